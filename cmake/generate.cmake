@@ -1,0 +1,26 @@
+# Tables made from file names, so that adding a file is all it takes.
+
+# heisen_embed(TARGET GLOB...): builds the matching files into TARGET, for core/asset.h.
+function(heisen_embed target)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+  set(data "")
+  set(rows "")
+  foreach(path IN LISTS paths)
+    string(MAKE_C_IDENTIFIER "asset_${path}" symbol)
+    string(APPEND data "EMBED(${symbol}, \"${PROJECT_SOURCE_DIR}/${path}\");\n")
+    string(APPEND rows "    {\"${path}\", ${symbol}, ${symbol}_end},\n")
+  endforeach()
+  set(source ${PROJECT_BINARY_DIR}/generated/assets.c)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/assets.c.in ${source} @ONLY)
+  list(TRANSFORM paths PREPEND ${PROJECT_SOURCE_DIR}/)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${paths}")
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
+# heisen_list(HEADER PREFIX): writes generated/HEADER with a line ENTRY(name) for each file PREFIXname.c.
+function(heisen_list header prefix)
+  file(GLOB paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${prefix}*.c)
+  list(TRANSFORM paths REPLACE "^${prefix}(.*)\\.c$" "ENTRY(\\1)")
+  list(JOIN paths "\n" lines)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} CONTENT "${lines}\n")
+endfunction()

@@ -1,0 +1,169 @@
+/* What a hunt does next: a pure function of its problem and its evidence. Commits, scenarios and hosts are
+ * indexes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { PLAN_MAX_SETTINGS = 64, PLAN_MAX_SWITCHES = 64, PLAN_MAX_SUSPECTS = 10, PLAN_NONE = -1 };
+
+enum plan_goal {
+    GOAL_REPRODUCE, /* the rate at the last commit, under the best scenario */
+    GOAL_CULPRIT,   /* the commit from which it fails more */
+    GOAL_FIX,       /* the commit from which it fails less; commit 0 is known to fail */
+    GOAL_VERIFY,    /* whether the last commit is free of the failure that commit 0 has */
+};
+
+struct plan_commit {
+    const int32_t *parents; /* earlier indexes, the first parent first */
+    int32_t parent_count;
+    bool boundary; /* an old end that the user gave, or one of its ancestors: can be run, cannot be the answer
+                    */
+    bool suspect;  /* changes a file that the failure names */
+    int32_t ci_hits, ci_passes;
+};
+
+struct plan_scenario {
+    int setting_count;
+    int build;        /* scenarios with the same number share builds; 0 is the plain build */
+    bool seeded;      /* takes a random seed */
+    bool from_report; /* what the failing job used, so the place to start */
+};
+
+struct plan_knob {
+    uint64_t low, high; /* inclusive */
+    bool is_range; /* takes a range of values; otherwise only an upper limit, with the lower one at low */
+};
+
+/* Fixed for the life of a planner, which borrows it. */
+struct plan_problem {
+    enum plan_goal goal;
+    /* Parents before children; the last is the new end. With no boundary among them, the hunt walks back. */
+    const struct plan_commit *commits;
+    int32_t commit_count;
+    const struct plan_scenario *scenarios; /* scenario 0 has no settings */
+    int scenario_count;
+    int switch_count; /* settings that may make the failure go away */
+    const struct plan_knob *knobs;
+    int knob_count;
+    bool has_neighbours; /* the test can also be run among the tests that ran beside it in CI */
+    bool minimise;
+    int64_t measure_runs; /* size of the fixed batch that gives the rate to show; 0 for none */
+    uint32_t seed;
+};
+
+/* One way to run the test. */
+struct plan_variant {
+    int scenario;
+    uint64_t dropped;  /* bit i: the scenario's setting i is left out */
+    uint64_t switches; /* bit i: switch i is added */
+    int knob;          /* or PLAN_NONE */
+    uint64_t knob_low, knob_high;
+    uint32_t seed; /* of a seeded scenario */
+    bool neighbours;
+};
+
+enum plan_phase {
+    PHASE_REPRODUCE,
+    PHASE_AMPLIFY,
+    PHASE_BISECT,
+    PHASE_CONFIRM,
+    PHASE_MINIMISE,
+    PHASE_MEASURE, /* fixed-size batches, asked for after the variant was chosen: the only source of shown
+                      rates */
+    PHASE_VERIFY,
+};
+
+/* A job to do. */
+struct plan_probe {
+    enum plan_phase phase;
+    int32_t commit;
+    struct plan_variant variant;
+    int64_t runs;
+    bool stop_at_failure; /* of any kind: a worker cannot tell a hit from another failure */
+    bool alone;           /* with nothing else running on its worker */
+    int host;             /* or PLAN_NONE for any */
+};
+
+enum plan_status {
+    TRIAL_RAN,
+    TRIAL_UNTESTABLE, /* the commit does not build */
+    TRIAL_ABSENT,     /* the test does not exist there, or is disabled */
+};
+
+/* A job that was done, perhaps only in part, and perhaps for an earlier hunt. */
+struct plan_trial {
+    struct plan_probe probe; /* host is where it ran */
+    enum plan_status status;
+    int64_t hits, passes, others;
+    int concurrency;
+    double run_seconds;
+    double setup_seconds; /* checkout and build; 0 if the build was cached */
+};
+
+struct plan_build {
+    int32_t commit;
+    int build;
+};
+
+struct plan_evidence {
+    const struct plan_trial *trials; /* oldest first */
+    size_t trial_count;
+    const struct plan_probe *in_flight;
+    size_t in_flight_count;
+    const struct plan_build *cached;
+    size_t cached_count;
+    const int *hosts; /* that can take a job now */
+    size_t host_count;
+    int slots; /* jobs that can run at once */
+    bool
+        failure_known; /* false until a hunt for whatever fails first has seen a failure at the failing end */
+    double seconds_left; /* of the budget, in machine time; at 0 or less the hunt must end */
+};
+
+enum plan_verdict {
+    VERDICT_INCONCLUSIVE,
+    VERDICT_NOT_REPRODUCED,
+    VERDICT_REPRODUCED,
+    VERDICT_CULPRIT, /* for GOAL_FIX, the commit that fixed it */
+    VERDICT_RANGE,
+    VERDICT_NO_CHANGE,
+    VERDICT_ONE_HOST, /* only one host shows the failure */
+    VERDICT_FIXED,
+    VERDICT_NOT_FIXED,
+    VERDICT_UNTESTABLE, /* the end that must be run does not build, or its test does not run */
+};
+
+/* What is believed so far: progress while the hunt goes on, and the answer at its end. */
+struct plan_belief {
+    enum plan_verdict verdict;
+    double confidence;
+    const double *probabilities; /* of being the answer, for each commit; or NULL */
+    const int32_t *candidates;   /* the commits that remain, oldest first */
+    size_t candidate_count;
+    double rate_before, rate_after; /* the search's estimates under the best variant */
+    struct plan_variant best;       /* minimised, if that was asked for and done */
+    uint64_t workarounds;           /* bit i: switch i makes the failure go away */
+    bool since_added;               /* the test has failed for as long as it has existed */
+    bool exposed;                   /* the culprit's parent can fail too */
+    bool only_in_parallel;          /* it does not fail without heisen's other runs beside it */
+    int only_host;                  /* for VERDICT_ONE_HOST */
+    double seconds_to_go;           /* a guess, in machine time; negative for none */
+};
+
+enum plan_action { PLAN_PROBE, PLAN_WAIT, PLAN_FINISH };
+
+struct plan_step {
+    enum plan_action action; /* PLAN_WAIT only with jobs in flight */
+    enum plan_phase phase;
+    struct plan_probe probe;
+    struct plan_belief belief; /* its arrays belong to the planner, until the next call */
+};
+
+struct planner;
+
+struct planner *planner_new(const struct plan_problem *problem);
+/* The planner keeps only caches: a new one takes the same step from the same evidence. */
+void planner_step(struct plan_step *out, struct planner *planner, const struct plan_evidence *evidence);
+void planner_free(struct planner *planner);

@@ -1,0 +1,31 @@
+/* Reads a log, a result file or an archive of them, choosing the reader by content. */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/signature/scanner.h"
+
+enum test_outcome {
+    TEST_PASSED,
+    TEST_FAILED,
+    TEST_SKIPPED,
+    TEST_FLAKY, /* failed, then passed on a retry: counted as passed, though its failures are listed */
+};
+
+struct test_result {
+    char *name;
+    enum test_outcome outcome;
+};
+
+struct report {
+    char digest[33]; /* identifies the bytes that were read */
+    GArray *results; /* struct test_result */
+    int64_t tests, failed, skipped;
+    GPtrArray *failures; /* struct failure */
+    char *no_test_ran;   /* as in struct scan_result */
+};
+
+/* Reads input, which need not be seekable, to its end. Errors name the cause but not the file. */
+int report_read(struct report *out, FILE *input, const struct rules *rules,
+                const struct scan_context *context, struct error *err);
+void report_clear(struct report *report);

@@ -1,0 +1,26 @@
+/* One thing that went wrong, and its identity. */
+#pragma once
+
+#include "base/json.h"
+
+enum { SIGNATURE_MAX_LINE_CHARS = 400, FAILURE_MAX_EXCERPT_BYTES = 16 << 10 };
+
+/* Owns its strings, except the static arch and os. All text is valid UTF-8 with secrets removed. */
+struct failure {
+    char *test; /* or NULL */
+    char *rule; /* the name of the rule that recognised it */
+    char *kind;
+    char *key;      /* 32 hex digits: equal exactly when the signatures are */
+    char *line;     /* the signature as one readable line */
+    json_t *fields; /* what key is made of: any of expression, type, message, file, frames, ... */
+    json_t *files; /* source paths that the failure names, the most telling first; not part of the identity */
+    bool infrastructure; /* the machine's or the network's fault: never hunted */
+    bool weak;           /* different bugs may well share this signature, as crashes without symbols do */
+    const char *arch;    /* or NULL */
+    const char *os;      /* or NULL */
+    json_t *stress;      /* settings that the log shows, as strings */
+    char *excerpt;       /* scanning it, with the same test and as known to have failed, gives the same key */
+    int64_t first_line, last_line; /* in the scanned text, from 1; 0 if no rule matched */
+};
+
+void failure_free(void *failure);

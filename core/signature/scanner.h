@@ -1,0 +1,30 @@
+/* Finds the failures in plain text, fed in pieces of any size, in bounded memory. */
+#pragma once
+
+#include "core/signature/failure.h"
+#include "core/signature/rules.h"
+
+/* What the caller knows about the text. Borrowed until scanner_finish(). */
+struct scan_context {
+    const char *test;  /* the test whose output this is, or NULL */
+    const char *job;   /* tells apart failures that have nothing else to go by; or NULL */
+    bool known_failed; /* then there is a failure even if no rule matches, unless no test ran */
+    int exit_code, signal;
+    bool timed_out;
+    bool count_lines; /* fill first_line and last_line, which costs time */
+};
+
+struct scan_result {
+    GPtrArray *failures; /* struct failure, owned; at most one for each test and signature */
+    /* Why the run says nothing about its test (none matched, all were skipped, a cached result was replayed),
+     * or NULL. Free with g_free(). */
+    char *no_test_ran;
+};
+
+struct scanner;
+
+struct scanner *scanner_new(const struct rules *rules, const struct scan_context *context);
+/* The text is UTF-8, though not always valid. */
+int scanner_feed(struct scanner *scanner, const char *text, size_t size, struct error *err);
+void scanner_finish(struct scan_result *out, struct scanner *scanner);
+void scanner_free(struct scanner *scanner);
