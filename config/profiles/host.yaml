@@ -1,0 +1,13 @@
+# For any program: changes to scheduling and to the C library's allocator.
+scenarios:
+  contention:
+    host: {contention: 2}
+  one_core:
+    host: {pin: true}
+  one_busy_core:
+    host: {pin: true, contention: 1}
+  starved:
+    host: {contention: 1, nice: 10}
+  # Fills new and freed memory. glibc's per-thread cache would bypass that for small blocks.
+  malloc_perturb:
+    env: {MALLOC_PERTURB_: "165", GLIBC_TUNABLES: glibc.malloc.tcache_count=0}
