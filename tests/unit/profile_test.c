@@ -225,16 +225,16 @@ static void applies_settings_to_a_job(void **state)
     }
 }
 
-/* echo stands in for the runtime: it shows the options that it was given. */
+/* basename stands in for the runtime: what it prints shows the options that it was given. */
 static void options_reach_a_program_that_is_started_indirectly(void **state)
 {
     static const char *const commands[] = {
-        "['env', 'echo', 'a b']",
-        "['sh', '-c', 'cd . && env echo a b']",
-        "['sh', '-ec', 'test -x /bin/echo && X=1 /bin/echo a b']",
+        "['env', 'basename', 'last']",
+        "['sh', '-c', 'cd . && env basename last']",
+        "['sh', '-ec', 'test -x /usr/bin/basename && X=1 /bin/basename last']",
     };
-    json_t *profile = parse("runtime: {programs: [echo, absent]}");
-    json_t *settings = json_pack("[ss]", "--x=$(id)", "--y='%s\"");
+    json_t *profile = parse("runtime: {programs: [basename, absent]}");
+    json_t *settings = json_pack("[sss]", "-a", "--", "--x=$(id)'%s\"");
     char *folder = g_dir_make_tmp(NULL, NULL);
     char **env = g_environ_setenv(g_get_environ(), "TMPDIR", folder, TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
@@ -243,7 +243,7 @@ static void options_reach_a_program_that_is_started_indirectly(void **state)
         char **argv = json_to_strv(json_object_get(test, "argv")), *output;
         assert_true(
             g_spawn_sync(NULL, argv, env, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL, NULL, NULL));
-        assert_string_equal(output, "--x=$(id) --y='%s\" a b\n");
+        assert_string_equal(output, "--x=$(id)'%s\"\nlast\n");
         g_free(output);
         g_strfreev(argv);
         json_decref(test);
