@@ -15,6 +15,7 @@ struct api_call {
     const json_t *body;
     FILE *file;                /* in place of body: bytes of any length, read to the end */
     const atomic_bool *cancel; /* ends a call that is waiting, with ERR_TRANSIENT */
+    double silence_s; /* how long a daemon may say nothing before it is taken for lost; 0 for minutes */
 };
 
 /* Safe to use from several threads at once. */

@@ -1,0 +1,56 @@
+#include "worker/fault.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+enum { SHELL_SIGNAL_BASE = 128 };
+
+static const int64_t FULL_BYTES = 1 << 20;
+/* A program that ran out of room often deletes what it had written. */
+static const int64_t NEARLY_FULL_BYTES = (int64_t)4 << 30;
+
+int64_t fault_oom_kills(void)
+{
+    static const char FIELD[] = "\noom_kill ";
+    char *text = NULL;
+    const char *field = g_file_get_contents("/proc/vmstat", &text, NULL, NULL) ? strstr(text, FIELD) : NULL;
+    int64_t count = field ? g_ascii_strtoll(field + strlen(FIELD), NULL, 10) : 0;
+    g_free(text);
+    return count;
+}
+
+static int check_disk(const char *path, int64_t least_bytes, struct error *err)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) < 0 || disk.f_blocks == 0 || (disk.f_flag & ST_RDONLY))
+        return 0;
+    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    if (free_bytes < least_bytes || (disk.f_files > 0 && disk.f_favail == 0))
+        return error_set(err, ERR_INTERNAL, "the disk that holds %s is full", path);
+    return 0;
+}
+
+static int check_disks(const struct job *job, int64_t least_bytes, struct error *err)
+{
+    if (check_disk(job->slot->scratch, least_bytes, err) < 0)
+        return -1;
+    return job->holds_place ? check_disk(job->checkout, least_bytes, err) : 0;
+}
+
+int fault_check_space(const struct job *job, struct error *err)
+{
+    return check_disks(job, FULL_BYTES, err);
+}
+
+int fault_check_failure(const struct job *job, const struct outcome *outcome, const char *output,
+                        struct error *err)
+{
+    int signal = outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
+    if (signal == SIGKILL || signal == SIGTERM)
+        return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
+    if (fault_oom_kills() != job->oom_kills)
+        return error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process");
+    return check_disks(job, strcasestr(output, "No space left on device") ? NEARLY_FULL_BYTES : FULL_BYTES,
+                       err);
+}

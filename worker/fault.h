@@ -1,0 +1,12 @@
+/* Tells the host's troubles from a commit's. Each check fails if the host is to blame. */
+#pragma once
+
+#include "worker/job.h"
+
+/* How many processes the kernel has killed for memory since it started. */
+int64_t fault_oom_kills(void);
+/* Whether the job's disks are full, so that even a pass means nothing. */
+int fault_check_space(const struct job *job, struct error *err);
+/* For a build or a run that failed. */
+int fault_check_failure(const struct job *job, const struct outcome *outcome, const char *output,
+                        struct error *err);

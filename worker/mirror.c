@@ -1,0 +1,92 @@
+#include "worker/mirror.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "worker/git.h"
+#include "worker/lock.h"
+#include "worker/tree.h"
+
+char *mirror_path(const char *cache_dir, const char *repository)
+{
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, repository, -1);
+    char *top = g_canonicalize_filename(cache_dir, NULL);
+    char *path = g_strdup_printf("%s/mirrors/%.32s.git", top, digest);
+    g_free(top);
+    g_free(digest);
+    return path;
+}
+
+/* The mirror appears whole or not at all. */
+static int clone_mirror(struct runner *runner, const char *path, const char *repository, struct error *err)
+{
+    char *draft = g_strconcat(path, ".new", NULL);
+    int rc = tree_empty(draft, runner_cancel_flag(runner), err);
+    if (rc == 0)
+        rc = git_run(runner, NULL,
+                     GIT_ARGS("clone", "--quiet", "--bare", "--no-local", "--template=", "--origin=origin",
+                              "--", repository, draft),
+                     err);
+    if (rc == 0 && rename(draft, path) < 0)
+        rc = error_from_errno(err, "cannot rename %s", draft);
+    g_free(draft);
+    return rc;
+}
+
+/* We hold the mirror's lock, so any of git's own was left by a process that was killed. */
+static void remove_stale_locks(const char *path)
+{
+    GPtrArray *locks =
+        tree_glob(path, (char *[]){"*.lock", "refs/**/*.lock", "objects/info/**/*.lock", NULL});
+    for (unsigned i = 0; i < locks->len; i++) {
+        char *lock = g_build_filename(path, locks->pdata[i], NULL);
+        unlink(lock);
+        g_free(lock);
+    }
+    g_ptr_array_unref(locks);
+}
+
+static int fetch(struct runner *runner, const char *path, const char *commit, struct error *err)
+{
+    remove_stale_locks(path);
+    return git_run(runner, path,
+                   GIT_ARGS("--git-dir=.", "fetch", "--quiet", "--prune", "--update-shallow",
+                            "--no-recurse-submodules", "origin", "+refs/heads/*:refs/heads/*",
+                            "+refs/tags/*:refs/tags/*", commit),
+                   err);
+}
+
+int mirror_fetch(struct runner *runner, const char *cache_dir, const char *repository, const char *commit,
+                 struct error *err)
+{
+    char *path = mirror_path(cache_dir, repository);
+    char *lock_path = g_strconcat(path, ".lock", NULL);
+    int lock = -1;
+    int rc = lock_take(&lock, lock_path, runner, err);
+    bool is_new = !g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (rc == 0 && is_new)
+        rc = clone_mirror(runner, path, repository, err);
+    if (rc == 0 && (!is_new || commit))
+        rc = fetch(runner, path, commit, err);
+    if (rc < 0) {
+        error_prepend(err, "cannot fetch the repository");
+        err->code = ERR_TRANSIENT;
+    }
+    lock_release(&lock);
+    g_free(lock_path);
+    g_free(path);
+    return rc;
+}
+
+int mirror_update(char **path, const char *cache_dir, const char *repository, const atomic_bool *cancel,
+                  struct error *err)
+{
+    struct runner *runner;
+    if (runner_new(&runner, cancel, err) < 0)
+        return -1;
+    int rc = mirror_fetch(runner, cache_dir, repository, NULL, err);
+    runner_free(runner);
+    if (rc == 0)
+        *path = mirror_path(cache_dir, repository);
+    return rc;
+}

@@ -1,0 +1,24 @@
+/* The repository that checkouts borrow objects from: a mirror or, inside heisen, the user's own. */
+#pragma once
+
+#include "base/json.h"
+#include "worker/runner.h"
+
+struct origin {
+    /* Set by the owner, and borrowed. */
+    struct runner *runner;
+    const char *cache_dir, *scratch;
+    bool may_borrow;
+
+    char *repository;
+    char *git_dir;
+    bool is_local;
+    char *tags;          /* as a packed-refs file */
+    GString *config;     /* how to reach what the repository lacks, as a git configuration */
+    GString *submodules; /* likewise: the user's own clones of its submodules */
+};
+
+/* Makes origin a repository that holds a job's source. ERR_FORBIDDEN: the commit is on none of its branches.
+ */
+int origin_find(struct origin *origin, const json_t *source, struct error *err);
+void origin_clear(struct origin *origin);
