@@ -149,7 +149,8 @@ struct plan_belief {
     bool exposed;                   /* the culprit's parent can fail too */
     bool only_in_parallel;          /* it does not fail without heisen's other runs beside it */
     int only_host;                  /* for VERDICT_ONE_HOST */
-    double seconds_to_go;           /* a guess, in machine time; negative for none */
+    bool any_seed;        /* the best variant draws a fresh seed for each job; best.seed is one that hit */
+    double seconds_to_go; /* a guess, in machine time; negative for none */
 };
 
 enum plan_action { PLAN_PROBE, PLAN_WAIT, PLAN_FINISH };

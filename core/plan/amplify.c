@@ -1,0 +1,240 @@
+#include "core/plan/amplify.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "core/plan/cost.h"
+
+enum {
+    /* With no hit in n runs, the rate is below 3/n at 95%: 0.1% and 1%. */
+    BASELINE_RUNS_TO_GIVE_UP = 3000,
+    OTHER_RUNS_TO_GIVE_UP = 300,
+    RUNS_BEFORE_NEIGHBOURS = 30,
+};
+
+static const double HITS_TO_CHOOSE = 3;
+static const double HOPED_HITS = 2;      /* credited to a variant when asking whether it may be the best */
+static const double WORTHWHILE_GAIN = 2; /* what a rival must promise, to be tried further before a search */
+static const double SHOWN_GAIN = 1.3;    /* the same, when the best scenario is itself the answer */
+static const double BASELINE_FAVOUR = 1.25; /* the simplest command wins a near tie */
+static const double REPORTED_FAVOUR = 4;    /* share of time for the failing job's settings, until a hit */
+static const double BATCH_GROWTH = 0.5;
+
+/* A variant, as an arm of the bandit. */
+struct arm {
+    struct plan_variant variant;
+    struct tally tally;
+    bool waiting; /* for its turn: a seed not yet found, or neighbours not yet needed */
+};
+
+struct bandit {
+    const struct inquiry *inquiry;
+    struct arm *arms; /* the baseline first */
+    int arm_count;
+    struct tally total;
+    double setup_seconds;
+    bool *built; /* by scenario */
+};
+
+static void add_arm(struct bandit *bandit, struct plan_variant variant, bool waiting)
+{
+    bandit->arms[bandit->arm_count++] = (struct arm){.variant = variant, .waiting = waiting};
+}
+
+static struct bandit bandit_of(const struct inquiry *inquiry)
+{
+    const struct plan_problem *problem = inquiry->problem;
+    struct bandit bandit = {.inquiry = inquiry,
+                            .arms = g_new(struct arm, problem->scenario_count + 1 + INQUIRY_MAX_REPLAYS),
+                            .built = g_new0(bool, problem->scenario_count)};
+    struct plan_variant baseline = inquiry_baseline(inquiry);
+    add_arm(&bandit, baseline, false);
+    for (int i = 0; i < problem->scenario_count; i++)
+        if (i != baseline.scenario)
+            add_arm(&bandit, variant_of_scenario(i), false);
+    baseline.neighbours = true;
+    if (problem->has_neighbours)
+        add_arm(&bandit, baseline, true);
+    for (int i = 0; i < inquiry->replay_count; i++)
+        add_arm(&bandit, inquiry->replays[i].variant, true);
+    return bandit;
+}
+
+static struct arm *arm_of(const struct bandit *bandit, const struct plan_probe *probe)
+{
+    if (probe->commit != bandit->inquiry->failing_end)
+        return NULL;
+    for (int i = 0; i < bandit->arm_count; i++)
+        if (inquiry_matches(bandit->inquiry, probe, &bandit->arms[i].variant))
+            return &bandit->arms[i];
+    return NULL;
+}
+
+static void learn(struct bandit *bandit, struct arm *played, const struct plan_trial *trial)
+{
+    const struct plan_scenario *scenarios = bandit->inquiry->problem->scenarios;
+    const struct plan_variant *tried = &trial->probe.variant;
+    tally_add(&played->tally, trial);
+    tally_add(&bandit->total, trial);
+    bandit->setup_seconds = MAX(bandit->setup_seconds, trial->setup_seconds);
+    bool passes_alone =
+        bandit->total.hits == 0 && (tally_runs(&bandit->arms[0].tally) >= RUNS_BEFORE_NEIGHBOURS ||
+                                    tally_is_closed(&bandit->arms[0].tally));
+    for (int i = 0; i < bandit->arm_count; i++) {
+        struct arm *arm = &bandit->arms[i];
+        if (scenarios[arm->variant.scenario].build == scenarios[tried->scenario].build)
+            bandit->built[arm->variant.scenario] = true;
+        if (arm->variant.seed == SEED_FRESH ? passes_alone
+                                            : trial->hits > 0 && arm->variant.seed == tried->seed)
+            arm->waiting = false;
+    }
+}
+
+static double mean_run_seconds(const struct tally *tally, double fallback)
+{
+    int64_t runs = tally_runs(tally) + tally->others;
+    return runs > 0 && tally->seconds > 0 ? tally->seconds / (double)runs : fallback;
+}
+
+static double run_seconds(const struct bandit *bandit, const struct arm *arm)
+{
+    return mean_run_seconds(&arm->tally, mean_run_seconds(&bandit->total, 1));
+}
+
+static double seconds_on(const struct bandit *bandit, const struct arm *arm)
+{
+    return (double)(tally_runs(&arm->tally) + arm->tally.others + arm->tally.pending) *
+           run_seconds(bandit, arm);
+}
+
+/* Hits per second that the arm can be trusted for. */
+static double proven_yield(const struct bandit *bandit, const struct arm *arm)
+{
+    if (arm->tally.hits == 0)
+        return 0;
+    double hits = (double)arm->tally.hits, runs = (double)(tally_runs(&arm->tally) + arm->tally.others);
+    return (hits - 0.5) / runs / run_seconds(bandit, arm) * (arm == bandit->arms ? BASELINE_FAVOUR : 1);
+}
+
+/* Hits per second that the arm may yet turn out to give. */
+static double hoped_yield(const struct bandit *bandit, const struct arm *arm)
+{
+    double hits = (double)arm->tally.hits;
+    double seconds = seconds_on(bandit, arm) + run_seconds(bandit, arm) / 2;
+    if (!bandit->built[arm->variant.scenario] && bandit->inquiry->problem->goal != GOAL_REPRODUCE)
+        seconds += bandit->setup_seconds / HITS_TO_CHOOSE;
+    bool favoured =
+        bandit->total.hits == 0 && bandit->inquiry->problem->scenarios[arm->variant.scenario].from_report;
+    return (hits + sqrt(hits) + HOPED_HITS) / seconds * (favoured ? REPORTED_FAVOUR : 1);
+}
+
+static const struct arm *leader(const struct bandit *bandit)
+{
+    const struct arm *best = bandit->arms;
+    for (int i = 1; i < bandit->arm_count; i++)
+        if (proven_yield(bandit, &bandit->arms[i]) > proven_yield(bandit, best))
+            best = &bandit->arms[i];
+    return best;
+}
+
+/* Runs that the arm may still have without a hit. */
+static int64_t patience(const struct bandit *bandit, const struct arm *arm)
+{
+    const struct plan_problem *problem = bandit->inquiry->problem;
+    int64_t limit = arm == bandit->arms ? BASELINE_RUNS_TO_GIVE_UP : OTHER_RUNS_TO_GIVE_UP;
+    if (problem->goal == GOAL_REPRODUCE && problem->measure_runs > 0)
+        limit = CLAMP(problem->measure_runs, RUNS_BEFORE_NEIGHBOURS, OTHER_RUNS_TO_GIVE_UP);
+    return limit * (arm->tally.hits + 1) - tally_runs(&arm->tally) - arm->tally.pending;
+}
+
+static bool is_open(const struct bandit *bandit, const struct arm *arm)
+{
+    return !arm->waiting && !tally_is_closed(&arm->tally) && patience(bandit, arm) > 0;
+}
+
+/* The arm to play next, or NULL if none is worth it. */
+static const struct arm *next_arm(const struct bandit *bandit)
+{
+    const struct arm *best = leader(bandit), *next = NULL;
+    double gain = bandit->inquiry->problem->goal == GOAL_REPRODUCE ? SHOWN_GAIN : WORTHWHILE_GAIN;
+    double bar = gain * proven_yield(bandit, best), next_hope = 0;
+    bool unproven = (double)best->tally.hits < HITS_TO_CHOOSE && is_open(bandit, best);
+    bool has_rival = false;
+    for (int i = 0; i < bandit->arm_count; i++) {
+        const struct arm *arm = &bandit->arms[i];
+        if (!is_open(bandit, arm))
+            continue;
+        double hope = hoped_yield(bandit, arm);
+        has_rival |= arm != best && (unproven || MIN(hope, 1 / run_seconds(bandit, arm)) > bar);
+        if (hope > next_hope) {
+            next = arm;
+            next_hope = hope;
+        }
+    }
+    return has_rival || best->tally.hits == 0 ? next : NULL;
+}
+
+/* Goes through the trials in order and stops where the choice was made, so that it stands. */
+static bool replay_until_chosen(struct bandit *bandit)
+{
+    const struct plan_evidence *evidence = bandit->inquiry->evidence;
+    for (size_t i = 0; i < evidence->trial_count; i++) {
+        struct arm *arm = arm_of(bandit, &evidence->trials[i].probe);
+        if (!arm)
+            continue;
+        learn(bandit, arm, &evidence->trials[i]);
+        if (bandit->total.hits > 0 && !next_arm(bandit))
+            return true;
+    }
+    return false;
+}
+
+static bool play(const struct bandit *bandit, const struct arm *arm)
+{
+    const struct inquiry *inquiry = bandit->inquiry;
+    double played = (double)(tally_runs(&arm->tally) + arm->tally.others + arm->tally.pending);
+    int64_t runs = inquiry_share(inquiry, played * (bandit->arm_count > 1 ? BATCH_GROWTH : 1));
+    enum plan_phase phase = bandit->total.hits > 0 ? PHASE_AMPLIFY : PHASE_REPRODUCE;
+    return inquiry_ask(
+        inquiry, probe_of(phase, inquiry->failing_end, &arm->variant, MIN(runs, patience(bandit, arm))));
+}
+
+static bool is_untestable(const struct bandit *bandit)
+{
+    return bandit->arms[0].tally.status != TRIAL_RAN && tally_runs(&bandit->total) == 0;
+}
+
+static bool explore(struct bandit *bandit)
+{
+    const struct inquiry *inquiry = bandit->inquiry;
+    /* A report's settings may be what breaks the build or skips the test, so the plain scenario has a say. */
+    struct plan_variant plain = variant_of_scenario(0);
+    if (is_untestable(bandit) &&
+        inquiry_tally(inquiry, inquiry->failing_end, &plain, ALL_PHASES).status != TRIAL_RAN)
+        return inquiry_finish(inquiry, VERDICT_UNTESTABLE, 1);
+    bool settled = !next_arm(bandit);
+    for (size_t i = 0; i < inquiry->evidence->in_flight_count; i++) {
+        struct arm *arm = arm_of(bandit, &inquiry->evidence->in_flight[i]);
+        if (arm)
+            arm->tally.pending += inquiry->evidence->in_flight[i].runs;
+    }
+    if (!settled) {
+        const struct arm *arm = next_arm(bandit);
+        return arm ? play(bandit, arm)
+                   : inquiry_wait(inquiry, bandit->total.hits > 0 ? PHASE_AMPLIFY : PHASE_REPRODUCE);
+    }
+    if (inquiry->problem->goal == GOAL_REPRODUCE)
+        return true;
+    return inquiry_finish(inquiry, VERDICT_NOT_REPRODUCED, 0);
+}
+
+bool amplify(struct plan_variant *best, const struct inquiry *inquiry)
+{
+    struct bandit bandit = bandit_of(inquiry);
+    bool chosen = replay_until_chosen(&bandit);
+    *best = leader(&bandit)->variant;
+    bool over = chosen || explore(&bandit);
+    g_free(bandit.arms);
+    g_free(bandit.built);
+    return over;
+}

@@ -1,0 +1,112 @@
+#include "core/plan/confirm.h"
+
+#include <math.h>
+
+#include "core/plan/cost.h"
+
+static const double CONTROL_HITS = 0.5; /* the passes after a hit must be enough to expect this many hits */
+static const double EXPOSURE_SHARE = 0.06; /* of the time that the hunt has taken */
+static const double HITTING_SCENARIO_FAVOUR = 4;
+
+struct turns {
+    int64_t passes, passes_after_hit;
+    bool hit, hit_after_pass;
+};
+
+static struct turns count_turns(const struct inquiry *inquiry, const struct plan_variant *variant,
+                                int32_t failing, int32_t passing)
+{
+    struct turns turns = {0};
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++) {
+        const struct plan_trial *trial = &inquiry->evidence->trials[i];
+        if (!inquiry_matches(inquiry, &trial->probe, variant))
+            continue;
+        if (trial->probe.commit == failing && trial->hits > 0) {
+            turns.hit = true;
+            turns.hit_after_pass |= turns.passes > 0;
+        } else if (trial->probe.commit == passing) {
+            turns.passes += trial->passes;
+            turns.passes_after_hit += turns.hit ? trial->passes : 0;
+        }
+    }
+    return turns;
+}
+
+static bool interleave(const struct inquiry *inquiry, const struct survey *survey,
+                       const struct plan_variant *variant, int32_t failing, int32_t passing, double rate)
+{
+    if (!survey_can_run(survey, failing) || !survey_can_run(survey, passing))
+        return true;
+    struct turns turns = count_turns(inquiry, variant, failing, passing);
+    double owed = ceil(CONTROL_HITS / rate) - (double)turns.passes_after_hit;
+    if (!turns.hit || (turns.passes > 0 && !turns.hit_after_pass))
+        return inquiry_ask(inquiry,
+                           probe_of(PHASE_CONFIRM, failing, variant, inquiry_share(inquiry, 1 / rate)));
+    if (owed <= 0)
+        return true;
+    const struct site *site = survey_site(survey, passing);
+    if (site && (double)site->tally.pending >= owed)
+        return inquiry_wait(inquiry, PHASE_CONFIRM);
+    return inquiry_ask(inquiry, probe_of(PHASE_CONFIRM, passing, variant, inquiry_share(inquiry, owed)));
+}
+
+bool confirm_interleaved(const struct inquiry *inquiry, const struct survey *survey,
+                         const struct plan_variant *variant, int32_t commit, double rate)
+{
+    const struct plan_commit *blamed = &survey->graph.commits[commit];
+    for (int32_t p = 0; p < blamed->parent_count; p++) {
+        int32_t failing = survey->falls ? blamed->parents[p] : commit;
+        int32_t passing = survey->falls ? commit : blamed->parents[p];
+        if (!interleave(inquiry, survey, variant, failing, passing, rate))
+            return false;
+    }
+    return true;
+}
+
+static bool has_hit(const struct inquiry *inquiry, int32_t commit)
+{
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
+        if (inquiry->evidence->trials[i].probe.commit == commit && inquiry->evidence->trials[i].hits > 0)
+            return true;
+    return false;
+}
+
+bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey,
+                      const struct plan_variant *variant, int32_t culprit)
+{
+    const struct plan_problem *problem = inquiry->problem;
+    const struct plan_commit *blamed = &problem->commits[culprit];
+    bool *exposed = &inquiry->step->belief.exposed;
+    for (int32_t p = 0; p < blamed->parent_count; p++)
+        *exposed |= has_hit(inquiry, blamed->parents[p]);
+    if (*exposed || variant->scenario == 0 || blamed->parent_count == 0 ||
+        !survey_can_run(survey, blamed->parents[0]))
+        return true;
+
+    int32_t parent = blamed->parents[0];
+    double spent = 0, promised = 0, least = INFINITY;
+    struct plan_probe next = {0};
+    for (int s = 0; s < problem->scenario_count; s++) {
+        struct plan_variant other = variant_of_scenario(s);
+        other.neighbours = variant->neighbours;
+        struct tally tally = inquiry_tally(inquiry, parent, &other, ALL_PHASES);
+        if ((s == variant->scenario && variant->seed == SEED_FRESH) ||
+            problem->scenarios[s].build != problem->scenarios[variant->scenario].build)
+            continue;
+        double pending = (double)tally.pending * cost_of_scenario(problem, inquiry->evidence, s).run_seconds;
+        spent += tally.seconds;
+        promised += pending;
+        bool hits = inquiry_tally(inquiry, inquiry->failing_end, &other, ALL_PHASES).hits > 0;
+        double turn = (double)(tally_runs(&tally) + tally.others + tally.pending + 1) /
+                      (hits ? HITTING_SCENARIO_FAVOUR : 1);
+        if (turn < least && !tally_is_closed(&tally)) {
+            least = turn;
+            next = probe_of(PHASE_CONFIRM, parent, &other,
+                            inquiry_share(inquiry, (double)tally_runs(&tally) / 2));
+        }
+    }
+    double allowed = EXPOSURE_SHARE * (inquiry_seconds_spent(inquiry) - spent);
+    if (next.runs > 0 && spent + promised < allowed)
+        return inquiry_ask(inquiry, next);
+    return promised == 0 || inquiry_wait(inquiry, PHASE_CONFIRM);
+}

@@ -1,0 +1,136 @@
+/* The order of a hunt's stages. Each step goes through them from the first, up to the one that has something
+ * to ask. */
+#include "core/plan/plan.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "core/plan/amplify.h"
+#include "core/plan/bisect.h"
+#include "core/plan/measure.h"
+#include "core/plan/verify.h"
+
+enum { BASELINE_MEASURE_DIVISOR = 2 };
+
+/* "Not reproduced" is as sure as the runs would have been to show this rate. */
+static const double RATE_FLOOR = 0.001;
+
+struct planner {
+    const struct plan_problem *problem;
+    struct rate_grid grid;
+    struct bisection bisection; /* if the goal is a commit */
+};
+
+static bool seeks_commit(const struct plan_problem *problem)
+{
+    return problem->goal == GOAL_CULPRIT || problem->goal == GOAL_FIX;
+}
+
+struct planner *planner_new(const struct plan_problem *problem)
+{
+    g_assert(problem->commit_count > 0 && problem->scenario_count > 0);
+    struct planner *planner = g_new0(struct planner, 1);
+    planner->problem = problem;
+    rate_grid_init(&planner->grid);
+    if (seeks_commit(problem))
+        bisection_init(&planner->bisection, problem, &planner->grid);
+    return planner;
+}
+
+void planner_free(struct planner *planner)
+{
+    if (planner && planner->bisection.candidates)
+        bisection_clear(&planner->bisection);
+    g_free(planner);
+}
+
+/* The verdict that stands until a later stage has a better one. */
+static void judge_reproduction(const struct inquiry *inquiry)
+{
+    struct plan_belief *belief = &inquiry->step->belief;
+    struct tally all = {0};
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
+        if (inquiry->evidence->trials[i].probe.commit == inquiry->failing_end)
+            tally_add(&all, &inquiry->evidence->trials[i]);
+    struct tally best = inquiry_tally(inquiry, inquiry->failing_end, &belief->best, ALL_PHASES);
+    double rate = (double)best.hits / (double)MAX(tally_runs(&best), 1);
+    *(inquiry->failing_end == inquiry->problem->commit_count - 1 ? &belief->rate_after
+                                                                 : &belief->rate_before) = rate;
+    if (all.hits > 0) {
+        bool is_goal = inquiry->problem->goal == GOAL_REPRODUCE;
+        belief->verdict = is_goal ? VERDICT_REPRODUCED : VERDICT_INCONCLUSIVE;
+        belief->confidence = is_goal;
+    } else if (tally_runs(&all) == 0 && all.status != TRIAL_RAN) {
+        belief->verdict = VERDICT_UNTESTABLE;
+        belief->confidence = 1;
+    } else {
+        belief->verdict = VERDICT_NOT_REPRODUCED;
+        belief->confidence = 1 - pow(1 - RATE_FLOOR, (double)best.passes);
+    }
+}
+
+static bool measure_with_baseline(const struct inquiry *inquiry, const struct plan_variant *variant)
+{
+    const struct plan_problem *problem = inquiry->problem;
+    struct plan_variant baseline = inquiry_baseline(inquiry);
+    bool wants_baseline = problem->goal != GOAL_REPRODUCE || problem->minimise;
+    return measure(inquiry, variant, problem->measure_runs) &&
+           (!wants_baseline || measure(inquiry, &baseline, problem->measure_runs / BASELINE_MEASURE_DIVISOR));
+}
+
+static bool only_measures(const struct plan_problem *problem)
+{
+    return problem->goal == GOAL_REPRODUCE && problem->scenario_count == 1 && !problem->minimise &&
+           !problem->has_neighbours && problem->measure_runs > 0;
+}
+
+static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
+{
+    const struct plan_problem *problem = planner->problem;
+    struct plan_belief *belief = &inquiry->step->belief;
+    bool chosen = only_measures(problem) || amplify(&belief->best, inquiry);
+    judge_reproduction(inquiry);
+    if (!chosen)
+        return false;
+    const struct plan_variant variant = belief->best;
+    switch (problem->goal) {
+    case GOAL_REPRODUCE:
+        return measure_with_baseline(inquiry, &variant);
+    case GOAL_CULPRIT:
+        return measure_with_baseline(inquiry, &variant) && bisect(&planner->bisection, inquiry, &variant);
+    case GOAL_FIX:
+        return verify_new_end(inquiry, &variant) && measure_with_baseline(inquiry, &variant) &&
+               bisect(&planner->bisection, inquiry, &variant);
+    case GOAL_VERIFY:
+        return verify_new_end(inquiry, &variant) && verify(inquiry, &variant);
+    }
+    g_assert_not_reached();
+}
+
+/* Gives a variant of fresh seeds one that hit, for the command that people will copy. */
+static void name_seed(const struct inquiry *inquiry)
+{
+    struct plan_belief *belief = &inquiry->step->belief;
+    belief->any_seed =
+        inquiry->problem->scenarios[belief->best.scenario].seeded && belief->best.seed == SEED_FRESH;
+    for (size_t i = 0;
+         belief->any_seed && belief->best.seed == SEED_FRESH && i < inquiry->evidence->trial_count; i++) {
+        const struct plan_trial *trial = &inquiry->evidence->trials[i];
+        if (trial->hits > 0 && trial->probe.commit == inquiry->failing_end &&
+            inquiry_matches(inquiry, &trial->probe, &belief->best))
+            belief->best.seed = trial->probe.variant.seed;
+    }
+}
+
+void planner_step(struct plan_step *out, struct planner *planner, const struct plan_evidence *evidence)
+{
+    *out = (struct plan_step){
+        .belief = {.best = variant_of_scenario(0), .only_host = PLAN_NONE, .seconds_to_go = -1}};
+    struct inquiry inquiry;
+    inquiry_init(&inquiry, planner->problem, evidence, out);
+    if (run_stages(planner, &inquiry) || evidence->seconds_left <= 0)
+        out->action = PLAN_FINISH;
+    if (out->action == PLAN_FINISH)
+        out->belief.seconds_to_go = 0;
+    name_seed(&inquiry);
+}

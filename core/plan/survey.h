@@ -1,0 +1,52 @@
+/* What the runs under one variant say about each commit. */
+#pragma once
+
+#include <glib.h>
+
+#include "core/plan/graph.h"
+#include "core/plan/inquiry.h"
+#include "core/plan/posterior.h"
+#include "core/plan/prior.h"
+
+enum { NO_CHANGE_CELL = 0 };
+
+/* A commit that has had a job. */
+struct site {
+    int32_t commit;
+    struct tally tally;
+    bool predates_test; /* the test is absent here, and ran at no ancestor */
+};
+
+struct survey {
+    const struct rate_grid *grid;
+    struct graph graph;
+    struct prior prior;
+    bool falls;     /* the answer's descendants fail less, not more */
+    bool *eligible; /* by commit: its runs can say where the change is */
+
+    /* Set by survey_update(). The arrays are by commit. */
+    GArray *sites;    /* of struct site */
+    GArray *cells;    /* of struct cell */
+    int32_t *site_of; /* or PLAN_NONE */
+    int32_t *cell_of;
+    double *cell_share; /* the commit's part of its cell */
+    double *probabilities;
+
+    /* Scratch space, by commit. */
+    uint64_t *marks;
+    struct counts *after;
+    bool *flags;
+};
+
+void survey_init(struct survey *out, const struct plan_problem *problem, const struct rate_grid *grid);
+void survey_clear(struct survey *survey);
+void survey_update(struct survey *survey, const struct inquiry *inquiry, const struct plan_variant *variant);
+/* Weighs the cells again, with each run in flight as that fraction of a pass. */
+void survey_weigh(struct survey *survey, double pending_passes);
+
+struct cell *survey_cells(const struct survey *survey);
+/* NULL if the commit has had no job. */
+const struct site *survey_site(const struct survey *survey, int32_t commit);
+/* Whether it is known that runs there can tell nothing. */
+bool survey_is_untestable(const struct survey *survey, int32_t commit);
+bool survey_can_run(const struct survey *survey, int32_t commit);

@@ -1,0 +1,24 @@
+#include "core/plan/tally.h"
+
+enum { BARREN_RUNS_FROM_START = 16, BARREN_RUNS_LATER = 100 };
+
+void tally_add(struct tally *tally, const struct plan_trial *trial)
+{
+    tally->hits += trial->hits;
+    tally->passes += trial->passes;
+    tally->others += trial->others;
+    tally->barren = trial->hits + trial->passes > 0 ? 0 : tally->barren + trial->others;
+    tally->seconds += trial->run_seconds;
+    tally->status = trial->status;
+}
+
+int64_t tally_runs(const struct tally *tally)
+{
+    return tally->hits + tally->passes;
+}
+
+bool tally_is_closed(const struct tally *tally)
+{
+    return tally->status != TRIAL_RAN ||
+           tally->barren >= (tally_runs(tally) > 0 ? BARREN_RUNS_LATER : BARREN_RUNS_FROM_START);
+}
