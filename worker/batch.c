@@ -88,11 +88,8 @@ static int count(struct batch *batch, struct run *run, struct error *err)
 /* A program that the host lacks says nothing about the commit; one that the checkout lacks does. */
 static int check_present(struct job *job, const char *program, struct error *err)
 {
-    if (!g_file_test(job->folder, G_FILE_TEST_IS_DIR)) {
-        error_format(err, ERR_NOT_FOUND, "there is no folder %s",
-                     json_get_text(job->source, "folder", job->folder));
-        return job_absent(job);
-    }
+    if (job_check_folder(job, err) < 0)
+        return -1;
     char *path = g_canonicalize_filename(program, job->folder);
     bool is_missing = strchr(program, '/') && g_str_has_prefix(path, job->checkout) &&
                       !g_file_test(path, G_FILE_TEST_EXISTS);
@@ -118,7 +115,8 @@ static int run_once(struct batch *batch, struct error *err)
     struct job *job = batch->job;
     struct run run = {0};
     if (tree_empty(job->slot->tmp, &job->slot->stop, err) < 0)
-        return runner_pause(job->slot->runner, 0, err) < 0 ? -1 : error_wrap(err, "TMPDIR");
+        return -1;
+    fault_watch(job);
     clock_gettime(CLOCK_REALTIME_COARSE, &run.started);
     int rc;
     if (job->launcher)

@@ -26,12 +26,7 @@ static int run_command(struct job *job, struct error *err)
     const char *line = json_get_text(job->build, "command", "");
     if (!*line)
         return 0;
-    if (!g_file_test(job->folder, G_FILE_TEST_IS_DIR)) {
-        error_format(err, ERR_NOT_FOUND, "there is no folder %s",
-                     json_get_text(job->source, "folder", job->folder));
-        return job_absent(job);
-    }
-    if (tree_empty(job->slot->tmp, &job->slot->stop, err) < 0)
+    if (job_check_folder(job, err) < 0 || tree_empty(job->slot->tmp, &job->slot->stop, err) < 0)
         return -1;
     struct command command = {
         .argv = (char *[]){"/bin/sh", "-c", (char *)line, NULL},
@@ -39,6 +34,7 @@ static int run_command(struct job *job, struct error *err)
         .folder = job->folder,
         .timeout_s = json_get_real(job->build, "timeout_s", 0),
     };
+    fault_watch(job);
     struct outcome outcome;
     int rc = runner_run(&outcome, job->slot->runner, &command, err);
     g_strfreev(command.env);

@@ -4,13 +4,16 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-enum { SHELL_SIGNAL_BASE = 128 };
+enum {
+    SHELL_SIGNAL_BASE = 128,
+    OOM_READING_GAP_US = 100000, /* a reading costs as much as a tenth of a trivial run */
+};
 
 static const int64_t FULL_BYTES = 1 << 20;
 /* A program that ran out of room often deletes what it had written. */
 static const int64_t NEARLY_FULL_BYTES = (int64_t)4 << 30;
 
-int64_t fault_oom_kills(void)
+static int64_t count_oom_kills(void)
 {
     static const char FIELD[] = "\noom_kill ";
     char *text = NULL;
@@ -18,6 +21,15 @@ int64_t fault_oom_kills(void)
     int64_t count = field ? g_ascii_strtoll(field + strlen(FIELD), NULL, 10) : 0;
     g_free(text);
     return count;
+}
+
+void fault_watch(struct job *job)
+{
+    int64_t now_us = g_get_monotonic_time();
+    if (now_us - job->oom_kills_read_us < OOM_READING_GAP_US)
+        return;
+    job->oom_kills = count_oom_kills();
+    job->oom_kills_read_us = now_us;
 }
 
 static int check_disk(const char *path, int64_t least_bytes, struct error *err)
@@ -49,7 +61,7 @@ int fault_check_failure(const struct job *job, const struct outcome *outcome, co
     int signal = outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
     if (signal == SIGKILL || signal == SIGTERM)
         return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
-    if (fault_oom_kills() != job->oom_kills)
+    if (count_oom_kills() != job->oom_kills)
         return error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process");
     return check_disks(job, strcasestr(output, "No space left on device") ? NEARLY_FULL_BYTES : FULL_BYTES,
                        err);

@@ -3,8 +3,8 @@
 
 #include "worker/job.h"
 
-/* How many processes the kernel has killed for memory since it started. */
-int64_t fault_oom_kills(void);
+/* Call before each build or run. */
+void fault_watch(struct job *job);
 /* Whether the job's disks are full, so that even a pass means nothing. */
 int fault_check_space(const struct job *job, struct error *err);
 /* For a build or a run that failed. */

@@ -3,7 +3,6 @@
 #include "worker/batch.h"
 #include "worker/build.h"
 #include "worker/environment.h"
-#include "worker/fault.h"
 #include "worker/outputs.h"
 #include "worker/target.h"
 #include "worker/tree.h"
@@ -18,6 +17,15 @@ int job_absent(struct job *job)
 {
     job->status = "absent";
     return -1;
+}
+
+int job_check_folder(struct job *job, struct error *err)
+{
+    if (g_file_test(job->folder, G_FILE_TEST_IS_DIR))
+        return 0;
+    error_format(err, ERR_NOT_FOUND, "there is no folder %s",
+                 json_get_text(job->source, "folder", job->folder));
+    return job_absent(job);
 }
 
 char **job_environment(const struct job *job, const json_t *settings)
@@ -96,7 +104,7 @@ json_t *job_do(struct slot *slot, const json_t *message)
                                   json_get_bool(message, "emulated")),
         .result = json_pack("{ss sb sf sf si sf s[]}", "status", "done", "built", false, "build_seconds", 0.0,
                             "prepare_seconds", 0.0, "passes", 0, "pass_seconds", 0.0, "failures"),
-        .oom_kills = fault_oom_kills(),
+
     };
     struct error err;
     if (work(&job, &err) < 0) {

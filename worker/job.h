@@ -10,7 +10,7 @@ struct job {
     const struct launcher *launcher; /* NULL to run tests directly */
     json_t *result;
     const char *status; /* to report if a step fails: the host's fault unless the step says otherwise */
-    int64_t oom_kills;  /* on this host when the job began */
+    int64_t oom_kills, oom_kills_read_us;
 
     const char *checkout; /* once built */
     char *folder;         /* where commands run */
@@ -25,5 +25,7 @@ json_t *job_do(struct slot *slot, const json_t *message);
 /* For its steps. These record the status of a failure that *err describes, and return -1. */
 int job_untestable(struct job *job);
 int job_absent(struct job *job);
+/* Fails, as absent, unless the folder where commands run exists. */
+int job_check_folder(struct job *job, struct error *err);
 /* For a command on this host, with settings applied. Free with g_strfreev(). */
 char **job_environment(const struct job *job, const json_t *settings);

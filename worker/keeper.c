@@ -16,7 +16,7 @@
 enum {
     SOCKET_FD = STDERR_FILENO + 1,
     EXIT_NOT_STARTED = 127,
-    LONGEST_WAIT_S = 3600,
+    LONGEST_WAIT_S = 1,
     MAX_FINAL_READS = 64, /* enough for a full pipe; a writer that we cannot kill must not keep us reading */
 };
 
@@ -122,14 +122,17 @@ static bool reap(struct outcome *outcome, pid_t pid)
 }
 
 /* Whether the command ended by itself. */
-static bool watch(struct keeper_page *page, pid_t pid, int output, int64_t started_us)
+static bool watch(struct keeper_page *page, pid_t pid, int output, int64_t looked_us)
 {
     struct pollfd fds[] = {{output, POLLIN}, {SOCKET_FD, POLLIN}};
     sigset_t all_but_child;
     sigfillset(&all_but_child);
     sigdelset(&all_but_child, SIGCHLD);
     for (;;) {
-        page->outcome.seconds = (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
+        /* A wait that overran means that the machine was paused, which must not make a test time out. */
+        int64_t now_us = g_get_monotonic_time();
+        page->outcome.seconds += MIN((double)(now_us - looked_us) / G_USEC_PER_SEC, 2 * LONGEST_WAIT_S);
+        looked_us = now_us;
         if (reap(&page->outcome, pid))
             return true;
         double timeout_s = page->command.timeout_s;

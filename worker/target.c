@@ -103,7 +103,7 @@ static int kill_run(const struct job *job, const char *run_id, struct error *err
         return -1;
     char **argv =
         job->launcher->kill ? on_host(job->launcher->kill) : on_target(job, script_clear(job, run_id));
-    int rc = run_helper(runner, job, argv, run_id, KILL_TIMEOUT_S, err);
+    int rc = run_helper(runner, job, argv, job->launcher->kill ? run_id : "", KILL_TIMEOUT_S, err);
     runner_free(runner);
     return rc < 0 ? error_wrap(err, "cannot kill a run on %s", job->launcher->platform) : 0;
 }
@@ -137,7 +137,9 @@ int target_run(struct outcome *out, char **output, struct job *job, const struct
     struct command command = *test;
     command.argv =
         is_remote ? on_target(job, script_run(job, test->argv, run_id)) : prefixed(job, test->argv);
-    command.env = g_environ_setenv(g_strdupv(test->env), "HEISEN_RUN", run_id, TRUE);
+    /* A target may be this very host, where its clearing up must not take the launcher for part of the run.
+     */
+    command.env = g_environ_setenv(g_strdupv(test->env), "HEISEN_RUN", is_remote ? "" : run_id, TRUE);
     int rc = runner_run(out, job->slot->runner, &command, err);
     if (rc == 0 && is_remote && !out->timed_out) {
         *output = runner_output(job->slot->runner);

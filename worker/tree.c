@@ -68,9 +68,10 @@ int tree_empty(const char *path, const atomic_bool *cancel, struct error *err)
         unlink(path);
         return tree_make(path, err);
     }
-    if (empty_folder(AT_FDCWD, path, &status, cancel) < 0)
-        return error_from_errno(err, "cannot empty %s", path);
-    return 0;
+    if (empty_folder(AT_FDCWD, path, &status, cancel) == 0)
+        return 0;
+    return errno == ECANCELED ? error_set(err, ERR_TRANSIENT, "stopped")
+                              : error_from_errno(err, "cannot empty %s", path);
 }
 
 static int64_t size_at(int parent, const char *name, const atomic_bool *cancel)
@@ -198,11 +199,13 @@ static int compare_paths(const void *a, const void *b)
 GPtrArray *tree_glob(const char *root, char **globs)
 {
     GHashTable *found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    char *top = g_strconcat(root, "/.", NULL); /* which may itself be a link */
     for (char **glob = globs; *glob; glob++) {
         char **parts = g_strsplit(*glob, "/", -1);
-        match(found, AT_FDCWD, root, "", parts);
+        match(found, AT_FDCWD, top, "", parts);
         g_strfreev(parts);
     }
+    g_free(top);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     GHashTableIter each;
     g_hash_table_iter_init(&each, found);
