@@ -11,10 +11,6 @@
 static const double BLAME_CONFIDENCE = 0.96;
 static const double NO_CHANGE_CONFIDENCE = 0.97;
 static const double CONFIRM_FROM = 0.8;
-static const double PENDING_PASSES = 1;
-static const double PARALLEL_BATCH_HITS = 2; /* expected of all slots' batches together, where it fails */
-/* The hunt is hopeless once as much time again would bring less than this. */
-static const double HOPELESS_NATS = 0.005;
 static const double HITS_PER_NAT = 3.5; /* the time to go, in hits' worth of runs */
 
 void bisection_init(struct bisection *out, const struct plan_problem *problem, const struct rate_grid *grid)
@@ -95,16 +91,11 @@ static bool search(struct bisection *bisection, const struct inquiry *inquiry,
 {
     struct survey *survey = &bisection->survey;
     enum plan_phase phase = answer->probability >= CONFIRM_FROM ? PHASE_CONFIRM : PHASE_BISECT;
-    bool busy = inquiry->evidence->in_flight_count > 0;
-    /* A hit changes the plan anyway, so the next job is the one to run if those in flight pass. */
-    if (busy)
-        survey_weigh(survey, PENDING_PASSES);
+    if (inquiry->evidence->in_flight_count > 0)
+        survey_weigh(survey, true);
     struct choice choice = shortlist_choose(survey, inquiry, variant, answer->commit);
-    if (choice.nats_per_second * MAX(inquiry_seconds_spent(inquiry), 1) < HOPELESS_NATS)
-        return !busy || inquiry_wait(inquiry, phase);
-    if (inquiry->slots > 1)
-        choice.runs = MIN(choice.runs, inquiry_share(inquiry, PARALLEL_BATCH_HITS / rate));
-    return inquiry_ask(inquiry, probe_of(phase, (int32_t)choice.place, variant, choice.runs));
+    return choice_pursue(&choice, inquiry, probe_of(phase, (int32_t)choice.place, variant, choice.runs),
+                         rate);
 }
 
 bool bisect(struct bisection *bisection, const struct inquiry *inquiry, const struct plan_variant *variant)

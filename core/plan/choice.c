@@ -5,6 +5,12 @@
 
 #include "core/plan/cost.h"
 
+const double CHOICE_CUTS[CHOICE_CUT_COUNT] = {0.02, 0.08, 0.16, 0.24, 0.31, 0.37, 0.42, 0.46, 0.5,
+                                              0.54, 0.58, 0.63, 0.69, 0.76, 0.84, 0.92, 0.98};
+
+static const double PARALLEL_BATCH_HITS = 2; /* expected of all slots' batches together, where it fails */
+/* A search is hopeless once as much time again would bring less than this. */
+static const double HOPELESS_NATS = 0.005;
 static const double NEGLIGIBLE_CELL = 1e-5;
 static const double SETUP_WEIGHT = 1;
 /* A batch goes on while its last runs are worth this much of what the next best place offers. */
@@ -141,4 +147,14 @@ struct choice chooser_finish(struct chooser *chooser)
     g_free(chooser->cells);
     g_free(chooser);
     return choice;
+}
+
+bool choice_pursue(const struct choice *choice, const struct inquiry *inquiry, struct plan_probe probe,
+                   double rate)
+{
+    if (choice->nats_per_second * MAX(inquiry_seconds_spent(inquiry), 1) < HOPELESS_NATS)
+        return inquiry->evidence->in_flight_count == 0 || inquiry_wait(inquiry, probe.phase);
+    if (inquiry->slots > 1)
+        probe.runs = MIN(probe.runs, inquiry_share(inquiry, PARALLEL_BATCH_HITS / rate));
+    return inquiry_ask(inquiry, probe);
 }

@@ -3,7 +3,12 @@
 
 #include <stdint.h>
 
+#include "core/plan/inquiry.h"
 #include "core/plan/posterior.h"
+
+/* The places worth offering are those that cut off these fractions of the belief. */
+enum { CHOICE_CUT_COUNT = 17 };
+extern const double CHOICE_CUTS[CHOICE_CUT_COUNT];
 
 /* A place to run the test. */
 struct offer {
@@ -26,3 +31,7 @@ struct chooser *chooser_new(const struct cell *cells, size_t count, const struct
 void chooser_consider(struct chooser *chooser, const struct offer *offer);
 /* Frees the chooser. */
 struct choice chooser_finish(struct chooser *chooser);
+/* A stage that asks for the choice's probe, and is over if the search is hopeless. `rate` is the high side's.
+ */
+bool choice_pursue(const struct choice *choice, const struct inquiry *inquiry, struct plan_probe probe,
+                   double rate);

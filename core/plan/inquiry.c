@@ -61,8 +61,8 @@ static uint32_t replayed_seed(const struct inquiry *inquiry, const struct plan_p
     return SEED_FRESH;
 }
 
-bool inquiry_matches(const struct inquiry *inquiry, const struct plan_probe *probe,
-                     const struct plan_variant *variant)
+bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe *probe,
+                         const struct plan_variant *variant)
 {
     const struct plan_variant *tried = &probe->variant;
     return tried->scenario == variant->scenario && tried->dropped == variant->dropped &&
@@ -71,6 +71,12 @@ bool inquiry_matches(const struct inquiry *inquiry, const struct plan_probe *pro
            (tried->knob == PLAN_NONE ||
             (tried->knob_low == variant->knob_low && tried->knob_high == variant->knob_high)) &&
            replayed_seed(inquiry, probe) == variant->seed;
+}
+
+bool inquiry_matches(const struct inquiry *inquiry, const struct plan_probe *probe,
+                     const struct plan_variant *variant)
+{
+    return !probe->alone && inquiry_has_variant(inquiry, probe, variant);
 }
 
 struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,

@@ -33,6 +33,9 @@ struct plan_variant variant_of_scenario(int scenario);
 /* The scenario that the failing job used, or else the plain one. */
 struct plan_variant inquiry_baseline(const struct inquiry *inquiry);
 /* Whether a probe, which is a trial's or in flight, is one of the variant's. */
+bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe *probe,
+                         const struct plan_variant *variant);
+/* The same, but not if it ran alone: those runs may have a rate of their own. */
 bool inquiry_matches(const struct inquiry *inquiry, const struct plan_probe *probe,
                      const struct plan_variant *variant);
 /* The trials and jobs in flight of a commit and variant, in the phases whose bits are set. */

@@ -6,8 +6,10 @@
 #include <math.h>
 
 #include "core/plan/amplify.h"
+#include "core/plan/artefact.h"
 #include "core/plan/bisect.h"
 #include "core/plan/measure.h"
+#include "core/plan/minimise.h"
 #include "core/plan/verify.h"
 
 enum { BASELINE_MEASURE_DIVISOR = 2 };
@@ -84,6 +86,11 @@ static bool only_measures(const struct plan_problem *problem)
            !problem->has_neighbours && problem->measure_runs > 0;
 }
 
+static bool minimise_if_asked(const struct planner *planner, const struct inquiry *inquiry)
+{
+    return !planner->problem->minimise || minimise(inquiry, &planner->grid);
+}
+
 static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
 {
     const struct plan_problem *problem = planner->problem;
@@ -93,14 +100,20 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
     if (!chosen)
         return false;
     const struct plan_variant variant = belief->best;
+    if (only_measures(problem) || belief->verdict == VERDICT_NOT_REPRODUCED)
+        return measure(inquiry, &variant, problem->measure_runs);
     switch (problem->goal) {
     case GOAL_REPRODUCE:
-        return measure_with_baseline(inquiry, &variant);
+        return artefact_check_hosts(inquiry, &variant) && minimise_if_asked(planner, inquiry) &&
+               measure_with_baseline(inquiry, &belief->best) && artefact_check_alone(inquiry, &variant);
     case GOAL_CULPRIT:
-        return measure_with_baseline(inquiry, &variant) && bisect(&planner->bisection, inquiry, &variant);
+        /* The rate is measured before the dear stages, which the budget may cut short. */
+        return artefact_check_hosts(inquiry, &variant) && measure_with_baseline(inquiry, &variant) &&
+               bisect(&planner->bisection, inquiry, &variant) && artefact_check_alone(inquiry, &variant) &&
+               minimise_if_asked(planner, inquiry) && measure(inquiry, &belief->best, problem->measure_runs);
     case GOAL_FIX:
-        return verify_new_end(inquiry, &variant) && measure_with_baseline(inquiry, &variant) &&
-               bisect(&planner->bisection, inquiry, &variant);
+        return verify_new_end(inquiry, &variant) && artefact_check_hosts(inquiry, &variant) &&
+               measure_with_baseline(inquiry, &variant) && bisect(&planner->bisection, inquiry, &variant);
     case GOAL_VERIFY:
         return verify_new_end(inquiry, &variant) && verify(inquiry, &variant);
     }

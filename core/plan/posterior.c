@@ -73,6 +73,11 @@ void rate_grid_init(struct rate_grid *out)
     init_prior(out);
 }
 
+struct counts counts_of(const struct tally *tally)
+{
+    return (struct counts){(double)tally->hits, (double)tally->passes, (double)tally->pending};
+}
+
 void counts_add(struct counts *sum, const struct counts *more, double times)
 {
     sum->hits += times * more->hits;
@@ -82,9 +87,9 @@ void counts_add(struct counts *sum, const struct counts *more, double times)
 
 /* Fills in each rate's likelihood over the greatest, and returns the log of the greatest. */
 static double likelihoods(double *out, const struct rate_grid *grid, const struct counts *counts,
-                          double pending_passes)
+                          bool pending_passes)
 {
-    double passes = counts->passes + pending_passes * counts->pending, top = -INFINITY;
+    double passes = counts->passes + (pending_passes ? counts->pending : 0), top = -INFINITY;
     for (int r = 0; r < RATE_COUNT; r++) {
         out[r] = counts->hits * grid->log_hit[r] + passes * grid->log_pass[r];
         top = MAX(top, out[r]);
@@ -96,7 +101,7 @@ static double likelihoods(double *out, const struct rate_grid *grid, const struc
 }
 
 /* Returns the log of the cell's likelihood. */
-static double weigh_rates(struct cell *cell, const struct rate_grid *grid, double pending_passes)
+static double weigh_rates(struct cell *cell, const struct rate_grid *grid, bool pending_passes)
 {
     double high[RATE_COUNT], low[RATE_COUNT], low_sums[RATE_COUNT] = {0}, sum = 0;
     double scale = likelihoods(high, grid, &cell->counts[SIDE_HIGH], pending_passes) +
@@ -118,7 +123,7 @@ static double weigh_rates(struct cell *cell, const struct rate_grid *grid, doubl
     return scale + log(sum);
 }
 
-void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, double pending_passes)
+void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, bool pending_passes)
 {
     double top = -INFINITY, sum = 0;
     for (size_t i = 0; i < count; i++) {

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "core/plan/tally.h"
+
 enum { RATE_COUNT = 32, BATCH_COUNT = 28 };
 
 /* The rates that are considered, their prior, and what each predicts for a batch that ends at its first hit.
@@ -36,8 +38,10 @@ struct cell {
 };
 
 void rate_grid_init(struct rate_grid *out);
+struct counts counts_of(const struct tally *tally);
 void counts_add(struct counts *sum, const struct counts *more, double times);
-/* Runs in flight count as that fraction of a pass each. */
-void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, double pending_passes);
+/* A hit changes the plan anyway, so the job to start beside those in flight is the one to run if they pass.
+ */
+void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, bool pending_passes);
 /* The mean rate on one side. */
 double posterior_rate(const struct cell *cells, size_t count, const struct rate_grid *grid, enum side side);

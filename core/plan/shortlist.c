@@ -5,8 +5,6 @@
 
 #include "core/plan/cost.h"
 
-static const double CUTS[] = {0.02, 0.08, 0.16, 0.24, 0.31, 0.37, 0.42, 0.46, 0.5,
-                              0.54, 0.58, 0.63, 0.69, 0.76, 0.84, 0.92, 0.98};
 /* The chance that a commit is untestable, given that its neighbour is. */
 static const double BREAKAGE_PERSISTS = 0.8;
 
@@ -40,9 +38,9 @@ static void add_cuts(struct shortlist *list)
     const struct graph *graph = &survey->graph;
     double total = 1 - survey_cells(survey)[NO_CHANGE_CELL].probability, sum = 0;
     size_t cut = 0;
-    for (int32_t at = 0; at < graph->count && cut < G_N_ELEMENTS(CUTS); at++) {
+    for (int32_t at = 0; at < graph->count && cut < CHOICE_CUT_COUNT; at++) {
         sum += survey->probabilities[graph->order[at]];
-        for (; cut < G_N_ELEMENTS(CUTS) && sum > CUTS[cut] * total; cut++) {
+        for (; cut < CHOICE_CUT_COUNT && sum > CHOICE_CUTS[cut] * total; cut++) {
             add_nearest(list, at, 1);
             add_nearest(list, at - 1, -1);
             add(list, graph->mainline[graph->order[at]]);

@@ -123,8 +123,7 @@ static bool find_sites_before_test(struct survey *survey)
 
 static struct counts counts_at(const struct survey *survey, size_t site)
 {
-    const struct tally *tally = &site_at(survey, site)->tally;
-    return (struct counts){(double)tally->hits, (double)tally->passes, (double)tally->pending};
+    return counts_of(&site_at(survey, site)->tally);
 }
 
 /* For up to GRAPH_MARKS sites from the first: adds their runs to `after` for each of their ancestors, and
@@ -196,7 +195,7 @@ static void form_cells(struct survey *survey, bool test_is_new)
             survey->cell_share[c] /= survey_cells(survey)[survey->cell_of[c]].prior;
 }
 
-void survey_weigh(struct survey *survey, double pending_passes)
+void survey_weigh(struct survey *survey, bool pending_passes)
 {
     struct cell *cells = survey_cells(survey);
     posterior_update(cells, survey->cells->len, survey->grid, pending_passes);
@@ -213,5 +212,5 @@ void survey_update(struct survey *survey, const struct inquiry *inquiry, const s
     for (size_t first = 0; first < survey->sites->len; first += GRAPH_MARKS)
         credit_ancestors(survey, first);
     form_cells(survey, test_is_new);
-    survey_weigh(survey, 0);
+    survey_weigh(survey, false);
 }

@@ -41,8 +41,8 @@ struct survey {
 void survey_init(struct survey *out, const struct plan_problem *problem, const struct rate_grid *grid);
 void survey_clear(struct survey *survey);
 void survey_update(struct survey *survey, const struct inquiry *inquiry, const struct plan_variant *variant);
-/* Weighs the cells again, with each run in flight as that fraction of a pass. */
-void survey_weigh(struct survey *survey, double pending_passes);
+/* Weighs the cells again, perhaps taking the runs in flight for passes. */
+void survey_weigh(struct survey *survey, bool pending_passes);
 
 struct cell *survey_cells(const struct survey *survey);
 /* NULL if the commit has had no job. */

@@ -1,0 +1,175 @@
+#include "tests/sim/world.h"
+
+#include <math.h>
+
+enum { LONGEST_BRANCH = 12, OLDEST_FORK = 20, LONGEST_BREAKAGE = 8 };
+
+static const double SUSPECT_BY_CHANCE = 0.05;
+
+static bool chance(GRand *random, double probability)
+{
+    return g_rand_double(random) < probability;
+}
+
+static double log_uniform(GRand *random, double low, double high)
+{
+    return exp(g_rand_double_range(random, log(low), log(high)));
+}
+
+static void add_random_stresses(struct world_spec *spec, GRand *random)
+{
+    spec->stress_count = g_rand_int_range(random, 2, WORLD_MAX_SCENARIOS + 1);
+    for (int i = 0; i < spec->stress_count; i++) {
+        spec->stresses[i].gain = chance(random, 0.25) ? log_uniform(random, 1, 50) : 1;
+        spec->stresses[i].cost = log_uniform(random, 1, 5);
+        spec->stresses[i].other_rate = chance(random, 0.1) ? g_rand_double(random) : 0;
+    }
+}
+
+struct world_spec world_random_spec(uint32_t seed)
+{
+    GRand *random = g_rand_new_with_seed(~seed);
+    struct world_spec spec = {.goal = GOAL_CULPRIT};
+    spec.commits = (int32_t)log_uniform(random, 10, 10000);
+    spec.after = chance(random, 0.1) ? 1 : log_uniform(random, 0.005, 1);
+    double kind = g_rand_double(random);
+    spec.before = kind < 0.08 ? spec.after : kind < 0.23 ? spec.after / log_uniform(random, 3, 30) : 0;
+    spec.build_cost = chance(random, 0.2) ? 0 : log_uniform(random, 1, 1000);
+    spec.other_rate = chance(random, 0.2) ? log_uniform(random, 0.01, 0.3) : 0;
+    spec.broken_share = chance(random, 0.2) ? g_rand_double_range(random, 0, 0.25) : 0;
+    spec.merge_chance = chance(random, 0.4) ? g_rand_double_range(random, 0, 0.6) : 0;
+    spec.suspect_chance = g_rand_double_range(random, 0, 0.7);
+    /* Stress could lift both rates to 100%, and so hide a change that is only one of degree. */
+    if (chance(random, 0.2) && (spec.before == 0 || spec.before == spec.after))
+        add_random_stresses(&spec, random);
+    g_rand_free(random);
+    return spec;
+}
+
+static int32_t add_commit(struct world *world, int32_t parent, int32_t merged)
+{
+    int32_t index = world->problem.commit_count++;
+    world->parents[index][0] = parent;
+    world->parents[index][1] = merged;
+    world->commits[index] =
+        (struct plan_commit){.parents = world->parents[index],
+                             .parent_count = (parent != PLAN_NONE) + (merged != PLAN_NONE),
+                             .suspect = chance(world->random, SUSPECT_BY_CHANCE)};
+    return index;
+}
+
+static void write_history(struct world *world)
+{
+    int32_t tip = add_commit(world, PLAN_NONE, PLAN_NONE);
+    world->commits[tip].boundary = !world->spec.walks_back;
+    while (tip < world->spec.commits) {
+        int32_t branch = PLAN_NONE, length = g_rand_int_range(world->random, 1, LONGEST_BRANCH + 1);
+        if (chance(world->random, world->spec.merge_chance) && tip + length < world->spec.commits) {
+            branch = tip;
+            for (int age = g_rand_int_range(world->random, 0, OLDEST_FORK); age > 0 && branch > 0; age--)
+                branch = world->parents[branch][0];
+            while (length-- > 0)
+                branch = add_commit(world, branch, PLAN_NONE);
+        }
+        tip = add_commit(world, tip, branch);
+    }
+}
+
+static void break_builds(struct world *world)
+{
+    int32_t last = world->spec.commits;
+    for (int32_t broken = 0; broken < world->spec.broken_share * (last - 1);) {
+        int32_t c = g_rand_int_range(world->random, 1, last);
+        for (int left = g_rand_int_range(world->random, 1, LONGEST_BREAKAGE + 1); left > 0 && c < last;
+             left--, c++) {
+            broken += world->status[c] == TRIAL_RAN;
+            world->status[c] = TRIAL_UNTESTABLE;
+        }
+    }
+}
+
+static void plant(struct world *world)
+{
+    int32_t last = world->spec.commits;
+    world->culprit =
+        world->spec.culprit > 0 ? world->spec.culprit : g_rand_int_range(world->random, 1, last + 1);
+    world->commits[world->culprit].suspect |= chance(world->random, world->spec.suspect_chance);
+    world->changed[world->culprit] = true;
+    for (int32_t c = world->culprit; c <= last; c++)
+        for (int32_t p = 0; p < world->commits[c].parent_count; p++)
+            world->changed[c] |= world->changed[world->parents[c][p]];
+}
+
+struct world *world_new(const struct world_spec *spec, uint32_t seed)
+{
+    size_t count = (size_t)spec->commits + 1;
+    struct world *world = g_new(struct world, 1);
+    *world = (struct world){.spec = *spec,
+                            .commits = g_new0(struct plan_commit, count),
+                            .parents = g_malloc0_n(count, sizeof *world->parents),
+                            .changed = g_new0(bool, count),
+                            .status = g_new0(enum plan_status, count),
+                            .random = g_rand_new_with_seed(seed)};
+    world->problem = (struct plan_problem){.goal = spec->goal,
+                                           .commits = world->commits,
+                                           .scenarios = world->scenarios,
+                                           .scenario_count = spec->stress_count + 1,
+                                           .seed = seed};
+    for (int i = 1; i <= spec->stress_count; i++)
+        world->scenarios[i].setting_count = 1;
+    write_history(world);
+    break_builds(world);
+    plant(world);
+    return world;
+}
+
+void world_free(struct world *world)
+{
+    g_free(world->commits);
+    g_free(world->parents);
+    g_free(world->changed);
+    g_free(world->status);
+    g_rand_free(world->random);
+    g_free(world);
+}
+
+double world_run(struct plan_trial *trial, const struct world *world)
+{
+    const struct plan_probe *probe = &trial->probe;
+    int scenario = probe->variant.scenario;
+    struct stress stress = scenario > 0 ? world->spec.stresses[scenario - 1] : (struct stress){1, 1, 0};
+    trial->status = world->status[probe->commit];
+    if (trial->status != TRIAL_RAN)
+        return 0;
+    double rate = stress.gain * (world->changed[probe->commit] ? world->spec.after : world->spec.before);
+    double other_rate = world->spec.other_rate + stress.other_rate;
+    if (world->adjust_rate)
+        rate = world->adjust_rate(world, trial, rate);
+    int64_t runs = 0;
+    while (runs < probe->runs && !(probe->stop_at_failure && runs > trial->passes)) {
+        runs++;
+        if (other_rate > 0 && chance(world->random, other_rate))
+            trial->others++;
+        else if (chance(world->random, rate))
+            trial->hits++;
+        else
+            trial->passes++;
+    }
+    return (double)runs * stress.cost;
+}
+
+bool belief_is_decided(const struct plan_belief *belief)
+{
+    return belief->verdict == VERDICT_CULPRIT || belief->verdict == VERDICT_RANGE ||
+           belief->verdict == VERDICT_NO_CHANGE;
+}
+
+bool world_agrees(const struct world *world, const struct plan_belief *belief)
+{
+    if (world->spec.before == world->spec.after)
+        return belief->verdict == VERDICT_NO_CHANGE;
+    for (size_t i = 0; i < belief->candidate_count; i++)
+        if (belief->candidates[i] == world->culprit)
+            return true;
+    return false;
+}
