@@ -1,36 +1,102 @@
+/* Peels off compression, archives and encodings until there is text to read. */
 #include "core/report/report.h"
 
-#include <inttypes.h>
-#include <xxhash.h>
+#include "core/report/decoder.h"
+#include "core/report/text.h"
+#include "core/report/unpacker.h"
 
-enum { CHUNK_BYTES = 128 << 10 };
+enum { MAX_LAYERS = 6, MAX_MEMBERS = 100000 };
+
+struct reading {
+    struct collector collector;
+    struct file_stream file;
+    int64_t expanded_bytes[MAX_LAYERS];
+    int members;
+    bool in_archive;
+};
+
+static int read_stream(struct reading *reading, struct stream *stream, int layer, struct error *err);
+
+static int drain(struct chunk *chunk, struct error *err)
+{
+    while (chunk->size > 0)
+        if (chunk_next(chunk, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_packed(struct reading *reading, struct chunk *head, int layer, struct error *err)
+{
+    if (layer == MAX_LAYERS)
+        return error_set(err, ERR_TOO_LARGE, "packed more than %d layers deep", MAX_LAYERS);
+    bool is_archive = packing_of(head) == PACKING_ARCHIVE;
+    if (is_archive) {
+        /* How the run ended says nothing about any one member. */
+        const struct scan_context *whole = &reading->collector.context;
+        reading->collector.context =
+            (struct scan_context){whole->test, whole->job, .count_lines = whole->count_lines};
+        reading->in_archive = true;
+    }
+    struct unpacker unpacker;
+    int rc = unpacker_open(&unpacker, head, &reading->file, &reading->expanded_bytes[layer], err);
+    while (rc == 0 && (rc = unpacker_next(&unpacker, err)) > 0) {
+        if (++reading->members > MAX_MEMBERS)
+            rc = error_set(err, ERR_TOO_LARGE, "more than %d members", MAX_MEMBERS);
+        else if ((rc = read_stream(reading, &unpacker.member, layer + 1, err)) < 0 && is_archive)
+            error_prepend(err, "%.200s", unpacker.name);
+    }
+    unpacker_close(&unpacker);
+    return rc < 0 ? -1 : drain(head, err);
+}
+
+static int read_text(struct reading *reading, struct chunk *head, struct error *err)
+{
+    if (!text_is_binary(head))
+        return text_read(&reading->collector, head, err);
+    if (reading->in_archive)
+        return drain(head, err);
+    return error_set(err, ERR_INPUT, "binary data, not a log, a result file, gzip, zstd, zip or tar");
+}
+
+static int read_encoded(struct reading *reading, struct chunk *head, struct error *err)
+{
+    struct stream *decoder = decoder_new(head);
+    if (!decoder)
+        return read_text(reading, head, err);
+    struct chunk decoded = {decoder, g_malloc(STREAM_CHUNK_BYTES)};
+    int rc = chunk_next(&decoded, err) < 0 ? -1 : read_text(reading, &decoded, err);
+    g_free(decoded.bytes);
+    decoder_free(decoder);
+    return rc;
+}
+
+static int read_stream(struct reading *reading, struct stream *stream, int layer, struct error *err)
+{
+    struct chunk head = {stream, g_malloc(STREAM_CHUNK_BYTES)};
+    int rc = chunk_next(&head, err);
+    if (rc == 0)
+        rc = packing_of(&head) ? read_packed(reading, &head, layer, err) : read_encoded(reading, &head, err);
+    g_free(head.bytes);
+    return rc;
+}
 
 int report_read(struct report *out, FILE *input, const struct rules *rules,
                 const struct scan_context *context, struct error *err)
 {
-    struct scanner *scanner = scanner_new(rules, context);
-    XXH3_state_t *hash = XXH3_createState();
-    char *chunk = g_malloc(CHUNK_BYTES);
-    int rc = 0;
-    XXH3_128bits_reset(hash);
-    for (size_t size; rc == 0 && (size = fread(chunk, 1, CHUNK_BYTES, input));) {
-        XXH3_128bits_update(hash, chunk, size);
-        rc = scanner_feed(scanner, chunk, size, err);
-    }
-    if (rc == 0 && ferror(input))
-        rc = error_from_errno(err, "cannot read");
-    if (rc == 0) {
-        struct scan_result scan;
-        scanner_finish(&scan, scanner);
-        *out = (struct report){.results = g_array_new(FALSE, FALSE, sizeof(struct test_result)),
-                               .failures = scan.failures,
-                               .no_test_ran = scan.no_test_ran};
-        XXH128_hash_t sum = XXH3_128bits_digest(hash);
-        g_snprintf(out->digest, sizeof out->digest, "%016" PRIx64 "%016" PRIx64, sum.high64, sum.low64);
-    }
-    g_free(chunk);
-    XXH3_freeState(hash);
-    scanner_free(scanner);
+    const struct scan_context known = context ? *context : (struct scan_context){0};
+    struct reading reading = {0};
+    struct report *report = &reading.collector.report;
+    collector_init(&reading.collector, rules, &known);
+    file_stream_init(&reading.file, input);
+    int rc = read_stream(&reading, &reading.file.stream, 0, err);
+    /* One member without tests does not speak for the others. */
+    if (reading.in_archive && report->tests > report->skipped)
+        g_clear_pointer(&report->no_test_ran, g_free);
+    file_stream_digest(report->digest, &reading.file);
+    if (rc == 0)
+        rc = collector_finish(out, &reading.collector, &known, err);
+    file_stream_clear(&reading.file);
+    collector_clear(&reading.collector);
     return rc;
 }
 

@@ -1,0 +1,293 @@
+/* The events of `go test -json`. Tests and packages interleave, a panic is printed after its test's verdict,
+ * and a package can be run again, so nothing is judged before the end. */
+#include <string.h>
+
+#include "core/report/format.h"
+#include "core/report/stray.h"
+
+enum { TEST_OVERHEAD_BYTES = 160 };
+
+struct go_test {
+    const char *name;
+    struct clip output;   /* of the attempt in progress */
+    struct clip evidence; /* of the attempts that failed */
+    enum test_outcome outcome;
+    int package_run; /* in which it last ended */
+    bool has_ended, running;
+    struct go_test *last_failed_subtest;
+};
+
+struct go_package {
+    GTree *tests;
+    struct clip output;
+    int runs; /* that have ended */
+    bool failed, passed, cached, explained;
+    struct collector *collector;
+};
+
+struct go_reader {
+    struct collector *collector;
+    struct stray stray;
+    GTree *packages;
+    bool any_cached, any_ran;
+};
+
+static bool go_recognises(const char *head)
+{
+    return g_regex_match_simple(
+        "^\\{(?=.*\"(?:Package|ImportPath|Test)\": ?\").*\"Action\": ?\"(?:start|run|output|pass|fail|skip|build-output)\"",
+        head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static int compare_names(const void *a, const void *b, void *unused)
+{
+    return strcmp(a, b);
+}
+
+static void test_free(void *data)
+{
+    struct go_test *test = data;
+    clip_clear(&test->output);
+    clip_clear(&test->evidence);
+    g_free(test);
+}
+
+static void package_free(void *data)
+{
+    struct go_package *package = data;
+    g_tree_unref(package->tests);
+    clip_clear(&package->output);
+    g_free(package);
+}
+
+static struct go_package *package_of(struct go_reader *reader, const json_t *event)
+{
+    /* Build events name "package [package.test]". */
+    const char *path = json_get_text(event, "Package", json_get_text(event, "ImportPath", ""));
+    char *name = g_strndup(path, strcspn(path, " "));
+    struct go_package *package = g_tree_lookup(reader->packages, name);
+    if (!package) {
+        package = g_new0(struct go_package, 1);
+        package->tests = g_tree_new_full(compare_names, NULL, g_free, test_free);
+        package->collector = reader->collector;
+        collector_hold(reader->collector, (int64_t)strlen(name) + TEST_OVERHEAD_BYTES);
+        g_tree_insert(reader->packages, g_steal_pointer(&name), package);
+    }
+    g_free(name);
+    return package;
+}
+
+static struct go_test *test_named(struct go_package *package, const char *name)
+{
+    struct go_test *test = g_tree_lookup(package->tests, name);
+    if (!test) {
+        test = g_new0(struct go_test, 1);
+        test->name = g_strdup(name);
+        collector_hold(package->collector, (int64_t)strlen(name) + TEST_OVERHEAD_BYTES);
+        g_tree_insert(package->tests, (char *)test->name, test);
+    }
+    return test;
+}
+
+static void hold_text(struct go_package *package, struct clip *clip, const char *text)
+{
+    int64_t before = (int64_t)clip_size(clip);
+    clip_append(clip, text, strlen(text));
+    collector_hold(package->collector, (int64_t)clip_size(clip) - before);
+}
+
+/* A subtest's own name can hold slashes. */
+static struct go_test *parent_of(const struct go_package *package, const struct go_test *test)
+{
+    struct go_test *parent = NULL;
+    char *name = g_strdup(test->name);
+    for (char *slash; !parent && (slash = strrchr(name, '/'));) {
+        *slash = '\0';
+        parent = g_tree_lookup(package->tests, name);
+    }
+    g_free(name);
+    return parent;
+}
+
+static void note_failed_subtest(const struct go_package *package, struct go_test *test)
+{
+    struct go_test *parent = parent_of(package, test);
+    if (parent)
+        parent->last_failed_subtest = test->last_failed_subtest ? test->last_failed_subtest : test;
+}
+
+static void end_test(struct go_package *package, struct go_test *test, enum test_outcome outcome)
+{
+    bool had_failed = test->has_ended && (test->outcome == TEST_FAILED || test->outcome == TEST_FLAKY);
+    if (outcome == TEST_FAILED) {
+        hold_text(package, &test->evidence, clip_text(&test->output));
+        note_failed_subtest(package, test);
+    }
+    /* With -count, one failure fails the test. Only a later run of the package is a retry. */
+    if (outcome == TEST_FAILED || !had_failed)
+        test->outcome = outcome;
+    else if (outcome == TEST_PASSED && test->package_run < package->runs)
+        test->outcome = TEST_FLAKY;
+    collector_hold(package->collector, -(int64_t)clip_size(&test->output));
+    clip_clear(&test->output);
+    test->package_run = package->runs;
+    test->has_ended = true;
+    test->running = false;
+}
+
+static bool is_framing(const char *text)
+{
+    static const char *const prefixes[] = {"=== ",   "--- FAIL", "--- PASS", "--- SKIP",
+                                           "FAIL\n", "FAIL\t",   "PASS\n",   "exit status 1\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(text + strspn(text, " "), prefixes[i]))
+            return true;
+    return false;
+}
+
+static void read_test_event(struct go_package *package, struct go_test *test, const char *action,
+                            const char *text)
+{
+    if (strcmp(action, "run") == 0)
+        test->running = true;
+    else if (strcmp(action, "pass") == 0)
+        end_test(package, test, TEST_PASSED);
+    else if (strcmp(action, "fail") == 0)
+        end_test(package, test, TEST_FAILED);
+    else if (strcmp(action, "skip") == 0)
+        end_test(package, test, TEST_SKIPPED);
+    else if (text && !test->running && test->outcome == TEST_FAILED)
+        hold_text(package, &test->evidence, text);
+    else if (text)
+        hold_text(package, &test->output, text);
+}
+
+static void read_package_event(struct go_package *package, const char *action, const char *text)
+{
+    if (text) {
+        package->cached |= g_str_has_prefix(text, "ok  \t") && strstr(text, "\t(cached)");
+        hold_text(package, &package->output, text);
+    } else if (strcmp(action, "fail") == 0 || strcmp(action, "pass") == 0 || strcmp(action, "skip") == 0) {
+        package->failed |= *action == 'f';
+        package->passed = *action != 'f';
+        package->runs++;
+    }
+}
+
+static void go_feed_line(void *data, const char *line, size_t size)
+{
+    struct go_reader *reader = data;
+    char *valid = *line == '{' ? g_utf8_make_valid(line, (gssize)size) : NULL;
+    json_t *event = valid ? json_loads(valid, JSON_ALLOW_NUL, NULL) : NULL;
+    const char *action = json_get_text(event, "Action", NULL), *test = json_get_text(event, "Test", NULL);
+    const char *text = json_get_text(event, "Output", NULL);
+    struct go_package *package = action ? package_of(reader, event) : NULL;
+    if (!package)
+        stray_feed(&reader->stray, line, size);
+    else if (test && *test)
+        read_test_event(package, test_named(package, test), action, text);
+    else
+        read_package_event(package, action, text);
+    json_decref(event);
+    g_free(valid);
+}
+
+/* Finds crashes and races, but does not take a verdict that repeats another's for a failure. */
+static bool scan_unframed(struct collector *collector, const char *test, const struct clip *clip)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *line = clip_text(clip), *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end != '\0';
+        if (!is_framing(line))
+            g_string_append_len(text, line, end - line);
+    }
+    bool found = text->len > 0 && collector_scan(collector, test, text->str, false);
+    g_string_free(text, TRUE);
+    return found;
+}
+
+/* A subtest's panic is printed once its ancestors have been reported, and so under the name of one of them.
+ */
+static gboolean return_panic(void *name, void *data, void *unused)
+{
+    struct go_test *test = data;
+    const char *text = clip_text(&test->evidence), *panic = strstr(text, "\npanic: ");
+    if (panic && test->last_failed_subtest) {
+        clip_append(&test->last_failed_subtest->evidence, panic + 1, strlen(panic + 1));
+        g_string_truncate(test->evidence.text, panic + 1 - text);
+    }
+    return FALSE;
+}
+
+static gboolean judge_test(void *name, void *data, void *owner)
+{
+    struct go_test *test = data;
+    struct go_package *package = owner;
+    struct collector *collector = package->collector;
+    if (test->outcome == TEST_FAILED || test->outcome == TEST_FLAKY) {
+        package->explained = true;
+        if (test->last_failed_subtest)
+            scan_unframed(collector, test->name, &test->evidence);
+        else
+            collector_scan(collector, test->name, clip_text(&test->evidence), true);
+    }
+    /* A crash or a timeout ends no test, and is printed under just one of those that were running. */
+    if (!package->passed && scan_unframed(collector, test->name, &test->output)) {
+        test->outcome = TEST_FAILED;
+        package->explained = test->has_ended = true;
+    } else if (test->running && !package->passed) {
+        clip_take(&package->output, &test->output);
+    }
+    if (test->has_ended)
+        collector_count(collector, test->name, test->outcome);
+    return FALSE;
+}
+
+static gboolean judge_package(void *name, void *data, void *owner)
+{
+    struct go_package *package = data;
+    struct go_reader *reader = owner;
+    g_tree_foreach(package->tests, return_panic, NULL);
+    g_tree_foreach(package->tests, judge_test, package);
+    if (package->failed && !package->explained)
+        collector_scan(reader->collector, NULL, clip_text(&package->output), true);
+    else if (!package->passed)
+        scan_unframed(reader->collector, NULL, &package->output);
+    if (g_tree_nnodes(package->tests) > 0)
+        *(package->cached ? &reader->any_cached : &reader->any_ran) = true;
+    return FALSE;
+}
+
+static void *go_open(struct collector *collector)
+{
+    struct go_reader *reader = g_new0(struct go_reader, 1);
+    reader->collector = collector;
+    reader->packages = g_tree_new_full(compare_names, NULL, g_free, package_free);
+    stray_init(&reader->stray, collector);
+    return reader;
+}
+
+static void go_finish(void *data)
+{
+    struct go_reader *reader = data;
+    struct report *report = &reader->collector->report;
+    g_tree_foreach(reader->packages, judge_package, reader);
+    stray_finish(&reader->stray, false);
+    if (reader->any_cached && !reader->any_ran && !report->no_test_ran)
+        report->no_test_ran = g_strdup("go test replayed a cached result");
+}
+
+static void go_close(void *data)
+{
+    struct go_reader *reader = data;
+    g_tree_unref(reader->packages);
+    stray_clear(&reader->stray);
+    g_free(reader);
+}
+
+const struct format format_go_test = {.recognises = go_recognises,
+                                      .open = go_open,
+                                      .feed_line = go_feed_line,
+                                      .finish = go_finish,
+                                      .close = go_close};

@@ -1,0 +1,123 @@
+/* JUnit XML, with the rerun elements of Surefire and nextest. */
+#include <string.h>
+
+#include "core/report/console.h"
+#include "core/report/xml.h"
+
+static bool is_failure(const struct element *element)
+{
+    return element_is(element, "failure") || element_is(element, "error");
+}
+
+static bool is_other_attempt(const struct element *element)
+{
+    return g_str_has_prefix(element->name, "flaky") || g_str_has_prefix(element->name, "rerun");
+}
+
+static bool has_child(const struct element *element, bool (*is_wanted)(const struct element *))
+{
+    for (size_t i = 0; i < element->children->len; i++)
+        if (is_wanted(element->children->pdata[i]))
+            return true;
+    return false;
+}
+
+static char *case_name(const struct element *test)
+{
+    const char *class = element_attribute(test, "classname"), *name = element_attribute(test, "name");
+    /* node's reporter calls every class "test". */
+    if (!*class || strcmp(class, "test") == 0 ||
+        (g_str_has_prefix(name, class) && !g_ascii_isalnum(name[strlen(class)])))
+        return g_strdup(name);
+    return g_strconcat(class, *name ? "." : "", name, NULL);
+}
+
+static enum test_outcome case_outcome(const struct element *test)
+{
+    if (has_child(test, is_failure))
+        return TEST_FAILED;
+    if (element_child(test, "skipped") || element_has(test, "status", "notrun") ||
+        element_has(test, "status", "disabled") || element_has(test, "result", "skipped"))
+        return TEST_SKIPPED;
+    return has_child(test, is_other_attempt) ? TEST_FLAKY : TEST_PASSED;
+}
+
+static void add_failure(GString *text, const struct element *failure)
+{
+    const struct element *stack = element_child(failure, "stackTrace");
+    console_add_exception(text, element_attribute(failure, "type"), element_attribute(failure, "message"),
+                          element_text(stack ? stack : failure));
+}
+
+static void add_output(GString *text, const struct element *owner)
+{
+    for (size_t i = 0; i < owner->children->len; i++) {
+        const struct element *child = owner->children->pdata[i];
+        if (g_str_has_prefix(child->name, "system-"))
+            console_add(g_string_append_c(text, '\n'), element_text(child));
+    }
+}
+
+/* suite, if not NULL, printed nothing but what test did. */
+static void scan_failures(struct collector *collector, const struct element *test,
+                          const struct element *suite)
+{
+    char *name = case_name(test);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < test->children->len; i++)
+        if (is_failure(test->children->pdata[i]))
+            add_failure(text, test->children->pdata[i]);
+    add_output(text, test);
+    if (suite)
+        add_output(text, suite);
+    console_scan(collector, name, text);
+    g_free(name);
+}
+
+/* Bazel gives a test program as a suite of one case, with the log on the suite. */
+static bool needs_suite_output(const struct element *test)
+{
+    return element_has(test->parent, "tests", "1") && element_is(test->parent, "testsuite") &&
+           test->children->len == 1 && !*element_text(test->children->pdata[0]);
+}
+
+static bool end_case(struct collector *collector, const struct element *test)
+{
+    char *name = case_name(test);
+    enum test_outcome outcome = case_outcome(test);
+    bool waits = outcome == TEST_FAILED && needs_suite_output(test);
+    collector_count(collector, name, outcome);
+    if (outcome == TEST_FAILED && !waits)
+        scan_failures(collector, test, NULL);
+    for (size_t i = 0; i < test->children->len; i++) {
+        const struct element *attempt = test->children->pdata[i];
+        if (!is_other_attempt(attempt))
+            continue;
+        GString *text = g_string_new(NULL);
+        add_failure(text, attempt);
+        add_output(text, attempt);
+        console_scan(collector, name, text);
+    }
+    g_free(name);
+    return waits;
+}
+
+static bool junit_end(struct collector *collector, const struct element *element, json_t *state)
+{
+    if (element_is(element, "testcase"))
+        return end_case(collector, element);
+    for (size_t i = 0; i < element->children->len; i++)
+        if (element_is(element->children->pdata[i], "testcase"))
+            scan_failures(collector, element->children->pdata[i], element);
+    if (element_is(element, "testsuite") && has_child(element, is_failure))
+        scan_failures(collector, element, NULL);
+    return false;
+}
+
+const struct xml_dialect dialect_junit = {
+    .roots = (const char *const[]){"testsuites", "testsuite", NULL},
+    .details =
+        (const char *const[]){"failure", "error", "skipped", "system-out", "system-err", "flakyFailure",
+                              "flakyError", "rerunFailure", "rerunError", "stackTrace", NULL},
+    .end = junit_end,
+};

@@ -1,0 +1,42 @@
+#include "core/report/stray.h"
+
+void stray_init(struct stray *stray, struct collector *collector)
+{
+    *stray =
+        (struct stray){collector, collector->context, .earlier_failures = collector->report.failures->len};
+    /* A failed test explains an exit code, but not a signal or a timeout. */
+    stray->context.known_failed = stray->context.timed_out || stray->context.signal;
+    stray->context.exit_code = 0;
+    stray->scanner = scanner_new(collector->rules, &stray->context);
+    collector->has_result_file = true;
+}
+
+void stray_feed(struct stray *stray, const char *text, size_t size)
+{
+    scanner_feed(stray->scanner, text, size, &stray->collector->error);
+    clip_append(&stray->clip, text, size);
+}
+
+void stray_finish(struct stray *stray, bool cut_short)
+{
+    struct collector *collector = stray->collector;
+    collector_take(collector, stray->scanner, NULL);
+    /* The counts know better. */
+    g_clear_pointer(&collector->report.no_test_ran, g_free);
+    if (collector->report.failures->len > stray->earlier_failures || collector->report.failed > 0 ||
+        !(cut_short || collector->context.known_failed))
+        return;
+    stray->context = collector->context;
+    stray->context.known_failed = true;
+    scanner_free(stray->scanner);
+    stray->scanner = scanner_new(collector->rules, &stray->context);
+    if (scanner_feed(stray->scanner, clip_text(&stray->clip), clip_size(&stray->clip), &collector->error) ==
+        0)
+        collector_take(collector, stray->scanner, NULL);
+}
+
+void stray_clear(struct stray *stray)
+{
+    scanner_free(stray->scanner);
+    clip_clear(&stray->clip);
+}

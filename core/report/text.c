@@ -1,0 +1,100 @@
+#include "core/report/text.h"
+
+#include <string.h>
+
+#include "core/report/format.h"
+
+enum { HEAD_BYTES = 16 << 10, MAX_LINE_BYTES = 64 << 20, MIN_BINARY_BYTES = 4, BINARY_ONE_IN = 20 };
+
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+/* A run of NULs counts once: truncating a log that is still being written leaves one. */
+bool text_is_binary(const struct chunk *head)
+{
+    size_t seen = 0, odd = 0;
+    for (size_t i = 0; i < head->size && seen < HEAD_BYTES; i++) {
+        guchar c = head->bytes[i];
+        if (c == '\0' && i > 0 && head->bytes[i - 1] == '\0')
+            continue;
+        seen++;
+        odd += c < ' ' && c != '\033' && (c < '\a' || c > '\r');
+    }
+    return (odd >= MIN_BINARY_BYTES && odd * BINARY_ONE_IN > seen) || (odd > 0 && odd == seen);
+}
+
+static const struct format *format_of(const char *text, size_t size)
+{
+    static const struct format *const formats[] = {&format_xml, &format_go_test, &format_tap, &format_log};
+    char *head = g_strndup(text, MIN(size, HEAD_BYTES));
+    size_t i = 0;
+    while (formats[i]->recognises && !formats[i]->recognises(head))
+        i++;
+    g_free(head);
+    return formats[i];
+}
+
+struct feeder {
+    const struct format *format;
+    void *reader;
+    GString *line;     /* for a format that takes lines */
+    size_t line_bytes; /* roughly, since the last line ended */
+};
+
+static void end_line(struct feeder *feeder)
+{
+    GString *line = feeder->line;
+    while (line->len > 0 && line->str[line->len - 1] == '\r')
+        line->len--;
+    for (char *nul = line->str; (nul = memchr(nul, '\0', line->str + line->len - nul));)
+        *nul = ' ';
+    g_string_append_c(line, '\n');
+    feeder->format->feed_line(feeder->reader, line->str, line->len);
+    g_string_truncate(line, 0);
+}
+
+static void feed_lines(struct feeder *feeder, const char *text, size_t size)
+{
+    const char *end = text + size;
+    for (const char *newline; (newline = memchr(text, '\n', end - text)); text = newline + 1) {
+        g_string_append_len(feeder->line, text, newline - text);
+        end_line(feeder);
+    }
+    g_string_append_len(feeder->line, text, end - text);
+}
+
+static int feed(struct feeder *feeder, const char *text, size_t size, struct error *err)
+{
+    /* A progress bar can redraw one line for hours. */
+    bool ends_line = memchr(text, '\n', size) || (feeder->format->feed && memchr(text, '\r', size));
+    feeder->line_bytes = ends_line || feeder->format->allows_long_lines ? 0 : feeder->line_bytes + size;
+    if (feeder->line_bytes > MAX_LINE_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "a line is longer than %d MiB", MAX_LINE_BYTES >> 20);
+    if (feeder->format->feed)
+        feeder->format->feed(feeder->reader, text, size);
+    else
+        feed_lines(feeder, text, size);
+    return 0;
+}
+
+int text_read(struct collector *collector, struct chunk *head, struct error *err)
+{
+    size_t mark = strlen(byte_order_mark);
+    size_t skipped = head->size >= mark && memcmp(head->bytes, byte_order_mark, mark) == 0 ? mark : 0;
+    const struct format *format = format_of(head->bytes + skipped, head->size - skipped);
+    struct feeder feeder = {format, format->open(collector), g_string_new(NULL)};
+    int rc = 0;
+    for (; rc == 0 && head->size > 0 && !collector->error.code; skipped = 0)
+        rc = feed(&feeder, head->bytes + skipped, head->size - skipped, err) < 0 ? -1 : chunk_next(head, err);
+    if (rc == 0 && !collector->error.code) {
+        if (feeder.line->len > 0)
+            end_line(&feeder);
+        format->finish(feeder.reader);
+    }
+    format->close(feeder.reader);
+    g_string_free(feeder.line, TRUE);
+    if (rc == 0 && collector->error.code) {
+        *err = collector->error;
+        return -1;
+    }
+    return rc;
+}
