@@ -22,7 +22,7 @@ scenarios:
     options: "-Xjit:enableOSR,enableOSROnGuardFailure"
   random:
     with: count1_sync
-    options: "-Xjit:randomGen,randomSeed={seed}"
+    options: "-Xjit:randomize,randomSeed={seed}"
   aggressive:
     options: [-Xjit:count=0, -Xaggressive, -Xconcurrentlevel0]
   balanced:

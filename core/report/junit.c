@@ -37,7 +37,7 @@ static enum test_outcome case_outcome(const struct element *test)
     if (has_child(test, is_failure))
         return TEST_FAILED;
     if (element_child(test, "skipped") || element_has(test, "status", "notrun") ||
-        element_has(test, "status", "disabled") || element_has(test, "result", "skipped"))
+        element_has(test, "status", "disabled"))
         return TEST_SKIPPED;
     return has_child(test, is_other_attempt) ? TEST_FLAKY : TEST_PASSED;
 }

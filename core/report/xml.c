@@ -223,8 +223,12 @@ static void parse(struct xml_reader *reader, bool at_end)
 static void xml_feed(void *data, const char *text, size_t size)
 {
     struct xml_reader *reader = data;
-    for (; size > 0 && !reader->parsed_bytes && !reader->input->len && g_ascii_isspace(*text); size--)
-        text++;
+    /* The text is UTF-8 by now, whatever its declaration says. */
+    const char *declared = reader->parsed_bytes || reader->input->len ? NULL : memmem(text, size, "?>", 2);
+    if (declared && memchr(text, '<', size) == memmem(text, declared - text, "<?xml", strlen("<?xml"))) {
+        size -= declared + 2 - text;
+        text = declared + 2;
+    }
     g_string_append_len(reader->input, text, (gssize)size);
     parse(reader, false);
 }
