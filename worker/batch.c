@@ -45,6 +45,11 @@ static const char *output_of(struct run *run, const struct job *job)
     return run->output;
 }
 
+static bool collects(const struct job *job)
+{
+    return json_array_size(json_object_get(job->test, "collect")) && !target_is_remote(job);
+}
+
 static int64_t json_bytes(const json_t *value)
 {
     return (int64_t)json_dumpb(value, NULL, 0, JSON_COMPACT);
@@ -58,7 +63,7 @@ static json_t *describe(struct batch *batch, struct run *run)
                                   "signal", outcome->signal ? json_integer(outcome->signal) : json_null(),
                                   "timed_out", outcome->timed_out, "seconds", outcome->seconds, "output",
                                   output_of(run, batch->job), "files");
-    if (json_array_size(json_object_get(batch->job->test, "collect")) && !target_is_remote(batch->job))
+    if (collects(batch->job))
         collect_files(described, batch->job, run->started, batch->room_bytes - json_bytes(described));
     batch->room_bytes -= json_bytes(described) + 1;
     return described;
@@ -117,7 +122,8 @@ static int run_once(struct batch *batch, struct error *err)
     if (tree_empty(job->slot->tmp, &job->slot->stop, err) < 0)
         return -1;
     fault_watch(job);
-    clock_gettime(CLOCK_REALTIME_COARSE, &run.started);
+    if (collects(job))
+        run.started = collect_begin();
     int rc;
     if (job->launcher)
         rc = target_run(&run.outcome, &run.output, job, &batch->command, err);

@@ -7,6 +7,8 @@
 enum {
     MAX_FILES = 64,
     MAX_SKIPPED_FILES = 16,
+    PAUSE_US = 250,
+    MAX_PAUSES = 400, /* in case the clock is set back meanwhile */
     ENTRY_BYTES = 32,
     ESCAPED_BYTES = 6, /* the most that JSON makes of one byte */
 };
@@ -20,6 +22,18 @@ struct collection {
 static bool is_older(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+/* Files are stamped by a clock that moves once a tick, so this waits for the next one. */
+struct timespec collect_begin(void)
+{
+    struct timespec now, tick;
+    clock_gettime(CLOCK_REALTIME, &now);
+    for (int pauses = 0;
+         clock_gettime(CLOCK_REALTIME_COARSE, &tick) == 0 && !is_older(now, tick) && pauses < MAX_PAUSES;
+         pauses++)
+        g_usleep(PAUSE_US);
+    return tick;
 }
 
 static int64_t encoded_bytes(const char *name, int64_t size)

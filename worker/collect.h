@@ -5,6 +5,8 @@
 
 #include "worker/job.h"
 
-/* Adds to run, as "files", those of test.collect that changed since a time on CLOCK_REALTIME_COARSE. What
- * does not fit in room_bytes of JSON is only named, in "skipped_files". */
+/* A moment that is after every file written so far, and not after any written from now on. */
+struct timespec collect_begin(void);
+/* Adds to run, as "files", those of test.collect that changed since that moment. What does not fit in
+ * room_bytes of JSON is only named, in "skipped_files". */
 void collect_files(json_t *run, const struct job *job, struct timespec since, int64_t room_bytes);

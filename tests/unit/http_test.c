@@ -47,7 +47,8 @@ static void *serve(void *data)
 {
     struct server *server = data;
     const char *const *reply = server->replies;
-    for (int fd; (fd = server->connection = accept(server->listener, NULL, NULL)) >= 0; close(fd)) {
+    for (int fd; (fd = accept(server->listener, NULL, NULL)) >= 0; close(fd)) {
+        server->connection = fd;
         server->connections++;
         for (; read_request(server, fd); reply += reply[1] != NULL) {
             server->is_silent = !**reply;

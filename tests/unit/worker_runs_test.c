@@ -176,7 +176,7 @@ static void a_result_always_fits_in_a_body(void **state)
 static void only_the_runs_own_files_come_back(void **state)
 {
     struct rig *rig = *state;
-    rig_shell(rig, "echo old >old.xml; until touch now; [ now -nt old.xml ]; do :; done");
+    rig_shell(rig, "echo old >old.xml");
     json_t *run = first_failure(rig, job(rig,
                                          "mkdir -p a/b; printf new >a/b/new.xml; ln -s old.xml link.xml;"
                                          "truncate -s 9M \"$TMPDIR/core.1\"; false",
