@@ -2,7 +2,13 @@
 
 #include "worker/fault.h"
 #include "worker/outputs.h"
+#include "worker/products.h"
 #include "worker/tree.h"
+
+static void add_seconds(struct job *job, const char *key, double seconds)
+{
+    json_object_set_new(job->result, key, json_real(json_get_real(job->result, key, 0) + seconds));
+}
 
 static void enter(struct job *job, const char *checkout)
 {
@@ -41,7 +47,7 @@ static int run_command(struct job *job, struct error *err)
     if (rc < 0)
         return -1;
     json_object_set_new(job->result, "built", json_true());
-    json_object_set_new(job->result, "build_seconds", json_real(outcome.seconds));
+    add_seconds(job, "build_seconds", outcome.seconds);
     return outcome.exit_code == 0 ? fault_check_space(job, err) : judge_failure(job, &outcome, err);
 }
 
@@ -58,9 +64,7 @@ static bool is_untestable(const struct job *job)
 
 static void count_wait(struct job *job, int64_t since_us)
 {
-    double seconds = (double)(g_get_monotonic_time() - since_us) / G_USEC_PER_SEC;
-    json_object_set_new(job->result, "wait_seconds",
-                        json_real(json_get_real(job->result, "wait_seconds", 0) + seconds));
+    add_seconds(job, "wait_seconds", (double)(g_get_monotonic_time() - since_us) / G_USEC_PER_SEC);
 }
 
 static int acquire_in_place(struct job *job, const char *folder, struct error *err)
@@ -107,10 +111,29 @@ static int make_from_source(struct job *job, struct error *err)
     return run_command(job, err);
 }
 
+/* Only a build from nothing can show that a commit is broken, or that it lacks the test. */
+static int make_incrementally(struct job *job, struct error *err)
+{
+    GPtrArray *products = products_remove(job);
+    int rc = make_from_source(job, err);
+    bool is_in_doubt =
+        rc == 0 ? !products_are_back(products) : is_untestable(job) && json_get_bool(job->result, "built");
+    g_ptr_array_unref(products);
+    if (!is_in_doubt)
+        return rc;
+    job->status = NULL;
+    job->entry.start = CHECKOUT_SCRUB;
+    return make_from_source(job, err);
+}
+
 static int make(struct job *job, bool fetches, struct error *err)
 {
     struct slot *slot = job->slot;
-    if ((fetches ? outputs_fetch(job, err) : make_from_source(job, err)) == 0)
+    bool is_incremental = job->entry.start == CHECKOUT_MOVE && *json_get_text(job->build, "command", "");
+    int rc = fetches          ? outputs_fetch(job, err)
+             : is_incremental ? make_incrementally(job, err)
+                              : make_from_source(job, err);
+    if (rc == 0)
         return cache_settle(&job->entry, &slot->workshop->cache, NULL, slot->runner, err);
     /* A build that was killed may have left half a file that looks up to date, so it stays unsettled. */
     struct error ignored;

@@ -79,6 +79,8 @@ static enum checkout_start choose_start(int *wait_ms, const json_t *old, const c
 {
     if (!cache_label_is(old, "lineage", lineage) || cache_label_is(old, "state", "building"))
         return CHECKOUT_AFRESH;
+    if (cache_label_is(old, "state", "failed"))
+        return CHECKOUT_SCRUB;
     int64_t next_second_us = (json_get_int(old, "settled_us", 0) / G_USEC_PER_SEC + 1) * G_USEC_PER_SEC;
     int64_t wait_us = next_second_us + FILE_CLOCK_LAG_US - g_get_real_time();
     if ((double)wait_us > MIN(json_get_real(old, "cold_s", 0), 2) * G_USEC_PER_SEC)
@@ -199,7 +201,7 @@ int cache_settle(struct cache_entry *entry, const struct cache *cache, const cha
     json_object_update_new(label, json_pack("{ss ss* sI sI}", "state", failure ? "failed" : "built",
                                             "message", failure, "bytes", (json_int_t)bytes, "settled_us",
                                             (json_int_t)g_get_real_time()));
-    if (!failure || entry->start != CHECKOUT_MOVE)
+    if (!failure)
         json_object_set_new(label, entry->start == CHECKOUT_MOVE ? "warm_s" : "cold_s", json_real(seconds));
     GArray *victims = choose_victims(cache, labels);
     int rc = cache_index_write(cache, labels, err);

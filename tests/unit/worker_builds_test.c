@@ -27,6 +27,12 @@ static size_t builds_listed(json_t *result)
     return json_array_size(json_object_get(result, "builds"));
 }
 
+/* Makes the folder's one build look old, as if it had been used for a while. */
+static void let_time_pass(struct rig *rig)
+{
+    rig_shell(rig, "sed -i 's/\"settled_us\":[0-9]*/\"settled_us\":0/' ../cache/builds/index.json");
+}
+
 static void the_least_recently_used_build_gives_way(void **state)
 {
     struct rig *rig = *state;
@@ -70,13 +76,35 @@ static void a_rebuild_keeps_ignored_products_and_nothing_else(void **state)
     rig->options.cache_builds = 1;
     const char *commits[2];
     commit_versions(commits, 2, rig);
-    const char *build = "{`build`: {`command`: `[ -e out ] || sleep 1.1; cat version >>out`}}";
+    const char *build = "{`build`: {`command`: `cat version >>out`}}";
     rig_output(rig, rig_job(rig, commits[0], "echo edit >>.gitignore; touch litter", build));
-    assert_string_equal(rig_output(rig, rig_job(rig, commits[1], "cat out; git status --short", build)),
+    let_time_pass(rig);
+    assert_string_equal(rig_output(rig, rig_job(rig, commits[1], "cat out*; git status --short", build)),
                         "0\n1");
     json_t *other_key =
         rig_job(rig, commits[1], "cat out", "{`build`: {`key`: `other`, `command`: `cat version >>out`}}");
     assert_string_equal(rig_output(rig, other_key), "1");
+}
+
+static void leftovers_never_stand_in_for_a_test_or_break_a_build(void **state)
+{
+    struct rig *rig = *state;
+    rig->options.cache_builds = 1;
+    const char *untested = rig_commit(rig, "echo 'out*' >.gitignore; echo true >make");
+    const char *tested = rig_commit(rig, "echo 'cp /bin/true out; echo >>out.log' >make"),
+               *later = rig_commit(rig, "true");
+    const char *fussy = rig_commit(rig, "echo 'cp /bin/true out; test ! -e out.log' >make");
+    const char *extra = "{`build`: {`command`: `sh make`}, `test`: {`argv`: [`./out`]}}";
+    const struct {
+        const char *commit, *status, *log_lines;
+    } steps[] = {
+        {tested, "done", "1"}, {later, "done", "2"}, {fussy, "done", "0"}, {untested, "absent", "0"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        rig_do(rig, rig_job(rig, steps[i].commit, "", extra), steps[i].status);
+        assert_string_equal(rig_shell(rig, "cat ../cache/builds/0/checkout/out.log 2>&- | wc -l"),
+                            steps[i].log_lines);
+        let_time_pass(rig);
+    }
 }
 
 static void python_never_runs_the_previous_commit(void **state)
@@ -272,6 +300,7 @@ int main(void)
         RIG_TEST(the_least_recently_used_build_gives_way),
         RIG_TEST(the_cache_keeps_to_its_size),
         RIG_TEST(a_rebuild_keeps_ignored_products_and_nothing_else),
+        RIG_TEST(leftovers_never_stand_in_for_a_test_or_break_a_build),
         RIG_TEST(python_never_runs_the_previous_commit),
         RIG_TEST(slots_share_one_build_and_run_in_it_together),
         RIG_TEST(a_crowded_cache_never_mixes_commits),
