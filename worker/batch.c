@@ -45,11 +45,6 @@ static const char *output_of(struct run *run, const struct job *job)
     return run->output;
 }
 
-static bool collects(const struct job *job)
-{
-    return json_array_size(json_object_get(job->test, "collect")) && !target_is_remote(job);
-}
-
 static int64_t json_bytes(const json_t *value)
 {
     return (int64_t)json_dumpb(value, NULL, 0, JSON_COMPACT);
@@ -63,7 +58,7 @@ static json_t *describe(struct batch *batch, struct run *run)
                                   "signal", outcome->signal ? json_integer(outcome->signal) : json_null(),
                                   "timed_out", outcome->timed_out, "seconds", outcome->seconds, "output",
                                   output_of(run, batch->job), "files");
-    if (collects(batch->job))
+    if (job_collects(batch->job))
         collect_files(described, batch->job, run->started, batch->room_bytes - json_bytes(described));
     batch->room_bytes -= json_bytes(described) + 1;
     return described;
@@ -122,13 +117,18 @@ static int run_once(struct batch *batch, struct error *err)
     if (tree_empty(job->slot->tmp, &job->slot->stop, err) < 0)
         return -1;
     fault_watch(job);
-    if (collects(job))
+    if (job_collects(job))
         run.started = collect_begin();
     int rc;
     if (job->launcher)
         rc = target_run(&run.outcome, &run.output, job, &batch->command, err);
     else if ((rc = runner_run(&run.outcome, job->slot->runner, &batch->command, err)) < 0)
         explain_no_start(batch, run.outcome.start_errno);
+    if (rc == 0 && target_is_remote(job) && job_collects(job) &&
+        !(batch->passes && is_pass(job, &run.outcome))) {
+        output_of(&run, job); /* before the runner is used again */
+        rc = target_collect(job, err);
+    }
     if (rc == 0)
         rc = count(batch, &run, err);
     g_free(run.output);

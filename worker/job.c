@@ -28,6 +28,11 @@ int job_check_folder(struct job *job, struct error *err)
     return job_absent(job);
 }
 
+bool job_collects(const struct job *job)
+{
+    return json_array_size(json_object_get(job->test, "collect")) > 0;
+}
+
 char **job_environment(const struct job *job, const json_t *settings)
 {
     char **env = environment_inherited();

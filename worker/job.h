@@ -27,5 +27,6 @@ int job_untestable(struct job *job);
 int job_absent(struct job *job);
 /* Fails, as absent, unless the folder where commands run exists. */
 int job_check_folder(struct job *job, struct error *err);
+bool job_collects(const struct job *job);
 /* For a command on this host, with settings applied. Free with g_strfreev(). */
 char **job_environment(const struct job *job, const json_t *settings);

@@ -1,6 +1,9 @@
 #include "worker/script.h"
 
+#include "base/protocol.h"
 #include "worker/environment.h"
+
+enum { NAME_DIGITS = 16 };
 
 static void append_word(GString *script, const char *before, const char *word)
 {
@@ -9,57 +12,87 @@ static void append_word(GString *script, const char *before, const char *word)
     g_free(quoted);
 }
 
-/* One folder for each folder of each cache, so the target's use of disk is bounded like ours. */
+/* Targets name things after our own folders, so their use of disk is bounded like ours, and a worker clears
+ * up after one that was killed. Free with g_free(). */
+static char *name_after(const char *path)
+{
+    char *place = g_strconcat(g_get_host_name(), ":", path, NULL);
+    char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
+    name[NAME_DIGITS] = '\0';
+    g_free(place);
+    return name;
+}
+
 char *script_target(const struct job *job)
 {
-    char *place = g_strconcat(g_get_host_name(), ":", job->checkout, NULL);
-    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
-    char *target = g_strdup_printf("%s/%.16s", job->launcher->folder, digest);
-    g_free(digest);
-    g_free(place);
+    char *name = name_after(job->checkout), *target = g_build_filename(job->launcher->folder, name, NULL);
+    g_free(name);
     return target;
 }
 
-/* Starts a script in which $b is the build's folder. */
+char *script_run_name(const struct job *job)
+{
+    return name_after(job->slot->scratch);
+}
+
+/* Kills what has $r in its environment, a few times over in case it forks. */
+static const char KILL_RUN[] =
+    "for i in 1 2 3 4 5 6 7 8; do p=$(grep -ls HEISEN_RUN=$r /proc/[0-9]*/environ); "
+    "[ -n \"$p\" ] || break; "
+    "for f in $p; do f=${f#/proc/}; kill -9 \"${f%/*}\" 2>/dev/null; done; done; ";
+
+/* Starts a script in which $b is the build's folder, $r the run's name and $t its temporary folder. */
 static GString *begin(const struct job *job)
 {
     GString *script = g_string_new(NULL);
-    char *target = script_target(job);
+    char *target = script_target(job), *name = script_run_name(job);
     append_word(script, "b=", target);
+    g_string_append_printf(script, "; r=%s; t=\"${b%%/*}/$r.tmp\"; ", name);
+    g_free(name);
     g_free(target);
-    return g_string_append(script, "; ");
+    return script;
+}
+
+static char *finish(GString *script, const char *end)
+{
+    return g_string_free(g_string_append(script, end), FALSE);
 }
 
 char *script_prepare(const struct job *job)
 {
-    GString *script = begin(job);
-    append_word(script, "grep -s ", job->entry.id);
-    g_string_append(script, " \"$b.id\" && [ -d \"$b\" ] || { rm -rf \"$b\" \"$b.id\" && mkdir -p \"$b\"; }");
-    return g_string_free(script, FALSE);
+    GString *script = g_string_append(begin(job), KILL_RUN);
+    append_word(script, "[ -d \"$b\" ] && grep -s ", job->entry.id);
+    return finish(script, " \"$b.id\" || { rm -rf \"$b\" \"$b.id\" && mkdir -p \"$b\"; }");
 }
 
 char *script_stamp(const struct job *job)
 {
     GString *script = begin(job);
     append_word(script, "echo ", job->entry.id);
-    return g_string_free(g_string_append(script, " >\"$b.id\""), FALSE);
+    return finish(script, " >\"$b.id\"");
 }
 
-static void append_clear(GString *script, const char *run_id)
+char *script_kill(const struct job *job)
 {
-    g_string_append_printf(script,
-                           "for i in 1 2 3 4 5 6 7 8; do p=$(grep -ls HEISEN_RUN=%s /proc/[0-9]*/environ); "
-                           "[ -n \"$p\" ] || break; "
-                           "for f in $p; do f=${f#/proc/}; kill -9 \"${f%%/*}\" 2>/dev/null; done; done; "
-                           "rm -rf \"$b.%s\"",
-                           run_id, run_id);
+    return finish(g_string_append(begin(job), KILL_RUN), "true");
 }
 
-char *script_clear(const struct job *job, const char *run_id)
+static void append_enter(GString *script, const struct job *job)
+{
+    append_word(script, "cd \"$b\"/", json_get_text(job->source, "folder", ""));
+}
+
+char *script_collect(const struct job *job, bool from_tmp)
 {
     GString *script = begin(job);
-    append_clear(script, run_id);
-    return g_string_free(script, FALSE);
+    if (from_tmp)
+        g_string_append(script, "cd \"$t\"");
+    else
+        append_enter(script, job);
+    g_string_append_printf(script,
+                           " && find . -type f -newer \"$t.start\" -size -%dc | tar -cf - -T - | head -c %d",
+                           PROTOCOL_MAX_BODY_BYTES, SCRIPT_MAX_COLLECTED_BYTES);
+    return finish(script, "");
 }
 
 static void append_setting(GString *script, const char *name, const char *value, const char *target)
@@ -75,7 +108,7 @@ static void append_setting(GString *script, const char *name, const char *value,
     g_strfreev(pieces);
 }
 
-static void append_environment(GString *script, const struct job *job, const char *run_id)
+static void append_environment(GString *script, const struct job *job)
 {
     json_t *settings = json_object_get(job->test, "env"), *setting;
     char *target = script_target(job);
@@ -84,27 +117,27 @@ static void append_environment(GString *script, const struct job *job, const cha
     json_object_foreach (settings, name, setting)
         if (json_is_null(setting))
             append_word(script, " -u ", name);
-    g_string_append_printf(script, " TMPDIR=\"$b.%s\"", run_id);
+    g_string_append(script, " TMPDIR=\"$t\"");
     json_object_foreach (settings, name, setting)
         if (json_is_string(setting))
             append_setting(script, name, json_string_value(setting), target);
     append_word(script, " HEISEN_PLATFORM=", json_get_text(job->message, "platform", ""));
-    g_string_append_printf(script, " HEISEN_CHECKOUT=\"$b\" HEISEN_SLOT=%d HEISEN_RUN=%s", job->slot->number,
-                           run_id);
+    g_string_append_printf(script, " HEISEN_CHECKOUT=\"$b\" HEISEN_SLOT=%d HEISEN_RUN=$r", job->slot->number);
     g_free(target);
 }
 
-char *script_run(const struct job *job, char **argv, const char *run_id)
+char *script_run(const struct job *job, char **argv, const char *label)
 {
-    GString *script = begin(job);
-    g_string_append_printf(script, "mkdir \"$b.%s\" && ", run_id);
-    append_word(script, "cd \"$b\"/", json_get_text(job->source, "folder", ""));
+    GString *script = g_string_append(begin(job), "rm -rf \"$t\" && mkdir \"$t\" && ");
+    append_enter(script, job);
     g_string_append(script, " || exit; ");
-    append_environment(script, job, run_id);
+    /* Files are stamped by a clock that moves once a tick. */
+    if (job_collects(job))
+        g_string_append(script, "echo >\"$t.start\"; sleep 0.02; ");
+    append_environment(script, job);
     for (char **argument = argv; *argument; argument++)
         append_word(script, " ", *argument);
-    g_string_append(script, " </dev/null 2>&1; s=$?; ");
-    append_clear(script, run_id);
-    g_string_append_printf(script, "; printf '\\n%s %%s\\n' $s", run_id);
-    return g_string_free(script, FALSE);
+    g_string_append_printf(script, " </dev/null 2>&1; s=$?; %s", KILL_RUN);
+    append_word(script, "printf %s ", label);
+    return finish(script, "$s");
 }

@@ -4,13 +4,19 @@
 
 #include "worker/job.h"
 
+enum { SCRIPT_MAX_COLLECTED_BYTES = 64 << 20 };
+
 /* Where the job's build goes on the target. */
 char *script_target(const struct job *job);
+/* HEISEN_RUN, which no other run has at the same time. */
+char *script_run_name(const struct job *job);
+
 /* Prints the build's id if the target has the build; otherwise leaves an empty folder for it. */
 char *script_prepare(const struct job *job);
 /* Records that the target has the build. */
 char *script_stamp(const struct job *job);
-/* Runs the test, clears up, and prints a last line of run_id, a space and the exit status. */
-char *script_run(const struct job *job, char **argv, const char *run_id);
-/* Kills whatever the run left, and removes its temporary folder. */
-char *script_clear(const struct job *job, const char *run_id);
+/* Runs the test, kills what it left, and prints label and the exit status. */
+char *script_run(const struct job *job, char **argv, const char *label);
+char *script_kill(const struct job *job);
+/* Prints a tar archive of what the last run wrote in its temporary folder, or in the folder where it ran. */
+char *script_collect(const struct job *job, bool from_tmp);

@@ -1,14 +1,17 @@
 #include "worker/target.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/random.h"
 #include "worker/lock.h"
+#include "worker/pack.h"
 #include "worker/script.h"
 
 enum {
-    RUN_ID_BYTES = 8,
-    DEPLOY_TIMEOUT_S = 3600,
+    LABEL_BYTES = 8,
+    COPY_TIMEOUT_S = 3600,
     KILL_TIMEOUT_S = 20,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127
@@ -30,18 +33,18 @@ static char **prefixed(const struct job *job, char **argv)
     return whole;
 }
 
-/* Takes argv. */
-static int run_helper(struct runner *runner, const struct job *job, char **argv, const char *run_id,
-                      double timeout_s, struct error *err)
+/* Takes command.argv. */
+static int run_helper(struct runner *runner, const struct job *job, struct command command,
+                      const char *run_name, struct error *err)
 {
     char *target = target_is_remote(job) ? script_target(job) : g_strdup(job->checkout);
-    struct command command = {argv, job_environment(job, NULL), job->checkout, .timeout_s = timeout_s};
-    command.env = g_environ_setenv(command.env, "PWD", job->checkout, TRUE);
+    command.folder = job->checkout;
+    command.env = g_environ_setenv(job_environment(job, NULL), "PWD", job->checkout, TRUE);
     command.env = g_environ_setenv(command.env, "HEISEN_TARGET", target, TRUE);
-    command.env = g_environ_setenv(command.env, "HEISEN_RUN", run_id, TRUE);
+    command.env = g_environ_setenv(command.env, "HEISEN_RUN", run_name, TRUE);
     int rc = runner_check(runner, &command, err);
     g_strfreev(command.env);
-    g_strfreev(argv);
+    g_strfreev(command.argv);
     g_free(target);
     return rc;
 }
@@ -61,7 +64,7 @@ static char **on_target(const struct job *job, char *script)
 
 static int deploy_step(const struct job *job, char **argv, struct error *err)
 {
-    return run_helper(job->slot->runner, job, argv, "", DEPLOY_TIMEOUT_S, err);
+    return run_helper(job->slot->runner, job, (struct command){argv, .timeout_s = COPY_TIMEOUT_S}, "", err);
 }
 
 /* The target itself says what it has, since it may have been wiped or replaced. */
@@ -93,35 +96,60 @@ int target_deploy(struct job *job, struct error *err)
     return rc < 0 ? error_wrap(err, "cannot deploy to %s", job->launcher->platform) : 0;
 }
 
-/* With a runner of its own, since the slot's may be cancelled. */
-static int kill_run(const struct job *job, const char *run_id, struct error *err)
+static int collect_from(struct job *job, bool from_tmp, const char *spool, struct error *err)
 {
-    if (!job->launcher->kill && !target_is_remote(job))
+    struct slot *slot = job->slot;
+    struct command command = {on_target(job, script_collect(job, from_tmp)), .stdout_path = spool,
+                              .timeout_s = COPY_TIMEOUT_S};
+    if (run_helper(slot->runner, job, command, "", err) < 0)
+        return error_wrap(err, "cannot copy files from %s", job->launcher->platform);
+    int fd = open(spool, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno(err, "cannot read %s", spool);
+    /* An archive that is empty, or was cut short for its size, gives what it has. */
+    struct error ignored;
+    pack_extract(fd, slot->tmp, SCRIPT_MAX_COLLECTED_BYTES, &slot->stop, &ignored);
+    close(fd);
+    return runner_pause(slot->runner, 0, err);
+}
+
+int target_collect(struct job *job, struct error *err)
+{
+    char *spool = g_build_filename(job->slot->scratch, "collected", NULL);
+    int rc = collect_from(job, true, spool, err) < 0 ? -1 : collect_from(job, false, spool, err);
+    unlink(spool);
+    g_free(spool);
+    return rc;
+}
+
+/* With a runner of its own, since the slot's may be cancelled. */
+static int kill_run(const struct job *job, const char *run_name, struct error *err)
+{
+    const char *line = job->launcher->kill;
+    if (!line && !target_is_remote(job))
         return 0;
     struct runner *runner;
     if (runner_new(&runner, NULL, err) < 0)
         return -1;
-    char **argv =
-        job->launcher->kill ? on_host(job->launcher->kill) : on_target(job, script_clear(job, run_id));
-    int rc = run_helper(runner, job, argv, job->launcher->kill ? run_id : "", KILL_TIMEOUT_S, err);
+    struct command command = {line ? on_host(line) : on_target(job, script_kill(job)),
+                              .timeout_s = KILL_TIMEOUT_S};
+    int rc = run_helper(runner, job, command, line ? run_name : "", err);
     runner_free(runner);
     return rc < 0 ? error_wrap(err, "cannot kill a run on %s", job->launcher->platform) : 0;
 }
 
-/* The launcher's own exit status cannot tell a failed test from a lost connection; the script's last line
- * can.
- */
-static int read_status(struct outcome *outcome, char *output, const struct job *job, const char *run_id,
+/* The launcher's own exit status cannot tell a failed test from a lost connection; the script's last words
+ * can. */
+static int read_status(struct outcome *outcome, char *output, const struct job *job, const char *label,
                        struct error *err)
 {
-    char *label = g_strconcat("\n", run_id, " ", NULL), *line = g_strrstr(output, label);
-    outcome->exit_code = line ? (int)g_ascii_strtoll(line + strlen(label), NULL, 10) : -1;
-    g_free(label);
-    if (!line) {
+    char *end = g_strrstr(output, label);
+    if (!end) {
         runner_explain(job->slot->runner, err);
         return error_wrap(err, "lost the target of %s", job->launcher->platform);
     }
-    *line = '\0';
+    outcome->exit_code = (int)g_ascii_strtoll(end + strlen(label), NULL, 10);
+    *end = '\0';
     bool never_started = (outcome->exit_code == EXIT_CANNOT_RUN || outcome->exit_code == EXIT_NOT_FOUND) &&
                          g_str_has_prefix(output, "env: ");
     return never_started ? error_set(err, ERR_INTERNAL, "the target cannot run the test: %s", output) : 0;
@@ -133,25 +161,25 @@ int target_run(struct outcome *out, char **output, struct job *job, const struct
     bool is_remote = target_is_remote(job);
     if (is_remote && strchr(test->argv[0], '='))
         return error_set(err, ERR_INPUT, "env cannot start a program with '=' in its name");
-    char *run_id = random_hex(RUN_ID_BYTES);
+    char *run_name = script_run_name(job), *label = random_hex(LABEL_BYTES);
     struct command command = *test;
-    command.argv =
-        is_remote ? on_target(job, script_run(job, test->argv, run_id)) : prefixed(job, test->argv);
+    command.argv = is_remote ? on_target(job, script_run(job, test->argv, label)) : prefixed(job, test->argv);
     /* A target may be this very host, where its clearing up must not take the launcher for part of the run.
      */
-    command.env = g_environ_setenv(g_strdupv(test->env), "HEISEN_RUN", is_remote ? "" : run_id, TRUE);
+    command.env = g_environ_setenv(g_strdupv(test->env), "HEISEN_RUN", is_remote ? "" : run_name, TRUE);
     int rc = runner_run(out, job->slot->runner, &command, err);
     if (rc == 0 && is_remote && !out->timed_out) {
         *output = runner_output(job->slot->runner);
-        rc = read_status(out, *output, job, run_id, err);
+        rc = read_status(out, *output, job, label, err);
     }
     struct error ignored;
     if (rc < 0)
-        kill_run(job, run_id, &ignored);
+        kill_run(job, run_name, &ignored);
     else if (out->timed_out)
-        rc = kill_run(job, run_id, err);
+        rc = kill_run(job, run_name, err);
     g_strfreev(command.env);
     g_strfreev(command.argv);
-    g_free(run_id);
+    g_free(label);
+    g_free(run_name);
     return rc;
 }

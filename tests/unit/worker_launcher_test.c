@@ -103,6 +103,22 @@ static void a_lost_target_is_not_a_failed_test(void **state)
     assert_int_equal(json_array_size(json_object_get(result, "failures")), 0);
 }
 
+static void a_target_returns_the_files_that_a_run_wrote(void **state)
+{
+    struct rig *rig = *state;
+    use(rig, REMOTE);
+    json_t *job = rig_job(rig, rig_commit(rig, "touch old.xml"),
+                          "printf a >new.xml; printf b >\"$TMPDIR/core\"; touch other; echo broken;"
+                          "setsid sleep 1000 & false",
+                          "{`test`: {`collect`: [`*.xml`, `core`]}}");
+    json_t *run = json_array_get(json_object_get(rig_do(rig, job, "done"), "failures"), 0);
+    char *files = json_canonical(json_object_get(run, "files"));
+    assert_string_equal(
+        files, "[{\"base64\":\"Yg==\",\"name\":\"core\"},{\"base64\":\"YQ==\",\"name\":\"new.xml\"}]");
+    assert_string_equal(json_get_text(run, "output", ""), "broken\n");
+    g_free(files);
+}
+
 static void the_kill_command_follows_a_timeout(void **state)
 {
     struct rig *rig = *state;
@@ -143,6 +159,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_build_is_deployed_once_unless_the_target_loses_it, rig_setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(a_lost_target_is_not_a_failed_test, rig_setup, teardown),
+        cmocka_unit_test_setup_teardown(a_target_returns_the_files_that_a_run_wrote, rig_setup, teardown),
         cmocka_unit_test_setup_teardown(the_kill_command_follows_a_timeout, rig_setup, teardown),
         RIG_TEST(mistakes_in_the_file_are_named),
     };
