@@ -9,11 +9,9 @@ scenarios:
     options: -O=all
   small_nursery:
     env: {MONO_GC_PARAMS: nursery-size=64k}
-  collect_before_allocs:
-    env: {MONO_GC_DEBUG: collect-before-allocs=100}
   verify_heap:
     with: small_nursery
-    env: {MONO_GC_DEBUG: "check-remset-consistency,check-mark-bits,verify-nursery-at-minor-gc"}
+    env: {MONO_GC_DEBUG: "check-remset-consistency,verify-nursery-at-minor-gc"}
   clear_at_gc:
     with: small_nursery
     env: {MONO_GC_DEBUG: clear-at-gc}
@@ -33,8 +31,11 @@ spare:
   hybrid_aot:
     options: --hybrid-aot
 
+accepts: 'MONO_GC_DEBUG=(collect-before-allocs(=\d+)?|check-mark-bits|verify-before-collections)'
+
 switches:
   - --nollvm
+  - --interpreter
   - -O=-inline
   - -O=-deadce
   - -O=-linears

@@ -17,13 +17,13 @@ scenarios:
     options: --stress-incremental-marking
   stress_scavenge:
     options: [--stress-scavenge=20, "--fuzzer-random-seed={seed}"]
-  stress_marking:
-    options: [--stress-marking=20, --stress-compaction-random, "--fuzzer-random-seed={seed}"]
+  stress_compaction:
+    options: --stress-compaction
+
+# These need d8, or a V8 that was built with support for them.
+spare:
   slow_path:
     options: --force-slow-path
-
-# These need d8, or a V8 built with Maglev.
-spare:
   stress_concurrent_allocation:
     options: --stress-concurrent-allocation
   stress_concurrent_inlining:
@@ -35,7 +35,7 @@ spare:
   stress_delay_tasks:
     options: --stress-delay-tasks
 
-accepts: '--(random-)?gc-interval=\d+'
+accepts: '--((random-)?gc-interval|stress-marking)=\d+|--stress-compaction-random'
 
 switches:
   - --jitless

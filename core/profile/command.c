@@ -77,7 +77,7 @@ static json_t *wrapped(const json_t *argv, const json_t *programs, const json_t 
     char *names = join(programs, " ", g_strdup), *quoted = join(options, " ", g_shell_quote);
     char *script = g_strdup_printf(
         "d=$(mktemp -d) && command -v \"$1\" >/dev/null || exit 125; for p in %s; do "
-        "r=$(command -v $p) && test -f \"$r\" || continue; printf '#!/bin/sh\\nexec \"%%s\" %%s \"$@\"\\n' \"$r\" \"$0\" >\"$d/$p\"; "
+        "r=$(command -v $p) && test \"$r\" != $p || continue; printf '#!/bin/sh\\nexec \"%%s\" %%s \"$@\"\\n' \"$r\" \"$0\" >\"$d/$p\"; "
         "chmod +x \"$d/$p\"; test -x \"$d/$p\" || exit 125; done; PATH=$d:$PATH exec \"$@\"",
         names);
     json_t *result = json_pack("[ssss]", "sh", "-c", script, quoted);

@@ -49,9 +49,10 @@ static void add_one(json_t *settings, const json_t *profile, const char *setting
 {
     /* Options can be given many times over, and the runtime knows which of them override each other. */
     bool repeatable = *setting == '-' && !setting_merge_prefix(profile, setting);
-    size_t compared = repeatable ? strlen(setting) + 1 : setting_name_length(profile, setting) + 1;
+    size_t length = repeatable ? strlen(setting) : setting_name_length(profile, setting);
     JSON_EACH (earlier, settings)
-        if (strncmp(json_string_value(earlier), setting, compared) == 0) {
+        if (strncmp(json_string_value(earlier), setting, length) == 0 &&
+            json_string_value(earlier)[length] == setting[length]) {
             json_string_set(earlier, setting);
             return;
         }

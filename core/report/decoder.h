@@ -5,4 +5,4 @@
 
 /* NULL if head, the first chunk of a stream, needs no decoding. Reads on through head. */
 struct stream *decoder_new(struct chunk *head);
-void decoder_free(struct stream *decoder);
+void decoder_free(struct stream *stream);

@@ -75,43 +75,38 @@ static bool looks_random(struct span value)
            (span_has(value, g_unichar_isdigit) || size >= MIN_WORDLESS_BYTES);
 }
 
+/* As in "highs_and_lows" or "keyJson". Colour codes end in 'm', and an escaped line break in 'n'. */
+static bool is_inside_word(const char *text, const char *at)
+{
+    return at > text && g_ascii_isalpha(at[-1]) && !is_one_of(at[-1], "mn");
+}
+
 static void find_tokens(GArray *secrets, const char *text)
 {
     static const struct {
-        const char *prefix;
-        const char *kinds; /* if not NULL, one of these and a separator come next */
-        const char *alphabet;
+        const char *prefix, *alphabet;
         size_t min_bytes;
     } shapes[] = {
-        {"gh", "pousr", ALNUM "_.-", 30},    {"github_pat_", NULL, ALNUM "_", 30},
-        {"glpat-", NULL, BASE64URL ".", 20}, {"glcbt-", NULL, BASE64URL ".", 20},
-        {"glrt-", NULL, BASE64URL ".", 20},  {"gldt-", NULL, BASE64URL, 20},
-        {"glptt-", NULL, BASE64URL, 20},     {"AKIA", NULL, UPPER DIGITS, 16},
-        {"ASIA", NULL, UPPER DIGITS, 16},    {"xox", "abeprs", ALNUM "-", 10},
-        {"xapp-", NULL, ALNUM "-", 30},      {"hooks.slack.com/services/", NULL, ALNUM "/", 20},
-        {"npm_", NULL, ALNUM, 36},           {"pypi-AgE", NULL, BASE64URL, 30},
-        {"AIza", NULL, BASE64URL, 35},       {"k_live_", NULL, ALNUM, 20},
-        {"hsn_", NULL, DIGITS "abcdef", 16}, {"eyJ", NULL, BASE64URL ".", 30},
+        {"ghp_", ALNUM, 30},           {"gho_", ALNUM, 30},
+        {"ghu_", ALNUM, 30},           {"ghr_", ALNUM, 30},
+        {"ghs_", BASE64URL ".", 30},   {"github_pat_", ALNUM "_", 30},
+        {"glpat-", BASE64URL ".", 20}, {"glcbt-", BASE64URL ".", 20},
+        {"glrt-", BASE64URL ".", 20},  {"gldt-", BASE64URL, 20},
+        {"glptt-", BASE64URL, 20},     {"AKIA", UPPER DIGITS, 16},
+        {"ASIA", UPPER DIGITS, 16},    {"xox", ALNUM "-", 20},
+        {"xapp-", ALNUM "-", 30},      {"hooks.slack.com/services/", ALNUM "/", 20},
+        {"npm_", ALNUM, 36},           {"pypi-AgE", BASE64URL, 30},
+        {"AIza", BASE64URL, 35},       {"sk_live_", ALNUM, 20},
+        {"hsn_", DIGITS "abcdef", 16}, {"eyJ", BASE64URL ".", 30},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         for (const char *start, *end = text; (start = strstr(end, shapes[i].prefix));) {
             const char *body = end = start + strlen(shapes[i].prefix);
-            if (shapes[i].kinds) {
-                if (!is_one_of(body[0], shapes[i].kinds) || !is_one_of(body[1], "_-"))
-                    continue;
-                body += 2;
-                /* "highs_and_lows..." is a name. */
-                if (strspn(body, "abcdefghijklmnopqrstuvwxyz") < shapes[i].min_bytes / 2 &&
-                    body[strspn(body, "abcdefghijklmnopqrstuvwxyz")] == '_' && start > text &&
-                    g_ascii_isalpha(start[-1]))
-                    continue;
-            }
-            end = body + strspn(body, shapes[i].alphabet);
-            bool inside_name = *start == 'e' && start > text && g_ascii_isalpha(start[-1]) &&
-                               !is_one_of(start[-1], "mn"); /* "keyJson...", but not colour or "\n" */
-            if (inside_name)
-                end = body;
-            else if ((size_t)(end - body) >= shapes[i].min_bytes)
+            /* Only a shape that a name can have needs to stand alone. */
+            if (strchr(shapes[i].alphabet, '-') && is_inside_word(text, start))
+                continue;
+            end += strspn(body, shapes[i].alphabet);
+            if ((size_t)(end - body) >= shapes[i].min_bytes)
                 mark(secrets, start, end - (end[-1] == '.'));
         }
 }
@@ -126,8 +121,8 @@ static void find_private_keys(GArray *secrets, const char *text)
             continue;
         const char *body = at + strlen("-----");
         at = strstr(body, "-----END ");
-        if (!at) /* cut short: take what can be part of a key */
-            at = body + strspn(body, ALNUM "+/=\\\r\n*");
+        if (!at) /* cut short; its lines may bear a CI's prefix, so there is no telling where it stops */
+            at = strchr(body, '\0');
         mark(secrets, body, at);
     }
 }
@@ -168,13 +163,12 @@ static void find_scheme(GArray *secrets, const char *text, const char *scheme, b
     }
 }
 
-enum secrecy { PUBLIC, SECRET_IF_RANDOM, SECRET, SECRET_LINE };
+enum secrecy { PUBLIC, SECRET_IF_RANDOM, SECRET, SECRET_LINE, SECRET_LINE_IF_PAIRS };
 
 /* "token" alone is as often a parser's or a metadata table's. */
 static enum secrecy secrecy_of(struct span name, bool in_query)
 {
     static const char *const harmless[] = {"publickeytoken", "cancellationtoken", NULL};
-    static const char *const headers[] = {"authorization", "cookie", NULL};
     static const char *const parameters[] = {"sig", "signature", "x-amz-signature",  "x-amz-credential",
                                              "jwt", "token",     "x-goog-signature", "x-goog-credential",
                                              NULL};
@@ -217,8 +211,10 @@ static enum secrecy secrecy_of(struct span name, bool in_query)
     if (span_ends_with_any(name, certain) || (in_query && span_is_any(name, parameters)) ||
         (name.end - name.start == 3 && strncmp(name.start + 1, "wd", 2) == 0 && span_ends_with(name, "pwd")))
         return SECRET;
-    if (span_ends_with_any(name, headers))
+    if (span_ends_with(name, "authorization"))
         return SECRET_LINE;
+    if (span_ends_with(name, "cookie")) /* allocators have them too */
+        return SECRET_LINE_IF_PAIRS;
     if (!span_ends_with_any(name, likely) || span_ends_with_any(name, harmless))
         return PUBLIC;
     bool is_variable = *name.end == '=' && !span_has(name, g_unichar_islower);
@@ -267,6 +263,8 @@ static bool is_secret_value(const struct value *value, enum secrecy secrecy, boo
         return false;
     if (secrecy == SECRET_IF_RANDOM)
         return looks_random(span);
+    if (secrecy == SECRET_LINE_IF_PAIRS)
+        return memchr(span.start, '=', span.end - span.start);
     if (value->quoted || !loose)
         return true;
     if (is_one_of(*span.start, "-{[") || memchr(span.start, '(', span.end - span.start))
@@ -322,8 +320,8 @@ static void find_assignments(GArray *secrets, const char *text)
             continue;
         at += *at == '>';
         const char *start = skip_blanks(at);
-        if (secrecy == SECRET_LINE)
-            at = mark_value(secrets, value_at(start, "\r\n\"'"), SECRET, false);
+        if (secrecy >= SECRET_LINE)
+            at = mark_value(secrets, value_at(start, "\r\n\"'"), secrecy, false);
         else if (start == at || *sign == ':' || name.end != sign)
             at = mark_value(secrets, value_at(start, in_query ? " \t\r\n\"'&;<" : " \t\r\n\"'"), secrecy,
                             start != at);

@@ -1,0 +1,18 @@
+# See "Fuzzing" in docs/reports.md.
+option(HEISEN_FUZZ "Build the libFuzzer targets; needs clang and HEISEN_SANITIZE with fuzzer-no-link" OFF)
+if(NOT HEISEN_FUZZ)
+  return()
+endif()
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang" OR NOT HEISEN_SANITIZE MATCHES "fuzzer-no-link")
+  message(FATAL_ERROR "HEISEN_FUZZ needs CC=clang and -DHEISEN_SANITIZE=fuzzer-no-link,address,undefined")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
+add_custom_target(fuzzers)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE core)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

@@ -1,0 +1,114 @@
+#include <string.h>
+
+#include "core/signature/redact.h"
+#include "tests/unit/check.h"
+
+/* Put together at compile time, so that secret scanners leave this file alone. */
+#define RANDOM "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+#define KEY_LINE(word)          \
+    "-----" word " RSA PRIVATE" \
+    " KEY-----"
+
+static const char *const secrets[][2] = {
+    {"got ghp_" RANDOM ".", "got ***."},
+    {"\033[1mghs_" RANDOM "\033[0m", "\033[1m***\033[0m"},
+    {"github_pat_11" RANDOM "_" RANDOM, "***"},
+    {"x glpat-" RANDOM " y", "x *** y"},
+    {"id AKIA"
+     "0123456789ABCDEF",
+     "id ***"},
+    {"xoxb-"
+     "1234-5678-" RANDOM,
+     "***"},
+    {"npm_" RANDOM, "***"},
+    {"hsn_"
+     "0123456789abcdef0123456789abcdef",
+     "***"},
+    {"jwt eyJ" RANDOM ".eyJ" RANDOM "." RANDOM " expired", "jwt *** expired"},
+    {"-H 'Authorization: token abc' x", "-H 'Authorization: ***' x"},
+    {"Set-Cookie: id=1; Path=/\nx", "Set-Cookie: ***\nx"},
+    {"sent Bearer " RANDOM, "sent Bearer ***"},
+    {"sent Basic dXNlcjpwYXNz", "sent Basic ***"},
+    {KEY_LINE("BEGIN") "\nMIIE\n" KEY_LINE("END") "\nnext", KEY_LINE("BEGIN") "***" KEY_LINE("END") "\nnext"},
+    {KEY_LINE("BEGIN") "\n12:00 MIIE\n12:00 AB", KEY_LINE("BEGIN") "***"},
+    {"postgres://app:p@ss@db:5432/x", "postgres://app:***@db:5432/x"},
+    {"https://" RANDOM "@example.com/r.git", "https://***@example.com/r.git"},
+    {"DB_PASSWORD=hunter2 make", "DB_PASSWORD=*** make"},
+    {"export CI_TOKEN='a b'", "export CI_TOKEN='***'"},
+    {"Server=a;Pwd=x1;Uid=b", "Server=a;Pwd=***;Uid=b"},
+    {"{\"apiKey\": \"a\\\"b\", \"n\": 1}", "{\"apiKey\": \"***\", \"n\": 1}"},
+    {"{\\\"password\\\":\\\"x\\\"}", "{\\\"password\\\":\\\"***\\\"}"},
+    {"  password: hunter\n", "  password: ***\n"},
+    {"aws_secret_access_key = " RANDOM, "aws_secret_access_key = ***"},
+    {"token: " RANDOM, "token: ***"},
+    {"login --password hunter --token=abc -v", "login --password *** --token=*** -v"},
+    {"https://a.example/b?sv=2020&sig=ab%2Fc&se=1", "https://a.example/b?sv=2020&sig=***&se=1"},
+    {"/o?X-Amz-Credential=a%2Fb&X-Amz-Signature=0f", "/o?X-Amz-Credential=***&X-Amz-Signature=***"},
+};
+
+static const char *const ordinary[] = {
+    "assert(token == NULL && password != 0)",
+    "tokens=3 token=0x06000012 mdToken: 0x0a00001b token: IDENTIFIER",
+    "System.Runtime, Culture=neutral, PublicKeyToken=b03f5f7f11d50a3a",
+    "SyntaxError: Unexpected token: punc",
+    "Invalid password: must be longer",
+    "password = read_password(user)",
+    "TestSecret::test_password: FAILED",
+    "  Array cookie:            ac",
+    "PWD=/src OLDPWD=/",
+    "ssh://git@example.com:22/a http://localhost:8080/@scope",
+    "Basic functionality of the Bearer authentication",
+    "signature=(I)V sig=11 thighs_and_a_rather_long_name_for_a_test_case",
+    "usage: --password --verbose",
+    "",
+};
+
+static void assert_redacted(const char *text, const char *expected)
+{
+    char *clean = redact_secrets(text);
+    assert_string_equal(clean, expected);
+    g_free(clean);
+}
+
+static void removes_secrets(void **state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
+        assert_redacted(secrets[i][0], secrets[i][1]);
+}
+
+static void leaves_ordinary_text(void **state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(ordinary); i++)
+        assert_redacted(ordinary[i], ordinary[i]);
+}
+
+static void any_mixture_is_clean_after_one_call(void **state)
+{
+    static const char *const joints[] = {"\n", " ", "\r\n", "\t"};
+    GRand *random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 5000; round++) {
+        GString *text = g_string_new(NULL);
+        for (int part = 0; part < 6; part++) {
+            g_string_append(text, g_rand_boolean(random)
+                                      ? secrets[g_rand_int(random) % G_N_ELEMENTS(secrets)][0]
+                                      : ordinary[g_rand_int(random) % G_N_ELEMENTS(ordinary)]);
+            g_string_append(text, joints[g_rand_int(random) % G_N_ELEMENTS(joints)]);
+        }
+        char *clean = redact_secrets(text->str);
+        assert_null(strstr(clean, RANDOM));
+        assert_redacted(clean, clean);
+        g_free(clean);
+        g_string_free(text, TRUE);
+    }
+    g_rand_free(random);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(removes_secrets),
+        cmocka_unit_test(leaves_ordinary_text),
+        cmocka_unit_test(any_mixture_is_clean_after_one_call),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
