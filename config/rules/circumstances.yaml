@@ -1,0 +1,32 @@
+# Where and how the tests ran.
+patterns:
+  any_arch: '(?<name>x86[-_]64|x86|x64|amd64|aarch64|arm64|arm32|armv7l?|arm|i[3-6]86)(?![a-z0-9])'
+
+arch:
+  # What the process or its emulator says
+  - '(?:ABI: ''|CPU=|qemu-|-mtriple=|-triple |--target=|GOARCH=)%{any_arch}'
+  # The job's target, which need not be its machine's: "windows x86 Checked", linux-arm, darwin/arm64
+  - '(?:[Ll]inux|musl|[Ww]indows(?:_NT)?|osx|OSX|darwin|android|ios|freebsd)[ ._/-]%{any_arch}'
+  # Any mention: a queue, a triple, a path
+  - '(?<![A-Za-z0-9])(?<name>x86[-_]64|x64|[Aa]md64|AMD64|aarch64|[Aa]rm64|ARM64|[Aa]rm32|armv7l?|armhf|i[36]86|arm(?=-linux|eabi|/))(?![0-9])'
+
+os:
+  - '(?:(?<name>android)(?:\.runtime| test| arm| x)|(?<name>linux|[Ww]indows|osx|darwin|macos|freebsd)[ ._/-](?:x86|x64|amd64|arm|aarch64|gnu|msvc))'
+
+rules:
+  - name: runtime-variables
+    role: setting
+    triggers: [DOTNET_, COMPlus_, MONO_ENV_OPTIONS, MONO_GC_, MONO_DEBUG, GODEBUG=, GOMAXPROCS=, GOGC=, TR_Options]
+    start: >-
+      (?<![\w$%{])(?<name>(?:DOTNET|COMPlus)_(?!\w*(?:Dump|StdOutFile|Disasm|LogFile|Name\b))(?i:Jit|GC|Tier|TC_|OSR_|ReadyToRun|Zap|HeapVerify|Enable(?:AVX|SSE|HW|Arm|Incomplete|WriteXor)|ForceRelocs|Tailcall|Interp|Stress|PreferredVector|MaxVector)\w*|MONO_(?:ENV_OPTIONS|GC_DEBUG|GC_PARAMS|DEBUG)|GODEBUG|GOMAXPROCS|GOGC|TR_Options)(?:=|: )["']?(?<value>[^\s"'$%;\\][^\s"';\\]*)
+
+  - name: runtime-options
+    role: setting
+    replaces: true
+    triggers: [-Xjit, -Xnojit, -Xaot, -Xcomp, -Xbatch, -Xint, -Xgc, '-XX:', --stress-, --gc-interval, --jitless,
+               --always-, 'variation: NoOptions']
+    start:
+      - '(?<![^\s"''=])(?<name>-X(?:jit:|aot:|gc:|gcpolicy:)[^\s"'']+|-X(?:comp|batch|int|nojit)\b)'
+      - '(?<![^\s"''=])(?<name>-XX:[+-]?(?=\w*(?:Stress|Tiered|Deoptimize|Verify|ALot|GC\b|CompileThreshold|Compressed|UseAVX|UseSVE))\w+)(?:=(?<value>[^\s"'']+))?'
+      - '(?<![^\s"''=])(?<name>--(?:stress-[\w-]+|gc-interval|jitless|always-(?:turbofan|opt|sparkplug)))(?:=(?<value>[^\s"'']+))?'
+      - '^variation: NoOptions'

@@ -1,0 +1,152 @@
+# CoreCLR, Mono and managed code.
+patterns:
+  clr_assert: 'Assert failure\(PID \d+ \[\w+\], Thread: \d+ \[\w+\]\): '
+  # Debug.Assert prints its condition, or a message that may hold values.
+  clr_assert_message: '(?<gist>(?<expression>[!(]*[A-Za-z_][\w.()\[\]]* [<>=!]=? [\w.()\[\] <>=!&|+*-]+$)|(?<message>.+))'
+  clr_file: '\bFile: (?<file>.+?)(?:,? Line: ?\d+|:\d+|$)'
+  clr_exception: '(?:[A-Za-z_][\w`+]*\.)+[\w`+]*Exception(?:`\d\[\S*\])?'
+  clr_frame: '^\h*(?:\S.*\(\d+,\d+\): )?at (?:\(wrapper|[^\s(]+ ?\((?![\w$ ]+\.\w+:\d|Native Method|Unknown Source|\S*[/\\]))'
+  # Where the next test's report begins.
+  clr_next: ['\[(?:FAIL|SKIP|PASS)\]', '^(?:Failed|Passed|Skipped)[ !]', '^Finished: ', 'FATAL UNHANDLED', '^Unhandled [Ee]xception', '^Standard (?:Output|Error)']
+
+stacks:
+  coreclr:
+    frame: '(?<module>\w+)! (?:<no symbol>|(?<function>.+?)) \+ 0x'
+    drop: '^(?:WKS|SVR)::'
+    skip: ['%{native_machinery}', '^(?:DbgAssertDialog|CHECK::|_DbgBreakCheck|DebugBreak)', '^ @']
+  mono:
+    frame: '0x[0-9a-f]+ - (?<module>.+?) : ?(?:\(null\)|(?<function>\S.*))?$'
+    below: '%{signal_handler}'
+    skip: ['%{native_machinery}', '^ @', '^mono_(?:dump_native|runtime_(?:try_)?invoke|runtime_exec|runtime_run|jit_exec|main)']
+  dotnet:
+    frame: '(?:(?<file>\S.*)\(\d+,\d+\): )?at (?<function>[^\s(]+) ?\(.*?\)(?: \[0x\w+\])?(?: in (?:(?<file>[^<\n]+):(?:line )?\d+)?)?'
+    # What the compiler makes of async methods, lambdas, local functions and generics
+    drop: ['<>c(?:__DisplayClass\w+)?(?:`\d+)?[.+]', '>[a-z]__.*', '(?<=[.+])<+', '`\d+', '\[.*?\]', '(?<=\.)<Main>\$']
+    skip:
+      - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools|FluentAssertions|Shouldly|Moq)\.'
+      - 'ThrowHelper|\.Throw\w* @|^Interop\.'
+      - '^System\.(?!.*Tests?\.)(?:\w+\.+\w+ @|Collections\.|Linq\.|Reflection\.|Runtime\.(?:Exception|Compiler|Interop)Services\.|Threading\.|Diagnostics\.(?:Debug|Trace|Default)|Text\.StringBuilder|IO\.(?:File|Directory|Path|Stream|Strategies)\w*\.)|^Microsoft\.Win32\.SafeHandles'
+
+rules:
+  - name: coreclr-jit-assert
+    triggers: Assert failure(PID
+    start: '%{clr_assert}Assertion failed ''(?<expression>.*?)'' in ''.*?(?:'' during ''(?<phase>[^'']*)|$)'
+    lines: 8
+    find: '%{clr_file}'
+    key: [expression, file]
+    generic: '%{generic_expression}'
+    key_if_generic: phase
+    title: "JIT assertion '{expression}' failed[ in {file}][ during '{phase}']"
+
+  # Its file and line are those of the handler, whatever the bug.
+  - name: coreclr-access-violation
+    triggers: Assert failure(PID
+    start: '%{clr_assert}.*AV in clr at this callstack'
+    lines: 120
+    find: '^\h*-{4,}\n(?<stack>(?:.*\n)*?)\h*(?:-{4,}|\z)'
+    stack: coreclr
+    key: frames
+    title: 'AV in clr[ at {frames}]'
+
+  - name: coreclr-assert
+    triggers: Assert failure(PID
+    start: '%{clr_assert}(?:(?<message>(?:Consistency check failed|Precondition failure|CONTRACT VIOLATION).*?)|(?<expression>.+?))(?: +File: .*)?$'
+    lines: 120
+    find: '%{clr_file}'
+    key: [expression, message, file]
+    generic: '%{generic_expression}'
+    title: "CoreCLR assertion '{expression}{message}' failed[ in {file}]"
+
+  - name: mono-assert
+    triggers: '* Assertion'
+    start:
+      - '\* Assertion at (?<file>.+?):\d+, condition [`''](?<expression>.*?)'' not met'
+      - '\* Assertion: (?<expression>should not be reached) at (?<file>.+?):\d+'
+    key: [expression, file]
+    generic: '%{generic_expression}'
+    title: "Mono assertion '{expression}' failed in {file}"
+
+  - name: mono-native-crash
+    kind: native-crash
+    role: crash
+    triggers: while executing native code
+    start: 'Got a (?<signal>SIG[A-Z]+) while executing native code'
+    lines: 100
+    stack: mono
+    key: [signal, frames]
+    title: '{signal}[ in {frames}]'
+
+  - name: dotnet-assert
+    triggers: [Process terminated., DEBUG ASSERTION FAILED]
+    start:
+      - 'Process terminated\.(?: Assertion [Ff]ailed\.?)?(?: %{clr_assert_message})?$'
+      - '---- DEBUG ASSERTION FAILED ----'
+    lines: 60
+    find: '\A.*\n(?:\h*(?:Assertion [Ff]ailed\.?|---- Assert Short Message ----)\n)?\h*+(?!at )%{clr_assert_message}'
+    stack: dotnet
+    key: [gist, frames]
+    title: 'Process terminated[: {expression}][: {message}][ in {frames}]'
+
+  - name: dotnet-stack-overflow
+    triggers: Stack overflow.
+    start: '^Stack overflow\.$'
+    lines: 60
+    while: ['%{clr_frame}', '^Repeat', '^-+$']
+    find: '^\h*-+\n(?<stack>(?:\h*at .*\n)+)'
+    stack: dotnet
+    key: frames
+    title: 'Stack overflow[ in {frames}]'
+
+  - name: dotnet-fatal-error
+    triggers: Internal CLR error
+    start: 'Internal CLR error\.? \((?<code>\w+)\)'
+    lines: 60
+    while: '%{clr_frame}'
+    stack: dotnet
+    weak: true
+    title: 'Internal CLR error {code}[ in {frames}]'
+
+  - name: dotnet-test-assert
+    role: check
+    triggers: [') Failure', ' failed. ']
+    start:
+      - '(?<assertion>Assert\.\w+)\(\) Failure'
+      - '(?:^|: )(?<assertion>(?:String|Collection)?Assert\.\w+) failed\. '
+    lines: 80
+    until: '%{clr_next}'
+    stack: dotnet
+    key: [assertion, frames|test]
+    title: '{assertion} failed[ in {frames}]'
+
+  # The innermost exception is the last to be named and the first to have its frames printed, except by xunit.
+  - name: dotnet-exception
+    role: error
+    triggers: ['Exception: ', 'Exception : ', 'Exception (', 'Exception`']
+    start: '(?:(?<fatal>Unhandled [Ee]xception|FATAL UNHANDLED EXCEPTION|Fatal error)[.:] +|(?<![\w.]))(?!(?:javax?|org|com|io|net)\.)(?=[A-Z])%{clr_exception}(?: \(\w+\))? ?: '
+    before: 1
+    lines: 150
+    until: ['%{clr_next}']
+    unless: '^\h*at [\w$./<>]+\([\w$]+\.(?:java|kt|scala):\d'
+    find:
+      - '(?s)\A.*(?:---> (?:\(Inner Exception #\d+\) )?|^\h*-{4,} )(?<type>%{clr_exception})(?-s)(?: \(\w+\))? ?: (?<message>.*)'
+      - '(?s)\A.*-{4,} Inner Stack Trace[^\n]*\n(?<stack>.*)'
+      - '(?<type>%{clr_exception})(?: \(\w+\))? ?: (?<message>.*)'
+      - '(?<outer>%{clr_exception})(?s:.*?)(?:---> |^\h*-{4,} )%{clr_exception}'
+    find_before: '^\h*(?<fatal>Unhandled Exception):$'
+    stack: dotnet
+    key: [type, frames|message]
+    title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
+
+  # NUnit and Assert.True with a message of its own print no name for the assertion.
+  - name: dotnet-test-failure
+    role: error
+    triggers: ['Error Message:']
+    start: '^Error Message:$'
+    lines: 80
+    until: '%{clr_next}'
+    unless: ['Exception ?[:(]', 'Assert\.\w+(?:\(\) Failure| failed\.)']
+    find: '\A.*\n\h*(?<message>\S.*)'
+    stack: dotnet
+    require: frames
+    key: frames
+    title: 'Test failed in {frames}[: {message}]'

@@ -1,0 +1,80 @@
+patterns:
+  go_goroutine: '^\h*goroutine \d+ .*\]:\n(?<stack>(?:\h*\S.*\n)+)'
+  go_end: ['^FAIL\b', '^ok\s', '^exit status ', '^=== ', '^--- ']
+
+stacks:
+  go:
+    frame: '(?:[\w.~-]+/)*(?<function>[\w%-]+\.\S+|panic)\(.*\)\n\h*(?<file>\S.*?):\d+'
+    drop: ['[(*)]', '\[\.\.\.\]', '\.(?:func|gowrap|deferwrap)\d+(?:\.\d+)*', '-fm$']
+    below: '^panic @'
+    skip:
+      - '^(?:panic|runtime\.(?:throw|fatal\w*|go[pP]anic\w*|panic\w*|sigpanic\w*|map\w+|chan\w+|closechan|mem\w+|race\w*|growslice|slice\w+|gopark\w*|sema\w+|select\w+|block|newstack|morestack|systemstack\w*|goexit|main)) @'
+      - '^(?:testing|sync|atomic|reflect|maps|log|fmt|strings|bytes|sort|slices|time|debug|assert|require)\.'
+
+rules:
+  - name: go-timeout
+    kind: timeout
+    triggers: 'panic: test timed out'
+    start: '^panic: test timed out after'
+    lines: 2000
+    until: '%{go_end}'
+    find: ['running tests:\n\h*(?<test>\S+) \(', '^\h*\S+\.(?<test>Test(?!Main\b)\w*)(?:\.func[\d.]+)?\(']
+    key: test
+    title: 'The test timed out[: {test}]'
+
+  - name: go-panic
+    triggers: ['panic: ', 'fatal error: ']
+    start: '^(?:panic|fatal error): (?<message>(?:runtime error: )?(?<gist>.+?))(?: \[recovered.*\])?$'
+    lines: 120
+    until: '%{go_end}'
+    find: ['^\h*goroutine \d+ .*\[running.*\]:\n(?<stack>(?:\h*\S.*\n)+)', '%{go_goroutine}']
+    stack: go
+    require: frames
+    key: [gist, frames]
+    title: 'Go panic in {frames}: {message}'
+
+  - name: go-race
+    triggers: 'WARNING: DATA RACE'
+    start: '^WARNING: DATA RACE'
+    lines: 200
+    until: '^={18}$'
+    find:
+      - '(?i)(?:read|write) at 0x.*\n(?<stack>(?:\h*\S.*\n)+)'
+      - '(?i)previous .*(?:read|write) at 0x.*\n(?<other_stack>(?:\h*\S.*\n)+)'
+    stack: go
+    key: frames
+    title: 'DATA RACE[ in {frames}]'
+
+  # The messages follow the verdict, or with -v precede it. Any of them may be mere logging.
+  - name: go-test
+    role: check
+    triggers: '--- FAIL: '
+    start: '^--- FAIL: (?<test>\S+) \('
+    lines: 100
+    indented: true
+    before: 100
+    since: '^=== (?:RUN|CONT|NAME) +[^\s/]+$'
+    find: '^\h*(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
+    find_before: '(?s:.*)^\h*(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
+    require: file
+    key: [test, file]
+    title: '{test} failed in {file}[: {message}]'
+
+  - name: go-verdict
+    kind: test-failure
+    role: verdict
+    triggers: '--- FAIL: '
+    start: '^--- FAIL: (?<test>\S+) \('
+    # A panic follows the verdict of the test that it ends.
+    lines: 100
+    indented: true
+    while: '^panic: '
+    key: test
+    title: '{test} failed'
+
+  - {name: go-cached, role: no-tests, triggers: (cached), start: '^ok\s+\S+\s+\(cached\)', title: go test replayed a cached result}
+  - {name: go-no-tests, role: no-tests, triggers: [no tests to run, '[no test files]'], start: 'no tests to run|\[no test files\]', title: go test found no tests to run}
+  - {name: go-test-skipped, role: test-skipped, triggers: '--- SKIP: ', start: '^--- SKIP: ', title: every test was skipped}
+  - {name: go-test-passed, role: test-passed, triggers: '--- PASS: ', start: '^--- PASS: '}
+  - {name: go-passed, role: passed, triggers: ["ok  \t", 'ok  \t'], start: '^ok\s+\S+\s+[\d.]+s(?!.*\[no tests)'}
+  - {name: go-failed, role: failed, triggers: "FAIL\t", start: '^FAIL\t'}

@@ -1,0 +1,153 @@
+# Test harnesses: which test is running, which failed, and how the run went.
+test_markers:
+  - '\[ RUN +\] (?<test>\S+)'
+  - '=== (?:RUN|CONT|NAME) +(?<test>\S+)'
+  - 'Running test:? (?<test>\S+)(?: \.\.\.)?$'
+  - '\*{5} (?<test>[\w.]+)$'
+  - '(?:\S+: )?\[Long Running Test\] ''(?<test>.+)'', Elapsed'
+  - 'test (?<test>\S+) \.\.\.(?:$| thread)'
+  - '(?<test>\S+\.py::\S+)(?:$| Fatal)'
+  - '(?<test>test\w*) \((?<suite>[\w.]+?)(?:\.test\w*)?\) \.\.\.(?! ok| skipped)'
+  - '(?:# [Rr]unning|\[ *(?i:run|start) *\]|Starting) (?<test>[\w.:/-]+)$'
+  - '(?i:failed test|Test failure): (?<test>\S+)$'
+  # A test has ended.
+  - '\[ +(?:OK|FAILED|SKIPPED|PASSED) +\]|--- (?:PASS|SKIP|FAIL)|(?:Passed|Failed) |(?:not )?ok\b|\[pass\]|test result: |Finished: |\S+_(?:PASSED|FAILED)$|FAIL\t'
+
+test_decorations:
+  # Arguments, the index of a case, Go's subtests, and the ending of a file's name
+  - '(?<=\S)[(\[].*'
+  - '(?:/\d+)+(?=\.|$)'
+  - '^(?:\S+[. ])?(?=(?:Test|Fuzz|Example)\w*(?:/|$))'
+  - '\b(?:Test|Fuzz|Example)\w*\K/[^.]*$'
+  - '\.(?:py|sh|cmd|dll|exe|ll|c|cpp|[cm]?js|java)\b'
+
+rules:
+  - name: gtest
+    role: check
+    triggers: [': Failure', '): error: ']
+    start: ['^(?:unknown file|(?<file>.+?):\d+): Failure$', '^(?<file>.+?)\(\d+\): error: (?=Expected|Value of|Failed)']
+    lines: 40
+    until: ['^\[ +(?:FAILED|OK|RUN) +\]', ': Failure$']
+    find:
+      - 'Expected equality of these values:\n\h*(?<expression>.+)'
+      - 'Value of: (?<expression>.+)'
+      - 'Expected: (?<expression>.+?)(?:, actual: .*)?$'
+      - '(?:Failure\n|error: )(?:\h*Failed\n)?\h*(?<message>(?<gist>.+))'
+    key: [test, file, expression|gist]
+    title: '[{suite}.]{test} failed[ in {file}][: {expression}]'
+
+  - name: cmocka
+    role: check
+    triggers: '[  ERROR   ] --- '
+    start: '^\[  ERROR   \] --- (?<message>.*)'
+    lines: 20
+    until: '^\[  FAILED'
+    find: '(?<file>%{path}):\d+: error: Failure!'
+    key: [test, file]
+    title: '{test} failed[ in {file}][: {message}]'
+
+  - name: catch2
+    role: check
+    triggers: [FAILED, ' is NOT correct!']
+    start:
+      - '^(?<file>.+?)(?::\d+|\(\d+\)): FAILED:$'
+      - '^(?<file>.+?)(?::\d+|\(\d+\)): (?:FATAL )?ERROR: (?<expression>.+) is NOT correct!'
+    before: 30
+    lines: 12
+    until: ['^[-=]{20,}$', ': FAILED:$']
+    find: ['\A.*FAILED:\n\h*(?<expression>[A-Z_]+\(.*)', '\A.*FAILED:\n\h*(?<message>.+)']
+    find_before: ['(?s:.*)^\h*-{20,}\n\h*(?<test>[^\s-].*)\n(?:\h+\S.*\n)*?\h*-{20,}$', '(?s:.*)TEST CASE: +(?<test>.+)']
+    key: [test, file, expression|message]
+    title: '[{test}: ]{expression}{message} failed in {file}'
+
+  - name: verdict-with-output
+    kind: test-failure
+    role: verdict
+    triggers: ['[FAIL]', '  Failed ', 'not ok ', FAILED]
+    start:
+      # xunit, dotnet test, TAP, Gradle
+      - '^(?<test>\S.*?) \[FAIL\]$'
+      - '^Failed (?<test>\S.*?) \[[^\]]*s\]$'
+      - '^not ok \d+(?: -)? (?!.*# (?i:todo|skip))(?<test>\S.*?)(?: #.*)?$'
+      - '^(?<suite>[\w.$]+) > (?:.+ > )?(?<test>.+?) FAILED$'
+    lines: 400
+    indented: true
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
+
+  - name: junit-verdict
+    kind: test-failure
+    role: verdict
+    triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'MethodSource [']
+    start:
+      - '^(?:\d+\) (?=\S+$)|(?=.*<<< (?:FAILURE|ERROR)))(?<test>[\w$]+(?:\[.*\])?)\((?<suite>[\w$]+(?:\.[\w$]+)*)\)(?: +Time elapsed|$)'
+      - '^(?!Tests run)(?<test>\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)'
+      - '^MethodSource \[className = ''(?<suite>[^'']+)'', methodName = ''(?<test>[^'']+)'
+    lines: 5
+    until: ['^\d+\) ', '<<< ', '^at ']
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
+
+  - name: verdict
+    kind: test-failure
+    role: verdict
+    triggers: [FAILED, 'FAIL: ', 'Failed test: ']
+    start:
+      # GoogleTest and cmocka, OpenJ9, lit, Automake, CoreCLR, Bazel
+      - '^\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+      - '^(?<test>\S+)_FAILED$'
+      - '^FAIL: \S+ :: (?<test>\S+)'
+      - '^FAIL: (?<test>[\w./-]+)$'
+      - '^Failed test: (?<test>\S+)$'
+      - '^(?<test>@?//\S+) +FAILED in '
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
+
+  - name: ctest-verdict
+    kind: test-failure
+    role: verdict
+    triggers: ['***Failed', '***Exception', '***Timeout', 'aborted***']
+    start: '^\d+/\d+ +Test +#\d+: (?<test>\S+) \.+ *(?:\w+ aborted)?\*\*\*'
+    lines: 1000
+    until: ['^Start +\d+: ', '^\d+/\d+ +Test +#', '^\d+% tests passed']
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
+
+  - name: no-tests
+    role: no-tests
+    triggers: [' 0 tests', ' 0 test(s)', No tests were, No tests to run, No test matches, No test is available, No test cases matched,
+               No tests ran, Tests are skipped, 'Tests run: ', 'Total: ', Executed 0 out of, ':test ']
+    start:
+      - '^\[  PASSED  \] 0 test'
+      - '^No tests were found|No tests were executed|^No tests to run|^Tests are skipped|^No tests ran'
+      - '^No test (?:matches the given|is available in|cases matched)'
+      - '^Tests run: (?<count>\d+), Failures: 0, Errors: 0, Skipped: \k<count>\b'
+      - 'Total: +(?<count>\d+), Errors: 0, Failed: 0, Skipped: \k<count>\b|^\S+ +Total: 0$'
+      - '^(?:Passed|Skipped)! +- Failed: +0, Passed: +0,'
+      - '^Executed 0 out of \d+ tests?: \d+ tests? pass'
+      - '^> Task \S*:test (?:UP-TO-DATE|FROM-CACHE|NO-SOURCE)'
+    title: no test matched, or all were skipped or cached
+
+  - name: tests-failed
+    role: failed
+    triggers: ['Tests run: ', 'Total: ', Failed!, '% tests passed', FAILED, BUILD FAILURE, 'Finished: FAILURE',
+               'Finished: UNSTABLE', 'Sanitizer: reported']
+    start:
+      - '^Tests run: \d+, +(?:Failures: [1-9]|Failures: 0, Errors: [1-9])'
+      - 'Total: +\d+, Errors: (?:[1-9]|0, Failed: [1-9])'
+      - '^Failed! +- |^\d+% tests passed, [1-9]|^END EXECUTION - FAILED|^BUILD FAIL|^Finished: (?:FAILURE|UNSTABLE)'
+      - '^\w+Sanitizer: reported \d+ warnings'
+
+  - name: tests-passed
+    role: passed
+    triggers: ['[  PASSED  ]', 'Tests run: ', 'Total: ', Passed!, 100% tests passed, All tests passed, 'OK (', _PASSED,
+               EXECUTION - PASSED, 'Status: SUCCESS', 'Result: PASS', Test Run Successful, ' 0 tests failed']
+    start:
+      - '^\[  PASSED  \] [1-9]|^Tests run: [1-9]\d*, Failures: 0, Errors: 0|Total: +[1-9]\d*, Errors: 0, Failed: 0'
+      - '^Passed! +- |^100% tests passed|^All tests passed|^OK \([1-9]\d* tests?\)|^\S+_PASSED$|^END EXECUTION - PASSED'
+      - '^\[doctest\] Status: SUCCESS|^Result: PASS|^Test Run Successful|^\[ +0 tests failed'
+
+  - name: job-passed
+    role: job-passed
+    triggers: ['Finished: SUCCESS', Job succeeded]
+    start: '^(?:Finished: SUCCESS|Job succeeded)$'

@@ -1,0 +1,77 @@
+# OpenJ9, HotSpot and code that runs on them.
+patterns:
+  java_exception: '(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Failure|Throwable)\w*|java\.lang\.(?:Exception|Error|Throwable)'
+  java_trace: '\n(?:(?!\h*(?:at |Caused by: )).*\n){0,30}?'
+
+stacks:
+  openj9:
+    frame: '(?:(?<function>[^\s(]\S*?)\+0x\w+ )?\(0x\w+ \[(?<module>[^\s+]+)\+0x\w+\]\)'
+    below: ['%{signal_handler}', '^(?:mainSynchSignalHandler|masterSynchSignalHandler) @']
+    skip: ['%{native_machinery}', '^ @']
+  hotspot:
+    frame: '(?:# )?(?:[CVv] +\[(?<module>[^\s+]+)\+0x\w+\](?: +(?<function>.+?)\+0x\w+)?|[Jj] +(?:\d+%? +(?:[cC][12] |jvmci )?)?(?<function>[\w$.<>]+)\()'
+    skip: ['%{native_machinery}', '^(?:VMError::|report_|Access|oopDesc::)']
+  java:
+    frame: '(?:at )?(?:[\w.@-]*/+)*(?<function>[\w$]+\.[\w$.<> -]+)\((?:(?<file>[\w$-]+\.\w+)(?::\d+)?|Native Method|Unknown Source)'
+    drop: ['lambda\$', '\$\d+', '\$\$.*?(?=\.)', '[<>]']
+    skip: '^(?:javax?|jdk|sun|com\.sun|kotlinx?|scala|junit|org\.(?:junit|testng|opentest4j|assertj|hamcrest|mockito|awaitility|gradle|apache\.maven)|com\.google\.common)\.'
+
+rules:
+  - name: openj9-assert
+    triggers: ['Assertion failed at ', '** ASSERTION FAILED **']
+    start:
+      - 'Assertion failed at (?<file>%{path}):\d+:? ?(?<expression>.*?)(?: (?:\[\S+\] )*VMState: .*)?$'
+      - '\*\* ASSERTION FAILED \*\* at (?<file>%{path}):\d+: (?<expression>.+)'
+    lines: 4
+    find: 'VMState: \w+\s+(?:\[\S+\]\s+)*+(?!compiling )(?:Node \w+ \[\w+\]: )?(?<message>\S.*?)(?: (?:\[\S+\] )*compiling .*)?$'
+    key: [expression, file]
+    generic: '%{generic_expression}'
+    key_if_generic: message
+    title: "OpenJ9 assertion '{expression}' failed in {file}[: {message}]"
+
+  - name: openj9-crash
+    role: crash
+    triggers: ' vmState=0x'
+    start: '^Type=(?<type>.+?) vmState=(?<state>0x\w+)'
+    lines: 150
+    find: '^\h*Module=(?<module>.+)'
+    stack: openj9
+    key: [type, module, frames]
+    generic: '^$'
+    key_if_generic: state
+    title: '{type}[ in {frames}][ ({module})][, vmState {state}]'
+
+  - name: hotspot-internal-error
+    triggers: Internal Error (
+    start: 'Internal Error \((?<file>.+?):\d+\), pid='
+    lines: 2
+    find: '\A.*\n\h*#? *(?:(?:assert|guarantee)\((?<expression>.*?)\) failed:? ?|fatal error: |Error: )?(?<message>[^\s#].*)?'
+    key: [expression|message, file]
+    generic: '%{generic_expression}'
+    key_if_generic: message
+    title: "HotSpot internal error in {file}[: '{expression}' failed][: {message}]"
+
+  - name: hotspot-crash
+    kind: native-crash
+    role: crash
+    triggers: ') at pc=0x'
+    start: '^(?:# +)?(?<signal>SIG[A-Z]+|EXCEPTION_\w+) \(0x\w+\) at pc='
+    lines: 12
+    stack: hotspot
+    key: [signal, frames]
+    title: '{signal}[ in {frames}]'
+
+  # The last "Caused by" is the root cause.
+  - name: java-exception
+    role: error
+    triggers: ['Exception: ', "Exception\n", "Exception\r", 'Error: ', "Error\n", "Error\r", 'Failure: ', 'Throwable: ',
+               Exception in thread]
+    start: '(?:(?<fatal>Exception in thread "main") |^|(?<=[\s:]))(?<!Caused by: )%{java_exception}(?::|$)'
+    lines: 1000
+    until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^%{java_exception}(?::|$)']
+    find:
+      - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?:\h*(?:at |\.\.\. |Suppressed: ).*\n)++(?:(?:\h*Caused by: .*%{java_trace}(?:\h*(?:at |\.\.\. |Suppressed: ).*\n)++)(?=\h*Caused by: ))*+\h*Caused by: (?<type>[\w$.]+)(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*at .*\n)++))?'
+      - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*(?:at |[\w$.]+\([\w$]+\.java).*\n|\h*\[\.\.\.\]\n)++))?'
+    stack: java
+    key: [type, frames|message]
+    title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'

@@ -1,0 +1,101 @@
+# V8, Node and JavaScript's test runners.
+patterns:
+  js_location: '(?:file://)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
+  js_frames: '(?<stack>(?:\h*at .*\n)++)'
+
+stacks:
+  javascript:
+    frame: ['(?:at )?(?:async )?(?:new )?(?<function>[^\s(]+)(?: \[as \S+\])? \(%{js_location}\)', '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$']
+    drop: ['^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
+    with_file: true
+    skip: '@ (?:node:|internal/)|/node_modules/|@ node_modules/'
+
+rules:
+  - name: v8-check
+    triggers: 'Fatal error in '
+    start: '^(?:# )?Fatal error in (?<file>.*), line \d+'
+    lines: 60
+    find: '\A.*\n\h*#? *(?:(?:Debug c|C)heck failed: (?<expression>.+?)(?: \([^()]* vs\. .*\))?\.?$|(?<message>\S.*))'
+    stack: native
+    key: expression|message
+    # Release builds name no file, so it counts only where the expression says nothing.
+    generic: ['%{generic_expression}', '^!?\w+(?:\(\))?$']
+    key_if_generic: frames|file
+    title: 'V8 check failed: {expression}{message}[ in {frames}]'
+
+  - name: node-check
+    triggers: 'Assertion failed: '
+    start: '^# +Assertion failed: (?<expression>.+)'
+    before: 1
+    find_before: '\]: (?<function>.+) at (?<file>\S+):\d+'
+    kind: c-assert
+    key: [expression, file, function]
+    title: "Assertion '{expression}' failed[ in {function} at {file}]"
+
+  - name: node-fatal-error
+    triggers: 'FATAL ERROR: '
+    start: '^FATAL ERROR: (?:.*(?<message>JavaScript heap out of memory)|(?<message>v8::.+))'
+    key: [message, test]
+    title: '{message}[ in {test}]'
+
+  # An assertion in an anonymous function is known by its test.
+  - name: javascript-error
+    role: error
+    triggers: ['Error: ', 'Error [', 'Exception [']
+    start: '^(?:Uncaught |\[cause\]: )?\[?(?<type>(?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?: (?<message>(?<gist>.*))'
+    lines: 80
+    until: ['^(?:not )?ok \d', '^\xE2(?:\x9C[\x94\x96]|\x97\x8F) ', '^\d+\) ', '^Node\.js v', '^\w*Error(?: \[\w+\])?: ']
+    stack: javascript
+    require: frames
+    key: [type, frames]
+    generic: '(?i)expect|assert'
+    key_if_generic: test
+    title: '{type} in {frames}[ ({test})]: {message}'
+
+  - name: node-test-error
+    kind: javascript-error
+    role: check
+    triggers: 'failureType: '
+    start: '^failureType: ''(?!subtestsFailed|cancelledByParent)'
+    lines: 120
+    until: '^\.\.\.$'
+    find:
+      - '^\h*error: (?:\|-\n\h*(?<message>.+)|[''"](?<message>.*)[''"]$)'
+      - '^\h*name: ''(?<type>\w+)'
+      - '^\h*stack: \|-\n(?<stack>(?s:.*))'
+    defaults: {type: Error}
+    stack: javascript
+    require: frames
+    key: [type, frames]
+    generic: '(?i)expect|assert'
+    key_if_generic: test
+    title: '{type} in {frames}[ ({test})]: {message}'
+
+  - name: jest-expect
+    role: check
+    triggers: 'expect('
+    start: '^(?:Error: )?(?<assertion>expect\([\w.() ]+\)(?:\.\w+)+)\('
+    lines: 80
+    until: ['^\xE2\x97\x8F ', '^(?:Test Suites:|PASS |FAIL )']
+    stack: javascript
+    key: [assertion, frames, test]
+    title: '{assertion} failed[ in {frames}][ ({test})]'
+
+  - name: jest-verdict
+    kind: test-failure
+    role: verdict
+    triggers: ['● ', '✖ ']
+    start:
+      - '^\xE2\x97\x8F (?!Console$|Validation|Deprecation|\S+\.service)(?<test>.+)'
+      - '^\xE2\x9C\x96 (?<test>.+) \([\d.]+m?s\)$'
+    lines: 200
+    indented: true
+    key: test
+    title: '{test} failed'
+
+  - {name: jest-no-tests, role: no-tests, triggers: [No tests found, No test files found, ' skipped', 0 passing], start: ['^No test(?:s| files) found', '^Tests: +\d+ skipped, \d+ total', '^0 passing'], title: the test runner ran no tests}
+  - {name: jest-failed, role: failed, triggers: [' failed', ' failing'], start: ['^Tests:? +\d+ failed', '^\d+ failing$']}
+  - {name: jest-passed, role: passed, triggers: [' passed', ' passing'], start: ['^Tests:? .*\d passed', '^[1-9]\d* passing']}
+  - {name: node-no-tests, role: no-tests, triggers: ' pass 0', start: '^(?:#|\xE2\x84\xB9) pass 0$', lines: 1, find: '(?<none>fail 0)', require: none, title: node --test ran no tests}
+  - {name: node-passed, role: passed, triggers: ['# pass ', 'ℹ pass '], start: '^(?:#|\xE2\x84\xB9) pass +[1-9]'}
+  - {name: node-failed, role: failed, triggers: ['# fail ', 'ℹ fail '], start: '^(?:#|\xE2\x84\xB9) fail +[1-9]'}

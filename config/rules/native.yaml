@@ -1,0 +1,193 @@
+# C and C++: assertions, aborts, sanitizers, debuggers, LLVM and Android.
+patterns:
+  # Frames through which any bug may end a process, or in which any bad pointer may fault.
+  native_machinery:
+    - '^_*(?:GI_+|libc_|interceptor_+|wrap_|aeabi_)?(?:raise|abort|gsignal|kill|tgkill|syscall|pthread_\w+|assert\w*|restore_rt|sigtramp|kernel_\w+|mem(?:cpy|move|set|cmp|chr)\w*|str(?:n?len|n?cpy|n?cmp|n?cat|r?chr|dup)\w*|bcmp|(?:m|c|re)alloc\w*|c?free|int_\w+|v?[sf]?n?printf\w*|printf_common|message|fortify_fail|chk_fail|stack_chk_fail|start|start_main\w*|start_thread|clone3?) @'
+    - '^(?:_*(?:[atml]san|ubsan|hwasan|sanitizer|cxa|cxxabiv1|gnu_cxx|interceptor)|_Unwind|std::|operator (?:new|delete)|scudo::|je_|abort_message|android_log|__android_log)'
+    - '[ /](?:libc|libc-[\d.]+|libpthread|libstdc\+\+|libc\+\+\w*|libgcc_s|lib[atlm]san|libubsan|libsystem_\w+|libclang_rt[\w.-]*)\.(?:so|dylib)|libsanitizer/|compiler-rt/|sysdeps/|\[vdso\]|(?i:ntdll|kernelbase|ucrtbased?)(?:\.dll)?$'
+    - '^(?:llvm::(?:sys::|cast|dyn_cast|isa|llvm_unreachable|report_fatal|CrashRecovery|SmallVector|ArrayRef|detail::)|SignalHandler|CrashRecoverySignalHandler|V8_Fatal|V8_Dcheck|v8::base::|node::(?:Abort|Assert|NodePlatform::GetStackTracePrinter|DumpNativeBacktrace))'
+    - '^(?:monoeg_|g_assert|g_log|mono_assertion|mono_log_write|art::Runtime::Abort|android::base::|TR::(?:trap|assertion|fatal_assertion))'
+  signal_handler: '^(?:_*sigtramp|__restore_rt|__kernel_rt_sigreturn|\w*signal_handler\w*|mono_handle_native_crash|SignalHandler) @'
+
+stacks:
+  native:
+    frame:
+      # Android
+      - '#\d+ pc [0-9a-f]+ +(?<module>[^\s(]+)(?: \(deleted\))?(?: \(offset \w+\))?(?: \((?!BuildId)(?<function>.+?)(?:\+\d+)?\))?(?: \(BuildId.*)?$'
+      # gdb
+      - '#\d+ +(?:0x\w+ in )?(?:\?\?|(?<function>\S.*?)) \((?:\w+(?:@entry)?=.*)?\)(?: at (?<file>\S+):\d+| from (?<module>\S+))?$'
+      # Sanitizers and LLVM
+      - '#\d+ +(?:0x\w+ +)?(?:in )?(?:(?:<null>|(?<function>[^\s(].*?|\(anon.*?)) )??(?:(?:<null>|(?<file>[^\s()]+?):\d+(?::\d+)?|(?<file>[^\s():]+\.\w+))(?: |$))?(?:\((?<module>[^\s()]+)\+0x\w+\))?(?: \(BuildId.*)?$'
+      - '#\d+ +(?:0x\w+ +)?(?:in )?(?<function>\S.*)$'
+      # backtrace_symbols()
+      - '(?:#?\d+:? +)?(?<module>[^\s()]+)\((?<function>[^\s()+]*)\+0x\w+\) ?\[0x\w+\]'
+      # Node
+      - '(?:\d+: )?(?:0x[0-9a-f]+|[0-9A-F]{16}) (?!- )(?<function>[^\s\[].*?)(?:\+\d+)?(?: \[(?<module>[^\]]+)\])?$'
+      # macOS
+      - '\d+ +(?<module>\S+) +0x[0-9a-f]+ (?<function>.+?) \+ \d+'
+    below: '%{signal_handler}'
+    skip: '%{native_machinery}'
+
+rules:
+  - name: llvm-cast
+    kind: c-assert
+    triggers: argument of incompatible type
+    start: '(?<file>%{path}):\d+: .*: Assertion [`''](?<expression>.*argument of incompatible type.*)'' failed'
+    lines: 120
+    find: '\b(?:To|X) = (?:const )?(?:llvm::)?(?<type>[\w:]+)'
+    stack: native
+    key: [type, frames]
+    title: 'cast<{type}>() argument of incompatible type[ in {frames}]'
+
+  - name: c-assert
+    triggers: ['Assertion `', "Assertion '", 'Assertion failed: ', 'assertion "']
+    start:
+      # glibc and libstdc++
+      - '(?<![^\s''"])(?<file>%{path}):\d+: (?:(?<function>.*?): )?Assertion [`''](?<expression>.*)'' failed'
+      # macOS and the BSDs
+      - 'Assertion failed: \((?<expression>.*)\), function (?<function>.+?), file (?<file>.+?), line \d+'
+      # musl
+      - 'Assertion failed: (?<expression>.*) \((?<file>[^:]+): (?<function>\S+): \d+\)'
+      # Windows
+      - 'Assertion failed: (?<expression>.*), file (?<file>.+?), line \d+'
+      # Android and newlib
+      - '(?<![^\s''"])(?<file>%{path}):\d+: (?:(?<function>.*?): )?assertion "(?<expression>.*)" failed'
+      - 'assertion "(?<expression>.*)" failed: file "(?<file>.+?)", line \d+(?:, function: (?<function>.+))?'
+    key: [expression, file, function]
+    title: "Assertion '{expression}' failed in [{function} at ]{file}"
+
+  - name: glib-assert
+    kind: c-assert
+    triggers: [': assertion failed', code should not be reached]
+    start: 'ERROR:(?<file>%{path}):\d+:(?<function>\S+): (?:assertion failed:? \((?<expression>.*?)\)(?:: .*)?$|(?<expression>code should not be reached))'
+    key: [expression, file, function]
+    title: "Assertion '{expression}' failed in {function} at {file}"
+
+  - name: logged-check
+    triggers: ['Check failed: ']
+    start: '(?<file>[\w./\\-]+\.\w+)(?::\d+|\(\d+\))\] Check failed: (?<expression>.+?)(?: \([^()]* vs\. [^()]*\).*|\. .*|\.)?$'
+    key: [expression, file]
+    title: 'Check failed: {expression} in {file}'
+
+  - name: llvm-unreachable
+    triggers: UNREACHABLE executed
+    start: 'UNREACHABLE executed(?: at (?<file>%{path}):\d+)?'
+    before: 1
+    find_before: '^\h*(?<message>\S.*)'
+    key: [file, message]
+    title: 'UNREACHABLE executed[ in {file}][: {message}]'
+
+  - name: llvm-error
+    triggers: ['LLVM ERROR: ', 'error in backend: ']
+    start: '(?:LLVM ERROR|error in backend): (?<message>(?<gist>.+))'
+    key: gist
+    title: 'LLVM ERROR: {message}'
+
+  - name: llvm-crash
+    role: crash
+    triggers: 'Stack dump:'
+    start: '^Stack dump:'
+    lines: 120
+    stack: native
+    key: frames
+    title: 'LLVM crashed[ in {frames}]'
+
+  - name: gcc-internal-error
+    triggers: 'internal compiler error: '
+    start: 'internal compiler error: (?:in (?<function>\S+), at (?<file>%{path}):\d+|(?<message>.+))'
+    title: 'Internal compiler error[ in {function} at {file}][: {message}]'
+
+  - name: cxx-exception
+    triggers: [terminate called, 'terminating with uncaught', 'terminating due to uncaught']
+    start:
+      - 'terminate called after throwing an instance of ''(?<type>.+)'''
+      - 'terminating (?:with|due to) uncaught exception of type (?<type>.+?)(?:: (?<message>(?<gist>.+)))?$'
+      - '(?<type>terminate called without an active exception)'
+    lines: 2
+    find: '^\h*what\(\): +(?<message>(?<gist>.+))'
+    key: [type, gist]
+    title: 'Uncaught {type}[: {message}]'
+
+  - name: heap-corruption
+    triggers: ['free(): ', 'malloc(): ', 'realloc(): ', 'munmap_chunk(): ', double free or, corrupted size vs,
+               corrupted double-linked, 'detected ***']
+    start: '^(?<message>(?:free|malloc|realloc|munmap_chunk)\(\): .+|double free or corruption.*|corrupted (?:size vs|double-linked).*|\*\*\* .+ detected \*\*\*)'
+    key: [message, test]
+    weak: true
+    title: '{message}[ in {test}]'
+
+  - name: data-race
+    kind: tsan
+    triggers: 'ThreadSanitizer: '
+    start: 'WARNING: ThreadSanitizer: (?<type>data race|heap-use-after-free)'
+    lines: 200
+    until: '^={18}$'
+    find:
+      - '(?i)(?:read|write) of size.*\n(?<stack>(?:\h*#.*\n)+)'
+      - '(?i)previous .*(?:read|write) of size.*\n(?<other_stack>(?:\h*#.*\n)+)'
+    stack: native
+    key: [type, frames]
+    title: 'ThreadSanitizer: {type}[ in {frames}]'
+
+  - name: sanitizer
+    triggers: 'Sanitizer: '
+    start: '(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?:attempting )?(?<type>[A-Za-z][\w-]*(?: (?!on |at |in )[a-z][a-z-]*)*)'
+    lines: 150
+    until: ['^Shadow bytes', '^={18}$', '^==\d+==(?:ABORTING|ERROR)']
+    find: '^(?<stack>(?:\h*#\d.*\n)+)'
+    stack: native
+    key: [type, frames]
+    title: '{tool}: {type}[ in {frames}]'
+
+  # Its stack is printed only on request, so it is no part of the signature.
+  - name: ubsan
+    triggers: ' runtime error: '
+    start: '(?<![^\s''"])(?<file>%{path}):\d+:\d+: runtime error: (?<message>.+)'
+    lines: 40
+    while: ['^#\d', '^SUMMARY: Undef', 'note: ']
+    key: [file, message]
+    title: 'Undefined behaviour in {file}: {message}'
+
+  - name: valgrind
+    triggers: ['== Invalid ', '== Conditional jump', '== Use of uninit', '== Mismatched free']
+    start: '^==\d+== (?<message>Invalid (?:read|write|free)|Conditional jump or move|Use of uninitialised value|Mismatched free)'
+    lines: 30
+    while: '^==\d+== +\S'
+    find: '(?:at|by) 0x\w+: (?<symbol>.+) \((?!vg_replace|in )(?<file>[^:()]+):\d+\)'
+    title: 'Valgrind: {message}[ in {symbol}]'
+
+  - name: debugger-crash
+    kind: native-crash
+    role: crash
+    triggers: [received signal SIG, terminated with signal SIG]
+    start: '(?:received|terminated with) signal (?<signal>SIG[A-Z]+), '
+    lines: 80
+    stack: native
+    require: frames
+    key: [signal, frames]
+    title: '{signal} in {frames}'
+
+  - name: android-tombstone
+    kind: native-crash
+    role: crash
+    triggers: '), code '
+    start: '^signal \d+ \((?<signal>SIG[A-Z]+)\), code -?\d+ \((?<code>\w+)'
+    lines: 90
+    until: ['^\*\*\* \*\*\*', '^--- ---', '^stack:', '^memory near', '^signal \d+ \(']
+    find:
+      - '^\h*Abort message: ''(?<message>(?<gist>.+?))''?$'
+      - '^\h*backtrace:\n(?<stack>(?:\h*(?:#\d|NOTE).*\n)+)'
+    stack: native
+    key: [signal, frames, gist]
+    key_if_generic: code
+    title: '{signal}[ ({code})][ in {frames}][: {message}]'
+
+  # All that there is when the tombstone is missing.
+  - name: android-signal
+    kind: native-crash
+    role: signal
+    triggers: 'Fatal signal '
+    start: 'Fatal signal \d+ \((?<signal>SIG[A-Z]+)\)(?:, code -?\d+ \((?<code>\w+))?'
+    weak: true
+    key: [signal, code]
+    title: '{signal}[ ({code})]'

@@ -1,0 +1,48 @@
+patterns:
+  rust_message: '(?<message>assertion failed: (?!`\(left)(?<expression>.+?)|(?<gist>.+?))(?='', \S+:\d+:\d+$|$)'
+
+rules:
+  # A panic may be caught or expected, so it is an error: it counts if its test failed, or if nothing else did.
+  # The backtrace is printed only on request, so it is no part of the signature.
+  - name: rust-panic
+    role: error
+    triggers: ' panicked at '
+    start: 'thread ''(?:(?<test>\w+(?:::\w+)+)|.*?)''(?: \(\d+\))? panicked at '
+    lines: 60
+    until: ['^note: ', '^thread ''', '^---- ', '^failures:', '^test ', '^error: ']
+    find:
+      - '\A.* panicked at (?!'')(?<file>.+):\d+:\d+:\n\h*%{rust_message}'
+      - '\A.* panicked at ''%{rust_message}(?:'', \S+:\d+:\d+)?$'
+      - ''', (?<file>\S+):\d+:\d+$'
+    key: [expression|gist, file]
+    generic: ['^assertion (?:`left|failed: `\(left)', '^explicit panic']
+    key_if_generic: test
+    title: 'Rust panic in {file}[ ({test})]: {message}'
+
+  - name: rust-stack-overflow
+    triggers: has overflowed its stack
+    start: 'thread ''(?:(?<test>\w+(?:::\w+)+)|.*?)''(?: \(\d+\))? has overflowed its stack'
+    key: test
+    title: 'Stack overflow[ in {test}]'
+
+  - name: cargo-verdict
+    kind: test-failure
+    role: verdict
+    triggers: [FAILED, 'FAIL [']
+    start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$']
+    key: [suite, test]
+    title: '[{suite}::]{test} failed'
+
+  - name: cargo-output
+    kind: test-failure
+    role: verdict
+    triggers: ' stdout ----'
+    start: '^---- (?<test>\S+) stdout ----'
+    lines: 300
+    until: ['^---- ', '^(?:failures|successes):']
+    key: [suite, test]
+    title: '[{suite}::]{test} failed'
+
+  - {name: cargo-no-tests, role: no-tests, triggers: 'test result: ', start: '^test result: ok\. 0 passed', title: cargo test ran no tests}
+  - {name: cargo-passed, role: passed, triggers: 'test result: ', start: '^test result: ok\. [1-9]'}
+  - {name: cargo-failed, role: failed, triggers: 'test result: ', start: '^test result: FAILED'}

@@ -1,0 +1,148 @@
+#include "core/signature/block.h"
+
+#include <string.h>
+
+#include "core/signature/redact.h"
+
+enum { MAX_MARKER_DISTANCE_LINES = 300 };
+
+static bool same_stream(const struct line *a, const struct line *b)
+{
+    return !a->stream || !b->stream || a->stream == b->stream;
+}
+
+struct block_line *block_line(const struct block *block, unsigned index)
+{
+    return &g_array_index(block->lines, struct block_line, index);
+}
+
+size_t block_line_end(const struct block *block, unsigned index)
+{
+    return (index + 1 < block->lines->len ? block_line(block, index + 1)->start : block->text->len) - 1;
+}
+
+/* Appends the lines, redacted together since a secret can span several. */
+static void append_lines(struct block *block, const struct passage *passage, const GPtrArray *lines)
+{
+    if (!lines->len)
+        return;
+    GString *joined = g_string_new(NULL);
+    for (unsigned i = 0; i < lines->len; i++)
+        g_string_append(i ? g_string_append_c(joined, '\n') : joined, passage_text(passage, lines->pdata[i]));
+    char *redacted = redact_secrets(joined->str), *rest = redacted;
+    unsigned i = 0;
+    for (const char *text; (text = strsep(&rest, "\n")); i++) {
+        const struct line *source = lines->pdata[MIN(i, lines->len - 1)];
+        struct block_line line = {block->text->len, source->position, source->distance};
+        g_array_append_val(block->lines, line);
+        g_string_append_c(g_string_append(block->text, text), '\n');
+    }
+    g_free(redacted);
+    g_string_free(joined, TRUE);
+}
+
+static void gather_before(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule)
+{
+    const struct line *start = passage_line(passage, number), *line;
+    for (int back = 1; back <= rule->before && (line = passage_line(passage, number - back)); back++) {
+        if (!same_stream(line, start))
+            continue;
+        const char *text = skip_indentation(passage_text(passage, line));
+        if (pattern_matches(passage->match, rule->since, text) ||
+            pattern_matches(passage->match, passage->rules->test_marker, text))
+            break;
+        g_ptr_array_insert(lines, 0, (void *)line);
+    }
+}
+
+static bool ends_block(struct passage *passage, const struct rule *rule, const char *text,
+                       size_t start_indentation)
+{
+    struct match *match = passage->match;
+    const char *bare = skip_indentation(text);
+    if (pattern_matches(match, rule->until, bare))
+        return true;
+    if (rule->indented)
+        return *bare && (size_t)(bare - text) <= start_indentation &&
+               !pattern_matches(match, rule->continues, bare);
+    if (rule->continues)
+        return !pattern_matches(match, rule->continues, bare);
+    return !rule->until && (pattern_matches(match, rule->start, bare) ||
+                            pattern_matches(match, passage->rules->test_marker, bare));
+}
+
+static void gather_from(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule)
+{
+    const struct line *start = passage_line(passage, number), *line;
+    const char *text = passage_text(passage, start);
+    size_t indentation = skip_indentation(text) - text;
+    g_ptr_array_add(lines, (void *)start);
+    while ((int)lines->len <= rule->lines && (line = passage_line(passage, ++number))) {
+        if (!same_stream(line, start))
+            continue;
+        if (ends_block(passage, rule, passage_text(passage, line), indentation))
+            break;
+        g_ptr_array_add(lines, (void *)line);
+    }
+}
+
+void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule)
+{
+    *block = (struct block){.text = g_string_new(NULL),
+                            .lines = g_array_new(FALSE, FALSE, sizeof(struct block_line)),
+                            .delimited = rule->until || rule->continues || rule->indented};
+    GPtrArray *lines = g_ptr_array_new();
+    gather_before(lines, passage, number, rule);
+    append_lines(block, passage, lines);
+    block->first = block->lines->len;
+    g_ptr_array_set_size(lines, 0);
+    gather_from(lines, passage, number, rule);
+    append_lines(block, passage, lines);
+    block_line(block, block->first)->needed = true;
+    g_ptr_array_unref(lines);
+}
+
+void block_clear(struct block *block)
+{
+    g_string_free(block->text, TRUE);
+    g_array_unref(block->lines);
+}
+
+void block_mark(struct block *block, size_t start, size_t end, bool needed)
+{
+    unsigned low = 0, high = block->lines->len;
+    while (high - low > 1) {
+        unsigned middle = (low + high) / 2;
+        if (block_line(block, middle)->start <= start)
+            low = middle;
+        else
+            high = middle;
+    }
+    do {
+        block_line(block, low)->shown = true;
+        block_line(block, low)->needed |= needed;
+    } while (++low < block->lines->len && block_line(block, low)->start < end);
+}
+
+unsigned block_last(const struct block *block)
+{
+    unsigned last = block->lines->len - 1;
+    while (last > block->first &&
+           (block->delimited ? block_line(block, last)->start == block_line_end(block, last)
+                             : !block_line(block, last)->shown))
+        last--;
+    return last;
+}
+
+const struct line *block_find_test_marker(struct passage *passage, int number)
+{
+    const struct line *start = passage_line(passage, number), *line;
+    for (int back = 0; back <= MAX_MARKER_DISTANCE_LINES && (line = passage_line(passage, number - back));
+         back++) {
+        struct group test;
+        if (same_stream(line, start) && pattern_matches(passage->match, passage->rules->test_marker,
+                                                        skip_indentation(passage_text(passage, line))))
+            return match_group(&test, passage->match, "test") ? line : NULL;
+    }
+    return NULL;
+}

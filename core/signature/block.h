@@ -1,0 +1,33 @@
+/* The lines that belong to one match of a rule, as one text with its secrets removed. */
+#pragma once
+
+#include "core/signature/passage.h"
+
+struct block_line {
+    size_t start; /* in the block's text */
+    int64_t position;
+    int distance;
+    bool needed; /* the signature was read from it */
+    bool shown;  /* it is of interest, as a frame is */
+};
+
+struct block {
+    GString *text;  /* each line ends in a line feed */
+    GArray *lines;  /* struct block_line */
+    unsigned first; /* the line that the rule's start matched; those before it are context */
+    bool delimited; /* the rule says where it ends, so all of it belongs to the failure */
+};
+
+void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule);
+void block_clear(struct block *block);
+struct block_line *block_line(const struct block *block, unsigned index);
+/* Where the line ends in the text, before its line feed. */
+size_t block_line_end(const struct block *block, unsigned index);
+/* Marks the lines that this part of the text lies on. */
+void block_mark(struct block *block, size_t start, size_t end, bool needed);
+/* The last line that belongs to the failure. */
+unsigned block_last(const struct block *block);
+
+/* The nearest line before that one which says that a test began; NULL if there is none or the test has ended.
+ * The passage's match holds its groups. */
+const struct line *block_find_test_marker(struct passage *passage, int number);

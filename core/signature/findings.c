@@ -1,0 +1,275 @@
+#include "core/signature/findings.h"
+
+#include <string.h>
+
+#include "core/signature/redact.h"
+
+/* How far apart two reports of one crash can be. */
+enum { NEAR_BYTES = 64 << 10 };
+
+#define EACH_KEPT(item, findings) \
+    for (struct finding * (item) = next_kept(findings, NULL); item; (item) = next_kept(findings, item))
+
+/* The first finding after previous (NULL for the start) that has not been dropped. */
+static struct finding *next_kept(const struct findings *findings, const struct finding *previous)
+{
+    struct finding *all = (struct finding *)findings->list->data;
+    for (size_t i = previous ? previous - all + 1 : 0; i < findings->list->len; i++)
+        if (!all[i].dropped)
+            return &all[i];
+    return NULL;
+}
+
+static void finding_clear(void *element)
+{
+    struct finding *finding = element;
+    failure_free(finding->failure);
+    test_name_clear(&finding->test);
+}
+
+void findings_init(struct findings *findings)
+{
+    *findings = (struct findings){.list = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+                                  .last_passed = -1,
+                                  .last_failed = -1,
+                                  .last_job_passed = -1};
+    g_array_set_clear_func(findings->list, finding_clear);
+}
+
+void findings_clear(struct findings *findings)
+{
+    g_array_unref(findings->list);
+}
+
+void findings_note_outcome(struct findings *findings, enum role role, int64_t position)
+{
+    *(role == ROLE_FAILED ? &findings->last_failed : &findings->last_passed) = position;
+    if (role == ROLE_JOB_PASSED)
+        findings->last_job_passed = position;
+    for (; findings->with_outcome < findings->list->len; findings->with_outcome++)
+        g_array_index(findings->list, struct finding, findings->with_outcome).next_outcome =
+            role == ROLE_FAILED ? ROLE_FAILED : ROLE_PASSED;
+}
+
+void findings_add(struct findings *findings, struct finding finding)
+{
+    if (finding.role == ROLE_VERDICT || finding.role >= ROLE_HANG)
+        findings_note_outcome(findings, ROLE_FAILED, finding.start);
+    findings->bytes += strlen(finding.failure->excerpt) + strlen(finding.failure->line);
+    g_array_append_val(findings->list, finding);
+}
+
+static bool overlap(const struct finding *a, const struct finding *b)
+{
+    return a->start <= b->end && b->start <= a->end;
+}
+
+static bool near(const struct finding *a, const struct finding *b)
+{
+    return a->start <= b->end + NEAR_BYTES && b->start <= a->end + NEAR_BYTES;
+}
+
+static bool same_test(const struct finding *a, const struct finding *b)
+{
+    return test_name_same(&a->test, &b->test);
+}
+
+static bool could_be_same_test(const struct finding *a, const struct finding *b)
+{
+    return !a->test.leaf || !b->test.leaf || same_test(a, b);
+}
+
+static bool is_crash(const struct finding *finding)
+{
+    return finding->role == ROLE_CAUSE || finding->role == ROLE_CRASH;
+}
+
+static bool is_from_test(const struct finding *finding)
+{
+    return finding->role == ROLE_CHECK || finding->role == ROLE_ERROR;
+}
+
+/* A harness may spell a test's name in full only in its summary, and that is the name to rerun it by. */
+static void take_fuller_name(struct finding *finding, const struct finding *verdict)
+{
+    const char *own = finding->failure->test, *other = verdict->failure->test;
+    const char *ending = own ? strstr(own, verdict->test.leaf) : NULL;
+    if (!own || (ending && strlen(other) > strlen(own) && g_str_has_suffix(other, ending))) {
+        g_free(finding->failure->test);
+        finding->failure->test = g_strdup(other);
+    }
+}
+
+static void confirm_by_verdicts(struct findings *findings, const struct scan_context *context)
+{
+    EACH_KEPT(finding, findings)
+    {
+        finding->confirmed = context->known_failed && context->test && !finding->failure->test;
+        EACH_KEPT(verdict, findings)
+        if (verdict->role == ROLE_VERDICT && verdict->failure->test &&
+            (same_test(finding, verdict) || overlap(finding, verdict))) {
+            finding->confirmed = true;
+            take_fuller_name(finding, verdict);
+        }
+    }
+}
+
+/* Whether the run went on to pass in spite of the finding. */
+static bool was_survived(const struct finding *finding, const struct findings *findings)
+{
+    if (findings->last_job_passed > MAX(finding->start, findings->last_failed))
+        return true;
+    if (finding->confirmed || finding->role == ROLE_SIGNAL || finding->role == ROLE_HANG)
+        return false;
+    /* A sanitizer's report fails the run only after the tests have all passed. */
+    if (is_crash(finding) || finding->role == ROLE_CHECK)
+        return findings->last_passed > finding->start && findings->last_failed < finding->start;
+    return finding->next_outcome == ROLE_PASSED;
+}
+
+/* Whether other is a better account of the same event. Of two equally good ones, the first is kept. */
+static bool explains(const struct finding *other, const struct finding *finding)
+{
+    bool earlier = other < finding;
+    switch (finding->role) {
+    case ROLE_CRASH:
+        return other->role == ROLE_CAUSE && (overlap(other, finding) || (earlier && near(other, finding) &&
+                                                                         could_be_same_test(other, finding)));
+    case ROLE_CHECK:
+    case ROLE_ERROR:
+        if (other->role == ROLE_INFRASTRUCTURE)
+            return finding->role == ROLE_ERROR && overlap(other, finding);
+        if (is_crash(other))
+            return overlap(other, finding) || same_test(other, finding);
+        return is_from_test(other) && (other->role == finding->role ? earlier : other->role == ROLE_CHECK) &&
+               (overlap(other, finding) ||
+                (finding->failure->test && g_strcmp0(other->failure->test, finding->failure->test) == 0));
+    case ROLE_HANG:
+    case ROLE_SIGNAL:
+        if (is_from_test(other))
+            return other->confirmed && finding->role == ROLE_SIGNAL && same_test(other, finding);
+        return could_be_same_test(other, finding) &&
+               (is_crash(other) || (other->role == finding->role ? earlier : other->role == ROLE_HANG));
+    default:
+        return false;
+    }
+}
+
+static void drop_echoes(struct findings *findings)
+{
+    EACH_KEPT(finding, findings)
+    EACH_KEPT(other, findings)
+    if (other != finding && explains(other, finding)) {
+        finding->dropped = true;
+        break;
+    }
+}
+
+/* How much a finding says by itself. Of those that may be mere noise, only the one that says most is kept. */
+static int weight(const struct finding *finding)
+{
+    if (finding->role == ROLE_EXIT)
+        return 1;
+    if (finding->role == ROLE_VERDICT)
+        return 3;
+    if (finding->role == ROLE_INFRASTRUCTURE && !finding->confirmed)
+        return 2;
+    return finding->role == ROLE_ERROR && !finding->confirmed ? 4 : 5;
+}
+
+static void drop_noise(struct findings *findings)
+{
+    const struct finding *best = NULL;
+    EACH_KEPT(finding, findings)
+    if (!best || weight(finding) > weight(best) ||
+        (weight(finding) == weight(best) && finding->role != ROLE_EXIT))
+        best = finding;
+    EACH_KEPT(finding, findings)
+    finding->dropped = finding != best && finding->role != ROLE_VERDICT && weight(finding) < 5;
+}
+
+/* Marks each verdict that some other finding accounts for. One that no verdict claims accounts for those
+ * nearby, since harnesses within harnesses know a test by different names. */
+static void drop_explained_verdicts(struct findings *findings)
+{
+    EACH_KEPT(finding, findings)
+    {
+        if (finding->role == ROLE_VERDICT || finding->role == ROLE_EXIT)
+            continue;
+        struct finding *nearest = NULL;
+        EACH_KEPT(verdict, findings)
+        {
+            if (verdict->role != ROLE_VERDICT)
+                continue;
+            if (!finding->confirmed && near(verdict, finding) &&
+                (!nearest || ABS(verdict->start - finding->start) < ABS(nearest->start - finding->start)))
+                nearest = verdict;
+            verdict->dropped = same_test(verdict, finding) || overlap(verdict, finding);
+        }
+        if (nearest && !finding->failure->test)
+            finding->failure->test = g_strdup(nearest->failure->test);
+        if (nearest)
+            nearest->dropped = true;
+    }
+}
+
+/* Harnesses list their failed tests again at the end, and name a failed group as well as its members. */
+static void drop_repeated_verdicts(struct findings *findings)
+{
+    struct finding *all = (struct finding *)findings->list->data;
+    EACH_KEPT(verdict, findings)
+    for (unsigned i = 0; i < findings->list->len && verdict->role == ROLE_VERDICT && !verdict->dropped; i++) {
+        const struct finding *other = &all[i];
+        if (other->role == ROLE_VERDICT && other != verdict)
+            verdict->dropped = same_test(other, verdict) ? other->dropped || other < verdict
+                                                         : other > verdict && overlap(other, verdict);
+    }
+}
+
+static bool is_listed(const GPtrArray *failures, const struct failure *failure)
+{
+    for (unsigned i = 0; i < failures->len; i++) {
+        const struct failure *other = failures->pdata[i];
+        if (strcmp(other->key, failure->key) == 0 &&
+            (!failure->test || g_strcmp0(other->test, failure->test) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* A result file gives a test's message first, and then whatever the test logged. */
+static void keep_first_error(struct findings *findings)
+{
+    bool seen = false;
+    EACH_KEPT(finding, findings)
+    if (is_crash(finding))
+        seen = true;
+    EACH_KEPT(finding, findings)
+    if (is_from_test(finding)) {
+        finding->dropped = seen && !finding->failure->test;
+        seen = true;
+    }
+}
+
+void findings_resolve(GPtrArray *failures, struct findings *findings, const struct scan_context *context,
+                      bool tests_ran)
+{
+    confirm_by_verdicts(findings, context);
+    EACH_KEPT(finding, findings)
+    finding->dropped = was_survived(finding, findings) || (finding->role == ROLE_EXIT && !tests_ran);
+    drop_echoes(findings);
+    if (context->test)
+        keep_first_error(findings);
+    drop_noise(findings);
+    drop_explained_verdicts(findings);
+    drop_repeated_verdicts(findings);
+    EACH_KEPT(finding, findings)
+    {
+        if (context->test) {
+            g_free(finding->failure->test);
+            finding->failure->test = redact_secrets(context->test);
+        }
+        if (!is_listed(failures, finding->failure))
+            g_ptr_array_add(failures, g_steal_pointer(&finding->failure));
+    }
+}

@@ -1,0 +1,34 @@
+/* Everything that the rules recognised in a text, and the decision which of it are failures. One crash is
+ * usually reported several times over (assertion, signal, verdict, exit status), and a passing run can print
+ * anything. */
+#pragma once
+
+#include "core/signature/normalise.h"
+#include "core/signature/scanner.h"
+
+struct finding {
+    enum role role;
+    int64_t start, end;      /* positions of its first and last lines */
+    struct failure *failure; /* its test is the one that the text names */
+    struct test_name test;
+    enum role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
+    bool confirmed;         /* its test is known to have failed */
+    bool dropped;
+};
+
+struct findings {
+    GArray *list;          /* struct finding, in order of position */
+    unsigned with_outcome; /* how many of them know their next outcome */
+    size_t bytes;
+    int64_t last_passed, last_failed, last_job_passed; /* positions, or -1 */
+};
+
+void findings_init(struct findings *findings);
+void findings_clear(struct findings *findings);
+/* Takes over what finding owns. */
+void findings_add(struct findings *findings, struct finding finding);
+/* role is ROLE_PASSED, ROLE_JOB_PASSED or ROLE_FAILED. */
+void findings_note_outcome(struct findings *findings, enum role role, int64_t position);
+/* Moves the failures to the array. A bare exit status counts only if tests_ran and nothing explains it. */
+void findings_resolve(GPtrArray *failures, struct findings *findings, const struct scan_context *context,
+                      bool tests_ran);

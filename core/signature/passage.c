@@ -1,0 +1,138 @@
+#include "core/signature/passage.h"
+
+#include <string.h>
+
+enum { MAX_MARGIN_BYTES = 160, MARGIN_WITNESSES = 2 };
+
+const char *skip_indentation(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
+}
+
+static void read_line(GPtrArray *lines, struct passage *passage, size_t start, size_t end, int step)
+{
+    const struct stretch *around = &passage->hit->around;
+    unsigned first = lines->len;
+    int distance = first ? ((struct line *)lines->pdata[first - 1])->distance + step : MIN(step, 0);
+    undress_line(lines, passage->match, passage->rules, around->text + start, end - start);
+    for (unsigned i = first; i < lines->len; i++) {
+        struct line *line = lines->pdata[i];
+        line->position = around->offset + (int64_t)(start + i - first);
+        line->distance = distance;
+    }
+    for (unsigned i = first, j = lines->len - 1; step < 0 && i < j; i++, j--) {
+        void *swapped = lines->pdata[i];
+        lines->pdata[i] = lines->pdata[j];
+        lines->pdata[j] = swapped;
+    }
+}
+
+static bool read_ahead(struct passage *passage)
+{
+    const struct stretch *around = &passage->hit->around;
+    size_t start = passage->read_to;
+    start += start < around->size && around->text[start] == '\n';
+    if (start >= around->size)
+        return false;
+    size_t reach = MIN(around->size - start, SIEVE_MAX_LINE_BYTES);
+    const char *feed = memchr(around->text + start, '\n', reach);
+    passage->read_to = feed ? (size_t)(feed - around->text) : start + reach;
+    read_line(passage->ahead, passage, start, passage->read_to, 1);
+    return true;
+}
+
+static bool read_behind(struct passage *passage)
+{
+    const struct stretch *around = &passage->hit->around;
+    if (!passage->read_from)
+        return false;
+    size_t end = passage->read_from - (around->text[passage->read_from - 1] == '\n');
+    size_t reach = MIN(end, SIEVE_MAX_LINE_BYTES);
+    const char *feed = memrchr(around->text + end - reach, '\n', reach);
+    passage->read_from = feed ? (size_t)(feed + 1 - around->text) : end - reach;
+    read_line(passage->behind, passage, passage->read_from, end, -1);
+    return true;
+}
+
+void passage_init(struct passage *passage, struct match *match, const struct rules *rules,
+                  const struct hit *hit)
+{
+    *passage = (struct passage){.rules = rules,
+                                .match = match,
+                                .hit = hit,
+                                .ahead = g_ptr_array_new_with_free_func(g_free),
+                                .behind = g_ptr_array_new_with_free_func(g_free),
+                                .read_from = hit->start,
+                                .read_to = hit->end};
+    read_line(passage->ahead, passage, hit->start, hit->end, 1);
+    passage->own_lines = (int)passage->ahead->len;
+}
+
+void passage_clear(struct passage *passage)
+{
+    g_ptr_array_unref(passage->ahead);
+    g_ptr_array_unref(passage->behind);
+}
+
+const struct line *passage_line(struct passage *passage, int number)
+{
+    GPtrArray *lines = number < 0 ? passage->behind : passage->ahead;
+    unsigned index = number < 0 ? -number - 1 : number;
+    while (index >= lines->len)
+        if (!(number < 0 ? read_behind(passage) : read_ahead(passage)))
+            return NULL;
+    return lines->pdata[index];
+}
+
+/* What follows margin in text, where any number stands for any other; NULL if text starts otherwise. */
+static const char *after_margin(const char *text, const char *margin, size_t size)
+{
+    for (const char *end = margin + size; margin < end;) {
+        if (g_ascii_isdigit(*margin) && g_ascii_isdigit(*text)) {
+            margin += strspn(margin, G_CSET_DIGITS);
+            text += strspn(text, G_CSET_DIGITS);
+        } else if (*margin++ != *text++) {
+            return NULL;
+        }
+    }
+    return *text == ' ' ? text + 1 : *text && *text != '\t' ? NULL : text;
+}
+
+const char *passage_text(const struct passage *passage, const struct line *line)
+{
+    const char *rest =
+        passage->margin_size ? after_margin(line->text, passage->margin, passage->margin_size) : NULL;
+    return rest ? rest : line->text;
+}
+
+/* A margin ends in punctuation and a space. FILE:LINE: is not one: that is a test's own logging. */
+static bool could_end_margin(const char *text, size_t size)
+{
+    return g_ascii_isspace(text[size]) && strchr("]|:>)#", text[size - 1]) &&
+           !(size > 1 && text[size - 1] == ':' && g_ascii_isdigit(text[size - 2]) &&
+             memchr(text, '.', size) && !memchr(text, '[', size));
+}
+
+bool passage_find_margin(struct passage *passage, int number)
+{
+    static const int neighbours[] = {1, 2, -1, -2};
+    const char *text = passage_line(passage, number)->text;
+    passage->margin = text;
+    for (size_t size = strnlen(text, MAX_MARGIN_BYTES); size > 0; size--) {
+        if (!could_end_margin(text, size))
+            continue;
+        int witnesses = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(neighbours); i++) {
+            const struct line *other = passage_line(passage, number + neighbours[i]);
+            witnesses += other && after_margin(other->text, text, size);
+        }
+        if (witnesses >= MARGIN_WITNESSES) {
+            passage->margin_size = size;
+            return true;
+        }
+    }
+    passage->margin_size = 0;
+    return false;
+}

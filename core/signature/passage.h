@@ -1,0 +1,30 @@
+/* The lines around a hit, undressed as they are asked for. Line 0 is the first that the hit's own raw line
+ * holds; earlier ones have negative numbers. */
+#pragma once
+
+#include "core/signature/sieve.h"
+#include "core/signature/undress.h"
+
+struct passage {
+    const struct rules *rules;
+    struct match *match;
+    const struct hit *hit;
+    GPtrArray *ahead, *behind; /* struct line, each in order of distance from the hit */
+    size_t read_from, read_to; /* the raw text that those came from */
+    int own_lines;             /* how many the hit's raw line holds */
+    /* A prefix that no rule describes but that neighbouring lines share. It is left out of every text. */
+    const char *margin;
+    size_t margin_size;
+};
+
+void passage_init(struct passage *passage, struct match *match, const struct rules *rules,
+                  const struct hit *hit);
+void passage_clear(struct passage *passage);
+/* NULL beyond the text that is at hand. */
+const struct line *passage_line(struct passage *passage, int number);
+/* The line's text without the margin. */
+const char *passage_text(const struct passage *passage, const struct line *line);
+/* Sets the margin from that line and its neighbours, and says whether there is one. */
+bool passage_find_margin(struct passage *passage, int number);
+
+const char *skip_indentation(const char *text);

@@ -1,0 +1,284 @@
+#include "core/signature/reduce.h"
+
+#include <string.h>
+
+#include "core/signature/stack.h"
+
+enum { MAX_STACKS = 2, MAX_TITLE_VALUE_CHARS = 200 };
+
+static const char *const stack_groups[MAX_STACKS] = {"stack", "other_stack"};
+
+struct reader {
+    struct match *match;
+    const struct rules *rules;
+    struct block *block;
+    struct reduction *out;
+    json_t *captured; /* as the log has it */
+    struct group stacks[MAX_STACKS];
+};
+
+char *reduce_test_name(const struct match *match)
+{
+    char *test = match_text(match, "test"), *suite = match_text(match, "suite");
+    if (!test || !suite) {
+        g_free(suite);
+        return test;
+    }
+    char *name = g_strconcat(suite, ".", test, NULL);
+    g_free(suite);
+    g_free(test);
+    return name;
+}
+
+static bool take_stack(struct reader *reader, struct group group)
+{
+    for (size_t i = 0; i < MAX_STACKS; i++)
+        if (strcmp(group.name, stack_groups[i]) == 0) {
+            if (!reader->stacks[i].name)
+                reader->stacks[i] = group;
+            return true;
+        }
+    return false;
+}
+
+/* Searches that part of the block. A field keeps the first value that it is given. */
+static bool capture(struct reader *reader, struct pattern *pattern, size_t start, size_t end)
+{
+    const char *text = reader->block->text->str;
+    if (!pattern_search(reader->match, pattern, text + start, end - start, 0))
+        return false;
+    if (!reader->out->test)
+        reader->out->test = reduce_test_name(reader->match);
+    struct group group;
+    for (unsigned cursor = 0; match_next_group(&group, reader->match, &cursor);) {
+        group.start += start;
+        group.end += start;
+        if (take_stack(reader, group) || group.start == group.end ||
+            json_object_get(reader->captured, group.name))
+            continue;
+        char *value = g_strndup(text + group.start, group.end - group.start);
+        json_object_set_new(reader->captured, group.name, json_text(value));
+        g_free(value);
+        block_mark(reader->block, group.start, group.end, true);
+    }
+    return true;
+}
+
+static char *normalise_value(struct reader *reader, const char *name, const char *text)
+{
+    static const struct {
+        const char *name;
+        char *(*normalise)(const char *text);
+    } plain[] = {{"file", normalise_file},
+                 {"module", normalise_module},
+                 {"function", normalise_function},
+                 {"symbol", normalise_symbol},
+                 {"signal", normalise_signal}};
+    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
+        if (strcmp(name, plain[i].name) == 0)
+            return plain[i].normalise(text);
+    if (strcmp(name, "message") == 0)
+        return normalise_message(reader->match, reader->rules, text);
+    if (strcmp(name, "gist") == 0)
+        return normalise_gist(reader->match, reader->rules, text);
+    return normalise_spaces(text);
+}
+
+static void normalise_values(struct reader *reader)
+{
+    const char *name;
+    json_t *text;
+    json_object_foreach (reader->captured, name, text) {
+        char *value = normalise_value(reader, name, json_string_value(text));
+        if (*value)
+            json_object_set_new(reader->out->values, name, json_text(value));
+        g_free(value);
+    }
+    if (json_object_get(reader->out->values, "file"))
+        stack_add_file(reader->out->files, json_get_text(reader->captured, "file", ""));
+}
+
+/* The two stacks of a race come in either order, so their frames are sorted. */
+static void read_stacks(struct reader *reader, const struct stack_grammar *grammar, size_t start)
+{
+    if (!reader->stacks[0].name)
+        reader->stacks[0] = (struct group){stack_groups[0], start, reader->block->text->len};
+    json_t *frames = json_array();
+    for (size_t i = 0; i < MAX_STACKS && reader->stacks[i].name; i++) {
+        struct telling_frame frame = stack_read(reader->out->files, reader->match, grammar, reader->block,
+                                                reader->stacks[i].start, reader->stacks[i].end);
+        reader->out->unnamed |= i == 0 && (frame.nameless || frame.skipped);
+        if (frame.name && !json_has_text(frames, frame.name)) {
+            bool earlier = g_strcmp0(frame.name, json_string_value(json_array_get(frames, 0))) < 0;
+            json_array_insert_new(frames, earlier ? 0 : json_array_size(frames), json_text(frame.name));
+        }
+        g_free(frame.name);
+    }
+    if (json_array_size(frames))
+        json_object_set(reader->out->values, "frames", frames);
+    json_decref(frames);
+}
+
+static bool read_block(struct reader *reader, const struct rule *rule)
+{
+    const struct block *block = reader->block;
+    const char *text = block->text->str;
+    size_t start = block_line(block, block->first)->start;
+    if (pattern_search(reader->match, rule->unless, text + start, block->text->len - start, 0) ||
+        !capture(reader, rule->start, skip_indentation(text + start) - text,
+                 block_line_end(block, block->first)))
+        return false;
+    for (unsigned i = 0; i < rule->find->len; i++)
+        capture(reader, rule->find->pdata[i], start, block->text->len);
+    for (unsigned i = 0; i < rule->find_before->len; i++)
+        capture(reader, rule->find_before->pdata[i], 0, start);
+    json_object_update_missing(reader->captured, (json_t *)rule->defaults);
+    normalise_values(reader);
+    if (rule->stack)
+        read_stacks(reader, rule->stack, rule->stack->innermost_last ? 0 : start);
+    JSON_EACH (name, rule->require)
+        if (!json_object_get(reader->out->values, json_string_value(name)))
+            return false;
+    reader->out->fatal = json_object_get(reader->captured, "fatal");
+    return true;
+}
+
+bool reduce_block(struct reduction *out, struct match *match, const struct rules *rules,
+                  const struct rule *rule, struct block *block)
+{
+    *out = (struct reduction){.rule = rule, .values = json_object(), .files = json_array()};
+    struct reader reader = {match, rules, block, out, json_object()};
+    bool complete = read_block(&reader, rule);
+    json_decref(reader.captured);
+    if (!complete)
+        reduction_clear(out);
+    return complete;
+}
+
+void reduction_clear(struct reduction *reduction)
+{
+    json_decref(reduction->values);
+    json_decref(reduction->files);
+    g_free(reduction->test);
+}
+
+/* Copies the named values. "a|b" names the first of those that there is. */
+static void copy_fields(json_t *fields, const json_t *values, const json_t *names)
+{
+    JSON_EACH (choices, names)
+        for (const char *name = json_string_value(choices); *name; name += *name == '|') {
+            size_t size = strcspn(name, "|");
+            json_t *value = json_object_getn(values, name, size);
+            if (value) {
+                json_object_setn(fields, name, size, value);
+                break;
+            }
+            name += size;
+        }
+}
+
+static void append_clipped(GString *line, const char *text, long max_chars)
+{
+    if (g_utf8_strlen(text, -1) <= max_chars) {
+        g_string_append(line, text);
+        return;
+    }
+    g_string_append_len(line, text, g_utf8_offset_to_pointer(text, max_chars - 1) - text);
+    g_string_append(line, "…");
+}
+
+static void append_value(GString *line, const json_t *value)
+{
+    if (json_is_string(value))
+        append_clipped(line, json_string_value(value), MAX_TITLE_VALUE_CHARS);
+    JSON_EACH (item, value)
+        append_value(g_string_append(line, item_index ? " and " : ""), item);
+}
+
+/* Fills in each {name}, and leaves out a [part] that lacks a value. */
+static void append_title(GString *line, const char *title, const json_t *values)
+{
+    size_t part_start = 0;
+    bool lacking = false;
+    for (const char *p = title; *p; p++) {
+        if (*p == '[') {
+            part_start = line->len;
+            lacking = false;
+        } else if (*p == ']') {
+            g_string_truncate(line, lacking ? part_start : line->len);
+        } else if (*p == '{' && strchr(p, '}')) {
+            size_t size = strcspn(++p, "}");
+            const json_t *value = json_object_getn(values, p, size);
+            lacking |= !value;
+            append_value(line, value);
+            p += size;
+        } else {
+            g_string_append_c(line, *p);
+        }
+    }
+}
+
+static char *readable_line(const struct reduction *reduction, json_t *fields)
+{
+    GString *whole = g_string_new(NULL), *line = g_string_new(NULL);
+    if (reduction->rule->title) {
+        append_title(whole, reduction->rule->title, reduction->values);
+    } else {
+        g_string_append(whole, reduction->rule->kind);
+        for (void *i = json_object_iter(fields); i; i = json_object_iter_next(fields, i))
+            append_value(g_string_append(whole, ": "), json_object_iter_value(i));
+    }
+    append_clipped(line, g_strdelimit(whole->str, "\n", ' '), SIGNATURE_MAX_LINE_CHARS);
+    g_string_free(whole, TRUE);
+    return g_string_free(line, FALSE);
+}
+
+/* Whether what the rule's key holds could as well come from another bug. */
+static bool is_generic(struct match *match, const struct reduction *reduction)
+{
+    if (!reduction->rule->generic)
+        return reduction->unnamed;
+    const char *message = json_get_text(reduction->values, "message", "");
+    return pattern_matches(match, reduction->rule->generic,
+                           json_get_text(reduction->values, "expression", message));
+}
+
+void reduce_to_signature(struct failure *failure, struct match *match, struct reduction *reduction,
+                         const struct test_name *test)
+{
+    const struct rule *rule = reduction->rule;
+    json_t *values = reduction->values;
+    json_object_del(values, "suite");
+    if (test->leaf)
+        json_object_set_new(values, "test", json_text(test->leaf));
+    if (test->suite)
+        json_object_set_new(values, "suite", json_text(test->suite));
+
+    failure->fields = json_object();
+    copy_fields(failure->fields, values, rule->key);
+    if (!rule->key)
+        json_object_update(failure->fields, values);
+    size_t plain_count = json_object_size(failure->fields);
+    bool generic = is_generic(match, reduction);
+    if (generic)
+        copy_fields(failure->fields, values, rule->key_if_generic);
+    bool keyed_by_stack = json_object_get(failure->fields, "frames") || rule->role == ROLE_CRASH;
+    failure->weak =
+        rule->weak ||
+        (generic && json_object_size(failure->fields) == plain_count && (rule->generic || keyed_by_stack)) ||
+        !json_object_size(failure->fields);
+    /* A title shows what is only sometimes part of the signature just when it is. */
+    JSON_EACH (name, rule->key_if_generic)
+        if (!json_object_get(failure->fields, json_string_value(name)) &&
+            strcmp(json_string_value(name), "message") != 0)
+            json_object_del(values, json_string_value(name));
+
+    json_t *identity = json_pack("[sO]", rule->kind, failure->fields);
+    failure->key = json_digest(identity);
+    json_decref(identity);
+    failure->rule = g_strdup(rule->name);
+    failure->kind = g_strdup(rule->kind);
+    failure->line = readable_line(reduction, failure->fields);
+    failure->files = json_incref(reduction->files);
+    failure->infrastructure = rule->role == ROLE_INFRASTRUCTURE;
+}

@@ -1,0 +1,25 @@
+/* Reduces a block to fields, and the fields to a signature. */
+#pragma once
+
+#include "core/signature/block.h"
+#include "core/signature/failure.h"
+#include "core/signature/normalise.h"
+
+struct reduction {
+    const struct rule *rule;
+    json_t *values; /* everything that the rule's patterns captured, normalised, by name */
+    json_t *files;
+    char *test;   /* as the block itself names it, or NULL */
+    bool fatal;   /* the error ended the process */
+    bool unnamed; /* the stack has no symbol of its own to go by */
+};
+
+/* False, with nothing to clear, if the block lacks something that the rule requires. */
+bool reduce_block(struct reduction *out, struct match *match, const struct rules *rules,
+                  const struct rule *rule, struct block *block);
+void reduction_clear(struct reduction *reduction);
+/* Fills the failure's rule, kind, key, line, fields, files, infrastructure and weak. */
+void reduce_to_signature(struct failure *failure, struct match *match, struct reduction *reduction,
+                         const struct test_name *test);
+/* The test that the latest match names in its groups test and suite, or NULL. Free with g_free(). */
+char *reduce_test_name(const struct match *match);

@@ -1,0 +1,55 @@
+/* What compiled rules hold. docs/signatures.md explains each member under the same name. */
+#pragma once
+
+#include <hs.h>
+
+#include "core/signature/pattern.h"
+#include "core/signature/rules.h"
+
+/* A line is offered to the roles in this order. */
+enum role {
+    ROLE_SETTING,
+    ROLE_VERDICT,
+    ROLE_INFRASTRUCTURE,
+    ROLE_CAUSE,
+    ROLE_CRASH,
+    ROLE_CHECK,
+    ROLE_ERROR,
+    ROLE_HANG,
+    ROLE_SIGNAL,
+    ROLE_EXIT,
+    /* The rest say how the run went, and make no failure. */
+    ROLE_NO_TESTS,
+    ROLE_TEST_SKIPPED,
+    ROLE_TEST_PASSED,
+    ROLE_FAILED,
+    ROLE_PASSED,
+    ROLE_JOB_PASSED,
+    ROLE_COUNT,
+};
+
+struct stack_grammar {
+    struct pattern *frame, *drop, *below, *skip;
+    bool innermost_last, with_file;
+};
+
+struct rule {
+    const char *name, *kind, *title;
+    enum role role;
+    struct pattern *start, *since, *until, *continues, *unless, *generic;
+    int before, lines;
+    bool indented, weak, replaces;
+    GPtrArray *find, *find_before; /* struct pattern */
+    const struct stack_grammar *stack;
+    const json_t *defaults, *require, *key, *key_if_generic;
+};
+
+struct rules {
+    json_t *documents;       /* lends the rules their text */
+    GPtrArray *patterns;     /* owns every pattern */
+    GHashTable *stacks;      /* struct stack_grammar, by name */
+    GArray *list;            /* struct rule, by role and then as written */
+    hs_database_t *triggers; /* a match's id is an index into list */
+    struct pattern *prefix, *wrapper, *test_marker, *test_decoration, *variable;
+    GPtrArray *arch, *os; /* struct pattern, the most trusted first */
+};

@@ -1,0 +1,324 @@
+/* The sieve hands over the lines that hold a trigger. Each is undressed and offered to the triggered rules; a
+ * rule that matches reads its block and reduces it to a finding. At the end the findings are weighed. */
+#include "core/signature/scanner.h"
+
+#include <string.h>
+
+#include "core/signature/circumstances.h"
+#include "core/signature/excerpt.h"
+#include "core/signature/findings.h"
+#include "core/signature/redact.h"
+#include "core/signature/reduce.h"
+
+enum {
+    MAX_BLOCKS_PER_RULE = 20000,
+    MAX_FINDINGS_PER_RULE = 1000,
+    MAX_FINDINGS = 4000,
+    MAX_FINDINGS_BYTES = 24 << 20,
+    CLUES_AHEAD_BYTES = 4 << 10,
+    CLUES_HEAD_BYTES = 16 << 10,
+};
+
+struct tally {
+    unsigned blocks, findings;
+};
+
+/* The latest verdict whose block holds its test's output. */
+struct heading {
+    char *line, *test;
+    int64_t end;
+};
+
+struct scanner {
+    const struct rules *rules;
+    struct scan_context context;
+    struct match match;
+    struct sieve *sieve;
+    struct findings findings;
+    struct circumstances circumstances;
+    struct heading heading;
+    struct tally *tallies;         /* by rule */
+    bool *spent;                   /* by rule */
+    int64_t consumed[ROLE_COUNT];  /* lines up to here belong to the role's latest finding */
+    const char *shown[ROLE_COUNT]; /* the title or name of the role's first rule to match */
+    int64_t size;
+    bool has_text;
+    char *head; /* the start of the stream, until it has been searched for clues */
+    size_t head_size;
+};
+
+static const struct rule *rule_at(const struct scanner *scanner, unsigned index)
+{
+    return &g_array_index(scanner->rules->list, struct rule, index);
+}
+
+/* Matches the rule's start against the line, and leaves the passage with the margin that goes with it. */
+static bool starts_here(struct passage *passage, int number, const struct rule *rule)
+{
+    struct match *match = passage->match;
+    const struct line *line = passage_line(passage, number);
+    const char *bare = skip_indentation(line->text);
+    passage->margin_size = 0;
+    bool as_it_is = pattern_matches(match, rule->start, bare);
+    size_t column = bare - line->text + match->start;
+    if (as_it_is && (match->start == 0 || rule->role > ROLE_EXIT))
+        return true;
+    bool within_margin = passage_find_margin(passage, number) &&
+                         (!as_it_is || passage->margin_size <= column) &&
+                         pattern_matches(match, rule->start, skip_indentation(passage_text(passage, line)));
+    if (!within_margin)
+        passage->margin_size = 0;
+    return as_it_is || within_margin;
+}
+
+/* The test in whose output that line is, and in *heading the line that says so. Free both with g_free(). */
+static char *enclosing_test(char **heading, struct scanner *scanner, struct passage *passage, int number)
+{
+    if (scanner->heading.line && passage_line(passage, number)->position <= scanner->heading.end) {
+        *heading = g_strdup(scanner->heading.line);
+        return g_strdup(scanner->heading.test);
+    }
+    const struct line *marker = block_find_test_marker(passage, number);
+    if (!marker)
+        return NULL;
+    *heading = redact_secrets(passage_text(passage, marker));
+    bool named = pattern_matches(&scanner->match, scanner->rules->test_marker, skip_indentation(*heading));
+    return named ? reduce_test_name(&scanner->match) : NULL;
+}
+
+static void set_heading(struct scanner *scanner, const struct block *block, const struct finding *verdict)
+{
+    size_t start = block_line(block, block->first)->start;
+    g_free(scanner->heading.line);
+    g_free(scanner->heading.test);
+    scanner->heading =
+        (struct heading){g_strndup(block->text->str + start, block_line_end(block, block->first) - start),
+                         g_strdup(verdict->failure->test), verdict->end};
+}
+
+static void describe_circumstances(struct failure *failure, struct scanner *scanner, const struct hit *hit,
+                                   int64_t end)
+{
+    struct circumstances *known = &scanner->circumstances;
+    struct stretch around = hit->around;
+    if (scanner->head && around.offset > 0)
+        circumstances_search(known, &scanner->match, scanner->rules,
+                             &(struct stretch){scanner->head, scanner->head_size});
+    g_clear_pointer(&scanner->head, g_free);
+    around.size = MIN(around.size, (size_t)(end - around.offset) + CLUES_AHEAD_BYTES);
+    circumstances_search(known, &scanner->match, scanner->rules, &around);
+    circumstances_describe(failure, known);
+}
+
+static struct finding make_finding(struct scanner *scanner, struct passage *passage, int number,
+                                   const struct block *block, struct reduction *reduction)
+{
+    const struct block_line *first = block_line(block, block->first),
+                            *last = block_line(block, block_last(block));
+    struct failure *failure = g_new0(struct failure, 1);
+    struct finding finding = {.role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
+                              .start = first->position,
+                              .end = last->position,
+                              .failure = failure};
+    char *heading = NULL;
+    failure->test = g_steal_pointer(&reduction->test);
+    if (!failure->test && finding.role != ROLE_EXIT)
+        failure->test = enclosing_test(&heading, scanner, passage, number);
+    char *given = failure->test || !scanner->context.test ? NULL : redact_secrets(scanner->context.test);
+    finding.test = normalise_test(&scanner->match, scanner->rules, given ? given : failure->test);
+    reduce_to_signature(failure, &scanner->match, reduction, &finding.test);
+    if (given) {
+        /* The caller's name for the test is no evidence that two findings belong together or apart. */
+        test_name_clear(&finding.test);
+        finding.test = (struct test_name){0};
+    }
+    bool repeated = heading && g_str_has_prefix(block->text->str + first->start, heading);
+    failure->excerpt = excerpt_write(block, repeated ? NULL : heading);
+    describe_circumstances(failure, scanner, passage->hit, finding.end);
+    if (passage->hit->number && finding.start < scanner->size) {
+        failure->first_line = passage->hit->number + first->distance;
+        failure->last_line = passage->hit->number + last->distance;
+    }
+    g_free(given);
+    g_free(heading);
+    return finding;
+}
+
+/* Past the limits, only what the caller knows about the run's end is still taken. */
+static bool is_full(const struct scanner *scanner, const struct tally *tally)
+{
+    return tally->blocks >= MAX_BLOCKS_PER_RULE || tally->findings >= MAX_FINDINGS_PER_RULE ||
+           (tally->findings &&
+            (scanner->findings.list->len >= MAX_FINDINGS || scanner->findings.bytes >= MAX_FINDINGS_BYTES));
+}
+
+static void read_finding(struct scanner *scanner, struct passage *passage, int number, unsigned index)
+{
+    const struct rule *rule = rule_at(scanner, index);
+    struct block block;
+    struct reduction reduction;
+    block_read(&block, passage, number, rule);
+    bool found = reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block);
+    if (found) {
+        struct finding finding = make_finding(scanner, passage, number, &block, &reduction);
+        if (rule->role == ROLE_VERDICT && block.delimited)
+            set_heading(scanner, &block, &finding);
+        scanner->consumed[rule->role] = rule->role == ROLE_VERDICT ? finding.start : finding.end;
+        findings_add(&scanner->findings, finding);
+        reduction_clear(&reduction);
+    }
+    block_clear(&block);
+    scanner->tallies[index].blocks++;
+    scanner->tallies[index].findings += found;
+    scanner->spent[index] = is_full(scanner, &scanner->tallies[index]);
+}
+
+/* A rule that makes no failure reads a block only to see whether it holds what is required. */
+static bool meets_requirements(struct scanner *scanner, struct passage *passage, int number,
+                               const struct rule *rule)
+{
+    if (!rule->require)
+        return true;
+    struct block block;
+    struct reduction reduction;
+    block_read(&block, passage, number, rule);
+    bool met = reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block);
+    if (met)
+        reduction_clear(&reduction);
+    block_clear(&block);
+    return met;
+}
+
+static void note_outcome(struct scanner *scanner, unsigned index, int64_t position)
+{
+    const struct rule *rule = rule_at(scanner, index);
+    if (!scanner->shown[rule->role])
+        scanner->shown[rule->role] = rule->title ? rule->title : rule->name;
+    if (rule->role >= ROLE_FAILED)
+        findings_note_outcome(&scanner->findings, rule->role, position);
+    else
+        scanner->spent[index] = rule->role != ROLE_NO_TESTS;
+    /* A line gives one outcome: "ok (cached)" is not also a pass. */
+    for (enum role role = ROLE_FAILED; role < ROLE_COUNT; role++)
+        scanner->consumed[role] = position;
+}
+
+static void offer_line(struct scanner *scanner, struct passage *passage, int number)
+{
+    const struct line *line = passage_line(passage, number);
+    for (unsigned i = 0; i < passage->hit->rules->len; i++) {
+        unsigned index = g_array_index(passage->hit->rules, unsigned, i);
+        const struct rule *rule = rule_at(scanner, index);
+        if (rule->role == ROLE_SETTING)
+            circumstances_read_settings(&scanner->circumstances, &scanner->match, rule,
+                                        skip_indentation(line->text));
+        else if (scanner->spent[index] || line->position <= scanner->consumed[rule->role] ||
+                 !starts_here(passage, number, rule))
+            continue;
+        else if (rule->role <= ROLE_EXIT)
+            read_finding(scanner, passage, number, index);
+        else if (meets_requirements(scanner, passage, number, rule))
+            note_outcome(scanner, index, line->position);
+    }
+}
+
+static void on_hit(void *data, const struct hit *hit)
+{
+    struct scanner *scanner = data;
+    struct passage passage;
+    passage_init(&passage, &scanner->match, scanner->rules, hit);
+    for (int number = 0; number < passage.own_lines; number++)
+        offer_line(scanner, &passage, number);
+    passage_clear(&passage);
+}
+
+static void on_head(void *data, const struct stretch *head)
+{
+    struct scanner *scanner = data;
+    scanner->head_size = MIN(head->size, CLUES_HEAD_BYTES);
+    scanner->head = g_memdup2(head->text, scanner->head_size);
+}
+
+struct scanner *scanner_new(const struct rules *rules, const struct scan_context *context)
+{
+    struct scanner *scanner = g_new0(struct scanner, 1);
+    scanner->rules = rules;
+    scanner->context = context ? *context : (struct scan_context){0};
+    scanner->tallies = g_new0(struct tally, rules->list->len);
+    scanner->spent = g_new0(bool, rules->list->len);
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        scanner->consumed[role] = -1;
+    match_init(&scanner->match);
+    findings_init(&scanner->findings);
+    circumstances_init(&scanner->circumstances);
+    scanner->sieve = sieve_new(rules, (struct sieve_reader){on_head, on_hit, scanner->spent, scanner},
+                               scanner->context.count_lines);
+    return scanner;
+}
+
+int scanner_feed(struct scanner *scanner, const char *text, size_t size, struct error *err)
+{
+    for (size_t i = 0; i < size && !scanner->has_text; i++)
+        scanner->has_text = g_ascii_isgraph(text[i]);
+    scanner->size += (int64_t)size;
+    sieve_feed(scanner->sieve, text, size);
+    return 0;
+}
+
+/* What the caller knows becomes a last line. Rules then treat it like a shell's or a CI server's words, and
+ * it is kept in the excerpt. */
+static void feed_ending(struct scanner *scanner)
+{
+    const struct scan_context *context = &scanner->context;
+    GString *ending = g_string_new("\n");
+    if (context->known_failed && !scanner->has_text && !context->test && context->job)
+        g_string_append_printf(ending, "no output from %s\n", context->job);
+    if (context->timed_out)
+        g_string_append(ending, "heisen: the run timed out\n");
+    else if (context->signal)
+        g_string_append_printf(ending, "heisen: the run was ended by signal %d\n", context->signal);
+    else if (context->known_failed && context->exit_code)
+        g_string_append_printf(ending, "heisen: the run failed with exit code %d\n", context->exit_code);
+    else if (context->known_failed)
+        g_string_append(ending, "heisen: the run failed\n");
+    sieve_feed(scanner->sieve, ending->str, ending->len);
+    g_string_free(ending, TRUE);
+}
+
+static const char *why_no_test_ran(const struct scanner *scanner)
+{
+    const char *const *shown = scanner->shown;
+    if (shown[ROLE_FAILED])
+        return NULL;
+    if (shown[ROLE_NO_TESTS] && !shown[ROLE_PASSED])
+        return shown[ROLE_NO_TESTS];
+    return shown[ROLE_TEST_PASSED] ? NULL : shown[ROLE_TEST_SKIPPED];
+}
+
+void scanner_finish(struct scan_result *out, struct scanner *scanner)
+{
+    feed_ending(scanner);
+    sieve_finish(scanner->sieve);
+    const char *why = why_no_test_ran(scanner);
+    out->failures = g_ptr_array_new_with_free_func(failure_free);
+    findings_resolve(out->failures, &scanner->findings, &scanner->context, !why);
+    for (unsigned i = 0; i < out->failures->len; i++)
+        circumstances_complete(out->failures->pdata[i], &scanner->circumstances);
+    out->no_test_ran = out->failures->len ? NULL : g_strdup(why);
+}
+
+void scanner_free(struct scanner *scanner)
+{
+    if (!scanner)
+        return;
+    sieve_free(scanner->sieve);
+    circumstances_clear(&scanner->circumstances);
+    findings_clear(&scanner->findings);
+    match_clear(&scanner->match);
+    g_free(scanner->heading.line);
+    g_free(scanner->heading.test);
+    g_free(scanner->head);
+    g_free(scanner->spent);
+    g_free(scanner->tallies);
+    g_free(scanner);
+}

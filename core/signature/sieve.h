@@ -1,0 +1,36 @@
+/* Picks out the lines of a stream that hold a trigger, and keeps enough text around each to read it in
+ * context. What it reports does not depend on how the stream was cut into pieces. */
+#pragma once
+
+#include "core/signature/ruleset.h"
+
+/* A longer line is read as several. */
+enum { SIEVE_MAX_LINE_BYTES = 32 << 10, SIEVE_BEHIND_BYTES = 64 << 10, SIEVE_AHEAD_BYTES = 128 << 10 };
+
+/* A part of the stream, valid during a callback. */
+struct stretch {
+    const char *text;
+    size_t size;
+    int64_t offset; /* of text in the stream */
+};
+
+struct hit {
+    struct stretch around;
+    size_t start, end;   /* of the line in around, without its line feed */
+    int64_t number;      /* of the line, from 1; 0 unless lines are counted */
+    const GArray *rules; /* unsigned, ascending: the rules whose triggers it holds */
+};
+
+struct sieve_reader {
+    void (*head)(void *data, const struct stretch *head); /* once, before any hit */
+    void (*hit)(void *data, const struct hit *hit);
+    const bool *spent; /* by rule: its triggers no longer matter */
+    void *data;
+};
+
+struct sieve;
+
+struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, bool count_lines);
+void sieve_feed(struct sieve *sieve, const char *text, size_t size);
+void sieve_finish(struct sieve *sieve);
+void sieve_free(struct sieve *sieve);

@@ -1,0 +1,18 @@
+/* Turns a line of a CI log back into what the program printed: no colour, CI prefixes, quoting or escapes. */
+#pragma once
+
+#include "core/signature/ruleset.h"
+
+enum { LINE_MAX_BYTES = 2000 };
+
+struct line {
+    int64_t position; /* orders the lines of a stream */
+    int distance;     /* in raw lines, from the one that the reader began at */
+    unsigned stream;  /* equal for lines that one process wrote; 0 if the log does not say */
+    char text[];      /* valid UTF-8, with its indentation but no trailing space */
+};
+
+/* Adds at least one struct line to lines, and more if raw holds escaped line ends. Free them with g_free().
+ */
+void undress_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
+                  size_t size);
