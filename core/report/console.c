@@ -24,24 +24,39 @@ static bool is_exception_type(const char *type)
     return !strchr(type, ' ') && (strchr(type, '.') || strstr(type, "Error") || strstr(type, "Exception"));
 }
 
-/* GoogleTest leaves ": Failure" off the location that starts each message. */
-static bool is_bare_location(const char *line, size_t size)
+/* Some frameworks word a failure differently in their XML. Returns whether body was one of those. */
+static bool add_reworded(GString *text, const char *body)
 {
-    const char *colon = memrchr(line, ':', size);
-    return colon && colon + 1 < line + size && colon + 1 + strspn(colon + 1, "0123456789") == line + size &&
-           memchr(line, '.', size) && !memchr(line, ' ', size);
+    static const struct {
+        const char *filed, *shown;
+    } wordings[] = {
+        /* GoogleTest */
+        {"\\A(unknown file|[^\\n]+\\.(?:c|cc|cpp|cxx|h|hpp|mm):\\d+)\\n", "\\1: Failure\n"},
+        /* Catch2 */
+        {"\\AFAILED:\\n(.*)\\nat ([^\\n]+:\\d+)\\s*\\z", "\\2: FAILED:\n\\1"},
+        /* node:test wraps the error that was thrown. */
+        {"\\A\\[?Error \\[ERR_TEST_FAILURE\\].*?\\n  cause: (\\w+)(?: \\[\\w*Error\\])?(?=[ :])", "\\1"},
+    };
+    bool reworded = false;
+    for (size_t i = 0; !reworded && i < G_N_ELEMENTS(wordings); i++) {
+        GRegex *regex = g_regex_new(wordings[i].filed, G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+        char *shown = g_regex_replace(regex, body, -1, 0, wordings[i].shown, 0, NULL);
+        reworded = shown && strcmp(shown, body) != 0;
+        if (reworded)
+            console_add(text, shown);
+        g_free(shown);
+        g_regex_unref(regex);
+    }
+    return reworded;
 }
 
 void console_add_exception(GString *text, const char *type, const char *message, const char *body)
 {
     message = skip_space(message);
     body = skip_space(body);
-    size_t size = strcspn(message, "\r\n");
-    if (!*type && is_bare_location(message, size) && strncmp(body, message, size + 1) == 0) {
-        g_string_append_printf(text, "%.*s: Failure\n", (int)size, message);
-        console_add(text, body + size);
+    if (add_reworded(text, body))
         return;
-    }
+    size_t size = strcspn(message, "\r\n");
     bool body_is_stack = !*body || g_str_has_prefix(body, "at ");
     bool has_type = is_exception_type(type) && !g_str_has_prefix(message, type);
     if (body_is_stack || !memmem(body, strlen(body), message, size)) {
@@ -62,7 +77,7 @@ static void add_section(GString *text, const char *heading, const char *part)
 GString *console_of_dotnet(const char *test, const char *message, const char *stack, const char *output)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "  Failed %.*s [1 ms]\n", (int)strcspn(test, "\r\n"), test);
+    g_string_printf(text, "Failed %.*s [1 ms]\n", (int)strcspn(test, "\r\n"), test);
     add_section(text, "  Error Message:\n   ", message);
     add_section(text, "  Stack Trace:\n     ", stack);
     add_section(text, "  Standard Output Messages:\n ", output);

@@ -14,6 +14,7 @@ struct go_test {
     enum test_outcome outcome;
     int package_run; /* in which it last ended */
     bool has_ended, running;
+    bool said_passed; /* what comes under its name after that is really another test's */
     struct go_test *last_failed_subtest;
 };
 
@@ -156,10 +157,13 @@ static void read_test_event(struct go_package *package, struct go_test *test, co
         end_test(package, test, TEST_FAILED);
     else if (strcmp(action, "skip") == 0)
         end_test(package, test, TEST_SKIPPED);
+    else if (text && test->said_passed)
+        hold_text(package, &package->output, text);
     else if (text && !test->running && test->outcome == TEST_FAILED)
         hold_text(package, &test->evidence, text);
     else if (text)
         hold_text(package, &test->output, text);
+    test->said_passed = text && (test->said_passed || g_str_has_prefix(text, "--- PASS: "));
 }
 
 static void read_package_event(struct go_package *package, const char *action, const char *text)

@@ -115,7 +115,8 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
     reader->dialect = reader->dialect ? reader->dialect : dialect_of((const char *)name);
     if (!reader->dialect || reader->open->len >= MAX_DEPTH) {
         refuse(reader, ERR_INPUT,
-               reader->dialect ? "XML elements are nested too deeply" : "this XML is not a result file");
+               reader->dialect ? "XML elements are nested too deeply"
+                               : "truncated XML, or not a result file");
         return;
     }
     struct element *element = g_new(struct element, 1);
