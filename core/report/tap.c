@@ -37,10 +37,11 @@ static const char *after_verdict(const char *text)
 
 static bool tap_recognises(const char *head)
 {
-    return g_regex_match_simple("\\A(?:[ \\t]*+(?:#.*+)?\\r?\\n)*+[ \\t]*+"
-                                "(?:1\\.\\.\\d+[ \\t]*(?:#|\\r?$)|not ok\\b|ok(?: +\\d+(?:\\s|$)| - |\\r?$))"
-                                "|^TAP version \\d+\\r?$|\\A(?:not )?ok (?s:.*)^1\\.\\.\\d+\\r?$",
-                                head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    return g_regex_match_simple(
+        "\\A(?:[ \\t]*+(?:#.*+)?\\r?\\n)*+[ \\t]*+"
+        "(?:1\\.\\.\\d+[ \\t]*(?:#|\\r?$)|not ok\\b|ok(?: +\\d+(?:\\s|$)| - |[ \\t\\r]*$))"
+        "|^TAP version \\d+[ \\t\\r]*$|\\A(?:not )?ok (?s:.*)^1\\.\\.\\d+[ \\t\\r]*$",
+        head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static bool is_directive(const char *text, const char *word)

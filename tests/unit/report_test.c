@@ -51,7 +51,7 @@ static const struct sample samples[] = {
     {"# Hostname: h\n\n1..2\nok 1 - a\n  ---\n    output:\n      |\n        " CRASH "\n  ...\n"
      "not ok 2 - b\n  ---\n    output:\n      |\n        ok 7 - pasted\n        " CRASH "\n  ...\n",
      "a+ b!", "b"},
-    {"TAP version 13\n# Subtest: outer\n    ok 1 - a\n    not ok 2 - b\n    1..2\nnot ok 1 - outer\n1..1\n",
+    {"> npm test\nTAP version 13 \n# Subtest: outer\n    ok 1 - a\n    not ok 2 - b\n    1..2\nnot ok 1 - outer\n1..1\n",
      "a+ b! outer!", "b"},
     {"1..2\nok 1 - a\n" CRASH "\n", "a+", "-"},
     {"1..2\nok 1 - a\n", "a+", "-"},
