@@ -52,7 +52,18 @@ if(HEISEN_WORKER_ONLY)
 endif()
 
 heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libhs libarchive)
-heisen_embed(core config/*.yaml schema/*)
+heisen_embed(core config/*.yaml config/*.py schema/*)
+
+heisen_layer(daemon USES core worker
+  PACKAGES sqlite3 libgit2 libevent libevent_pthreads libevent_openssl openssl)
+heisen_list(routes.h daemon/api/routes_)
+heisen_list(services.h daemon/services/service_)
+
+heisen_layer(cli USES daemon)
+heisen_list(commands.h cli/cmd_)
+add_executable(heisen cli/main.c)
+target_link_libraries(heisen PRIVATE cli)
+install(TARGETS heisen)
 
 if(HEISEN_TESTS)
   enable_testing()

@@ -270,7 +270,7 @@ static json_t *convert(struct reader *reader, const struct node *node, const cha
         return convert_object(reader, node, key, schema);
     if (schema_allows(schema, "array"))
         return convert_array(reader, node, key, schema);
-    if (schema_allows(schema, "boolean"))
+    if (!schema_allows(schema, "string") && schema_allows(schema, "boolean"))
         return convert_boolean(reader, node, key);
     if (!schema_allows(schema, "string") &&
         (schema_allows(schema, "integer") || schema_allows(schema, "number")))

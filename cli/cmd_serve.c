@@ -1,0 +1,23 @@
+#include "cli/connection.h"
+#include "daemon/serve.h"
+
+static const struct option_spec options[] = {
+    {"listen", "HOST:PORT", "Where to listen (127.0.0.1:7337); port 0 picks a free one"},
+    {0},
+};
+
+static int run(struct cli *cli, struct error *err)
+{
+    struct app *app;
+    if (cli_text(cli, "server"))
+        return error_set(err, ERR_USAGE, "serve takes --db, not --server");
+    return cli_app(&app, cli, err) < 0 ? -1 : serve(app, cli_text(cli, "listen"), err);
+}
+
+const struct command command_serve = {
+    .name = "serve",
+    .summary = "Run the daemon",
+    .examples = "heisen serve --config heisen.yaml",
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,100 @@
+#include "cli/hunt_output.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/duration.h"
+#include "cli/output.h"
+#include "daemon/hunts/wording.h"
+
+enum { MAX_SHOWN_SUSPECTS = 5 };
+
+static void print_suspects(const json_t *hunt)
+{
+    const char *verdict = json_get_text(hunt, "verdict", "inconclusive");
+    bool named = strcmp(verdict, "culprit") == 0;
+    if (!named && strcmp(verdict, "range") != 0 && strcmp(verdict, "inconclusive") != 0)
+        return;
+    const json_t *suspects = json_object_get(hunt, "suspects");
+    for (size_t i = 0; i < MIN(json_array_size(suspects), named ? 1 : MAX_SHOWN_SUSPECTS); i++) {
+        const json_t *suspect = json_array_get(suspects, i);
+        char *share = wording_percent(json_get_real(suspect, "probability", 0));
+        if (named)
+            print_field("Commit", "%s\n%s (%s)", json_get_text(suspect, "commit", ""),
+                        json_get_text(suspect, "subject", ""), json_get_text(suspect, "author", ""));
+        else
+            print_field(i ? "" : "Suspects", "%5s  %.12s  %s", share, json_get_text(suspect, "commit", ""),
+                        json_get_text(suspect, "subject", ""));
+        g_free(share);
+    }
+}
+
+static void print_settings(const char *label, const char *name, const json_t *settings)
+{
+    char *text = wording_list(settings);
+    if (*text)
+        print_field(label, "%s%s%s", name ? name : "", name ? ": " : "", text);
+    g_free(text);
+}
+
+void print_hunt_findings(const json_t *hunt)
+{
+    char *verdict = wording_verdict(hunt);
+    print_field("Verdict", "%s", verdict);
+    g_free(verdict);
+    if (json_get_text(hunt, "verdict", NULL) && json_get_text(hunt, "note", NULL))
+        print_field("", "%s", json_get_text(hunt, "note", ""));
+    print_suspects(hunt);
+    if (json_get_bool(hunt, "reproduced"))
+        print_settings("Stress", json_get_text(hunt, "scenario", NULL), json_object_get(hunt, "stress"));
+    JSON_EACH (workaround, json_object_get(hunt, "workarounds"))
+        print_settings(workaround_index ? "" : "Avoided by", NULL, workaround);
+    if (json_get_bool(hunt, "only_in_parallel"))
+        print_field("Caution",
+                    "it failed only beside other runs: they may share a port or a folder (see HEISEN_SLOT)");
+    JSON_EACH (file, json_object_get(hunt, "files"))
+        print_field(file_index ? "" : "Files", "%s (heisen fetch %" PRId64 ")",
+                    json_get_text(file, "name", ""), json_get_int(file, "id", 0));
+}
+
+void print_rates(const json_t *rates)
+{
+    JSON_EACH (rate, rates) {
+        char *text = wording_rate(rate);
+        const char *commit = json_get_text(rate, "commit", NULL);
+        print_field(rate_index ? "" : "Reruns", "%s on %s%s, %s%s%.12s", text,
+                    json_get_text(rate, "platform", ""), json_get_bool(rate, "emulated") ? " (emulated)" : "",
+                    json_get_text(rate, "scenario", "no stress"), commit ? ", at " : "",
+                    commit ? commit : "");
+        g_free(text);
+    }
+}
+
+void print_command(const char *command)
+{
+    if (!command)
+        return;
+    print_to(stdout, INK_DIM, "\nTo reproduce it:\n");
+    print("  %s\n", command);
+}
+
+void print_hunt(const json_t *hunt)
+{
+    if (json_get_text(hunt, "cluster", NULL))
+        print_field("Failure", "%s  %s", json_get_text(hunt, "cluster", ""),
+                    json_get_text(hunt, "signature", ""));
+    print_hunt_findings(hunt);
+    if (json_array_size(json_object_get(hunt, "rates")) > 1 || json_get_text(hunt, "culprit", NULL))
+        print_rates(json_object_get(hunt, "rates"));
+    JSON_EACH (other, json_object_get(hunt, "other_failures"))
+        print_field(other_index ? "" : "Also seen", "%" PRId64 " x %s  %s",
+                    json_get_int(other, "failures", 0), json_get_text(other, "cluster", ""),
+                    json_get_text(other, "signature", ""));
+    char *time = duration_format(json_get_real(hunt, "seconds", 0));
+    print_field("Cost", "%" PRId64 " runs and %" PRId64 " builds in %s of machine time",
+                json_get_int(hunt, "runs", 0), json_get_int(hunt, "builds", 0), time);
+    g_free(time);
+    if (json_get_real(hunt, "seconds", 0) >= json_get_real(hunt, "budget_seconds", 0))
+        print_field("", "the budget is spent; a larger one goes on from here");
+    print_command(json_get_text(hunt, "command", NULL));
+}

@@ -1,0 +1,110 @@
+#include "cli/local/carry.h"
+
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static json_t *read_base64(const char *path, const struct stat *status, int64_t *room, struct error *err)
+{
+    char *content;
+    size_t size;
+    GError *cause = NULL;
+    if ((*room -= status->st_size) < 0) {
+        error_format(err, ERR_TOO_LARGE,
+                     "%s: carried files can hold %d MiB in all; let the build command copy it", path,
+                     CARRY_MAX_BYTES >> 20);
+        return NULL;
+    }
+    if (!g_file_get_contents(path, &content, &size, &cause)) {
+        error_consume(err, ERR_INPUT, cause);
+        return NULL;
+    }
+    char *text = g_base64_encode((unsigned char *)content, size);
+    json_t *value = json_string_nocheck(text);
+    g_free(text);
+    g_free(content);
+    return value;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static int carry_tree(json_t *files, char *root, const char *destination, int64_t *room, struct error *err)
+{
+    FTS *tree = fts_open((char *[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    int rc = tree ? 0 : error_from_errno(err, "cannot read %s", root);
+    for (FTSENT *entry; rc == 0 && (entry = fts_read(tree));) {
+        if (entry->fts_errno)
+            rc = error_set(err, ERR_INPUT, "cannot carry %s: %s", entry->fts_path,
+                           g_strerror(entry->fts_errno));
+        else if (strcmp(entry->fts_name, ".git") == 0)
+            fts_set(tree, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_F) {
+            char *path = g_build_filename(destination, entry->fts_path + strlen(root), NULL);
+            json_t *content = read_base64(entry->fts_path, entry->fts_statp, room, err);
+            rc = !content ? -1
+                          : json_array_append_new(files, json_pack("{s:o,s:o,s:b}", "path",
+                                                                   json_text(path + (*path == '/')), "base64",
+                                                                   content, "executable",
+                                                                   entry->fts_statp->st_mode & S_IXUSR));
+            g_free(path);
+        }
+    }
+    if (tree)
+        fts_close(tree);
+    return rc;
+}
+
+/* The folder is resolved, to compare it with top, but not the name: a link is carried as the file that it
+ * leads to. */
+static char *absolute_path(const char *given)
+{
+    char *path = g_canonicalize_filename(given, NULL);
+    char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    char *real = realpath(folder, NULL);
+    char *absolute = g_build_filename(real ? real : folder, name, NULL);
+    free(real);
+    g_free(name);
+    g_free(folder);
+    g_free(path);
+    return absolute;
+}
+
+static int carry_one(json_t *source, size_t index, const char *top, int64_t *room, struct error *err)
+{
+    json_t *names = json_object_get(source, "carry");
+    char *path = absolute_path(json_string_value(json_array_get(names, index)));
+    char *name = g_path_get_basename(path);
+    size_t length = strlen(top);
+    bool inside = strncmp(path, top, length) == 0 && (path[length] == '/' || !path[length]);
+    char *destination =
+        inside ? g_strdup(path + length) : g_build_filename(json_get_text(source, "folder", ""), name, NULL);
+    json_array_set_new(names, index, json_text(path));
+    int rc = carry_tree(json_object_get(source, "files"), path, destination, room, err);
+    g_free(destination);
+    g_free(name);
+    g_free(path);
+    return rc;
+}
+
+int carry_load(json_t *source, const char *top, struct error *err)
+{
+    int64_t room = CARRY_MAX_BYTES;
+    json_object_set_new(source, "files", json_array());
+    for (size_t i = 0; i < json_array_size(json_object_get(source, "carry")); i++)
+        if (carry_one(source, i, top, &room, err) < 0)
+            return -1;
+    if (!json_object_get(source, "patch_file"))
+        return 0;
+    char *path = absolute_path(json_get_text(source, "patch_file", ""));
+    struct stat status;
+    int rc = stat(path, &status) < 0
+                 ? error_from_errno(err, "cannot read %s", path)
+                 : json_object_set_new(source, "patch", read_base64(path, &status, &room, err));
+    json_object_set_new(source, "patch_file", json_text(path));
+    g_free(path);
+    return rc;
+}

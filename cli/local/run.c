@@ -1,0 +1,108 @@
+#include "cli/local/run.h"
+
+#include <string.h>
+
+#include "base/platform.h"
+#include "cli/connection.h"
+#include "cli/follow.h"
+#include "cli/local/target.h"
+#include "cli/output.h"
+#include "daemon/hunts/hunts.h"
+#include "daemon/hunts/recipe.h"
+#include "daemon/projects.h"
+
+enum { MAX_SLOTS = 1024 };
+static const double DEFAULT_BUDGET_S = 3600;
+
+int local_slots(int *out, const struct cli *cli, struct error *err)
+{
+    int64_t slots = g_get_num_processors();
+    if (cli_int(&slots, cli, "jobs", 1, MAX_SLOTS, err) < 0)
+        return -1;
+    *out = (int)slots;
+    return 0;
+}
+
+/* Where reruns reproduced it, or else where CI saw it. */
+static json_t *failing_commit(const json_t *cluster)
+{
+    JSON_EACH (hunt, json_object_get(cluster, "hunts"))
+        if (json_get_bool(json_object_get(hunt, "best"), "hits") && json_get_text(hunt, "new", NULL) &&
+            g_strv_contains((const char *[]){"culprit", "reproduce", NULL}, json_get_text(hunt, "goal", "")))
+            return json_pack("[O]", json_object_get(hunt, "new"));
+    return json_pack("[s]", json_get_text(json_object_get(cluster, "evidence"), "commit", NULL));
+}
+
+static int make_spec(json_t **spec, struct cli *cli, const struct local_request *request,
+                     const struct target *target, struct error *err)
+{
+    const json_t *recipe = json_object_get(target->cluster, "recipe");
+    if (target->cluster && !cli->test && !json_is_object(recipe))
+        return error_set(err, ERR_USAGE,
+                         "no hunt has reproduced this cluster yet: give the test command, after --");
+    struct ends ends = request->ends;
+    json_t *known = NULL;
+    if (request->goal == GOAL_VERIFY && !ends.old && !(ends.old = known = failing_commit(target->cluster)))
+        return error_set(err, ERR_USAGE, "no commit is known at which this fails: name one with --bad");
+    int rc = spec_from_cli(spec, cli, recipe, &ends, err);
+    json_decref(known);
+    if (rc == 0 && !cli->test) {
+        char *command = recipe_command(*spec, NULL, NULL, request->measure_runs);
+        print_to(stderr, INK_DIM, "replaying:%s\n", command + strlen("heisen repro"));
+        g_free(command);
+    }
+    return rc;
+}
+
+static int create_hunt(int64_t *id, struct cli *cli, const struct local_request *request, double budget_s,
+                       struct error *err)
+{
+    struct target target;
+    struct app *app;
+    json_t *spec;
+    if (target_read(&target, cli, request->cluster_id, err) < 0 ||
+        make_spec(&spec, cli, request, &target, err) < 0) {
+        target_clear(&target);
+        return -1;
+    }
+    json_object_update_new(spec, json_pack("{s:b,s:I,s:i}", "minimise", request->minimise, "measure_runs",
+                                           (json_int_t)request->measure_runs, "jobs", MAX_SLOTS));
+    int rc = cli_app(&app, cli, err);
+    if (rc == 0) {
+        struct platform host = platform_host();
+        char *platform = platform_name(&host);
+        struct db *db = store_write(app->store);
+        int64_t project = project_id(db, target.project);
+        char *cluster_id = target_store(&target, db, project, spec);
+        *id = hunt_create(db, &(struct hunt_order){project, cluster_id, request->goal, ORIGIN_LOCAL, platform,
+                                                   spec, budget_s, request->fresh});
+        rc = store_end(app->store, db, 0, err);
+        g_free(cluster_id);
+        g_free(platform);
+    }
+    json_decref(spec);
+    target_clear(&target);
+    return rc;
+}
+
+int local_run(json_t **hunt, struct cli *cli, const struct local_request *request, struct error *err)
+{
+    double budget_s = DEFAULT_BUDGET_S;
+    int slots;
+    int64_t id = 0;
+    struct engine *engine;
+    follow_catch_signals();
+    if (cli_duration(&budget_s, cli, "budget", err) < 0 || local_slots(&slots, cli, err) < 0 ||
+        create_hunt(&id, cli, request, budget_s, err) < 0 ||
+        engine_start_local(&engine, cli->app, id, budget_s, slots, err) < 0)
+        return -1;
+    json_t *ended = NULL;
+    int rc = follow_hunt(&ended, cli, engine, id, err);
+    engine_stop(engine);
+    if (rc == 0 && strcmp(json_get_text(ended, "verdict", ""), "untestable") == 0)
+        rc = error_set(err, ERR_INPUT, "%s", json_get_text(ended, "note", "nothing can be tested"));
+    if (rc == 0)
+        *hunt = g_steal_pointer(&ended);
+    json_decref(ended);
+    return rc;
+}

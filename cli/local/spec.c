@@ -1,0 +1,215 @@
+#include "cli/local/spec.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/connection.h"
+#include "cli/local/carry.h"
+#include "cli/local/surroundings.h"
+#include "core/profile/profile.h"
+#include "daemon/history/repo.h"
+#include "daemon/hunts/isolation.h"
+
+const struct option_spec run_options[] = {
+    {"build", "CMD", "A shell line that builds; failing marks the commit untestable"},
+    {"like", "LOG", "Count only the failure that this log shows"},
+    {"match", "TEXT", "Count only failed runs that print this"},
+    {"stress", "PROFILE", "Try the scenarios of coreclr, mono, openj9, hotspot, v8, host, or a file"},
+    {"jobs", "N", "Runs at once (one for each core)"},
+    {"budget", "DURATION", "Machine time to spend at most (1h)"},
+    {"timeout", "DURATION", "A run that takes longer is killed, as a hang (10m)"},
+    {"pass-code", "N", "An exit status that means a pass (0)", .repeats = true},
+    {"env", "NAME=VALUE", "Set a variable for the test", .repeats = true},
+    {"build-env", "NAME=VALUE", "Set a variable for the build", .repeats = true},
+    {"host", "NAME=VALUE", "Put pressure on the machine: contention=N, pin=true or nice=N", .repeats = true},
+    {"carry", "PATH", "Put this file or folder, as it is now, into every checkout", .repeats = true},
+    {"patch", "FILE", "Apply this patch to every checkout"},
+    {"folder", "PATH", "Run here, from the top of the checkout (where you are)"},
+    {"neighbours", "CMD", "A shell line that runs the test among others, in case it passes alone"},
+    {"project", "NAME", "The project that failures are filed under (default)"},
+    {0},
+};
+
+/* The object under key, created if need be. */
+static json_t *part(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+static int read_variables(json_t *env, const struct cli *cli, const char *option, struct error *err)
+{
+    JSON_EACH (given, json_object_get(cli->options, option)) {
+        const char *pair = json_string_value(given);
+        size_t length = strcspn(pair, "=");
+        if (length == 0)
+            return error_set(err, ERR_USAGE, "--%s: expected NAME=VALUE, found '%s'", option, pair);
+        json_object_setn_new(env, pair, length, pair[length] ? json_string(pair + length + 1) : json_null());
+    }
+    return 0;
+}
+
+static int read_pressure(json_t *test, const struct cli *cli, struct error *err)
+{
+    JSON_EACH (given, json_object_get(cli->options, "host")) {
+        const char *pair = json_string_value(given);
+        if (!g_regex_match_simple("^(contention=[1-9]?\\d|pin=(true|false)|nice=1?\\d)$", pair, 0, 0))
+            return error_set(err, ERR_USAGE, "--host: expected contention=N, pin=true or nice=N, found '%s'",
+                             pair);
+        json_object_setn_new(part(test, "host"), pair, strcspn(pair, "="),
+                             json_loads(strchr(pair, '=') + 1, JSON_DECODE_ANY, NULL));
+    }
+    return 0;
+}
+
+static int read_pass_codes(json_t *test, const struct cli *cli, struct error *err)
+{
+    JSON_EACH (given, json_object_get(cli->options, "pass-code")) {
+        guint64 code;
+        if (!g_ascii_string_to_unsigned(json_string_value(given), 10, 0, UINT8_MAX, &code, NULL))
+            return error_set(err, ERR_USAGE, "--pass-code: expected 0 to 255, found '%s'",
+                             json_string_value(given));
+        if (given_index == 0)
+            json_object_set_new(test, "pass_codes", json_array());
+        json_array_append_new(json_object_get(test, "pass_codes"), json_integer((json_int_t)code));
+    }
+    return 0;
+}
+
+/* Copies an option that was given. */
+static void take(json_t *object, const char *key, const struct cli *cli, const char *option)
+{
+    const json_t *value = json_object_get(cli->options, option);
+    if (value)
+        json_object_set_new(
+            object, key, json_is_string(value) ? json_text(json_string_value(value)) : json_deep_copy(value));
+}
+
+static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
+{
+    json_t *build = part(spec, "build"), *test = part(spec, "test");
+    double timeout_s = 0;
+    if (cli->test)
+        json_object_set_new(test, "argv", json_from_strv((const char *const *)cli->test));
+    if (!json_object_get(test, "argv"))
+        return error_set(err, ERR_USAGE, "expected the test command, after --");
+    if (read_variables(part(build, "env"), cli, "build-env", err) < 0 ||
+        read_variables(part(test, "env"), cli, "env", err) < 0 || read_pressure(test, cli, err) < 0 ||
+        read_pass_codes(test, cli, err) < 0 || cli_duration(&timeout_s, cli, "timeout", err) < 0)
+        return -1;
+    if (timeout_s > 0)
+        json_object_set_new(test, "timeout_s", json_real(timeout_s));
+    /* One machine has nobody to hand its outputs to. */
+    json_object_del(build, "outputs");
+    take(build, "command", cli, "build");
+    take(spec, "match", cli, "match");
+    take(part(spec, "source"), "folder", cli, "folder");
+    take(part(spec, "source"), "carry", cli, "carry");
+    take(part(spec, "source"), "patch_file", cli, "patch");
+    if (cli_text(cli, "neighbours"))
+        json_object_set_new(spec, "neighbours",
+                            json_pack("[s,s,o]", "sh", "-c", json_text(cli_text(cli, "neighbours"))));
+
+    json_t *profile;
+    if (!cli_text(cli, "stress"))
+        profile = profile_plain();
+    else if (config_load_profile(&profile, cli_text(cli, "stress"), NULL, err) < 0)
+        return error_wrap(err, "--stress");
+    return json_object_set_new(spec, "profile", profile);
+}
+
+/* The top of the user's tree, or of a bare repository, without links. Free with free(). */
+static char *top_of(git_repository *repo)
+{
+    return realpath(git_repository_is_bare(repo) ? git_repository_path(repo) : git_repository_workdir(repo),
+                    NULL);
+}
+
+/* Sets source.folder to a clean path from top: the one asked for, or else the current folder. */
+static int settle_folder(json_t *source, const char *top, struct error *err)
+{
+    const char *asked = json_get_text(source, "folder", NULL);
+    char *here = asked ? g_canonicalize_filename(asked, top) : realpath(".", NULL);
+    size_t length = strlen(top);
+    int rc = 0;
+    if (here && strncmp(here, top, length) == 0 && (here[length] == '/' || !here[length]))
+        json_object_set_new(source, "folder", json_text(here + length + (here[length] == '/')));
+    else
+        rc = error_set(err, ERR_USAGE, "'%s' is outside the repository", asked ? asked : ".");
+    g_free(here);
+    return rc;
+}
+
+static int pin(json_t *ids, git_repository *repo, const char *rev, struct error *err)
+{
+    char *id;
+    if (repo_resolve(&id, repo, rev, err) < 0)
+        return -1;
+    json_array_append_new(ids, json_string(id));
+    g_free(id);
+    return 0;
+}
+
+static int use_checkouts(json_t *spec, struct cli *cli, const struct ends *ends, struct error *err)
+{
+    git_repository *repo;
+    struct app *app;
+    if (cli_app(&app, cli, err) < 0 || repo_open(&repo, ".", err) < 0)
+        return -1;
+    json_t *source = part(spec, "source"), *old = json_array(), *new = json_array();
+    int rc = pin(new, repo, ends->new, err);
+    JSON_EACH (rev, ends->old)
+        if (rc == 0)
+            rc = pin(old, repo, json_string_value(rev), err);
+    json_object_set(spec, "new", json_array_get(new, 0));
+    json_object_set_new(spec, "old", old);
+    json_decref(new);
+
+    char *top = top_of(repo);
+    struct config *config = app_config(app);
+    json_object_set_new(source, "repository", json_text(top));
+    if (rc < 0 || settle_folder(source, top, err) < 0 || carry_load(source, top, err) < 0 ||
+        isolation_leave_tree(spec, top, json_get_text(config->root, "cache", ""), err) < 0)
+        rc = -1;
+    config_unref(config);
+    free(top);
+    repo_close(repo);
+    return rc;
+}
+
+/* A recipe's folder is from the top of the repository; the user's own command runs where it was typed. */
+static int use_working_tree(json_t *spec, const struct cli *cli, struct error *err)
+{
+    json_t *source = part(spec, "source");
+    git_repository *repo = NULL;
+    struct error no_repository;
+    if (cli_text(cli, "patch") || json_object_get(cli->options, "carry"))
+        return error_set(err, ERR_USAGE,
+                         "--carry and --patch change a checkout of heisen's own: add --commit HEAD");
+    char *top = repo_open(&repo, ".", &no_repository) == 0 ? top_of(repo) : realpath(".", NULL);
+    int rc = top ? settle_folder(source, top, err) : error_from_errno(err, "cannot find the current folder");
+    json_object_set_new(source, "in_place", json_text(top));
+    json_object_del(source, "carry");
+    json_object_del(source, "patch_file");
+    free(top);
+    repo_close(repo);
+    return rc;
+}
+
+int spec_from_cli(json_t **out, struct cli *cli, const json_t *recipe, const struct ends *ends,
+                  struct error *err)
+{
+    json_t *spec = recipe && !cli->test ? json_deep_copy(recipe) : json_object();
+    char *go_flags = surroundings_saved_go_flags();
+    json_object_set_new(spec, "isolation", isolation_for_any_run(go_flags));
+    g_free(go_flags);
+    if (read_commands(spec, cli, err) < 0 ||
+        (ends->new ? use_checkouts(spec, cli, ends, err) : use_working_tree(spec, cli, err)) < 0) {
+        json_decref(spec);
+        return -1;
+    }
+    json_object_set_new(spec, "environment", surroundings_digest(spec));
+    *out = spec;
+    return 0;
+}

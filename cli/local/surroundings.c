@@ -1,0 +1,77 @@
+#include "cli/local/surroundings.h"
+
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SESSION_VARIABLES                                                                                          \
+    "^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOW|WINDOWID|STY|COLORTERM|NO_COLOR|LS_COLORS|GPG_TTY|PS[0-9]|" \
+    "INVOCATION_ID|JOURNAL_STREAM|XAUTHORITY|SYSTEMD_EXEC_PID|(HEISEN|TERM|TMUX|SSH|DBUS|XDG_SESSION|VTE|GNOME|"   \
+    "KONSOLE|KITTY|ALACRITTY|WEZTERM|VSCODE|WAYLAND|WT|STARSHIP|ATUIN|ZELLIJ)(_.*)?)$"
+
+static json_t *lasting_variables(void)
+{
+    json_t *variables = json_object();
+    GRegex *session = g_regex_new(SESSION_VARIABLES, G_REGEX_RAW, 0, NULL);
+    char **names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (!g_regex_match(session, *name, 0, NULL))
+            json_object_set_new(variables, *name, json_text(g_getenv(*name)));
+    g_strfreev(names);
+    g_regex_unref(session);
+    return variables;
+}
+
+/* Only scripts and programs: a log or a counter that the test writes to must not look like a change. */
+static void add_program(json_t *programs, const char *word, bool is_program)
+{
+    char *path = is_program && !strchr(word, '/') ? g_find_program_in_path(word) : g_strdup(word);
+    struct stat status;
+    if (path && g_path_is_absolute(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        ((status.st_mode & S_IXUSR) ||
+         g_regex_match_simple("\\.(sh|py|js|mjs|rb|pl|jar|dll|exe)$", path, 0, 0)))
+        json_object_set_new(programs, path,
+                            json_pack("[I,I,I]", (json_int_t)status.st_size,
+                                      (json_int_t)status.st_mtim.tv_sec, (json_int_t)status.st_mtim.tv_nsec));
+    g_free(path);
+}
+
+static void add_programs_of(json_t *programs, const char *line, bool starts_command)
+{
+    char **words = g_strsplit_set(line, " \t\n\"';&|()", -1);
+    add_program(programs, line, starts_command);
+    for (char **word = words; *word; word++)
+        add_program(programs, *word, starts_command && word == words);
+    g_strfreev(words);
+}
+
+json_t *surroundings_digest(const json_t *spec)
+{
+    json_t *programs = json_object();
+    add_programs_of(programs, json_get_text(json_object_get(spec, "build"), "command", ""), true);
+    JSON_EACH (word, json_object_get(json_object_get(spec, "test"), "argv"))
+        add_programs_of(programs, json_string_value(word), word_index == 0);
+    json_t *all = json_pack("[o,o]", lasting_variables(), programs);
+    char *digest = json_digest(all);
+    json_t *value = json_string(digest);
+    g_free(digest);
+    json_decref(all);
+    return value;
+}
+
+char *surroundings_saved_go_flags(void)
+{
+    const char *set = g_getenv("GOFLAGS"), *named = g_getenv("GOENV");
+    char *path = named ? g_strdup(named) : g_build_filename(g_get_user_config_dir(), "go", "env", NULL);
+    char *saved = NULL, *flags = NULL;
+    if (!(set && *set) && g_file_get_contents(path, &saved, NULL, NULL)) {
+        char **lines = g_strsplit(saved, "\n", -1);
+        for (char **line = lines; *line && !flags; line++)
+            if (g_str_has_prefix(*line, "GOFLAGS="))
+                flags = g_strdup(*line + strlen("GOFLAGS="));
+        g_strfreev(lines);
+    }
+    g_free(saved);
+    g_free(path);
+    return flags;
+}

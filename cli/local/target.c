@@ -1,0 +1,102 @@
+#include "cli/local/target.h"
+
+#include "cli/connection.h"
+#include "core/profile/profile.h"
+#include "core/report/report.h"
+#include "daemon/clusters/clusters.h"
+#include "daemon/projects.h"
+
+static int read_log(GPtrArray *failures, struct cli *cli, const char *path, struct error *err)
+{
+    struct app *app;
+    if (cli_app(&app, cli, err) < 0)
+        return -1;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return error_from_errno(err, "cannot read %s", path);
+    struct config *config = app_config(app);
+    struct report report;
+    int rc = report_read(&report, file, config->rules, &(struct scan_context){.known_failed = true}, err);
+    config_unref(config);
+    fclose(file);
+    if (rc < 0)
+        return error_wrap(err, "%s", path);
+    while (report.failures->len)
+        g_ptr_array_add(failures, g_ptr_array_steal_index(report.failures, 0));
+    report_clear(&report);
+    return failures->len
+               ? 0
+               : error_set(err, ERR_INPUT, "%s shows no failure; --match takes the text to look for", path);
+}
+
+/* The cluster may be a daemon's, so its signatures are brought along. */
+static void add_cluster_failures(GPtrArray *failures, const json_t *cluster)
+{
+    const json_t *evidence = json_object_get(cluster, "evidence");
+    JSON_EACH (signature, json_object_get(cluster, "signatures")) {
+        struct failure *failure = g_new(struct failure, 1);
+        *failure = (struct failure){
+            .test = g_strdup(json_get_text(evidence, "test", NULL)),
+            .kind = g_strdup(json_get_text(signature, "kind", "")),
+            .key = g_strdup(json_get_text(signature, "key", "")),
+            .line = g_strdup(json_get_text(signature, "line", "")),
+            .fields = json_incref(json_object_get(signature, "fields")),
+            .files = json_incref(json_object_get(signature, "files")),
+            .weak = json_get_bool(signature, "weak"),
+            .stress = json_incref(json_object_get(evidence, "stress")),
+        };
+        g_ptr_array_add(failures, failure);
+    }
+}
+
+int target_read(struct target *out, struct cli *cli, const char *cluster_id, struct error *err)
+{
+    const char *like = cli_text(cli, "like"), *match = cli_text(cli, "match"),
+               *project = cli_text(cli, "project");
+    *out = (struct target){.failures = g_ptr_array_new_with_free_func(failure_free)};
+    if (!!like + !!match + !!cluster_id > 1)
+        return error_set(err, ERR_USAGE, "give one of a cluster, --like and --match");
+    if (match && !*match)
+        return error_set(err, ERR_USAGE, "--match needs some text");
+    if ((project && project_check_name(project, err) < 0) ||
+        (like && read_log(out->failures, cli, like, err) < 0) ||
+        (cluster_id && cli_call(&out->cluster, cli, "GET", "/api/v1/clusters/%s", cluster_id, NULL, err) < 0))
+        return -1;
+    add_cluster_failures(out->failures, out->cluster);
+    out->project = g_strdup(json_get_text(out->cluster, "project", project ? project : PROJECT_DEFAULT));
+    return 0;
+}
+
+void target_clear(struct target *target)
+{
+    g_free(target->project);
+    json_decref(target->cluster);
+    g_ptr_array_unref(target->failures);
+}
+
+char *target_store(const struct target *target, struct db *db, int64_t project_id, json_t *spec)
+{
+    if (!target->failures->len)
+        return NULL;
+    json_t *keys = json_array(), *ids = json_array();
+    for (guint i = 0; i < target->failures->len; i++) {
+        const struct failure *failure = target->failures->pdata[i];
+        json_array_append_new(keys, json_string(failure->key));
+        json_array_append_new(ids, json_integer(signature_intern(db, project_id, failure, time(NULL))));
+    }
+    char *cluster_id =
+        db_text(db,
+                "SELECT min(cluster_id) FROM signatures WHERE id IN (SELECT value FROM json_each(?))"
+                " HAVING count(DISTINCT cluster_id) = 1",
+                ids);
+    const struct failure *first = target->failures->pdata[0];
+    json_object_set_new(spec, "keys", keys);
+    if (cluster_id && first->test)
+        json_object_set_new(spec, "test_name", json_string(first->test));
+    if (json_get_text(json_object_get(target->cluster, "evidence"), "job", NULL))
+        json_object_set(spec, "job_name",
+                        json_object_get(json_object_get(target->cluster, "evidence"), "job"));
+    profile_adopt(json_object_get(spec, "profile"), first->stress);
+    json_decref(ids);
+    return cluster_id;
+}

@@ -1,0 +1,19 @@
+/* Which failure a local hunt is for: a cluster's, a log's, one that prints some text, or whichever comes
+ * first. */
+#pragma once
+
+#include "cli/command.h"
+
+struct target {
+    char *project;
+    json_t *cluster; /* as the API shows it, if the user named one */
+    GPtrArray
+        *failures; /* struct failure: the hunted one is the first of these that is seen; empty for any */
+};
+
+/* cluster_id may be NULL. */
+int target_read(struct target *out, struct cli *cli, const char *cluster_id, struct error *err);
+void target_clear(struct target *target);
+/* Puts what the failures tell into the spec. Returns the hunted cluster if it is already certain, or NULL;
+ * free it with g_free(). */
+char *target_store(const struct target *target, struct db *db, int64_t project_id, json_t *spec);

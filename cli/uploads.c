@@ -1,0 +1,132 @@
+#include "cli/uploads.h"
+
+#include <fts.h>
+#include <string.h>
+
+#include "cli/ci_environment.h"
+#include "cli/connection.h"
+#include "cli/output.h"
+#include "daemon/history/repo.h"
+
+const struct option_spec origin_options[] = {
+    {"project", "NAME", "The project (default)"},
+    {"commit", "REV", "The commit that was tested"},
+    {"branch", "NAME", "Its branch"},
+    {"job", "NAME", "The CI job"},
+    {"run", "ID", "The CI run"},
+    {"attempt", "N", "Which attempt of the run"},
+    {"url", "URL", "Where people can see the job"},
+    {"arch", "ARCH", "x86-64, x86, arm or arm64; by default, what the log says"},
+    {"platform", "NAME", "Or in full: OS-ARCH[-FLAVOUR]"},
+    {"test", "NAME", "The test whose output this is"},
+    {"failed", NULL, "The job failed, so a log holds a failure even if no rule finds one"},
+    {"pull-request", NULL, "The job tested a pull request"},
+    {"backfill", NULL, "This is old history: start no hunt and file no issue for it"},
+    {"ran-at", "SECONDS", "When the job ran, in Unix time (now)"},
+    {0},
+};
+
+const struct option_spec upload_options[] = {
+    {"retry", "DURATION", "How long to keep trying a daemon that does not answer (2m)"},
+    {0},
+};
+
+struct sender {
+    struct cli *cli;
+    const char *path;
+    json_t *query;
+    upload_handler *handler;
+    void *context;
+    int bad_files;
+};
+
+/* A name such as HEAD means something only here and now. */
+static void pin_commit(json_t *query)
+{
+    const char *rev = json_get_text(query, "commit", NULL);
+    git_repository *repo = NULL;
+    struct error ignored;
+    char *id;
+    if (rev && strlen(rev) != GIT_OID_HEXSZ && repo_open(&repo, ".", &ignored) == 0 &&
+        repo_resolve(&id, repo, rev, &ignored) == 0) {
+        json_object_set_new(query, "commit", json_string(id));
+        g_free(id);
+    }
+    repo_close(repo);
+}
+
+static void note_bad_file(struct sender *sender, const char *name, const char *why)
+{
+    print_to(stderr, INK_PLAIN, "heisen: %s: %s\n", name, why);
+    sender->bad_files++;
+}
+
+static int send_stream(struct sender *sender, const char *name, FILE *file, struct error *err)
+{
+    json_t *reply;
+    json_object_set_new(sender->query, "file", json_text(name));
+    if (cli_send(&reply, sender->cli, &(struct api_call){"POST", sender->path, sender->query, .file = file},
+                 err) == 0) {
+        sender->handler(sender->context, sender->cli, reply);
+        json_decref(reply);
+        return 0;
+    }
+    /* Anything else would go wrong for every file. */
+    bool about_file = (err->code == ERR_INPUT || err->code == ERR_TOO_LARGE) && sender->cli->client;
+    if (about_file)
+        note_bad_file(sender, name, err->message);
+    return about_file ? 0 : -1;
+}
+
+static int send_file(struct sender *sender, const char *name, struct error *err)
+{
+    FILE *file = fopen(name, "rbe");
+    if (!file) {
+        note_bad_file(sender, name, g_strerror(errno));
+        return 0;
+    }
+    int rc = send_stream(sender, name, file, err);
+    fclose(file);
+    return rc;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static int send_tree(struct sender *sender, char *top, struct error *err)
+{
+    FTS *tree = fts_open((char *[]){top, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    if (!tree)
+        note_bad_file(sender, top, g_strerror(errno));
+    int rc = 0;
+    for (FTSENT *entry; tree && rc == 0 && (entry = fts_read(tree));) {
+        bool named = entry->fts_level == FTS_ROOTLEVEL;
+        if (!named && entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+            note_bad_file(sender, entry->fts_path, g_strerror(entry->fts_errno));
+        else if (entry->fts_info == FTS_F ||
+                 (named && (entry->fts_info == FTS_DEFAULT || entry->fts_info == FTS_SLNONE)))
+            rc = send_file(sender, entry->fts_path, err);
+    }
+    if (tree)
+        fts_close(tree);
+    return rc;
+}
+
+int uploads_send(struct cli *cli, const char *path, const json_t *extra, upload_handler *handler,
+                 void *context, struct error *err)
+{
+    struct sender sender = {cli, path, ci_environment_origin(), handler, context};
+    json_object_update_new(sender.query, cli_query(cli, origin_options));
+    json_object_update(sender.query, (json_t *)extra);
+    pin_commit(sender.query);
+    int rc = 0;
+    for (char **name = cli->arguments; rc == 0 && *name; name++)
+        rc = strcmp(*name, "-") == 0 ? send_stream(&sender, *name, stdin, err)
+                                     : send_tree(&sender, *name, err);
+    json_decref(sender.query);
+    return rc < 0 ? -1 : sender.bad_files;
+}

@@ -1,0 +1,54 @@
+"""Makes Python import a project from heisen's checkout, where an editable install points at the user's own tree."""
+
+import os
+import sys
+
+
+def _redirect() -> None:
+    origin = os.path.join(os.environ["HEISEN_ORIGIN"], "")
+    checkout = os.environ["HEISEN_CHECKOUT"]
+    kept = tuple(os.path.join(os.path.realpath(path), "") for path in (sys.prefix, sys.base_prefix, checkout))
+
+    def moved(path: str) -> str:
+        real = os.path.join(os.path.realpath(path), "")
+        # A virtual environment often lives inside the tree, and holds other people's code.
+        inside = real.startswith(origin) and not any(real.startswith(k) and k.startswith(origin) for k in kept)
+        if not inside or "site-packages" in real.split(os.sep):
+            return path
+        return os.path.normpath(os.path.join(checkout, real[len(origin):]))
+
+    class Finder:
+        """Catches the installs that map packages with an import hook instead of a path."""
+
+        @staticmethod
+        def find_spec(name: str, path: "list[str] | None" = None, target: object = None) -> object:
+            from importlib.util import spec_from_file_location
+            for finder in sys.meta_path:
+                find = None if isinstance(finder, Finder) else getattr(finder, "find_spec", None)
+                spec = find(name, path, target) if find else None
+                if spec is None:
+                    continue
+                if not spec.has_location or moved(spec.origin) == spec.origin:
+                    return spec
+                if not os.path.exists(moved(spec.origin)):
+                    raise ModuleNotFoundError("No module named %r at this commit" % name, name=name)
+                return spec_from_file_location(name, moved(spec.origin))
+            return None
+
+    sys.path[:] = [moved(path) for path in sys.path]
+    import importlib.util  # noqa: F401 (loaded first, since the finder cannot find its own tools)
+    sys.meta_path.insert(0, Finder())  # type: ignore[arg-type]
+
+
+def _chain() -> None:
+    """Runs the sitecustomize that this one hides, if there is one."""
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+    here = os.path.dirname(__file__)
+    spec = PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != here])
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+_redirect()
+_chain()

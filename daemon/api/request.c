@@ -1,0 +1,63 @@
+#include "daemon/api/request.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "daemon/projects.h"
+
+const char *request_text(const struct request *request, const char *name)
+{
+    const char *text = json_get_text(request->params, name, "");
+    return *text ? text : NULL;
+}
+
+int request_int(int64_t *out, const struct request *request, const char *name, int64_t least, int64_t most,
+                struct error *err)
+{
+    const char *text = request_text(request, name);
+    gint64 value;
+    if (!text)
+        return 0;
+    if (!g_ascii_string_to_signed(text, 10, least, most, &value, NULL))
+        return error_set(err, ERR_USAGE,
+                         "%s: expected a whole number from %" PRId64 " to %" PRId64 ", found '%s'", name,
+                         least, most, text);
+    *out = value;
+    return 0;
+}
+
+int request_flag(bool *out, const struct request *request, const char *name, struct error *err)
+{
+    static const char *const words[] = {"false", "true", "0", "1"};
+    const char *text = request_text(request, name);
+    for (size_t i = 0; text && i < G_N_ELEMENTS(words); i++)
+        if (g_ascii_strcasecmp(text, words[i]) == 0) {
+            *out = i % 2;
+            return 0;
+        }
+    return text ? error_set(err, ERR_USAGE, "%s: expected true or false, found '%s'", name, text) : 0;
+}
+
+const char *request_scope(const struct request *request)
+{
+    return *request->caller.project ? request->caller.project : NULL;
+}
+
+int request_project(const char **out, const struct request *request, struct error *err)
+{
+    const char *named = request_text(request, "project");
+    const char *scope = request_scope(request);
+    if (named && project_check_name(named, err) < 0)
+        return -1;
+    if (named && scope && strcmp(named, scope) != 0)
+        return error_set(err, ERR_FORBIDDEN, "the token is for the project '%s' only", scope);
+    *out = named ? named : scope;
+    return 0;
+}
+
+void request_wait_clear(struct request_wait *wait)
+{
+    g_free(wait->group);
+    g_free(wait->host);
+    *wait = (struct request_wait){0};
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+enum { SECONDS_PER_DAY = 86400 };
+
+/* Since 1970, so that stored deadlines mean the same after a restart. */
+static inline int64_t clock_now_ms(void)
+{
+    return g_get_real_time() / 1000;
+}

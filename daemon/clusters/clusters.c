@@ -1,0 +1,64 @@
+#include "daemon/clusters/clusters.h"
+
+#include "daemon/events.h"
+
+enum { CLUSTER_ID_DIGITS = 10 };
+
+char *cluster_create(struct db *db, int64_t project_id, const char *key)
+{
+    char *seed = db_text(db, "SELECT name || ' ' || ? FROM projects WHERE id = ?", key, project_id);
+    char *id = g_strdup(seed ? seed : "");
+    /* An id that is taken is hashed again. */
+    do {
+        char *next = g_compute_checksum_for_string(G_CHECKSUM_SHA256, id, -1);
+        g_free(id);
+        id = next;
+        id[CLUSTER_ID_DIGITS] = '\0';
+    } while (db_int(db, "SELECT 1 FROM clusters WHERE id = ?", id));
+    db_exec(db, "INSERT INTO clusters (id, project_id) VALUES (?, ?)", id, project_id);
+    g_free(seed);
+    return id;
+}
+
+int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at)
+{
+    int64_t id =
+        db_int(db, "SELECT id FROM signatures WHERE project_id = ? AND key = ?", project_id, failure->key);
+    if (id)
+        return id;
+    char *cluster_id = cluster_create(db, project_id, failure->key);
+    id = db_insert(
+        db,
+        "INSERT INTO signatures (project_id, key, cluster_id, kind, line, fields, files, infrastructure,"
+        " weak, first_seen, last_seen)"
+        " VALUES (?, ?, ?, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?10, ?10)",
+        project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields, failure->files,
+        failure->infrastructure, failure->weak, seen_at);
+    events_append(db, project_id, cluster_id, "cluster-created",
+                  json_pack("{s:s}", "signature", failure->line));
+    g_free(cluster_id);
+    return id;
+}
+
+int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err)
+{
+    json_t *found =
+        db_rows(db,
+                "SELECT DISTINCT today.id, p.name AS project, p.id AS project_id,"
+                " today.muted AS \"muted:bool\" FROM clusters c"
+                " JOIN clusters today ON today.id = c.current_id JOIN projects p ON p.id = c.project_id"
+                " WHERE c.id >= lower(?1) AND c.id < lower(?1) || 'g' AND (?2 IS NULL OR p.name = ?2)"
+                " LIMIT 2",
+                prefix, scope);
+    int rc = 0;
+    if (json_array_size(found) == 1)
+        *out = json_incref(json_array_get(found, 0));
+    else if (json_array_size(found) == 0)
+        rc = error_set(err, ERR_NOT_FOUND, "there is no cluster '%s'; `heisen list` shows them", prefix);
+    else
+        rc = error_set(err, ERR_INPUT, "'%s' could be %s or %s: give more of the id", prefix,
+                       json_get_text(json_array_get(found, 0), "id", ""),
+                       json_get_text(json_array_get(found, 1), "id", ""));
+    json_decref(found);
+    return rc;
+}

@@ -1,0 +1,67 @@
+#include "daemon/clusters/failures.h"
+
+#include <string.h>
+
+#include "daemon/clusters/clusters.h"
+#include "daemon/store/compress.h"
+
+GBytes *failure_pack(const struct failure *failure)
+{
+    return compress_bytes(failure->excerpt, strlen(failure->excerpt));
+}
+
+int64_t test_intern(struct db *db, int64_t project_id, const char *name)
+{
+    if (!name)
+        return 0;
+    int64_t id = db_int(db, "SELECT id FROM tests WHERE project_id = ? AND name = ?", project_id, name);
+    return id ? id : db_insert(db, "INSERT INTO tests (project_id, name) VALUES (?, ?)", project_id, name);
+}
+
+static int64_t store_evidence(struct db *db, const struct failure *failure, int64_t signature_id,
+                              const struct sighting *sighting)
+{
+    int64_t id = 0;
+    if (sighting->observation_id)
+        id = db_int(db,
+                    "SELECT evidence_id FROM failures WHERE observation_id = ? AND +signature_id = ? LIMIT 1",
+                    sighting->observation_id, signature_id);
+    if (id)
+        return id;
+    const struct scan_context *scan = sighting->context;
+    json_t *context = json_pack("{s:s*,s:i,s:i,s:b}", "job", scan->job, "exit_code", scan->exit_code,
+                                "signal", scan->signal, "timed_out", scan->timed_out);
+    GBytes *packed = sighting->packed ? g_bytes_ref(sighting->packed) : failure_pack(failure);
+    id = db_insert(db, "INSERT INTO evidence (line, context, excerpt) VALUES (?, ?, ?)", failure->line,
+                   context, packed);
+    g_bytes_unref(packed);
+    json_decref(context);
+    return id;
+}
+
+int64_t failure_record(struct db *db, const struct failure *failure, const struct sighting *sighting)
+{
+    int64_t signature_id = signature_intern(db, sighting->project_id, failure, sighting->seen_at);
+    int64_t evidence_id = store_evidence(db, failure, signature_id, sighting);
+    int64_t test_id = test_intern(db, sighting->project_id, failure->test);
+    int64_t id =
+        db_insert(db,
+                  "INSERT INTO failures (signature_id, evidence_id, report_id, observation_id, run, test_id,"
+                  " platform, arch, stress, created_at)"
+                  " VALUES (?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?,"
+                  " coalesce(?, '[]'), ?)",
+                  signature_id, evidence_id, sighting->report_id, sighting->observation_id, sighting->run,
+                  test_id, sighting->platform, sighting->arch, sighting->stress, sighting->seen_at);
+    /* The least of the wordings stands for them all, whatever their order of arrival. */
+    db_exec(
+        db,
+        "UPDATE signatures SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
+        " first_seen = min(first_seen, ?3), last_seen = max(last_seen, ?3), line = min(line, ?4) WHERE id = ?1",
+        signature_id, sighting->report_id != 0, sighting->seen_at, failure->line);
+    if (sighting->huntable && !failure->infrastructure)
+        db_exec(db,
+                "UPDATE clusters SET unhunted_failure_id = ?"
+                " WHERE id = (SELECT cluster_id FROM signatures WHERE id = ?)",
+                id, signature_id);
+    return signature_id;
+}

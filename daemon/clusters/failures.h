@@ -1,0 +1,24 @@
+/* Stores failures, from reports and from reruns alike. */
+#pragma once
+
+#include "core/signature/scanner.h"
+#include "daemon/store/db.h"
+
+/* Where and when a failure was seen. Borrows everything. */
+struct sighting {
+    int64_t project_id;
+    int64_t report_id;           /* or: */
+    int64_t observation_id, run; /* which failed run of it */
+    const struct scan_context *context;
+    const char *platform, *arch; /* or NULL */
+    const json_t *stress;
+    int64_t seen_at;
+    bool huntable;  /* may start an automatic hunt */
+    GBytes *packed; /* from failure_pack(), made before the writer was taken; or NULL */
+};
+
+GBytes *failure_pack(const struct failure *failure);
+/* The id of the failure's signature. */
+int64_t failure_record(struct db *db, const struct failure *failure, const struct sighting *sighting);
+/* Creates the test on first use. 0 for a NULL name. */
+int64_t test_intern(struct db *db, int64_t project_id, const char *name);

@@ -1,0 +1,94 @@
+#include "daemon/history/repo.h"
+
+#include <string.h>
+
+int repo_error(struct error *err, const char *fmt, ...)
+{
+    const git_error *cause = git_error_last();
+    va_list args;
+    va_start(args, fmt);
+    char *context = g_strdup_vprintf(fmt, args);
+    va_end(args);
+    error_format(err, ERR_INPUT, "%s: %s", context, cause ? cause->message : "no reason given");
+    g_free(context);
+    return -1;
+}
+
+static void *start_libgit2(void *unused)
+{
+    /* Sparse checkouts and partial clones turn these on; neither changes how commits are read. */
+    const char *extensions[] = {"worktreeconfig", "partialclone"};
+    git_libgit2_init();
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS(extensions));
+    /* The check guards against hooks and filters in another user's repository, which libgit2 never runs. */
+    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    return NULL;
+}
+
+int repo_open(git_repository **out, const char *path, struct error *err)
+{
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, start_libgit2, NULL);
+    int rc = git_repository_open_ext(out, path, 0, NULL);
+    if (rc == GIT_ENOTFOUND)
+        return error_set(err, ERR_INPUT, "%s is not in a git repository", path);
+    return rc < 0 ? repo_error(err, "cannot open the repository at %s", path) : 0;
+}
+
+void repo_close(git_repository *repo)
+{
+    git_repository_free(repo);
+}
+
+int repo_resolve(char **id, git_repository *repo, const char *rev, struct error *err)
+{
+    git_object *named = NULL, *commit = NULL;
+    int rc = 0;
+    if (git_revparse_single(&named, repo, rev) < 0 || git_object_peel(&commit, named, GIT_OBJECT_COMMIT) < 0)
+        rc = repo_error(err, "'%s' is not a commit", rev);
+    else
+        *id = g_strdup(git_oid_tostr_s(git_object_id(commit)));
+    git_object_free(commit);
+    git_object_free(named);
+    return rc;
+}
+
+bool repo_contains(git_repository *repo, const char *commit, const char *ancestor)
+{
+    git_oid newer, older;
+    return git_oid_fromstr(&newer, commit) == 0 && git_oid_fromstr(&older, ancestor) == 0 &&
+           (git_oid_equal(&newer, &older) || git_graph_descendant_of(repo, &newer, &older) == 1);
+}
+
+json_t *repo_branch_tips(git_repository *repo, const json_t *globs)
+{
+    json_t *tips = json_array();
+    JSON_EACH (glob, globs) {
+        char *pattern = g_strconcat("refs/heads/", json_string_value(glob), NULL);
+        git_reference_iterator *branches = NULL;
+        const char *name;
+        git_oid tip;
+        if (git_reference_iterator_glob_new(&branches, repo, pattern) == 0)
+            while (git_reference_next_name(&name, branches) == 0)
+                if (git_reference_name_to_id(&tip, repo, name) == 0)
+                    json_array_append_new(tips, json_string(git_oid_tostr_s(&tip)));
+        git_reference_iterator_free(branches);
+        g_free(pattern);
+    }
+    return tips;
+}
+
+json_t *repo_describe(git_repository *repo, const char *commit)
+{
+    json_t *description = json_pack("{s:s}", "commit", commit);
+    git_commit *found;
+    git_oid id;
+    if (git_oid_fromstr(&id, commit) == 0 && git_commit_lookup(&found, repo, &id) == 0) {
+        json_object_set_new(description, "subject", json_text(git_commit_summary(found)));
+        json_object_set_new(description, "author", json_text(git_commit_author(found)->name));
+        json_object_set_new(description, "time", json_integer(git_commit_time(found)));
+        git_commit_free(found);
+    }
+    return description;
+}

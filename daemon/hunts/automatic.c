@@ -1,0 +1,110 @@
+#include "daemon/hunts/automatic.h"
+
+#include "daemon/clock.h"
+#include "daemon/events.h"
+#include "daemon/hunts/request.h"
+
+enum {
+    CLUSTERS_PER_ROUND = 50,
+    RETRY_FAILED_AFTER_S = 3600,
+    RETRY_UNANSWERED_AFTER_S = 7 * SECONDS_PER_DAY,
+};
+
+/* The limit is for each platform, so that hunts which no worker serves do not hold up the rest. */
+#define RUNNING_ON_PLATFORM                                                                   \
+    "(SELECT count(*) FROM hunts h WHERE h.state = 'running' AND h.project_id = c.project_id" \
+    " AND h.origin = 'automatic' AND h.goal = 'culprit' AND (h.platform || '-') GLOB coalesce(f.platform, ?1) || '-*')"
+
+static json_t *candidates(struct db *db, const char *name, const json_t *project)
+{
+    return db_rows(
+        db,
+        "SELECT c.id, c.project_id, c.muted, f.id AS failure_id FROM projects p"
+        " JOIN clusters c INDEXED BY clusters_unhunted ON c.project_id = p.id"
+        " JOIN failures f ON f.id = c.unhunted_failure_id JOIN signatures s ON s.id = f.signature_id"
+        " WHERE p.name = ?2 AND c.unhunted_failure_id IS NOT NULL"
+        " AND " RUNNING_ON_PLATFORM " < ?3 ORDER BY s.failures DESC, f.id LIMIT ?4",
+        json_string_value(json_array_get(json_object_get(project, "platforms"), 0)), name,
+        json_get_int(json_object_get(project, "hunts"), "at_once", 0), CLUSTERS_PER_ROUND);
+}
+
+/* An answer stands until a fix is verified; a hunt without one is tried again after a while. */
+static bool was_hunted(struct db *db, const char *cluster_id)
+{
+    return db_int(
+        db,
+        "WITH own AS (SELECT h.* FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1)"
+        " SELECT 1 FROM own WHERE goal = 'culprit' AND origin <> 'local'"
+        " AND id > (SELECT coalesce(max(id), 0) FROM own WHERE verdict = 'fixed')"
+        " AND (state IN ('running', 'cancelled') OR verdict IN ('culprit', 'range', 'no-change')"
+        "  OR ended_at > unixepoch() - iif(state = 'failed', ?2, ?3))",
+        cluster_id, RETRY_FAILED_AFTER_S, RETRY_UNANSWERED_AFTER_S);
+}
+
+static void say_once(struct db *db, const json_t *cluster, const char *why)
+{
+    const char *id = json_get_text(cluster, "id", NULL);
+    if (!db_int(db,
+                "SELECT 1 FROM events WHERE cluster_id = ? AND kind = 'not-hunted' AND detail ->> 'note' = ?",
+                id, why))
+        events_append(db, json_get_int(cluster, "project_id", 0), id, "not-hunted",
+                      json_pack("{s:s}", "note", why));
+}
+
+/* True if it started a hunt. */
+static bool consider(struct db *db, const struct config *config, const json_t *cluster)
+{
+    struct hunt_request request = {
+        .cluster_id = json_get_text(cluster, "id", NULL),
+        .goal = GOAL_CULPRIT,
+        .origin = ORIGIN_AUTOMATIC,
+        .failure_id = json_get_int(cluster, "failure_id", 0),
+    };
+    db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", request.cluster_id);
+    if (json_get_bool(cluster, "muted") || was_hunted(db, request.cluster_id))
+        return false;
+    int64_t id;
+    struct error why;
+    if (hunt_request(&id, db, config, &request, &why) == 0)
+        return true;
+    say_once(db, cluster, why.message);
+    return false;
+}
+
+static int start_in_project(struct app *app, const struct config *config, const char *name,
+                            const json_t *project, struct error *err)
+{
+    for (bool started = true; started;) {
+        struct db *db = store_read(app->store);
+        json_t *clusters = candidates(db, name, project);
+        int rc = store_end(app->store, db, 0, err);
+        started = false;
+        if (rc == 0 && json_array_size(clusters)) {
+            /* Starting one changes which of the others fit. */
+            db = store_write(app->store);
+            for (size_t i = 0; !started && i < json_array_size(clusters); i++)
+                started = consider(db, config, json_array_get(clusters, i));
+            rc = store_end(app->store, db, 0, err);
+        }
+        json_decref(clusters);
+        if (rc < 0)
+            return -1;
+        if (started)
+            waker_signal(&app->hunts_changed, NULL);
+    }
+    return 0;
+}
+
+int automatic_start_hunts(struct app *app, struct error *err)
+{
+    struct config *config = app_config(app);
+    const char *name;
+    json_t *project;
+    int rc = 0;
+    json_object_foreach (json_object_get(config->root, "projects"), name, project)
+        if (rc == 0 && json_object_get(project, "repository") &&
+            json_get_bool(json_object_get(project, "hunts"), "automatic"))
+            rc = start_in_project(app, config, name, project, err);
+    config_unref(config);
+    return rc;
+}

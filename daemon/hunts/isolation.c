@@ -1,0 +1,153 @@
+#include "daemon/hunts/isolation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/asset.h"
+
+json_t *isolation_for_any_run(const char *inherited_go_flags)
+{
+    /* go replays a cached pass unless it is given -count. Its other subcommands ignore the flag. */
+    char *flags = g_strconcat("-count=1 ", inherited_go_flags ? inherited_go_flags : "{inherited}", NULL);
+    json_t *variables = json_pack("{s:o}", "GOFLAGS", json_text(flags));
+    g_free(flags);
+    return variables;
+}
+
+/* What follows top in an absolute path inside it, such as "" or "/src"; NULL for any other path. */
+static const char *inside(const char *path, const char *top)
+{
+    size_t length = strlen(top);
+    return strncmp(path, top, length) == 0 && (path[length] == '/' || !path[length]) ? path + length : NULL;
+}
+
+/* Virtual environments and node_modules sit in the tree, but hold tools rather than the code under test. */
+static bool is_toolbox(const char *path, const char *top)
+{
+    bool found = strstr(path, "/node_modules/") != NULL;
+    char *folder = g_strdup(path);
+    for (char *slash; !found && strlen(folder) > strlen(top) && (slash = strrchr(folder, '/'));
+         *slash = '\0') {
+        char *venv = g_build_filename(folder, "pyvenv.cfg", NULL),
+             *conda = g_build_filename(folder, "conda-meta", NULL);
+        found = g_file_test(venv, G_FILE_TEST_EXISTS) || g_file_test(conda, G_FILE_TEST_EXISTS);
+        g_free(conda);
+        g_free(venv);
+    }
+    g_free(folder);
+    return found;
+}
+
+/* Free with g_free(). */
+static char *path_to_top(const char *folder)
+{
+    GString *up = g_string_new(".");
+    for (const char *c = folder; *c; c++)
+        if (c == folder || *c == '/')
+            g_string_append(up, "/..");
+    return g_string_free(up, FALSE);
+}
+
+/* Paths into the tree become relative, also after "--option="; paths into a toolbox become absolute. */
+static json_t *move_argument(const char *word, const char *top, const char *folder)
+{
+    size_t start = word[0] == '-' && strchr(word, '=') ? strcspn(word, "=") + 1 : 0;
+    char *here = g_build_filename(top, folder, NULL);
+    char *absolute = g_canonicalize_filename(word + start, here);
+    char *up = path_to_top(folder);
+    char *moved;
+    if (!inside(absolute, top) || !strchr(word + start, '/'))
+        moved = g_strdup(word);
+    else if (is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS))
+        moved = g_strdup_printf("%.*s%s", (int)start, word, absolute);
+    else if (inside(word + start, top))
+        moved = g_strdup_printf("%.*s%s%s", (int)start, word, up, inside(word + start, top));
+    else
+        moved = g_strdup(word);
+    json_t *value = json_text(moved);
+    g_free(moved);
+    g_free(up);
+    g_free(absolute);
+    g_free(here);
+    return value;
+}
+
+static int refuse_tree_in_line(const char *line, const char *top, struct error *err)
+{
+    for (const char *at = line; at && (at = strstr(at, top)); at++) {
+        char *path = g_strndup(at, strcspn(at, " \t\n\"';&|):"));
+        bool names_tree = inside(path, top) && !is_toolbox(path, top);
+        g_free(path);
+        if (names_tree)
+            return error_set(err, ERR_USAGE,
+                             "'%s' names your own tree, %s, so every commit would use the same files: "
+                             "use relative paths, or \"$HEISEN_CHECKOUT\"",
+                             line, top);
+    }
+    return 0;
+}
+
+static void move_search_paths(json_t *env, const char *top)
+{
+    static const char *const names[] = {"PATH",      "PYTHONPATH", "LD_LIBRARY_PATH", "CLASSPATH",
+                                        "NODE_PATH", "MONO_PATH",  "PERL5LIB",        "RUBYLIB"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *value = json_get_text(env, names[i], getenv(names[i]));
+        char **entries = g_strsplit(value ? value : "", ":", -1);
+        for (char **entry = entries; *entry; entry++)
+            if (inside(*entry, top) && !is_toolbox(*entry, top)) {
+                char *moved = g_strconcat("{checkout}", inside(*entry, top), NULL);
+                g_free(*entry);
+                *entry = moved;
+            }
+        char *joined = g_strjoinv(":", entries);
+        if (value && strcmp(joined, value) != 0)
+            json_object_set_new(env, names[i], json_text(joined));
+        g_free(joined);
+        g_strfreev(entries);
+    }
+}
+
+static int redirect_python(json_t *spec, const char *top, const char *cache_dir, struct error *err)
+{
+    const struct asset *hook = asset_find("config/python/sitecustomize.py");
+    char *version = g_compute_checksum_for_string(G_CHECKSUM_SHA1, hook->text, -1);
+    char *folder = g_strdup_printf("%s/python-%.8s", cache_dir, version);
+    char *path = g_build_filename(folder, "sitecustomize.py", NULL);
+    GError *cause = NULL;
+    int rc = 0;
+    if (g_mkdir_with_parents(folder, 0700) < 0)
+        rc = error_from_errno(err, "cannot create %s", folder);
+    else if (!g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_set_contents(path, hook->text, -1, &cause))
+        rc = error_from_glib(err, ERR_INTERNAL, cause);
+
+    /* An empty entry would put the current folder on Python's path. */
+    const json_t *env = json_object_get(json_object_get(spec, "test"), "env");
+    const char *before = json_get_text(env, "PYTHONPATH", getenv("PYTHONPATH"));
+    char *search = g_strconcat(folder, before && *before ? ":{inherited}" : NULL, NULL);
+    json_object_update_new(
+        json_object_get(spec, "isolation"),
+        json_pack("{s:o,s:o}", "PYTHONPATH", json_text(search), "HEISEN_ORIGIN", json_text(top)));
+    g_free(search);
+    g_free(path);
+    g_free(folder);
+    g_free(version);
+    return rc;
+}
+
+int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, struct error *err)
+{
+    json_t *build = json_object_get(spec, "build"), *test = json_object_get(spec, "test");
+    json_t *argv = json_object_get(test, "argv");
+    const char *folder = json_get_text(json_object_get(spec, "source"), "folder", "");
+    if (refuse_tree_in_line(json_get_text(build, "command", NULL), top, err) < 0)
+        return -1;
+    for (size_t i = 0; i < json_array_size(argv); i++) {
+        json_array_set_new(argv, i, move_argument(json_string_value(json_array_get(argv, i)), top, folder));
+        if (refuse_tree_in_line(json_string_value(json_array_get(argv, i)), top, err) < 0)
+            return -1;
+    }
+    move_search_paths(json_object_get(build, "env"), top);
+    move_search_paths(json_object_get(test, "env"), top);
+    return redirect_python(spec, top, cache_dir, err);
+}

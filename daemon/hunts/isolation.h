@@ -1,0 +1,13 @@
+/* A pass counts only if the test really ran, on the code of that commit. Toolchains have ways to defeat that.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* Variables for any run. inherited_go_flags is what GOFLAGS would otherwise be, or NULL for the
+ * environment's. */
+json_t *isolation_for_any_run(const char *inherited_go_flags);
+/* Turns a spec whose commands were typed in the user's tree at top towards heisen's checkouts: arguments,
+ * search paths and Python's editable installs. Refuses a shell line that names the user's tree. */
+int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, struct error *err);

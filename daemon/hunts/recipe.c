@@ -1,0 +1,140 @@
+#include "daemon/hunts/recipe.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/profile/profile.h"
+#include "core/signature/redact.h"
+
+static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
+
+/* Takes defaults. */
+static json_t *with_defaults(const json_t *object, json_t *defaults)
+{
+    json_t *copy = json_deep_copy(object);
+    json_object_update(defaults, copy);
+    json_decref(copy);
+    return defaults;
+}
+
+json_t *recipe_for(const json_t *spec, const struct plan_variant *variant)
+{
+    const json_t *profile = json_object_get(spec, "profile");
+    json_t *stress = profile_settings(profile, variant);
+    json_t *build = with_defaults(json_object_get(spec, "build"),
+                                  json_pack("{s:{},s:f}", "env", "timeout_s", DEFAULT_BUILD_TIMEOUT_S));
+    json_t *test =
+        with_defaults(json_object_get(spec, "test"), json_pack("{s:{},s:f,s:[i]}", "env", "timeout_s",
+                                                               DEFAULT_RUN_TIMEOUT_S, "pass_codes", 0));
+    if (variant->neighbours)
+        json_object_set_new(test, "argv", json_deep_copy(json_object_get(spec, "neighbours")));
+    profile_apply(build, test, profile, stress);
+    return json_pack("{s:o,s:o,s:o,s:s?,s:o}", "source", json_deep_copy(json_object_get(spec, "source")),
+                     "build", build, "test", test, "scenario",
+                     profile_scenario_name(profile, variant->scenario), "stress", stress);
+}
+
+static void drop_credentials(json_t *env)
+{
+    const char *name;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (env, next, name, value) {
+        char *pair = g_strconcat(name, "=", json_string_value(value), NULL);
+        char *clean = redact_secrets(pair);
+        if (strcmp(pair, clean) != 0)
+            json_object_del(env, name);
+        g_free(clean);
+        g_free(pair);
+    }
+}
+
+json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
+{
+    json_t *recipe = recipe_for(spec, variant);
+    const json_t *source = json_object_get(recipe, "source");
+    json_object_set_new(recipe, "source",
+                        json_pack("{s:O*,s:O*,s:O*}", "folder", json_object_get(source, "folder"), "carry",
+                                  json_object_get(source, "carry"), "patch_file",
+                                  json_object_get(source, "patch_file")));
+    drop_credentials(json_object_get(json_object_get(recipe, "build"), "env"));
+    drop_credentials(json_object_get(json_object_get(recipe, "test"), "env"));
+    return recipe;
+}
+
+static void add_word(GString *line, const char *word)
+{
+    bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%")];
+    char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(line, " %s", quoted);
+    g_free(quoted);
+}
+
+static void add_option(GString *line, const char *option, const char *value)
+{
+    if (!value)
+        return;
+    g_string_append_printf(line, " --%s", option);
+    add_word(line, value);
+}
+
+/* prefix may be NULL. */
+static void add_value(GString *line, const char *option, const char *prefix, const json_t *value)
+{
+    char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
+    char *pair = prefix ? g_strconcat(prefix, "=", text, NULL) : g_strdup(text);
+    add_option(line, option, json_is_null(value) ? prefix : pair);
+    g_free(pair);
+    g_free(text);
+}
+
+/* A script may read the test's name without the command showing it, but hardly the platform or an empty
+ * variable. */
+static bool is_noise(const char *name, const json_t *value, const char *command)
+{
+    bool names_test = g_str_has_prefix(name, "HEISEN_TEST") || g_str_has_prefix(name, "HEISEN_MATCH_");
+    return g_str_has_prefix(name, "HEISEN_") && !(command && strstr(command, name)) &&
+           !(names_test && json_string_length(value));
+}
+
+static void add_pairs(GString *line, const char *option, json_t *pairs, const json_t *command)
+{
+    char *text = json_canonical(command);
+    const char *name;
+    json_t *value;
+    json_object_foreach (pairs, name, value)
+        if (!is_noise(name, value, text))
+            add_value(line, option, name, value);
+    g_free(text);
+}
+
+char *recipe_command(const json_t *recipe, const char *commit, const char *match, int64_t runs)
+{
+    const json_t *source = json_object_get(recipe, "source");
+    const json_t *build = json_object_get(recipe, "build"), *test = json_object_get(recipe, "test");
+    GString *line = g_string_new("heisen repro");
+    add_option(line, "commit", commit);
+    if (commit)
+        add_option(line, "folder",
+                   *json_get_text(source, "folder", "") ? json_get_text(source, "folder", "") : ".");
+    JSON_EACH (file, json_object_get(source, "carry"))
+        add_option(line, "carry", json_string_value(file));
+    add_option(line, "patch", json_get_text(source, "patch_file", NULL));
+    add_option(line, "build", json_get_text(build, "command", NULL));
+    if (json_get_text(build, "command", NULL))
+        add_pairs(line, "build-env", json_object_get(build, "env"), json_object_get(build, "command"));
+    add_pairs(line, "env", json_object_get(test, "env"), json_object_get(test, "argv"));
+    add_pairs(line, "host", json_object_get(test, "host"), NULL);
+    const json_t *pass_codes = json_object_get(test, "pass_codes");
+    JSON_EACH (code, pass_codes)
+        if (json_array_size(pass_codes) > 1 || json_integer_value(code) != 0)
+            add_value(line, "pass-code", NULL, code);
+    if (json_get_real(test, "timeout_s", 0) != DEFAULT_RUN_TIMEOUT_S)
+        g_string_append_printf(line, " --timeout %gs", json_get_real(test, "timeout_s", 0));
+    add_option(line, "match", match);
+    g_string_append_printf(line, " --runs %" PRId64 " --", runs);
+    JSON_EACH (word, json_object_get(test, "argv"))
+        add_word(line, json_string_value(word));
+    return g_string_free(line, FALSE);
+}

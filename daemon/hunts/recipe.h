@@ -1,0 +1,14 @@
+/* A recipe is one exact way to run a test: {source, build, test, scenario, stress}. */
+#pragma once
+
+#include "base/json.h"
+#include "core/plan/plan.h"
+
+/* The spec's commands under a variant's settings. */
+json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);
+/* The same, less what may be secret: the content of carried files, and variables that look like credentials.
+ */
+json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant);
+/* The shell line that replays a recipe in a clone of its repository, at commit or, for NULL, in the working
+ * tree. match, which may be NULL, tells the hunted failure from others. Free with g_free(). */
+char *recipe_command(const json_t *recipe, const char *commit, const char *match, int64_t runs);

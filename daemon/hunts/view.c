@@ -1,0 +1,141 @@
+#include "daemon/hunts/view.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/rate.h"
+#include "daemon/hunts/recipe.h"
+
+enum { LEAST_REPLAY_RUNS = 20, DEFAULT_REPLAY_RUNS = 100, MAX_REPLAY_RUNS = 100000, LEAST_TELLING_BYTES = 6 };
+/* A pasted command should hit about this often, so that it almost never shows nothing. */
+static const double HITS_PER_REPLAY = 6;
+
+void rate_annotate(json_t *row)
+{
+    int64_t hits = json_get_int(row, "hits", 0);
+    struct rate rate = rate_of(hits, hits + json_get_int(row, "passes", 0));
+    json_object_update_new(row,
+                           json_pack("{s:f,s:[f,f]}", "rate", rate.value, "interval", rate.low, rate.high));
+}
+
+static json_t *measured_rates(struct db *db, int64_t id)
+{
+    json_t *rates =
+        db_rows(db,
+                "SELECT commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario,"
+                " stress AS \"stress:json\", variant AS \"variant:json\", hits + passes + others AS runs,"
+                " hits, passes, others, seconds, 1 AS \"unbiased:bool\""
+                " FROM rerun_rates WHERE hunt_id = ? ORDER BY hits / seconds DESC",
+                id);
+    JSON_EACH (row, rates)
+        rate_annotate(row);
+    return rates;
+}
+
+/* For a hunt that ended with no measurement: all its runs of that variant or, if none hit, of every variant.
+ */
+static json_t *pooled_rate(struct db *db, const json_t *hunt)
+{
+    json_t *row =
+        db_row(db,
+               "SELECT coalesce(sum(runs), 0) AS runs, coalesce(sum(hits), 0) AS hits,"
+               " coalesce(sum(passes), 0) AS passes, coalesce(sum(runs - hits - passes), 0) AS others,"
+               " NOT ?4 AS \"unbiased:bool\" FROM observation_hits WHERE hunt_id = ?1 AND commit_id IS ?2"
+               " AND status = 'ran' AND (NOT ?4 OR json_remove(probe -> 'variant', '$.seed') = ?3)",
+               json_get_int(hunt, "id", 0), json_get_text(hunt, "new", NULL),
+               json_object_get(hunt, "variant"), json_get_bool(hunt, "hits"));
+    rate_annotate(row);
+    return row;
+}
+
+static json_t *best_rate(struct db *db, const json_t *hunt)
+{
+    JSON_EACH (rate, json_object_get(hunt, "rates"))
+        if (json_equal(json_object_get(rate, "variant"), json_object_get(hunt, "variant")) &&
+            json_equal(json_object_get(rate, "commit"), json_object_get(hunt, "new")))
+            return json_copy(rate);
+    return pooled_rate(db, hunt);
+}
+
+/* Words that the hunted failure prints, for a command that has no database to tell it by. */
+static char *telling_text(struct db *db, const json_t *hunt)
+{
+    return db_text(
+        db,
+        "SELECT field.value FROM (SELECT s.fields, unzstd(e.excerpt) AS excerpt FROM observations o"
+        "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
+        "  JOIN evidence e ON e.id = f.evidence_id WHERE o.hunt_id = ? AND +s.cluster_id = ? LIMIT 1),"
+        " json_each(fields) field WHERE field.key IN ('expression', 'message', 'type')"
+        " AND length(field.value) >= ? AND instr(excerpt, field.value) ORDER BY field.key LIMIT 1",
+        json_get_int(hunt, "id", 0), json_get_text(hunt, "cluster", NULL), LEAST_TELLING_BYTES);
+}
+
+static void add_command(json_t *hunt, struct db *db)
+{
+    const char *goal = json_get_text(hunt, "goal", "");
+    const char *commit = strcmp(goal, "fix") == 0 || strcmp(goal, "verify") == 0
+                             ? json_string_value(json_array_get(json_object_get(hunt, "old"), 0))
+                             : json_get_text(hunt, "new", NULL);
+    double rate = json_get_real(json_object_get(hunt, "best"), "rate", 0);
+    double runs = rate > 0 ? 10 * ceil(HITS_PER_REPLAY / rate / 10) : DEFAULT_REPLAY_RUNS;
+    char *match = json_get_text(hunt, "match", NULL) ? g_strdup(json_get_text(hunt, "match", NULL))
+                                                     : telling_text(db, hunt);
+    char *command = recipe_command(json_object_get(hunt, "recipe"), commit, match,
+                                   (int64_t)CLAMP(runs, LEAST_REPLAY_RUNS, MAX_REPLAY_RUNS));
+    json_object_set_new(hunt, "command", json_text(command));
+    g_free(command);
+    g_free(match);
+}
+
+static void add_outcome(json_t *hunt, struct db *db)
+{
+    int64_t id = json_get_int(hunt, "id", 0);
+    json_object_set_new(hunt, "rates", measured_rates(db, id));
+    json_object_set_new(hunt, "best", best_rate(db, hunt));
+    JSON_EACH (rate, json_object_get(hunt, "rates"))
+        json_object_del(rate, "variant");
+    json_object_del(json_object_get(hunt, "best"), "variant");
+    json_object_set_new(
+        hunt, "other_failures",
+        db_rows(db,
+                "SELECT s.cluster_id AS cluster, min(s.line) AS signature, count(*) AS failures"
+                " FROM observations o JOIN failures f ON f.observation_id = o.id"
+                " JOIN signatures s ON s.id = f.signature_id WHERE o.hunt_id = ?"
+                " AND +s.cluster_id IS NOT ? GROUP BY 1 ORDER BY 3 DESC LIMIT 10",
+                id, json_get_text(hunt, "cluster", NULL)));
+    json_object_set_new(
+        hunt, "files",
+        db_rows(db,
+                "SELECT f.id, f.name, f.size FROM observations o"
+                " JOIN run_files f ON f.observation_id = o.id WHERE o.hunt_id = ? ORDER BY f.id",
+                id));
+    if (json_object_get(hunt, "recipe") && json_get_bool(hunt, "reproduced"))
+        add_command(hunt, db);
+}
+
+json_t *hunt_view(struct db *db, int64_t id, const char *scope)
+{
+    json_t *hunt = db_row(
+        db,
+        "SELECT h.id, p.name AS project, c.current_id AS cluster,"
+        " (SELECT line FROM signatures WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature,"
+        " h.goal, h.origin, h.platform, h.emulated AS \"emulated:bool\", h.state, h.note, h.phase, h.verdict,"
+        " h.culprit, h.confidence, h.runs,"
+        " (SELECT coalesce(sum(hits), 0) FROM observation_hits WHERE hunt_id = h.id) AS hits, h.builds,"
+        " h.seconds, h.budget_seconds, h.spec ->> 'new' AS new, coalesce(h.spec -> 'old', '[]') AS \"old:json\","
+        " h.spec ->> 'match' AS match, h.spec ->> 'test_name' AS test, h.created_at, h.ended_at,"
+        " h.belief AS \"belief:json\" FROM hunts h JOIN projects p ON p.id = h.project_id"
+        " LEFT JOIN clusters c ON c.id = h.cluster_id WHERE h.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
+        id, scope);
+    if (!hunt)
+        return NULL;
+    json_object_update_missing(hunt, json_object_get(hunt, "belief"));
+    json_object_del(hunt, "belief");
+    /* Its own runs may have no hit, if an earlier hunt's had enough. */
+    json_object_set_new(hunt, "reproduced",
+                        json_boolean(json_get_bool(hunt, "hits") || json_get_text(hunt, "culprit", NULL)));
+    if (strcmp(json_get_text(hunt, "state", ""), "running") != 0)
+        add_outcome(hunt, db);
+    json_object_del(hunt, "variant");
+    return hunt;
+}

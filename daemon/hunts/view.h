@@ -1,0 +1,9 @@
+/* Hunts and their rates as the API shows them. */
+#pragma once
+
+#include "daemon/store/db.h"
+
+/* NULL if there is no such hunt in scope, which is a project's name or NULL. */
+json_t *hunt_view(struct db *db, int64_t id, const char *scope);
+/* Adds rate and interval to a row that has hits and passes. */
+void rate_annotate(json_t *row);

@@ -1,0 +1,15 @@
+/* A hunt's findings in words, for the terminal and for issues. Free each with g_free(). */
+#pragma once
+
+#include "base/json.h"
+
+/* "11%", with more digits near 0 and 100. */
+char *wording_percent(double share);
+/* "11% (22 of 200; 7.4% to 16%)" or "0 of 300, so below 1.3%", from a row with hits, passes and an interval.
+ */
+char *wording_rate(const json_t *rate);
+/* One sentence: the verdict of a hunt as hunt_view() gives it, or what it is doing. It quotes no log or
+ * commit text. */
+char *wording_verdict(const json_t *hunt);
+/* The strings of an array, separated by spaces. */
+char *wording_list(const json_t *strings);

@@ -1,0 +1,173 @@
+#include "daemon/scheduler/evidence.h"
+
+#include <string.h>
+
+#include "core/profile/profile.h"
+#include "daemon/hunts/recipe.h"
+#include "daemon/scheduler/jobs.h"
+#include "daemon/scheduler/probe.h"
+
+static bool read_probe(struct plan_probe *probe, struct search *search, const json_t *row)
+{
+    if (!probe_from_json(probe, json_object_get(row, "probe"), json_object_get(search->spec, "profile")))
+        return false;
+    probe->commit = history_index(&search->history, json_get_text(row, "commit_id", NULL));
+    probe->host = search_host_index(search, json_get_text(row, "host", NULL));
+    return probe->commit != PLAN_NONE;
+}
+
+/* Another hunt's profile may mean something else by the same names and numbers. */
+static bool means_the_same(const struct search *search, const struct plan_variant *variant,
+                           const json_t *stress)
+{
+    const struct plan_problem *problem = &search->problem;
+    if (variant->knob >= problem->knob_count ||
+        (problem->switch_count < PLAN_MAX_SWITCHES && variant->switches >> problem->switch_count))
+        return false;
+    json_t *settings = profile_settings(json_object_get(search->spec, "profile"), variant);
+    bool same = json_equal(settings, stress);
+    json_decref(settings);
+    return same;
+}
+
+static void add_trial(struct search *search, const json_t *row)
+{
+    const char *status = json_get_text(row, "status", "");
+    struct plan_trial trial = {
+        .status = strcmp(status, "ran") == 0      ? TRIAL_RAN
+                  : strcmp(status, "absent") == 0 ? TRIAL_ABSENT
+                                                  : TRIAL_UNTESTABLE,
+        .hits = json_get_int(row, "hits", 0),
+        .passes = json_get_int(row, "passes", 0),
+        .concurrency = (int)json_get_int(row, "concurrency", 1),
+        .run_seconds = json_get_real(row, "run_seconds", 0),
+        .setup_seconds = json_get_real(row, "setup_seconds", 0),
+    };
+    trial.others = trial.status == TRIAL_RAN ? json_get_int(row, "runs", 0) - trial.hits - trial.passes : 0;
+    if (read_probe(&trial.probe, search, row) &&
+        means_the_same(search, &trial.probe.variant, json_object_get(row, "stress")))
+        g_array_append_val(search->trials, trial);
+}
+
+static void update_trials(struct search *search, struct db *db, const json_t *hunt)
+{
+    const char *cluster_id = json_get_text(hunt, "cluster_id", NULL);
+    char *signatures =
+        db_text(db, "SELECT group_concat(id) FROM signatures WHERE cluster_id = ?", cluster_id);
+    if (g_strcmp0(signatures, search->hunted_signatures) != 0) {
+        g_array_set_size(search->trials, 0);
+        search->last_observation = 0;
+    }
+    g_free(search->hunted_signatures);
+    search->hunted_signatures = signatures;
+
+    /* Why another hunt could not build or find the test may since have been mended. And until this hunt knows
+     * its failure, it cannot tell another's hits from the rest. */
+    json_t *rows = db_rows(
+        db,
+        "SELECT id, commit_id, host, probe AS \"probe:json\", stress AS \"stress:json\", status, runs, passes,"
+        " concurrency, run_seconds, setup_seconds, coalesce(matches, (SELECT count(DISTINCT f.run) FROM failures f"
+        "  JOIN signatures s ON s.id = f.signature_id WHERE f.observation_id = o.id AND +s.cluster_id = ?1)) AS hits"
+        " FROM observations o WHERE commands = ?2 AND id > ?3 AND emulated = ?4"
+        " AND (hunt_id = ?5 OR (status = 'ran' AND (?1 IS NOT NULL OR matches IS NOT NULL))) ORDER BY id",
+        cluster_id, json_get_text(hunt, "commands", ""), search->last_observation,
+        json_get_bool(hunt, "emulated"), search->hunt_id);
+    JSON_EACH (row, rows) {
+        add_trial(search, row);
+        search->last_observation = json_get_int(row, "id", 0);
+    }
+    json_decref(rows);
+}
+
+static void gather_in_flight(GArray *in_flight, struct search *search, struct db *db)
+{
+    json_t *rows = db_rows(db,
+                           "SELECT commit_id, probe AS \"probe:json\", probe ->> 'host' AS host FROM jobs"
+                           " WHERE hunt_id = ? AND kind = 'run' AND " JOB_HAS_STARTED " ORDER BY id",
+                           search->hunt_id);
+    JSON_EACH (row, rows) {
+        struct plan_probe probe;
+        if (read_probe(&probe, search, row))
+            g_array_append_val(in_flight, probe);
+    }
+    json_decref(rows);
+}
+
+static void gather_builds(GArray *cached, const struct search *search, struct db *db, const json_t *hunt,
+                          int scenario)
+{
+    json_t *recipe =
+        recipe_for(search->spec, &(struct plan_variant){.scenario = scenario, .knob = PLAN_NONE});
+    char *key = job_build_key(hunt, search->spec, recipe);
+    json_t *commits = db_column(db,
+                                "SELECT commit_id FROM worker_builds WHERE build_key = ?1"
+                                " UNION SELECT commit_id FROM outputs WHERE build_key = ?1",
+                                key);
+    JSON_EACH (commit, commits) {
+        struct plan_build build = {history_index(&search->history, json_string_value(commit)),
+                                   search->problem.scenarios[scenario].build};
+        if (build.commit != PLAN_NONE)
+            g_array_append_val(cached, build);
+    }
+    json_decref(commits);
+    g_free(key);
+    json_decref(recipe);
+}
+
+static bool is_first_with_its_build(const struct plan_problem *problem, int scenario)
+{
+    for (int earlier = 0; earlier < scenario; earlier++)
+        if (problem->scenarios[earlier].build == problem->scenarios[scenario].build)
+            return false;
+    return true;
+}
+
+void evidence_gather(struct evidence *out, struct search *search, struct db *db, const json_t *hunt,
+                     const json_t *survey)
+{
+    update_trials(search, db, hunt);
+    *out = (struct evidence){
+        .in_flight = g_array_new(FALSE, FALSE, sizeof(struct plan_probe)),
+        .cached = g_array_new(FALSE, FALSE, sizeof(struct plan_build)),
+        .hosts = g_array_new(FALSE, FALSE, sizeof(int)),
+        .fixed =
+            {
+                .trials = (const struct plan_trial *)search->trials->data,
+                .trial_count = search->trials->len,
+                .slots =
+                    (int)CLAMP(json_get_int(survey, "slots", 1), 1, json_get_int(search->spec, "jobs", 1)),
+                .failure_known =
+                    json_get_text(hunt, "cluster_id", NULL) || json_object_get(search->spec, "match"),
+                .seconds_left = json_get_real(hunt, "seconds_left", 0),
+            },
+    };
+    gather_in_flight(out->in_flight, search, db);
+    for (int scenario = 0; scenario < search->problem.scenario_count; scenario++)
+        if (is_first_with_its_build(&search->problem, scenario))
+            gather_builds(out->cached, search, db, hunt, scenario);
+    const char *host;
+    json_t *unused;
+    json_object_foreach (json_object_get(survey, "hosts"), host, unused) {
+        int index = search_host_index(search, host);
+        g_array_append_val(out->hosts, index);
+    }
+}
+
+struct plan_evidence evidence_view(const struct evidence *evidence)
+{
+    struct plan_evidence view = evidence->fixed;
+    view.in_flight = (const struct plan_probe *)evidence->in_flight->data;
+    view.in_flight_count = evidence->in_flight->len;
+    view.cached = (const struct plan_build *)evidence->cached->data;
+    view.cached_count = evidence->cached->len;
+    view.hosts = (const int *)evidence->hosts->data;
+    view.host_count = evidence->hosts->len;
+    return view;
+}
+
+void evidence_clear(struct evidence *evidence)
+{
+    g_array_unref(evidence->in_flight);
+    g_array_unref(evidence->cached);
+    g_array_unref(evidence->hosts);
+}

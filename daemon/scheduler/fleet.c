@@ -1,0 +1,104 @@
+#include "daemon/scheduler/fleet.h"
+
+#include "base/platform.h"
+#include "base/protocol.h"
+#include "daemon/clock.h"
+
+enum { FIRST_REST_MS = 250, MAX_REST_DOUBLINGS = 8 };
+
+const json_t *fleet_fit(const json_t *offer, const json_t *needs)
+{
+    const char *project = json_get_text(offer, "project", NULL);
+    if (json_get_int(offer, "local_hunt", 0) != json_get_int(needs, "local_hunt", 0) ||
+        (project && g_strcmp0(project, json_get_text(needs, "project", NULL)) != 0) ||
+        (json_get_bool(needs, "builds") && !json_get_bool(offer, "can_build")))
+        return NULL;
+    JSON_EACH (label, json_object_get(needs, "labels"))
+        if (!json_has_text(json_object_get(offer, "labels"), json_string_value(label)))
+            return NULL;
+    const json_t *emulated = json_object_get(needs, "emulated");
+    JSON_EACH (platform, json_object_get(offer, "platforms"))
+        if (platform_serves(json_get_text(platform, "name", ""), json_get_text(needs, "platform", "")) &&
+            (!json_is_boolean(emulated) || json_is_true(emulated) == json_get_bool(platform, "emulated")))
+            return platform;
+    return NULL;
+}
+
+json_t *fleet_survey(struct db *db, const struct config *config, const json_t *needs)
+{
+    json_t *kinds =
+        db_rows(db, "SELECT offer AS \"offer:json\", sum(slots) AS slots,"
+                    " json_group_array(DISTINCT host) AS \"hosts:json\" FROM workers GROUP BY offer");
+    json_t *hosts = json_object();
+    json_int_t slots = 0;
+    JSON_EACH (kind, kinds) {
+        if (!fleet_fit(json_object_get(kind, "offer"), needs))
+            continue;
+        slots += json_get_int(kind, "slots", 0);
+        JSON_EACH (host, json_object_get(kind, "hosts"))
+            json_object_set_new(hosts, json_string_value(host), json_true());
+    }
+    json_decref(kinds);
+    return json_pack("{s:I,s:o}", "slots", slots, "hosts", hosts);
+}
+
+char *fleet_host_with_build(struct db *db, const char *build_key, const char *commit)
+{
+    return db_text(
+        db,
+        "SELECT w.host FROM worker_builds b JOIN workers w ON w.name = b.worker"
+        " WHERE b.build_key = ? AND b.commit_id = ? AND w.rest_until_ms <= ? AND w.slots >"
+        " (SELECT count(*) FROM leases l JOIN jobs j ON j.lease = l.secret WHERE l.worker = w.name) +"
+        " (SELECT count(*) FROM jobs WHERE lease IS NULL AND preferred_host = w.host)"
+        " ORDER BY w.seen_ms LIMIT 1",
+        build_key, commit, clock_now_ms());
+}
+
+void fleet_greet(struct db *db, const char *worker, const char *host, int64_t slots, const json_t *offer)
+{
+    db_exec(db,
+            "INSERT INTO workers (name, host, slots, offer, seen_ms) VALUES (?1, ?2, ?3, ?4, ?5)"
+            " ON CONFLICT DO UPDATE SET host = ?2, slots = ?3, offer = ?4, seen_ms = ?5",
+            worker, host, slots, offer, clock_now_ms());
+}
+
+void fleet_set_builds(struct db *db, const char *worker, const json_t *builds)
+{
+    if (!json_is_array(builds))
+        return;
+    char *digest = json_digest(builds);
+    if (db_exec(db, "UPDATE workers SET builds_digest = ?2 WHERE name = ?1 AND builds_digest IS NOT ?2",
+                worker, digest)) {
+        db_exec(db, "DELETE FROM worker_builds WHERE worker = ?", worker);
+        db_exec(db,
+                "INSERT OR IGNORE INTO worker_builds (build_key, commit_id, worker)"
+                " SELECT value ->> 'key', value ->> 'commit', ? FROM json_each(?) WHERE type = 'object'",
+                worker, builds);
+    }
+    g_free(digest);
+}
+
+void fleet_note_fault(struct db *db, const char *worker, const char *fault)
+{
+    if (fault)
+        db_exec(db,
+                "UPDATE workers SET fault = ?, rest_until_ms = ? + (? << min(faults, ?)), faults = faults + 1"
+                " WHERE name = ?",
+                fault, clock_now_ms(), FIRST_REST_MS, MAX_REST_DOUBLINGS, worker);
+    else
+        db_exec(db, "UPDATE workers SET fault = NULL, faults = 0 WHERE name = ? AND faults > 0", worker);
+}
+
+void fleet_remove(struct db *db, const char *worker)
+{
+    db_exec(db, "UPDATE jobs SET lease = NULL WHERE lease IN (SELECT secret FROM leases WHERE worker = ?)",
+            worker);
+    db_exec(db, "DELETE FROM workers WHERE name = ?", worker);
+}
+
+json_t *fleet_silent(struct db *db, int64_t lease_ms)
+{
+    /* An idle worker calls once for each long wait, a busy one several times for each lease. */
+    return db_column(db, "SELECT name FROM workers WHERE seen_ms < ?",
+                     clock_now_ms() - lease_ms - PROTOCOL_MAX_WAIT_MS);
+}

@@ -1,0 +1,28 @@
+/* The workers that are there, and which jobs they fit.
+ *
+ * A worker's offer: {platforms: [{name, emulated}], labels, can_build, project (null for all), local_hunt}.
+ * A job's needs:    {platform, emulated (null for either), labels, builds, project, local_hunt, host
+ * (optional)}. */
+#pragma once
+
+#include "daemon/config/config.h"
+#include "daemon/store/db.h"
+
+/* The entry of the offer's platforms that serves the needs, whatever their host; or NULL. */
+const json_t *fleet_fit(const json_t *offer, const json_t *needs);
+
+/* {slots, hosts} of the workers that fit; the hosts are the keys of an object. */
+json_t *fleet_survey(struct db *db, const struct config *config, const json_t *needs);
+/* A host with a free slot that has the build, or NULL. Free with g_free(). */
+char *fleet_host_with_build(struct db *db, const char *build_key, const char *commit);
+
+/* Notes that a worker is there. */
+void fleet_greet(struct db *db, const char *worker, const char *host, int64_t slots, const json_t *offer);
+void fleet_set_builds(struct db *db, const char *worker, const json_t *builds);
+/* A worker whose host is at fault rests, longer each time, so that it cannot spoil every job. NULL ends that.
+ */
+void fleet_note_fault(struct db *db, const char *worker, const char *fault);
+/* Forgets a worker, and frees its jobs for others. */
+void fleet_remove(struct db *db, const char *worker);
+/* The workers that have been silent for too long. */
+json_t *fleet_silent(struct db *db, int64_t lease_ms);

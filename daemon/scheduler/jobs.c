@@ -1,0 +1,113 @@
+#include "daemon/scheduler/jobs.h"
+
+#include "daemon/clock.h"
+#include "daemon/hunts/recipe.h"
+#include "daemon/scheduler/fleet.h"
+#include "daemon/scheduler/probe.h"
+
+/* How long a job is kept for an idle host that has its build. */
+enum { PREFERENCE_MS = 500 };
+/* Short jobs keep progress fresh, and lose little with a worker. */
+static const double MAX_JOB_S = 30;
+
+json_t *job_needs(const json_t *hunt, bool for_build)
+{
+    bool fetches = json_get_bool(hunt, "has_outputs");
+    if (for_build && !fetches)
+        return NULL;
+    const char *platform = json_get_text(hunt, "platform", "");
+    return json_pack("{s:s,s:O?,s:O?,s:b,s:s,s:I}", "platform",
+                     for_build ? json_get_text(hunt, "build_on", platform) : platform, "emulated",
+                     for_build ? NULL : json_object_get(hunt, "emulated"), "labels",
+                     for_build ? NULL : json_object_get(hunt, "labels"), "builds", for_build || !fetches,
+                     "project", json_get_text(hunt, "project", ""), "local_hunt",
+                     (json_int_t)(json_get_bool(hunt, "local") ? json_get_int(hunt, "id", 0) : 0));
+}
+
+char *job_build_key(const json_t *hunt, const json_t *spec, const json_t *recipe)
+{
+    json_t *build = json_copy(json_object_get(recipe, "build"));
+    json_object_del(build, "timeout_s");
+    json_t *shape = json_pack("[s,O,o,O?]", json_get_text(hunt, "platform", ""),
+                              json_object_get(recipe, "source"), build, json_object_get(spec, "environment"));
+    char *key = json_digest(shape);
+    json_decref(shape);
+    return key;
+}
+
+void jobs_withdraw(struct db *db, int64_t hunt_id)
+{
+    db_exec(db,
+            "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL AND (NOT " JOB_HAS_STARTED
+            " OR needs ->> 'host' NOT IN (SELECT host FROM workers) AND needs ->> 'host' IS NOT NULL)",
+            hunt_id);
+}
+
+/* Puts the value that a variable already has in the place of {inherited}. */
+static void add_isolation(json_t *env, json_t *isolation)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (isolation, name, value) {
+        GString *text = g_string_new(json_string_value(value));
+        g_string_replace(text, "{inherited}", json_get_text(env, name, "{inherited}"), 1);
+        json_object_set_new(env, name, json_text(text->str));
+        g_string_free(text, TRUE);
+    }
+}
+
+static json_t *make_message(const struct search *search, const json_t *hunt, const struct plan_probe *probe)
+{
+    json_t *message = recipe_for(search->spec, &probe->variant);
+    char *key = job_build_key(hunt, search->spec, message);
+    const char *commit = search->history.ids[probe->commit];
+    json_object_set_new(json_object_get(message, "build"), "key", json_string(key));
+    if (commit)
+        json_object_set_new(json_object_get(message, "source"), "commit", json_string(commit));
+    add_isolation(json_object_get(json_object_get(message, "test"), "env"),
+                  json_object_get(search->spec, "isolation"));
+    json_object_update_new(message,
+                           json_pack("{s:I,s:b,s:b,s:f}", "runs", (json_int_t)probe->runs, "stop_at_failure",
+                                     probe->stop_at_failure, "alone", probe->alone, "max_seconds",
+                                     CLAMP(json_get_real(hunt, "seconds_left", 0), 0.001, MAX_JOB_S)));
+    g_free(key);
+    return message;
+}
+
+void job_queue(struct db *db, const struct search *search, const json_t *hunt, const struct plan_probe *probe)
+{
+    const char *commit = search->history.ids[probe->commit];
+    const char *host = search_host_name(search, probe->host);
+    json_t *message = make_message(search, hunt, probe);
+    json_t *stored = probe_to_json(probe, json_object_get(search->spec, "profile"), host);
+    json_t *needs = job_needs(hunt, false);
+    const char *key = json_get_text(json_object_get(message, "build"), "key", NULL);
+    if (host)
+        json_object_set_new(needs, "host", json_string(host));
+    char *preferred = host ? g_strdup(host) : fleet_host_with_build(db, key, commit);
+    db_exec(
+        db,
+        "INSERT INTO jobs (hunt_id, kind, commit_id, build_key, needs, probe, fetches, preferred_host, shared_ms,"
+        " message) VALUES (?, 'run', ?, ?, ?, ?, ?, ?, ?, ?)",
+        search->hunt_id, commit, key, needs, stored, json_get_bool(hunt, "has_outputs"), preferred,
+        preferred ? clock_now_ms() + PREFERENCE_MS : 0, message);
+    g_free(preferred);
+    json_decref(needs);
+    json_decref(stored);
+    json_decref(message);
+}
+
+void jobs_queue_builds(struct db *db, const json_t *hunt)
+{
+    json_t *needs = job_needs(hunt, true);
+    if (!needs)
+        return;
+    db_exec(
+        db,
+        "INSERT INTO jobs (hunt_id, kind, commit_id, build_key, needs, probe, fetches, shared_ms, message)"
+        " SELECT hunt_id, 'build', commit_id, build_key, ?, probe, 0, 0, json_remove(message, '$.test') FROM jobs"
+        " WHERE hunt_id = ? AND fetches AND (build_key, commit_id) NOT IN (SELECT build_key, commit_id FROM outputs"
+        "  UNION ALL SELECT build_key, commit_id FROM jobs WHERE kind = 'build') GROUP BY build_key, commit_id",
+        needs, json_get_int(hunt, "id", 0));
+    json_decref(needs);
+}

@@ -1,0 +1,136 @@
+#include "daemon/scheduler/runs.h"
+
+#include <string.h>
+
+GBytes *run_file_bytes(const json_t *file)
+{
+    size_t size;
+    unsigned char *data = g_base64_decode(json_get_text(file, "base64", ""), &size);
+    return g_bytes_new_take(data, size);
+}
+
+static bool read_as_report(struct report *out, const void *bytes, size_t size, const struct rules *rules,
+                           const struct scan_context *context)
+{
+    struct error ignored;
+    FILE *input = size ? fmemopen((void *)bytes, size, "rb") : NULL;
+    bool read = input && report_read(out, input, rules, context, &ignored) == 0;
+    if (input)
+        fclose(input);
+    return read;
+}
+
+/* As a report, so that TAP or JSON on standard output reads as it would from CI. Whatever the readers refuse,
+ * such as output that was cut in the middle, is still text. */
+static struct scan_result scan_output(const json_t *run, const struct rules *rules,
+                                      const struct scan_context *context)
+{
+    const json_t *output = json_object_get(run, "output");
+    struct scan_result found;
+    struct report report;
+    if (read_as_report(&report, json_string_value(output), json_string_length(output), rules, context)) {
+        found = (struct scan_result){g_ptr_array_ref(report.failures), g_strdup(report.no_test_ran)};
+        report_clear(&report);
+        return found;
+    }
+    struct error ignored;
+    struct scanner *scanner = scanner_new(rules, context);
+    scanner_feed(scanner, json_get_text(run, "output", ""), json_string_length(output), &ignored);
+    scanner_finish(&found, scanner);
+    scanner_free(scanner);
+    return found;
+}
+
+/* Result files say more than the console, so their failures replace its own. */
+static void prefer_result_files(struct failed_run *failed, const json_t *run, const struct rules *rules)
+{
+    GPtrArray *failures = g_ptr_array_new_with_free_func(failure_free);
+    JSON_EACH (file, json_object_get(run, "files")) {
+        GBytes *bytes = run_file_bytes(file);
+        struct report report;
+        if (read_as_report(&report, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), rules,
+                           &(struct scan_context){0})) {
+            while (report.failures->len)
+                g_ptr_array_add(failures, g_ptr_array_steal_index(report.failures, 0));
+            report_clear(&report);
+        }
+        g_bytes_unref(bytes);
+    }
+    /* What a rule recognised on the console stays: CI may have shown only that. */
+    for (guint i = failed->failures->len; failures->len && i-- > 0;) {
+        const struct failure *shown = failed->failures->pdata[i];
+        bool repeated = shown->weak;
+        for (guint j = 0; j < failures->len; j++)
+            repeated |= strcmp(shown->key, ((struct failure *)failures->pdata[j])->key) == 0;
+        if (repeated)
+            g_ptr_array_remove_index(failed->failures, i);
+    }
+    g_ptr_array_extend_and_steal(failed->failures, failures);
+}
+
+static bool prints(const json_t *run, const char *text)
+{
+    const json_t *output = json_object_get(run, "output");
+    return text && json_is_string(output) &&
+           memmem(json_string_value(output), json_string_length(output), text, strlen(text));
+}
+
+static void read_failed_run(struct runs *runs, const json_t *run, const json_t *spec,
+                            const struct rules *rules)
+{
+    struct failed_run failed = {
+        .context =
+            {
+                .test = json_get_text(spec, "test_name", NULL),
+                .job = json_get_text(spec, "job_name", NULL),
+                .known_failed = true,
+                .exit_code = (int)json_get_int(run, "exit_code", 0),
+                .signal = (int)json_get_int(run, "signal", 0),
+                .timed_out = json_get_bool(run, "timed_out"),
+            },
+        .matches = prints(run, json_get_text(spec, "match", NULL)),
+    };
+    struct scan_result found = scan_output(run, rules, &failed.context);
+    failed.failures = found.failures;
+    prefer_result_files(&failed, run, rules);
+    runs->total++;
+    runs->seconds += json_get_real(run, "seconds", 0);
+    if (failed.failures->len || failed.matches) {
+        g_array_append_val(runs->failed, failed);
+    } else {
+        g_ptr_array_unref(failed.failures);
+        if (!runs->no_test_ran)
+            runs->no_test_ran = g_steal_pointer(&found.no_test_ran);
+    }
+    g_free(found.no_test_ran);
+}
+
+static void clear_failed_run(void *run)
+{
+    g_ptr_array_unref(((struct failed_run *)run)->failures);
+}
+
+void runs_read(struct runs *out, const json_t *result, const json_t *spec, const struct rules *rules)
+{
+    int64_t passes = MAX(0, json_get_int(result, "passes", 0));
+    *out = (struct runs){passes, passes, json_get_real(result, "pass_seconds", 0),
+                         g_array_new(FALSE, FALSE, sizeof(struct failed_run))};
+    g_array_set_clear_func(out->failed, clear_failed_run);
+    if (passes) {
+        struct scan_context context = {.test = json_get_text(spec, "test_name", NULL)};
+        struct scan_result found = scan_output(json_object_get(result, "first_pass"), rules, &context);
+        g_ptr_array_unref(found.failures);
+        out->no_test_ran = found.no_test_ran;
+        out->passes = found.no_test_ran ? 0 : passes;
+    }
+    JSON_EACH (run, json_object_get(result, "failures"))
+        read_failed_run(out, run, spec, rules);
+    if (out->passes || out->failed->len)
+        g_clear_pointer(&out->no_test_ran, g_free);
+}
+
+void runs_clear(struct runs *runs)
+{
+    g_array_unref(runs->failed);
+    g_free(runs->no_test_ran);
+}

@@ -1,0 +1,197 @@
+#include "daemon/scheduler/search.h"
+
+#include <string.h>
+
+#include "core/profile/profile.h"
+#include "daemon/history/suspects.h"
+#include "daemon/hunts/hunts.h"
+#include "worker/mirror.h"
+
+/* Of the hunted test, for the priors. */
+enum { MAX_CI_RESULTS = 20000 };
+
+static int open_repository(struct search *search, const struct config *config, bool local,
+                           const atomic_bool *cancel, struct error *err)
+{
+    const char *repository = json_get_text(json_object_get(search->spec, "source"), "repository", NULL);
+    if (local)
+        return repository ? repo_open(&search->repo, repository, err) : 0;
+    char *mirror;
+    if (mirror_update(&mirror, json_get_text(config->root, "cache", ""), repository, cancel, err) < 0) {
+        err->code = ERR_TRANSIENT;
+        return -1;
+    }
+    int rc = repo_open(&search->repo, mirror, err);
+    g_free(mirror);
+    return rc;
+}
+
+/* With tips, the commit must be behind one of them, and NULL means the first. */
+static json_t *resolve_end(git_repository *repo, const char *rev, const json_t *tips, struct error *err)
+{
+    char *id;
+    if (repo_resolve(&id, repo, rev ? rev : json_string_value(json_array_get(tips, 0)), err) < 0)
+        return NULL;
+    bool reachable = !tips;
+    JSON_EACH (tip, tips)
+        reachable = reachable || repo_contains(repo, json_string_value(tip), id);
+    json_t *end = reachable ? json_string(id) : NULL;
+    if (!reachable)
+        error_format(err, ERR_INPUT, "the commit %.12s is on none of the project's branches", id);
+    g_free(id);
+    return end;
+}
+
+static int resolve_ends(struct search *search, struct error *err)
+{
+    const json_t *branches = json_object_get(json_object_get(search->spec, "source"), "branches");
+    json_t *tips = branches ? repo_branch_tips(search->repo, branches) : NULL;
+    int rc = tips && !json_array_size(tips)
+                 ? error_set(err, ERR_INPUT, "the repository has none of the configured branches")
+                 : json_object_set_new(
+                       search->spec, "new",
+                       resolve_end(search->repo, json_get_text(search->spec, "new", NULL), tips, err));
+    json_t *old = json_object_get(search->spec, "old");
+    for (size_t i = 0; rc == 0 && i < json_array_size(old); i++)
+        rc = json_array_set_new(
+            old, i, resolve_end(search->repo, json_string_value(json_array_get(old, i)), tips, err));
+    json_decref(tips);
+    return rc;
+}
+
+static int load_history(struct search *search, struct error *err)
+{
+    const json_t *old = json_object_get(search->spec, "old");
+    const char *new = json_get_text(search->spec, "new", NULL);
+    enum plan_goal goal = search->problem.goal;
+    if (goal == GOAL_CULPRIT || goal == GOAL_FIX)
+        return history_load(&search->history, search->repo, old, new, err);
+    const char *failing = goal == GOAL_VERIFY ? json_string_value(json_array_get(old, 0)) : NULL;
+    if (failing && strcmp(failing, new) == 0)
+        return error_set(err, ERR_INPUT, "%.12s is the commit at which it failed, so it cannot hold the fix",
+                         new);
+    history_of_ends(&search->history, failing, new);
+    return 0;
+}
+
+static void add_ci_counts(struct search *search, struct db *db, const json_t *hunt)
+{
+    json_t *counts = db_rows(
+        db,
+        "SELECT r.commit_id, sum(hit) AS hits, sum(passed) AS passes FROM ("
+        " SELECT * FROM (SELECT report_id, 0 AS hit, passed FROM tests t JOIN test_results ON test_id = t.id"
+        "  WHERE t.project_id = ?1 AND t.name = ?2 ORDER BY report_id DESC LIMIT ?5) UNION ALL"
+        " SELECT * FROM (SELECT DISTINCT f.report_id, 1, 0 FROM signatures s"
+        "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ?3 AND f.report_id IS NOT NULL"
+        "  AND (?4 || '-') GLOB coalesce(f.platform, ?4) || '-*' LIMIT ?5))"
+        " JOIN reports r ON r.id = report_id WHERE NOT r.pull_request AND r.commit_id IS NOT NULL"
+        " AND (?4 || '-') GLOB coalesce(r.platform, ?4) || '-*' GROUP BY 1",
+        json_get_int(hunt, "project_id", 0), json_get_text(search->spec, "test_name", NULL),
+        json_get_text(hunt, "cluster_id", NULL), json_get_text(hunt, "platform", ""), MAX_CI_RESULTS);
+    JSON_EACH (row, counts) {
+        int32_t index = history_index(&search->history, json_get_text(row, "commit_id", ""));
+        if (index == PLAN_NONE)
+            continue;
+        search->history.commits[index].ci_hits = (int32_t)json_get_int(row, "hits", 0);
+        search->history.commits[index].ci_passes = (int32_t)json_get_int(row, "passes", 0);
+    }
+    json_decref(counts);
+}
+
+static int add_priors(struct search *search, struct store *store, const json_t *hunt, struct error *err)
+{
+    if (search->problem.goal != GOAL_CULPRIT && search->problem.goal != GOAL_FIX)
+        return 0;
+    struct db *db = store_read(store);
+    add_ci_counts(search, db, hunt);
+    json_t *files = db_column(db,
+                              "SELECT DISTINCT file.value FROM signatures s, json_each(s.files) file"
+                              " WHERE s.cluster_id = ? ORDER BY file.key",
+                              json_get_text(hunt, "cluster_id", NULL));
+    int rc = store_end(store, db, 0, err);
+    suspects_mark(&search->history, search->repo, files);
+    json_decref(files);
+    return rc;
+}
+
+static int load_spec(struct search *search, struct store *store, struct error *err)
+{
+    struct db *db = store_read(store);
+    json_t *row = db_row(db, "SELECT spec AS \"spec:json\" FROM hunts WHERE id = ?", search->hunt_id);
+    search->spec = json_incref(json_object_get(row, "spec"));
+    json_decref(row);
+    return store_end(store, db, 0, err);
+}
+
+/* So that a branch that moves cannot change what a resumed hunt is about. */
+static int pin_ends(struct search *search, struct store *store, struct error *err)
+{
+    if (resolve_ends(search, err) < 0)
+        return -1;
+    struct db *db = store_write(store);
+    db_exec(db, "UPDATE hunts SET spec = ?1 WHERE id = ?2 AND spec <> ?1", search->spec, search->hunt_id);
+    return store_end(store, db, 0, err);
+}
+
+int search_open(struct search **out, struct app *app, const struct config *config, const json_t *hunt,
+                const atomic_bool *cancel, struct error *err)
+{
+    struct search *search = g_new(struct search, 1);
+    *search = (struct search){
+        .hunt_id = json_get_int(hunt, "id", 0),
+        .hosts = g_ptr_array_new_with_free_func(g_free),
+        .trials = g_array_new(FALSE, FALSE, sizeof(struct plan_trial)),
+    };
+    struct plan_problem *problem = &search->problem;
+    if (hunt_goal_parse(&problem->goal, json_get_text(hunt, "goal", ""), err) < 0 ||
+        load_spec(search, app->store, err) < 0 ||
+        open_repository(search, config, json_get_bool(hunt, "local"), cancel, err) < 0 ||
+        (search->repo && pin_ends(search, app->store, err) < 0) || load_history(search, err) < 0 ||
+        add_priors(search, app->store, hunt, err) < 0) {
+        search_close(search);
+        return -1;
+    }
+    profile_describe(problem, json_object_get(search->spec, "profile"));
+    problem->commits = search->history.commits;
+    problem->commit_count = search->history.count;
+    problem->has_neighbours = json_object_get(search->spec, "neighbours");
+    problem->minimise = json_get_bool(search->spec, "minimise");
+    problem->measure_runs = json_get_int(search->spec, "measure_runs", 0);
+    problem->seed = (uint32_t)json_get_int(hunt, "seed", 0);
+    search->planner = planner_new(problem);
+    *out = search;
+    return 0;
+}
+
+void search_close(struct search *search)
+{
+    if (!search)
+        return;
+    if (search->planner)
+        planner_free(search->planner);
+    g_free((void *)search->problem.scenarios);
+    g_free((void *)search->problem.knobs);
+    history_clear(&search->history);
+    repo_close(search->repo);
+    json_decref(search->spec);
+    g_ptr_array_unref(search->hosts);
+    g_array_unref(search->trials);
+    g_free(search->hunted_signatures);
+    g_free(search);
+}
+
+int search_host_index(struct search *search, const char *host)
+{
+    guint index;
+    if (!host)
+        return PLAN_NONE;
+    if (g_ptr_array_find_with_equal_func(search->hosts, host, g_str_equal, &index))
+        return (int)index;
+    g_ptr_array_add(search->hosts, g_strdup(host));
+    return (int)search->hosts->len - 1;
+}
+
+const char *search_host_name(const struct search *search, int index)
+{
+    return index == PLAN_NONE ? NULL : search->hosts->pdata[index];
+}

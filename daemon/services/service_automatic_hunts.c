@@ -1,0 +1,23 @@
+#include "daemon/hunts/automatic.h"
+#include "daemon/service.h"
+#include "daemon/ticker.h"
+
+enum { INTERVAL_MS = 500 };
+
+static int start_hunts(void *app, const atomic_bool *stopping, struct error *err)
+{
+    return automatic_start_hunts(app, err);
+}
+
+static int start(void **state, struct app *app, const char *url, struct error *err)
+{
+    *state = ticker_start("automatic hunts", INTERVAL_MS, NULL, start_hunts, app);
+    return 0;
+}
+
+static void stop(void *state)
+{
+    ticker_stop(state);
+}
+
+const struct service service_automatic_hunts = {start, stop};

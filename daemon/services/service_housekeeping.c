@@ -1,0 +1,25 @@
+#include "daemon/reports/uploads.h"
+#include "daemon/service.h"
+#include "daemon/ticker.h"
+
+enum { INTERVAL_MS = 10 * 60 * 1000 };
+
+static int tidy(void *data, const atomic_bool *stopping, struct error *err)
+{
+    struct app *app = data;
+    upload_sweep(app->store);
+    return 0;
+}
+
+static int start(void **state, struct app *app, const char *url, struct error *err)
+{
+    *state = ticker_start("housekeeping", INTERVAL_MS, NULL, tidy, app);
+    return 0;
+}
+
+static void stop(void *state)
+{
+    ticker_stop(state);
+}
+
+const struct service service_housekeeping = {start, stop};

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "daemon/store/db.h"
+
+/* Applies the files of schema/migrations that the database lacks, all or none. Refuses a database that is
+ * another program's, or a newer release's. */
+int migrate(struct db *db, const char *path, struct error *err);

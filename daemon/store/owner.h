@@ -1,0 +1,10 @@
+/* One process owns a hunt. The kernel holds the claim, so it ends with the process, however that ends. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+/* In place of a hunt's id: all the hunts that the fleet does. */
+enum { OWNER_FLEET = 0 };
+
+/* Close *fd to give the claim up. ERR_CONFLICT if another process has it. */
+int owner_claim(int *fd, struct store *store, int64_t hunt_id, struct error *err);

@@ -1,0 +1,164 @@
+#include "daemon/store/store.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "daemon/store/migrate.h"
+
+/* Bounds how long the first writer of a batch waits for its commit. */
+enum { MAX_BATCH_WRITERS = 64 };
+
+/* The writers that share one transaction, each in a savepoint. The last to leave frees it. */
+struct batch {
+    int writers;
+    bool ended;
+    int rc;
+    struct error error;
+};
+
+struct store {
+    char *path;
+    GAsyncQueue *idle_readers;
+    struct db *writer;
+    GMutex write_lock;
+    GCond batch_ended;
+    atomic_int waiting_writers;
+    struct batch *batch; /* NULL between transactions */
+};
+
+static int create_file(const char *path, struct error *err)
+{
+    /* Closing a descriptor drops the process's locks on the file, so this comes before any connection. */
+    char *folder = g_path_get_dirname(path);
+    int fd = g_mkdir_with_parents(folder, 0700) < 0 ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    g_free(folder);
+    return fd < 0 ? error_from_errno(err, "cannot open the database %s", path) : close(fd);
+}
+
+static void close_reader(void *db)
+{
+    db_close(db);
+}
+
+int store_open(struct store **out, const char *path, struct error *err)
+{
+    if (create_file(path, err) < 0)
+        return -1;
+    struct store *store = g_new0(struct store, 1);
+    store->path = g_canonicalize_filename(path, NULL);
+    store->idle_readers = g_async_queue_new_full(close_reader);
+    store->writer = db_open(store->path);
+    g_mutex_init(&store->write_lock);
+    g_cond_init(&store->batch_ended);
+    db_script(store->writer,
+              "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
+              "PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF");
+    if (migrate(store->writer, path, err) < 0) {
+        store_close(store);
+        return -1;
+    }
+    *out = store;
+    return 0;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    g_async_queue_unref(store->idle_readers);
+    db_close(store->writer);
+    g_mutex_clear(&store->write_lock);
+    g_cond_clear(&store->batch_ended);
+    g_free(store->path);
+    g_free(store);
+}
+
+char *store_side_path(const struct store *store, const char *name)
+{
+    return g_strconcat(store->path, "-files/", name, NULL);
+}
+
+struct db *store_read(struct store *store)
+{
+    struct db *db = g_async_queue_try_pop(store->idle_readers);
+    if (!db) {
+        db = db_open(store->path);
+        db_script(db, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY");
+    }
+    db_exec(db, "BEGIN");
+    return db;
+}
+
+static int end_read(struct store *store, struct db *db, int rc, struct error *err)
+{
+    db_exec(db, "COMMIT");
+    if (db_take_error(db, err) < 0) {
+        db_close(db);
+        return -1;
+    }
+    /* Last in, first out: the warmest cache is used again. */
+    g_async_queue_push_front(store->idle_readers, db);
+    return rc;
+}
+
+struct db *store_write(struct store *store)
+{
+    store->waiting_writers++;
+    g_mutex_lock(&store->write_lock);
+    store->waiting_writers--;
+    if (!store->batch) {
+        store->batch = g_new0(struct batch, 1);
+        db_exec(store->writer, "BEGIN IMMEDIATE");
+    }
+    store->batch->writers++;
+    db_exec(store->writer, "SAVEPOINT writer");
+    return store->writer;
+}
+
+/* After a full disk or a failed write, SQLite may already have undone the whole transaction. */
+static void end_batch(struct store *store, bool intact)
+{
+    struct batch *batch = store->batch;
+    struct error ignored;
+    if (intact)
+        db_exec(store->writer, "COMMIT");
+    batch->rc = db_take_error(store->writer, &batch->error) < 0 || !intact ? -1 : 0;
+    if (db_in_transaction(store->writer))
+        db_exec(store->writer, "ROLLBACK");
+    db_take_error(store->writer, &ignored);
+    batch->ended = true;
+    store->batch = NULL;
+    g_cond_broadcast(&store->batch_ended);
+}
+
+static int end_write(struct store *store, struct db *db, int rc, struct error *err)
+{
+    struct batch *batch = store->batch;
+    if (db_take_error(db, err) < 0)
+        rc = -1;
+    if (rc < 0)
+        db_exec(db, "ROLLBACK TO writer");
+    db_exec(db, "RELEASE writer");
+    bool intact = db_take_error(db, &batch->error) == 0;
+    if (!intact)
+        error_format(&batch->error, ERR_TRANSIENT, "%s: a write failed, and nothing was stored", store->path);
+
+    if (!intact || store->waiting_writers == 0 || batch->writers >= MAX_BATCH_WRITERS)
+        end_batch(store, intact);
+    while (!batch->ended)
+        g_cond_wait(&store->batch_ended, &store->write_lock);
+    if (rc >= 0 && batch->rc < 0) {
+        *err = batch->error;
+        rc = -1;
+    }
+    if (--batch->writers == 0)
+        g_free(batch);
+    g_mutex_unlock(&store->write_lock);
+    return rc;
+}
+
+int store_end(struct store *store, struct db *db, int rc, struct error *err)
+{
+    return db == store->writer ? end_write(store, db, rc, err) : end_read(store, db, rc, err);
+}

@@ -1,0 +1,81 @@
+"""Which hunts the daemon starts, and what people can do with them."""
+
+import pytest
+from support.planted import FAILURE, OTHER_FAILURE, git
+from support.programs import wait_for
+
+
+def test_a_hunt_runs_with_no_daemon(heisen, plant):
+    planted = plant()
+    (heisen.home / "heisen.yaml").write_text(
+        f"projects:\n  default:\n    repository: {planted.path}\n    build: ./build.sh\n    test: ./test.sh\n")
+    assert heisen.json("hunt", heisen.ingest(FAILURE), "--config", "heisen.yaml")["culprit"] == planted.culprit
+
+
+def test_a_platform_that_no_worker_serves_is_not_attempted(heisen, plant):
+    daemon = heisen.serve({"projects": {"default": plant().project}})
+    daemon.worker("one")
+    cluster = daemon.report(FAILURE, platform="windows-arm64")
+    wait_for(lambda: "not attempted: no worker serves windows-arm64" in heisen.run("show", cluster).stdout)
+
+
+@pytest.mark.parametrize("origin", [{"pull_request": "true"}, {"backfill": "true"}, {"branch": "topic"}])
+def test_some_failures_start_no_hunt(heisen, plant, origin):
+    daemon = heisen.serve({"projects": {"default": plant().project}})
+    daemon.report(OTHER_FAILURE, **origin)
+    hunted = daemon.report(FAILURE)
+    assert wait_for(lambda: heisen.sql("SELECT cluster_id FROM hunts")) == [(hunted,)]
+    assert heisen.sql("SELECT id FROM clusters WHERE unhunted_failure_id IS NOT NULL") == []
+
+
+def test_a_commit_that_is_on_no_configured_branch_is_never_built(heisen, plant):
+    planted = plant()
+    git(planted.path, "checkout", "-q", "-b", "fork")
+    git(planted.path, "commit", "-q", "--allow-empty", "-m", "From a stranger")
+    daemon = heisen.serve({"projects": {"default": planted.project}})
+    daemon.worker("one")
+    (hunt,) = daemon.wait_for_hunts(daemon.report(FAILURE, commit=git(planted.path, "rev-parse", "HEAD")))["hunts"]
+    assert hunt["state"] == "failed" and "none of the project's branches" in hunt["note"]
+    assert planted.builds() == 0
+
+
+def test_a_hunt_can_be_cancelled_resumed_and_extended(heisen, plant):
+    planted = plant(commits=100)
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})
+    env = daemon.client_env
+    hunt = heisen.json("hunt", daemon.report(FAILURE), "--detach", "--budget", "1ms", env=env)["id"]
+    assert heisen.json("hunt", "--cancel", hunt, env=env)["state"] == "cancelled"
+
+    daemon.worker("one")
+    assert heisen.json("hunt", "--resume", hunt, env=env)["verdict"] in ("inconclusive", "not-reproduced")
+    extended = heisen.json("hunt", "--resume", hunt, "--budget", "1h", env=env)
+    assert (extended["culprit"], extended["runs"]) == (planted.culprit, planted.runs())
+
+
+def test_the_fleet_verifies_a_fix_and_finds_it(heisen, plant):
+    planted = plant(culprit=3, fixed=17)
+    daemon = heisen.serve({"projects": {"default": planted.project}})
+    daemon.worker("one")
+    cluster = daemon.report(FAILURE, commit=planted.commits[9])
+    daemon.wait_for_hunts(cluster)
+    assert heisen.json("verify", cluster, "--gate", env=daemon.client_env)["verdict"] == "fixed"
+    assert heisen.json("hunt", cluster, "--fixed", "main", env=daemon.client_env)["commits"] == [planted.commits[17]]
+
+
+def test_a_spent_daily_budget_holds_automatic_hunts_but_not_peoples(heisen, plant):
+    planted = plant()
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"daily_budget": "0s"}}}})
+    daemon.worker("one")
+    cluster = daemon.report(FAILURE)
+    wait_for(lambda: "daily budget is spent" in heisen.run("show", cluster).stdout)
+    assert heisen.json("hunt", cluster, env=daemon.client_env)["culprit"] == planted.culprit
+
+
+def test_files_that_a_failed_run_leaves_come_back(heisen, plant):
+    planted = plant()
+    project = planted.project | {"test": "./test.sh || { printf 'memory\\377' > core.1; exit 134; }", "collect": "core.*"}
+    daemon = heisen.serve({"projects": {"default": project}})
+    daemon.worker("one")
+    file = daemon.wait_for_hunts(daemon.report(FAILURE))["hunts"][0]["files"][0]
+    assert (file["name"], file["size"]) == ("core.1", 7)
+    assert heisen.json("fetch", file["id"], env=daemon.client_env) == {"base64": "bWVtb3J5/w=="}

@@ -1,0 +1,51 @@
+import pytest
+from support.planted import FAILURE
+
+
+def test_the_rate_comes_with_its_wilson_interval(heisen, plant):
+    planted = plant(period=4)
+    answer = heisen.json("repro", "--runs", 40, "--build", "./build.sh", "--", "./test.sh", cwd=planted.path)
+    assert (answer["runs"], answer["hits"], answer["rate"], answer["scenario"]) == (40, 10, 0.25, None)
+    assert answer["interval"] == pytest.approx([0.1419, 0.4019], abs=1e-4)
+    assert (planted.runs(), planted.builds()) == (40, 1)
+
+
+def test_it_runs_afresh_in_a_folder_that_is_no_repository(heisen):
+    for _ in range(2):
+        done = heisen.run("repro", "--runs", 30, "--", "sh", "-c", "echo >> ran")
+    assert "not reproduced in 30 runs, so below 11%" in done.stdout
+    assert len((heisen.home / "ran").read_text()) == 60
+
+
+def test_minimising_keeps_only_the_settings_that_matter(heisen, plant):
+    planted = plant(needs_build=False, condition='[ "$B$D" = 11 ]')
+    (heisen.home / "stress.yaml").write_text("scenarios:\n  all: {env: {A: 1, B: 1, C: 1, D: 1}}\n  one: {env: {B: 1}}\n")
+    answer = heisen.json("repro", "--stress", heisen.home / "stress.yaml", "--minimise", "--runs", 20, "--", "./test.sh",
+                         cwd=planted.path)
+    assert (answer["scenario"], answer["stress"], answer["runs"]) == ("all", ["B=1", "D=1"], 20)
+
+
+def test_a_hang_is_a_failure_and_passing_codes_can_be_chosen(heisen):
+    assert heisen.json("repro", "--runs", 2, "--timeout", "50ms", "--", "sleep", "600")["hits"] == 2
+    assert heisen.json("repro", "--runs", 2, "--pass-code", 100, "--", "sh", "-c", "exit 100")["passes"] == 2
+
+
+def test_a_cluster_replays_its_recipe_in_the_current_checkout(heisen, plant):
+    planted = plant(condition='[ "$MODE" = fast ]')
+    cluster = heisen.ingest(FAILURE)
+    assert "give the test command" in heisen.run("repro", cluster, cwd=planted.path, status=2).stderr
+    hunt = heisen.json("hunt", cluster, "--env", "MODE=fast", "--build", "./build.sh", "--", "./test.sh", cwd=planted.path)
+    assert hunt["culprit"] == planted.culprit
+
+    assert heisen.json("repro", cluster, "--runs", 10, cwd=planted.path)["hits"] == 5
+    assert (planted.path / "state.built").exists()
+
+
+def test_a_credential_stays_out_of_the_printed_command(heisen):
+    secret = "ghp_" + "a1B2" * 9
+    done = heisen.run("repro", "--json", "--runs", 2, "--env", f"GITHUB_TOKEN={secret}", "--", "false")
+    assert "heisen repro" in done.stdout and secret not in done.stdout
+
+
+def test_a_program_that_does_not_exist_is_refused(heisen):
+    assert "no-such-program" in heisen.run("repro", "--", "no-such-program", status=1).stderr
