@@ -44,7 +44,6 @@ char **job_environment(const struct job *job, const json_t *settings)
     env = environment_apply(env, settings, job->checkout);
     env = g_environ_setenv(env, "PWD", job->folder, TRUE);
     env = g_environ_setenv(env, "HEISEN_CHECKOUT", job->checkout, TRUE);
-    env = g_environ_setenv(env, "HEISEN_PLATFORM", json_get_text(job->message, "platform", ""), TRUE);
     return g_environ_setenv(env, "HEISEN_SLOT", number, TRUE);
 }
 

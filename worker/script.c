@@ -121,7 +121,6 @@ static void append_environment(GString *script, const struct job *job)
     json_object_foreach (settings, name, setting)
         if (json_is_string(setting))
             append_setting(script, name, json_string_value(setting), target);
-    append_word(script, " HEISEN_PLATFORM=", json_get_text(job->message, "platform", ""));
     g_string_append_printf(script, " HEISEN_CHECKOUT=\"$b\" HEISEN_SLOT=%d HEISEN_RUN=$r", job->slot->number);
     g_free(target);
 }
