@@ -61,11 +61,12 @@ void print_rates(const json_t *rates)
 {
     JSON_EACH (rate, rates) {
         char *text = wording_rate(rate);
+        char *settings = wording_list(json_object_get(rate, "stress"));
         const char *commit = json_get_text(rate, "commit", NULL);
-        print_field(rate_index ? "" : "Reruns", "%s on %s%s, %s%s%.12s", text,
+        print_field(rate_index ? "" : "Reruns", "%s on %s%s%s%.12s, with %s", text,
                     json_get_text(rate, "platform", ""), json_get_bool(rate, "emulated") ? " (emulated)" : "",
-                    json_get_text(rate, "scenario", "no stress"), commit ? ", at " : "",
-                    commit ? commit : "");
+                    commit ? " at " : "", commit ? commit : "", *settings ? settings : "no stress");
+        g_free(settings);
         g_free(text);
     }
 }

@@ -27,13 +27,12 @@ int64_t signature_intern(struct db *db, int64_t project_id, const struct failure
     if (id)
         return id;
     char *cluster_id = cluster_create(db, project_id, failure->key);
-    id = db_insert(
-        db,
-        "INSERT INTO signatures (project_id, key, cluster_id, kind, line, fields, files, infrastructure,"
-        " weak, first_seen, last_seen)"
-        " VALUES (?, ?, ?, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?10, ?10)",
-        project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields, failure->files,
-        failure->infrastructure, failure->weak, seen_at);
+    id = db_insert(db,
+                   "INSERT INTO signatures (project_id, key, home_id, cluster_id, kind, line, fields, files,"
+                   " infrastructure, weak, first_seen, last_seen)"
+                   " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?10, ?10)",
+                   project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields,
+                   failure->files, failure->infrastructure, failure->weak, seen_at);
     events_append(db, project_id, cluster_id, "cluster-created",
                   json_pack("{s:s}", "signature", failure->line));
     g_free(cluster_id);

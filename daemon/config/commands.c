@@ -104,7 +104,7 @@ static json_t *make_argv(const json_t *command, const char *test)
     if (!command)
         return NULL;
     if (json_array_size(command) == 1)
-        return json_pack("[s,s,O,s,s*]", "sh", "-c", json_array_get(command, 0), "sh", test);
+        return json_pack("[s,s,O,s*,s*]", "sh", "-c", json_array_get(command, 0), test ? "sh" : NULL, test);
     json_t *argv = json_array();
     JSON_EACH (word, command) {
         bool is_name = strcmp(json_string_value(word), TEST_PLACEHOLDER) == 0;

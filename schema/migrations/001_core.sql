@@ -71,7 +71,8 @@ CREATE TABLE signatures (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
     key TEXT NOT NULL,
-    cluster_id TEXT NOT NULL REFERENCES clusters, -- always a cluster that is not merged
+    home_id TEXT NOT NULL REFERENCES clusters, -- where it would be if nothing were merged
+    cluster_id TEXT NOT NULL REFERENCES clusters, -- the current_id of its home
     kind TEXT NOT NULL,
     line TEXT NOT NULL,
     fields TEXT NOT NULL, -- JSON
@@ -85,6 +86,7 @@ CREATE TABLE signatures (
     UNIQUE (project_id, key)
 ) STRICT;
 CREATE INDEX signatures_by_cluster ON signatures (cluster_id);
+CREATE INDEX signatures_by_home ON signatures (home_id);
 
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,

@@ -108,7 +108,10 @@ class Heisen:
         return Daemon(self, config or {}, **options)
 
     def close(self):
-        for process in reversed(self.processes):
+        # A worker that drains waits for its daemon to take the last result.
+        for process in sorted(reversed(self.processes), key=lambda process: "heisen-worker" not in process.log.name):
+            if "heisen-worker" in process.log.name:
+                process.send(signal.SIGINT)
             if process.popen.poll() is None:
                 process.stop()
         for process in self.processes:

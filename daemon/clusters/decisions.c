@@ -1,0 +1,167 @@
+#include "daemon/clusters/decisions.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "daemon/clusters/clusters.h"
+#include "daemon/events.h"
+
+/* The state of these clusters, of their aliases and of their signatures. Takes ids. */
+static json_t *snapshot(struct db *db, json_t *ids)
+{
+    json_t *clusters = db_rows(
+        db,
+        "SELECT id, merged_into, muted FROM clusters WHERE current_id IN (SELECT value FROM json_each(?))",
+        ids);
+    json_t *signatures = db_rows(
+        db, "SELECT id, home_id FROM signatures WHERE cluster_id IN (SELECT value FROM json_each(?))", ids);
+    json_decref(ids);
+    return json_pack("{s:o,s:o}", "clusters", clusters, "signatures", signatures);
+}
+
+static int64_t project_of(struct db *db, const char *cluster_id)
+{
+    return db_int(db, "SELECT project_id FROM clusters WHERE id = ?", cluster_id);
+}
+
+/* Brings the signatures of these clusters to where their homes now lead. */
+static void follow_homes(struct db *db, const json_t *clusters)
+{
+    /* An alias that was made since a snapshot may point at a cluster that the snapshot merges again. */
+    db_exec(db, "UPDATE clusters SET merged_into = next.merged_into FROM clusters next"
+                " WHERE next.id = clusters.merged_into AND next.merged_into IS NOT NULL");
+    db_exec(db,
+            "UPDATE signatures SET cluster_id = (SELECT current_id FROM clusters WHERE id = home_id)"
+            " WHERE cluster_id IN (SELECT value ->> 'id' FROM json_each(?))",
+            clusters);
+    /* What counts as a hit may have changed. */
+    db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE state = 'running'");
+}
+
+/* Takes before and detail. */
+static int64_t conclude(struct db *db, json_t *before, const char *cluster_id, const char *kind,
+                        json_t *detail)
+{
+    const json_t *clusters = json_object_get(before, "clusters");
+    follow_homes(db, clusters);
+    int64_t id = events_append(db, project_of(db, cluster_id), cluster_id, kind, detail);
+    db_exec(db, "INSERT INTO decisions (event_id, clusters, signatures) VALUES (?, ?, ?)", id, clusters,
+            json_object_get(before, "signatures"));
+    json_decref(before);
+    return id;
+}
+
+int cluster_merge(int64_t *decision, struct db *db, const char *from, const char *into, const char *by,
+                  struct error *err)
+{
+    if (strcmp(from, into) == 0)
+        return error_set(err, ERR_CONFLICT, "those are already one cluster, %s", into);
+    if (project_of(db, from) != project_of(db, into))
+        return error_set(err, ERR_INPUT, "%s and %s are in different projects", from, into);
+    json_t *before = snapshot(db, json_pack("[s,s]", from, into));
+    db_exec(db, "UPDATE clusters SET merged_into = ?, unhunted_failure_id = NULL WHERE current_id = ?", into,
+            from);
+    *decision = conclude(db, before, into, "merged",
+                         json_pack("{s:s,s:s,s:s}", "from", from, "into", into, "by", by));
+    return 0;
+}
+
+/* The cluster that the signature is now at home in. Free with g_free(). */
+static char *move_out(struct db *db, json_t *before, const char *id, const json_t *signature)
+{
+    const char *home = json_get_text(signature, "home_id", "");
+    if (strcmp(home, id) != 0 && db_int(db, "SELECT count(*) = 1 FROM signatures WHERE home_id = ?", home)) {
+        db_exec(db, "UPDATE clusters SET merged_into = NULL WHERE id = ?", home);
+        return g_strdup(home);
+    }
+    char *created = cluster_create(db, project_of(db, id), json_get_text(signature, "key", ""));
+    db_exec(db, "UPDATE signatures SET home_id = ? WHERE id = ?", created, json_get_int(signature, "id", 0));
+    /* After an undo, its id stays as an alias. */
+    json_array_append_new(json_object_get(before, "clusters"),
+                          json_pack("{s:s,s:s,s:i}", "id", created, "merged_into", id, "muted", 0));
+    return created;
+}
+
+int cluster_split(int64_t *decision, struct db *db, const char *id, const char *key_prefix, const char *by,
+                  struct error *err)
+{
+    if (db_int(db, "SELECT count(*) FROM signatures WHERE cluster_id = ?", id) < 2)
+        return error_set(
+            err, ERR_INPUT,
+            "%s has one signature; to tell its failures apart, add a signature rule and recluster", id);
+    json_t *found = db_rows(db,
+                            "SELECT id, key, home_id FROM signatures WHERE cluster_id = ?1"
+                            " AND (instr(key, ?2) = 1 OR instr(home_id, ?2) = 1)",
+                            id, key_prefix);
+    int rc = 0;
+    if (json_array_size(found) == 1) {
+        json_t *before = snapshot(db, json_pack("[s]", id));
+        char *into = move_out(db, before, id, json_array_get(found, 0));
+        *decision =
+            conclude(db, before, id, "split", json_pack("{s:s,s:s,s:s}", "from", id, "into", into, "by", by));
+        g_free(into);
+    } else {
+        rc = error_set(err, ERR_INPUT, "'%s' names %zu of the signatures of %s, which `heisen show` lists",
+                       key_prefix, json_array_size(found), id);
+    }
+    json_decref(found);
+    return rc;
+}
+
+int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, const char *by,
+                 struct error *err)
+{
+    if (db_int(db, "SELECT muted = ? FROM clusters WHERE id = ?", muted, id))
+        return error_set(err, ERR_CONFLICT, "%s is %s muted", id, muted ? "already" : "not");
+    json_t *before = snapshot(db, json_pack("[s]", id));
+    db_exec(db, "UPDATE clusters SET muted = ? WHERE id = ?", muted, id);
+    *decision = conclude(db, before, id, muted ? "muted" : "unmuted", json_pack("{s:s}", "by", by));
+    return 0;
+}
+
+static int check_undoable(struct db *db, const json_t *decision, int64_t id, struct error *err)
+{
+    if (!decision)
+        return error_set(err, ERR_NOT_FOUND, "there is no decision %" PRId64, id);
+    if (json_get_bool(decision, "undone_by"))
+        return error_set(err, ERR_CONFLICT, "decision %" PRId64 " is already undone", id);
+    int64_t later =
+        db_int(db,
+               "SELECT max(d.event_id) FROM decisions d, json_each(d.clusters) c WHERE d.event_id > ?"
+               " AND d.undone_by IS NULL AND c.value ->> 'id' IN (SELECT value ->> 'id' FROM json_each(?))",
+               id, json_object_get(decision, "clusters"));
+    return later ? error_set(err, ERR_CONFLICT,
+                             "undo decision %" PRId64 " first: it changed the same clusters", later)
+                 : 0;
+}
+
+int decision_undo(int64_t *undoing, struct db *db, int64_t decision, const char *scope, const char *by,
+                  struct error *err)
+{
+    json_t *found =
+        db_row(db,
+               "SELECT d.clusters AS \"clusters:json\", d.signatures AS \"signatures:json\", d.undone_by,"
+               " e.kind, e.cluster_id, e.project_id FROM decisions d JOIN events e ON e.id = d.event_id"
+               " JOIN projects p ON p.id = e.project_id WHERE e.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
+               decision, scope);
+    int rc = check_undoable(db, found, decision, err);
+    if (rc == 0) {
+        const json_t *clusters = json_object_get(found, "clusters");
+        db_exec(db,
+                "UPDATE clusters SET merged_into = value ->> 'merged_into', muted = value ->> 'muted'"
+                " FROM json_each(?) WHERE clusters.id = value ->> 'id'",
+                clusters);
+        db_exec(
+            db,
+            "UPDATE signatures SET home_id = value ->> 'home_id' FROM json_each(?) WHERE signatures.id = value ->> 'id'",
+            json_object_get(found, "signatures"));
+        follow_homes(db, clusters);
+        *undoing = events_append(db, json_get_int(found, "project_id", 0),
+                                 json_get_text(found, "cluster_id", NULL), "undone",
+                                 json_pack("{s:I,s:O,s:s}", "decision", (json_int_t)decision, "kind",
+                                           json_object_get(found, "kind"), "by", by));
+        db_exec(db, "UPDATE decisions SET undone_by = ? WHERE event_id = ?", *undoing, decision);
+    }
+    json_decref(found);
+    return rc;
+}
