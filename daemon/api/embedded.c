@@ -61,6 +61,7 @@ static int embedded_call(json_t **reply, struct api_client *client, const struct
         request.resumed = true;
     }
     request_wait_clear(&request.wait);
+    response_clear(&request.response);
     json_decref(request.params);
     if (rc == 0)
         *reply = answer;

@@ -61,3 +61,32 @@ void request_wait_clear(struct request_wait *wait)
     g_free(wait->host);
     *wait = (struct request_wait){0};
 }
+
+const char *request_header(const struct request *request, const char *name)
+{
+    char *key = g_ascii_strdown(name, -1);
+    const char *value = json_get_text(request->headers, key, NULL);
+    g_free(key);
+    return value;
+}
+
+void response_set_content(struct response *response, const char *type, GBytes *content)
+{
+    g_bytes_unref(response->content);
+    response->content = content;
+    response_set_header(response, "Content-Type", type);
+}
+
+void response_set_header(struct response *response, const char *name, const char *value)
+{
+    if (!response->headers)
+        response->headers = json_object();
+    json_object_set_new(response->headers, name, json_text(value));
+}
+
+void response_clear(struct response *response)
+{
+    g_bytes_unref(response->content);
+    json_decref(response->headers);
+    *response = (struct response){0};
+}

@@ -14,10 +14,18 @@ struct request_wait {
     char *host;  /* matched against the waker's hint */
 };
 
+/* What a handler may say to an HTTP client besides its JSON. A handler's error discards it. */
+struct response {
+    int status;      /* 0 for 200 */
+    GBytes *content; /* sent in place of the JSON */
+    json_t *headers; /* these replace the usual ones of the same name */
+};
+
 struct request {
     struct app *app;
     const char *method, *path;
-    json_t *params; /* strings, from the query and from the route's :names */
+    json_t *params;  /* strings, from the query and from the route's :names */
+    json_t *headers; /* read through request_header() */
     const json_t *body;
     FILE *file; /* the body of a route that takes a file; NULL if there is none */
     struct caller caller;
@@ -25,6 +33,7 @@ struct request {
     struct db *db; /* open for the call if the route asks for it */
     bool resumed;  /* this is not the first call for a request that waits */
     struct request_wait wait;
+    struct response response;
 };
 
 enum route_access {
@@ -60,3 +69,10 @@ const char *request_scope(const struct request *request);
  */
 int request_project(const char **out, const struct request *request, struct error *err);
 void request_wait_clear(struct request_wait *wait);
+/* The name is in any case. NULL if absent, as all are in a call from the same process. */
+const char *request_header(const struct request *request, const char *name);
+
+/* Answers with content in place of JSON. Takes content. */
+void response_set_content(struct response *response, const char *type, GBytes *content);
+void response_set_header(struct response *response, const char *name, const char *value);
+void response_clear(struct response *response);

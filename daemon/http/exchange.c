@@ -31,10 +31,16 @@ static int append_text(const char *text, size_t size, void *output)
 /* Takes reply. */
 static void set_reply(struct exchange *exchange, int status, json_t *reply)
 {
-    exchange->status = status;
+    const struct response *response = &exchange->request.response;
+    exchange->status = response->status ? response->status : status;
     evbuffer_drain(exchange->output, evbuffer_get_length(exchange->output));
-    json_dump_callback(reply, append_text, exchange->output, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    evbuffer_add(exchange->output, "\n", 1);
+    if (response->content) {
+        evbuffer_add(exchange->output, g_bytes_get_data(response->content, NULL),
+                     g_bytes_get_size(response->content));
+    } else {
+        json_dump_callback(reply, append_text, exchange->output, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        evbuffer_add(exchange->output, "\n", 1);
+    }
     json_decref(reply);
 }
 
@@ -43,6 +49,7 @@ static void set_error(struct exchange *exchange, const struct error *err)
     if (err->code == ERR_INTERNAL || err->code == ERR_TRANSIENT)
         log_line(LOG_ERR, "%s %s: %s", exchange->request.method, exchange->path, err->message);
     request_wait_clear(&exchange->request.wait);
+    response_clear(&exchange->request.response);
     set_reply(
         exchange, error_http_status(err->code),
         json_pack("{s:{s:s,s:s}}", "error", "code", error_code_name(err->code), "message", err->message));
@@ -59,6 +66,17 @@ static int read_query(json_t *params, const char *query, struct error *err)
     return 0;
 }
 
+static json_t *read_headers(const struct evkeyvalq *pairs)
+{
+    json_t *headers = json_object();
+    for (const struct evkeyval *pair = pairs->tqh_first; pair; pair = pair->next.tqe_next) {
+        char *name = g_ascii_strdown(pair->key, -1);
+        json_object_set_new_nocheck(headers, name, json_text(pair->value));
+        g_free(name);
+    }
+    return headers;
+}
+
 struct exchange *exchange_new(struct app *app, struct evhttp_request *http)
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(http);
@@ -70,7 +88,8 @@ struct exchange *exchange_new(struct app *app, struct evhttp_request *http)
         .http = http,
         .request = {.app = app,
                     .method = method_name(evhttp_request_get_command(http)),
-                    .params = json_object()},
+                    .params = json_object(),
+                    .headers = read_headers(evhttp_request_get_input_headers(http))},
         .path = g_strdup(path ? path : "/"),
         .token = is_bearer ? g_strdup(authorization + strlen(BEARER)) : NULL,
         .input = evbuffer_new(),
@@ -118,7 +137,7 @@ void exchange_handle(struct exchange *exchange)
         set_reply(exchange, HTTP_OK, reply);
 }
 
-void exchange_finish(struct exchange *exchange)
+static void write_headers(const struct exchange *exchange)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(exchange->http);
     evhttp_add_header(headers, "Content-Type", "application/json");
@@ -126,12 +145,25 @@ void exchange_finish(struct exchange *exchange)
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     if (exchange->status == error_http_status(ERR_UNAUTHENTICATED))
         evhttp_add_header(headers, "WWW-Authenticate", "Bearer");
+    const char *name;
+    json_t *value;
+    json_object_foreach (exchange->request.response.headers, name, value) {
+        evhttp_remove_header(headers, name);
+        evhttp_add_header(headers, name, json_string_value(value));
+    }
+}
+
+void exchange_finish(struct exchange *exchange)
+{
+    write_headers(exchange);
     evhttp_send_reply(exchange->http, exchange->status, NULL, exchange->output);
 
     if (exchange->request.file)
         fclose(exchange->request.file);
     request_wait_clear(&exchange->request.wait);
+    response_clear(&exchange->request.response);
     json_decref(exchange->request.params);
+    json_decref(exchange->request.headers);
     json_decref(exchange->body);
     evbuffer_free(exchange->input);
     evbuffer_free(exchange->output);
