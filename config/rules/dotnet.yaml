@@ -135,7 +135,18 @@ rules:
     find_before: '^\h*(?<fatal>Unhandled Exception):$'
     stack: dotnet
     key: [type, frames|message]
+    key_if_generic: test
     title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
+
+  - name: dotnet-test-verdict
+    kind: test-failure
+    role: verdict
+    triggers: '  Failed '
+    start: '^Failed (?<test>\S.*?) \[[^\]]*s\]$'
+    lines: 400
+    until: ['^(?:Failed|Passed|Skipped)[ !]', '\[(?:FAIL|SKIP)\]$', '^Test Run ', '^Results File: ']
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
 
   # NUnit and Assert.True with a message of its own print no name for the assertion.
   - name: dotnet-test-failure

@@ -6,6 +6,7 @@ patterns:
   worrying: '.*?(?i:\b(?:errors?|fail(?:s|ed|ure)?|expected|mismatch|cannot|could not|unable|invalid|wrong|timed out|corrupt\w*)\b)'
   # A time, a process or a thread that a logger puts first
   log_lead: '(?:(?:%{timestamp}|\[[^\]\n]*\]|[\w.-]+\[\d+\]:)\h+)*'
+  last_words: '(?s:.*)^\h*+(?!%{boilerplate})(?=%{alarming}|%{worrying}|.*\.\w+:\d+)%{log_lead}(?<message>.+)'
   shell_signal: 'Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/(?:breakpoint|BPT) trap|Killed'
   shell_report: '(?:^|: line \d+: +\d+ |^\[\d+\]\+? +\d* *|\*\*\* \[.*\] )'
   shell_end: '(?:: \d+)?(?: +\(core dumped\)|$| {2,})'
@@ -37,7 +38,7 @@ rules:
     triggers: [Aborted, Abort trap, ' signal 6', 'code 134', "code '134", 'status 134']
     start: '%{aborted}'
     before: 3
-    find_before: '(?s:.*)^\h*+(?!%{boilerplate})(?=%{alarming}|%{worrying}|.*\.\w+:\d+)%{log_lead}(?<message>.+)'
+    find_before: '%{last_words}'
     require: message
     key: [signal, message]
     title: 'Aborted: {message}'

@@ -17,8 +17,8 @@ test_decorations:
   # Arguments, the index of a case, Go's subtests, and the ending of a file's name
   - '(?<=\S)[(\[].*'
   - '(?:/\d+)+(?=\.|$)'
-  - '^(?:\S+[. ])?(?=(?:Test|Fuzz|Example)\w*(?:/|$))'
-  - '\b(?:Test|Fuzz|Example)\w*\K/[^.]*$'
+  - '^\S+[. ](?=(?:Test|Fuzz|Example)\w*/)'
+  - '\b(?:Test|Fuzz|Example)(?!s?/)\w+\K/.*'
   - '\.(?:py|sh|cmd|dll|exe|ll|c|cpp|[cm]?js|java)\b'
 
 rules:
@@ -29,12 +29,12 @@ rules:
     lines: 40
     until: ['^\[ +(?:FAILED|OK|RUN) +\]', ': Failure$']
     find:
-      - 'Expected equality of these values:\n\h*(?<expression>.+)'
+      - 'Expected equality of these values:\n\h*(?<expression>.+)\n(?:\h*Which is.*\n)?\h*(?<other>.+)'
       - 'Value of: (?<expression>.+)'
       - 'Expected: (?<expression>.+?)(?:, actual: .*)?$'
-      - '(?:Failure\n|error: )(?:\h*Failed\n)?\h*(?<message>(?<gist>.+))'
-    key: [test, file, expression|gist]
-    title: '[{suite}.]{test} failed[ in {file}][: {expression}]'
+      - '(?:Failure\n|error: )(?:\h*Failed\n)?\h*+(?!Expected|Value of)(?<message>(?<gist>.+))'
+    key: [test, file, expression|gist, other]
+    title: '[{suite}.]{test} failed[ in {file}][: {expression}][ == {other}][: {message}]'
 
   - name: cmocka
     role: check
@@ -53,21 +53,22 @@ rules:
       - '^(?<file>.+?)(?::\d+|\(\d+\)): FAILED:$'
       - '^(?<file>.+?)(?::\d+|\(\d+\)): (?:FATAL )?ERROR: (?<expression>.+) is NOT correct!'
     before: 30
+    since: '^~{20,}$'
     lines: 12
     until: ['^[-=]{20,}$', ': FAILED:$']
-    find: ['\A.*FAILED:\n\h*(?<expression>[A-Z_]+\(.*)', '\A.*FAILED:\n\h*(?<message>.+)']
+    find: ['\A.*FAILED:\n\h*(?<expression>[A-Z_]+\(.*)', '\A.*FAILED:\n\h*+(?![A-Z_]+\()(?<message>.+)']
     find_before: ['(?s:.*)^\h*-{20,}\n\h*(?<test>[^\s-].*)\n(?:\h+\S.*\n)*?\h*-{20,}$', '(?s:.*)TEST CASE: +(?<test>.+)']
+    require: test
     key: [test, file, expression|message]
     title: '[{test}: ]{expression}{message} failed in {file}'
 
   - name: verdict-with-output
     kind: test-failure
     role: verdict
-    triggers: ['[FAIL]', '  Failed ', 'not ok ', FAILED]
+    triggers: ['[FAIL]', 'not ok ', FAILED]
     start:
-      # xunit, dotnet test, TAP, Gradle
+      # xunit, TAP, Gradle
       - '^(?<test>\S.*?) \[FAIL\]$'
-      - '^Failed (?<test>\S.*?) \[[^\]]*s\]$'
       - '^not ok \d+(?: -)? (?!.*# (?i:todo|skip))(?<test>\S.*?)(?: #.*)?$'
       - '^(?<suite>[\w.$]+) > (?:.+ > )?(?<test>.+?) FAILED$'
     lines: 400
@@ -141,11 +142,13 @@ rules:
   - name: tests-passed
     role: passed
     triggers: ['[  PASSED  ]', 'Tests run: ', 'Total: ', Passed!, 100% tests passed, All tests passed, 'OK (', _PASSED,
-               EXECUTION - PASSED, 'Status: SUCCESS', 'Result: PASS', Test Run Successful, ' 0 tests failed']
+               EXECUTION - PASSED, 'Status: SUCCESS', 'Result: PASS', Test Run Successful, ' 0 tests failed',
+               '> Task :', ' out of ']
     start:
       - '^\[  PASSED  \] [1-9]|^Tests run: [1-9]\d*, Failures: 0, Errors: 0|Total: +[1-9]\d*, Errors: 0, Failed: 0'
       - '^Passed! +- |^100% tests passed|^All tests passed|^OK \([1-9]\d* tests?\)|^\S+_PASSED$|^END EXECUTION - PASSED'
       - '^\[doctest\] Status: SUCCESS|^Result: PASS|^Test Run Successful|^\[ +0 tests failed'
+      - '^> Task \S*:test$|^Executed [1-9]\d* out of \d+ tests?: \d+ tests? pass(?:es)?\.'
 
   - name: job-passed
     role: job-passed

@@ -23,10 +23,10 @@ rules:
       - 'Assertion failed at (?<file>%{path}):\d+:? ?(?<expression>.*?)(?: (?:\[\S+\] )*VMState: .*)?$'
       - '\*\* ASSERTION FAILED \*\* at (?<file>%{path}):\d+: (?<expression>.+)'
     lines: 4
-    find: 'VMState: \w+\s+(?:\[\S+\]\s+)*+(?!compiling )(?:Node \w+ \[\w+\]: )?(?<message>\S.*?)(?: (?:\[\S+\] )*compiling .*)?$'
+    find: 'VMState: \w+\s+(?:\[\S+\]\s+)*+(?!compiling )(?:Node \w+ \[\w+\]: )?(?<message>(?<gist>\S.*?))(?: (?:\[\S+\] )*compiling .*)?$'
     key: [expression, file]
     generic: '%{generic_expression}'
-    key_if_generic: message
+    key_if_generic: gist
     title: "OpenJ9 assertion '{expression}' failed in {file}[: {message}]"
 
   - name: openj9-crash
@@ -36,19 +36,17 @@ rules:
     lines: 150
     find: '^\h*Module=(?<module>.+)'
     stack: openj9
-    key: [type, module, frames]
-    generic: '^$'
-    key_if_generic: state
+    key: [type, module, state, frames]
     title: '{type}[ in {frames}][ ({module})][, vmState {state}]'
 
   - name: hotspot-internal-error
     triggers: Internal Error (
     start: 'Internal Error \((?<file>.+?):\d+\), pid='
     lines: 2
-    find: '\A.*\n\h*#? *(?:(?:assert|guarantee)\((?<expression>.*?)\) failed:? ?|fatal error: |Error: )?(?<message>[^\s#].*)?'
-    key: [expression|message, file]
+    find: '\A.*\n\h*#? *(?:(?:assert|guarantee)\((?<expression>.*?)\) failed:? ?|fatal error: |Error: )?(?<message>(?<gist>[^\s#].*))?'
+    key: [expression|gist, file]
     generic: '%{generic_expression}'
-    key_if_generic: message
+    key_if_generic: gist
     title: "HotSpot internal error in {file}[: '{expression}' failed][: {message}]"
 
   - name: hotspot-crash
@@ -65,7 +63,7 @@ rules:
   - name: java-exception
     role: error
     triggers: ['Exception: ', "Exception\n", "Exception\r", 'Error: ', "Error\n", "Error\r", 'Failure: ', 'Throwable: ',
-               Exception in thread]
+               "Exception\e", "Error\e", 'Exception\r', 'Exception\n', Exception in thread]
     start: '(?:(?<fatal>Exception in thread "main") |^|(?<=[\s:]))(?<!Caused by: )%{java_exception}(?::|$)'
     lines: 1000
     until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^%{java_exception}(?::|$)']
@@ -74,4 +72,5 @@ rules:
       - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*(?:at |[\w$.]+\([\w$]+\.java).*\n|\h*\[\.\.\.\]\n)++))?'
     stack: java
     key: [type, frames|message]
+    key_if_generic: test
     title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'

@@ -6,7 +6,7 @@ patterns:
 stacks:
   javascript:
     frame: ['(?:at )?(?:async )?(?:new )?(?<function>[^\s(]+)(?: \[as \S+\])? \(%{js_location}\)', '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$']
-    drop: ['^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
+    drop: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
     with_file: true
     skip: '@ (?:node:|internal/)|/node_modules/|@ node_modules/'
 
@@ -38,17 +38,16 @@ rules:
     key: [message, test]
     title: '{message}[ in {test}]'
 
-  # An assertion in an anonymous function is known by its test.
+  # An error in an anonymous function is known by its test.
   - name: javascript-error
     role: error
     triggers: ['Error: ', 'Error [', 'Exception [']
-    start: '^(?:Uncaught |\[cause\]: )?\[?(?<type>(?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?: (?<message>(?<gist>.*))'
+    start: '^(?:Uncaught |\[cause\]: )?\[?(?<type>(?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?: (?<message>.*)'
     lines: 80
     until: ['^(?:not )?ok \d', '^\xE2(?:\x9C[\x94\x96]|\x97\x8F) ', '^\d+\) ', '^Node\.js v', '^\w*Error(?: \[\w+\])?: ']
     stack: javascript
     require: frames
     key: [type, frames]
-    generic: '(?i)expect|assert'
     key_if_generic: test
     title: '{type} in {frames}[ ({test})]: {message}'
 
@@ -67,7 +66,6 @@ rules:
     stack: javascript
     require: frames
     key: [type, frames]
-    generic: '(?i)expect|assert'
     key_if_generic: test
     title: '{type} in {frames}[ ({test})]: {message}'
 

@@ -10,13 +10,16 @@ prefixes:
   # GitLab's timestamps, then those of GitHub, Azure, Jenkins, Docker and Kubernetes
   - '%{timestamp} [0-9a-f]{2}[OE][ +]'
   - '%{timestamp}(?: std(?:out|err) [FP])?(?: |$)'
-  - '\[(?:%{timestamp}|%{clock}| *\d+\.\d{3,6})\](?: |$)'
+  - '\[(?:%{timestamp}|%{clock}| *\d+\.\d{3,6})\](?! :\t)(?: |$)'
   - '%{clock}(?:  ?|$)'
+  # TeamCity and Cloud Build
+  - '\[%{clock}\][ A-Za-z]:\h+(?:\[Step \d+/\d+\](?: |$))?'
+  - 'Step #\d+(?: - "[^"]*")?:(?: |$)'
   # gh run view --log
   - '[^\t]{1,100}\t[^\t]{1,100}\t(?:\xEF\xBB\xBF)?%{timestamp}(?: |$)'
-  - '##\[(?:error|warning|debug)\]'
+  - '##\[(?:error|warning|debug)\]|(?:Error|Warning):  '
   # Streams, Maven, XHarness, xunit under dotnet test, Ant, OpenJ9's system tests
-  - '\h*\[(?:OUT|ERR|std(?:out|err)|STD(?:OUT|ERR)|INFO|ERROR|WARN(?:ING)?|DEBUG|junit|java|exec|testng)\](?: |$)'
+  - '\[(?:OUT|ERR|std(?:out|err)|STD(?:OUT|ERR)|INFO|ERROR|WARN(?:ING)?|DEBUG|junit|java|exec|testng)\](?: |$)'
   - '(?:dbug|info|warn|fail|crit): '
   - '\[xUnit\.net %{clock}\] '
   - '(?<stream>[A-Z]\w{1,5}) (?:stderr|stdout|%{clock} -)(?: |$)'
@@ -29,7 +32,7 @@ prefixes:
   - '(?<stream>[a-z][\w.-]*[-_]\d+) +\|(?: |$)'
   - '\[(?<stream>pod/[^\]]+)\](?: |$)'
   - '#(?<stream>\d+) \d+\.\d{1,3}(?: |$)'
-  - '(?<stream>\d{1,5}):(?: |$)'
+  - '\A(?<stream>\d{1,5}):(?: |$)'
   - '[A-Z][a-z]{2} [ \d]\d %{clock} \S+ [\w.-]+\[\d+\]:(?: |$)'
 
 wrappers:

@@ -139,14 +139,14 @@ rules:
     key: [type, frames]
     title: '{tool}: {type}[ in {frames}]'
 
-  # Its stack is printed only on request, so it is no part of the signature.
   - name: ubsan
     triggers: ' runtime error: '
-    start: '(?<![^\s''"])(?<file>%{path}):\d+:\d+: runtime error: (?<message>.+)'
+    start: '(?<![^\s''"])(?<file>%{path}):\d+:\d+: runtime error: (?<message>(?<gist>.+))'
     lines: 40
     while: ['^#\d', '^SUMMARY: Undef', 'note: ']
-    key: [file, message]
-    title: 'Undefined behaviour in {file}: {message}'
+    stack: native
+    key: [file, gist, frames|message]
+    title: 'Undefined behaviour in [{frames} at ]{file}: {message}'
 
   - name: valgrind
     triggers: ['== Invalid ', '== Conditional jump', '== Use of uninit', '== Mismatched free']
@@ -155,6 +155,17 @@ rules:
     while: '^==\d+== +\S'
     find: '(?:at|by) 0x\w+: (?<symbol>.+) \((?!vg_replace|in )(?<file>[^:()]+):\d+\)'
     title: 'Valgrind: {message}[ in {symbol}]'
+
+  - name: debugger-abort
+    kind: abort
+    role: crash
+    triggers: received signal SIGABRT
+    start: 'received signal (?<signal>SIGABRT), '
+    before: 3
+    find_before: '%{last_words}'
+    require: message
+    key: [signal, message]
+    title: 'Aborted: {message}'
 
   - name: debugger-crash
     kind: native-crash

@@ -36,6 +36,7 @@ rules:
     stack: python
     require: type
     key: [type, frames|message]
+    key_if_generic: test
     title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
 
   - name: pytest-exception

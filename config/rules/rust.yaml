@@ -14,7 +14,8 @@ rules:
       - '\A.* panicked at (?!'')(?<file>.+):\d+:\d+:\n\h*%{rust_message}'
       - '\A.* panicked at ''%{rust_message}(?:'', \S+:\d+:\d+)?$'
       - ''', (?<file>\S+):\d+:\d+$'
-    key: [expression|gist, file]
+      - 'on an `Err` value: (?<error>[A-Z]\w*)'
+    key: [expression|gist, error, file]
     generic: ['^assertion (?:`left|failed: `\(left)', '^explicit panic']
     key_if_generic: test
     title: 'Rust panic in {file}[ ({test})]: {message}'
@@ -30,6 +31,19 @@ rules:
     role: verdict
     triggers: [FAILED, 'FAIL [']
     start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$']
+    key: [suite, test]
+    title: '[{suite}::]{test} failed'
+
+  # With --nocapture, a test's output comes between its name and its verdict.
+  - name: cargo-split-verdict
+    kind: test-failure
+    role: verdict
+    triggers: [" ... \n", " ... \r", " ... \e", ' ... thread ']
+    start: '^test (?<test>\S+)(?: - should panic)? \.\.\.(?:$| thread )'
+    lines: 200
+    until: '^test '
+    find: '^\h*(?<verdict>FAILED)$'
+    require: verdict
     key: [suite, test]
     title: '[{suite}::]{test} failed'
 

@@ -41,15 +41,16 @@ static void append_lines(struct block *block, const struct passage *passage, con
     g_string_free(joined, TRUE);
 }
 
-static void gather_before(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule)
+static void gather_before(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule,
+                          int64_t floor)
 {
     const struct line *start = passage_line(passage, number), *line;
     for (int back = 1; back <= rule->before && (line = passage_line(passage, number - back)); back++) {
         if (!same_stream(line, start))
             continue;
         const char *text = skip_indentation(passage_text(passage, line));
-        if (pattern_matches(passage->match, rule->since, text) ||
-            pattern_matches(passage->match, passage->rules->test_marker, text))
+        if (line->position <= floor ||
+            pattern_matches(passage->match, rule->since ? rule->since : passage->rules->test_marker, text))
             break;
         g_ptr_array_insert(lines, 0, (void *)line);
     }
@@ -86,13 +87,14 @@ static void gather_from(GPtrArray *lines, struct passage *passage, int number, c
     }
 }
 
-void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule)
+void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule,
+                int64_t floor)
 {
     *block = (struct block){.text = g_string_new(NULL),
                             .lines = g_array_new(FALSE, FALSE, sizeof(struct block_line)),
                             .delimited = rule->until || rule->continues || rule->indented};
     GPtrArray *lines = g_ptr_array_new();
-    gather_before(lines, passage, number, rule);
+    gather_before(lines, passage, number, rule, floor);
     append_lines(block, passage, lines);
     block->first = block->lines->len;
     g_ptr_array_set_size(lines, 0);

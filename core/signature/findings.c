@@ -165,18 +165,19 @@ static void drop_echoes(struct findings *findings)
     }
 }
 
-/* How much a finding says by itself. Of those that may be mere noise, only the one that says most is kept. */
-static int weight(const struct finding *finding)
+/* How much a finding says by itself. Below WEIGHT_CERTAIN it may be mere noise. */
+enum weight { WEIGHT_EXIT, WEIGHT_ASIDE, WEIGHT_VERDICT, WEIGHT_LOGGED, WEIGHT_CERTAIN };
+
+static enum weight weight(const struct finding *finding)
 {
-    if (finding->role == ROLE_EXIT)
-        return 1;
-    if (finding->role == ROLE_VERDICT)
-        return 3;
-    if (finding->role == ROLE_INFRASTRUCTURE && !finding->confirmed)
-        return 2;
-    return finding->role == ROLE_ERROR && !finding->confirmed ? 4 : 5;
+    if (finding->role == ROLE_EXIT || finding->role == ROLE_VERDICT)
+        return finding->role == ROLE_EXIT ? WEIGHT_EXIT : WEIGHT_VERDICT;
+    if (finding->confirmed || (finding->role != ROLE_ERROR && finding->role != ROLE_INFRASTRUCTURE))
+        return WEIGHT_CERTAIN;
+    return finding->role == ROLE_INFRASTRUCTURE || finding->test.leaf ? WEIGHT_ASIDE : WEIGHT_LOGGED;
 }
 
+/* Noise is kept only if nothing says more: then the last error, or the first exit status. */
 static void drop_noise(struct findings *findings)
 {
     const struct finding *best = NULL;
@@ -185,7 +186,7 @@ static void drop_noise(struct findings *findings)
         (weight(finding) == weight(best) && finding->role != ROLE_EXIT))
         best = finding;
     EACH_KEPT(finding, findings)
-    finding->dropped = finding != best && finding->role != ROLE_VERDICT && weight(finding) < 5;
+    finding->dropped = finding != best && finding->role != ROLE_VERDICT && weight(finding) < WEIGHT_CERTAIN;
 }
 
 /* Marks each verdict that some other finding accounts for. One that no verdict claims accounts for those

@@ -156,7 +156,7 @@ char *normalise_signal(const char *spelling)
 
 char *normalise_message(struct match *match, const struct rules *rules, const char *message)
 {
-    char *masked = pattern_replace(match, rules->variable, message, "*");
+    char *masked = pattern_replace(match, rules->variable, message, "#");
     char *result = normalise_spaces(masked);
     g_free(masked);
     for (size_t size = strlen(result); size && strchr(".: ", result[size - 1]);)
@@ -167,7 +167,10 @@ char *normalise_message(struct match *match, const struct rules *rules, const ch
 char *normalise_gist(struct match *match, const struct rules *rules, const char *message)
 {
     char *gist = normalise_message(match, rules, message);
-    gist[strcspn(gist, "*:=<[{'\",")] = '\0';
+    char *end = gist;
+    while (g_str_has_prefix(end += strcspn(end, "#:=<[{'\","), "::"))
+        end += strlen("::");
+    *end = '\0';
     return g_strchomp(gist);
 }
 

@@ -16,7 +16,7 @@ char *normalise_symbol(const char *symbol);
 char *normalise_function(const char *symbol);
 /* SIGSEGV for 11, 139, SEGV, "Segmentation fault" and Windows' 0xC0000005. */
 char *normalise_signal(const char *spelling);
-/* Numbers, addresses, paths and the like become "*". */
+/* Numbers, addresses, paths and the like become "#". */
 char *normalise_message(struct match *match, const struct rules *rules, const char *message);
 /* The words with which a message begins, before any value. */
 char *normalise_gist(struct match *match, const struct rules *rules, const char *message);

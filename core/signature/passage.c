@@ -115,12 +115,13 @@ static bool could_end_margin(const char *text, size_t size)
              memchr(text, '.', size) && !memchr(text, '[', size));
 }
 
-bool passage_find_margin(struct passage *passage, int number)
+bool passage_next_margin(struct passage *passage, int number)
 {
     static const int neighbours[] = {1, 2, -1, -2};
     const char *text = passage_line(passage, number)->text;
     passage->margin = text;
-    for (size_t size = strnlen(text, MAX_MARGIN_BYTES); size > 0; size--) {
+    size_t size = passage->margin_size ? passage->margin_size - 1 : strnlen(text, MAX_MARGIN_BYTES);
+    for (; size > 0; size--) {
         if (!could_end_margin(text, size))
             continue;
         int witnesses = 0;

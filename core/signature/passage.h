@@ -24,7 +24,8 @@ void passage_clear(struct passage *passage);
 const struct line *passage_line(struct passage *passage, int number);
 /* The line's text without the margin. */
 const char *passage_text(const struct passage *passage, const struct line *line);
-/* Sets the margin from that line and its neighbours, and says whether there is one. */
-bool passage_find_margin(struct passage *passage, int number);
+/* Steps through the margins that the line shares with its neighbours, the longest first. False, with no
+ * margin set, after the last. */
+bool passage_next_margin(struct passage *passage, int number);
 
 const char *skip_indentation(const char *text);

@@ -243,35 +243,41 @@ static bool is_generic(struct match *match, const struct reduction *reduction)
                            json_get_text(reduction->values, "expression", message));
 }
 
+/* Fills the fields that make the key, and says whether different bugs may well share them. */
+static bool choose_fields(json_t *fields, struct match *match, struct reduction *reduction)
+{
+    const struct rule *rule = reduction->rule;
+    if (rule->key)
+        copy_fields(fields, reduction->values, rule->key);
+    else
+        json_object_update(fields, reduction->values);
+    size_t count = json_object_size(fields);
+    bool generic = is_generic(match, reduction);
+    if (generic)
+        copy_fields(fields, reduction->values, rule->key_if_generic);
+    /* A title shows what is only sometimes part of the signature just when it is. */
+    JSON_EACH (name, rule->key_if_generic)
+        if (!json_object_get(fields, json_string_value(name)))
+            json_object_del(reduction->values, json_string_value(name));
+    if (rule->weak || !json_object_size(fields))
+        return true;
+    if (rule->generic)
+        return generic && json_object_size(fields) == count;
+    return generic && (rule->role == ROLE_CRASH || json_object_get(fields, "frames")) &&
+           !json_object_get(fields, "test");
+}
+
 void reduce_to_signature(struct failure *failure, struct match *match, struct reduction *reduction,
                          const struct test_name *test)
 {
     const struct rule *rule = reduction->rule;
-    json_t *values = reduction->values;
-    json_object_del(values, "suite");
-    if (test->leaf)
-        json_object_set_new(values, "test", json_text(test->leaf));
-    if (test->suite)
-        json_object_set_new(values, "suite", json_text(test->suite));
-
+    json_object_del(reduction->values, "suite");
+    if (test->leaf && (rule->key || rule->role == ROLE_VERDICT))
+        json_object_set_new(reduction->values, "test", json_text(test->leaf));
+    if (test->suite && rule->key)
+        json_object_set_new(reduction->values, "suite", json_text(test->suite));
     failure->fields = json_object();
-    copy_fields(failure->fields, values, rule->key);
-    if (!rule->key)
-        json_object_update(failure->fields, values);
-    size_t plain_count = json_object_size(failure->fields);
-    bool generic = is_generic(match, reduction);
-    if (generic)
-        copy_fields(failure->fields, values, rule->key_if_generic);
-    bool keyed_by_stack = json_object_get(failure->fields, "frames") || rule->role == ROLE_CRASH;
-    failure->weak =
-        rule->weak ||
-        (generic && json_object_size(failure->fields) == plain_count && (rule->generic || keyed_by_stack)) ||
-        !json_object_size(failure->fields);
-    /* A title shows what is only sometimes part of the signature just when it is. */
-    JSON_EACH (name, rule->key_if_generic)
-        if (!json_object_get(failure->fields, json_string_value(name)) &&
-            strcmp(json_string_value(name), "message") != 0)
-            json_object_del(values, json_string_value(name));
+    failure->weak = choose_fields(failure->fields, match, reduction);
 
     json_t *identity = json_pack("[sO]", rule->kind, failure->fields);
     failure->key = json_digest(identity);

@@ -230,7 +230,7 @@ static GPtrArray *section_patterns(struct compiler *compiler, const char *sectio
 static void compile_sections(struct compiler *compiler)
 {
     struct rules *rules = compiler->rules;
-    rules->prefix = section_pattern(compiler, "\\A", "prefixes");
+    rules->prefix = section_pattern(compiler, "\\A\\h*+", "prefixes");
     rules->wrapper = section_pattern(compiler, "\\A", "wrappers");
     rules->test_marker = section_pattern(compiler, "\\A", "test_markers");
     rules->test_decoration = section_pattern(compiler, "", "test_decorations");

@@ -26,7 +26,7 @@ struct tally {
 /* The latest verdict whose block holds its test's output. */
 struct heading {
     char *line, *test;
-    int64_t end;
+    int64_t start, end;
 };
 
 struct scanner {
@@ -41,6 +41,7 @@ struct scanner {
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_COUNT];  /* lines up to here belong to the role's latest finding */
     const char *shown[ROLE_COUNT]; /* the title or name of the role's first rule to match */
+    int64_t floor; /* lines up to here belong to findings that began before the current line */
     int64_t size;
     bool has_text;
     char *head; /* the start of the stream, until it has been searched for clues */
@@ -55,30 +56,24 @@ static const struct rule *rule_at(const struct scanner *scanner, unsigned index)
 /* Matches the rule's start against the line, and leaves the passage with the margin that goes with it. */
 static bool starts_here(struct passage *passage, int number, const struct rule *rule)
 {
-    struct match *match = passage->match;
     const struct line *line = passage_line(passage, number);
-    const char *bare = skip_indentation(line->text);
     passage->margin_size = 0;
-    bool as_it_is = pattern_matches(match, rule->start, bare);
-    size_t column = bare - line->text + match->start;
-    if (as_it_is && (match->start == 0 || rule->role > ROLE_EXIT))
-        return true;
-    bool within_margin = passage_find_margin(passage, number) &&
-                         (!as_it_is || passage->margin_size <= column) &&
-                         pattern_matches(match, rule->start, skip_indentation(passage_text(passage, line)));
-    if (!within_margin)
-        passage->margin_size = 0;
-    return as_it_is || within_margin;
+    while (passage_next_margin(passage, number))
+        if (pattern_matches(passage->match, rule->start, skip_indentation(passage_text(passage, line))))
+            return true;
+    return pattern_matches(passage->match, rule->start, skip_indentation(line->text));
 }
 
 /* The test in whose output that line is, and in *heading the line that says so. Free both with g_free(). */
 static char *enclosing_test(char **heading, struct scanner *scanner, struct passage *passage, int number)
 {
-    if (scanner->heading.line && passage_line(passage, number)->position <= scanner->heading.end) {
-        *heading = g_strdup(scanner->heading.line);
-        return g_strdup(scanner->heading.test);
-    }
+    const struct heading *verdict = &scanner->heading;
     const struct line *marker = block_find_test_marker(passage, number);
+    if (verdict->line && passage_line(passage, number)->position <= verdict->end &&
+        (!marker || marker->position <= verdict->start)) {
+        *heading = g_strdup(verdict->line);
+        return g_strdup(verdict->test);
+    }
     if (!marker)
         return NULL;
     *heading = redact_secrets(passage_text(passage, marker));
@@ -93,7 +88,7 @@ static void set_heading(struct scanner *scanner, const struct block *block, cons
     g_free(scanner->heading.test);
     scanner->heading =
         (struct heading){g_strndup(block->text->str + start, block_line_end(block, block->first) - start),
-                         g_strdup(verdict->failure->test), verdict->end};
+                         g_strdup(verdict->failure->test), verdict->start, verdict->end};
 }
 
 static void describe_circumstances(struct failure *failure, struct scanner *scanner, const struct hit *hit,
@@ -157,7 +152,7 @@ static void read_finding(struct scanner *scanner, struct passage *passage, int n
     const struct rule *rule = rule_at(scanner, index);
     struct block block;
     struct reduction reduction;
-    block_read(&block, passage, number, rule);
+    block_read(&block, passage, number, rule, scanner->floor);
     bool found = reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block);
     if (found) {
         struct finding finding = make_finding(scanner, passage, number, &block, &reduction);
@@ -181,7 +176,7 @@ static bool meets_requirements(struct scanner *scanner, struct passage *passage,
         return true;
     struct block block;
     struct reduction reduction;
-    block_read(&block, passage, number, rule);
+    block_read(&block, passage, number, rule, scanner->floor);
     bool met = reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block);
     if (met)
         reduction_clear(&reduction);
@@ -206,6 +201,8 @@ static void note_outcome(struct scanner *scanner, unsigned index, int64_t positi
 static void offer_line(struct scanner *scanner, struct passage *passage, int number)
 {
     const struct line *line = passage_line(passage, number);
+    for (enum role role = 0; role < ROLE_EXIT; role++)
+        scanner->floor = MAX(scanner->floor, scanner->consumed[role]);
     for (unsigned i = 0; i < passage->hit->rules->len; i++) {
         unsigned index = g_array_index(passage->hit->rules, unsigned, i);
         const struct rule *rule = rule_at(scanner, index);
@@ -248,6 +245,7 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     scanner->spent = g_new0(bool, rules->list->len);
     for (enum role role = 0; role < ROLE_COUNT; role++)
         scanner->consumed[role] = -1;
+    scanner->floor = -1;
     match_init(&scanner->match);
     findings_init(&scanner->findings);
     circumstances_init(&scanner->circumstances);
