@@ -145,9 +145,9 @@ static int make(struct job *job, bool fetches, struct error *err)
 /* With the branches in it, a cached build is also proof that its commit is on one of them. */
 static char *lineage_of(const struct job *job)
 {
-    json_t *parts = json_pack(
-        "[s s s O?]", json_get_text(job->build, "key", ""), json_get_text(job->message, "platform", ""),
-        json_get_text(job->source, "repository", ""), json_object_get(job->source, "branches"));
+    json_t *parts =
+        json_pack("[s s O?]", json_get_text(job->build, "key", ""),
+                  json_get_text(job->source, "repository", ""), json_object_get(job->source, "branches"));
     char *digest = json_digest(parts);
     json_decref(parts);
     return digest;
