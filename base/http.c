@@ -152,6 +152,7 @@ static void set_options(struct transfer *transfer, const char *host)
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* a cancelled request does not wait for the resolver */
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->once);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)MIN(request->timeout_s * 1000, INT_MAX));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);

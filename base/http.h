@@ -22,6 +22,7 @@ struct http_request {
     double silence_s;        /* with no byte sent or received: 60 */
     const char *ca_file;     /* the system's */
     const atomic_bool *cancel;
+    bool once; /* on a new connection, since libcurl sends a request again if a kept one dies under it */
 };
 
 struct http_reply {
