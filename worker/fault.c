@@ -59,6 +59,8 @@ int fault_check_failure(const struct job *job, const struct outcome *outcome, co
                         struct error *err)
 {
     int signal = outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
+    if (outcome->was_terminated)
+        signal = SIGTERM;
     if (signal == SIGKILL || signal == SIGTERM)
         return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
     if (count_oom_kills() != job->oom_kills)

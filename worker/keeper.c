@@ -149,6 +149,15 @@ static bool watch(struct keeper_page *page, pid_t pid, int output, int64_t looke
     }
 }
 
+/* Service managers and batch systems signal every process of a job. Ours is blocked, so it stays pending. */
+static bool take_termination(void)
+{
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    return sigtimedwait(&term, NULL, &(struct timespec){0}) == SIGTERM;
+}
+
 static void run(const struct keeper *keeper)
 {
     struct keeper_page *page = keeper->page;
@@ -172,6 +181,7 @@ static void run(const struct keeper *keeper)
     for (int reads = 0; reads < MAX_FINAL_READS && read_output(page, output[0]); reads++)
         continue;
     close(output[0]);
+    page->outcome.was_terminated = take_termination();
 }
 
 void keeper_main(struct keeper_page *page, int socket, uint32_t mark)

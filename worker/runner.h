@@ -23,7 +23,8 @@ struct outcome {
     int exit_code; /* -1 if it did not exit */
     int signal;
     bool timed_out;
-    int start_errno; /* why it never started */
+    bool was_terminated; /* all of our processes got SIGTERM, which it may have caught */
+    int start_errno;     /* why it never started */
     double seconds;
 };
 
