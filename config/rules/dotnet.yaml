@@ -23,7 +23,7 @@ stacks:
     # What the compiler makes of async methods, lambdas, local functions and generics
     drop: ['<>c(?:__DisplayClass\w+)?(?:`\d+)?[.+]', '>[a-z]__.*', '(?<=[.+])<+', '`\d+', '\[.*?\]', '(?<=\.)<Main>\$']
     skip:
-      - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools|FluentAssertions|Shouldly|Moq)\.'
+      - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools|FluentAssertions|OpenQA|TechTalk|Shouldly|Moq)\.'
       - 'ThrowHelper|\.Throw\w* @|^Interop\.'
       - '^System\.(?!.*Tests?\.)(?:\w+\.+\w+ @|Collections\.|Linq\.|Reflection\.|Runtime\.(?:Exception|Compiler|Interop)Services\.|Threading\.|Diagnostics\.(?:Debug|Trace|Default)|Text\.StringBuilder|IO\.(?:File|Directory|Path|Stream|Strategies)\w*\.)|^Microsoft\.Win32\.SafeHandles'
 
@@ -139,7 +139,7 @@ rules:
     title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
 
   - name: dotnet-test-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: '  Failed '
     start: '^Failed (?<test>\S.*?) \[[^\]]*s\]$'

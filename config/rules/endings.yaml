@@ -1,12 +1,16 @@
 # How a run ended when nothing says more: hangs, signals, broken machines and bare exit statuses.
 patterns:
   # Lines that a shell, a harness or a CI server prints whatever went wrong.
-  boilerplate: '(?:[+$>] |##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: |ninja: |npm (?:ERR!|error) |ok \d|\[ +OK|(?i:pass(?:ed)?)\b|shell: |Cleaning up|Uploading artifacts|(?:FAIL(?:ED)?|END EXECUTION.*)$|exit status \d|.*(?i:\b(?:0|no) (?:errors?|fail)))'
+  boilerplate: '(?:[+$>] |##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: |ninja: |npm (?:ERR!|error) |ok \d|\[ +OK|(?i:pass(?:ed)?)\b|shell: |Errors while running CTest|Error Message:|Stack Trace:|Standard Output|Failed .* \[[^\]]*s\]$|Cleaning up|Uploading artifacts|(?:FAIL(?:ED)?|END EXECUTION.*)$|exit status \d|.*(?i:\b(?:0|no) (?:errors?|fail)))'
   alarming: '.*?(?:\b(?:FATAL|[Ff]atal|PANIC|[Pp]anic|BUG|ERROR|FAIL|FAILED|FAILURE)\b|(?:[Ee]rror|Exception)(?: \w+)?:|(?i:\bassert))'
   worrying: '.*?(?i:\b(?:errors?|fail(?:s|ed|ure)?|expected|mismatch|cannot|could not|unable|invalid|wrong|timed out|corrupt\w*)\b)'
   # A time, a process or a thread that a logger puts first
   log_lead: '(?:(?:%{timestamp}|\[[^\]\n]*\]|[\w.-]+\[\d+\]:)\h+)*'
-  last_words: '(?s:.*)^\h*+(?!%{boilerplate})(?=%{alarming}|%{worrying}|.*\.\w+:\d+)%{log_lead}(?<message>.+)'
+  own_line: '^\h*+(?!%{boilerplate})'
+  alarming_line: '%{own_line}(?=%{alarming})%{log_lead}(?<message>.+)'
+  worrying_line: '%{own_line}(?=%{worrying})%{log_lead}(?<message>.+)'
+  any_line: '%{own_line}(?=.*[A-Za-z]{2})%{log_lead}(?<message>.+)'
+  last_words: '(?s:.*)%{own_line}(?=%{alarming}|%{worrying}|.*\.\w+:\d+)%{log_lead}(?<message>.+)'
   shell_signal: 'Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/(?:breakpoint|BPT) trap|Killed'
   shell_report: '(?:^|: line \d+: +\d+ |^\[\d+\]\+? +\d* *|\*\*\* \[.*\] )'
   shell_end: '(?:: \d+)?(?: +\(core dumped\)|$| {2,})'
@@ -88,10 +92,7 @@ rules:
     start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$']
     before: 60
     since: ['^##\[endgroup\]', '^\[Pipeline\] (?:sh|bat)$']
-    find_before:
-      - '^\h*+(?!%{boilerplate})(?=%{alarming})%{log_lead}(?<message>.+)'
-      - '^\h*+(?!%{boilerplate})(?=%{worrying})%{log_lead}(?<message>.+)'
-      - '(?s:.*)^\h*+(?!%{boilerplate})(?=.*[A-Za-z]{2})%{log_lead}(?<message>.+)'
+    find_before: ['%{alarming_line}', '%{worrying_line}', '(?s:.*)%{any_line}']
     weak: true
-    key: [test, message]
+    key: [suite, test, message]
     title: 'Failed[ in {test}][: {message}]'

@@ -54,14 +54,14 @@ rules:
     indented: true
     before: 100
     since: '^=== (?:RUN|CONT|NAME) +[^\s/]+$'
-    find: '^\h*(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
-    find_before: '(?s:.*)^\h*(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
+    find: '^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
+    find_before: '(?s:.*)^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
     require: file
     key: [test, file]
     title: '{test} failed in {file}[: {message}]'
 
   - name: go-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: '--- FAIL: '
     start: '^--- FAIL: (?<test>\S+) \('

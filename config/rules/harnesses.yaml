@@ -59,11 +59,26 @@ rules:
     find: ['\A.*FAILED:\n\h*(?<expression>[A-Z_]+\(.*)', '\A.*FAILED:\n\h*+(?![A-Z_]+\()(?<message>.+)']
     find_before: ['(?s:.*)^\h*-{20,}\n\h*(?<test>[^\s-].*)\n(?:\h+\S.*\n)*?\h*-{20,}$', '(?s:.*)TEST CASE: +(?<test>.+)']
     require: test
-    key: [test, file, expression|message]
+    key: [file, expression|message]
+    generic: '\( ?false ?\)|exception'
+    key_if_generic: test
     title: '[{test}: ]{expression}{message} failed in {file}'
 
+  - name: catch2-junit
+    kind: catch2
+    role: check
+    triggers: 'FAILED:'
+    start: '^FAILED:$'
+    lines: 30
+    find: ['\A.*\n\h*(?<expression>[A-Z_]+\(.*)', '^\h*at (?<file>.+):\d+$']
+    require: [expression, file]
+    key: [file, expression]
+    generic: '\( ?false ?\)'
+    key_if_generic: test
+    title: '[{test}: ]{expression} failed in {file}'
+
   - name: verdict-with-output
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ['[FAIL]', 'not ok ', FAILED]
     start:
@@ -77,7 +92,7 @@ rules:
     title: '[{suite}.]{test} failed'
 
   - name: junit-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'MethodSource [']
     start:
@@ -90,9 +105,9 @@ rules:
     title: '[{suite}.]{test} failed'
 
   - name: verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
-    triggers: [FAILED, 'FAIL: ', 'Failed test: ']
+    triggers: [FAILED, 'FAIL: ', Failed test]
     start:
       # GoogleTest and cmocka, OpenJ9, lit, Automake, CoreCLR, Bazel
       - '^\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
@@ -105,14 +120,16 @@ rules:
     title: '[{suite}.]{test} failed'
 
   - name: ctest-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ['***Failed', '***Exception', '***Timeout', 'aborted***']
     start: '^\d+/\d+ +Test +#\d+: (?<test>\S+) \.+ *(?:\w+ aborted)?\*\*\*'
     lines: 1000
     until: ['^Start +\d+: ', '^\d+/\d+ +Test +#', '^\d+% tests passed']
-    key: [suite, test]
-    title: '[{suite}.]{test} failed'
+    # As if the test had been run by itself
+    find: ['\n%{alarming_line}', '\n%{worrying_line}', '(?s:.*)\n%{any_line}']
+    key: [suite, test, message]
+    title: '[{suite}.]{test} failed[: {message}]'
 
   - name: no-tests
     role: no-tests

@@ -80,7 +80,7 @@ rules:
     title: '{assertion} failed[ in {frames}][ ({test})]'
 
   - name: jest-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ['● ', '✖ ']
     start:

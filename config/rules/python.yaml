@@ -68,7 +68,7 @@ rules:
     title: 'Fatal Python error: {message}[ in {frames}]'
 
   - name: pytest-report
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ['___ ', '_ test', '_ Test']
     start: '^(?=.{60})(?=.*(?i:test))%{pytest_header}'
@@ -78,7 +78,7 @@ rules:
     title: '{test} failed'
 
   - name: pytest-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: FAILED
     start: ['^(?:\[gw\d+\] \[ *\d+%\] )?FAILED (?<test>\S+::[^\s\[]+(?:\[.*?\])?)(?: |$)', '^(?<test>\S+::\S.*?) FAILED\b']
@@ -86,7 +86,7 @@ rules:
     title: '{test} failed'
 
   - name: unittest-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ['FAIL: ', 'ERROR: ']
     start: '^(?:FAIL|ERROR): (?<test>\w+) \((?<suite>[\w.]+?)(?:\.\k<test>)?\)'

@@ -27,7 +27,7 @@ rules:
     title: 'Stack overflow[ in {test}]'
 
   - name: cargo-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: [FAILED, 'FAIL [']
     start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$']
@@ -36,7 +36,7 @@ rules:
 
   # With --nocapture, a test's output comes between its name and its verdict.
   - name: cargo-split-verdict
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: [" ... \n", " ... \r", " ... \e", ' ... thread ']
     start: '^test (?<test>\S+)(?: - should panic)? \.\.\.(?:$| thread )'
@@ -48,7 +48,7 @@ rules:
     title: '[{suite}::]{test} failed'
 
   - name: cargo-output
-    kind: test-failure
+    kind: unrecognised
     role: verdict
     triggers: ' stdout ----'
     start: '^---- (?<test>\S+) stdout ----'

@@ -108,7 +108,7 @@ static void confirm_by_verdicts(struct findings *findings, const struct scan_con
         EACH_KEPT(verdict, findings)
         if (verdict->role == ROLE_VERDICT && verdict->failure->test &&
             (same_test(finding, verdict) || overlap(finding, verdict))) {
-            finding->confirmed = true;
+            finding->claimed = finding->confirmed = true;
             take_fuller_name(finding, verdict);
         }
     }
@@ -202,7 +202,7 @@ static void drop_explained_verdicts(struct findings *findings)
         {
             if (verdict->role != ROLE_VERDICT)
                 continue;
-            if (!finding->confirmed && near(verdict, finding) &&
+            if (!finding->claimed && near(verdict, finding) &&
                 (!nearest || ABS(verdict->start - finding->start) < ABS(nearest->start - finding->start)))
                 nearest = verdict;
             verdict->dropped = same_test(verdict, finding) || overlap(verdict, finding);

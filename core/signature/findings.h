@@ -12,6 +12,7 @@ struct finding {
     struct failure *failure; /* its test is the one that the text names */
     struct test_name test;
     enum role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
+    bool claimed;           /* a verdict names its test, or holds it */
     bool confirmed;         /* its test is known to have failed */
     bool dropped;
 };

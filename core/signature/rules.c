@@ -32,8 +32,6 @@ struct compiler {
     bool check; /* compile each pattern now, to report mistakes; a test does so for the built-in ones */
     bool failed;
     const char *subject; /* what an error is about */
-    GPtrArray *triggers;
-    GArray *trigger_rules, *trigger_sizes;
     struct error *err;
 };
 
@@ -174,12 +172,8 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .key = json_object_get(written, "key"),
         .key_if_generic = json_object_get(written, "key_if_generic"),
     };
-    JSON_EACH (trigger, json_object_get(written, "triggers")) {
-        size_t size = json_string_length(trigger);
-        g_ptr_array_add(compiler->triggers, (char *)json_string_value(trigger));
-        g_array_append_val(compiler->trigger_sizes, size);
-        g_array_append_val(compiler->trigger_rules, compiler->rules->list->len);
-    }
+    JSON_EACH (trigger, json_object_get(written, "triggers"))
+        triggers_add(compiler->rules->triggers, json_string_value(trigger), compiler->rules->list->len);
     g_array_append_val(compiler->rules->list, rule);
 }
 
@@ -239,18 +233,6 @@ static void compile_sections(struct compiler *compiler)
     rules->os = section_patterns(compiler, "os");
 }
 
-static void compile_triggers(struct compiler *compiler)
-{
-    hs_compile_error_t *cause = NULL;
-    compiler->subject = "triggers";
-    if (hs_compile_lit_multi((const char *const *)compiler->triggers->pdata, NULL,
-                             (const unsigned *)compiler->trigger_rules->data,
-                             (const size_t *)compiler->trigger_sizes->data, compiler->triggers->len,
-                             HS_MODE_BLOCK, NULL, &compiler->rules->triggers, &cause) != HS_SUCCESS)
-        refuse(compiler, cause->message, "");
-    hs_free_compile_error(cause);
-}
-
 static int load_built_in(json_t *documents, struct error *err)
 {
     for (const struct asset *asset = NULL; (asset = asset_next(asset, "config/rules/"));) {
@@ -279,26 +261,16 @@ int rules_compile(struct rules **out, const json_t *own, struct error *err)
     }
     struct rules *rules = g_new0(struct rules, 1);
     rules->documents = documents;
+    rules->triggers = triggers_new();
     rules->patterns = g_ptr_array_new_with_free_func(pattern_free);
     rules->stacks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     rules->list = g_array_new(FALSE, FALSE, sizeof(struct rule));
     g_array_set_clear_func(rules->list, clear_rule);
 
-    struct compiler compiler = {
-        .rules = rules,
-        .check = json_array_size(own) > 0,
-        .triggers = g_ptr_array_new(),
-        .trigger_rules = g_array_new(FALSE, FALSE, sizeof(unsigned)),
-        .trigger_sizes = g_array_new(FALSE, FALSE, sizeof(size_t)),
-        .err = err,
-    };
+    struct compiler compiler = {.rules = rules, .check = json_array_size(own) > 0, .err = err};
     compile_sections(&compiler);
     compile_rules(&compiler);
-    compile_triggers(&compiler);
-    g_ptr_array_unref(compiler.triggers);
-    g_array_unref(compiler.trigger_rules);
-    g_array_unref(compiler.trigger_sizes);
-    if (compiler.failed) {
+    if (compiler.failed || triggers_compile(rules->triggers, err) < 0) {
         rules_free(rules);
         return -1;
     }
@@ -310,7 +282,7 @@ void rules_free(struct rules *rules)
 {
     if (!rules)
         return;
-    hs_free_database(rules->triggers);
+    triggers_free(rules->triggers);
     g_ptr_array_unref(rules->arch);
     g_ptr_array_unref(rules->os);
     g_array_unref(rules->list);

@@ -1,10 +1,9 @@
 /* What compiled rules hold. docs/signatures.md explains each member under the same name. */
 #pragma once
 
-#include <hs.h>
-
 #include "core/signature/pattern.h"
 #include "core/signature/rules.h"
+#include "core/signature/triggers.h"
 
 /* A line is offered to the roles in this order. */
 enum role {
@@ -45,11 +44,11 @@ struct rule {
 };
 
 struct rules {
-    json_t *documents;       /* lends the rules their text */
-    GPtrArray *patterns;     /* owns every pattern */
-    GHashTable *stacks;      /* struct stack_grammar, by name */
-    GArray *list;            /* struct rule, by role and then as written */
-    hs_database_t *triggers; /* a match's id is an index into list */
+    json_t *documents;         /* lends the rules their text */
+    GPtrArray *patterns;       /* owns every pattern */
+    GHashTable *stacks;        /* struct stack_grammar, by name */
+    GArray *list;              /* struct rule, by role and then as written */
+    struct triggers *triggers; /* they know a rule by its index in list */
     struct pattern *prefix, *wrapper, *test_marker, *test_decoration, *variable;
     GPtrArray *arch, *os; /* struct pattern, the most trusted first */
 };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* The buffer is sifted only when it is exactly full, so always at the same places in the stream. */
-enum { BUFFER_BYTES = 1 << 20, MAX_TRIGGER_BYTES = 64 };
+enum { BUFFER_BYTES = 1 << 20 };
 
 struct sieve {
     const struct rules *rules;
@@ -25,11 +25,10 @@ struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, b
     struct sieve *sieve = g_new(struct sieve, 1);
     *sieve = (struct sieve){.rules = rules,
                             .reader = reader,
+                            .scratch = triggers_scratch(rules->triggers),
                             .buffer = g_string_new(NULL),
                             .line_rules = g_array_new(FALSE, FALSE, sizeof(unsigned)),
                             .count_lines = count_lines};
-    if (hs_alloc_scratch(rules->triggers, &sieve->scratch) != HS_SUCCESS)
-        g_error("no memory for Vectorscan");
     return sieve;
 }
 
@@ -93,19 +92,17 @@ static void add_rule(GArray *rules, unsigned rule)
         g_array_insert_val(rules, i, rule);
 }
 
-static int on_trigger(unsigned rule, unsigned long long from, unsigned long long to, unsigned flags,
-                      void *data)
+static void on_trigger(void *data, unsigned rule, size_t end)
 {
     struct sieve *sieve = data;
-    size_t last = sieve->origin + to - 1;
+    size_t last = sieve->origin + end - 1;
     if (sieve->reader.spent[rule] || last < sieve->sifted)
-        return 0;
+        return;
     if (last > sieve->line_end)
         report_line(sieve);
     if (!sieve->line_rules->len)
         begin_line(sieve, last);
     add_rule(sieve->line_rules, rule);
-    return 0;
 }
 
 static void sift(struct sieve *sieve, size_t end)
@@ -114,10 +111,9 @@ static void sift(struct sieve *sieve, size_t end)
         sieve->reader.head(
             sieve->reader.data,
             &(struct stretch){sieve->buffer->str, MIN(sieve->buffer->len, SIEVE_BEHIND_BYTES)});
-    sieve->origin = sieve->sifted - MIN(sieve->sifted, MAX_TRIGGER_BYTES);
-    hs_error_t rc = hs_scan(sieve->rules->triggers, sieve->buffer->str + sieve->origin, end - sieve->origin,
-                            0, sieve->scratch, on_trigger, sieve);
-    g_assert(rc == HS_SUCCESS);
+    sieve->origin = sieve->sifted - MIN(sieve->sifted, TRIGGER_MAX_BYTES);
+    triggers_search(sieve->rules->triggers, sieve->scratch, sieve->buffer->str + sieve->origin,
+                    end - sieve->origin, on_trigger, sieve);
     report_line(sieve);
     sieve->sifted = end;
 }

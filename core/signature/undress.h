@@ -3,7 +3,7 @@
 
 #include "core/signature/ruleset.h"
 
-enum { LINE_MAX_BYTES = 2000 };
+enum { LINE_MAX_BYTES = 4000 };
 
 struct line {
     int64_t position; /* orders the lines of a stream */

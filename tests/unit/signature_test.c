@@ -81,6 +81,9 @@ static void a_rerun_has_the_key_of_the_ci_log(void **state)
                          unknown));
     assert_false(same_key(state, "[ RUN      ] Till.Opens\n", crashed, "[ RUN      ] Till.Shuts\n", crashed));
     assert_false(same_key(state, "", crashed, "", aborted));
+    assert_true(same_key(
+        state, "3 coins short\n", (struct scan_context){"till", .known_failed = true, .exit_code = 2},
+        "1/1 Test #1: till ....***Failed    0.01 sec\n8 coins short\n\n0% tests passed\n", unknown));
     assert_true(same_key(state, "", hung,
                          "[Long Running Test] 'Shop.TillTests.Drains', Elapsed: 00:09:00\n"
                          "Command timed out, and was killed\n",

@@ -1,0 +1,103 @@
+#include "core/signature/triggers.h"
+
+#include <string.h>
+
+/* Vectorscan's fast matcher takes literals of up to 8 bytes. Giving it only the distinct endings, and
+ * checking the rest here, nearly halves the time to compile, which every command pays. */
+enum { ENDING_BYTES = 8 };
+
+struct trigger {
+    const char *text, *ending;
+    size_t size;
+    unsigned rule;
+};
+
+struct triggers {
+    GArray *list; /* struct trigger, by ending. A match's id is the index of the first with that ending */
+    hs_database_t *database;
+};
+
+struct search {
+    const GArray *list;
+    const char *text;
+    void (*found)(void *data, unsigned rule, size_t end);
+    void *data;
+};
+
+struct triggers *triggers_new(void)
+{
+    struct triggers *triggers = g_new0(struct triggers, 1);
+    triggers->list = g_array_new(FALSE, FALSE, sizeof(struct trigger));
+    return triggers;
+}
+
+void triggers_free(struct triggers *triggers)
+{
+    hs_free_database(triggers->database);
+    g_array_unref(triggers->list);
+    g_free(triggers);
+}
+
+void triggers_add(struct triggers *triggers, const char *text, unsigned rule)
+{
+    size_t size = strlen(text);
+    struct trigger trigger = {text, text + size - MIN(size, ENDING_BYTES), size, rule};
+    g_array_append_val(triggers->list, trigger);
+}
+
+static int compare_endings(const void *a, const void *b)
+{
+    return strcmp(((const struct trigger *)a)->ending, ((const struct trigger *)b)->ending);
+}
+
+int triggers_compile(struct triggers *triggers, struct error *err)
+{
+    g_array_sort(triggers->list, compare_endings);
+    const struct trigger *all = (const struct trigger *)triggers->list->data;
+    const char **endings = g_new(const char *, triggers->list->len);
+    size_t *sizes = g_new(size_t, triggers->list->len);
+    unsigned *ids = g_new(unsigned, triggers->list->len), count = 0;
+    for (unsigned i = 0; i < triggers->list->len; i++)
+        if (i == 0 || compare_endings(&all[i - 1], &all[i]) != 0) {
+            endings[count] = all[i].ending;
+            sizes[count] = strlen(all[i].ending);
+            ids[count++] = i;
+        }
+    hs_compile_error_t *cause = NULL;
+    int rc = 0;
+    if (hs_compile_lit_multi(endings, NULL, ids, sizes, count, HS_MODE_BLOCK, NULL, &triggers->database,
+                             &cause) != HS_SUCCESS)
+        rc = error_set(err, ERR_INPUT, "%s", cause->message);
+    hs_free_compile_error(cause);
+    g_free(endings);
+    g_free(sizes);
+    g_free(ids);
+    return rc;
+}
+
+hs_scratch_t *triggers_scratch(const struct triggers *triggers)
+{
+    hs_scratch_t *scratch = NULL;
+    if (hs_alloc_scratch(triggers->database, &scratch) != HS_SUCCESS)
+        g_error("no memory for Vectorscan");
+    return scratch;
+}
+
+static int on_ending(unsigned id, unsigned long long start, unsigned long long end, unsigned flags,
+                     void *data)
+{
+    const struct search *search = data;
+    const struct trigger *all = (const struct trigger *)search->list->data;
+    for (unsigned i = id; i < search->list->len && compare_endings(&all[id], &all[i]) == 0; i++)
+        if (all[i].size <= end && memcmp(search->text + end - all[i].size, all[i].text, all[i].size) == 0)
+            search->found(search->data, all[i].rule, end);
+    return 0;
+}
+
+void triggers_search(const struct triggers *triggers, hs_scratch_t *scratch, const char *text, size_t size,
+                     void (*found)(void *data, unsigned rule, size_t end), void *data)
+{
+    struct search search = {triggers->list, text, found, data};
+    hs_error_t rc = hs_scan(triggers->database, text, size, 0, scratch, on_ending, &search);
+    g_assert(rc == HS_SUCCESS);
+}
