@@ -10,7 +10,9 @@ static const char *const KEYS[] = {"run", "emulated", "folder", "deploy", "kill"
 static char *read_value(GKeyFile *file, const char *group, const char *key)
 {
     char *value = g_key_file_get_value(file, group, key, NULL);
-    return value ? g_strstrip(value) : NULL;
+    if (value && !*g_strstrip(value))
+        g_clear_pointer(&value, g_free);
+    return value;
 }
 
 static int check_keys(GKeyFile *file, const char *group, struct error *err)
@@ -65,11 +67,14 @@ static int read_file(GKeyFile *file, const char *path, struct error *err)
     GError *cause = NULL;
     if (g_file_get_contents(path, &text, &size, &cause)) {
         size_t skip = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        if (g_utf8_validate_len(text, size, NULL))
-            g_key_file_load_from_data(file, text + skip, size - skip, G_KEY_FILE_NONE, &cause);
+        const char *flaw = !g_utf8_validate_len(text, size, NULL) ? "it is not UTF-8"
+                           : strstr(text, "\u00A0")
+                               ? "it has a no-break space, which a shell takes for a letter"
+                               : NULL;
+        if (flaw)
+            g_set_error_literal(&cause, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_PARSE, flaw);
         else
-            g_set_error_literal(&cause, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_UNKNOWN_ENCODING,
-                                "it is not UTF-8");
+            g_key_file_load_from_data(file, text + skip, size - skip, G_KEY_FILE_NONE, &cause);
     }
     g_free(text);
     return cause ? error_from_glib(err, ERR_INPUT, cause) : 0;

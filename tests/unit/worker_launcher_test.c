@@ -137,6 +137,8 @@ static void mistakes_in_the_file_are_named(void **state)
         {"[sparc]\nrun = x", "not a platform"},
         {"[arm]\nrnu = x", "unknown key 'rnu'"},
         {"[arm]\nemulated = true", "run = "},
+        {"[arm]\nrun = ", "run = "},
+        {"[arm]\nrun = ssh\u00A0board", "no-break space"},
         {"[arm]\nrun = 'x", "quote"},
         {"[arm]\nrun = x\nemulated = maybe", "emulated"},
         {"[arm]\nrun = x\nfolder = /x", "go together"},
