@@ -33,8 +33,7 @@ bool role_allows(enum role held, enum role needed)
     return needed == ROLE_ANYONE || held == needed || held == ROLE_ADMIN;
 }
 
-/* A token is too random to guess, so a fast hash with no salt is enough. */
-static char *token_hash(const char *token)
+char *token_hash(const char *token)
 {
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
 }
@@ -56,12 +55,8 @@ void token_revoke(struct db *db, int64_t id)
     db_exec(db, "UPDATE tokens SET revoked_at = coalesce(revoked_at, unixepoch()) WHERE id = ?", id);
 }
 
-int token_authenticate(struct caller *out, struct store *store, const char *token, struct error *err)
+int token_caller(struct caller *out, struct db *db, const char *hash, struct error *err)
 {
-    if (!token)
-        return error_set(err, ERR_UNAUTHENTICATED, "this needs a token; `heisen token create` makes one");
-    char *hash = token_hash(token);
-    struct db *db = store_read(store);
     json_t *row =
         db_row(db, "SELECT role, project FROM tokens WHERE sha256 = ? AND revoked_at IS NULL", hash);
     struct caller caller = {0};
@@ -69,9 +64,18 @@ int token_authenticate(struct caller *out, struct store *store, const char *toke
                  : error_set(err, ERR_UNAUTHENTICATED, "the token is unknown or revoked");
     g_strlcpy(caller.project, json_get_text(row, "project", ""), sizeof caller.project);
     json_decref(row);
+    if (rc == 0)
+        *out = caller;
+    return rc;
+}
+
+int token_authenticate(struct caller *out, struct store *store, const char *token, struct error *err)
+{
+    if (!token)
+        return error_set(err, ERR_UNAUTHENTICATED, "this needs a token; `heisen token create` makes one");
+    char *hash = token_hash(token);
+    struct db *db = store_read(store);
+    int rc = store_end(store, db, token_caller(out, db, hash, err), err);
     g_free(hash);
-    if (store_end(store, db, rc, err) < 0)
-        return -1;
-    *out = caller;
-    return 0;
+    return rc;
 }

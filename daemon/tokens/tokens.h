@@ -27,5 +27,8 @@ bool role_allows(enum role held, enum role needed);
 /* Free the token with g_free(). project and name may be NULL. */
 char *token_create(int64_t *id, struct db *db, enum role role, const char *project, const char *name);
 void token_revoke(struct db *db, int64_t id);
+/* A secret is too random to guess, so a fast hash with no salt is enough. Free with g_free(). */
+char *token_hash(const char *token);
+int token_caller(struct caller *out, struct db *db, const char *hash, struct error *err);
 /* token may be NULL, which is ERR_UNAUTHENTICATED like any wrong one. */
 int token_authenticate(struct caller *out, struct store *store, const char *token, struct error *err);
