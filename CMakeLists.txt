@@ -52,7 +52,10 @@ if(HEISEN_WORKER_ONLY)
 endif()
 
 heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libhs libarchive)
-heisen_embed(core config/*.yaml config/*.py schema/*)
+find_file(HEISEN_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
+  DOC "Chart.js 3, as one file")
+configure_file(${HEISEN_CHART_JS} generated/daemon/web/static/chart.min.js COPYONLY)
+heisen_embed(core config/*.yaml config/*.py schema/* daemon/web/static/* ${PROJECT_BINARY_DIR}/generated/daemon/*)
 
 heisen_layer(daemon USES core worker
   PACKAGES sqlite3 libgit2 libevent libevent_pthreads libevent_openssl openssl)

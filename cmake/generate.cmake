@@ -1,19 +1,21 @@
 # Tables made from file names, so that adding a file is all it takes.
 
 # heisen_embed(TARGET GLOB...): builds the matching files into TARGET, for core/asset.h.
+# A file under generated/ is named from there.
 function(heisen_embed target)
-  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(data "")
   set(rows "")
-  foreach(path IN LISTS paths)
+  foreach(file IN LISTS files)
+    string(REPLACE "${PROJECT_BINARY_DIR}/generated/" "" path "${file}")
+    string(REPLACE "${PROJECT_SOURCE_DIR}/" "" path "${path}")
     string(MAKE_C_IDENTIFIER "asset_${path}" symbol)
-    string(APPEND data "EMBED(${symbol}, \"${PROJECT_SOURCE_DIR}/${path}\");\n")
+    string(APPEND data "EMBED(${symbol}, \"${file}\");\n")
     string(APPEND rows "    {\"${path}\", ${symbol}, ${symbol}_end},\n")
   endforeach()
   set(source ${PROJECT_BINARY_DIR}/generated/assets.c)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/assets.c.in ${source} @ONLY)
-  list(TRANSFORM paths PREPEND ${PROJECT_SOURCE_DIR}/)
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${paths}")
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
   target_sources(${target} PRIVATE ${source})
 endfunction()
 

@@ -9,7 +9,7 @@ struct asset {
     const char *end;
 };
 
-/* Sorted by path, and ended by an entry with none. */
+/* Sorted by path within a folder, and ended by an entry with none. */
 extern const struct asset assets[];
 
 const struct asset *asset_find(const char *path);

@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "daemon/api/dispatch.h"
 #include "daemon/clock.h"
-
-#define BEARER "Bearer "
+#include "daemon/web/access.h"
+#include "daemon/web/pages.h"
 
 static const char *method_name(enum evhttp_cmd_type method)
 {
@@ -77,12 +77,24 @@ static json_t *read_headers(const struct evkeyvalq *pairs)
     return headers;
 }
 
+/* Answers at once what needs no handler. */
+static void find_route(struct exchange *exchange, const char *query)
+{
+    struct request *request = &exchange->request;
+    struct error err;
+    if (strcmp(request->method, "GET") == 0 && strcmp(exchange->path, "/healthz") == 0)
+        set_reply(exchange, HTTP_OK, json_pack("{s:s}", "status", "ok"));
+    else if (pages_answer(request))
+        set_reply(exchange, HTTP_OK, NULL);
+    else if (read_query(request->params, query, &err) < 0 ||
+             dispatch_find(&exchange->route, request, &err) < 0)
+        set_error(exchange, &err);
+}
+
 struct exchange *exchange_new(struct app *app, struct evhttp_request *http)
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(http);
     const char *path = evhttp_uri_get_path(uri);
-    const char *authorization = evhttp_find_header(evhttp_request_get_input_headers(http), "Authorization");
-    bool is_bearer = authorization && g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) == 0;
     struct exchange *exchange = g_new(struct exchange, 1);
     *exchange = (struct exchange){
         .http = http,
@@ -91,7 +103,6 @@ struct exchange *exchange_new(struct app *app, struct evhttp_request *http)
                     .params = json_object(),
                     .headers = read_headers(evhttp_request_get_input_headers(http))},
         .path = g_strdup(path ? path : "/"),
-        .token = is_bearer ? g_strdup(authorization + strlen(BEARER)) : NULL,
         .input = evbuffer_new(),
         .output = evbuffer_new(),
         .arrived_ms = clock_now_ms(),
@@ -99,12 +110,7 @@ struct exchange *exchange_new(struct app *app, struct evhttp_request *http)
     exchange->request.path = exchange->path;
     evbuffer_add_buffer(exchange->input, evhttp_request_get_input_buffer(http));
 
-    struct error err;
-    if (exchange->request.method[0] == 'G' && strcmp(exchange->path, "/healthz") == 0)
-        set_reply(exchange, HTTP_OK, json_pack("{s:s}", "status", "ok"));
-    else if (read_query(exchange->request.params, evhttp_uri_get_query(uri), &err) < 0 ||
-             dispatch_find(&exchange->route, &exchange->request, &err) < 0)
-        set_error(exchange, &err);
+    find_route(exchange, evhttp_uri_get_query(uri));
     return exchange;
 }
 
@@ -118,6 +124,9 @@ static int read_body(struct exchange *exchange, struct error *err)
         exchange->request.file = fmemopen(bytes, size, "rb");
         return exchange->request.file ? 0 : error_from_errno(err, "cannot read the body");
     }
+    /* Parsed JSON takes many times its size. */
+    if (!exchange->request.authenticated)
+        return error_set(err, ERR_UNAUTHENTICATED, "a request with a body needs a token");
     json_error_t problem;
     exchange->request.body = exchange->body = json_loadb(bytes, size, JSON_ALLOW_NUL, &problem);
     return exchange->body ? 0 : error_set(err, ERR_INPUT, "the body is not JSON: %s", problem.text);
@@ -129,8 +138,7 @@ void exchange_handle(struct exchange *exchange)
     exchange->generation = waker_generation(&request->app->jobs_waiting);
     json_t *reply;
     struct error err;
-    if ((exchange->route->role != ROLE_ANYONE &&
-         token_authenticate(&request->caller, request->app->store, exchange->token, &err) < 0) ||
+    if ((exchange->route->role != ROLE_ANYONE && access_identify(request, exchange->route->role, &err) < 0) ||
         read_body(exchange, &err) < 0 || dispatch_call(&reply, exchange->route, request, &err) < 0)
         set_error(exchange, &err);
     else
@@ -167,7 +175,6 @@ void exchange_finish(struct exchange *exchange)
     json_decref(exchange->body);
     evbuffer_free(exchange->input);
     evbuffer_free(exchange->output);
-    g_free(exchange->token);
     g_free(exchange->path);
     g_free(exchange);
 }

@@ -10,7 +10,7 @@ struct exchange {
     struct evhttp_request *http; /* for the event loop's thread alone */
     const struct route *route;
     struct request request;
-    char *path, *token;
+    char *path;
     struct evbuffer *input;
     json_t *body;
     int64_t arrived_ms;
@@ -21,7 +21,7 @@ struct exchange {
 
 /* One that is already refused has a status. */
 struct exchange *exchange_new(struct app *app, struct evhttp_request *http);
-/* Checks the token and calls the handler. It can be repeated for a request that waits. */
+/* Identifies the caller and calls the handler. It can be repeated for a request that waits. */
 void exchange_handle(struct exchange *exchange);
 /* Sends the reply and frees the exchange. */
 void exchange_finish(struct exchange *exchange);

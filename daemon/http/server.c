@@ -25,7 +25,7 @@ static void answer(void *data, struct exchange *exchange)
 {
     struct server *server = data;
     guard_request_answered(server->guard, evhttp_request_get_connection(exchange->http),
-                           exchange->request.caller.role != ROLE_ANYONE);
+                           exchange->request.authenticated);
     exchange_finish(exchange);
 }
 
