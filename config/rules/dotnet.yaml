@@ -24,7 +24,7 @@ stacks:
     drop: ['<>c(?:__DisplayClass\w+)?(?:`\d+)?[.+]', '>[a-z]__.*', '(?<=[.+])<+', '`\d+', '\[.*?\]', '(?<=\.)<Main>\$']
     skip:
       - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools|FluentAssertions|OpenQA|TechTalk|Shouldly|Moq)\.'
-      - 'ThrowHelper|\.Throw\w* @|^Interop\.'
+      - 'ThrowHelper|\bAssert(?:Extensions)?\.\w+ @|\.Throw\w* @|^Interop\.'
       - '^System\.(?!.*Tests?\.)(?:\w+\.+\w+ @|Collections\.|Linq\.|Reflection\.|Runtime\.(?:Exception|Compiler|Interop)Services\.|Threading\.|Diagnostics\.(?:Debug|Trace|Default)|Text\.StringBuilder|IO\.(?:File|Directory|Path|Stream|Strategies)\w*\.)|^Microsoft\.Win32\.SafeHandles'
 
 rules:

@@ -88,8 +88,9 @@ rules:
   # The first line that sounds like the trouble, or else the last line of all.
   - name: unrecognised
     role: exit
-    triggers: ['exit code', exited with code, Exited with code, exited with status, 'exit status', 'heisen: the run failed']
-    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$']
+    triggers: ['exit code', exited with code, Exited with code, exited with status, 'exit status', 'heisen: the run failed',
+               'Finished: FAILURE', '] Error ']
+    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
     before: 60
     since: ['^##\[endgroup\]', '^\[Pipeline\] (?:sh|bat)$']
     find_before: ['%{alarming_line}', '%{worrying_line}', '(?s:.*)%{any_line}']

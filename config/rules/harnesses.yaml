@@ -54,28 +54,14 @@ rules:
       - '^(?<file>.+?)(?::\d+|\(\d+\)): (?:FATAL )?ERROR: (?<expression>.+) is NOT correct!'
     before: 30
     since: '^~{20,}$'
-    lines: 12
-    until: ['^[-=]{20,}$', ': FAILED:$']
+    lines: 200
+    until: '^[-=]{20,}$'
     find: ['\A.*FAILED:\n\h*(?<expression>[A-Z_]+\(.*)', '\A.*FAILED:\n\h*+(?![A-Z_]+\()(?<message>.+)']
     find_before: ['(?s:.*)^\h*-{20,}\n\h*(?<test>[^\s-].*)\n(?:\h+\S.*\n)*?\h*-{20,}$', '(?s:.*)TEST CASE: +(?<test>.+)']
-    require: test
     key: [file, expression|message]
     generic: '\( ?false ?\)|exception'
     key_if_generic: test
     title: '[{test}: ]{expression}{message} failed in {file}'
-
-  - name: catch2-junit
-    kind: catch2
-    role: check
-    triggers: 'FAILED:'
-    start: '^FAILED:$'
-    lines: 30
-    find: ['\A.*\n\h*(?<expression>[A-Z_]+\(.*)', '^\h*at (?<file>.+):\d+$']
-    require: [expression, file]
-    key: [file, expression]
-    generic: '\( ?false ?\)'
-    key_if_generic: test
-    title: '[{test}: ]{expression} failed in {file}'
 
   - name: verdict-with-output
     kind: unrecognised

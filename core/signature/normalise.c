@@ -16,8 +16,9 @@ char *normalise_spaces(const char *text)
             *end++ = *text;
         else if (end > result && end[-1] != ' ')
             *end++ = ' ';
+    end -= end > result && end[-1] == ' ';
     *end = '\0';
-    return g_strchomp(result);
+    return result;
 }
 
 static const char *after_last(const char *text, const char *separators)
@@ -166,12 +167,14 @@ char *normalise_message(struct match *match, const struct rules *rules, const ch
 
 char *normalise_gist(struct match *match, const struct rules *rules, const char *message)
 {
+    static const char value_starts[] = "#:=<[{'\",";
     char *gist = normalise_message(match, rules, message);
-    char *end = gist;
-    while (g_str_has_prefix(end += strcspn(end, "#:=<[{'\","), "::"))
-        end += strlen("::");
-    *end = '\0';
-    return g_strchomp(gist);
+    size_t size = strcspn(gist, value_starts);
+    while (gist[size] == ':' && gist[size + 1] == ':')
+        size += 2 + strcspn(gist + size + 2, value_starts);
+    gist[size] = '\0';
+    g_strchomp(gist);
+    return gist;
 }
 
 struct test_name normalise_test(struct match *match, const struct rules *rules, const char *name)

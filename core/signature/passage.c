@@ -118,7 +118,9 @@ static bool could_end_margin(const char *text, size_t size)
 bool passage_next_margin(struct passage *passage, int number)
 {
     static const int neighbours[] = {1, 2, -1, -2};
-    const char *text = passage_line(passage, number)->text;
+    const struct line *line = passage_line(passage, number);
+    g_assert(line);
+    const char *text = line->text;
     passage->margin = text;
     size_t size = passage->margin_size ? passage->margin_size - 1 : strnlen(text, MAX_MARGIN_BYTES);
     for (; size > 0; size--) {

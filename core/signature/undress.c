@@ -25,7 +25,7 @@ static size_t control_length(const char *text, size_t size)
 /* A carriage return within the text becomes a line feed. Free with g_free(). */
 static char *without_controls(const char *raw, size_t size)
 {
-    char *text = g_malloc(size + 1), *end = text;
+    char *text = g_malloc0(size + 1), *end = text;
     for (size_t i = 0; i < size; i++) {
         if ((unsigned char)raw[i] >= ' ' || raw[i] == '\t')
             *end++ = raw[i];
