@@ -12,10 +12,14 @@ enum {
     RUNS_BEFORE_NEIGHBOURS = 30,
 };
 
-static const double HITS_TO_CHOOSE = 3;
-static const double HOPED_HITS = 2;      /* credited to a variant when asking whether it may be the best */
+static const double HITS_TO_CHOOSE = 4;
+/* Credited to a variant when asking whether it may be the best: hits, and standard deviations of its count.
+ */
+static const double HOPED_HITS = 1;
+static const double HOPED_DEVIATIONS = 2;
+static const double DOUBTED_HITS = 0.5;  /* taken from the leader, which may have been lucky */
 static const double WORTHWHILE_GAIN = 2; /* what a rival must promise, to be tried further before a search */
-static const double SHOWN_GAIN = 1.3;    /* the same, when the best scenario is itself the answer */
+static const double SHOWN_GAIN = 1.5;    /* the same, when the best scenario is itself the answer */
 static const double BASELINE_FAVOUR = 1.25; /* the simplest command wins a near tie */
 static const double REPORTED_FAVOUR = 4;    /* share of time for the failing job's settings, until a hit */
 static const double BATCH_GROWTH = 0.5;
@@ -113,7 +117,8 @@ static double proven_yield(const struct bandit *bandit, const struct arm *arm)
     if (arm->tally.hits == 0)
         return 0;
     double hits = (double)arm->tally.hits, runs = (double)(tally_runs(&arm->tally) + arm->tally.others);
-    return (hits - 0.5) / runs / run_seconds(bandit, arm) * (arm == bandit->arms ? BASELINE_FAVOUR : 1);
+    return (hits - DOUBTED_HITS) / runs / run_seconds(bandit, arm) *
+           (arm == bandit->arms ? BASELINE_FAVOUR : 1);
 }
 
 /* Hits per second that the arm may yet turn out to give. */
@@ -125,7 +130,7 @@ static double hoped_yield(const struct bandit *bandit, const struct arm *arm)
         seconds += bandit->setup_seconds / HITS_TO_CHOOSE;
     bool favoured =
         bandit->total.hits == 0 && bandit->inquiry->problem->scenarios[arm->variant.scenario].from_report;
-    return (hits + sqrt(hits) + HOPED_HITS) / seconds * (favoured ? REPORTED_FAVOUR : 1);
+    return (hits + HOPED_DEVIATIONS * sqrt(hits) + HOPED_HITS) / seconds * (favoured ? REPORTED_FAVOUR : 1);
 }
 
 static const struct arm *leader(const struct bandit *bandit)

@@ -8,7 +8,7 @@
 #include "core/plan/cost.h"
 #include "core/plan/shortlist.h"
 
-static const double BLAME_CONFIDENCE = 0.96;
+static const double BLAME_CONFIDENCE = 0.95;
 static const double NO_CHANGE_CONFIDENCE = 0.97;
 static const double CONFIRM_FROM = 0.8;
 static const double HITS_PER_NAT = 3.5; /* the time to go, in hits' worth of runs */
@@ -86,6 +86,19 @@ static bool blame(struct bisection *bisection, const struct inquiry *inquiry,
     return !single || survey->falls || confirm_exposure(inquiry, survey, variant, belief->candidates[0]);
 }
 
+/* A dear build uses its whole host, and several at once on one host would only take longer than in turn. */
+static bool must_wait_to_build(const struct inquiry *inquiry, const struct plan_probe *probe, double rate)
+{
+    const struct plan_evidence *evidence = inquiry->evidence;
+    struct cost cost = cost_of_scenario(inquiry->problem, evidence, probe->variant.scenario);
+    if (inquiry_is_built(inquiry, probe) || cost.setup_seconds < cost.run_seconds / rate)
+        return false;
+    size_t building = 0;
+    for (size_t i = 0; i < evidence->in_flight_count; i++)
+        building += !inquiry_is_built(inquiry, &evidence->in_flight[i]);
+    return building >= MAX(evidence->host_count, 1);
+}
+
 static bool search(struct bisection *bisection, const struct inquiry *inquiry,
                    const struct plan_variant *variant, const struct answer *answer, double rate)
 {
@@ -94,8 +107,10 @@ static bool search(struct bisection *bisection, const struct inquiry *inquiry,
     if (inquiry->evidence->in_flight_count > 0)
         survey_weigh(survey, true);
     struct choice choice = shortlist_choose(survey, inquiry, variant, answer->commit);
-    return choice_pursue(&choice, inquiry, probe_of(phase, (int32_t)choice.place, variant, choice.runs),
-                         rate);
+    struct plan_probe probe = probe_of(phase, (int32_t)choice.place, variant, choice.runs);
+    if (must_wait_to_build(inquiry, &probe, rate))
+        return inquiry_wait(inquiry, phase);
+    return choice_pursue(&choice, inquiry, probe, rate);
 }
 
 bool bisect(struct bisection *bisection, const struct inquiry *inquiry, const struct plan_variant *variant)

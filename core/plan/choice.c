@@ -8,11 +8,16 @@
 const double CHOICE_CUTS[CHOICE_CUT_COUNT] = {0.02, 0.08, 0.16, 0.24, 0.31, 0.37, 0.42, 0.46, 0.5,
                                               0.54, 0.58, 0.63, 0.69, 0.76, 0.84, 0.92, 0.98};
 
-static const double PARALLEL_BATCH_HITS = 2; /* expected of all slots' batches together, where it fails */
+/* The most hits to expect of a batch where it fails, and of all slots' batches together. Small batches let
+ * the plan change sooner. */
+static const double BATCH_HITS = 0.6;
+static const double PARALLEL_BATCH_HITS = 2;
 /* A search is hopeless once as much time again would bring less than this. */
 static const double HOPELESS_NATS = 0.005;
+enum { TRIALS_BEFORE_DESPAIR = 10 };
 static const double NEGLIGIBLE_CELL = 1e-5;
-static const double SETUP_WEIGHT = 1;
+/* A build is charged at half its time, since later batches will use it too. */
+static const double SETUP_WEIGHT = 0.5;
 /* A batch goes on while its last runs are worth this much of what the next best place offers. */
 static const double STAY_FRACTION = 0.9;
 static const double LEAST_STAY_FRACTION = 0.5;
@@ -67,6 +72,18 @@ static void forecast(struct forecast *out, const struct rate_grid *grid, const d
     }
 }
 
+/* Passes that say little now will say more once later hits have ruled out the lowest rates. A greedy choice
+ * cannot see that, so it is shown the rates as they would be after one more hit. */
+static void forecast_hopefully(struct forecast *out, const struct rate_grid *grid, const double *rate_weights)
+{
+    double weights[RATE_COUNT], sum = 0;
+    for (int r = 0; r < RATE_COUNT; r++)
+        sum += rate_weights[r] * grid->rates[r];
+    for (int r = 0; r < RATE_COUNT; r++)
+        weights[r] = rate_weights[r] * grid->rates[r] / sum;
+    forecast(out, grid, weights);
+}
+
 struct chooser *chooser_new(const struct cell *cells, size_t count, const struct rate_grid *grid,
                             double run_seconds)
 {
@@ -81,8 +98,8 @@ struct chooser *chooser_new(const struct cell *cells, size_t count, const struct
         live->index = i;
         live->probability = cells[i].probability;
         kept += live->probability;
-        for (int side = 0; side < SIDE_COUNT; side++)
-            forecast(&live->sides[side], grid, cells[i].rate_weights[side]);
+        forecast_hopefully(&live->sides[SIDE_HIGH], grid, cells[i].rate_weights[SIDE_HIGH]);
+        forecast(&live->sides[SIDE_LOW], grid, cells[i].rate_weights[SIDE_LOW]);
     }
     for (size_t i = 0; i < chooser->cell_count; i++)
         chooser->cells[i].probability /= kept;
@@ -152,9 +169,11 @@ struct choice chooser_finish(struct chooser *chooser)
 bool choice_pursue(const struct choice *choice, const struct inquiry *inquiry, struct plan_probe probe,
                    double rate)
 {
-    if (choice->nats_per_second * MAX(inquiry_seconds_spent(inquiry), 1) < HOPELESS_NATS)
+    double spent = inquiry_seconds_spent(inquiry);
+    if (choice->nats_per_second == 0 || (choice->nats_per_second * spent < HOPELESS_NATS &&
+                                         inquiry->evidence->trial_count >= TRIALS_BEFORE_DESPAIR))
         return inquiry->evidence->in_flight_count == 0 || inquiry_wait(inquiry, probe.phase);
-    if (inquiry->slots > 1)
-        probe.runs = MIN(probe.runs, inquiry_share(inquiry, PARALLEL_BATCH_HITS / rate));
+    double hits = MIN(BATCH_HITS * inquiry->slots, PARALLEL_BATCH_HITS);
+    probe.runs = MIN(probe.runs, inquiry_share(inquiry, hits / rate));
     return inquiry_ask(inquiry, probe);
 }

@@ -5,8 +5,10 @@
 #include "core/plan/cost.h"
 
 static const double CONTROL_HITS = 0.5; /* the passes after a hit must be enough to expect this many hits */
-static const double EXPOSURE_SHARE = 0.06; /* of the time that the hunt has taken */
+/* Other scenarios get this share of the time that the hunt has taken, most of it for those that have hit. */
+static const double EXPOSURE_SHARE = 0.03;
 static const double HITTING_SCENARIO_FAVOUR = 4;
+static const double FRESH_SEED_HITS = 3; /* to expect of fresh seeds, had the parent the same bug */
 
 struct turns {
     int64_t passes, passes_after_hit;
@@ -35,14 +37,14 @@ static struct turns count_turns(const struct inquiry *inquiry, const struct plan
 static bool interleave(const struct inquiry *inquiry, const struct survey *survey,
                        const struct plan_variant *variant, int32_t failing, int32_t passing, double rate)
 {
-    if (!survey_can_run(survey, failing) || !survey_can_run(survey, passing))
+    if (!survey_can_run(survey, failing))
         return true;
     struct turns turns = count_turns(inquiry, variant, failing, passing);
     double owed = ceil(CONTROL_HITS / rate) - (double)turns.passes_after_hit;
     if (!turns.hit || (turns.passes > 0 && !turns.hit_after_pass))
         return inquiry_ask(inquiry,
                            probe_of(PHASE_CONFIRM, failing, variant, inquiry_share(inquiry, 1 / rate)));
-    if (owed <= 0)
+    if (owed <= 0 || !survey_can_run(survey, passing))
         return true;
     const struct site *site = survey_site(survey, passing);
     if (site && (double)site->tally.pending >= owed)
@@ -71,31 +73,48 @@ static bool has_hit(const struct inquiry *inquiry, int32_t commit)
     return false;
 }
 
-bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey,
-                      const struct plan_variant *variant, int32_t culprit)
+/* Later stages must not add to the allowance, or they would keep being interrupted. */
+static double seconds_before_minimising(const struct inquiry *inquiry)
+{
+    const struct plan_trial *trials = inquiry->evidence->trials;
+    double seconds = 0;
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
+        if (trials[i].probe.phase < PHASE_MINIMISE)
+            seconds += trials[i].run_seconds + trials[i].setup_seconds;
+    return seconds;
+}
+
+/* A commit can change what a seed leads to, and so be blamed for an older bug. */
+static bool try_fresh_seeds(const struct inquiry *inquiry, const struct plan_variant *variant, int32_t parent)
+{
+    struct plan_variant fresh = *variant;
+    fresh.seed = SEED_FRESH;
+    struct tally known = inquiry_tally(inquiry, inquiry->failing_end, &fresh, ALL_PHASES);
+    struct tally tally = inquiry_tally(inquiry, parent, &fresh, ALL_PHASES);
+    int64_t missing =
+        (int64_t)ceil(FRESH_SEED_HITS * (double)(tally_runs(&known) + 2) / (double)MAX(known.hits, 1)) -
+        tally_runs(&tally);
+    if (missing <= 0 || tally_is_closed(&tally))
+        return true;
+    return missing > tally.pending ? inquiry_ask(inquiry, probe_of(PHASE_CONFIRM, parent, &fresh, 1))
+                                   : inquiry_wait(inquiry, PHASE_CONFIRM);
+}
+
+static bool try_other_scenarios(const struct inquiry *inquiry, const struct plan_variant *variant,
+                                int32_t parent)
 {
     const struct plan_problem *problem = inquiry->problem;
-    const struct plan_commit *blamed = &problem->commits[culprit];
-    bool *exposed = &inquiry->step->belief.exposed;
-    for (int32_t p = 0; p < blamed->parent_count; p++)
-        *exposed |= has_hit(inquiry, blamed->parents[p]);
-    if (*exposed || variant->scenario == 0 || blamed->parent_count == 0 ||
-        !survey_can_run(survey, blamed->parents[0]))
-        return true;
-
-    int32_t parent = blamed->parents[0];
     double spent = 0, promised = 0, least = INFINITY;
     struct plan_probe next = {0};
     for (int s = 0; s < problem->scenario_count; s++) {
-        struct plan_variant other = variant_of_scenario(s);
-        other.neighbours = variant->neighbours;
-        struct tally tally = inquiry_tally(inquiry, parent, &other, ALL_PHASES);
-        if ((s == variant->scenario && variant->seed == SEED_FRESH) ||
+        if (s == variant->scenario ||
             problem->scenarios[s].build != problem->scenarios[variant->scenario].build)
             continue;
-        double pending = (double)tally.pending * cost_of_scenario(problem, inquiry->evidence, s).run_seconds;
+        struct plan_variant other = variant_of_scenario(s);
+        struct tally tally = inquiry_tally(inquiry, parent, &other, ALL_PHASES);
         spent += tally.seconds;
-        promised += pending;
+        if (tally.pending > 0)
+            promised += (double)tally.pending * cost_of_scenario(problem, inquiry->evidence, s).run_seconds;
         bool hits = inquiry_tally(inquiry, inquiry->failing_end, &other, ALL_PHASES).hits > 0;
         double turn = (double)(tally_runs(&tally) + tally.others + tally.pending + 1) /
                       (hits ? HITTING_SCENARIO_FAVOUR : 1);
@@ -105,8 +124,21 @@ bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey
                             inquiry_share(inquiry, (double)tally_runs(&tally) / 2));
         }
     }
-    double allowed = EXPOSURE_SHARE * (inquiry_seconds_spent(inquiry) - spent);
-    if (next.runs > 0 && spent + promised < allowed)
+    if (next.runs > 0 && spent + promised < EXPOSURE_SHARE * seconds_before_minimising(inquiry))
         return inquiry_ask(inquiry, next);
     return promised == 0 || inquiry_wait(inquiry, PHASE_CONFIRM);
+}
+
+bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey,
+                      const struct plan_variant *variant, int32_t culprit)
+{
+    const struct plan_commit *blamed = &inquiry->problem->commits[culprit];
+    bool *exposed = &inquiry->step->belief.exposed;
+    for (int32_t p = 0; p < blamed->parent_count; p++)
+        *exposed |= has_hit(inquiry, blamed->parents[p]);
+    if (*exposed || variant->scenario == 0 || blamed->parent_count == 0 ||
+        !survey_can_run(survey, blamed->parents[0]))
+        return true;
+    return (variant->seed == SEED_FRESH || try_fresh_seeds(inquiry, variant, blamed->parents[0])) &&
+           try_other_scenarios(inquiry, variant, blamed->parents[0]);
 }

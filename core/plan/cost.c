@@ -6,7 +6,8 @@
 
 enum { RECENT_SAMPLES = 31, JOB_OVERHEADS_IN_BATCH = 4 };
 
-static const double UNKNOWN_RUN_SECONDS = 1;
+/* Until a job has been timed. */
+static const struct cost FIRST_GUESS = {.run_seconds = 1, .setup_seconds = 20};
 static const double SHORTEST_RUN_SECONDS = 1e-5;
 
 struct sample {
@@ -48,6 +49,8 @@ static double median(struct samples *samples, double fallback)
 struct cost cost_of_scenario(const struct plan_problem *problem, const struct plan_evidence *evidence,
                              int scenario)
 {
+    if (evidence->trial_count == 0)
+        return FIRST_GUESS;
     struct samples own = {0}, any = {0}, setups = {0};
     double all_runs = 1, counted_runs = 1;
     for (size_t i = evidence->trial_count; i-- > 0;) {
@@ -66,7 +69,7 @@ struct cost cost_of_scenario(const struct plan_problem *problem, const struct pl
             counted_runs += (double)(trial->hits + trial->passes);
         }
     }
-    double run_seconds = median(own.count > 0 ? &own : &any, UNKNOWN_RUN_SECONDS);
+    double run_seconds = median(own.count > 0 ? &own : &any, FIRST_GUESS.run_seconds);
     return (struct cost){MAX(run_seconds, SHORTEST_RUN_SECONDS) * all_runs / counted_runs,
                          median(&setups, 0)};
 }

@@ -99,6 +99,16 @@ struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const 
     return tally;
 }
 
+bool inquiry_is_built(const struct inquiry *inquiry, const struct plan_probe *probe)
+{
+    int build = inquiry->problem->scenarios[probe->variant.scenario].build;
+    for (size_t i = 0; i < inquiry->evidence->cached_count; i++)
+        if (inquiry->evidence->cached[i].commit == probe->commit &&
+            inquiry->evidence->cached[i].build == build)
+            return true;
+    return false;
+}
+
 double inquiry_seconds_spent(const struct inquiry *inquiry)
 {
     double seconds = 0;

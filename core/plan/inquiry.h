@@ -43,6 +43,7 @@ struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const 
                            unsigned phases);
 static const unsigned ALL_PHASES = ~0U;
 
+bool inquiry_is_built(const struct inquiry *inquiry, const struct plan_probe *probe);
 /* Machine time spent so far. */
 double inquiry_seconds_spent(const struct inquiry *inquiry);
 /* One slot's part of that many runs. */

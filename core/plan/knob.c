@@ -134,7 +134,7 @@ static struct choice choose(const struct axis *axis)
         double probability = axis->cells[i].probability;
         sum += probability;
         for (; cut < CHOICE_CUT_COUNT && sum > CHOICE_CUTS[cut]; cut++) {
-            double below = (sum - CHOICE_CUTS[cut]) / probability * (double)(cell_width(axis, i) - 1);
+            double below = (sum - CHOICE_CUTS[cut]) / probability * (double)cell_width(axis, i);
             offer(chooser, axis, i, MIN((uint64_t)below, cell_width(axis, i) - 1));
             if (i > 0)
                 offer(chooser, axis, i - 1, 0);

@@ -10,6 +10,7 @@
 #include "core/plan/bisect.h"
 #include "core/plan/measure.h"
 #include "core/plan/minimise.h"
+#include "core/plan/scout.h"
 #include "core/plan/verify.h"
 
 enum { BASELINE_MEASURE_DIVISOR = 2 };
@@ -46,13 +47,18 @@ void planner_free(struct planner *planner)
     g_free(planner);
 }
 
+static struct plan_belief first_belief(void)
+{
+    return (struct plan_belief){.best = variant_of_scenario(0), .only_host = PLAN_NONE, .seconds_to_go = -1};
+}
+
 /* The verdict that stands until a later stage has a better one. */
-static void judge_reproduction(const struct inquiry *inquiry)
+static void judge_reproduction(const struct inquiry *inquiry, bool scouted)
 {
     struct plan_belief *belief = &inquiry->step->belief;
     struct tally all = {0};
     for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
-        if (inquiry->evidence->trials[i].probe.commit == inquiry->failing_end)
+        if (inquiry->evidence->trials[i].probe.commit == inquiry->failing_end || scouted)
             tally_add(&all, &inquiry->evidence->trials[i]);
     struct tally best = inquiry_tally(inquiry, inquiry->failing_end, &belief->best, ALL_PHASES);
     double rate = (double)best.hits / (double)MAX(tally_runs(&best), 1);
@@ -91,13 +97,27 @@ static bool minimise_if_asked(const struct planner *planner, const struct inquir
     return !planner->problem->minimise || minimise(inquiry, &planner->grid);
 }
 
+/* A stage that sets the belief's best variant. */
+static bool reproduce(struct planner *planner, const struct inquiry *inquiry)
+{
+    struct plan_belief *belief = &inquiry->step->belief;
+    enum scouting scouting = scouting_of(inquiry);
+    bool over = only_measures(planner->problem) || scouting == SCOUTING_HIT;
+    if (scouting == SCOUTING_UNDER_WAY && inquiry->evidence->seconds_left > 0) {
+        if (!bisect(&planner->bisection, inquiry, &belief->best))
+            return false;
+        *belief = first_belief();
+    }
+    over = over || amplify(&belief->best, inquiry);
+    judge_reproduction(inquiry, scouting == SCOUTING_HIT);
+    return over;
+}
+
 static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
 {
     const struct plan_problem *problem = planner->problem;
     struct plan_belief *belief = &inquiry->step->belief;
-    bool chosen = only_measures(problem) || amplify(&belief->best, inquiry);
-    judge_reproduction(inquiry);
-    if (!chosen)
+    if (!reproduce(planner, inquiry))
         return false;
     const struct plan_variant variant = belief->best;
     if (only_measures(problem) || belief->verdict == VERDICT_NOT_REPRODUCED)
@@ -137,8 +157,7 @@ static void name_seed(const struct inquiry *inquiry)
 
 void planner_step(struct plan_step *out, struct planner *planner, const struct plan_evidence *evidence)
 {
-    *out = (struct plan_step){
-        .belief = {.best = variant_of_scenario(0), .only_host = PLAN_NONE, .seconds_to_go = -1}};
+    *out = (struct plan_step){.belief = first_belief()};
     struct inquiry inquiry;
     inquiry_init(&inquiry, planner->problem, evidence, out);
     if (run_stages(planner, &inquiry) || evidence->seconds_left <= 0)

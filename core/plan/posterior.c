@@ -9,7 +9,9 @@ static const double NEVER = 1e-12;
 enum { NEVER_INDEX = RATE_COUNT - 1 };
 
 static const double ALWAYS_FAILS_PRIOR = 0.12;
-static const double RARE_RATE = 0.005; /* the prior is even in log(rate) above this, and thins out below */
+/* In log(rate), the prior grows as this power of the rate, and thins out below the rare one. */
+static const double RATE_POWER = 0.25;
+static const double RARE_RATE = 0.005;
 static const double NEVER_BEFORE_PRIOR = 0.8;
 /* Of the high rate to a low one that is not zero; log(ratio) is normal, and the rate at least doubles. */
 static const double TYPICAL_RATIO = 10;
@@ -37,7 +39,8 @@ static void init_prior(struct rate_grid *grid)
 {
     double high_prior[RATE_COUNT] = {ALWAYS_FAILS_PRIOR};
     for (int high = 1; high < NEVER_INDEX; high++)
-        high_prior[high] = log_width(grid, high) * MIN(1, grid->rates[high] / RARE_RATE);
+        high_prior[high] = log_width(grid, high) * pow(grid->rates[high], RATE_POWER) *
+                           MIN(1, grid->rates[high] / RARE_RATE);
     normalise(high_prior + 1, RATE_COUNT - 1, 1 - ALWAYS_FAILS_PRIOR);
     for (int high = 0; high < NEVER_INDEX; high++) {
         double *row = grid->prior[high];

@@ -6,7 +6,7 @@
 enum { CACHED_BUILDS = 32, MOST_SLOTS = 64 };
 
 static const double PLENTY_RUNS = 1e6;
-static const double RUN_SECONDS = 0.02;
+static const double RUN_SECONDS = 0.01;
 /* Timings are up to 30% too long, and one in twenty is up to five times too long. */
 static const double JITTER = 0.3, STALL_CHANCE = 0.05, LONGEST_STALL = 5;
 

@@ -110,6 +110,8 @@ struct world *world_new(const struct world_spec *spec, uint32_t seed)
                             .changed = g_new0(bool, count),
                             .status = g_new0(enum plan_status, count),
                             .random = g_rand_new_with_seed(seed)};
+    for (size_t i = 0; i < G_N_ELEMENTS(world->luck); i++)
+        world->luck[i] = g_rand_new_with_seed(g_rand_int(world->random));
     world->problem = (struct plan_problem){.goal = spec->goal,
                                            .commits = world->commits,
                                            .scenarios = world->scenarios,
@@ -130,6 +132,8 @@ void world_free(struct world *world)
     g_free(world->changed);
     g_free(world->status);
     g_rand_free(world->random);
+    for (size_t i = 0; i < G_N_ELEMENTS(world->luck); i++)
+        g_rand_free(world->luck[i]);
     g_free(world);
 }
 
@@ -150,7 +154,7 @@ double world_run(struct plan_trial *trial, const struct world *world)
         runs++;
         if (other_rate > 0 && chance(world->random, other_rate))
             trial->others++;
-        else if (chance(world->random, rate))
+        else if (chance(world->luck[world->changed[probe->commit]], rate))
             trial->hits++;
         else
             trial->passes++;

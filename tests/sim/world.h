@@ -36,6 +36,7 @@ struct world {
     bool *changed;            /* by commit: the culprit or a descendant */
     enum plan_status *status; /* by commit */
     GRand *random;
+    GRand *luck[2]; /* of runs, by `changed`: two policies then meet the same luck, and compare closely */
     /* If set, has the last word on the rate of a trial that is about to run. */
     double (*adjust_rate)(const struct world *world, const struct plan_trial *trial, double rate);
 };
