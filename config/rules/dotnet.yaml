@@ -84,7 +84,7 @@ rules:
     lines: 60
     find: '\A.*\n(?:\h*(?:Assertion [Ff]ailed\.?|---- Assert Short Message ----)\n)?\h*+(?!at )%{clr_assert_message}'
     stack: dotnet
-    key: [gist, frames]
+    key: [expression|gist, frames]
     title: 'Process terminated[: {expression}][: {message}][ in {frames}]'
 
   - name: dotnet-stack-overflow

@@ -1,6 +1,6 @@
 # OpenJ9, HotSpot and code that runs on them.
 patterns:
-  java_exception: '(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Failure|Throwable)\w*|java\.lang\.(?:Exception|Error|Throwable)'
+  java_exception: '(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Failure|Throwable)\w*|java\.lang\.(?:Exception|Error|Throwable)|(?<=" )(?:[a-z]\w*\.)*[A-Z][\w$]*(?=:|$)'
   java_trace: '\n(?:(?!\h*(?:at |Caused by: )).*\n){0,30}?'
 
 stacks:
@@ -64,7 +64,7 @@ rules:
     role: error
     triggers: ['Exception: ', "Exception\n", "Exception\r", 'Error: ', "Error\n", "Error\r", 'Failure: ', 'Throwable: ',
                "Exception\e", "Error\e", 'Exception\r', 'Exception\n', Exception in thread]
-    start: '(?:(?<fatal>Exception in thread "main") |^|(?<=[\s:]))(?<!Caused by: )%{java_exception}(?::|$)'
+    start: '(?:Exception in thread "(?:(?<fatal>main)|.*)" |^|(?<=[\s:])(?<!" ))(?<!Caused by: )%{java_exception}(?::|$)'
     lines: 1000
     until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^%{java_exception}(?::|$)']
     find:

@@ -1,7 +1,8 @@
 # V8, Node and JavaScript's test runners.
 patterns:
   js_location: '(?:file://)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
-  js_frames: '(?<stack>(?:\h*at .*\n)++)'
+  js_type: '(?:[A-Z]\w*)?(?:Error|Exception)'
+  js_error: '(?<type>%{js_type})(?: \[\w+\])?: (?<message>.*)'
 
 stacks:
   javascript:
@@ -42,14 +43,17 @@ rules:
   - name: javascript-error
     role: error
     triggers: ['Error: ', 'Error [', 'Exception [']
-    start: '^(?:Uncaught |\[cause\]: )?\[?(?<type>(?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?: (?<message>.*)'
+    start: '^(?:Uncaught |\[cause\]: )?\[?%{js_type}(?: \[\w+\])?: '
     lines: 80
     until: ['^(?:not )?ok \d', '^\xE2(?:\x9C[\x94\x96]|\x97\x8F) ', '^\d+\) ', '^Node\.js v', '^\w*Error(?: \[\w+\])?: ']
+    find:
+      - '\A.*?(?<outer>%{js_type})(?s:.*)\n\h*\[cause\]: %{js_error}\n(?<stack>(?:\h*at .*\n)++)'
+      - '%{js_error}'
     stack: javascript
     require: frames
     key: [type, frames]
     key_if_generic: test
-    title: '{type} in {frames}[ ({test})]: {message}'
+    title: '[{outer} caused by ]{type} in {frames}[ ({test})]: {message}'
 
   - name: node-test-error
     kind: javascript-error

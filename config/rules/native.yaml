@@ -129,9 +129,20 @@ rules:
     key: [type, frames]
     title: 'ThreadSanitizer: {type}[ in {frames}]'
 
+  - name: sanitizer-signal
+    kind: native-crash
+    role: crash
+    triggers: ' on unknown address'
+    start: 'ERROR: (?<tool>\w+Sanitizer): (?<signal>[A-Z]+) on unknown address'
+    lines: 150
+    until: '^==\d+==(?:ABORTING|ERROR)'
+    stack: native
+    key: [signal, frames]
+    title: '{tool}: {signal}[ in {frames}]'
+
   - name: sanitizer
     triggers: 'Sanitizer: '
-    start: '(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?:attempting )?(?<type>[A-Za-z][\w-]*(?: (?!on |at |in )[a-z][a-z-]*)*)'
+    start: '(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?![A-Z]+ on unknown)(?:attempting )?(?<type>[A-Za-z][\w-]*(?: (?!on |at |in )[a-z][a-z-]*)*)'
     lines: 150
     until: ['^Shadow bytes', '^={18}$', '^==\d+==(?:ABORTING|ERROR)']
     find: '^(?<stack>(?:\h*#\d.*\n)+)'

@@ -1,5 +1,6 @@
 patterns:
   python_type: '(?:[\w<>]+\.)*(?<type>[A-Za-z_]\w*)'
+  python_library: '[ /](?:(?i:lib)(?:64)?/(?:python[\d.]+/|unittest/|asyncio/)|(?:site|dist)-packages/|<frozen )'
   pytest_header: '^_+ (?:ERROR (?:at \w+ of|collecting) )?(?<test>[^\s_].*?|_+[^\s_].*?) _+$'
   pytest_end: ['^_+ \S*[^\s_].* _+$', '^={3,} ', '^-+ Captured ']
   pytest_summary: '^(?:=+ )?(?=\d+ [a-z]+.* in [\d.]+ ?s)'
@@ -14,10 +15,11 @@ stacks:
     drop: '[<>]'
     innermost_last: true
     with_file: true
-    skip: '[ /](?:(?i:lib)(?:64)?/(?:python[\d.]+/|unittest/|asyncio/)|(?:site|dist)-packages/|<frozen )'
+    skip: '%{python_library}'
   python_dump:
     frame: 'File "(?<file>.+)", line \d+,? in (?<function>\S+)'
     with_file: true
+    skip: '%{python_library}'
 
 rules:
   # Of chained exceptions, the first is the root cause.

@@ -1,5 +1,5 @@
 patterns:
-  rust_message: '(?<message>assertion failed: (?!`\(left)(?<expression>.+?)|(?<gist>.+?))(?='', \S+:\d+:\d+$|$)'
+  rust_message: '(?:assertion failed: (?!`\(left)(?<expression>.+?)|(?<message>(?<gist>.+?)))(?='', \S+:\d+:\d+$|$)'
 
 rules:
   # A panic may be caught or expected, so it is an error: it counts if its test failed, or if nothing else did.
@@ -18,7 +18,7 @@ rules:
     key: [expression|gist, error, file]
     generic: ['^assertion (?:`left|failed: `\(left)', '^explicit panic']
     key_if_generic: test
-    title: 'Rust panic in {file}[ ({test})]: {message}'
+    title: 'Rust panic in {file}[ ({test})][: assertion failed: {expression}][: {message}]'
 
   - name: rust-stack-overflow
     triggers: has overflowed its stack
