@@ -102,3 +102,13 @@ json_t *ci_environment_origin(void)
             read_system(origin, &systems[i]);
     return origin;
 }
+
+const char *ci_environment_target(void)
+{
+    static const char *const names[] = {"GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+                                        "SYSTEM_PULLREQUEST_TARGETBRANCH", "CHANGE_TARGET"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (variable(names[i]))
+            return variable(names[i]);
+    return NULL;
+}

@@ -29,6 +29,11 @@ void follow_catch_signals(void)
     sigaction(SIGHUP, &action, NULL);
 }
 
+bool follow_interrupted(void)
+{
+    return interrupted;
+}
+
 static char *progress_line(const json_t *hunt)
 {
     GString *line = g_string_new(json_get_text(hunt, "note", json_get_text(hunt, "phase", "starting")));

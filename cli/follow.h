@@ -9,3 +9,4 @@
 int follow_hunt(json_t **hunt, struct cli *cli, struct engine *engine, int64_t id, struct error *err);
 /* Call before starting an engine, so that a signal stops it cleanly. */
 void follow_catch_signals(void);
+bool follow_interrupted(void);

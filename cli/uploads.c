@@ -55,6 +55,14 @@ static void pin_commit(json_t *query)
     repo_close(repo);
 }
 
+json_t *uploads_origin(const struct cli *cli)
+{
+    json_t *query = ci_environment_origin();
+    json_object_update_new(query, cli_query(cli, origin_options));
+    pin_commit(query);
+    return query;
+}
+
 static void note_bad_file(struct sender *sender, const char *name, const char *why)
 {
     print_to(stderr, INK_PLAIN, "heisen: %s: %s\n", name, why);
@@ -119,10 +127,8 @@ static int send_tree(struct sender *sender, char *top, struct error *err)
 int uploads_send(struct cli *cli, const char *path, const json_t *extra, upload_handler *handler,
                  void *context, struct error *err)
 {
-    struct sender sender = {cli, path, ci_environment_origin(), handler, context};
-    json_object_update_new(sender.query, cli_query(cli, origin_options));
+    struct sender sender = {cli, path, uploads_origin(cli), handler, context};
     json_object_update(sender.query, (json_t *)extra);
-    pin_commit(sender.query);
     int rc = 0;
     for (char **name = cli->arguments; rc == 0 && *name; name++)
         rc = strcmp(*name, "-") == 0 ? send_stream(&sender, *name, stdin, err)

@@ -6,6 +6,9 @@
 extern const struct option_spec origin_options[];
 extern const struct option_spec upload_options[];
 
+/* The origin as a query: the options, over what the CI job gives. */
+json_t *uploads_origin(const struct cli *cli);
+
 typedef void upload_handler(void *context, const struct cli *cli, json_t *reply);
 
 /* Posts each argument to path: a file, every file under a folder, or "-". A bad file is named on standard

@@ -10,6 +10,9 @@ struct service {
     void (*stop)(void *state);
 };
 
+/* For a service whose state is a ticker. */
+void service_stop_ticker(void *ticker);
+
 #define ENTRY(name) extern const struct service service_##name;
 #include "generated/services.h"
 #undef ENTRY

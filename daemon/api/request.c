@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "daemon/projects.h"
 
 const char *request_text(const struct request *request, const char *name)
@@ -24,6 +25,15 @@ int request_int(int64_t *out, const struct request *request, const char *name, i
                          least, most, text);
     *out = value;
     return 0;
+}
+
+int request_duration(double *seconds, const struct request *request, const char *name, struct error *err)
+{
+    const char *text = request_text(request, name);
+    if (!text || duration_parse(seconds, text, err) == 0)
+        return 0;
+    err->code = ERR_USAGE;
+    return error_wrap(err, "%s", name);
 }
 
 int request_flag(bool *out, const struct request *request, const char *name, struct error *err)

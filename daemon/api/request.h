@@ -63,6 +63,7 @@ const char *request_text(const struct request *request, const char *name);
 /* These leave *out alone if the parameter is absent. */
 int request_int(int64_t *out, const struct request *request, const char *name, int64_t least, int64_t most,
                 struct error *err);
+int request_duration(double *seconds, const struct request *request, const char *name, struct error *err);
 int request_flag(bool *out, const struct request *request, const char *name, struct error *err);
 /* The one project that the token is limited to, or NULL. */
 const char *request_scope(const struct request *request);

@@ -1,22 +1,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/duration.h"
 #include "daemon/api/request.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/hunts/request.h"
 #include "daemon/hunts/view.h"
 #include "daemon/store/compress.h"
-
-static int read_budget(double *seconds, const struct request *request, struct error *err)
-{
-    const char *text = request_text(request, "budget");
-    if (text && duration_parse(seconds, text, err) < 0) {
-        err->code = ERR_USAGE;
-        return error_wrap(err, "budget");
-    }
-    return 0;
-}
 
 static int start_hunt(json_t **reply, struct request *request, struct error *err)
 {
@@ -29,7 +18,7 @@ static int start_hunt(json_t **reply, struct request *request, struct error *err
     };
     json_t *cluster;
     if (hunt_goal_parse(&wanted.goal, goal ? goal : "culprit", err) < 0 ||
-        read_budget(&wanted.budget_seconds, request, err) < 0 ||
+        request_duration(&wanted.budget_seconds, request, "budget", err) < 0 ||
         request_flag(&wanted.fresh, request, "fresh", err) < 0 ||
         cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
@@ -73,7 +62,8 @@ static int cancel_hunt(json_t **reply, struct request *request, struct error *er
 static int resume_hunt(json_t **reply, struct request *request, struct error *err)
 {
     double more_seconds = 0;
-    if (read_budget(&more_seconds, request, err) < 0 || get_fleet_hunt(reply, request, err) < 0)
+    if (request_duration(&more_seconds, request, "budget", err) < 0 ||
+        get_fleet_hunt(reply, request, err) < 0)
         return -1;
     hunt_resume(request->db, json_get_int(*reply, "id", 0),
                 json_get_real(*reply, "budget_seconds", 0) + more_seconds);

@@ -39,6 +39,14 @@ int64_t signature_intern(struct db *db, int64_t project_id, const struct failure
     return id;
 }
 
+char *signature_cluster(struct db *db, const char *project, const char *key)
+{
+    return db_text(db,
+                   "SELECT s.cluster_id FROM projects p JOIN signatures s ON s.project_id = p.id"
+                   " WHERE p.name = ? AND s.key = ?",
+                   project, key);
+}
+
 int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err)
 {
     json_t *found =

@@ -7,6 +7,8 @@
 /* The stored signature of a failure. One that is new starts a cluster, whose id follows from the project's
  * name and the signature alone. */
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at);
+/* The cluster that has this signature, or NULL. Free with g_free(). */
+char *signature_cluster(struct db *db, const char *project, const char *key);
 /* Creates an empty cluster, with an id made from key. Free the id with g_free(). */
 char *cluster_create(struct db *db, int64_t project_id, const char *key);
 /* Today's cluster for an id, an alias or the start of either, as {id, project, project_id, muted}. scope is

@@ -1,5 +1,6 @@
 #include "daemon/clusters/view.h"
 
+#include "daemon/clusters/similar.h"
 #include "daemon/hunts/view.h"
 
 enum { MAX_TESTS = 20, MAX_HUNTS = 12 };
@@ -90,6 +91,7 @@ json_t *cluster_view(struct db *db, const char *id)
                 "SELECT e.id, e.kind, e.detail AS \"detail:json\", e.created_at FROM clusters c"
                 " JOIN events e ON e.cluster_id = c.id WHERE c.current_id = ? ORDER BY e.id DESC LIMIT 100",
                 id));
+    json_object_set_new(cluster, "similar", cluster_similar(db, id));
     add_findings(cluster);
     return cluster;
 }

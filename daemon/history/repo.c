@@ -1,6 +1,6 @@
 #include "daemon/history/repo.h"
 
-#include <string.h>
+#include "worker/mirror.h"
 
 int repo_error(struct error *err, const char *fmt, ...)
 {
@@ -36,6 +36,19 @@ int repo_open(git_repository **out, const char *path, struct error *err)
     return rc < 0 ? repo_error(err, "cannot open the repository at %s", path) : 0;
 }
 
+int repo_fetch(git_repository **out, const char *cache_dir, const char *repository, const atomic_bool *cancel,
+               struct error *err)
+{
+    char *mirror;
+    if (mirror_update(&mirror, cache_dir, repository, cancel, err) < 0) {
+        err->code = ERR_TRANSIENT;
+        return -1;
+    }
+    int rc = repo_open(out, mirror, err);
+    g_free(mirror);
+    return rc;
+}
+
 void repo_close(git_repository *repo)
 {
     git_repository_free(repo);
@@ -51,6 +64,25 @@ int repo_resolve(char **id, git_repository *repo, const char *rev, struct error 
         *id = g_strdup(git_oid_tostr_s(git_object_id(commit)));
     git_object_free(commit);
     git_object_free(named);
+    return rc;
+}
+
+int repo_resolve_on(char **id, git_repository *repo, const char *rev, const json_t *globs, struct error *err)
+{
+    json_t *tips = repo_branch_tips(repo, globs);
+    char *found = NULL;
+    int rc = json_array_size(tips)
+                 ? repo_resolve(&found, repo, rev ? rev : json_string_value(json_array_get(tips, 0)), err)
+                 : error_set(err, ERR_INPUT, "the repository has none of the configured branches");
+    bool reachable = false;
+    JSON_EACH (tip, tips)
+        reachable = reachable || (found && repo_contains(repo, json_string_value(tip), found));
+    if (reachable)
+        *id = g_steal_pointer(&found);
+    else if (rc == 0)
+        rc = error_set(err, ERR_INPUT, "the commit %.12s is on none of the project's branches", found);
+    g_free(found);
+    json_decref(tips);
     return rc;
 }
 

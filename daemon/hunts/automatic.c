@@ -35,6 +35,7 @@ static bool was_hunted(struct db *db, const char *cluster_id)
         db,
         "WITH own AS (SELECT h.* FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1)"
         " SELECT 1 FROM own WHERE goal = 'culprit' AND origin <> 'local'"
+        " AND NOT (verdict IS 'no-change' AND spec -> 'guess_from' IS NOT NULL)"
         " AND id > (SELECT coalesce(max(id), 0) FROM own WHERE verdict = 'fixed')"
         " AND (state IN ('running', 'cancelled') OR verdict IN ('culprit', 'range', 'no-change')"
         "  OR ended_at > unixepoch() - iif(state = 'failed', ?2, ?3))",
@@ -51,6 +52,26 @@ static void say_once(struct db *db, const json_t *cluster, const char *why)
                       json_pack("{s:s}", "note", why));
 }
 
+/* For the first hunt of a failure that a night found: the commit of the last night on which the same cell
+ * ran to its end without it. Free with g_free(). */
+static char *last_quiet_night(struct db *db, const struct hunt_request *request)
+{
+    return db_text(
+        db,
+        "SELECT n.commit_id FROM failures f JOIN observations o ON o.id = f.observation_id"
+        " JOIN night_cells loud ON loud.hunt_id = o.hunt_id JOIN night_cells quiet"
+        "  ON (quiet.test, quiet.platform, quiet.scenario) = (loud.test, loud.platform, loud.scenario)"
+        " JOIN nights n ON n.id = quiet.night_id JOIN hunts h ON h.id = quiet.hunt_id"
+        " WHERE f.id = ?1 AND quiet.night_id < loud.night_id AND n.commit_id <> o.commit_id"
+        " AND n.project_id = (SELECT project_id FROM clusters WHERE id = ?2)"
+        " AND h.verdict IN ('reproduced', 'not-reproduced')"
+        " AND NOT EXISTS (SELECT 1 FROM observations o JOIN failures f ON f.observation_id = o.id"
+        "  JOIN signatures s ON s.id = f.signature_id WHERE o.hunt_id = h.id AND +s.cluster_id = ?2)"
+        " AND NOT EXISTS (SELECT 1 FROM hunts WHERE cluster_id = ?2 AND spec -> 'guess_from' IS NOT NULL)"
+        " ORDER BY n.id DESC LIMIT 1",
+        request->failure_id, request->cluster_id);
+}
+
 /* True if it started a hunt. */
 static bool consider(struct db *db, const struct config *config, const json_t *cluster)
 {
@@ -65,10 +86,13 @@ static bool consider(struct db *db, const struct config *config, const json_t *c
         return false;
     int64_t id;
     struct error why;
-    if (hunt_request(&id, db, config, &request, &why) == 0)
-        return true;
-    say_once(db, cluster, why.message);
-    return false;
+    char *quiet = last_quiet_night(db, &request);
+    request.old = quiet;
+    bool started = hunt_request(&id, db, config, &request, &why) == 0;
+    if (!started)
+        say_once(db, cluster, why.message);
+    g_free(quiet);
+    return started;
 }
 
 static int start_in_project(struct app *app, const struct config *config, const char *name,

@@ -55,13 +55,16 @@ static char *identity_digest(const struct hunt_order *order, const char *command
     return digest_of(json_pack("[s,i,s?]", commands, order->goal, order->cluster_id), order->spec, keys);
 }
 
+/* A night has one event for all its hunts. */
 static void add_hunt_event(struct db *db, int64_t id, const char *kind)
 {
     json_t *hunt =
         db_row(db,
                "SELECT project_id, cluster_id, id AS hunt, goal, origin, platform, verdict, culprit,"
-               " confidence, note FROM hunts WHERE id = ?",
+               " confidence, note FROM hunts WHERE id = ? AND origin <> 'nightly'",
                id);
+    if (!hunt)
+        return;
     json_t *detail = json_copy(hunt);
     json_object_del(detail, "project_id");
     json_object_del(detail, "cluster_id");

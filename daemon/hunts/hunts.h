@@ -10,12 +10,17 @@
  *                         source.patch_file say where the user's own files came from
  *   neighbours            argv that runs the test among its neighbours
  *   profile               core/profile/profile.h
+ *   scenario, stress      settings that build and test already have
  *   new, old              the revision at the new end, and a list of them for the old end
+ *   pinned                those are full ids, which the daemon's clone has
+ *   guess_from            a failure's id, if the old end is a guess; should it be wrong, the hunt starts over
  *   match                 a hit is a failed run that prints this
- *   keys                  the signatures from which the first that is seen becomes the hunted one; absent for
- * any test_name, job_name   as CI gave them labels, build_on      which workers may run and build minimise,
- * measure_runs, jobs environment           whatever else the results depend on, in any form isolation
- * variables that keep the test on the checkout's own code */
+ *   keys                  the first of these signatures to be seen is the hunted one; absent for any
+ *   test_name, job_name   as CI gave them
+ *   labels, build_on      which workers may run and build
+ *   minimise, measure_runs, jobs
+ *   environment           whatever else the results depend on, in any form
+ *   isolation             variables that keep the test on the checkout's own code */
 #pragma once
 
 #include "core/plan/plan.h"

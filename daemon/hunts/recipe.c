@@ -18,6 +18,16 @@ static json_t *with_defaults(const json_t *object, json_t *defaults)
     return defaults;
 }
 
+json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant)
+{
+    json_t *stress = json_array();
+    json_t *settings = profile_settings(json_object_get(spec, "profile"), variant);
+    json_array_extend(stress, json_object_get(spec, "stress"));
+    json_array_extend(stress, settings);
+    json_decref(settings);
+    return stress;
+}
+
 json_t *recipe_for(const json_t *spec, const struct plan_variant *variant)
 {
     const json_t *profile = json_object_get(spec, "profile");
@@ -30,9 +40,12 @@ json_t *recipe_for(const json_t *spec, const struct plan_variant *variant)
     if (variant->neighbours)
         json_object_set_new(test, "argv", json_deep_copy(json_object_get(spec, "neighbours")));
     profile_apply(build, test, profile, stress);
+    json_decref(stress);
+    const char *scenario = profile_scenario_name(profile, variant->scenario);
     return json_pack("{s:o,s:o,s:o,s:s?,s:o}", "source", json_deep_copy(json_object_get(spec, "source")),
                      "build", build, "test", test, "scenario",
-                     profile_scenario_name(profile, variant->scenario), "stress", stress);
+                     scenario ? scenario : json_get_text(spec, "scenario", NULL), "stress",
+                     recipe_stress(spec, variant));
 }
 
 static void drop_credentials(json_t *env)

@@ -4,6 +4,8 @@
 #include "base/json.h"
 #include "core/plan/plan.h"
 
+/* All the settings in force under a variant. */
+json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant);
 /* The spec's commands under a variant's settings. */
 json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);
 /* The same, less what may be secret: the content of carried files, and variables that look like credentials.

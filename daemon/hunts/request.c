@@ -4,7 +4,6 @@
 
 #include "base/platform.h"
 #include "core/profile/profile.h"
-#include "daemon/config/commands.h"
 #include "daemon/hunts/isolation.h"
 
 /* Of the budget, for each platform on which the failure is only measured. */
@@ -15,7 +14,8 @@ static json_t *starting_failure(struct db *db, const struct hunt_request *reques
 {
     return db_row(
         db,
-        "SELECT p.name AS project, p.id AS project_id, t.name AS test, r.job, r.branch, f.platform,"
+        "SELECT p.name AS project, p.id AS project_id, r.branch, f.platform,"
+        " coalesce(h.spec ->> 'test_name', t.name) AS test, coalesce(r.job, h.spec ->> 'job_name') AS job,"
         " f.stress AS \"stress:json\","
         " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END AS commit_id"
         " FROM clusters c JOIN projects p ON p.id = c.project_id"
@@ -24,7 +24,7 @@ static json_t *starting_failure(struct db *db, const struct hunt_request *reques
         "   LEFT JOIN reports r ON r.id = f.report_id WHERE s.cluster_id = c.id"
         "   ORDER BY coalesce(r.pull_request, 2), f.id DESC LIMIT 1))"
         " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
-        " LEFT JOIN tests t ON t.id = f.test_id WHERE c.id = ?1",
+        " LEFT JOIN hunts h ON h.id = o.hunt_id LEFT JOIN tests t ON t.id = f.test_id WHERE c.id = ?1",
         request->cluster_id, request->failure_id);
 }
 
@@ -77,6 +77,16 @@ static int64_t running_twin(struct db *db, const struct hunt_request *request, c
     return id;
 }
 
+int hunt_fleet_spec(json_t **spec, const struct config *config, const json_t *project,
+                    const struct test_names *names, struct error *err)
+{
+    if (commands_resolve(spec, config, project, names, err) < 0)
+        return -1;
+    json_object_set_new(*spec, "isolation", isolation_for_any_run(NULL));
+    json_object_set(*spec, "jobs", json_object_get(json_object_get(project, "hunts"), "jobs"));
+    return 0;
+}
+
 static int start_on(int64_t *id, struct db *db, const struct config *config,
                     const struct hunt_request *request, const json_t *failure, const char *platform,
                     struct error *err)
@@ -88,15 +98,15 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
     json_t *spec;
     if ((*id = running_twin(db, request, platform)))
         return 0;
-    if (commands_resolve(&spec, config, project, &names, err) < 0)
+    if (hunt_fleet_spec(&spec, config, project, &names, err) < 0)
         return -1;
     profile_adopt(json_object_get(spec, "profile"), json_object_get(failure, "stress"));
-    json_object_set_new(spec, "isolation", isolation_for_any_run(NULL));
-    json_object_set(spec, "jobs", json_object_get(settings, "jobs"));
     if (request->goal == GOAL_CULPRIT)
         json_object_set(spec, "minimise", json_object_get(settings, "minimise"));
     if (request->goal == GOAL_CULPRIT || request->goal == GOAL_REPRODUCE)
         json_object_set(spec, "measure_runs", json_object_get(settings, "measure_runs"));
+    if (request->old && request->origin == ORIGIN_AUTOMATIC && request->failure_id)
+        json_object_set_new(spec, "guess_from", json_integer(request->failure_id));
     int rc = set_ends(spec, db, request, failure, platform, err);
     if (rc == 0)
         *id = hunt_create(db, &(struct hunt_order){json_get_int(failure, "project_id", 0),

@@ -1,7 +1,7 @@
 /* Hunts for the fleet. Their commands come from the configuration alone; a failure only supplies names. */
 #pragma once
 
-#include "daemon/config/config.h"
+#include "daemon/config/commands.h"
 #include "daemon/hunts/hunts.h"
 
 /* Borrows everything. Only cluster_id, goal and origin are required. */
@@ -21,3 +21,6 @@ struct hunt_request {
  * If a hunt like it is running, *id is that one. */
 int hunt_request(int64_t *id, struct db *db, const struct config *config, const struct hunt_request *request,
                  struct error *err);
+/* What every spec for the fleet has: how to build and run the named test. */
+int hunt_fleet_spec(json_t **spec, const struct config *config, const json_t *project,
+                    const struct test_names *names, struct error *err);

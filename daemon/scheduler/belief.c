@@ -85,7 +85,8 @@ static void add_answer(json_t *json, const struct search *search, const struct p
 
 json_t *belief_to_json(const struct search *search, const struct plan_belief *belief, bool final)
 {
-    const json_t *profile = json_object_get(search->spec, "profile");
+    const char *scenario =
+        profile_scenario_name(json_object_get(search->spec, "profile"), belief->best.scenario);
     /* clang-format off */
     json_t *json = json_pack("{s:i,s:I,s:o,s:o,s:o,s:o,s:o,s:s?,s:o}",
         "searched", search->history.count,
@@ -95,8 +96,8 @@ json_t *belief_to_json(const struct search *search, const struct plan_belief *be
         "rate_before", rounded(belief->rate_before),
         "rate_after", rounded(belief->rate_after),
         "seconds_to_go", final || belief->seconds_to_go < 0 ? json_null() : rounded(belief->seconds_to_go),
-        "scenario", profile_scenario_name(profile, belief->best.scenario),
-        "stress", profile_settings(profile, &belief->best));
+        "scenario", scenario ? scenario : json_get_text(search->spec, "scenario", NULL),
+        "stress", recipe_stress(search->spec, &belief->best));
     /* clang-format on */
     if (final)
         add_answer(json, search, belief);

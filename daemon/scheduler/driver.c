@@ -123,6 +123,12 @@ static void store_verdict(struct db *db, const struct search *search, const stru
                       " FROM observations WHERE hunt_id = ? AND status <> 'ran' ORDER BY id LIMIT 1",
                       search->hunt_id);
     hunt_end(db, search->hunt_id, "finished", why);
+    if (belief->verdict == VERDICT_NO_CHANGE && json_object_get(search->spec, "guess_from"))
+        db_exec(
+            db,
+            "UPDATE clusters SET unhunted_failure_id = ?1 WHERE id ="
+            " (SELECT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id WHERE f.id = ?1)",
+            json_get_int(search->spec, "guess_from", 0));
     g_free(why);
 }
 

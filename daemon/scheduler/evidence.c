@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/profile/profile.h"
 #include "daemon/hunts/recipe.h"
 #include "daemon/scheduler/jobs.h"
 #include "daemon/scheduler/probe.h"
@@ -24,7 +23,7 @@ static bool means_the_same(const struct search *search, const struct plan_varian
     if (variant->knob >= problem->knob_count ||
         (problem->switch_count < PLAN_MAX_SWITCHES && variant->switches >> problem->switch_count))
         return false;
-    json_t *settings = profile_settings(json_object_get(search->spec, "profile"), variant);
+    json_t *settings = recipe_stress(search->spec, variant);
     bool same = json_equal(settings, stress);
     json_decref(settings);
     return same;

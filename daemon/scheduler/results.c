@@ -27,6 +27,7 @@ static json_t *find_job(struct db *db, int64_t job_id, const char *secret)
         db,
         "SELECT j.id, j.hunt_id, j.kind, j.commit_id, j.build_key, j.faults, j.lease = l.secret AS current,"
         " l.worker, l.host, h.project_id, h.platform, h.goal, h.origin = 'local' AS local,"
+        " h.origin = 'nightly' AS nightly,"
         " json_remove(h.spec, '$.source', '$.profile') AS \"spec:json\", j.message -> 'stress' AS \"stress:json\""
         " FROM leases l JOIN jobs j ON j.id = l.job_id JOIN hunts h ON h.id = j.hunt_id"
         " WHERE l.secret = ? AND j.id = ?",
@@ -112,6 +113,7 @@ static void add_failures(struct db *db, const struct receipt *receipt, int64_t o
             .arch = platform.arch,
             .stress = json_object_get(job, "stress"),
             .seen_at = time(NULL),
+            .huntable = json_get_bool(job, "nightly"),
         };
         for (guint j = 0; j < run->failures->len; j++) {
             int64_t signature_id = failure_record(db, run->failures->pdata[j], &sighting);

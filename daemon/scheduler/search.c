@@ -10,53 +10,53 @@
 /* Of the hunted test, for the priors. */
 enum { MAX_CI_RESULTS = 20000 };
 
+/* A night's hunts, and one that resumes, have no need to fetch. */
+static bool open_without_fetching(struct search *search, const char *cache_dir, const char *repository)
+{
+    char *path = mirror_path(cache_dir, repository);
+    struct error ignored;
+    bool open = json_get_bool(search->spec, "pinned") && g_file_test(path, G_FILE_TEST_IS_DIR) &&
+                repo_open(&search->repo, path, &ignored) == 0;
+    char *id = NULL;
+    if (open && repo_resolve(&id, search->repo, json_get_text(search->spec, "new", ""), &ignored) < 0)
+        g_clear_pointer(&search->repo, repo_close);
+    g_free(id);
+    g_free(path);
+    return search->repo;
+}
+
 static int open_repository(struct search *search, const struct config *config, bool local,
                            const atomic_bool *cancel, struct error *err)
 {
     const char *repository = json_get_text(json_object_get(search->spec, "source"), "repository", NULL);
+    const char *cache_dir = json_get_text(config->root, "cache", "");
     if (local)
         return repository ? repo_open(&search->repo, repository, err) : 0;
-    char *mirror;
-    if (mirror_update(&mirror, json_get_text(config->root, "cache", ""), repository, cancel, err) < 0) {
-        err->code = ERR_TRANSIENT;
-        return -1;
-    }
-    int rc = repo_open(&search->repo, mirror, err);
-    g_free(mirror);
-    return rc;
+    if (open_without_fetching(search, cache_dir, repository))
+        return 0;
+    return repo_fetch(&search->repo, cache_dir, repository, cancel, err);
 }
 
-/* With tips, the commit must be behind one of them, and NULL means the first. */
-static json_t *resolve_end(git_repository *repo, const char *rev, const json_t *tips, struct error *err)
+static json_t *resolve_end(const struct search *search, const char *rev, struct error *err)
 {
+    const json_t *branches = json_object_get(json_object_get(search->spec, "source"), "branches");
     char *id;
-    if (repo_resolve(&id, repo, rev ? rev : json_string_value(json_array_get(tips, 0)), err) < 0)
+    if ((branches ? repo_resolve_on(&id, search->repo, rev, branches, err)
+                  : repo_resolve(&id, search->repo, rev, err)) < 0)
         return NULL;
-    bool reachable = !tips;
-    JSON_EACH (tip, tips)
-        reachable = reachable || repo_contains(repo, json_string_value(tip), id);
-    json_t *end = reachable ? json_string(id) : NULL;
-    if (!reachable)
-        error_format(err, ERR_INPUT, "the commit %.12s is on none of the project's branches", id);
+    json_t *end = json_string(id);
     g_free(id);
     return end;
 }
 
 static int resolve_ends(struct search *search, struct error *err)
 {
-    const json_t *branches = json_object_get(json_object_get(search->spec, "source"), "branches");
-    json_t *tips = branches ? repo_branch_tips(search->repo, branches) : NULL;
-    int rc = tips && !json_array_size(tips)
-                 ? error_set(err, ERR_INPUT, "the repository has none of the configured branches")
-                 : json_object_set_new(
-                       search->spec, "new",
-                       resolve_end(search->repo, json_get_text(search->spec, "new", NULL), tips, err));
+    int rc = json_object_set_new(search->spec, "new",
+                                 resolve_end(search, json_get_text(search->spec, "new", NULL), err));
     json_t *old = json_object_get(search->spec, "old");
     for (size_t i = 0; rc == 0 && i < json_array_size(old); i++)
-        rc = json_array_set_new(
-            old, i, resolve_end(search->repo, json_string_value(json_array_get(old, i)), tips, err));
-    json_decref(tips);
-    return rc;
+        rc = json_array_set_new(old, i, resolve_end(search, json_string_value(json_array_get(old, i)), err));
+    return rc < 0 ? -1 : json_object_set_new(search->spec, "pinned", json_true());
 }
 
 static int load_history(struct search *search, struct error *err)

@@ -15,9 +15,4 @@ static int start(void **state, struct app *app, const char *url, struct error *e
     return 0;
 }
 
-static void stop(void *state)
-{
-    ticker_stop(state);
-}
-
-const struct service service_automatic_hunts = {start, stop};
+const struct service service_automatic_hunts = {start, service_stop_ticker};

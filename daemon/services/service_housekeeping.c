@@ -17,9 +17,4 @@ static int start(void **state, struct app *app, const char *url, struct error *e
     return 0;
 }
 
-static void stop(void *state)
-{
-    ticker_stop(state);
-}
-
-const struct service service_housekeeping = {start, stop};
+const struct service service_housekeeping = {start, service_stop_ticker};

@@ -68,7 +68,7 @@ CREATE INDEX clusters_by_current_id ON clusters (current_id);
 CREATE INDEX clusters_unhunted ON clusters (project_id) WHERE unhunted_failure_id IS NOT NULL;
 
 CREATE TABLE signatures (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
     key TEXT NOT NULL,
     home_id TEXT NOT NULL REFERENCES clusters, -- where it would be if nothing were merged

@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEISEN_BUILD_DIR", ROOT / "build"))
 PATIENCE_S = int(os.environ.get("HEISEN_TEST_PATIENCE_S", 180))  # only ever reached by a test that is failing
-CI_MARKERS = ("GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD", "JENKINS_URL")
+CI_MARKERS = ("GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD", "JENKINS_URL", "GITHUB_BASE_REF", "GITHUB_STEP_SUMMARY")
 
 
 def wait_for(condition, what="a condition", patience_s=PATIENCE_S):

@@ -1,0 +1,131 @@
+#include <string.h>
+
+#include "cli/ci_environment.h"
+#include "cli/connection.h"
+#include "cli/output.h"
+#include "cli/uploads.h"
+#include "core/markdown.h"
+
+/* A summary is for people, and a CI service bounds its size. */
+enum { MAX_SUMMARY_FAILURES = 100 };
+
+static const struct option_spec options[] = {
+    {"target", "BRANCH", "The branch that the change is for (the pull request's, or any configured one)"},
+    {"summary", "FILE", "Add a Markdown summary to this file (GITHUB_STEP_SUMMARY)"},
+    {0},
+};
+
+static void gather(void *failures, const struct cli *cli, json_t *report)
+{
+    JSON_EACH (failure, json_object_get(report, "failures")) {
+        json_object_del(failure, "excerpt");
+        json_object_set(failure, "file", json_object_get(report, "file"));
+        json_array_append(failures, failure);
+    }
+}
+
+static int ask_verdicts(json_t **answer, struct cli *cli, json_t *failures, struct error *err)
+{
+    json_t *query = uploads_origin(cli), *body = json_pack("{s:O}", "failures", failures);
+    const char *target = cli_text(cli, "target") ? cli_text(cli, "target") : ci_environment_target();
+    if (!target && !json_get_bool(query, "pull_request"))
+        target = json_get_text(query, "branch", NULL);
+    json_object_set_new(query, "target", json_text(target));
+    int rc = cli_send(answer, cli, &(struct api_call){"POST", "/api/v1/check", query, body}, err);
+    json_decref(body);
+    json_decref(query);
+    return rc;
+}
+
+/* Adds known, new, unexplained, ok and the headline. */
+static void conclude(json_t *answer, bool job_failed, int bad_files)
+{
+    const json_t *failures = json_object_get(answer, "failures");
+    int known = 0;
+    JSON_EACH (failure, failures)
+        known += json_get_bool(failure, "known");
+    int new = (int)json_array_size(failures) - known;
+    bool unexplained = bad_files || (job_failed && !json_array_size(failures));
+    json_t *headline = bad_files     ? json_sprintf("%d of the files could not be read", bad_files)
+                       : unexplained ? json_string("The job failed, and nothing in its files says why")
+                       : known + new
+                           ? json_sprintf("%d new failure%s, %d known", new, new == 1 ? "" : "s", known)
+                           : json_string("No failures");
+    json_object_update_new(answer,
+                           json_pack("{s:i,s:i,s:b,s:b,s:o}", "known", known, "new", new, "unexplained",
+                                     unexplained, "ok", !new && !unexplained, "headline", headline));
+}
+
+static void write_entry(FILE *file, const json_t *failure)
+{
+    char *signature = markdown_span(json_get_text(failure, "signature", ""));
+    char *test = markdown_span(json_get_text(failure, "test", json_get_text(failure, "file", "")));
+    const char *issue = json_get_text(failure, "issue", "");
+    fprintf(file, "- **%s**: %s in %s: %s", json_get_bool(failure, "known") ? "Known" : "New", signature,
+            test, json_get_text(failure, "reason", ""));
+    if (g_regex_match_simple("^https?://[^\\s<>]+$", issue, 0, 0))
+        fprintf(file, " (<%s>)", issue);
+    fputs("\n", file);
+    g_free(test);
+    g_free(signature);
+}
+
+static int write_summary(const char *path, const json_t *answer, struct error *err)
+{
+    FILE *file = fopen(path, "ae");
+    if (!file)
+        return error_from_errno(err, "cannot write %s", path);
+    fprintf(file, "\n### heisen: %s\n\n", json_get_text(answer, "headline", ""));
+    size_t room = MAX_SUMMARY_FAILURES;
+    for (int known = 0; known <= 1; known++)
+        JSON_EACH (failure, json_object_get(answer, "failures"))
+            if (room && json_get_bool(failure, "known") == known) {
+                write_entry(file, failure);
+                room--;
+            }
+    return fclose(file) == 0 ? 0 : error_from_errno(err, "cannot write %s", path);
+}
+
+static void print_answer(const json_t *answer)
+{
+    JSON_EACH (failure, json_object_get(answer, "failures")) {
+        bool known = json_get_bool(failure, "known");
+        print_to(stdout, known ? INK_GREEN : INK_RED, "%-7s", known ? "known" : "NEW");
+        print("%s  [%s]\n       %s %s\n", json_get_text(failure, "signature", ""),
+              json_get_text(failure, "test", json_get_text(failure, "file", "")),
+              json_get_text(failure, "reason", ""), json_get_text(failure, "issue", ""));
+    }
+    print("%s.\n", json_get_text(answer, "headline", ""));
+}
+
+static int run(struct cli *cli, struct error *err)
+{
+    /* That the job failed says nothing about any one of its files. */
+    json_t *each_file = json_pack("{s:b}", "failed", false), *failures = json_array(), *answer = NULL;
+    int bad_files = uploads_send(cli, "/api/v1/check/file", each_file, gather, failures, err);
+    int rc = bad_files < 0 ? -1 : ask_verdicts(&answer, cli, failures, err);
+    if (rc == 0) {
+        const char *summary =
+            cli_text(cli, "summary") ? cli_text(cli, "summary") : g_getenv("GITHUB_STEP_SUMMARY");
+        conclude(answer, cli_flag(cli, "failed"), bad_files);
+        (cli->json ? print_json : print_answer)(answer);
+        rc = summary && *summary && write_summary(summary, answer, err) < 0 ? -1
+                                                                            : !json_get_bool(answer, "ok");
+    }
+    json_decref(answer);
+    json_decref(failures);
+    json_decref(each_file);
+    return rc;
+}
+
+const struct command command_check = {
+    .name = "check",
+    .usage = "FILE|DIR|-...",
+    .summary = "Say which of a job's failures are known flakes; exit with 1 if any is new\n"
+               "Nothing is stored. With --failed, files that explain nothing are a failure too.",
+    .examples = "make check > test.log 2>&1 || heisen check --failed test.log",
+    .options = {options, origin_options, upload_options},
+    .least_arguments = 1,
+    .most_arguments = COMMAND_ANY_NUMBER,
+    .run = run,
+};

@@ -1,0 +1,210 @@
+#include "daemon/check/check.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/rate.h"
+#include "daemon/clock.h"
+
+enum {
+    WINDOW_DAYS = 30,
+    MAX_PAST_FAILURES = 2000, /* the newest of a cluster, which are plenty to judge by */
+    STEADY_FAILURES = 3,      /* in a row, with no pass: that is a breakage */
+    SPARE_TESTS = 2,
+    MAX_REPEATS = 10000,
+};
+/* A known flake is called new this rarely for failing too often. */
+static const double SURPRISE = 0.001;
+
+struct inquest {
+    struct db *db;
+    const struct origin *origin;
+    json_t *branches; /* globs; NULL for any */
+    const json_t *failures;
+};
+
+/* ?2 is the branches, ?3 the start of the window. */
+#define ON_TARGET                                \
+    " NOT r.pull_request AND r.created_at >= ?3" \
+    " AND (?2 IS NULL OR EXISTS (SELECT 1 FROM json_each(?2) WHERE r.branch GLOB json_each.value))"
+
+static int64_t window_start(void)
+{
+    return time(NULL) - (int64_t)WINDOW_DAYS * SECONDS_PER_DAY;
+}
+
+/* The job may have been ingested already, and must not vouch for itself; nor may another try at the same commit. */
+static json_t *past_failures(const struct inquest *inquest, const char *cluster)
+{
+    return db_rows(
+        inquest->db,
+        "SELECT t.name AS test, f.platform, r.id AS report, coalesce(r.job || ' ' || r.run, r.id) AS job_run"
+        " FROM signatures s JOIN failures f ON f.signature_id = s.id JOIN reports r ON r.id = f.report_id"
+        " LEFT JOIN tests t ON t.id = f.test_id WHERE s.cluster_id = ?1 AND" ON_TARGET
+        " AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) ORDER BY f.id DESC LIMIT ?6",
+        cluster, inquest->branches, window_start(), inquest->origin->commit, inquest->origin->run,
+        MAX_PAST_FAILURES);
+}
+
+static bool same(const json_t *a, const json_t *b, const char *key)
+{
+    return g_strcmp0(json_get_text(a, key, NULL), json_get_text(b, key, NULL)) == 0;
+}
+
+/* The most tests of one job's run that failed so. */
+static size_t widest_run(const json_t *failures, const char *cluster)
+{
+    json_t *runs = json_object();
+    size_t widest = 0;
+    JSON_EACH (failure, failures) {
+        if (strcmp(json_get_text(failure, "cluster", cluster), cluster) != 0 ||
+            json_is_null(json_object_get(failure, "cluster")))
+            continue;
+        char *run = json_canonical(json_object_get(failure, "job_run") ? json_object_get(failure, "job_run")
+                                                                       : json_null());
+        if (!json_object_get(runs, run))
+            json_object_set_new(runs, run, json_object());
+        json_object_set_new(json_object_get(runs, run), json_get_text(failure, "test", ""), json_true());
+        widest = MAX(widest, json_object_size(json_object_get(runs, run)));
+        g_free(run);
+    }
+    json_decref(runs);
+    return widest;
+}
+
+/* The chance of at least that many hits; 1 if they are no more than expected. */
+static double binomial_tail(int64_t hits, int64_t runs, double rate)
+{
+    double tail = rate >= 1 || (double)hits <= rate * (double)runs;
+    int sign;
+    /* Past the mean, the terms only fall. */
+    for (double k = (double)hits, n = (double)runs, term = 1;
+         tail < 1 && k <= n && term > SURPRISE * DBL_EPSILON; k++) {
+        term = exp(lgamma_r(n + 1, &sign) - lgamma_r(k + 1, &sign) - lgamma_r(n - k + 1, &sign) +
+                   k * log(rate) + (n - k) * log1p(-rate));
+        tail += term;
+    }
+    return tail;
+}
+
+/* Of the failure's test: its passes on the target, and whether its last few runs there all failed. */
+static json_t *test_record(const struct inquest *inquest, const json_t *failure)
+{
+    return db_row(inquest->db,
+                  "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id FROM projects p"
+                  "  JOIN tests t ON t.project_id = p.id JOIN test_results x ON x.test_id = t.id"
+                  "  JOIN reports r ON r.id = x.report_id WHERE p.name = ?4 AND t.name = ?1 AND" ON_TARGET
+                  "  AND coalesce(r.platform = ?5, 1) ORDER BY x.report_id DESC LIMIT 20000)"
+                  " SELECT sum(passed) AS passes, (SELECT count(*) = ?6 AND sum(passed) = 0 FROM"
+                  "  (SELECT passed FROM runs ORDER BY report_id DESC LIMIT ?6)) AS steady FROM runs",
+                  json_get_text(failure, "test", NULL), inquest->branches, window_start(),
+                  inquest->origin->project, json_get_text(failure, "platform", NULL), STEADY_FAILURES);
+}
+
+/* Earlier attempts of this job at this commit count with this one. */
+static int64_t earlier_hits(const struct inquest *inquest, const json_t *failure)
+{
+    return db_int(
+        inquest->db,
+        "SELECT count(DISTINCT r.attempt) FROM signatures s JOIN failures f ON f.signature_id = s.id"
+        " JOIN reports r ON r.id = f.report_id LEFT JOIN tests t ON t.id = f.test_id"
+        " WHERE s.cluster_id = ? AND r.run = ? AND r.job IS ? AND r.attempt < ? AND t.name IS ?",
+        json_get_text(failure, "cluster", NULL), inquest->origin->run, inquest->origin->job,
+        inquest->origin->attempt, json_get_text(failure, "test", NULL));
+}
+
+static char *doubt_rate(const struct inquest *inquest, const json_t *failure, const json_t *past)
+{
+    int64_t past_hits = 0, hits = earlier_hits(inquest, failure), runs = hits;
+    JSON_EACH (earlier, past)
+        past_hits += same(earlier, failure, "test");
+    JSON_EACH (other, inquest->failures) {
+        if (!same(other, failure, "test") || !same(other, failure, "cluster") ||
+            !same(other, failure, "platform"))
+            continue;
+        int64_t failed = CLAMP(json_get_int(other, "failed", 1), 1, MAX_REPEATS);
+        hits += failed;
+        runs += failed + CLAMP(json_get_int(other, "passed", 0), 0, MAX_REPEATS);
+    }
+    json_t *record = test_record(inquest, failure);
+    int64_t passes = json_get_int(record, "passes", 0);
+    bool steady = json_get_bool(record, "steady") && passes > 0;
+    json_decref(record);
+    if (steady)
+        return g_strdup("the test now fails every time on the target branch, so this is a breakage");
+    if (binomial_tail(hits, runs, rate_of(past_hits, past_hits + passes).high) < SURPRISE)
+        return g_strdup_printf("it failed %" PRId64 " of %" PRId64 " times here, against %" PRId64
+                               " of %" PRId64 " on the target branch",
+                               hits, runs, past_hits, past_hits + passes);
+    return NULL;
+}
+
+static bool is_closed(struct db *db, const char *cluster)
+{
+    char *state = db_text(db, "SELECT state FROM cluster_issues WHERE cluster_id = ?", cluster);
+    bool closed =
+        state ? strcmp(state, "fixed") == 0 || strcmp(state, "not-planned") == 0
+              : db_int(
+                    db,
+                    "SELECT h.verdict = 'fixed' FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
+                    " WHERE c.current_id = ? AND h.origin <> 'local' AND h.verdict IN"
+                    " ('fixed', 'not-fixed', 'reproduced', 'culprit') AND h.goal <> 'fix' ORDER BY h.id DESC",
+                    cluster);
+    g_free(state);
+    return closed;
+}
+
+/* Why the failure cannot be called known, or NULL. */
+static char *find_doubt(const struct inquest *inquest, const json_t *failure, const json_t *past)
+{
+    const char *cluster = json_get_text(failure, "cluster", NULL);
+    if (!cluster)
+        return g_strdup("it has never been seen");
+    if (!json_array_size(past))
+        return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
+                               WINDOW_DAYS);
+    if (is_closed(inquest->db, cluster))
+        return g_strdup("it is closed, or was verified as fixed");
+
+    bool seen_alike = false;
+    JSON_EACH (earlier, past)
+        seen_alike |= json_get_text(failure, "test", NULL) && same(earlier, failure, "test") &&
+                      same(earlier, failure, "platform");
+    if (json_get_bool(failure, "weak") && !seen_alike)
+        return g_strdup("its signature says little, and this test has not shown it on this platform");
+    size_t breadth = widest_run(inquest->failures, cluster), usual = widest_run(past, cluster);
+    if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
+        return g_strdup_printf("it failed %zu tests here, against at most %zu in a run on the target branch",
+                               breadth, usual);
+    return doubt_rate(inquest, failure, past);
+}
+
+void check_failures(json_t *failures, struct db *db, const json_t *project, const struct origin *origin,
+                    const char *target)
+{
+    struct inquest inquest = {
+        db, origin, target ? json_pack("[s]", target) : json_incref(json_object_get(project, "branches")),
+        failures};
+    json_t *pasts = json_object();
+    JSON_EACH (failure, failures) {
+        const char *cluster = json_get_text(failure, "cluster", "");
+        if (!json_object_get(pasts, cluster))
+            json_object_set_new(pasts, cluster, past_failures(&inquest, cluster));
+        const json_t *past = json_object_get(pasts, cluster);
+        char *doubt = find_doubt(&inquest, failure, past);
+        char *issue = db_text(db, "SELECT url FROM cluster_issues WHERE cluster_id = ?", cluster);
+        json_object_update_new(
+            failure, json_pack("{s:b,s:o,s:s?}", "known", !doubt, "reason",
+                               doubt ? json_string(doubt)
+                                     : json_sprintf("the target branch has had it %zu time%s in %d days",
+                                                    json_array_size(past),
+                                                    json_array_size(past) == 1 ? "" : "s", WINDOW_DAYS),
+                               "issue", issue));
+        g_free(issue);
+        g_free(doubt);
+    }
+    json_decref(pasts);
+    json_decref(inquest.branches);
+}

@@ -1,0 +1,105 @@
+#include "daemon/nightly/digest.h"
+
+#include <time.h>
+
+#include "core/rate.h"
+
+/* The usual rate comes from this many periods before the digest's own. */
+enum { BASELINE_PERIODS = 7, LEAST_WORSE_FAILURES = 3 };
+
+/* Completes a query that gives cluster_id, with ?1 the project and ?2 the start. */
+#define WITH_CLUSTER(columns, query)                                                                        \
+    "SELECT c.current_id AS cluster, p.name AS project, (SELECT line FROM signatures"                       \
+    " WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature, " columns " FROM (" query \
+    ") x JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id"                     \
+    " WHERE (?1 IS NULL OR p.name = ?1) AND NOT c.muted"
+
+/* Failures on the branches and in nights; not those of pull requests, backfill, or hunts, which seek them. */
+#define COUNTED_FAILURES                                                                              \
+    "signatures s JOIN failures f ON f.signature_id = s.id LEFT JOIN reports r ON r.id = f.report_id" \
+    " LEFT JOIN observations o ON o.id = f.observation_id LEFT JOIN hunts h ON h.id = o.hunt_id"      \
+    " WHERE s.cluster_id IN (SELECT cluster_id FROM signatures WHERE last_seen >= ?2)"                \
+    " AND (NOT r.pull_request OR h.origin = 'nightly')"
+
+static json_t *new_clusters(struct db *db, const char *project, int64_t since)
+{
+    return db_rows(db,
+                   WITH_CLUSTER("failures",
+                                "SELECT s.cluster_id, count(*) AS failures FROM " COUNTED_FAILURES
+                                " GROUP BY 1 HAVING min(f.created_at) >= ?2") " ORDER BY failures DESC",
+                   project, since);
+}
+
+/* How much testing there was, so that a busy day does not look like a bad one: reports, and nights' runs. */
+static int64_t exposure(struct db *db, const char *project, int64_t from, int64_t to)
+{
+    return db_int(db,
+                  "SELECT (SELECT count(*) FROM reports WHERE project_id = p.id AND NOT pull_request"
+                  "  AND created_at >= ?2 AND created_at < ?3) + (SELECT coalesce(sum(runs), 0) FROM hunts"
+                  "  WHERE project_id = p.id AND origin = 'nightly' AND created_at >= ?2 AND created_at < ?3)"
+                  " FROM projects p WHERE p.name = ?1",
+                  project, from, to);
+}
+
+static bool is_worse(json_t *row, const json_t *exposures)
+{
+    int64_t now = json_get_int(row, "failures", 0), before = json_get_int(row, "failures_before", 0);
+    double share = json_get_real(exposures, json_get_text(row, "project", ""), 1);
+    /* If nothing changed, this period has its share of the failures. Worse is surely more, and at least double. */
+    return rate_of(now, now + before).low > 2 * share / (1 + share);
+}
+
+static json_t *worse_clusters(struct db *db, const char *project, int64_t since)
+{
+    int64_t start = since - BASELINE_PERIODS * (time(NULL) - since);
+    json_t *rows =
+        db_rows(db,
+                WITH_CLUSTER(
+                    "failures, failures_before",
+                    "SELECT s.cluster_id, sum(f.created_at >= ?2) AS failures,"
+                    " sum(f.created_at BETWEEN ?3 AND ?2 - 1) AS failures_before FROM " COUNTED_FAILURES
+                    " GROUP BY 1 HAVING min(f.created_at) < ?2") " AND failures >= ?4 ORDER BY failures DESC",
+                project, since, start, LEAST_WORSE_FAILURES);
+    json_t *worse = json_array(), *shares = json_object();
+    JSON_EACH (row, rows) {
+        const char *name = json_get_text(row, "project", "");
+        if (!json_object_get(shares, name))
+            json_object_set_new(shares, name,
+                                json_real((double)exposure(db, name, since, INT64_MAX) /
+                                          (double)MAX(1, exposure(db, name, start, INT64_MAX))));
+        if (is_worse(row, shares))
+            json_array_append(worse, row);
+    }
+    json_decref(shares);
+    json_decref(rows);
+    return worse;
+}
+
+json_t *digest_view(struct db *db, const char *project, int64_t since)
+{
+    json_t *culprits = db_rows(db,
+                               WITH_CLUSTER("x.id AS hunt, culprit, confidence",
+                                            "SELECT * FROM hunts WHERE ended_at >= ?2 AND goal = 'culprit'"
+                                            " AND culprit IS NOT NULL AND origin <> 'local'"),
+                               project, since);
+    json_t *fixed = db_rows(db,
+                            WITH_CLUSTER("max(x.id) AS hunt, spec ->> 'new' AS \"commit\"",
+                                         "SELECT * FROM hunts WHERE ended_at >= ?2 AND verdict = 'fixed'"
+                                         " AND origin <> 'local'") " GROUP BY 1",
+                            project, since);
+    json_t *capped = db_rows(
+        db,
+        WITH_CLUSTER("max(x.created_at) AS capped_at",
+                     "SELECT * FROM events WHERE kind = 'issue-capped' AND created_at >= ?2") " GROUP BY 1",
+        project, since);
+    json_t *stalled =
+        db_rows(db,
+                WITH_CLUSTER("x.id AS hunt, platform, coalesce(note, verdict) AS note",
+                             "SELECT * FROM hunts WHERE origin IN ('person', 'automatic') AND"
+                             " (state = 'running' AND note IS NOT NULL OR ended_at >= ?2 AND"
+                             "  (state = 'failed' OR verdict IN ('inconclusive', 'untestable')))"),
+                project, since);
+    return json_pack("{s:I,s:o,s:o,s:o,s:o,s:o,s:o}", "since", (json_int_t)since, "new",
+                     new_clusters(db, project, since), "worse", worse_clusters(db, project, since),
+                     "culprits", culprits, "fixed", fixed, "capped", capped, "stalled", stalled);
+}

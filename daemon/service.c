@@ -1,0 +1,8 @@
+#include "daemon/service.h"
+
+#include "daemon/ticker.h"
+
+void service_stop_ticker(void *ticker)
+{
+    ticker_stop(ticker);
+}

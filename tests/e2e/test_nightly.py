@@ -1,0 +1,76 @@
+import time
+
+import pytest
+from support.planted import FAILURE, OTHER_FAILURE
+from support.programs import wait_for
+
+
+@pytest.fixture
+def project(heisen, plant):
+    planted = plant(culprit=12, condition='[ "$MODE$HEISEN_TEST" = roughqueue ]')
+    (heisen.home / "stress.yaml").write_text("scenarios: {calm: {env: {MODE: calm}}, rough: {env: {MODE: rough}}}\n")
+    planted.project |= {"stress": "stress.yaml", "nightly": {"tests": ["queue", "socket"], "runs": 6}}
+    return planted
+
+
+def test_a_new_failure_is_hunted_from_the_last_quiet_night(heisen, project):
+    daemon = heisen.serve({"projects": {"default": project.project}})
+    daemon.worker("one", slots=2)
+    quiet = heisen.json("nightly", "--commit", project.commits[8], env=daemon.client_env)
+    assert [(cell["state"], cell["runs"], cell["failures"]) for cell in quiet["cells"]] == [("finished", 6, 0)] * 6
+
+    night = heisen.json("nightly", env=daemon.client_env)
+    (cell,) = [cell for cell in night["cells"] if cell["failures"]]
+    assert (night["commit"], cell["test"], cell["scenario"], cell["failures"]) == (project.bad, "queue", "rough", 3)
+
+    (cluster,) = cell["clusters"]
+    culprit = wait_for(lambda: daemon.call("GET", f"/clusters/{cluster}")["culprit"])
+    hunt = daemon.call("GET", f"/hunts/{culprit['hunt']}")
+    assert (hunt["culprit"], hunt["old"], hunt["stress"]) == (project.culprit, [project.commits[8]], ["MODE=rough"])
+    digest = heisen.json("digest", env=daemon.client_env)
+    assert [entry["cluster"] for entry in digest["new"] + digest["culprits"]] == [cluster, cluster]
+
+
+def test_a_night_that_was_quiet_by_luck_does_not_hide_the_culprit(heisen, plant):
+    # One run at a commit that fails every other time: the seed makes that run a pass.
+    planted = plant(culprit=4, changes={16: {"state": "version=16 period=2 offset=0\n"},
+                                        23: {"state": "version=23 period=2 offset=1\n"}})
+    daemon = heisen.serve({"projects": {"default": planted.project | {"nightly": {"runs": 1}}}})
+    daemon.worker("one")
+    assert heisen.json("nightly", "--commit", planted.commits[16], env=daemon.client_env)["cells"][0]["failures"] == 0
+    (cluster,) = heisen.json("nightly", env=daemon.client_env)["cells"][0]["clusters"]
+    assert wait_for(lambda: daemon.call("GET", f"/clusters/{cluster}")["culprit"])["commit"] == planted.culprit
+
+
+def test_a_night_ends_on_time_and_says_what_it_did_not_attempt(heisen, project):
+    daemon = heisen.serve({"projects": {"default": project.project}})
+    night = heisen.json("nightly", "--budget", "1s", env=daemon.client_env)
+    assert (night["note"], {cell["state"] for cell in night["cells"]}) == ("the night's time ran out", {"not-attempted"})
+
+
+def test_a_night_needs_no_daemon(heisen, project):
+    heisen.serve({"projects": {"default": project.project}}).process.stop()
+    assert "5 of them quiet" in heisen.run("nightly").stdout
+
+
+def test_a_scenario_that_the_profile_lacks_is_refused_at_once(heisen, project):
+    daemon = heisen.serve({"projects": {"default": project.project | {"nightly": {"scenarios": ["plain", "ruogh"]}}}})
+    assert "'ruogh'" in heisen.run("nightly", env=daemon.client_env, status=1).stderr
+    assert heisen.sql("SELECT count(*) FROM nights") == [(0,)]
+
+
+def test_the_digest_tells_a_worse_day_from_a_busy_one(heisen, plant):
+    daemon = heisen.serve({"projects": {"default": plant().project}})
+    now = int(time.time())
+    for run in range(70):
+        log = "\n".join([FAILURE] * (run == 0) + [OTHER_FAILURE] * (run % 2))
+        daemon.call("POST", "/reports", log, run=run, ran_at=now - 2 * 86400 - 3600 * run)
+    for run in range(40):
+        daemon.call("POST", "/reports", "\n".join([FAILURE] * (run < 25) + [OTHER_FAILURE] * (run % 2)), run=100 + run)
+    worse = daemon.report(FAILURE)
+
+    wait_for(lambda: len(heisen.json("digest")["stalled"]) == 2)
+    digest = heisen.json("digest")
+    assert (digest["new"], [entry["cluster"] for entry in digest["worse"]]) == ([], [worse])
+    text = heisen.run("digest").stdout
+    assert "## Worse" in text and "no worker serves" in text
