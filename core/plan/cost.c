@@ -46,32 +46,55 @@ static double median(struct samples *samples, double fallback)
     return fallback;
 }
 
+/* A commit's longest setup is its build; its other jobs only found the build in the cache, or waited for it. */
+static double typical_setup_seconds(const struct plan_problem *problem, const struct plan_evidence *evidence,
+                                    int build)
+{
+    struct samples setups = {0};
+    int32_t commits[RECENT_SAMPLES];
+    for (size_t i = evidence->trial_count; i-- > 0 && setups.count < RECENT_SAMPLES;) {
+        const struct plan_trial *trial = &evidence->trials[i];
+        if (trial->status == TRIAL_UNTESTABLE || trial->setup_seconds <= 0 ||
+            problem->scenarios[trial->probe.variant.scenario].build != build)
+            continue;
+        size_t seen = 0;
+        commits[setups.count] = trial->probe.commit;
+        while (commits[seen] != trial->probe.commit)
+            seen++;
+        if (seen == setups.count)
+            add_sample(&setups, 0, 1);
+        setups.items[seen].value = MAX(setups.items[seen].value, trial->setup_seconds);
+    }
+    return median(&setups, 0);
+}
+
+static double typical_run_seconds(const struct plan_evidence *evidence, int scenario)
+{
+    struct samples own = {0}, any = {0};
+    double all_runs = 1, counted_runs = 1;
+    for (size_t i = evidence->trial_count; i-- > 0 && own.count < RECENT_SAMPLES;) {
+        const struct plan_trial *trial = &evidence->trials[i];
+        bool is_own = trial->probe.variant.scenario == scenario;
+        double runs = (double)(trial->hits + trial->passes + trial->others);
+        if (runs == 0)
+            continue;
+        add_sample(is_own ? &own : &any, trial->run_seconds / runs, sqrt(runs));
+        if (is_own && trial->hits + trial->passes > 0) {
+            all_runs += runs;
+            counted_runs += (double)(trial->hits + trial->passes);
+        }
+    }
+    double seconds = median(own.count > 0 ? &own : &any, FIRST_GUESS.run_seconds);
+    return MAX(seconds, SHORTEST_RUN_SECONDS) * all_runs / counted_runs;
+}
+
 struct cost cost_of_scenario(const struct plan_problem *problem, const struct plan_evidence *evidence,
                              int scenario)
 {
     if (evidence->trial_count == 0)
         return FIRST_GUESS;
-    struct samples own = {0}, any = {0}, setups = {0};
-    double all_runs = 1, counted_runs = 1;
-    for (size_t i = evidence->trial_count; i-- > 0;) {
-        const struct plan_trial *trial = &evidence->trials[i];
-        if (trial->status != TRIAL_RAN)
-            continue;
-        int tried = trial->probe.variant.scenario;
-        if (trial->setup_seconds > 0 && problem->scenarios[tried].build == problem->scenarios[scenario].build)
-            add_sample(&setups, trial->setup_seconds, 1);
-        double runs = (double)(trial->hits + trial->passes + trial->others);
-        if (runs == 0)
-            continue;
-        add_sample(tried == scenario ? &own : &any, trial->run_seconds / runs, sqrt(runs));
-        if (tried == scenario && trial->hits + trial->passes > 0) {
-            all_runs += runs;
-            counted_runs += (double)(trial->hits + trial->passes);
-        }
-    }
-    double run_seconds = median(own.count > 0 ? &own : &any, FIRST_GUESS.run_seconds);
-    return (struct cost){MAX(run_seconds, SHORTEST_RUN_SECONDS) * all_runs / counted_runs,
-                         median(&setups, 0)};
+    return (struct cost){typical_run_seconds(evidence, scenario),
+                         typical_setup_seconds(problem, evidence, problem->scenarios[scenario].build)};
 }
 
 int64_t cost_smallest_batch(const struct cost *cost)

@@ -99,7 +99,7 @@ struct plan_trial {
     int64_t hits, passes, others;
     int concurrency;
     double run_seconds;
-    double setup_seconds; /* checkout and build; 0 if the build was cached */
+    double setup_seconds; /* checkout and build; next to nothing if the build was cached */
 };
 
 struct plan_build {

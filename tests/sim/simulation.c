@@ -6,6 +6,7 @@
 enum { CACHED_BUILDS = 32, MOST_SLOTS = 64 };
 
 static const double PLENTY_RUNS = 1e6;
+static const double CACHE_LOOKUP_COST = 0.01;
 static const double RUN_SECONDS = 0.01;
 /* Timings are up to 30% too long, and one in twenty is up to five times too long. */
 static const double JITTER = 0.3, STALL_CHANCE = 0.05, LONGEST_STALL = 5;
@@ -108,7 +109,7 @@ static void start_job(struct simulation *sim, const struct plan_probe *probe)
     double run_cost = world_run(&job.trial, sim->world);
     job.end = job.built + run_cost;
     job.trial.run_seconds = timed(sim, run_cost);
-    job.trial.setup_seconds = timed(sim, job.built - job.start);
+    job.trial.setup_seconds = timed(sim, job.built - job.start + CACHE_LOOKUP_COST);
     sim->outcome.cost += job.end - job.start;
     sim->outcome.builds += job.builds;
     sim->jobs[sim->job_count++] = job;
