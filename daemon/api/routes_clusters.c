@@ -1,14 +1,50 @@
-#include "daemon/api/request.h"
+#include "base/duration.h"
+#include "base/platform.h"
+#include "daemon/api/paging.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/view.h"
+#include "daemon/queries/cluster_list.h"
+#include "daemon/queries/failure_list.h"
+
+/* A date, or how long ago. */
+static int read_since(int64_t *since, const char *text, struct error *err)
+{
+    if (!text)
+        return 0;
+    char *midnight = g_strconcat(text, "T00:00:00Z", NULL);
+    GDateTime *date = g_date_time_new_from_iso8601(midnight, NULL);
+    g_free(midnight);
+    double seconds;
+    if (date) {
+        *since = g_date_time_to_unix(date);
+        g_date_time_unref(date);
+    } else if (duration_parse(&seconds, text, err) == 0) {
+        *since = (int64_t)MAX(0, (double)time(NULL) - seconds);
+    } else {
+        return error_set(err, ERR_USAGE,
+                         "since: expected an age such as 7d or a date such as 2026-01-31, found '%s'", text);
+    }
+    return 0;
+}
 
 static int list_clusters(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
-    if (request_project(&project, request, err) < 0)
+    const char *arch = request_text(request, "arch");
+    struct cluster_filter filter = {
+        .arch = arch ? platform_arch(arch) : NULL,
+        .branch = request_text(request, "branch"),
+        .states = request_text(request, "state"),
+        .test = request_text(request, "test"),
+        .words = request_text(request, "q"),
+        .sort = request_text(request, "sort"),
+    };
+    if (arch && !filter.arch)
+        return error_set(err, ERR_USAGE, "arch: expected x86-64, x86, arm or arm64, found '%s'", arch);
+    int64_t limit;
+    if (request_project(&filter.project, request, err) < 0 || paging_limit(&limit, request, err) < 0 ||
+        read_since(&filter.since, request_text(request, "since"), err) < 0)
         return -1;
-    *reply = json_pack("{s:o}", "clusters", cluster_list(request->db, project));
-    return 0;
+    return cluster_list(reply, request->db, &filter, request_text(request, "cursor"), limit, err);
 }
 
 static int get_cluster(json_t **reply, struct request *request, struct error *err)
@@ -21,8 +57,24 @@ static int get_cluster(json_t **reply, struct request *request, struct error *er
     return 0;
 }
 
+static int list_failures(json_t **reply, struct request *request, struct error *err)
+{
+    struct page page = {.cursor = INT64_MAX};
+    json_t *cluster;
+    if (paging_read(&page, request, err) < 0 ||
+        cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
+        return -1;
+    *reply = paging_reply(
+        &page, "failures",
+        failure_list(request->db, json_get_text(cluster, "id", NULL), page.cursor, page.limit + 1));
+    json_decref(cluster);
+    return 0;
+}
+
 const struct route routes_clusters[] = {
-    {"GET", "/api/v1/clusters", ROLE_READ, ACCESS_READ, list_clusters, "project"},
+    {"GET", "/api/v1/clusters", ROLE_READ, ACCESS_READ, list_clusters,
+     "project state arch branch test since q sort limit cursor"},
     {"GET", "/api/v1/clusters/:id", ROLE_READ, ACCESS_READ, get_cluster},
+    {"GET", "/api/v1/clusters/:id/failures", ROLE_READ, ACCESS_READ, list_failures, "limit cursor"},
     {0},
 };

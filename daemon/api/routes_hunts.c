@@ -1,10 +1,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/api/request.h"
+#include "daemon/api/paging.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/hunts/request.h"
 #include "daemon/hunts/view.h"
+#include "daemon/queries/reruns.h"
 #include "daemon/store/compress.h"
 
 static int start_hunt(json_t **reply, struct request *request, struct error *err)
@@ -39,6 +40,40 @@ static int get_hunt(json_t **reply, struct request *request, struct error *err)
     json_decref(*reply);
     *reply = hunt_view(request->db, id, request_scope(request));
     return *reply ? 0 : error_set(err, ERR_NOT_FOUND, "there is no hunt %" PRId64, id);
+}
+
+static int list_hunts(json_t **reply, struct request *request, struct error *err)
+{
+    static const char *const states[] = {"running", "finished", "cancelled", "failed", NULL};
+    const char *project, *state = request_text(request, "state"), *prefix = request_text(request, "cluster");
+    struct page page = {.cursor = INT64_MAX};
+    json_t *cluster = NULL;
+    if (state && !g_strv_contains(states, state))
+        return error_set(err, ERR_USAGE, "state: expected running, finished, cancelled or failed, found '%s'",
+                         state);
+    if (request_project(&project, request, err) < 0 || paging_read(&page, request, err) < 0 ||
+        (prefix && cluster_find(&cluster, request->db, prefix, project, err) < 0))
+        return -1;
+    struct hunt_filter filter = {project, state, json_get_text(cluster, "id", NULL)};
+    *reply = paging_reply(&page, "hunts", hunt_list(request->db, &filter, page.cursor, page.limit + 1));
+    json_decref(cluster);
+    return 0;
+}
+
+static int list_observations(json_t **reply, struct request *request, struct error *err)
+{
+    struct page page = {0};
+    int64_t id = 0;
+    if (request_int(&id, request, "id", 1, INT64_MAX, err) < 0 || paging_read(&page, request, err) < 0)
+        return -1;
+    if (!db_int(
+            request->db,
+            "SELECT 1 FROM hunts h JOIN projects p ON p.id = h.project_id WHERE h.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
+            id, request_scope(request)))
+        return error_set(err, ERR_NOT_FOUND, "there is no hunt %" PRId64, id);
+    *reply = paging_reply(&page, "observations",
+                          reruns_observations(request->db, id, page.cursor, page.limit + 1));
+    return 0;
 }
 
 static int get_fleet_hunt(json_t **hunt, struct request *request, struct error *err)
@@ -97,7 +132,9 @@ static int get_file(json_t **reply, struct request *request, struct error *err)
 const struct route routes_hunts[] = {
     {"POST", "/api/v1/clusters/:id/hunts", ROLE_ADMIN, ACCESS_WRITE, start_hunt,
      "goal platform old new budget fresh"},
+    {"GET", "/api/v1/hunts", ROLE_READ, ACCESS_READ, list_hunts, "project state cluster limit cursor"},
     {"GET", "/api/v1/hunts/:id", ROLE_READ, ACCESS_READ, get_hunt},
+    {"GET", "/api/v1/hunts/:id/observations", ROLE_READ, ACCESS_READ, list_observations, "limit cursor"},
     {"POST", "/api/v1/hunts/:id/cancel", ROLE_ADMIN, ACCESS_WRITE, cancel_hunt},
     {"POST", "/api/v1/hunts/:id/resume", ROLE_ADMIN, ACCESS_WRITE, resume_hunt, "budget"},
     /* A dump holds a process's memory, from which secrets cannot be removed. */

@@ -2,7 +2,7 @@
 
 #include "daemon/events.h"
 
-enum { CLUSTER_ID_DIGITS = 10 };
+enum { CLUSTER_ID_DIGITS = 10, SEARCHED_EXCERPT_CHARS = 2000 };
 
 char *cluster_create(struct db *db, int64_t project_id, const char *key)
 {
@@ -33,6 +33,11 @@ int64_t signature_intern(struct db *db, int64_t project_id, const struct failure
                    " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?10, ?10)",
                    project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields,
                    failure->files, failure->infrastructure, failure->weak, seen_at);
+    db_exec(
+        db,
+        "INSERT INTO signature_words (rowid, text)"
+        " VALUES (?, printf('%s %s %s %s', ?, ?, (SELECT group_concat(atom, ' ') FROM json_tree(?)), substr(?, 1, ?)))",
+        id, failure->line, failure->test, failure->fields, failure->excerpt, SEARCHED_EXCERPT_CHARS);
     events_append(db, project_id, cluster_id, "cluster-created",
                   json_pack("{s:s}", "signature", failure->line));
     g_free(cluster_id);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/clusters/clusters.h"
+#include "daemon/clusters/tallies.h"
 #include "daemon/store/compress.h"
 
 GBytes *failure_pack(const struct failure *failure)
@@ -52,16 +53,26 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
                   " coalesce(?, '[]'), ?)",
                   signature_id, evidence_id, sighting->report_id, sighting->observation_id, sighting->run,
                   test_id, sighting->platform, sighting->arch, sighting->stress, sighting->seen_at);
-    /* The least of the wordings stands for them all, whatever their order of arrival. */
-    db_exec(
-        db,
-        "UPDATE signatures SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
-        " first_seen = min(first_seen, ?3), last_seen = max(last_seen, ?3), line = min(line, ?4) WHERE id = ?1",
-        signature_id, sighting->report_id != 0, sighting->seen_at, failure->line);
+    tallies_add(db, id);
     if (sighting->huntable && !failure->infrastructure)
         db_exec(db,
                 "UPDATE clusters SET unhunted_failure_id = ?"
                 " WHERE id = (SELECT cluster_id FROM signatures WHERE id = ?)",
                 id, signature_id);
     return signature_id;
+}
+
+void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
+{
+    json_t *left = db_column(
+        db, "SELECT DISTINCT signature_id FROM failures WHERE id IN (SELECT value FROM json_each(?))", ids);
+    JSON_EACH (item, ids) {
+        int64_t id = json_integer_value(item);
+        tallies_remove(db, id);
+        db_exec(db, "UPDATE failures SET signature_id = ? WHERE id = ?", signature_id, id);
+        tallies_add(db, id);
+    }
+    JSON_EACH (signature, left)
+        tallies_settle(db, json_integer_value(signature));
+    json_decref(left);
 }

@@ -1,25 +1,36 @@
 #include "daemon/clusters/view.h"
 
 #include "daemon/clusters/similar.h"
+#include "daemon/clusters/summary.h"
 #include "daemon/hunts/view.h"
+#include "daemon/queries/failure_list.h"
 
-enum { MAX_TESTS = 20, MAX_HUNTS = 12 };
+enum { MAX_COUNTS = 20, MAX_SCENARIO_COUNTS = 100, MAX_HUNTS = 12, MAX_EVENTS = 100 };
 
-#define CLUSTER_SUMMARY                                                                                 \
-    "SELECT c.id, p.name AS project,"                                                                   \
-    " (SELECT line FROM signatures WHERE cluster_id = c.id ORDER BY failures DESC, line) AS signature," \
-    " min(s.kind) AS kind, sum(s.failures) AS failures, sum(s.rerun_failures) AS rerun_failures,"       \
-    " min(s.first_seen) AS first_seen, max(s.last_seen) AS last_seen, c.muted AS \"muted:bool\","       \
-    " min(s.infrastructure) AS \"infrastructure:bool\""                                                 \
-    " FROM clusters c JOIN signatures s ON s.cluster_id = c.id JOIN projects p ON p.id = c.project_id"
+/* The most frequent values of a facet. */
+#define COUNTS(facet)                                                                                          \
+    " FROM (SELECT t.value, sum(t.failures) AS failures, sum(t.rerun_failures) AS rerun_failures"              \
+    "  FROM signatures s JOIN tallies t ON t.signature_id = s.id WHERE s.cluster_id = ? AND t.facet = '" facet \
+    "'"                                                                                                        \
+    "  GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1 LIMIT ?)"
 
-json_t *cluster_list(struct db *db, const char *project)
+static void add_counts(json_t *cluster, struct db *db, const char *id)
 {
-    return db_rows(db,
-                   CLUSTER_SUMMARY " WHERE ?1 IS NULL OR p.name = ?1 GROUP BY c.id"
-                                   " HAVING sum(s.failures + s.rerun_failures) > 0"
-                                   " ORDER BY sum(s.failures) DESC, sum(s.rerun_failures) DESC, c.id",
-                   project);
+    json_object_set_new(
+        cluster, "tests",
+        db_rows(db,
+                "SELECT (SELECT name FROM tests WHERE id = value) AS name, failures, rerun_failures" COUNTS(
+                    "test"),
+                id, MAX_COUNTS));
+    json_object_set_new(cluster, "branches",
+                        db_rows(db, "SELECT value AS branch, failures" COUNTS("branch"), id, MAX_COUNTS));
+    json_object_set_new(
+        cluster, "arches",
+        db_rows(db, "SELECT value AS arch, failures, rerun_failures" COUNTS("arch"), id, MAX_COUNTS));
+    json_object_set_new(
+        cluster, "scenarios",
+        db_rows(db, "SELECT value ->> 0 AS arch, value -> 1 AS \"stress:json\", failures" COUNTS("scenario"),
+                id, MAX_SCENARIO_COUNTS));
 }
 
 static json_t *hunts_of(struct db *db, const char *id)
@@ -36,62 +47,60 @@ static json_t *hunts_of(struct db *db, const char *id)
     return hunts;
 }
 
-/* The hunts' answers, gathered: every rate, and the newest culprit and recipe. */
+/* The hunts' answers, gathered: every rate, and the newest recipe. */
 static void add_findings(json_t *cluster)
 {
     json_t *rates = json_array();
-    const json_t *blamer = NULL, *reproducer = NULL;
+    const json_t *reproducer = NULL;
     JSON_EACH (hunt, json_object_get(cluster, "hunts")) {
         json_array_extend(rates, json_object_get(hunt, "rates"));
-        if (!blamer && json_get_text(hunt, "culprit", NULL) &&
-            g_strcmp0(json_get_text(hunt, "goal", ""), "culprit") == 0)
-            blamer = hunt;
         if (!reproducer && json_object_get(hunt, "command"))
             reproducer = hunt;
     }
-    json_t *culprit = json_copy(json_array_get(json_object_get(blamer, "suspects"), 0));
-    json_object_update_new(
-        culprit, json_pack("{s:O?,s:O?,s:O?}", "commit", json_object_get(blamer, "culprit"), "confidence",
-                           json_object_get(blamer, "confidence"), "hunt", json_object_get(blamer, "id")));
-    json_object_update_new(cluster, json_pack("{s:o,s:o?,s:O?,s:O?,s:O?}", "rates", rates, "culprit", culprit,
-                                              "command", json_object_get(reproducer, "command"), "recipe",
+    json_object_update_new(cluster, json_pack("{s:o,s:O?,s:O?,s:O?}", "rates", rates, "command",
+                                              json_object_get(reproducer, "command"), "recipe",
                                               json_object_get(reproducer, "recipe"), "recipe_hunt",
                                               json_object_get(reproducer, "id")));
 }
 
+/* The newest failure in CI or, if there is none, in a rerun. */
+static json_t *latest_evidence(struct db *db, const char *id)
+{
+    json_t *failure = failure_view(
+        db,
+        db_int(
+            db,
+            "SELECT coalesce(max((SELECT id FROM failures WHERE signature_id = s.id AND +report_id IS NOT NULL ORDER BY id DESC)),"
+            " max((SELECT max(id) FROM failures WHERE signature_id = s.id)))"
+            " FROM signatures s WHERE s.cluster_id = ?",
+            id));
+    return failure ? failure : json_null();
+}
+
 json_t *cluster_view(struct db *db, const char *id)
 {
-    json_t *cluster = db_row(db, CLUSTER_SUMMARY " WHERE c.id = ?", id);
+    json_t *cluster = cluster_summary(db, id);
     json_object_set_new(cluster, "signatures",
                         db_rows(db,
                                 "SELECT key, kind, line, fields AS \"fields:json\", files AS \"files:json\","
                                 " weak AS \"weak:bool\", failures FROM signatures WHERE cluster_id = ?"
                                 " ORDER BY failures DESC, line",
                                 id));
-    json_object_set_new(cluster, "tests",
-                        db_rows(db,
-                                "SELECT t.name, count(*) AS failures FROM signatures s"
-                                " JOIN failures f ON f.signature_id = s.id JOIN tests t ON t.id = f.test_id"
-                                " WHERE s.cluster_id = ? GROUP BY t.id ORDER BY 2 DESC, 1 LIMIT ?",
-                                id, MAX_TESTS));
-    json_t *latest =
-        db_row(db,
-               "SELECT unzstd(e.excerpt) AS excerpt, t.name AS test, f.platform,"
-               " f.stress AS \"stress:json\", r.commit_id AS \"commit\", r.job, r.url, f.created_at"
-               " FROM failures f JOIN evidence e ON e.id = f.evidence_id"
-               " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN tests t ON t.id = f.test_id"
-               " WHERE f.id = (SELECT f.id FROM signatures s JOIN failures f ON f.signature_id = s.id"
-               "  WHERE s.cluster_id = ? ORDER BY f.report_id IS NULL, f.id DESC LIMIT 1)",
-               id);
-    json_object_set_new(cluster, "evidence", latest ? latest : json_null());
+    json_object_set_new(
+        cluster, "aliases",
+        db_column(db, "SELECT id FROM clusters WHERE current_id = ?1 AND id <> ?1 ORDER BY id", id));
+    json_object_set_new(cluster, "evidence", latest_evidence(db, id));
     json_object_set_new(cluster, "hunts", hunts_of(db, id));
     json_object_set_new(
         cluster, "events",
         db_rows(db,
-                "SELECT e.id, e.kind, e.detail AS \"detail:json\", e.created_at FROM clusters c"
-                " JOIN events e ON e.cluster_id = c.id WHERE c.current_id = ? ORDER BY e.id DESC LIMIT 100",
-                id));
+                "SELECT e.id, e.kind, e.detail AS \"detail:json\", e.created_at,"
+                " d.event_id IS NOT NULL AND d.undone_by IS NULL AS \"undoable:bool\" FROM clusters c"
+                " JOIN events e ON e.cluster_id = c.id LEFT JOIN decisions d ON d.event_id = e.id"
+                " WHERE c.current_id = ? ORDER BY e.id DESC LIMIT ?",
+                id, MAX_EVENTS));
     json_object_set_new(cluster, "similar", cluster_similar(db, id));
+    add_counts(cluster, db, id);
     add_findings(cluster);
     return cluster;
 }

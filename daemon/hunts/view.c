@@ -113,19 +113,34 @@ static void add_outcome(json_t *hunt, struct db *db)
         add_command(hunt, db);
 }
 
+#define SUMMARY_COLUMNS                                                                                         \
+    "h.id, p.name AS project, c.current_id AS cluster,"                                                         \
+    " (SELECT line FROM signatures WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature," \
+    " h.goal, h.origin, h.platform, h.emulated AS \"emulated:bool\", h.state, h.note, h.phase, h.verdict,"      \
+    " h.culprit, h.confidence, h.runs, h.builds, h.seconds, h.budget_seconds, h.spec ->> 'test_name' AS test,"  \
+    " h.created_at, h.ended_at"
+#define FROM_HUNTS \
+    " FROM hunts h CROSS JOIN projects p ON p.id = h.project_id LEFT JOIN clusters c ON c.id = h.cluster_id"
+
+json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t before, int64_t limit)
+{
+    return db_rows(
+        db,
+        "SELECT " SUMMARY_COLUMNS FROM_HUNTS " WHERE h.id < ?4 AND (?1 IS NULL OR p.name = ?1)"
+        " AND (?2 IS NULL OR h.id IN (SELECT id FROM hunts WHERE state = ?2))"
+        " AND (?3 IS NULL OR h.id IN (SELECT hunts.id FROM clusters JOIN hunts ON cluster_id = clusters.id WHERE current_id = ?3))"
+        " ORDER BY h.id DESC LIMIT ?5",
+        filter->project, filter->state, filter->cluster_id, before, limit);
+}
+
 json_t *hunt_view(struct db *db, int64_t id, const char *scope)
 {
     json_t *hunt = db_row(
         db,
-        "SELECT h.id, p.name AS project, c.current_id AS cluster,"
-        " (SELECT line FROM signatures WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature,"
-        " h.goal, h.origin, h.platform, h.emulated AS \"emulated:bool\", h.state, h.note, h.phase, h.verdict,"
-        " h.culprit, h.confidence, h.runs,"
-        " (SELECT coalesce(sum(hits), 0) FROM observation_hits WHERE hunt_id = h.id) AS hits, h.builds,"
-        " h.seconds, h.budget_seconds, h.spec ->> 'new' AS new, coalesce(h.spec -> 'old', '[]') AS \"old:json\","
-        " h.spec ->> 'match' AS match, h.spec ->> 'test_name' AS test, h.created_at, h.ended_at,"
-        " h.belief AS \"belief:json\" FROM hunts h JOIN projects p ON p.id = h.project_id"
-        " LEFT JOIN clusters c ON c.id = h.cluster_id WHERE h.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
+        "SELECT " SUMMARY_COLUMNS
+        ", (SELECT coalesce(sum(hits), 0) FROM observation_hits WHERE hunt_id = h.id) AS hits,"
+        " h.spec ->> 'new' AS new, coalesce(h.spec -> 'old', '[]') AS \"old:json\", h.spec ->> 'match' AS match,"
+        " h.belief AS \"belief:json\"" FROM_HUNTS " WHERE h.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
         id, scope);
     if (!hunt)
         return NULL;

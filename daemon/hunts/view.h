@@ -3,6 +3,13 @@
 
 #include "daemon/store/db.h"
 
+/* NULL lets every hunt through. */
+struct hunt_filter {
+    const char *project, *state, *cluster_id;
+};
+
+/* Summaries of the hunts before the one with this id, newest first. */
+json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t before, int64_t limit);
 /* NULL if there is no such hunt in scope, which is a project's name or NULL. */
 json_t *hunt_view(struct db *db, int64_t id, const char *scope);
 /* Adds rate and interval to a row that has hits and passes. */

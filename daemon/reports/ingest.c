@@ -1,11 +1,13 @@
 #include "daemon/reports/ingest.h"
 
 #include "core/signature/redact.h"
+#include "daemon/clock.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/projects.h"
 
 /* Where a report goes. */
 struct shelf {
+    char *platform; /* the report's; NULL if it is unknown */
     int64_t project_id, report_id, ran_at;
     GPtrArray *packed; /* an excerpt for each failure */
 };
@@ -32,7 +34,7 @@ static bool store_header(struct db *db, const struct intake *intake, struct shel
     bool is_new = !shelf->report_id;
     if (is_new) {
         struct platform chosen;
-        char *platform = intake_platform(&chosen, intake, NULL);
+        shelf->platform = intake_platform(&chosen, intake, NULL);
         char *url = origin->url ? redact_secrets(origin->url) : NULL;
         shelf->report_id = db_insert(
             db,
@@ -40,10 +42,10 @@ static bool store_header(struct db *db, const struct intake *intake, struct shel
             " pull_request, backfill, tests, failed, skipped, created_at)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             shelf->project_id, identity, origin->file, origin->commit, origin->branch, origin->job,
-            origin->run, origin->attempt, platform, url, origin->pull_request, origin->backfill,
+            origin->run, origin->attempt, shelf->platform, url, origin->pull_request, origin->backfill,
             report->tests, report->failed, report->skipped, shelf->ran_at);
+        db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
         g_free(url);
-        g_free(platform);
     }
     g_free(identity);
     json_decref(parts);
@@ -51,19 +53,37 @@ static bool store_header(struct db *db, const struct intake *intake, struct shel
     return is_new;
 }
 
+static void store_result(struct db *db, const struct intake *intake, const struct shelf *shelf,
+                         int64_t test_id, bool passed, bool failed)
+{
+    db_exec(db,
+            "INSERT INTO test_results (test_id, report_id, passed, failed) VALUES (?, ?, ?, ?) ON CONFLICT"
+            " DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
+            test_id, shelf->report_id, passed, failed);
+    if (!intake->origin->pull_request)
+        db_exec(
+            db,
+            "INSERT INTO test_days (day, test_id, platform, passed, failed) VALUES (?, ?, coalesce(?, ''), ?, ?)"
+            " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
+            shelf->ran_at / SECONDS_PER_DAY, test_id, shelf->platform, passed, failed);
+}
+
 static void store_results(struct db *db, const struct intake *intake, const struct shelf *shelf)
 {
     const GArray *results = intake->report.results;
     for (guint i = 0; i < results->len; i++) {
         const struct test_result *result = &g_array_index(results, struct test_result, i);
-        if (result->outcome == TEST_SKIPPED || !result->name)
-            continue;
-        db_exec(
-            db,
-            "INSERT INTO test_results (test_id, report_id, passed, failed) VALUES (?, ?, ?, ?) ON CONFLICT"
-            " DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
-            test_intern(db, shelf->project_id, result->name), shelf->report_id,
-            result->outcome != TEST_FAILED, result->outcome != TEST_PASSED);
+        if (result->outcome != TEST_SKIPPED && result->name)
+            store_result(db, intake, shelf, test_intern(db, shelf->project_id, result->name),
+                         result->outcome != TEST_FAILED, result->outcome != TEST_PASSED);
+    }
+    /* A plain log lists no results, but may name the tests that failed. */
+    for (guint i = 0; i < intake->report.failures->len; i++) {
+        const struct failure *failure = intake->report.failures->pdata[i];
+        int64_t test_id = test_intern(db, shelf->project_id, failure->test);
+        if (test_id && !db_int(db, "SELECT 1 FROM test_results WHERE test_id = ? AND report_id = ?", test_id,
+                               shelf->report_id))
+            store_result(db, intake, shelf, test_id, false, true);
     }
 }
 
@@ -123,6 +143,7 @@ static int store_intake(json_t **reply, struct store *store, const struct intake
     json_t *answer = ingest_reply(db, shelf.report_id);
     int rc = store_end(store, db, 0, err);
     g_ptr_array_unref(shelf.packed);
+    g_free(shelf.platform);
     if (rc == 0)
         *reply = g_steal_pointer(&answer);
     json_decref(answer);

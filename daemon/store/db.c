@@ -49,6 +49,22 @@ static void sql_unzstd(sqlite3_context *context, int count, sqlite3_value **args
     g_bytes_unref(text);
 }
 
+/* has_words(text, words): whether text holds each of the words, which spaces divide, in any ASCII case. */
+static void sql_has_words(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    const char *text = (const char *)sqlite3_value_text(args[0]);
+    const char *wanted = (const char *)sqlite3_value_text(args[1]);
+    if (!text || !wanted)
+        return;
+    char **kept = sqlite3_get_auxdata(context, 1);
+    char **words = kept ? kept : g_strsplit(wanted, " ", -1), **word = words;
+    while (*word && strcasestr(text, *word))
+        word++;
+    sqlite3_result_int(context, !*word);
+    if (!kept)
+        sqlite3_set_auxdata(context, 1, words, (void (*)(void *))g_strfreev);
+}
+
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
@@ -62,7 +78,9 @@ struct db *db_open(const char *path)
     if (sqlite3_open_v2(path, &db->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK ||
         sqlite3_create_function(db->sqlite, "unzstd", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, sql_unzstd,
-                                NULL, NULL) != SQLITE_OK)
+                                NULL, NULL) != SQLITE_OK ||
+        sqlite3_create_function(db->sqlite, "has_words", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                sql_has_words, NULL, NULL) != SQLITE_OK)
         db_fail(db);
     return db;
 }

@@ -6,7 +6,8 @@ INSERT INTO daemon VALUES (NULL);
 
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE
+    name TEXT NOT NULL UNIQUE,
+    reports INTEGER NOT NULL DEFAULT 0 -- ever stored
 ) STRICT;
 
 CREATE TABLE tokens (
@@ -83,9 +84,13 @@ CREATE TABLE signatures (
     rerun_failures INTEGER NOT NULL DEFAULT 0,
     first_seen INTEGER NOT NULL,
     last_seen INTEGER NOT NULL,
+    impact REAL NOT NULL DEFAULT 0, -- daemon/clusters/tallies.h
+    main_test_id INTEGER, -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
-CREATE INDEX signatures_by_cluster ON signatures (cluster_id);
+-- Holds all that ranking the clusters reads.
+CREATE INDEX signatures_by_cluster ON signatures (cluster_id, project_id, failures, rerun_failures, first_seen, last_seen,
+                                                  impact);
 CREATE INDEX signatures_by_home ON signatures (home_id);
 
 CREATE TABLE evidence (
@@ -110,7 +115,7 @@ CREATE TABLE failures (
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
 CREATE INDEX failures_by_signature ON failures (signature_id, id);
-CREATE INDEX failures_by_report ON failures (report_id) WHERE report_id IS NOT NULL;
+CREATE INDEX failures_by_report ON failures (report_id, test_id) WHERE report_id IS NOT NULL;
 CREATE INDEX failures_by_observation ON failures (observation_id) WHERE observation_id IS NOT NULL;
 
 CREATE TABLE hunts (
@@ -141,7 +146,7 @@ CREATE TABLE hunts (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
 ) STRICT;
-CREATE INDEX hunts_by_cluster ON hunts (cluster_id);
+CREATE INDEX hunts_by_cluster ON hunts (cluster_id, goal, state, verdict, ended_at);
 CREATE INDEX hunts_by_identity ON hunts (identity) WHERE identity IS NOT NULL;
 CREATE INDEX hunts_running ON hunts (project_id) WHERE state = 'running';
 

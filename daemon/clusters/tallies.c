@@ -1,0 +1,82 @@
+#include "daemon/clusters/tallies.h"
+
+#include "daemon/clock.h"
+
+static void count(struct db *db, int64_t failure_id, int change)
+{
+    db_exec(
+        db,
+        "INSERT INTO tallies (signature_id, facet, value, failures, rerun_failures)"
+        " SELECT f.signature_id, column1, CASE column1 WHEN 'arch' THEN f.arch WHEN 'branch' THEN r.branch"
+        "  WHEN 'day' THEN r.created_at / ?3 WHEN 'test' THEN f.test_id"
+        "  WHEN 'scenario' THEN iif(r.id, json_array(f.arch, json(f.stress)), NULL) END AS value,"
+        " iif(r.id, ?2, 0), iif(r.id, 0, ?2) FROM (VALUES ('arch'), ('branch'), ('day'), ('scenario'), ('test'))"
+        " CROSS JOIN failures f LEFT JOIN reports r ON r.id = f.report_id WHERE f.id = ?1 AND value IS NOT NULL"
+        " ON CONFLICT DO UPDATE SET failures = failures + excluded.failures,"
+        " rerun_failures = rerun_failures + excluded.rerun_failures",
+        failure_id, change, SECONDS_PER_DAY);
+    db_exec(
+        db,
+        "INSERT INTO hit_days (day, test_id, platform, signature_id, hits)"
+        " SELECT r.created_at / ?3, f.test_id, coalesce(r.platform, ''), f.signature_id, ?2 FROM failures f"
+        " JOIN reports r ON r.id = f.report_id WHERE f.id = ?1 AND f.test_id IS NOT NULL AND NOT r.pull_request"
+        " ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
+        failure_id, change, SECONDS_PER_DAY);
+}
+
+#define TEST_TALLY(test)                                                                                                    \
+    "(SELECT t.failures + t.rerun_failures FROM tallies t WHERE t.signature_id = s.id AND facet = 'test' AND value = " test \
+    ")"
+
+void tallies_add(struct db *db, int64_t failure_id)
+{
+    count(db, failure_id, 1);
+    json_t *failure = db_row(db,
+                             "SELECT signature_id, report_id, test_id, created_at, e.line FROM failures f"
+                             " JOIN evidence e ON e.id = f.evidence_id WHERE f.id = ?",
+                             failure_id);
+    int64_t seen_at = json_get_int(failure, "created_at", 0), day = seen_at / SECONDS_PER_DAY;
+    /* The least of the wordings stands for them all, whatever their order of arrival. */
+    db_exec(db,
+            "UPDATE signatures AS s SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
+            " first_seen = min(first_seen, ?3), last_seen = max(last_seen, ?3), line = min(line, ?4),"
+            " impact = iif(?2, max(impact, ?5) + ln(1 + exp(-abs(impact - ?5))), impact),"
+            " main_test_id = iif(?6 AND main_test_id IS NOT ?6 AND " TEST_TALLY(
+                "?6") " > coalesce(" TEST_TALLY("main_test_id") ", 0), ?6, main_test_id)"
+                                                                " WHERE id = ?1",
+            json_get_int(failure, "signature_id", 0), json_get_bool(failure, "report_id"), seen_at,
+            json_get_text(failure, "line", NULL), (double)day * IMPACT_DECAY_PER_DAY,
+            json_get_int(failure, "test_id", 0));
+    json_decref(failure);
+}
+
+void tallies_remove(struct db *db, int64_t failure_id)
+{
+    count(db, failure_id, -1);
+    db_exec(db,
+            "UPDATE signatures SET failures = failures - (f.report_id IS NOT NULL),"
+            " rerun_failures = rerun_failures - (f.report_id IS NULL) FROM failures f"
+            " WHERE f.id = ? AND signatures.id = f.signature_id",
+            failure_id);
+}
+
+#define DAY_TALLIES " FROM tallies t WHERE t.signature_id = ?1 AND facet = 'day'"
+
+void tallies_settle(struct db *db, int64_t signature_id)
+{
+    db_exec(db, "DELETE FROM tallies WHERE signature_id = ? AND failures + rerun_failures = 0", signature_id);
+    /* A day that has a tally but no failure left stands in for failures that were deleted. */
+    db_exec(
+        db,
+        "UPDATE signatures SET line = coalesce(kept.line, signatures.line),"
+        " first_seen = coalesce(iif(days.first < coalesce(kept.first / ?2, 9e99), max(first_seen, days.first * ?2), kept.first), first_seen),"
+        " last_seen = coalesce(kept.last, min(last_seen, (days.last + 1) * ?2 - 1), last_seen),"
+        " impact = coalesce(days.last * ?3 + (SELECT ln(sum(t.failures * exp((value - days.last) * ?3)))" DAY_TALLIES
+        "), 0),"
+        " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?1 AND facet = 'test'"
+        "  ORDER BY t.failures + t.rerun_failures DESC)"
+        " FROM (SELECT min(value) AS first, max(value) AS last" DAY_TALLIES ") days,"
+        " (SELECT min(f.created_at) AS first, max(f.created_at) AS last, min(e.line) AS line FROM failures f"
+        "  JOIN evidence e ON e.id = f.evidence_id WHERE f.signature_id = ?1) kept WHERE id = ?1",
+        signature_id, SECONDS_PER_DAY, IMPACT_DECAY_PER_DAY);
+}

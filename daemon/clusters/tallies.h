@@ -1,0 +1,16 @@
+/* What is counted as failures arrive, so that no query has to count them: schema/migrations/004_history.sql.
+ *
+ * A signature's impact is its failures in CI, each losing half its weight in a week. It is stored as
+ * ln(sum(exp(day * IMPACT_DECAY_PER_DAY))), which does not change as time passes. */
+#pragma once
+
+#include "daemon/store/db.h"
+
+#define IMPACT_DECAY_PER_DAY (G_LN2 / 7)
+
+/* Counts a stored failure for its signature. */
+void tallies_add(struct db *db, int64_t failure_id);
+/* Takes that back. Call tallies_settle() when the last has been removed and has left the signature. */
+void tallies_remove(struct db *db, int64_t failure_id);
+/* Works out afresh what cannot be subtracted: the impact, dates, wording and main test. */
+void tallies_settle(struct db *db, int64_t signature_id);

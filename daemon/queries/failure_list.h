@@ -1,0 +1,9 @@
+/* Failures, each with its origin and evidence. */
+#pragma once
+
+#include "daemon/store/db.h"
+
+/* NULL if there is no such failure. */
+json_t *failure_view(struct db *db, int64_t id);
+/* A cluster's failures before the one with this id, newest first. */
+json_t *failure_list(struct db *db, const char *cluster_id, int64_t before, int64_t limit);

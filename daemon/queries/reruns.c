@@ -1,0 +1,65 @@
+#include "daemon/queries/reruns.h"
+
+#include "daemon/hunts/view.h"
+
+enum { LATEST_HUNTS = 12 };
+
+/* Observations of the latest ?2 hunts of the cluster ?1, added up where nothing sets them apart. */
+#define WITH_SUMS                                                                                                                                    \
+    "WITH o AS MATERIALIZED (SELECT o.id, hunt_id, commit_id, o.platform, o.emulated, o.phase, scenario, stress, o.runs, hits, passes,"              \
+    "  run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits o WHERE status = 'ran' AND o.runs > 0 AND hunt_id IN" \
+    "  (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1 ORDER BY h.id DESC LIMIT ?2)),"                      \
+    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, phase = 'measure' AS unbiased,"                                      \
+    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds, min(id) AS first_id"                                \
+    "  FROM o WHERE phase <> 'minimise' GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
+#define RATE_COLUMNS                                                                               \
+    "hunt_id AS hunt, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario," \
+    " stress AS \"stress:json\", hits, passes, seconds"
+#define SUM_COLUMNS RATE_COLUMNS ", runs, runs - hits - passes AS others, unbiased AS \"unbiased:bool\""
+
+static json_t *with_rates(json_t *rows)
+{
+    JSON_EACH (row, rows)
+        rate_annotate(row);
+    return rows;
+}
+
+json_t *reruns_best_rate(struct db *db, const char *cluster_id)
+{
+    json_t *row =
+        db_row(db,
+               "SELECT " RATE_COLUMNS ", hits + passes + others AS runs, others, 1 AS \"unbiased:bool\""
+               " FROM rerun_rates WHERE cluster_id = ? AND hits > 0"
+               " ORDER BY 1.0 * hits / (hits + passes) DESC, hunt_id DESC LIMIT 1",
+               cluster_id);
+    if (row)
+        rate_annotate(row);
+    return row;
+}
+
+json_t *reruns_history(struct db *db, const char *cluster_id)
+{
+    json_t *commits = db_rows(db, WITH_SUMS "SELECT " SUM_COLUMNS " FROM sums ORDER BY hunt_id, first_id",
+                              cluster_id, LATEST_HUNTS);
+    /* Scenarios compare only where the failure is, which is the new end of these goals. */
+    json_t *scenarios = db_rows(
+        db,
+        WITH_SUMS
+        "SELECT " SUM_COLUMNS " FROM (SELECT *, row_number() OVER"
+        "  (PARTITION BY platform, emulated, scenario ORDER BY unbiased DESC, hunt_id DESC, runs DESC) AS place"
+        "  FROM sums WHERE (SELECT goal IN ('reproduce', 'culprit') AND spec ->> 'new' IS commit_id"
+        "   FROM hunts WHERE id = hunt_id)) WHERE place = 1 ORDER BY platform, emulated, scenario",
+        cluster_id, LATEST_HUNTS);
+    return json_pack("{s:o,s:o}", "commits", with_rates(commits), "scenarios", with_rates(scenarios));
+}
+
+json_t *reruns_observations(struct db *db, int64_t hunt_id, int64_t after, int64_t limit)
+{
+    return db_rows(
+        db,
+        "SELECT id, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", worker, host, concurrency,"
+        " phase, scenario, stress AS \"stress:json\", status, message, runs, hits, passes,"
+        " runs - hits - passes AS others, run_seconds, setup_seconds, built AS \"built:bool\", created_at"
+        " FROM observation_hits WHERE hunt_id = ? AND id > ? ORDER BY id LIMIT ?",
+        hunt_id, after, limit);
+}

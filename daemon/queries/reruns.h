@@ -1,0 +1,12 @@
+/* What reruns have shown. A row is unbiased if its batches had a fixed size and ran after their scenario was
+ * chosen; other rows are never added to those. */
+#pragma once
+
+#include "daemon/store/db.h"
+
+/* The highest unbiased rate that had a hit, or NULL. */
+json_t *reruns_best_rate(struct db *db, const char *cluster_id);
+/* {commits, scenarios} of a cluster's latest hunts. */
+json_t *reruns_history(struct db *db, const char *cluster_id);
+/* A hunt's observations after the one with this id, oldest first. */
+json_t *reruns_observations(struct db *db, int64_t hunt_id, int64_t after, int64_t limit);

@@ -1,0 +1,73 @@
+-- Roll-ups, which keep queries quick and outlive the failures and results that they count; then the views of
+-- docs/sql.md. A day counts from 1970 in UTC. Roll-ups go by signature, so merging and splitting leave them alone.
+
+-- How many of a signature's failures had each value of each facet: daemon/clusters/tallies.c.
+CREATE TABLE tallies (
+    signature_id INTEGER NOT NULL,
+    facet TEXT NOT NULL,
+    value ANY NOT NULL,
+    failures INTEGER NOT NULL,
+    rerun_failures INTEGER NOT NULL,
+    PRIMARY KEY (signature_id, facet, value)
+) STRICT, WITHOUT ROWID;
+-- A filter finds its signatures here. A row's count changes far more often than a row is added.
+CREATE INDEX tallies_by_value ON tallies (facet, value) WHERE facet = 'arch' OR facet = 'branch' OR facet = 'test';
+
+-- The two sides of CI rates, without pull requests. The platform is the report's, or '' if it is unknown. The day
+-- comes first so that a report changes few pages; readers name each day that they want.
+CREATE TABLE test_days (
+    day INTEGER NOT NULL,
+    test_id INTEGER NOT NULL,
+    platform TEXT NOT NULL,
+    passed INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    PRIMARY KEY (day, test_id, platform)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE hit_days (
+    day INTEGER NOT NULL,
+    test_id INTEGER NOT NULL,
+    platform TEXT NOT NULL,
+    signature_id INTEGER NOT NULL,
+    hits INTEGER NOT NULL,
+    PRIMARY KEY (day, test_id, platform, signature_id)
+) STRICT, WITHOUT ROWID;
+
+-- The words of each signature's first failure. The rowid is the signature's id.
+CREATE VIRTUAL TABLE signature_words USING fts5 (text, content = '', columnsize = 0);
+
+CREATE INDEX clusters_muted ON clusters (id) WHERE muted;
+
+-- Each reason for a cluster to be more than 'seen'. The least precedence gives its state.
+CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
+SELECT id, 1, 'muted' FROM clusters WHERE muted AND merged_into IS NULL
+UNION ALL
+SELECT c.current_id, 2, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
+UNION ALL
+SELECT cluster_id, 3, 'fixed' FROM cluster_issues WHERE state = 'fixed'
+UNION ALL
+SELECT c.current_id, 3, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
+AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
+UNION ALL
+SELECT c.current_id, 4, 'blamed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id
+WHERE h.goal = 'culprit' AND h.verdict = 'culprit'
+UNION ALL
+SELECT cluster_id, 5, 'reproduced' FROM signatures WHERE rerun_failures > 0;
+
+CREATE VIEW cluster_overview AS
+SELECT c.id, p.name AS project,
+       (SELECT line FROM signatures WHERE cluster_id = c.id ORDER BY failures DESC, line) AS signature,
+       min(s.kind) AS kind, sum(s.failures) AS failures, sum(s.rerun_failures) AS rerun_failures,
+       min(s.first_seen) AS first_seen, max(s.last_seen) AS last_seen, c.muted, min(s.infrastructure) AS infrastructure,
+       coalesce((SELECT state FROM cluster_marks WHERE cluster_id = c.id ORDER BY precedence), 'seen') AS state,
+       (SELECT t.name FROM signatures JOIN tests t ON t.id = main_test_id WHERE cluster_id = c.id
+        ORDER BY failures DESC, line) AS test
+FROM clusters c JOIN signatures s ON s.cluster_id = c.id JOIN projects p ON p.id = c.project_id
+GROUP BY c.id;
+
+CREATE VIEW project_totals AS
+SELECT project_id, count(*) AS clusters, sum(failures) AS failures, sum(rerun_failures) AS rerun_failures,
+       max(last_seen) AS last_seen
+FROM (SELECT project_id, sum(failures) AS failures, sum(rerun_failures) AS rerun_failures, max(last_seen) AS last_seen
+      FROM signatures WHERE failures + rerun_failures > 0 GROUP BY cluster_id)
+GROUP BY project_id;

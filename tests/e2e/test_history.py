@@ -1,0 +1,193 @@
+"""Counts, rates, filters and search, against reports whose truth is known."""
+
+import itertools
+import random
+import time
+from collections import Counter
+from xml.sax.saxutils import escape, quoteattr
+
+import pytest
+from support.openapi import Api
+from support.planted import FAILURE, OTHER_FAILURE
+
+DAY = 86400
+RUNS = itertools.count()
+
+
+def assertion(name):
+    return f"suite: src/{name}.c:41: {name}: Assertion `{name}_is_sound' failed."
+
+
+def days_ago(days):
+    return int(time.time()) - days * DAY
+
+
+def date(seconds):
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
+
+
+@pytest.fixture
+def api(heisen):
+    return Api(heisen.serve())
+
+
+def report(api, body, **origin):
+    """The clusters of a log, or of {test: what it printed as it failed, or None}."""
+    if isinstance(body, dict):
+        cases = [f"<testcase name={quoteattr(name)}>{f'<failure>{escape(text)}</failure>' if text else ''}</testcase>"
+                 for name, text in body.items()]
+        body = f'<?xml version="1.0"?><testsuite>{"".join(cases)}</testsuite>'
+    return [failure["cluster"] for failure in api.call("POST", "/reports", body, run=next(RUNS), **origin)["failures"]]
+
+
+def listed(api, **query):
+    return [cluster["id"] for cluster in api.pages("/clusters", "clusters", **query)]
+
+
+def counts(rows, *keys):
+    return {tuple(row[key] for key in keys): (row["hits"], row["passes"]) for row in rows}
+
+
+def test_rates_agree_with_the_reports_and_keep_platforms_apart(api):
+    rng, runs = random.Random(7), []
+    for _ in range(120):
+        run = dict(platform=rng.choice(["linux-arm", "linux-x86-64"]), ran_at=days_ago(rng.randrange(5)),
+                   commit=rng.choice("abc") * 40, pull_request=rng.random() < 0.2)
+        text = rng.choice([None, None, None, FAILURE, FAILURE, OTHER_FAILURE])
+        runs.append(run | {"text": text, "day": date(run["ran_at"]), "found": report(api, {"pop": text, "push": None}, **run)})
+    (cluster,) = next(run["found"] for run in runs if run["text"] == FAILURE)
+
+    def expected(hits, *keys):
+        groups = {}
+        for run in runs:
+            if not run["pull_request"]:
+                groups.setdefault(tuple(run[key] for key in keys), []).append(run["text"])
+        return {key: (sum(text in hits for text in texts), texts.count(None)) for key, texts in groups.items()}
+
+    history = api.get(f"/clusters/{cluster}/history")
+    for shown, hits in (history["ci"], [FAILURE]), (api.get("/tests/history", name="pop"), [FAILURE, OTHER_FAILURE]):
+        assert counts(shown["platforms"], "platform") == expected(hits, "platform")
+        assert counts(shown["days"], "day", "platform") == expected(hits, "day", "platform")
+        assert counts(shown["commits"], "commit", "platform") == expected(hits, "commit", "platform")
+    by_day = Counter(run["day"] for run in runs if run["text"] == FAILURE)
+    assert {row["day"]: row["failures"] for row in history["days"]} == by_day
+
+    shown = api.get(f"/clusters/{cluster}")
+    rate = shown["ci_rate"]
+    assert rate == history["ci"]["platforms"][0]
+    assert rate["interval"][0] < rate["rate"] < rate["interval"][1]
+    assert rate["rate"] == pytest.approx(rate["hits"] / (rate["hits"] + rate["passes"]))
+    assert [count for count in shown["trend"] if count] == [count for _, count in sorted(by_day.items())]
+    assert len(api.pages(f"/clusters/{cluster}/failures", "failures", limit=7)) == shown["failures"] == by_day.total()
+
+
+def test_failures_without_known_passes_have_no_rate(api):
+    (cluster,) = report(api, FAILURE, test="pop")
+    assert api.get(f"/clusters/{cluster}")["ci_rate"] == dict(platform=None, hits=1, passes=0, rate=None, interval=None)
+    assert [result["cluster"] for result in api.get("/tests/history", name="pop")["results"]] == [cluster]
+
+
+def test_recent_failures_outrank_more_old_ones(api):
+    (old,), *_ = [report(api, FAILURE, ran_at=days_ago(21)) for _ in range(4)]
+    (new,) = report(api, OTHER_FAILURE)
+    assert listed(api) == listed(api, sort="last_seen") == [new, old]
+    assert listed(api, sort="failures") == [old, new]
+    assert api.get(f"/clusters/{old}")["impact"] == pytest.approx(0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("sort", ["impact", "failures", "last_seen", "first_seen", "id"])
+def test_pages_hold_each_cluster_once(api, sort):
+    clusters = report(api, {f"t{n}": assertion(f"f{chr(97 + n % 17)}") for n in range(25)})
+    assert sorted(listed(api, sort=sort, limit=4)) == sorted(set(clusters))
+    assert api.get("/clusters", limit=4)["total"] == 17
+
+
+def test_filters(api):
+    (one,) = report(api, {"Queue.Pops": FAILURE}, arch="aarch64", branch="main", ran_at=days_ago(10))
+    (two,) = report(api, {"Socket.Accepts": OTHER_FAILURE}, arch="x64", branch="release", project="other")
+    api.call("POST", f"/clusters/{two}/mute")
+    for query, found in [({"arch": "arm64"}, [one]), ({"arch": "amd64"}, [two]), ({"branch": "main"}, [one]),
+                         ({"test": "socket"}, [two]), ({"since": "2d"}, [two]), ({"project": "other"}, [two]),
+                         ({"since": date(days_ago(11))}, [two, one]), ({"state": "muted"}, [two]),
+                         ({"state": "open"}, [one]), ({"state": "seen,muted"}, [two, one]), ({"state": "blamed"}, []),
+                         ({"arch": "arm64", "branch": "release"}, [])]:
+        assert listed(api, **query) == found, query
+    for name in "arch", "since", "state", "sort", "limit", "cursor":
+        assert api.get("/clusters", status=400, **{name: "nonsense"})["error"]["message"].startswith(name)
+
+
+def test_search_takes_words_as_text(api):
+    (one,) = report(api, {"Queue.Pops": FAILURE})
+    (two,) = report(api, {"Socket.Accepts": OTHER_FAILURE})
+    report(api, {"Later.Victim": OTHER_FAILURE})
+    for words, found in [("q->size", [one]), ("QUEUE_POP  assertion", [one]), ("cklo", [two]), ("victim", [two]),
+                         ("accepts backlog", [two]), (one[:6], [one]), ("queue OR socket", []), ("NOT", []), ("%", []),
+                         ('"', []), ("*", []), ("text:queue", []), ("NEAR(a b)", []), ("'; --", [])]:
+        assert listed(api, q=words) == found, words
+    assert [(test["name"], test["failures"]) for test in api.get("/tests", q="pops que")["tests"]] == [("Queue.Pops", 1)]
+
+
+def test_a_log_finds_its_cluster_and_is_not_stored(api):
+    (cluster,) = report(api, FAILURE)
+    before = api.get("/projects")
+    for log, found in (FAILURE.replace(":41:", ":48:"), [cluster]), (OTHER_FAILURE, []):
+        (failure,) = api.call("POST", "/search", log)["failures"]
+        assert [match["id"] for match in failure["clusters"]] == found
+    assert api.get("/projects") == before
+
+
+def test_counts_follow_a_merge_and_outlive_their_failures(api, heisen):
+    (one,) = report(api, {"pop": FAILURE}, arch="arm", branch="main")
+    (two,) = report(api, {"pop": OTHER_FAILURE}, arch="arm", branch="release")
+    report(api, {"pop": None}, arch="arm")
+    api.call("POST", f"/clusters/{two}/merge", into=one)
+    for table in "failures", "test_results", "reports":
+        heisen.sql(f"DELETE FROM {table}")
+
+    shown = api.get(f"/clusters/{two}")
+    assert (shown["id"], shown["aliases"], sum(shown["trend"])) == (one, [two], 2)
+    assert counts([shown["ci_rate"]], "platform") == {("linux-arm",): (2, 1)}
+    assert shown["arches"] == [{"arch": "arm", "failures": 2, "rerun_failures": 0}]
+    assert shown["scenarios"] == [{"arch": "arm", "stress": [], "failures": 2}]
+    assert listed(api, branch="release") == [one]
+
+
+def test_a_follower_of_events_misses_none(api):
+    cursor, seen, made = "", [], []
+    for batch in ["a", "b", "c"], [], ["d"]:
+        made += report(api, {name: assertion(f"f{name}") for name in batch} | {"fine": None})
+        for _ in range(2):
+            page = api.get("/events", cursor=cursor, limit=2)
+            cursor, seen = page["cursor"], seen + [event["cluster"] for event in page["events"]]
+    assert seen == made
+
+
+def test_a_token_for_one_project_learns_nothing_of_another(api, heisen):
+    (theirs,) = report(api, {"pop": FAILURE}, project="theirs")
+    token = heisen.token("read", "--project", "ours")
+    for name in "projects", "clusters", "tests", "hunts", "events":
+        assert api.get(f"/{name}", token=token)[name] == []
+    for path in f"/clusters/{theirs}/history", f"/clusters/{theirs}/failures":
+        api.get(path, token=token, status=404)
+    api.get("/tests/history", name="pop", token=token, status=404)
+    assert api.call("POST", "/search", FAILURE, token=token)["failures"][0]["clusters"] == []
+    assert b"theirs" not in api.daemon.request("GET", "/metrics", token=token)[1]
+
+
+def test_a_hunt_shows_in_the_history(heisen, plant):
+    planted = plant(commits=8)
+    api = Api(heisen.serve({"projects": {"default": planted.project}}))
+    api.daemon.worker("one")
+    (cluster,) = report(api, FAILURE, commit=planted.bad, branch="main")
+    api.daemon.wait_for_hunts(cluster)
+
+    (summary,) = api.get("/clusters", state="blamed")["clusters"]
+    assert (summary["culprit"]["commit"], summary["rerun_rate"]["rate"]) == (planted.culprit, 0.5)
+    assert api.get(f"/clusters/{cluster}")["culprit"]["subject"] == f"Change {planted.culprit_index}"
+    (hunt,) = api.get("/hunts", cluster=cluster[:5], state="finished")["hunts"]
+    observations = api.pages(f"/hunts/{hunt['id']}/observations", "observations", limit=3)
+    assert sum(observation["runs"] for observation in observations) == api.get(f"/hunts/{hunt['id']}")["runs"]
+    reruns = api.get(f"/clusters/{cluster}/history")["reruns"]
+    assert {row["commit"] for row in reruns["commits"] if row["hits"]} <= set(planted.commits[planted.culprit_index:])
+    assert [(row["commit"], row["rate"], row["unbiased"]) for row in reruns["scenarios"]] == [(planted.bad, 0.5, True)]
+    api.get(f"/hunts/{hunt['id']}/observations", token=heisen.token("read", "--project", "other"), status=404)
