@@ -34,12 +34,15 @@ static int check_worker_is_callers(struct db *db, const struct request *request,
     return 0;
 }
 
-static int apply_for_job(json_t **job, struct request *request, const struct applicant *applicant,
+static int apply_for_job(json_t **job, struct request *request, struct applicant *applicant,
                          struct error *err)
 {
     struct db *db = store_write(request->app->store);
     int rc = check_worker_is_callers(db, request, err);
-    bool newcomer = !db_int(db, "SELECT 1 FROM workers WHERE name = ?", applicant->worker);
+    json_t *known = db_row(db, "SELECT faults FROM workers WHERE name = ?", applicant->worker);
+    bool newcomer = !known;
+    applicant->at_fault = json_get_bool(known, "faults");
+    json_decref(known);
     if (rc == 0 && !request->resumed) {
         fleet_greet(db, applicant->worker, applicant->host, json_get_int(request->body, "slots", 1),
                     applicant->offer);
@@ -68,7 +71,9 @@ static int lease_job(json_t **reply, struct request *request, struct error *err)
     json_t *job;
     int rc = apply_for_job(&job, request, &applicant, err);
     int64_t wait_ms = CLAMP(json_get_int(body, "wait_ms", 0), 0, PROTOCOL_MAX_WAIT_MS);
-    request->wait = (struct request_wait){job ? 0 : wait_ms, json_digest(offer), g_strdup(applicant.host)};
+    /* One at fault may be refused what the others would get, so it must not try in their stead. */
+    char *group = applicant.at_fault ? g_strconcat("worker ", applicant.worker, NULL) : json_digest(offer);
+    request->wait = (struct request_wait){job ? 0 : wait_ms, group, g_strdup(applicant.host)};
     *reply = json_pack("{s:o?}", "job", job);
     json_decref(offer);
     return rc;

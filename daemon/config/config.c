@@ -6,6 +6,7 @@
 #include "base/platform.h"
 #include "core/document/document.h"
 #include "core/profile/profile.h"
+#include "daemon/pools/definitions.h"
 #include "worker/cache_dir.h"
 
 /* Reads one byte past the limit, which is enough for the parser to refuse it. Free *text with g_free(). */
@@ -130,6 +131,8 @@ static int fill_config(struct config *config, const char *path, struct error *er
     make_absolute(json_object_get(root, "tls"), "key", config->folder);
     if (json_get_real(root, "lease", 0) < 1)
         return error_set(err, ERR_INPUT, "%s: lease: expected at least 1s", path);
+    if (pool_definitions_complete(json_object_get(root, "pools"), config->folder, err) < 0)
+        return error_wrap(err, "%s", path);
 
     const char *name;
     json_t *project;

@@ -6,6 +6,9 @@
 
 #include "daemon/clock.h"
 
+/* With one, each of a burst of jobs would wait for the disk sync of the one before. */
+enum { WAKES_PER_SUCCESS = 2 };
+
 struct parking {
     struct event_base *base;
     exchange_action *retry, *expire;
@@ -57,11 +60,17 @@ static bool wake_place(struct place *place)
     return present;
 }
 
-void parking_wake_group(struct parking *parking, const char *group)
+static void wake_first(struct parking *parking, const char *group)
 {
     GQueue *queue;
     while ((queue = g_hash_table_lookup(parking->groups, group)) && !wake_place(g_queue_peek_head(queue)))
         continue;
+}
+
+void parking_wake_group(struct parking *parking, const char *group)
+{
+    for (int i = 0; i < WAKES_PER_SUCCESS; i++)
+        wake_first(parking, group);
 }
 
 static void wake_host(struct parking *parking, const char *group, const char *host)
@@ -91,7 +100,7 @@ void parking_wake(struct parking *parking, const char *host)
         if (host)
             wake_host(parking, *name, host);
         else
-            parking_wake_group(parking, *name);
+            wake_first(parking, *name);
     g_strfreev(names);
 }
 

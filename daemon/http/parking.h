@@ -1,5 +1,5 @@
 /* Requests that wait for a job, holding no thread. Only a few are tried for each change, so that a thousand
- * idle workers do not all ask at once: one of each group, and the next whenever one succeeds. */
+ * idle workers do not all ask at once: one of each group, and two more whenever one succeeds. */
 #pragma once
 
 #include <event2/event.h>
@@ -19,4 +19,5 @@ void parking_free(struct parking *parking);
 void parking_add(struct parking *parking, struct exchange *exchange);
 /* Retries the longest waiting request of each group, or with a host, of that host. */
 void parking_wake(struct parking *parking, const char *host);
+/* After a request of the group has got a job. */
 void parking_wake_group(struct parking *parking, const char *group);

@@ -67,12 +67,14 @@ static int engine_start(struct engine **out, struct app *app, int64_t local_hunt
     *engine = (struct engine){app, app_config(app), local_hunt, claim,
                               g_strdup_printf("command-%" G_GINT64_FORMAT, local_hunt)};
 
-    /* Whatever is left of a worker or of jobs belonged to a process that was killed. */
+    /* Whatever is left of a worker, of jobs or of pools belonged to a process that was killed. */
     struct db *db = store_write(app->store);
     fleet_remove(db, engine->name);
     if (local_hunt) {
         db_exec(db, "DELETE FROM jobs WHERE hunt_id = ?", local_hunt);
         hunt_resume(db, local_hunt, budget_seconds);
+    } else {
+        db_exec(db, "DELETE FROM pools");
     }
     if (store_end(app->store, db, 0, err) < 0 || start_parts(engine, slots, err) < 0) {
         engine_stop(engine);

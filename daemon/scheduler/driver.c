@@ -39,27 +39,29 @@ static json_t *read_hunt(struct db *db, int64_t id)
         id);
 }
 
-static json_t *survey_for(struct db *db, const struct config *config, const json_t *hunt, bool for_build)
+static json_t *survey_for(struct db *db, const json_t *hunt, bool for_build)
 {
     json_t *needs = job_needs(hunt, for_build);
-    json_t *survey = needs ? fleet_survey(db, config, needs) : NULL;
+    json_t *survey = needs ? fleet_survey(db, needs) : NULL;
     json_decref(needs);
     return survey;
 }
 
 /* Emulation hides memory-ordering bugs, so it is chosen only when nothing native fits; a hunt never mixes the
  * two. */
-static json_t *survey_runners(struct db *db, const struct config *config, json_t *hunt)
+static json_t *survey_runners(struct db *db, json_t *hunt)
 {
     if (json_is_boolean(json_object_get(hunt, "emulated")))
-        return survey_for(db, config, hunt, false);
+        return survey_for(db, hunt, false);
     json_object_set_new(hunt, "emulated", json_false());
-    json_t *survey = survey_for(db, config, hunt, false);
+    json_t *survey = survey_for(db, hunt, false);
     if (json_get_int(survey, "slots", 0))
         return survey;
-    json_decref(survey);
     json_object_set_new(hunt, "emulated", json_true());
-    return survey_for(db, config, hunt, false);
+    json_t *emulated = survey_for(db, hunt, false);
+    json_object_update_missing(emulated, survey); /* a native pool's problem */
+    json_decref(survey);
+    return emulated;
 }
 
 static bool is_over_daily_budget(struct db *db, const struct config *config, const json_t *hunt)
@@ -72,23 +74,32 @@ static bool is_over_daily_budget(struct db *db, const struct config *config, con
                   json_get_real(settings, "daily_budget", 0), json_get_int(hunt, "project_id", 0));
 }
 
+/* Free with g_free(). */
+static char *word_shortage(const json_t *survey, const char *verb, const char *platform, bool has_labels)
+{
+    const char *problem = json_get_text(survey, "problem", NULL);
+    return g_strdup_printf("no worker %s %s%s%s%s", verb, platform,
+                           has_labels ? " with the project's labels" : "", problem ? "; " : "",
+                           problem ? problem : "");
+}
+
 static char *find_obstacle(struct db *db, const struct config *config, const struct situation *now)
 {
     const char *platform = json_get_text(now->hunt, "platform", "");
-    json_t *builders = survey_for(db, config, now->hunt, true);
-    bool can_build = json_get_int(builders, "slots", 1) > 0;
-    json_decref(builders);
     if (json_get_real(now->hunt, "seconds_left", 0) <= 0)
         return NULL;
     if (!json_get_int(now->survey, "slots", 0))
-        return g_strdup_printf(
-            "no worker serves %s%s", platform,
-            json_array_size(json_object_get(now->hunt, "labels")) ? " with the project's labels" : "");
-    if (!can_build)
-        return g_strdup_printf("no worker builds on %s", json_get_text(now->hunt, "build_on", platform));
-    if (is_over_daily_budget(db, config, now->hunt))
-        return g_strdup("the project's daily budget is spent; the hunt goes on tomorrow");
-    return NULL;
+        return word_shortage(now->survey, "serves", platform,
+                             json_array_size(json_object_get(now->hunt, "labels")));
+    json_t *builders = survey_for(db, now->hunt, true);
+    char *obstacle = NULL;
+    if (!json_get_int(builders, "slots", 1))
+        obstacle =
+            word_shortage(builders, "builds on", json_get_text(now->hunt, "build_on", platform), false);
+    else if (is_over_daily_budget(db, config, now->hunt))
+        obstacle = g_strdup("the project's daily budget is spent; the hunt goes on tomorrow");
+    json_decref(builders);
+    return obstacle;
 }
 
 static int set_note(struct driver *driver, const char *note, struct error *err)
@@ -192,7 +203,7 @@ static int advance(struct driver *driver, const struct config *config, const ato
     struct situation now = {.hunt = read_hunt(db, driver->hunt_id)};
     if (!now.hunt)
         return store_end(driver->app->store, db, 0, err);
-    now.survey = survey_runners(db, config, now.hunt);
+    now.survey = survey_runners(db, now.hunt);
     now.obstacle = find_obstacle(db, config, &now);
     json_t *summary = json_pack("[O,O,s?,b]", now.hunt, now.survey, now.obstacle, driver->search != NULL);
     bool changed = !json_equal(summary, driver->planned_for);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/hunts/recipe.h"
+#include "daemon/scheduler/fleet.h"
 #include "daemon/scheduler/jobs.h"
 #include "daemon/scheduler/probe.h"
 
@@ -121,6 +122,22 @@ static bool is_first_with_its_build(const struct plan_problem *problem, int scen
     return true;
 }
 
+/* The survey names only a few hosts, and the planner may want the one that has failed. */
+static void add_failing_host(GArray *hosts, const struct search *search, struct db *db, const json_t *hunt,
+                             const json_t *surveyed)
+{
+    int index = PLAN_NONE;
+    for (guint i = 0; index == PLAN_NONE && i < search->trials->len; i++) {
+        const struct plan_trial *trial = &g_array_index(search->trials, struct plan_trial, i);
+        index = trial->hits > 0 ? trial->probe.host : PLAN_NONE;
+    }
+    const char *host = search_host_name(search, index);
+    json_t *needs = job_needs(hunt, false);
+    if (host && !json_object_get(surveyed, host) && fleet_has_sound_worker(db, needs, host))
+        g_array_append_val(hosts, index);
+    json_decref(needs);
+}
+
 void evidence_gather(struct evidence *out, struct search *search, struct db *db, const json_t *hunt,
                      const json_t *survey)
 {
@@ -150,6 +167,7 @@ void evidence_gather(struct evidence *out, struct search *search, struct db *db,
         int index = search_host_index(search, host);
         g_array_append_val(out->hosts, index);
     }
+    add_failing_host(out->hosts, search, db, hunt, json_object_get(survey, "hosts"));
 }
 
 struct plan_evidence evidence_view(const struct evidence *evidence)

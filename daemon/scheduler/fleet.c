@@ -4,7 +4,7 @@
 #include "base/protocol.h"
 #include "daemon/clock.h"
 
-enum { FIRST_REST_MS = 250, MAX_REST_DOUBLINGS = 8 };
+enum { FIRST_REST_MS = 250, MAX_REST_DOUBLINGS = 8, SAMPLE_HOSTS = 8 };
 
 const json_t *fleet_fit(const json_t *offer, const json_t *needs)
 {
@@ -24,22 +24,68 @@ const json_t *fleet_fit(const json_t *offer, const json_t *needs)
     return NULL;
 }
 
-json_t *fleet_survey(struct db *db, const struct config *config, const json_t *needs)
+static json_int_t survey_workers(json_t *hosts, struct db *db, const json_t *needs)
 {
-    json_t *kinds =
-        db_rows(db, "SELECT offer AS \"offer:json\", sum(slots) AS slots,"
-                    " json_group_array(DISTINCT host) AS \"hosts:json\" FROM workers GROUP BY offer");
-    json_t *hosts = json_object();
+    json_t *offers = db_rows(db, "SELECT offer AS text, offer AS \"offer:json\", slots FROM offers");
     json_int_t slots = 0;
-    JSON_EACH (kind, kinds) {
+    JSON_EACH (kind, offers) {
         if (!fleet_fit(json_object_get(kind, "offer"), needs))
             continue;
         slots += json_get_int(kind, "slots", 0);
-        JSON_EACH (host, json_object_get(kind, "hosts"))
-            json_object_set_new(hosts, json_string_value(host), json_true());
+        json_t *names =
+            db_column(db, "SELECT DISTINCT host FROM workers WHERE offer = ? AND faults = 0 LIMIT ?",
+                      json_get_text(kind, "text", ""), SAMPLE_HOSTS);
+        JSON_EACH (name, names)
+            json_object_set_new(hosts, json_string_value(name), json_true());
+        json_decref(names);
     }
-    json_decref(kinds);
-    return json_pack("{s:I,s:o}", "slots", slots, "hosts", hosts);
+    json_decref(offers);
+    return slots;
+}
+
+/* The slots of workers that are not there yet. */
+static json_int_t survey_pools(json_t *survey, struct db *db, const json_t *needs)
+{
+    json_t *pools = db_rows(
+        db,
+        "SELECT offer AS \"offer:json\", slots * max(0, most_workers - (SELECT count(*) FROM pool_workers w"
+        "  WHERE w.pool = p.name AND w.platform = p.platform AND w.name IN (SELECT name FROM workers))) AS slots,"
+        " iif(retry_ms > ?, 'the pool ' || name || ' is backing off: ' || problem, NULL) AS problem FROM pools p",
+        clock_now_ms());
+    json_int_t slots = 0;
+    JSON_EACH (pool, pools) {
+        if (!fleet_fit(json_object_get(pool, "offer"), needs))
+            continue;
+        if (json_get_text(pool, "problem", NULL))
+            json_object_set(survey, "problem", json_object_get(pool, "problem"));
+        else
+            slots += json_get_int(pool, "slots", 0);
+    }
+    json_decref(pools);
+    return slots;
+}
+
+json_t *fleet_survey(struct db *db, const json_t *needs)
+{
+    json_t *hosts = json_object(), *survey = json_pack("{s:o}", "hosts", hosts);
+    json_object_set_new(survey, "slots",
+                        json_integer(survey_workers(hosts, db, needs) + survey_pools(survey, db, needs)));
+    return survey;
+}
+
+bool fleet_has_sound_worker(struct db *db, const json_t *needs, const char *host)
+{
+    json_t *offers =
+        host ? db_column(db,
+                         "SELECT DISTINCT offer AS \"offer:json\" FROM workers WHERE host = ? AND faults = 0",
+                         host)
+             : db_column(db, "SELECT offer AS \"offer:json\" FROM offers o"
+                             " WHERE EXISTS (SELECT 1 FROM workers WHERE offer = o.offer AND faults = 0)");
+    bool found = false;
+    JSON_EACH (offer, offers)
+        found = found || fleet_fit(offer, needs);
+    json_decref(offers);
+    return found;
 }
 
 char *fleet_host_with_build(struct db *db, const char *build_key, const char *commit)
@@ -47,19 +93,20 @@ char *fleet_host_with_build(struct db *db, const char *build_key, const char *co
     return db_text(
         db,
         "SELECT w.host FROM worker_builds b JOIN workers w ON w.name = b.worker"
-        " WHERE b.build_key = ? AND b.commit_id = ? AND w.rest_until_ms <= ? AND w.slots >"
-        " (SELECT count(*) FROM leases l JOIN jobs j ON j.lease = l.secret WHERE l.worker = w.name) +"
-        " (SELECT count(*) FROM jobs WHERE lease IS NULL AND preferred_host = w.host)"
+        " WHERE b.build_key = ? AND b.commit_id = ? AND w.faults = 0 AND w.slots > " FLEET_BUSY_SLOTS
+        " + (SELECT count(*) FROM jobs WHERE lease IS NULL AND preferred_host = w.host)"
         " ORDER BY w.seen_ms LIMIT 1",
-        build_key, commit, clock_now_ms());
+        build_key, commit);
 }
 
 void fleet_greet(struct db *db, const char *worker, const char *host, int64_t slots, const json_t *offer)
 {
-    db_exec(db,
-            "INSERT INTO workers (name, host, slots, offer, seen_ms) VALUES (?1, ?2, ?3, ?4, ?5)"
-            " ON CONFLICT DO UPDATE SET host = ?2, slots = ?3, offer = ?4, seen_ms = ?5",
-            worker, host, slots, offer, clock_now_ms());
+    if (!db_exec(db, "UPDATE workers SET seen_ms = ? WHERE name = ? AND host = ? AND slots = ? AND offer = ?",
+                 clock_now_ms(), worker, host, slots, offer))
+        db_exec(db,
+                "INSERT INTO workers (name, host, slots, offer, seen_ms) VALUES (?1, ?2, ?3, ?4, ?5)"
+                " ON CONFLICT DO UPDATE SET host = ?2, slots = ?3, offer = ?4, seen_ms = ?5",
+                worker, host, slots, offer, clock_now_ms());
 }
 
 void fleet_set_builds(struct db *db, const char *worker, const json_t *builds)

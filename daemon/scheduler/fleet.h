@@ -5,14 +5,20 @@
  * (optional)}. */
 #pragma once
 
-#include "daemon/config/config.h"
 #include "daemon/store/db.h"
+
+/* Of the worker w. */
+#define FLEET_BUSY_SLOTS \
+    "(SELECT count(*) FROM leases l JOIN jobs j ON j.lease = l.secret WHERE l.worker = w.name)"
 
 /* The entry of the offer's platforms that serves the needs, whatever their host; or NULL. */
 const json_t *fleet_fit(const json_t *offer, const json_t *needs);
 
-/* {slots, hosts} of the workers that fit; the hosts are the keys of an object. */
-json_t *fleet_survey(struct db *db, const struct config *config, const json_t *needs);
+/* {slots, hosts, problem}. The slots are those of the workers that fit, and of those that pools can start. The
+ * hosts, the keys of an object, are a few that are sound. The problem, if present, is why a pool starts none. */
+json_t *fleet_survey(struct db *db, const json_t *needs);
+/* Whether a worker fits whose last job met no fault. host may be NULL for any. */
+bool fleet_has_sound_worker(struct db *db, const json_t *needs, const char *host);
 /* A host with a free slot that has the build, or NULL. Free with g_free(). */
 char *fleet_host_with_build(struct db *db, const char *build_key, const char *commit);
 

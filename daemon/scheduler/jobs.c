@@ -37,10 +37,21 @@ char *job_build_key(const json_t *hunt, const json_t *spec, const json_t *recipe
 
 void jobs_withdraw(struct db *db, int64_t hunt_id)
 {
-    db_exec(db,
-            "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL AND (NOT " JOB_HAS_STARTED
-            " OR needs ->> 'host' NOT IN (SELECT host FROM workers) AND needs ->> 'host' IS NOT NULL)",
-            hunt_id);
+    db_exec(db, "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL AND NOT " JOB_HAS_STARTED, hunt_id);
+}
+
+void jobs_drop_stranded(struct db *db)
+{
+    json_t *pinned = db_rows(db, "SELECT id, hunt_id, needs AS \"needs:json\", preferred_host FROM jobs"
+                                 " WHERE lease IS NULL AND needs ->> 'host' IS NOT NULL");
+    JSON_EACH (job, pinned) {
+        if (fleet_has_sound_worker(db, json_object_get(job, "needs"),
+                                   json_get_text(job, "preferred_host", "")))
+            continue;
+        db_exec(db, "DELETE FROM jobs WHERE id = ?", json_get_int(job, "id", 0));
+        db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE id = ?", json_get_int(job, "hunt_id", 0));
+    }
+    json_decref(pinned);
 }
 
 /* Puts the value that a variable already has in the place of {inherited}. */

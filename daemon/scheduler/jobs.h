@@ -13,8 +13,10 @@
 json_t *job_needs(const json_t *hunt, bool for_build);
 /* Free with g_free(). */
 char *job_build_key(const json_t *hunt, const json_t *spec, const json_t *recipe);
-/* Removes the jobs that have not started, and those that wait for a host that has gone. */
+/* Removes the jobs that have not started. */
 void jobs_withdraw(struct db *db, int64_t hunt_id);
+/* Removes the jobs that wait for one host which has gone or is at fault, and has their hunts plan again. */
+void jobs_drop_stranded(struct db *db);
 void job_queue(struct db *db, const struct search *search, const json_t *hunt,
                const struct plan_probe *probe);
 /* Queues a build for each of the hunt's jobs that waits for outputs which nobody is making. */

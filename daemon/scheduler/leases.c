@@ -40,10 +40,26 @@ static json_t *needs_met(struct db *db, const struct applicant *applicant)
     return met;
 }
 
+/* A job that keeps meeting faults ends its hunt, so a worker at fault leaves second tries to sound ones. */
+static json_t *needs_left_to_others(struct db *db, const struct applicant *applicant, const json_t *met)
+{
+    json_t *spared = json_array();
+    const char *text;
+    json_t *platform;
+    json_object_foreach (applicant->at_fault ? (json_t *)met : NULL, text, platform) {
+        json_t *needs = json_loads(text, 0, NULL);
+        if (fleet_has_sound_worker(db, needs, NULL))
+            json_array_append_new(spared, json_string(text));
+        json_decref(needs);
+    }
+    return spared;
+}
+
 /* By rank; then the project that has had least; then a build that the worker has; then the longest wait. */
 static json_t *choose_job(struct db *db, const struct applicant *applicant, const json_t *met)
 {
-    return db_row(
+    json_t *spared = needs_left_to_others(db, applicant, met);
+    json_t *job = db_row(
         db,
         "WITH busy AS MATERIALIZED (SELECT h.project_id, count(*) AS jobs FROM jobs j JOIN hunts h ON h.id = j.hunt_id"
         "  WHERE j.lease IS NOT NULL GROUP BY 1),"
@@ -52,7 +68,7 @@ static json_t *choose_job(struct db *db, const struct applicant *applicant, cons
         "  LEFT JOIN spending s ON s.project_id = h.project_id AND s.day = unixepoch() / 86400"
         "  WHERE j.lease IS NULL AND h.state = 'running' AND j.needs IN (SELECT key FROM json_each(?1))"
         "  AND (j.shared_ms <= ?2 OR j.preferred_host = ?3)"
-        "  AND (NOT j.fetches OR (j.build_key, j.commit_id) IN (SELECT build_key, commit_id FROM outputs))"
+        "  AND " JOB_IS_READY " AND (j.faults = 0 OR j.needs NOT IN (SELECT value FROM json_each(?6)))"
         "  ORDER BY CASE h.origin WHEN 'automatic' THEN 1 WHEN 'nightly' THEN 2 ELSE 0 END - (?2 - h.served_ms) / ?5,"
         "   coalesce(busy.jobs, 0), coalesce(s.seconds, 0),"
         "   NOT EXISTS (SELECT 1 FROM worker_builds b"
@@ -60,7 +76,9 @@ static json_t *choose_job(struct db *db, const struct applicant *applicant, cons
         "   h.served_ms, j.id LIMIT 1)"
         " SELECT id, hunt_id, needs, fetches, build_key, commit_id, message AS \"message:json\""
         " FROM chosen JOIN jobs USING (id)",
-        met, clock_now_ms(), applicant->host, applicant->worker, PROMOTION_MS);
+        met, clock_now_ms(), applicant->host, applicant->worker, PROMOTION_MS, spared);
+    json_decref(spared);
+    return job;
 }
 
 static void add_fetch(struct db *db, json_t *message, const json_t *job)

@@ -1,8 +1,9 @@
 #include "daemon/scheduler/overview.h"
 
 #include "daemon/clock.h"
+#include "daemon/scheduler/fleet.h"
 
-#define SERVES_PROJECT(offer) "(?1 IS NULL OR coalesce(" offer " ->> 'project', ?1) = ?1)"
+#define OFFER_SERVES_PROJECT "(?1 IS NULL OR coalesce(offer ->> 'project', ?1) = ?1)"
 
 static json_t *list_workers(struct db *db, const char *project)
 {
@@ -21,9 +22,8 @@ static json_t *list_workers(struct db *db, const char *project)
         " (SELECT count(*) FROM worker_builds WHERE worker = w.name) AS builds, faults,"
         " iif(?1 IS offer ->> 'project' OR ?1 IS NULL, fault, NULL) AS fault,"
         " seen_ms / 1000 AS seen_at, created_at"
-        " FROM (SELECT *, (SELECT count(*) FROM leases l JOIN jobs j ON j.lease = l.secret WHERE l.worker = name)"
-        "  AS busy FROM workers) w WHERE NOT offer ->> 'local_hunt' AND " SERVES_PROJECT(
-            "offer") " ORDER BY name",
+        " FROM (SELECT *, " FLEET_BUSY_SLOTS " AS busy FROM workers w) w"
+        " WHERE NOT offer ->> 'local_hunt' AND " OFFER_SERVES_PROJECT " ORDER BY name",
         project, clock_now_ms());
 }
 
@@ -46,8 +46,9 @@ static json_t *list_pools(struct db *db, const char *project)
         " count(*) FILTER (WHERE w.state = 'working') AS workers,"
         " count(*) FILTER (WHERE w.state IN ('starting', 'expected')) AS starting, most_workers, p.slots,"
         " failures, problem, iif(retry_ms > ?2, retry_ms / 1000, NULL) AS retry_at"
-        " FROM pools p LEFT JOIN pool_workers w ON w.pool = p.name AND w.platform = p.platform"
-        " WHERE " SERVES_PROJECT("p.offer") " GROUP BY 1, 2 ORDER BY 1, 2",
+        " FROM (SELECT * FROM pools WHERE " OFFER_SERVES_PROJECT ") p"
+        " LEFT JOIN pool_workers w ON w.pool = p.name AND w.platform = p.platform"
+        " GROUP BY 1, 2 ORDER BY 1, 2",
         project, clock_now_ms());
 }
 

@@ -6,6 +6,7 @@
 #include "daemon/clock.h"
 #include "daemon/scheduler/driver.h"
 #include "daemon/scheduler/fleet.h"
+#include "daemon/scheduler/jobs.h"
 #include "daemon/scheduler/leases.h"
 #include "daemon/ticker.h"
 
@@ -88,6 +89,7 @@ static int reclaim_jobs(struct scheduler *scheduler, struct error *err)
     db_exec(
         db,
         "DELETE FROM jobs WHERE lease IS NULL AND (SELECT state FROM hunts WHERE id = hunt_id) <> 'running'");
+    jobs_drop_stranded(db);
     json_decref(silent);
     config_unref(config);
     return store_end(store, db, 0, err);
@@ -106,11 +108,14 @@ static int run_round(void *data, const atomic_bool *stopping, struct error *err)
     struct db *db = store_read(app->store);
     json_t *hunts = db_rows(db, "SELECT id, revision FROM hunts h WHERE state = 'running' AND " OURS,
                             scheduler->local_hunt);
-    json_t *waiting = db_column(db,
-                                "SELECT DISTINCT iif(j.shared_ms > ?2 OR j.needs ->> 'host' IS NOT NULL,"
-                                " j.preferred_host, NULL) FROM jobs j JOIN hunts h ON h.id = j.hunt_id"
-                                " WHERE j.lease IS NULL AND " OURS,
-                                scheduler->local_hunt, clock_now_ms());
+    /* A host once for each job that is kept for it, and NULL once for all the others. */
+    json_t *waiting =
+        db_column(db,
+                  "SELECT host FROM (SELECT j.id, iif(j.shared_ms > ?2 OR j.needs ->> 'host' IS NOT NULL,"
+                  "  j.preferred_host, NULL) AS host FROM jobs j JOIN hunts h ON h.id = j.hunt_id"
+                  "  WHERE j.lease IS NULL AND " JOB_IS_READY " AND " OURS ")"
+                  " GROUP BY iif(host IS NULL, 0, id)",
+                  scheduler->local_hunt, clock_now_ms());
     int64_t worker_count = db_int(db, "SELECT count(*) FROM workers");
     int rc = store_end(app->store, db, 0, err);
     if (rc == 0) {
@@ -134,6 +139,7 @@ static int extend_leases(struct app *app, struct error *err)
     struct db *db = store_write(app->store);
     db_exec(db, "UPDATE jobs SET expires_ms = ? WHERE lease IS NOT NULL",
             clock_now_ms() + lease_length_ms(config));
+    db_exec(db, "UPDATE workers AS w SET seen_ms = ? WHERE " FLEET_BUSY_SLOTS " > 0", clock_now_ms());
     config_unref(config);
     return store_end(app->store, db, 0, err);
 }

@@ -28,7 +28,7 @@ CREATE TABLE pools (
     name TEXT NOT NULL,
     platform TEXT NOT NULL,
     offer TEXT NOT NULL, -- JSON: daemon/scheduler/fleet.h
-    most_workers INTEGER NOT NULL, -- of all its platforms together
+    most_workers INTEGER NOT NULL,
     slots INTEGER NOT NULL, -- of each worker
     digest TEXT NOT NULL, -- of its settings; new ones deserve a fresh start
     failures INTEGER NOT NULL DEFAULT 0, -- in a row
@@ -51,3 +51,4 @@ CREATE TABLE pool_workers (
     stop_failures INTEGER NOT NULL DEFAULT 0,
     due_ms INTEGER NOT NULL -- when it must have arrived; or, once stopping, when to try that next
 ) STRICT;
+CREATE INDEX pool_workers_by_pool ON pool_workers (pool, platform);

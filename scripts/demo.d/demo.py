@@ -17,7 +17,8 @@ import project
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 BUILD_LINE = "gcc -pthread -o test_cache test_cache.c src/*.c"
-CONFIG = f"""projects:
+CONFIG = f"""pools: {{}}
+projects:
   demo:
     repository: project
     branches: [main]

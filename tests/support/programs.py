@@ -132,6 +132,8 @@ class Daemon:
         self.start()
 
     def configure(self, config):
+        """There are no pools unless config names some, or gives ... to leave the key out."""
+        config = {key: value for key, value in ({"pools": {}} | config).items() if value is not ...}
         self.config.write_text(json.dumps(config, indent=1, default=str))
 
     def start(self):

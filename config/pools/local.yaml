@@ -1,0 +1,10 @@
+# A worker on the daemon's own machine. With no `stop`, it lives no longer than the daemon.
+local:
+  workers: 1
+  slots: 0
+  arrival: 1m
+  settings:
+    worker_options: ""
+  start: |
+    exec "$HEISEN_PROGRAM" "$@" --token-file "$HEISEN_TOKEN_FILE" --cache "$HEISEN_CACHE" \
+      ${HEISEN_CA_FILE:+--ca-file "$HEISEN_CA_FILE"} $POOL_WORKER_OPTIONS
