@@ -48,13 +48,15 @@ static int list_hunts(json_t **reply, struct request *request, struct error *err
     const char *project, *state = request_text(request, "state"), *prefix = request_text(request, "cluster");
     struct page page = {.cursor = INT64_MAX};
     json_t *cluster = NULL;
+    bool with_nightly = true;
     if (state && !g_strv_contains(states, state))
         return error_set(err, ERR_USAGE, "state: expected running, finished, cancelled or failed, found '%s'",
                          state);
     if (request_project(&project, request, err) < 0 || paging_read(&page, request, err) < 0 ||
+        request_flag(&with_nightly, request, "nightly", err) < 0 ||
         (prefix && cluster_find(&cluster, request->db, prefix, project, err) < 0))
         return -1;
-    struct hunt_filter filter = {project, state, json_get_text(cluster, "id", NULL)};
+    struct hunt_filter filter = {project, state, json_get_text(cluster, "id", NULL), with_nightly};
     *reply = paging_reply(&page, "hunts", hunt_list(request->db, &filter, page.cursor, page.limit + 1));
     json_decref(cluster);
     return 0;
@@ -132,7 +134,8 @@ static int get_file(json_t **reply, struct request *request, struct error *err)
 const struct route routes_hunts[] = {
     {"POST", "/api/v1/clusters/:id/hunts", ROLE_ADMIN, ACCESS_WRITE, start_hunt,
      "goal platform old new budget fresh"},
-    {"GET", "/api/v1/hunts", ROLE_READ, ACCESS_READ, list_hunts, "project state cluster limit cursor"},
+    {"GET", "/api/v1/hunts", ROLE_READ, ACCESS_READ, list_hunts,
+     "project state cluster nightly limit cursor"},
     {"GET", "/api/v1/hunts/:id", ROLE_READ, ACCESS_READ, get_hunt},
     {"GET", "/api/v1/hunts/:id/observations", ROLE_READ, ACCESS_READ, list_observations, "limit cursor"},
     {"POST", "/api/v1/hunts/:id/cancel", ROLE_ADMIN, ACCESS_WRITE, cancel_hunt},

@@ -5,6 +5,7 @@
 
 #include "core/rate.h"
 #include "daemon/hunts/recipe.h"
+#include "daemon/hunts/wording.h"
 
 enum { LEAST_REPLAY_RUNS = 20, DEFAULT_REPLAY_RUNS = 100, MAX_REPLAY_RUNS = 100000, LEAST_TELLING_BYTES = 6 };
 /* A pasted command should hit about this often, so that it almost never shows nothing. */
@@ -129,8 +130,8 @@ json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t befor
         "SELECT " SUMMARY_COLUMNS FROM_HUNTS " WHERE h.id < ?4 AND (?1 IS NULL OR p.name = ?1)"
         " AND (?2 IS NULL OR h.id IN (SELECT id FROM hunts WHERE state = ?2))"
         " AND (?3 IS NULL OR h.id IN (SELECT hunts.id FROM clusters JOIN hunts ON cluster_id = clusters.id WHERE current_id = ?3))"
-        " ORDER BY h.id DESC LIMIT ?5",
-        filter->project, filter->state, filter->cluster_id, before, limit);
+        " AND (?6 OR h.origin <> 'nightly') ORDER BY h.id DESC LIMIT ?5",
+        filter->project, filter->state, filter->cluster_id, before, limit, filter->with_nightly);
 }
 
 json_t *hunt_view(struct db *db, int64_t id, const char *scope)
@@ -152,5 +153,8 @@ json_t *hunt_view(struct db *db, int64_t id, const char *scope)
     if (strcmp(json_get_text(hunt, "state", ""), "running") != 0)
         add_outcome(hunt, db);
     json_object_del(hunt, "variant");
+    char *summary = wording_verdict(hunt);
+    json_object_set_new(hunt, "summary", json_text(summary));
+    g_free(summary);
     return hunt;
 }

@@ -6,6 +6,7 @@
 /* NULL lets every hunt through. */
 struct hunt_filter {
     const char *project, *state, *cluster_id;
+    bool with_nightly;
 };
 
 /* Summaries of the hunts before the one with this id, newest first. */
