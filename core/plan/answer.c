@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FAILED_BUILDS_TO_GIVE_UP = 24, OCTAVES = 64 };
+enum { OCTAVES = 64 };
 
 static const double REMAINING_SHARE = 0.99;
 
@@ -76,18 +76,14 @@ double answer_list_remaining(GArray *out, const struct survey *survey)
 double answer_list_broken_stretch(GArray *out, const struct survey *survey, double least_probability)
 {
     const struct cell *cells = survey_cells(survey);
-    int32_t cell = NO_CHANGE_CELL + 1, failed = 0;
+    int32_t cell = NO_CHANGE_CELL + 1;
     for (int32_t i = cell; i < (int32_t)survey->cells->len; i++)
         if (cells[i].probability > cells[cell].probability)
             cell = i;
-    for (size_t i = 0; i < survey->sites->len; i++) {
-        int32_t commit = g_array_index(survey->sites, struct site, i).commit;
-        failed += survey->cell_of[commit] == cell && survey_is_untestable(survey, commit);
-    }
     /* Where the stretch reaches back to the start of history, it may as well have always failed. */
     bool from_start = survey->cell_of[survey->graph.order[0]] == cell;
     double probability = cells[cell].probability + (from_start ? cells[NO_CHANGE_CELL].probability : 0);
-    if (failed < FAILED_BUILDS_TO_GIVE_UP || probability < least_probability)
+    if (!survey_is_broken_stretch(survey, cell) || probability < least_probability)
         return 0;
     g_array_set_size(out, 0);
     for (int32_t c = 0; c < survey->graph.count; c++)

@@ -8,7 +8,11 @@
 #include "core/plan/cost.h"
 #include "core/plan/shortlist.h"
 
-static const double BLAME_CONFIDENCE = 0.95;
+/* Between these two, the search goes on for as long as more confidence is cheap: while as much time again as it
+ * has taken would, at the present pace, bring CHEAP_NATS. */
+static const double LEAST_CONFIDENCE = 0.93;
+static const double AMPLE_CONFIDENCE = 0.995;
+static const double CHEAP_NATS = 2.4;
 static const double NO_CHANGE_CONFIDENCE = 0.97;
 static const double CONFIRM_FROM = 0.8;
 static const double HITS_PER_NAT = 3.5; /* the time to go, in hits' worth of runs */
@@ -42,12 +46,12 @@ static double seconds_to_go(const struct bisection *bisection, const struct cost
     return nats * (cost->setup_seconds / G_LN2 + HITS_PER_NAT * cost->run_seconds / rate);
 }
 
-/* Returns the rate on the side that fails. */
-static double describe(struct bisection *bisection, const struct inquiry *inquiry,
+double bisect_describe(struct bisection *bisection, const struct inquiry *inquiry,
                        const struct plan_variant *variant)
 {
-    const struct survey *survey = &bisection->survey;
+    struct survey *survey = &bisection->survey;
     struct plan_belief *belief = &inquiry->step->belief;
+    survey_update(survey, inquiry, variant);
     const struct cell *cells = survey_cells(survey);
     double high = posterior_rate(cells, survey->cells->len, survey->grid, SIDE_HIGH);
     double low = posterior_rate(cells + 1, survey->cells->len - 1, survey->grid, SIDE_LOW) +
@@ -99,6 +103,16 @@ static bool must_wait_to_build(const struct inquiry *inquiry, const struct plan_
     return building >= MAX(evidence->host_count, 1);
 }
 
+static bool is_settled(struct survey *survey, const struct inquiry *inquiry,
+                       const struct plan_variant *variant, const struct answer *answer)
+{
+    if (answer->probability < LEAST_CONFIDENCE || answer->probability >= AMPLE_CONFIDENCE)
+        return answer->probability >= AMPLE_CONFIDENCE;
+    struct choice choice = shortlist_choose(survey, inquiry, variant, answer->commit);
+    return inquiry->evidence->seconds_left <= 0 ||
+           choice.nats_per_second * inquiry_search_seconds(inquiry) < CHEAP_NATS;
+}
+
 static bool search(struct bisection *bisection, const struct inquiry *inquiry,
                    const struct plan_variant *variant, const struct answer *answer, double rate)
 {
@@ -117,23 +131,24 @@ bool bisect(struct bisection *bisection, const struct inquiry *inquiry, const st
 {
     struct survey *survey = &bisection->survey;
     struct plan_belief *belief = &inquiry->step->belief;
-    survey_update(survey, inquiry, variant);
-    double rate = describe(bisection, inquiry, variant);
+    double rate = bisect_describe(bisection, inquiry, variant);
 
     double no_change = survey_cells(survey)[NO_CHANGE_CELL].probability;
     if (no_change >= NO_CHANGE_CONFIDENCE) {
+        if (!confirm_ends(inquiry, survey, variant, rate))
+            return false;
         g_array_set_size(bisection->candidates, 0);
         conclude(bisection, belief, VERDICT_NO_CHANGE, no_change);
         belief->since_added = survey->prior.walks_back;
         return true;
     }
     struct answer answer = answer_likeliest(survey);
-    if (answer.probability >= BLAME_CONFIDENCE)
+    if (is_settled(survey, inquiry, variant, &answer))
         return confirm_interleaved(inquiry, survey, variant, answer.commit, rate) &&
                blame(bisection, inquiry, variant, &answer);
-    double stretch = answer_list_broken_stretch(bisection->candidates, survey, BLAME_CONFIDENCE);
+    double stretch = answer_list_broken_stretch(bisection->candidates, survey, LEAST_CONFIDENCE);
     if (stretch > 0) {
-        conclude(bisection, belief, stretch >= BLAME_CONFIDENCE ? VERDICT_RANGE : VERDICT_INCONCLUSIVE,
+        conclude(bisection, belief, stretch >= LEAST_CONFIDENCE ? VERDICT_RANGE : VERDICT_INCONCLUSIVE,
                  stretch);
         return true;
     }

@@ -5,10 +5,19 @@
 #include "core/plan/cost.h"
 
 static const double CONTROL_HITS = 0.5; /* the passes after a hit must be enough to expect this many hits */
+static const double END_HITS = 5;       /* to expect of an end's runs, before leaving it without one */
 /* Other scenarios get this share of the time that the hunt has taken, most of it for those that have hit. */
 static const double EXPOSURE_SHARE = 0.03;
 static const double HITTING_SCENARIO_FAVOUR = 4;
 static const double FRESH_SEED_HITS = 3; /* to expect of fresh seeds, had the parent the same bug */
+
+static bool ask_owed(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
+                     double runs, int64_t pending)
+{
+    if ((double)pending >= runs)
+        return inquiry_wait(inquiry, PHASE_CONFIRM);
+    return inquiry_ask(inquiry, probe_of(PHASE_CONFIRM, commit, variant, inquiry_share(inquiry, runs)));
+}
 
 struct turns {
     int64_t passes, passes_after_hit;
@@ -47,9 +56,7 @@ static bool interleave(const struct inquiry *inquiry, const struct survey *surve
     if (owed <= 0 || !survey_can_run(survey, passing))
         return true;
     const struct site *site = survey_site(survey, passing);
-    if (site && (double)site->tally.pending >= owed)
-        return inquiry_wait(inquiry, PHASE_CONFIRM);
-    return inquiry_ask(inquiry, probe_of(PHASE_CONFIRM, passing, variant, inquiry_share(inquiry, owed)));
+    return ask_owed(inquiry, passing, variant, owed, site ? site->tally.pending : 0);
 }
 
 bool confirm_interleaved(const struct inquiry *inquiry, const struct survey *survey,
@@ -65,23 +72,29 @@ bool confirm_interleaved(const struct inquiry *inquiry, const struct survey *sur
     return true;
 }
 
+static bool run_until_hit(const struct inquiry *inquiry, const struct survey *survey,
+                          const struct plan_variant *variant, int32_t commit, double rate)
+{
+    struct tally tally = inquiry_tally(inquiry, commit, variant, ALL_PHASES);
+    double owed = ceil(END_HITS / rate) - (double)tally_runs(&tally);
+    if (tally.hits > 0 || owed <= 0 || !survey_can_run(survey, commit))
+        return true;
+    return ask_owed(inquiry, commit, variant, owed, tally.pending);
+}
+
+bool confirm_ends(const struct inquiry *inquiry, const struct survey *survey,
+                  const struct plan_variant *variant, double rate)
+{
+    return run_until_hit(inquiry, survey, variant, survey->graph.old_end, rate) &&
+           run_until_hit(inquiry, survey, variant, survey->graph.count - 1, rate);
+}
+
 static bool has_hit(const struct inquiry *inquiry, int32_t commit)
 {
     for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
         if (inquiry->evidence->trials[i].probe.commit == commit && inquiry->evidence->trials[i].hits > 0)
             return true;
     return false;
-}
-
-/* Later stages must not add to the allowance, or they would keep being interrupted. */
-static double seconds_before_minimising(const struct inquiry *inquiry)
-{
-    const struct plan_trial *trials = inquiry->evidence->trials;
-    double seconds = 0;
-    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
-        if (trials[i].probe.phase < PHASE_MINIMISE)
-            seconds += trials[i].run_seconds + trials[i].setup_seconds;
-    return seconds;
 }
 
 /* A commit can change what a seed leads to, and so be blamed for an older bug. */
@@ -96,8 +109,7 @@ static bool try_fresh_seeds(const struct inquiry *inquiry, const struct plan_var
         tally_runs(&tally);
     if (missing <= 0 || tally_is_closed(&tally))
         return true;
-    return missing > tally.pending ? inquiry_ask(inquiry, probe_of(PHASE_CONFIRM, parent, &fresh, 1))
-                                   : inquiry_wait(inquiry, PHASE_CONFIRM);
+    return ask_owed(inquiry, parent, &fresh, (double)missing, tally.pending);
 }
 
 static bool try_other_scenarios(const struct inquiry *inquiry, const struct plan_variant *variant,
@@ -124,7 +136,7 @@ static bool try_other_scenarios(const struct inquiry *inquiry, const struct plan
                             inquiry_share(inquiry, (double)tally_runs(&tally) / 2));
         }
     }
-    if (next.runs > 0 && spent + promised < EXPOSURE_SHARE * seconds_before_minimising(inquiry))
+    if (next.runs > 0 && spent + promised < EXPOSURE_SHARE * inquiry_search_seconds(inquiry))
         return inquiry_ask(inquiry, next);
     return promised == 0 || inquiry_wait(inquiry, PHASE_CONFIRM);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { RECENT_SAMPLES = 31, JOB_OVERHEADS_IN_BATCH = 4 };
+enum { RECENT_SAMPLES = 31, JOB_OVERHEADS_IN_BATCH = 2 };
 
 /* Until a job has been timed. */
 static const struct cost FIRST_GUESS = {.run_seconds = 1, .setup_seconds = 20};

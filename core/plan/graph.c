@@ -47,8 +47,10 @@ static void find_mainline(struct graph *graph)
 
 void graph_init(struct graph *out, const struct plan_commit *commits, int32_t count)
 {
-    *out =
-        (struct graph){commits, count, g_new0(int32_t, count), g_new0(int32_t, count), g_new(int32_t, count)};
+    *out = (struct graph){
+        commits, count, count - 1, g_new0(int32_t, count), g_new0(int32_t, count), g_new(int32_t, count)};
+    while (!commits[out->old_end].boundary && commits[out->old_end].parent_count > 0)
+        out->old_end = commits[out->old_end].parents[0];
     put_in_order(out);
     find_mainline(out);
 }

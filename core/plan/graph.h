@@ -8,6 +8,7 @@ enum { GRAPH_MARKS = 64 };
 struct graph {
     const struct plan_commit *commits;
     int32_t count;
+    int32_t old_end; /* where the first-parent line of the new end meets a boundary, or starts */
     /* Each merged branch comes whole, just before its merge. So the commits up to one are mostly its
      * ancestors, and exactly so on the first-parent line of the new end. */
     int32_t *order;

@@ -109,12 +109,23 @@ bool inquiry_is_built(const struct inquiry *inquiry, const struct plan_probe *pr
     return false;
 }
 
-double inquiry_seconds_spent(const struct inquiry *inquiry)
+static double seconds_up_to(const struct plan_evidence *evidence, enum plan_phase last)
 {
     double seconds = 0;
-    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
-        seconds += inquiry->evidence->trials[i].run_seconds + inquiry->evidence->trials[i].setup_seconds;
+    for (size_t i = 0; i < evidence->trial_count; i++)
+        if (evidence->trials[i].probe.phase <= last)
+            seconds += evidence->trials[i].run_seconds + evidence->trials[i].setup_seconds;
     return seconds;
+}
+
+double inquiry_seconds_spent(const struct inquiry *inquiry)
+{
+    return seconds_up_to(inquiry->evidence, PHASE_VERIFY);
+}
+
+double inquiry_search_seconds(const struct inquiry *inquiry)
+{
+    return seconds_up_to(inquiry->evidence, PHASE_CONFIRM);
 }
 
 int64_t inquiry_share(const struct inquiry *inquiry, double runs)

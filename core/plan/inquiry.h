@@ -46,6 +46,8 @@ static const unsigned ALL_PHASES = ~0U;
 bool inquiry_is_built(const struct inquiry *inquiry, const struct plan_probe *probe);
 /* Machine time spent so far. */
 double inquiry_seconds_spent(const struct inquiry *inquiry);
+/* The same, without minimising and measuring, which must not reopen a search that has ended. */
+double inquiry_search_seconds(const struct inquiry *inquiry);
 /* One slot's part of that many runs. */
 int64_t inquiry_share(const struct inquiry *inquiry, double runs);
 

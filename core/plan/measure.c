@@ -7,7 +7,8 @@
 /* Pieces are large, for few jobs, yet shrink towards the end, so that the slots finish together. */
 static const double PIECE_OF_REST = 0.75;
 static const double LONGEST_PIECE_SECONDS = 10;
-enum { SMALL_BATCHES_IN_PIECE = 8 };
+static const double CHEAP_SHARE = 0.2; /* of the budget that is left */
+enum { SMALL_BATCHES_IN_PIECE = 16 };
 
 bool measure(const struct inquiry *inquiry, const struct plan_variant *variant, int64_t runs)
 {
@@ -28,4 +29,12 @@ bool measure(const struct inquiry *inquiry, const struct plan_variant *variant, 
     struct plan_probe probe = probe_of(PHASE_MEASURE, inquiry->failing_end, variant, MIN(piece, unasked));
     probe.stop_at_failure = false;
     return inquiry_ask(inquiry, probe);
+}
+
+bool measure_is_cheap(const struct inquiry *inquiry, const struct plan_variant *variant, int64_t runs)
+{
+    struct tally tally = inquiry_tally(inquiry, inquiry->failing_end, variant, 1U << PHASE_MEASURE);
+    struct cost cost = cost_of_scenario(inquiry->problem, inquiry->evidence, variant->scenario);
+    return (double)(runs - tally_runs(&tally) - tally.others) * cost.run_seconds <=
+           CHEAP_SHARE * inquiry->evidence->seconds_left;
 }

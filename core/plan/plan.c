@@ -113,6 +113,17 @@ static bool reproduce(struct planner *planner, const struct inquiry *inquiry)
     return over;
 }
 
+/* The measured runs also help the search, so they come first unless they would starve it. */
+static bool find_commit(struct planner *planner, const struct inquiry *inquiry,
+                        const struct plan_variant *variant)
+{
+    int64_t runs = planner->problem->measure_runs;
+    return artefact_check_hosts(inquiry, variant) &&
+           (!measure_is_cheap(inquiry, variant, runs) || measure(inquiry, variant, runs)) &&
+           bisect(&planner->bisection, inquiry, variant) && artefact_check_alone(inquiry, variant) &&
+           measure_with_baseline(inquiry, variant);
+}
+
 static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
 {
     const struct plan_problem *problem = planner->problem;
@@ -127,13 +138,10 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
         return artefact_check_hosts(inquiry, &variant) && minimise_if_asked(planner, inquiry) &&
                measure_with_baseline(inquiry, &belief->best) && artefact_check_alone(inquiry, &variant);
     case GOAL_CULPRIT:
-        /* The rate is measured before the dear stages, which the budget may cut short. */
-        return artefact_check_hosts(inquiry, &variant) && measure_with_baseline(inquiry, &variant) &&
-               bisect(&planner->bisection, inquiry, &variant) && artefact_check_alone(inquiry, &variant) &&
-               minimise_if_asked(planner, inquiry) && measure(inquiry, &belief->best, problem->measure_runs);
+        return find_commit(planner, inquiry, &variant) && minimise_if_asked(planner, inquiry) &&
+               measure(inquiry, &belief->best, problem->measure_runs);
     case GOAL_FIX:
-        return verify_new_end(inquiry, &variant) && artefact_check_hosts(inquiry, &variant) &&
-               measure_with_baseline(inquiry, &variant) && bisect(&planner->bisection, inquiry, &variant);
+        return verify_new_end(inquiry, &variant) && find_commit(planner, inquiry, &variant);
     case GOAL_VERIFY:
         return verify_new_end(inquiry, &variant) && verify(inquiry, &variant);
     }
@@ -162,6 +170,9 @@ void planner_step(struct plan_step *out, struct planner *planner, const struct p
     inquiry_init(&inquiry, planner->problem, evidence, out);
     if (run_stages(planner, &inquiry) || evidence->seconds_left <= 0)
         out->action = PLAN_FINISH;
+    if (seeks_commit(planner->problem) && out->belief.verdict == VERDICT_INCONCLUSIVE &&
+        !out->belief.probabilities)
+        bisect_describe(&planner->bisection, &inquiry, &out->belief.best);
     if (out->action == PLAN_FINISH)
         out->belief.seconds_to_go = 0;
     name_seed(&inquiry);

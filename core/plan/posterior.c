@@ -10,9 +10,9 @@ enum { NEVER_INDEX = RATE_COUNT - 1 };
 
 static const double ALWAYS_FAILS_PRIOR = 0.12;
 /* In log(rate), the prior grows as this power of the rate, and thins out below the rare one. */
-static const double RATE_POWER = 0.25;
-static const double RARE_RATE = 0.005;
-static const double NEVER_BEFORE_PRIOR = 0.8;
+static const double RATE_POWER = 0.33;
+static const double RARE_RATE = 0.008;
+static const double NEVER_BEFORE_PRIOR = 0.78;
 /* Of the high rate to a low one that is not zero; log(ratio) is normal, and the rate at least doubles. */
 static const double TYPICAL_RATIO = 10;
 static const double LOG_RATIO_SPREAD = 0.9;
@@ -97,9 +97,9 @@ static double likelihoods(double *out, const struct rate_grid *grid, const struc
         out[r] = counts->hits * grid->log_hit[r] + passes * grid->log_pass[r];
         top = MAX(top, out[r]);
     }
-    /* The floor keeps a cell alive, barely, when its low side fails more than its high side. */
+
     for (int r = 0; r < RATE_COUNT; r++)
-        out[r] = out[r] - top > NEGLIGIBLE_LOG ? exp(out[r] - top) : exp(NEGLIGIBLE_LOG);
+        out[r] = out[r] - top > NEGLIGIBLE_LOG ? exp(out[r] - top) : 0;
     return top;
 }
 
@@ -119,9 +119,11 @@ static double weigh_rates(struct cell *cell, const struct rate_grid *grid, bool 
         cell->rate_weights[SIDE_HIGH][h] = row;
         sum += row;
     }
+    /* Nothing is left of a cell whose low side fails far more than its high side. */
+    double unit = sum > 0 ? 1 / sum : 0;
     for (int r = 0; r < RATE_COUNT; r++) {
-        cell->rate_weights[SIDE_HIGH][r] /= sum;
-        cell->rate_weights[SIDE_LOW][r] = low_sums[r] / sum;
+        cell->rate_weights[SIDE_HIGH][r] *= unit;
+        cell->rate_weights[SIDE_LOW][r] = low_sums[r] * unit;
     }
     return scale + log(sum);
 }

@@ -60,7 +60,7 @@ static void fill(struct shortlist *list, const struct inquiry *inquiry, int buil
     add(list, favourite);
     for (int32_t p = 0; p < graph->commits[favourite].parent_count; p++)
         add(list, graph->commits[favourite].parents[p]);
-    add_nearest(list, 0, 1);
+    add_nearest(list, graph->position[graph->old_end], 1);
     add(list, graph->count - 1);
 }
 
@@ -80,6 +80,8 @@ static double chance_testable(const struct survey *survey, int32_t commit)
     }
     if (nearest[0] == 0)
         return 1;
+    if (survey_is_broken_stretch(survey, survey->cell_of[commit]))
+        return 0;
     double chance = broken[0] && broken[1] ? 1 - BREAKAGE_PERSISTS : 1;
     for (int side = 0; side < 2; side++)
         if (broken[side])

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FAILED_BUILDS_TO_GIVE_UP = 24 };
+
 /* What is left of an answer's weight if it has the failure older than the test. */
 static const double BEFORE_TEST_WEIGHT = 1e-9;
 
@@ -69,6 +71,16 @@ bool survey_is_untestable(const struct survey *survey, int32_t commit)
 {
     const struct site *site = survey_site(survey, commit);
     return !survey_can_run(survey, commit) && !(site && site->predates_test);
+}
+
+bool survey_is_broken_stretch(const struct survey *survey, int32_t cell)
+{
+    int failed = 0;
+    for (size_t i = 0; i < survey->sites->len; i++) {
+        int32_t commit = site_at(survey, i)->commit;
+        failed += survey->cell_of[commit] == cell && survey_is_untestable(survey, commit);
+    }
+    return failed >= FAILED_BUILDS_TO_GIVE_UP;
 }
 
 static struct tally *tally_at(struct survey *survey, int32_t commit)

@@ -50,3 +50,5 @@ const struct site *survey_site(const struct survey *survey, int32_t commit);
 /* Whether it is known that runs there can tell nothing. */
 bool survey_is_untestable(const struct survey *survey, int32_t commit);
 bool survey_can_run(const struct survey *survey, int32_t commit);
+/* Whether so many of the cell's commits were untestable that the rest are not worth trying. */
+bool survey_is_broken_stretch(const struct survey *survey, int32_t cell);

@@ -66,7 +66,17 @@ static bool builds_few(const struct world *world, const struct outcome *outcome)
     return outcome->builds < 60;
 }
 
-static void break_new_end(struct world *world)
+static bool builds_a_dozen(const struct world *world, const struct outcome *outcome)
+{
+    return outcome->builds <= 12;
+}
+
+static void break_old_history(struct world *world)
+{
+    set_status(world, 0, world->spec.commits / 2, TRIAL_UNTESTABLE);
+}
+
+static void break_all(struct world *world)
 {
     set_status(world, 0, COMMITS, TRIAL_UNTESTABLE);
 }
@@ -311,6 +321,35 @@ static const struct hunt_case CASES[] = {
      VERDICT_CULPRIT,
      .holds = has_no_remarks},
     {"finds the only commit", {GOAL_CULPRIT, 1, .after = 0.2}, {0}, VERDICT_CULPRIT},
+    {"finds the first of many",
+     {GOAL_CULPRIT, 5000, .after = 0.3, .build_cost = 10, .culprit = 1},
+     {0},
+     VERDICT_CULPRIT},
+    {"finds the last of many",
+     {GOAL_CULPRIT, 5000, .after = 0.3, .build_cost = 10, .culprit = 5000},
+     {0},
+     VERDICT_CULPRIT},
+    {"blames nothing for a rate that fell",
+     REGRESSION(.after = 0.02, .before = 1),
+     {0},
+     VERDICT_NO_CHANGE,
+     ask_for_measure},
+    {"searches before a dear measurement",
+     REGRESSION(.after = 0.5),
+     {.budget = 260},
+     VERDICT_CULPRIT,
+     ask_for_measure},
+    {"makes one dear build at a time",
+     {GOAL_CULPRIT, 256, .after = 0.3, .build_cost = 500},
+     {.slots = 8},
+     VERDICT_CULPRIT,
+     .holds = builds_a_dozen},
+    {"walks back to what no longer builds",
+     {GOAL_CULPRIT, 3000, .after = 0.3, .before = 0.3, .build_cost = 10, .walks_back = true},
+     {0},
+     VERDICT_INCONCLUSIVE,
+     break_old_history,
+     .holds = builds_few},
     {"walks back",
      {GOAL_CULPRIT, 3000, .after = 0.3, .build_cost = 10, .merge_chance = 0.2, .walks_back = true},
      {0},
@@ -337,7 +376,7 @@ static const struct hunt_case CASES[] = {
      REGRESSION(.after = 0.3),
      {0},
      VERDICT_UNTESTABLE,
-     break_new_end,
+     break_all,
      .holds = builds_a_handful},
     {"sees a flake as old as its test",
      REGRESSION(.after = 0.2, .walks_back = true),

@@ -170,7 +170,8 @@ bool belief_is_decided(const struct plan_belief *belief)
 
 bool world_agrees(const struct world *world, const struct plan_belief *belief)
 {
-    if (world->spec.before == world->spec.after)
+    if (world->spec.goal == GOAL_FIX ? world->spec.before <= world->spec.after
+                                     : world->spec.before >= world->spec.after)
         return belief->verdict == VERDICT_NO_CHANGE;
     for (size_t i = 0; i < belief->candidate_count; i++)
         if (belief->candidates[i] == world->culprit)
