@@ -76,5 +76,11 @@ rules:
   - {name: go-no-tests, role: no-tests, triggers: [no tests to run, '[no test files]'], start: 'no tests to run|\[no test files\]', title: go test found no tests to run}
   - {name: go-test-skipped, role: test-skipped, triggers: '--- SKIP: ', start: '^--- SKIP: ', title: every test was skipped}
   - {name: go-test-passed, role: test-passed, triggers: '--- PASS: ', start: '^--- PASS: '}
-  - {name: go-passed, role: passed, triggers: ["ok  \t", 'ok  \t'], start: '^ok\s+\S+\s+[\d.]+s(?!.*\[no tests)'}
+  - name: go-passed
+    role: passed
+    triggers: ["ok  \t", 'ok  \t']
+    start: '^ok\s+\S+\s+[\d.]+s(?!.*\[no tests)'
+    # Inside a package's folder, the warning comes on a line of its own.
+    before: 3
+    unless_before: 'warning: no tests to run\nPASS\n(?:coverage: .*\n)?\z'
   - {name: go-failed, role: failed, triggers: "FAIL\t", start: '^FAIL\t'}

@@ -125,6 +125,7 @@ static bool read_block(struct reader *reader, const struct rule *rule)
     const char *text = block->text->str;
     size_t start = block_line(block, block->first)->start;
     if (pattern_search(reader->match, rule->unless, text + start, block->text->len - start, 0) ||
+        pattern_search(reader->match, rule->unless_before, text, start, 0) ||
         !capture(reader, rule->start, skip_indentation(text + start) - text,
                  block_line_end(block, block->first)))
         return false;

@@ -158,6 +158,7 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .until = member_pattern(compiler, written, "until"),
         .continues = member_pattern(compiler, written, "while"),
         .unless = member_pattern(compiler, written, "unless"),
+        .unless_before = member_pattern(compiler, written, "unless_before"),
         .generic = member_pattern(compiler, written, "generic"),
         .before = (int)json_get_int(written, "before", 0),
         .lines = (int)json_get_int(written, "lines", 0),

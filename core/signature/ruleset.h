@@ -35,7 +35,7 @@ struct stack_grammar {
 struct rule {
     const char *name, *kind, *title;
     enum role role;
-    struct pattern *start, *since, *until, *continues, *unless, *generic;
+    struct pattern *start, *since, *until, *continues, *unless, *unless_before, *generic;
     int before, lines;
     bool indented, weak, replaces;
     GPtrArray *find, *find_before; /* struct pattern */

@@ -8,7 +8,7 @@
 /* How long a job is kept for an idle host that has its build. */
 enum { PREFERENCE_MS = 500 };
 /* Short jobs keep progress fresh, and lose little with a worker. */
-static const double MAX_JOB_S = 30;
+static const double MAX_JOB_S = 30, MAX_LOCAL_JOB_S = 2;
 
 json_t *job_needs(const json_t *hunt, bool for_build)
 {
@@ -72,6 +72,7 @@ static json_t *make_message(const struct search *search, const json_t *hunt, con
     json_t *message = recipe_for(search->spec, &probe->variant);
     char *key = job_build_key(hunt, search->spec, message);
     const char *commit = search->history.ids[probe->commit];
+    double longest_s = json_get_bool(hunt, "local") ? MAX_LOCAL_JOB_S : MAX_JOB_S;
     json_object_set_new(json_object_get(message, "build"), "key", json_string(key));
     if (commit)
         json_object_set_new(json_object_get(message, "source"), "commit", json_string(commit));
@@ -80,7 +81,7 @@ static json_t *make_message(const struct search *search, const json_t *hunt, con
     json_object_update_new(message,
                            json_pack("{s:I,s:b,s:b,s:f}", "runs", (json_int_t)probe->runs, "stop_at_failure",
                                      probe->stop_at_failure, "alone", probe->alone, "max_seconds",
-                                     CLAMP(json_get_real(hunt, "seconds_left", 0), 0.001, MAX_JOB_S)));
+                                     CLAMP(json_get_real(hunt, "seconds_left", 0), 0.001, longest_s)));
     g_free(key);
     return message;
 }
