@@ -1,6 +1,7 @@
 #include "daemon/api/request.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/decisions.h"
+#include "daemon/clusters/recluster.h"
 
 #define BY "admin"
 
@@ -77,10 +78,23 @@ static int undo(json_t **reply, struct request *request, struct error *err)
     return 0;
 }
 
+static int post_recluster(json_t **reply, struct request *request, struct error *err)
+{
+    const char *project;
+    int64_t cursor = 0;
+    json_t *changes;
+    if (request_project(&project, request, err) < 0 || request_int(&cursor, request, "cursor", 0, INT64_MAX, err) < 0)
+        return -1;
+    int rc = recluster(&changes, &cursor, request->app, project, err);
+    *reply = json_pack("{s:o,s:o}", "changes", changes, "next", cursor ? json_integer(cursor) : json_null());
+    return rc;
+}
+
 const struct route routes_decisions[] = {
     {"POST", "/api/v1/clusters/:id/merge", ROLE_ADMIN, ACCESS_WRITE, merge, "into"},
     {"POST", "/api/v1/clusters/:id/split", ROLE_ADMIN, ACCESS_WRITE, split, "signature"},
     {"POST", "/api/v1/clusters/:id/mute", ROLE_ADMIN, ACCESS_WRITE, mute, "muted"},
     {"POST", "/api/v1/decisions/:id/undo", ROLE_ADMIN, ACCESS_WRITE, undo},
+    {"POST", "/api/v1/recluster", ROLE_ADMIN, ACCESS_OWN, post_recluster, "project cursor"},
     {0},
 };

@@ -1,0 +1,67 @@
+"""Rules change; ids, issues and decisions stay."""
+
+import pytest
+from support.planted import FAILURE, OTHER_FAILURE
+
+RULE = """rules:
+  - name: invariant
+    triggers: INVARIANT BROKEN
+    start: 'INVARIANT BROKEN in (?<file>\\S+): (?<expression>.+)'
+    key: [{key}]
+    title: 'Invariant {title}'
+"""
+
+
+@pytest.fixture
+def keyed(heisen):
+    """Sets the fields that the user's own rule tells failures apart by."""
+    (heisen.home / "heisen.yaml").write_text("signature_rules: rules.yaml\n")
+    heisen.env["HEISEN_CONFIG"] = str(heisen.home / "heisen.yaml")
+    return lambda *key: (heisen.home / "rules.yaml").write_text(
+        RULE.format(key=", ".join(key), title=" ".join(f"{{{name}}}" for name in key)))
+
+
+def broken(heisen, file, run=1):
+    return heisen.ingest(f"INVARIANT BROKEN in {file}: coins >= 0\n", "--run", run)
+
+
+def clusters(heisen):
+    return {cluster["id"]: (cluster["failures"], cluster["signature"]) for cluster in heisen.json("list")["clusters"]}
+
+
+def test_unchanged_rules_change_nothing(heisen):
+    for text in (FAILURE, OTHER_FAILURE, "something odd went wrong\n", ""):
+        heisen.ingest(text, "--failed", "--job", "unit")
+    heisen.run("repro", "--runs", 2, "--", "sh", "-c", "kill -SEGV $$")
+    before = clusters(heisen)
+    assert (heisen.json("recluster")["changes"], clusters(heisen)) == ([], before)
+
+
+def test_a_finer_rule_splits_and_the_larger_part_keeps_the_id_and_the_decisions(heisen, keyed):
+    keyed("expression")
+    (old,) = {broken(heisen, "till.c", 1), broken(heisen, "till.c", 2), broken(heisen, "safe.c")}
+    other = heisen.ingest(FAILURE)
+    heisen.run("merge", other, old)
+    heisen.run("mute", old)
+
+    keyed("expression", "file")
+    heisen.run("recluster")
+
+    new = broken(heisen, "safe.c")
+    assert (broken(heisen, "till.c"), heisen.ingest(FAILURE)) == (old, old)
+    shown = [heisen.json("show", cluster) for cluster in (old, new)]
+    assert [(cluster["failures"], cluster["signature"], cluster["muted"]) for cluster in shown] == [
+        (3, "Invariant coins >= 0 till.c", True), (1, "Invariant coins >= 0 safe.c", True)]
+
+
+def test_a_coarser_rule_merges_under_the_oldest_id_even_after_new_reports(heisen, keyed):
+    keyed("expression", "file")
+    first, second = broken(heisen, "till.c"), broken(heisen, "safe.c")
+    keyed("expression")
+    early = broken(heisen, "door.c")
+
+    heisen.run("recluster")
+
+    assert clusters(heisen) == {first: (3, "Invariant coins >= 0")}
+    assert {heisen.json("show", alias)["id"] for alias in (second, early)} == {first}
+    assert heisen.json("recluster")["changes"] == []
