@@ -8,7 +8,8 @@ static const struct option_spec options[] = {
 };
 
 static const struct column columns[] = {
-    {"cluster", "CLUSTER"}, {"kind", "CHANGE"}, {"into", "INTO"}, {"failures", "FAILURES", CELL_NUMBER},
+    {"cluster", "CLUSTER"},     {"kind", "CHANGE"},
+    {"into", "INTO"},           {"failures", "FAILURES", CELL_NUMBER},
     {"signature", "SIGNATURE"}, {0},
 };
 

@@ -1,4 +1,5 @@
 patterns:
+  go_no_tests: 'warning: no tests to run\nPASS\n(?:coverage: .*\n)?\z'
   go_goroutine: '^\h*goroutine \d+ .*\]:\n(?<stack>(?:\h*\S.*\n)+)'
   go_end: ['^FAIL\b', '^ok\s', '^exit status ', '^=== ', '^--- ']
 
@@ -73,14 +74,11 @@ rules:
     title: '{test} failed'
 
   - {name: go-cached, role: no-tests, triggers: (cached), start: '^ok\s+\S+\s+\(cached\)', title: go test replayed a cached result}
-  - {name: go-no-tests, role: no-tests, triggers: [no tests to run, '[no test files]'], start: 'no tests to run|\[no test files\]', title: go test found no tests to run}
+  - {name: go-no-tests, role: no-tests, triggers: ['[no tests to run]', '[no test files]'], start: '\[no test(?:s to run| files)\]', title: go test found no tests to run}
+  - {name: go-binary-no-tests, role: no-tests, triggers: 'warning: no tests to run', start: '^testing: warning', lines: 3, until: '^FAIL', unless: '\nok\s', title: go test found no tests to run}
+  # Inside a package's folder, the summary looks like a pass, and the warning comes before it.
+  - {name: go-folder-no-tests, role: no-tests, triggers: ["ok  \t", 'ok  \t'], start: '^ok\s', before: 3, find_before: '(?<warned>%{go_no_tests})', require: warned, title: go test found no tests to run}
   - {name: go-test-skipped, role: test-skipped, triggers: '--- SKIP: ', start: '^--- SKIP: ', title: every test was skipped}
   - {name: go-test-passed, role: test-passed, triggers: '--- PASS: ', start: '^--- PASS: '}
-  - name: go-passed
-    role: passed
-    triggers: ["ok  \t", 'ok  \t']
-    start: '^ok\s+\S+\s+[\d.]+s(?!.*\[no tests)'
-    # Inside a package's folder, the warning comes on a line of its own.
-    before: 3
-    unless_before: 'warning: no tests to run\nPASS\n(?:coverage: .*\n)?\z'
+  - {name: go-passed, role: passed, triggers: ["ok  \t", 'ok  \t'], start: '^ok\s+\S+\s+[\d.]+s(?!.*\[no tests)', before: 3, unless_before: '%{go_no_tests}'}
   - {name: go-failed, role: failed, triggers: "FAIL\t", start: '^FAIL\t'}

@@ -20,7 +20,8 @@ struct succession {
 static json_t *find_signature(struct db *db, int64_t id)
 {
     return db_row(db,
-                  "SELECT s.id, s.project_id, s.key, s.cluster_id, s.first_seen, c.muted, c.created_at"
+                  "SELECT s.id, s.project_id, s.key, s.cluster_id, s.first_seen, c.muted,"
+                  " coalesce((SELECT min(id) FROM events WHERE cluster_id = c.id), 0) AS first_event"
                   " FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?",
                   id);
 }
@@ -34,15 +35,17 @@ static int64_t signature_with_key(const struct succession *succession, const cha
 static json_t *note_change(const struct succession *succession, const char *kind, const char *cluster,
                            const char *into, const struct regroup *group)
 {
-    json_t *change = json_pack("{s:s,s:s?,s:s?,s:s,s:I}", "kind", kind, "cluster", cluster, "into", into, "signature",
-                               group->sample->line, "failures", (json_int_t)json_array_size(group->failure_ids));
+    json_t *change =
+        json_pack("{s:s,s:s?,s:s?,s:s,s:I}", "kind", kind, "cluster", cluster, "into", into, "signature",
+                  group->sample->line, "failures", (json_int_t)json_array_size(group->failure_ids));
     json_array_append_new(succession->changes, change);
     return change;
 }
 
 static void move_group(const struct succession *succession, const struct regroup *group, int64_t signature_id)
 {
-    db_exec(succession->db, "UPDATE evidence SET line = value ->> 1 FROM json_each(?) WHERE evidence.id = value ->> 0",
+    db_exec(succession->db,
+            "UPDATE evidence SET line = value ->> 1 FROM json_each(?) WHERE evidence.id = value ->> 0",
             group->lines);
     if (signature_id != json_get_int(succession->old, "id", 0))
         failures_move(succession->db, group->failure_ids, signature_id);
@@ -58,7 +61,8 @@ static void split_off(const struct succession *succession, const struct regroup 
     move_group(succession, group, id);
     char *into = db_text(succession->db, "SELECT cluster_id FROM signatures WHERE id = ?", id);
     if (!known)
-        db_exec(succession->db, "UPDATE clusters SET muted = ? WHERE id = ?", json_get_bool(old, "muted"), into);
+        db_exec(succession->db, "UPDATE clusters SET muted = ? WHERE id = ?", json_get_bool(old, "muted"),
+                into);
     events_append(succession->db, json_get_int(old, "project_id", 0), from, "reclustered",
                   json_incref(note_change(succession, "split", from, into, group)));
     g_free(into);
@@ -70,8 +74,8 @@ static void take_place(const struct succession *succession, const struct regroup
     int64_t id = json_get_int(succession->old, "id", 0);
     move_group(succession, heir, id);
     db_exec(succession->db,
-            "UPDATE signatures SET key = ?, kind = ?, fields = ?, infrastructure = ?, weak = ? WHERE id = ?", sample->key,
-            sample->kind, sample->fields, sample->infrastructure, sample->weak, id);
+            "UPDATE signatures SET key = ?, kind = ?, fields = ?, infrastructure = ?, weak = ? WHERE id = ?",
+            sample->key, sample->kind, sample->fields, sample->infrastructure, sample->weak, id);
     if (json_array_size(heir->lines))
         db_exec(succession->db,
                 "UPDATE signatures SET line = (SELECT min(e.line) FROM failures f"
@@ -81,13 +85,13 @@ static void take_place(const struct succession *succession, const struct regroup
         note_change(succession, "renamed", json_get_text(succession->old, "cluster_id", NULL), NULL, heir);
 }
 
-static int join(const struct succession *succession, const struct regroup *heir, int64_t heir_id, struct error *err)
+static int join(const struct succession *succession, const struct regroup *heir, int64_t heir_id,
+                struct error *err)
 {
     struct db *db = succession->db;
     const json_t *old = succession->old;
     json_t *other = find_signature(db, heir_id);
-    /* Ids rise with time, and the heir may have come only since the rules changed. */
-    bool ours_is_older = json_get_int(old, "id", 0) < heir_id;
+    bool ours_is_older = json_get_int(old, "first_event", 0) <= json_get_int(other, "first_event", 0);
     const char *into = json_get_text(ours_is_older ? old : other, "cluster_id", "");
     const char *from = json_get_text(ours_is_older ? other : old, "cluster_id", "");
     move_group(succession, heir, heir_id);
@@ -96,10 +100,12 @@ static int join(const struct succession *succession, const struct regroup *heir,
     if (strcmp(from, into) != 0 && (rc = cluster_merge(&decision, db, from, into, "recluster", err)) == 0) {
         /* Only other rules can take this back. */
         db_exec(db, "DELETE FROM decisions WHERE event_id = ?", decision);
-        db_exec(db, "UPDATE clusters SET muted = ? WHERE id = ?", json_get_bool(old, "muted") || json_get_bool(other, "muted"), into);
+        db_exec(db, "UPDATE clusters SET muted = ? WHERE id = ?",
+                json_get_bool(old, "muted") || json_get_bool(other, "muted"), into);
         note_change(succession, "merged", from, into, heir);
     }
-    db_exec(db, "DELETE FROM signatures WHERE id = ? AND failures + rerun_failures = 0", json_get_int(old, "id", 0));
+    db_exec(db, "DELETE FROM signatures WHERE id = ? AND failures + rerun_failures = 0",
+            json_get_int(old, "id", 0));
     json_decref(other);
     return rc;
 }
@@ -108,7 +114,8 @@ static int succeed(const struct succession *succession, const GPtrArray *groups,
 {
     const struct regroup *heir = groups->pdata[0];
     for (guint i = 0; i < groups->len; i++)
-        if (strcmp(((struct regroup *)groups->pdata[i])->sample->key, json_get_text(succession->old, "key", "")) == 0)
+        if (strcmp(((struct regroup *)groups->pdata[i])->sample->key,
+                   json_get_text(succession->old, "key", "")) == 0)
             heir = groups->pdata[i];
     for (guint i = 0; i < groups->len; i++)
         if (groups->pdata[i] != heir)
@@ -121,7 +128,8 @@ static int succeed(const struct succession *succession, const GPtrArray *groups,
     return 0;
 }
 
-static int redo_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id, struct error *err)
+static int redo_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id,
+                          struct error *err)
 {
     GPtrArray *groups;
     if (reread_signature(&groups, app->store, rules, id, err) < 0)

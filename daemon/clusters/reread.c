@@ -52,7 +52,8 @@ static void add_to_group(GPtrArray *groups, GHashTable *by_key, struct failure *
     }
     json_array_append(group->failure_ids, json_object_get(row, "id"));
     if (strcmp(failure->line, json_get_text(row, "line", "")) != 0)
-        json_array_append_new(group->lines, json_pack("[O,s]", json_object_get(row, "evidence_id"), failure->line));
+        json_array_append_new(group->lines,
+                              json_pack("[O,s]", json_object_get(row, "evidence_id"), failure->line));
     if (group->sample != failure)
         failure_free(failure);
 }
@@ -73,12 +74,13 @@ int reread_signature(GPtrArray **out, struct store *store, const struct rules *r
     int rc = 0;
     for (size_t count = PAGE_FAILURES; rc == 0 && count == PAGE_FAILURES;) {
         struct db *db = store_read(store);
-        json_t *rows = db_rows(db,
-                               "SELECT f.id, f.evidence_id, s.key, t.name AS test, e.line, e.context AS \"context:json\","
-                               " unzstd(e.excerpt) AS excerpt FROM signatures s JOIN failures f ON f.signature_id = s.id"
-                               " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id"
-                               " WHERE s.id = ? AND f.id > ? ORDER BY f.id LIMIT ?",
-                               signature_id, last_id, PAGE_FAILURES);
+        json_t *rows = db_rows(
+            db,
+            "SELECT f.id, f.evidence_id, s.key, t.name AS test, e.line, e.context AS \"context:json\","
+            " unzstd(e.excerpt) AS excerpt FROM signatures s JOIN failures f ON f.signature_id = s.id"
+            " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id"
+            " WHERE s.id = ? AND f.id > ? ORDER BY f.id LIMIT ?",
+            signature_id, last_id, PAGE_FAILURES);
         rc = store_end(store, db, 0, err);
         JSON_EACH (row, rows) {
             struct failure *failure = rescan(row, rules);
