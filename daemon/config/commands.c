@@ -49,6 +49,11 @@ static bool rule_matches(const json_t *rule, const struct test_names *names, jso
            condition_holds(rule, "platform", names->platform, variables);
 }
 
+bool commands_rule_matches(const json_t *rule, const struct test_names *names)
+{
+    return rule_matches(rule, names, NULL);
+}
+
 const char *commands_platform(const json_t *project, const struct test_names *names)
 {
     JSON_EACH (rule, json_object_get(project, "rules"))

@@ -8,6 +8,7 @@ struct test_names {
     const char *job, *test, *platform;
 };
 
+bool commands_rule_matches(const json_t *rule, const struct test_names *names);
 /* The platform of the first matching rule that has one, or NULL. Borrowed from project. */
 const char *commands_platform(const json_t *project, const struct test_names *names);
 /* The part of a hunt's spec (daemon/hunts/hunts.h) that says how to build and run the test. names->platform

@@ -133,7 +133,7 @@ static void measure_elsewhere(struct db *db, const struct config *config, struct
 }
 
 /* A log seldom names the flavour, so the project's own spelling of the platform is preferred. */
-static int choose_platform(char **out, const json_t *project, const char *asked, struct error *err)
+int hunt_choose_platform(char **out, const json_t *project, const char *asked, struct error *err)
 {
     const json_t *configured = json_object_get(project, "platforms");
     struct platform parsed;
@@ -163,9 +163,9 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
     if (!project)
         rc = error_set(err, ERR_INPUT,
                        "the configuration does not say how to build and test the project '%s'", name);
-    else if (choose_platform(&platform, project,
-                             request->platform ? request->platform : json_get_text(failure, "platform", NULL),
-                             err) < 0 ||
+    else if (hunt_choose_platform(
+                 &platform, project,
+                 request->platform ? request->platform : json_get_text(failure, "platform", NULL), err) < 0 ||
              start_on(id, db, config, &filled, failure, platform, err) < 0)
         rc = -1;
     else if (request->goal == GOAL_CULPRIT && !request->platform)

@@ -24,3 +24,5 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
 /* What every spec for the fleet has: how to build and run the named test. */
 int hunt_fleet_spec(json_t **spec, const struct config *config, const json_t *project,
                     const struct test_names *names, struct error *err);
+/* Where a failure that was seen on asked, which may be NULL, is hunted. Free *out with g_free(). */
+int hunt_choose_platform(char **out, const json_t *project, const char *asked, struct error *err);

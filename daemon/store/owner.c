@@ -24,3 +24,15 @@ int owner_claim(int *fd, struct store *store, int64_t hunt_id, struct error *err
     g_free(folder);
     return rc;
 }
+
+bool owner_exists(struct store *store, int64_t hunt_id)
+{
+    char *path = store_side_path(store, "owners");
+    struct flock byte = {.l_type = F_WRLCK, .l_start = hunt_id, .l_len = 1};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool exists = file >= 0 && fcntl(file, F_OFD_GETLK, &byte) == 0 && byte.l_type != F_UNLCK;
+    if (file >= 0)
+        close(file);
+    g_free(path);
+    return exists;
+}

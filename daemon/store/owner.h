@@ -8,3 +8,5 @@ enum { OWNER_FLEET = 0 };
 
 /* Close *fd to give the claim up. ERR_CONFLICT if another process has it. */
 int owner_claim(int *fd, struct store *store, int64_t hunt_id, struct error *err);
+/* Whether anyone has it now, this process included. */
+bool owner_exists(struct store *store, int64_t hunt_id);
