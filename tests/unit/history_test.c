@@ -17,8 +17,8 @@ struct graph {
 static void add_commit(struct graph *graph, int index, const git_tree *tree, GRand *rng)
 {
     git_commit *parents[2] = {0};
-    int first = MAX(0, index - g_rand_int_range(rng, 1, 5)),
-        second = MAX(0, index - g_rand_int_range(rng, 1, 9));
+    int first = g_rand_int_range(rng, MAX(0, index - 4), MAX(1, index));
+    int second = g_rand_int_range(rng, MAX(0, index - 8), MAX(1, index));
     unsigned count = index == 0 ? 0 : first != second && g_rand_boolean(rng) ? 2 : 1;
     graph->ancestors[index] = UINT64_C(1) << index;
     graph->parent_counts[index] = count;
