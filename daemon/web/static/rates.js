@@ -1,0 +1,68 @@
+// Rates in CI over time, and by platform and scenario.
+
+import { rateChart } from "./charts.js";
+import { h } from "./dom.js";
+import * as format from "./format.js";
+import { here } from "./navigation.js";
+import * as ui from "./widgets.js";
+
+/** @import {CiHistory, CiRate} from "../types.js" */
+
+const DAY_S = 86400;
+const LEAST_DAYS = 14;
+
+/** @param {CiRate} rate */
+function platformOf(rate) {
+  return rate.platform ?? "unknown";
+}
+
+/** Every day up to today, with or without runs. @param {CiRate[]} rates */
+function byDay(rates) {
+  const days = new Map(rates.map((rate) => [Date.parse(rate.day ?? "") / 1000 / DAY_S, rate]));
+  const today = Math.floor(Date.now() / 1000 / DAY_S);
+  const first = Math.min(today - LEAST_DAYS, ...days.keys());
+  return Array.from({ length: Math.max(today, ...days.keys()) - first + 1 },
+    (_, index) => ({ label: format.day((first + index) * DAY_S), rate: days.get(first + index) }));
+}
+
+/** @param {CiRate[]} rates */
+function byCommit(rates) {
+  return rates.map((rate) => ({ label: format.shortCommit(rate.commit ?? ""), rate }));
+}
+
+/** Platforms are never pooled, so one is charted at a time. @param {CiHistory} history @param {URLSearchParams} query @param {string | null} test */
+export function ciRateCard({ platforms, days, commits }, query, test) {
+  const rated = platforms.filter(({ rate }) => rate !== null);
+  const chosen = rated.find((rate) => platformOf(rate) === query.get("platform")) ?? rated[0];
+  if (!chosen) {
+    return ui.card("Rate in CI", null, ui.note("A rate needs passes as well as failures. Ingest the result files (JUnit, TRX, TAP, go test) of every run, green ones too."));
+  }
+  const ofChosen = (/** @type {CiRate} */ rate) => rate.platform === chosen.platform;
+  const overCommits = query.get("over") === "commits";
+  return ui.card("Rate in CI", ui.tabs(query, "over", [["", "By day"], ["commits", "By commit"]]),
+    h("nav", { class: "platforms", "aria-label": "Platform" }, rated.map((rate) =>
+      h("a", { href: here({ platform: platformOf(rate) }), "aria-current": rate === chosen },
+        h("div", "sub", platformOf(rate)), ui.rate(rate)))),
+    rateChart(`The rate on ${platformOf(chosen)} by ${overCommits ? "commit" : "day"}`,
+      overCommits ? byCommit(commits.filter(ofChosen)) : byDay(days.filter(ofChosen))),
+    h("p", "sub", `Runs of ${test} in the last 90 days. Each dot is a rate, and its bar the 95% interval.`));
+}
+
+/**
+ * @param {{row: string, column: string, heat: number, content: import("./dom.js").Child, href?: string}[]} cells
+ * heat is from 0 to 1
+ * @param {string} corner
+ */
+export function heatMap(cells, corner) {
+  const [rows = [], columns = []] = /** @type {const} */ (["row", "column"]).map((axis) => [...new Set(cells.map((cell) => cell[axis]))]);
+  const placed = new Map(cells.map((cell) => [JSON.stringify([cell.row, cell.column]), cell]));
+  const draw = (/** @type {string} */ row, /** @type {string} */ column) => {
+    const cell = placed.get(JSON.stringify([row, column]));
+    return cell
+      ? h("td", { style: `--heat: ${cell.heat}` }, cell.href ? ui.link(cell.href, cell.content) : cell.content)
+      : h("td", "absent", ui.nothing());
+  };
+  return h("div", "scroll", h("table", "heat",
+    h("thead", {}, h("tr", {}, h("th", {}, corner), columns.map((column) => h("th", { scope: "col" }, column)))),
+    h("tbody", {}, rows.map((row) => h("tr", {}, h("th", { scope: "row" }, row), columns.map((column) => draw(row, column)))))));
+}

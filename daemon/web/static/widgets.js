@@ -1,0 +1,198 @@
+// The pieces that pages are made of.
+
+import { address } from "./api.js";
+import { h, svg } from "./dom.js";
+import * as format from "./format.js";
+import { go, here } from "./navigation.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {"good" | "bad" | "warn" | "live" | "quiet"} Tone */
+
+/** @type {Record<string, Tone>} */
+const TONES = {
+  failed: "bad", untestable: "bad", reproduced: "warn", resting: "warn", "backing-off": "warn", blamed: "bad",
+  running: "live", hunting: "live", busy: "live", fixed: "good", passed: "good", ready: "good",
+};
+const TYPING_PAUSE_MS = 150;
+let typingTimer = 0;
+
+/** @param {string} state @param {Tone} [tone] */
+export function badge(state, tone = TONES[state] ?? "quiet") {
+  return h("span", `badge ${tone}`, state.replaceAll("-", " "));
+}
+
+/** @param {Child} title @param {Child} [detail] @param {Child} [actions] */
+export function heading(title, detail, actions) {
+  return h("div", "heading", h("div", {}, h("h1", {}, title), h("div", "facts", detail)), h("div", "actions", actions));
+}
+
+/** @param {string} title @param {Child} aside @param {Child[]} content */
+export function card(title, aside, ...content) {
+  return h("section", { class: "card", "aria-label": title },
+    h("div", "card-head", h("h2", {}, title), h("div", "aside", aside)), ...content);
+}
+
+/** @param {string} label @param {Child} value @param {Child} [detail] */
+export function stat(label, value, detail) {
+  return h("div", "stat", h("dt", {}, label), h("dd", "value", value), h("dd", "sub", detail));
+}
+
+/** @param {string} title @param {Child} advice @param {string} [command] */
+export function empty(title, advice, command) {
+  return h("div", "empty", h("h2", {}, title), h("p", {}, advice), command && commandBox(command));
+}
+
+/** @param {Child[]} content */
+export function note(...content) {
+  return h("p", "note", ...content);
+}
+
+/**
+ * Each column is its title, what a row shows in it, and its class.
+ * @template R
+ * @param {R[]} rows @param {[string, (row: R) => Child, string?][]} columns
+ */
+export function table(rows, columns) {
+  return h("div", "scroll", h("table", {},
+    h("thead", {}, h("tr", {}, columns.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)))),
+    h("tbody", {}, rows.map((row) => h("tr", {}, columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))))))));
+}
+
+/** @param {string} href @param {Child[]} content */
+export function link(href, ...content) {
+  return h("a", { href }, ...content);
+}
+
+/** For an address from a report or a tracker, which is only a link if it is http(s). @param {string | null | undefined} url @param {Child} text */
+export function outsideLink(url, text) {
+  return url && /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer" }, text) : h("span", {}, text);
+}
+
+/** @param {string} id @param {Child} [text] */
+export function clusterLink(id, text) {
+  return link(`/clusters/${encodeURIComponent(id)}`, text ?? h("code", {}, id));
+}
+
+/** @param {number} id @param {Child} [text] */
+export function huntLink(id, text = `hunt ${id}`) {
+  return link(`/hunts/${id}`, text);
+}
+
+/** @param {string} project @param {string} name */
+export function testLink(project, name) {
+  return link(address("/tests", { project, name }), name);
+}
+
+/** @param {string | null | undefined} id */
+export function commit(id) {
+  return id ? h("code", { title: id }, format.shortCommit(id)) : nothing();
+}
+
+export function nothing() {
+  return h("span", "faint", "–");
+}
+
+/** @param {number} seconds */
+export function time(seconds) {
+  const date = new Date(seconds * 1000);
+  return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, format.age(seconds));
+}
+
+/** @param {string[] | null | undefined} words */
+export function chips(words) {
+  return h("span", "chips", words?.map((word) => h("code", "chip", word)));
+}
+
+/** A rate never appears without its count and interval. @param {import("../types.js").Rate | null | undefined} value */
+export function rate(value) {
+  if (!value || value.rate === null) return nothing();
+  return h("span", "rate", h("b", {}, format.percent(value.rate)), " ", h("span", "sub", format.rateBasis(value)));
+}
+
+/** @param {number} share */
+export function meter(share) {
+  return h("span", { class: "meter", "aria-hidden": "true" }, h("span", { style: `width: ${Math.min(100 * share, 100)}%` }));
+}
+
+/** @param {number[]} counts for each day, oldest first */
+export function trend(counts) {
+  const [step, height] = [6, 24];
+  const most = Math.max(...counts, 3);
+  const bars = (/** @type {boolean} */ lit) => counts.map((value, index) =>
+    (value > 0) === lit ? `M${index * step + step / 2} ${height}v${-Math.max(1.5, (height * value) / most)}` : "").join("");
+  const label = `Failures by day, oldest first: ${counts.join(", ")}`;
+  return svg("svg", { class: "trend", viewBox: `0 0 ${counts.length * step} ${height}`, preserveAspectRatio: "none", role: "img" },
+    svg("title", {}, label), svg("path", { d: bars(false) }), svg("path", { class: "lit", d: bars(true) }));
+}
+
+/** @param {string} text @param {(event: MouseEvent) => unknown} onclick @param {string} [kind] */
+export function button(text, onclick, kind) {
+  return h("button", { type: "button", class: kind, onclick }, text);
+}
+
+/** @param {string} command */
+export function commandBox(command) {
+  return h("div", "command", h("pre", {}, command), button("Copy", async (event) => {
+    const pressed = /** @type {HTMLElement} */ (event.currentTarget);
+    getSelection()?.selectAllChildren(/** @type {Element} */ (pressed.previousElementSibling));
+    await navigator.clipboard.writeText(command);
+    pressed.textContent = "Copied";
+    setTimeout(() => (pressed.textContent = "Copy"), 1500);
+  }));
+}
+
+/** @param {string} text */
+export function log(text) {
+  return h("pre", { class: "log", tabindex: 0 }, text);
+}
+
+/** Keeps a parameter of the address equal to what is typed. @param {URLSearchParams} query @param {string} name @param {string} label */
+export function searchBox(query, name, label) {
+  return h("input", {
+    type: "search", name, placeholder: label, "aria-label": label, value: query.get(name) ?? "", autocomplete: "off",
+    oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => {
+      clearTimeout(typingTimer);
+      typingTimer = setTimeout(() => target.isConnected && go(here({ [name]: target.value }), { replace: true }), TYPING_PAUSE_MS);
+    },
+  });
+}
+
+/** @param {[string, string][]} choices each value and its label @param {string | null} [chosen] */
+export function options(choices, chosen) {
+  return choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+}
+
+/**
+ * A menu for a parameter of the address. The empty value stands for its absence.
+ * @param {URLSearchParams} query @param {string} name @param {[string, string][]} choices
+ */
+export function chooser(query, name, choices) {
+  const chosen = query.get(name) ?? "";
+  const unlisted = choices.some(([value]) => value === chosen) ? [] : options([[chosen, chosen]], chosen);
+  return h("select", {
+    name, "aria-label": format.sentence(name),
+    onchange: (/** @type {{target: HTMLSelectElement}} */ { target }) => go(here({ [name]: target.value })),
+  }, options(choices, chosen), unlisted);
+}
+
+/** The same, as a row of links. @param {URLSearchParams} query @param {string} name @param {[string, string][]} choices */
+export function tabs(query, name, choices) {
+  return h("nav", { class: "tabs", "aria-label": format.sentence(name) }, choices.map(([value, text]) =>
+    h("a", { href: here({ [name]: value }), "aria-current": value === (query.get(name) ?? "") }, text)));
+}
+
+/** @param {URLSearchParams} query @param {string | null} next the cursor of the next page */
+export function pager(query, next) {
+  return (next || query.has("cursor")) && h("nav", { class: "pager", "aria-label": "Pages" },
+    query.has("cursor") && link(here({}), "← First page"), next && link(here({ cursor: next }), "Next page →"));
+}
+
+/** @param {Child[]} items */
+export function list(items) {
+  return h("ul", "list", items.map((item) => h("li", {}, item)));
+}
+
+/** A second, quieter line. @param {Child[]} parts */
+export function detail(...parts) {
+  return h("div", "facts sub", parts.map((part) => (part ? h("span", {}, part) : null)));
+}
