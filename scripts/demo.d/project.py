@@ -1,8 +1,9 @@
 """A small C project whose history hides a data race."""
 
 import random
-import subprocess
 from pathlib import Path
+
+import repository
 
 COMMITS = 200
 MODULES = ["parser", "router", "metrics", "config", "session"]
@@ -61,23 +62,17 @@ int main(void)
 def create(path: Path, rng: random.Random) -> str:
     """Writes the repository, and returns the commit that brings the race."""
     planted = rng.randrange(COMMITS // 5, COMMITS - 10)
-    stream = []
+    commits = []
     for index in range(COMMITS):
         module = rng.choice(MODULES)
         message = f"{rng.choice(['Tune', 'Raise', 'Revisit'])} the {module}'s limit"
-        files = {f"src/{module}.c": f"const int {module}_limit = {index};\n"}
+        files: dict[str, str | None] = {f"src/{module}.c": f"const int {module}_limit = {index};\n"}
         if index == 0:
             message = "Start the server"
-            files |= {"src/cache.c": CACHE.format(body=LOAD_UNDER_LOCK), "test_cache.c": TEST, ".gitignore": "test_cache\n"}
+            files |= {"src/cache.c": CACHE.format(body=LOAD_UNDER_LOCK), "test_cache.c": TEST,
+                      ".gitignore": "test_cache\n"}
         elif index == planted:
             message = "Hold the cache's lock for less time"
             files = {"src/cache.c": CACHE.format(body=LOAD_AFTER_UNLOCK)}
-        stream.append(f"commit refs/heads/main\ncommitter Demo <demo@example.invalid> {1_700_000_000 + 3600 * index} +0000\n"
-                      f"data {len(message)}\n{message}\n")
-        stream += [f"M 644 inline {name}\ndata {len(text)}\n{text}\n" for name, text in files.items()]
-
-    subprocess.run(["git", "init", "-q", "-b", "main", path], check=True)
-    git = ["git", "-C", str(path)]
-    subprocess.run([*git, "fast-import", "--quiet"], input="".join(stream), text=True, check=True)
-    subprocess.run([*git, "reset", "-q", "--hard"], check=True)
-    return subprocess.check_output([*git, "rev-parse", f"main~{COMMITS - 1 - planted}"], text=True).strip()
+        commits.append(repository.Commit(message, 1_700_000_000 + 3600 * index, files))
+    return repository.create(path, commits)[planted]
