@@ -1,38 +1,16 @@
-#include "cli/connection.h"
-#include "cli/output.h"
-#include "cli/table.h"
-
-static const struct option_spec options[] = {
-    {"project", "NAME", "Only this project"},
-    {0},
-};
-
-static const struct column columns[] = {
-    {"id", "CLUSTER"},
-    {"failures", "FAILURES", CELL_NUMBER},
-    {"last_seen", "LAST SEEN", CELL_AGE},
-    {"signature", "SIGNATURE"},
-    {0},
-};
+#include "cli/cluster_listing.h"
 
 static int run(struct cli *cli, struct error *err)
 {
-    json_t *reply;
-    if (cli_call(&reply, cli, "GET", "/api/v1/clusters", NULL, cli_query(cli, options), err) < 0)
-        return -1;
-    if (cli->json)
-        print_json(reply);
-    else if (json_array_size(json_object_get(reply, "clusters")))
-        table_print(json_object_get(reply, "clusters"), columns);
-    else
-        print("No clusters yet: `heisen ingest FILE` adds a log's failures.\n");
-    json_decref(reply);
-    return 0;
+    return cluster_listing_run(cli, NULL, err);
 }
 
 const struct command command_list = {
     .name = "list",
-    .summary = "List clusters",
-    .options = {options},
+    .summary = "List clusters, those that hurt most now first",
+    .examples = "heisen list --state open --since 7d\n"
+                "heisen list --arch arm64 --branch main --test socket\n"
+                "heisen list --csv > flakes.csv",
+    .options = {cluster_filter_options, listing_options},
     .run = run,
 };

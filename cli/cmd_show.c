@@ -1,35 +1,6 @@
-#include <inttypes.h>
-
+#include "cli/cluster_output.h"
 #include "cli/connection.h"
-#include "cli/hunt_output.h"
 #include "cli/output.h"
-
-enum { MAX_SHOWN_TESTS = 5 };
-
-static void print_cluster(const json_t *cluster)
-{
-    print_to(stdout, INK_BOLD, "%s\n\n", json_get_text(cluster, "signature", ""));
-    print_field("Cluster", "%s in %s%s", json_get_text(cluster, "id", ""),
-                json_get_text(cluster, "project", ""), json_get_bool(cluster, "muted") ? ", muted" : "");
-    print_field("Failures", "%" PRId64 " in CI, %" PRId64 " in reruns", json_get_int(cluster, "failures", 0),
-                json_get_int(cluster, "rerun_failures", 0));
-    JSON_EACH (test, json_object_get(cluster, "tests"))
-        if (test_index < MAX_SHOWN_TESTS)
-            print_field(test_index ? "" : "Tests", "%s", json_get_text(test, "name", ""));
-    print_rates(json_object_get(cluster, "rates"));
-    JSON_EACH (hunt, json_object_get(cluster, "hunts")) {
-        print("\n");
-        print_field("Hunt", "%" PRId64 " (%s) on %s", json_get_int(hunt, "id", 0),
-                    json_get_text(hunt, "goal", ""), json_get_text(hunt, "platform", ""));
-        print_hunt_findings(hunt);
-    }
-    const char *excerpt = json_get_text(json_object_get(cluster, "evidence"), "excerpt", NULL);
-    if (excerpt) {
-        print("\n");
-        print_field("Evidence", "%s", excerpt);
-    }
-    print_command(json_get_text(cluster, "command", NULL));
-}
 
 static int run(struct cli *cli, struct error *err)
 {

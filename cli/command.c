@@ -24,6 +24,23 @@ const struct option_spec common_options[] = {
     {0},
 };
 
+int command_find(const struct command **out, const char *name, struct error *err)
+{
+    GPtrArray *names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    *out = NULL;
+    for (const struct command *const *command = commands; *command; command++) {
+        g_ptr_array_add(names, (void *)(*command)->name);
+        if (strcmp((*command)->name, name) == 0)
+            *out = *command;
+    }
+    const char *closest = suggest_closest(name, (const char *const *)names->pdata);
+    g_ptr_array_unref(names);
+    if (*out)
+        return 0;
+    return closest ? error_set(err, ERR_USAGE, "there is no command '%s'; did you mean '%s'?", name, closest)
+                   : error_set(err, ERR_USAGE, "there is no command '%s'; `heisen --help` lists them", name);
+}
+
 /* Where GOption puts one option. Values are taken as bytes, whatever the locale. */
 struct landing {
     const struct option_spec *spec;
@@ -31,14 +48,24 @@ struct landing {
     char **values;
 };
 
-static GArray *list_options(const struct command *command)
+GPtrArray *command_options(const struct command *command)
 {
-    GArray *landings = g_array_new(FALSE, TRUE, sizeof(struct landing));
+    GPtrArray *options = g_ptr_array_new();
     for (size_t i = 0; i <= COMMAND_MAX_OPTION_TABLES; i++) {
         const struct option_spec *spec = i < COMMAND_MAX_OPTION_TABLES ? command->options[i] : common_options;
         for (; spec && spec->name; spec++)
-            g_array_append_val(landings, (struct landing){spec});
+            g_ptr_array_add(options, (void *)spec);
     }
+    return options;
+}
+
+static GArray *list_options(const struct command *command)
+{
+    GArray *landings = g_array_new(FALSE, TRUE, sizeof(struct landing));
+    GPtrArray *options = command_options(command);
+    for (guint i = 0; i < options->len; i++)
+        g_array_append_val(landings, (struct landing){options->pdata[i]});
+    g_ptr_array_unref(options);
     return landings;
 }
 

@@ -37,6 +37,12 @@ extern const struct command *const commands[];
 /* What every command takes. */
 extern const struct option_spec common_options[];
 
+#define COMMAND_OVERVIEW "Clusters flaky CI failures, reproduces them, and finds the commit that caused each"
+
+int command_find(const struct command **out, const char *name, struct error *err);
+/* Its own struct option_spec, then the common ones. Free with g_ptr_array_unref(). */
+GPtrArray *command_options(const struct command *command);
+
 /* One invocation. */
 struct cli {
     const struct command *command;

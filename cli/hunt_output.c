@@ -37,6 +37,12 @@ static void print_settings(const char *label, const char *name, const json_t *se
     g_free(text);
 }
 
+void print_hunt_heading(const json_t *hunt)
+{
+    print_field("Hunt", "%" PRId64 " (%s) on %s", json_get_int(hunt, "id", 0),
+                json_get_text(hunt, "goal", ""), json_get_text(hunt, "platform", ""));
+}
+
 void print_hunt_findings(const json_t *hunt)
 {
     char *verdict = wording_verdict(hunt);

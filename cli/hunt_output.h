@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+/* Its id, goal and platform. */
+void print_hunt_heading(const json_t *hunt);
 /* The verdict, with its suspects, settings and caveats. */
 void print_hunt_findings(const json_t *hunt);
 void print_rates(const json_t *rates);

@@ -3,42 +3,22 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
-#include "core/suggest.h"
 
 enum { EXIT_USAGE = 2 };
 
 static void print_overview(FILE *stream)
 {
-    fputs("Usage: heisen COMMAND [OPTION...]\n\n"
-          "Clusters flaky CI failures, reproduces them, and finds the commit that caused each.\n\n",
-          stream);
+    fputs("Usage: heisen COMMAND [OPTION...]\n\n" COMMAND_OVERVIEW ".\n\n", stream);
     for (const struct command *const *command = commands; *command; command++)
         fprintf(stream, "  %-12s%.*s\n", (*command)->name, (int)strcspn((*command)->summary, "\n"),
                 (*command)->summary);
     fputs("\n`heisen COMMAND --help` has the options, and examples.\n", stream);
 }
 
-static int find_command(const struct command **out, const char *name, struct error *err)
-{
-    GPtrArray *names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    *out = NULL;
-    for (const struct command *const *command = commands; *command; command++) {
-        g_ptr_array_add(names, (void *)(*command)->name);
-        if (strcmp((*command)->name, name) == 0)
-            *out = *command;
-    }
-    const char *closest = suggest_closest(name, (const char *const *)names->pdata);
-    g_ptr_array_unref(names);
-    if (*out)
-        return 0;
-    return closest ? error_set(err, ERR_USAGE, "there is no command '%s'; did you mean '%s'?", name, closest)
-                   : error_set(err, ERR_USAGE, "there is no command '%s'; `heisen --help` lists them", name);
-}
-
 static int run(char **words, struct error *err)
 {
     const struct command *command;
-    if (find_command(&command, words[0], err) < 0)
+    if (command_find(&command, words[0], err) < 0)
         return -1;
     struct cli cli;
     char *help = NULL;

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_LIMIT = 50, MAX_LIMIT = 1000 };
+enum { DEFAULT_LIMIT = 50 };
 
 int paging_limit(int64_t *limit, const struct request *request, struct error *err)
 {
     *limit = DEFAULT_LIMIT;
-    return request_int(limit, request, "limit", 1, MAX_LIMIT, err);
+    return request_int(limit, request, "limit", 1, PAGING_MAX_LIMIT, err);
 }
 
 int paging_read(struct page *page, const struct request *request, struct error *err)

@@ -3,6 +3,8 @@
 
 #include "daemon/api/request.h"
 
+enum { PAGING_MAX_LIMIT = 1000 };
+
 /* A page of rows in the order of their integer ids. */
 struct page {
     int64_t limit;

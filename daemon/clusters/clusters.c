@@ -1,5 +1,7 @@
 #include "daemon/clusters/clusters.h"
 
+#include <string.h>
+
 #include "daemon/events.h"
 
 enum { CLUSTER_ID_DIGITS = 10, SEARCHED_EXCERPT_CHARS = 2000 };
@@ -8,13 +10,13 @@ char *cluster_create(struct db *db, int64_t project_id, const char *key)
 {
     char *seed = db_text(db, "SELECT name || ' ' || ? FROM projects WHERE id = ?", key, project_id);
     char *id = g_strdup(seed ? seed : "");
-    /* An id that is taken is hashed again. */
+    /* An id is hashed again if it is taken, or if a spreadsheet or YAML could read it as a number. */
     do {
         char *next = g_compute_checksum_for_string(G_CHECKSUM_SHA256, id, -1);
         g_free(id);
         id = next;
         id[CLUSTER_ID_DIGITS] = '\0';
-    } while (db_int(db, "SELECT 1 FROM clusters WHERE id = ?", id));
+    } while (!strpbrk(id, "abcdf") || db_int(db, "SELECT 1 FROM clusters WHERE id = ?", id));
     db_exec(db, "INSERT INTO clusters (id, project_id) VALUES (?, ?)", id, project_id);
     g_free(seed);
     return id;

@@ -7,7 +7,7 @@
 #include "daemon/clusters/summary.h"
 #include "daemon/clusters/tallies.h"
 
-static const char *const sorts[] = {"impact", "failures", "last_seen", "first_seen", "id", NULL};
+const char *const cluster_sorts[] = {"impact", "failures", "last_seen", "first_seen", "id", NULL};
 static const char *const states[] = {"open",    "seen",  "reproduced", "blamed",
                                      "hunting", "fixed", "muted",      NULL};
 
@@ -90,11 +90,11 @@ static int read_cursor(int64_t *rank, const char **id, const char *cursor, struc
 int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filter, const char *cursor,
                  int64_t limit, struct error *err)
 {
-    const char *sort = filter->sort ? filter->sort : sorts[0], *after_id = "";
+    const char *sort = filter->sort ? filter->sort : cluster_sorts[0], *after_id = "";
     int64_t after_rank = INT64_MAX;
     json_t *wanted = NULL;
-    if (check_choice("sort", sort, sorts, err) < 0 || read_cursor(&after_rank, &after_id, cursor, err) < 0 ||
-        read_states(&wanted, filter->states, err) < 0)
+    if (check_choice("sort", sort, cluster_sorts, err) < 0 ||
+        read_cursor(&after_rank, &after_id, cursor, err) < 0 || read_states(&wanted, filter->states, err) < 0)
         return -1;
     char *quoted = quote_words(filter->words);
     char *sql = g_strconcat(

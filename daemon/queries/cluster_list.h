@@ -3,6 +3,9 @@
 
 #include "daemon/store/db.h"
 
+/* Each is a field of a summary. The default is first, and NULL last. */
+extern const char *const cluster_sorts[];
+
 /* Borrows everything. NULL or 0 lets every cluster through. */
 struct cluster_filter {
     const char *project, *arch, *branch;
