@@ -56,11 +56,10 @@ static json_t *move_argument(const char *word, const char *top, const char *fold
     char *absolute = g_canonicalize_filename(word + start, here);
     char *up = path_to_top(folder);
     char *moved;
-    if (!inside(absolute, top) || !strchr(word + start, '/'))
-        moved = g_strdup(word);
-    else if (is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS))
+    bool in_tree = inside(absolute, top) && strchr(word + start, '/');
+    if (in_tree && is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS))
         moved = g_strdup_printf("%.*s%s", (int)start, word, absolute);
-    else if (inside(word + start, top))
+    else if (in_tree && inside(word + start, top))
         moved = g_strdup_printf("%.*s%s%s", (int)start, word, up, inside(word + start, top));
     else
         moved = g_strdup(word);

@@ -44,7 +44,8 @@ def main():
             middle = time.perf_counter()
             git(project, "bisect", "start", "main", commits[0])
             steps = len(re.findall("^running", git(project, "bisect", "run", *TEST), re.MULTILINE))
-            print(f"{count:>8}{middle - start:>9.2f}{answer['runs']:>6}{str(answer['commits'] == [commits[culprit]]):>7}"
+            print(f"{count:>8}{middle - start:>9.2f}{answer['runs']:>6}"
+                  f"{str(answer['commits'] == [commits[culprit]]):>7}"
                   f"{time.perf_counter() - middle:>8.2f}{steps:>6}", flush=True)
 
 

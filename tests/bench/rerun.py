@@ -19,7 +19,8 @@ def peer(slots):
 
 
 def repro(heisen, slots):
-    seconds, _ = measure([BUILD / "heisen", "repro", "--jobs", slots, "--runs", RUNS, "--", "/bin/true"], env=heisen.env,
+    seconds, _ = measure([BUILD / "heisen", "repro", "--jobs", slots, "--runs", RUNS, "--", "/bin/true"],
+                         env=heisen.env,
                          cwd=heisen.home)
     return (RUNS / seconds,)
 
@@ -38,7 +39,8 @@ def main():
             daemon = heisen.serve({"projects": {"default": {"repository": "project", "test": ["/bin/true", "{test}"],
                                                             "nightly": {"runs": RUNS}}}})
             daemon.worker("one", slots=slots)
-            (ours,), (remote,), (theirs,) = interleaved(3, lambda _: repro(heisen, slots), lambda _: fleet(heisen, daemon),
+            (ours,), (remote,), (theirs,) = interleaved(3, lambda _: repro(heisen, slots),
+                                                        lambda _: fleet(heisen, daemon),
                                                         lambda _: peer(slots))
             print(f"{slots:<7}{ours:>8.0f}{remote:>9.0f}{theirs:>8.0f}{ours / theirs:>7.2f}", flush=True)
 

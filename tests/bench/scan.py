@@ -13,14 +13,17 @@ PATTERNS = ["Assertion .*failed", r"Assert failure\(", r"Fatal signal \d+", "Unh
 WORDS = "cache socket parser error timeout signal fatal assert queue stream exception panic thread failure".split()
 KINDS = {
     "build log": ["[{n}/9000] Compiling src/{a}/{b}_{c}.cc", "warning: unused variable '{a}_{b}' at src/{c}.cc:{n}"],
-    "test log": ["2026-05-06T07:08:09.{n:07}Z [ RUN      ] {a}.{b}_{c}/{n}", "tests/test_{a}.py::test_{b}_{c} PASSED [{n}]"],
-    "service log": ['time=2026-05-06T07:08:09Z level=info msg="{a} {b}" {c}={n}', "I0506 07:08:09.{n} {a}.go:12] {b} {c}"],
+    "test log": ["2026-05-06T07:08:09.{n:07}Z [ RUN      ] {a}.{b}_{c}/{n}",
+                 "tests/test_{a}.py::test_{b}_{c} PASSED [{n}]"],
+    "service log": ['time=2026-05-06T07:08:09Z level=info msg="{a} {b}" {c}={n}',
+                    "I0506 07:08:09.{n} {a}.go:12] {b} {c}"],
 }
 
 
 def write_log(path, shapes, megabytes):
     rng = random.Random(5)
-    lines = [rng.choice(shapes).format(n=rng.randrange(10**6), a=rng.choice(WORDS), b=rng.choice(WORDS), c=rng.choice(WORDS))
+    lines = [rng.choice(shapes).format(n=rng.randrange(10**6), a=rng.choice(WORDS), b=rng.choice(WORDS),
+                                       c=rng.choice(WORDS))
              + "\n" for _ in range(50_000)]
     with path.open("w") as file:
         while file.tell() < megabytes * 10**6:
@@ -39,8 +42,10 @@ def compare(heisen, daemon, title, path):
         return lambda round: measure([BUILD / "heisen", "ingest", "--run", f"{title} {round} {bool(env)}", path],
                                      env=heisen.env | env)
     search = ["rg", "-c", "-z", *(word for pattern in PATTERNS for word in ("-e", pattern)), path]
-    (ours, memory), (remote, _), (theirs, _) = interleaved(5, ingest({}), ingest(daemon.client_env), lambda _: measure(search))
-    print(f"{title:<28}{ours * 1000:>9.0f}{memory:>7.0f}{remote * 1000:>11.0f}{theirs * 1000:>9.0f}{ours / theirs:>8.2f}", flush=True)
+    (ours, memory), (remote, _), (theirs, _) = interleaved(5, ingest({}), ingest(daemon.client_env),
+                                                           lambda _: measure(search))
+    print(f"{title:<28}{ours * 1000:>9.0f}{memory:>7.0f}{remote * 1000:>11.0f}{theirs * 1000:>9.0f}"
+          f"{ours / theirs:>8.2f}", flush=True)
 
 
 def main():

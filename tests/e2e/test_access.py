@@ -18,7 +18,7 @@ def test_only_healthz_is_open_and_roles_are_kept_apart(heisen):
 def test_tokens_are_stored_hashed_and_can_be_revoked(heisen):
     token = heisen.token("read", "--name", "dashboard")
     daemon = heisen.serve()
-    assert not [path for path in heisen.home.glob("heisen.db*") if path.is_file() and token.encode() in path.read_bytes()]
+    assert not any(token.encode() in path.read_bytes() for path in heisen.home.glob("heisen.db*") if path.is_file())
     assert stat.S_IMODE(heisen.db.stat().st_mode) == 0o600
     assert daemon.request("GET", "/api/v1/clusters", token=token)[0] == 200
 
@@ -58,7 +58,8 @@ def test_one_daemon_serves_a_database(heisen):
 
 @pytest.fixture
 def certificate(heisen):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj",
                     "/CN=heisen", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "cert.pem"],
                    cwd=heisen.home, check=True, capture_output=True)
     return heisen.home / "cert.pem"
@@ -66,7 +67,8 @@ def certificate(heisen):
 
 def test_every_client_verifies_tls(heisen, plant, certificate):
     planted = plant()
-    daemon = heisen.serve({"tls": {"certificate": "cert.pem", "key": "key.pem"}, "projects": {"default": planted.project}})
+    daemon = heisen.serve({"tls": {"certificate": "cert.pem", "key": "key.pem"},
+                           "projects": {"default": planted.project}})
     assert daemon.url.startswith("https://")
     assert "certificate" in heisen.run("list", env=daemon.client_env, status=1).stderr
     daemon.worker("wary").wait_for_output("certificate")

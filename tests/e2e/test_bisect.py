@@ -21,7 +21,8 @@ def test_it_names_the_culprit_and_leaves_the_users_tree_alone(heisen, plant, see
     assert (answer["verdict"], answer["commits"]) == ("culprit", [planted.culprit])
     assert answer["confidence"] >= 0.95
     assert (answer["runs"], answer["builds"]) == (planted.runs(), planted.builds())
-    assert before == (git(planted.path, "status", "--porcelain", "--ignored", "--branch"), git(planted.path, "show-ref"))
+    assert before == (git(planted.path, "status", "--porcelain", "--ignored", "--branch"),
+                      git(planted.path, "show-ref"))
 
 
 def test_with_no_good_commit_it_walks_back(heisen, plant):
@@ -68,9 +69,11 @@ def test_a_test_that_was_born_flaky_says_so(heisen, plant):
 
 @pytest.mark.parametrize("how", ["--like", "--match"])
 def test_another_bug_in_the_same_test_is_neither_hit_nor_pass(heisen, plant, how):
-    planted = plant(period=3, on_pass=f"[ $(((turn + offset) % 3)) != 1 ] || {{ cat <<'END'; exit 134; }}\n{OTHER_FAILURE}\nEND")
+    planted = plant(period=3,
+                    on_pass=f"[ $(((turn + offset) % 3)) != 1 ] || {{ cat <<'END'; exit 134; }}\n{OTHER_FAILURE}\nEND")
     (heisen.home / "ci.log").write_text(FAILURE.replace(":41:", ":57:") + "\n")
-    answer = bisect(heisen, planted, "--good", planted.good, how, heisen.home / "ci.log" if how == "--like" else "q->size")
+    answer = bisect(heisen, planted, "--good", planted.good, how,
+                    heisen.home / "ci.log" if how == "--like" else "q->size")
     assert answer["commits"] == [planted.culprit]
     assert ["backlog > 0" in other["signature"] for other in answer["other_failures"]] == [True]
 
@@ -130,7 +133,8 @@ def test_a_reproducer_is_carried_in_from_a_subfolder(heisen, plant):
 
     (sub / "loops").write_text("LOOPS=1000\n")
     (heisen.home / "longer.diff").write_text(git(planted.path, "diff") + "\n")
-    answer = heisen.json("bisect", "--carry", "run.sh", "--patch", heisen.home / "longer.diff", "--", sub / "run.sh", cwd=sub)
+    answer = heisen.json("bisect", "--carry", "run.sh", "--patch", heisen.home / "longer.diff", "--", sub / "run.sh",
+                         cwd=sub)
     assert answer["commits"] == [planted.culprit]
     assert f"--folder sub --carry {sub}/run.sh --patch {heisen.home}/longer.diff" in answer["command"]
 
@@ -159,7 +163,8 @@ def test_mistakes_are_named(heisen, plant, options, message):
 
 def test_verify_is_a_gate(heisen, plant):
     planted = plant(culprit=2, fixed=random.Random(3).randrange(10, 20))
-    cluster = heisen.json("repro", "--commit", planted.commits[5], "--runs", 20, "--build", "./build.sh", "--", "./test.sh",
+    cluster = heisen.json("repro", "--commit", planted.commits[5], "--runs", 20, "--build", "./build.sh", "--",
+                          "./test.sh",
                           cwd=planted.path)["cluster"]
     fixed = heisen.json("verify", cluster, "--commit", "main", "--gate", cwd=planted.path)
     assert fixed["verdict"] == "fixed" and fixed["confidence"] >= 0.95

@@ -54,12 +54,13 @@ def test_a_flake_that_turned_into_a_breakage_is_new(heisen, daemon):
 
 
 def test_a_closed_issue_excuses_nothing(heisen, daemon):
-    heisen.sql("INSERT INTO issues (cluster_id, tracker, origin, state, number) SELECT id, 't', 'filed', 'fixed', 1 FROM clusters")
+    heisen.sql("INSERT INTO issues (cluster_id, tracker, origin, state, number)"
+               " SELECT id, 't', 'filed', 'fixed', 1 FROM clusters")
     assert "closed" in check(heisen, daemon, junit(["test_pop"]), status=1)
 
 
 def test_a_weak_signature_needs_the_same_test_and_platform(heisen, daemon):
-    crash = "F libc    : Fatal signal 7 (SIGBUS), code 1 (BUS_ADRALN), fault addr 0xe687e9eb in tid 12 (app), pid 11 (app)"
+    crash = "F libc    : Fatal signal 7 (SIGBUS), code 1 (BUS_ADRALN), fault addr 0xe9eb in tid 12 (app), pid 11 (app)"
     daemon.report(junit(["test_a"], failure=crash), branch="main", arch="arm")
     check(heisen, daemon, junit(["test_a"], failure=crash), "--arch", "arm", status=0)
     assert "says little" in check(heisen, daemon, junit(["test_b"], failure=crash), "--arch", "arm", status=1)

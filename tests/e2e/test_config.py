@@ -3,7 +3,7 @@ import signal
 import pytest
 from support.planted import FAILURE
 
-JUNIT = '<testsuite><testcase name="{name}"><failure message="failed"><![CDATA[{failure}]]></failure></testcase></testsuite>'
+JUNIT = '<testsuite><testcase name="{name}"><failure><![CDATA[{failure}]]></failure></testcase></testsuite>'
 
 
 @pytest.mark.parametrize("text, message", [
@@ -40,7 +40,8 @@ def test_rules_map_names_to_commands_and_names_stay_data(heisen, plant):
         {"match": {"job": "^other"}, "test": "false"},
         {"match": {"job": "checked"}, "platform": "linux-x64-Checked", "env": {"ORDER": "first"}},
         {"match": {"test": r"^(?<AREA>\w+)\\.*\.cmd$"}, "env": {"ORDER": "second"},
-         "test": f'printf "%s\\n" "$1" "$HEISEN_TEST_PATH" $HEISEN_MATCH_AREA $HEISEN_FLAVOUR $ORDER > {seen}; ./test.sh'},
+         "test": f'printf "%s\\n" "$1" "$HEISEN_TEST_PATH" $HEISEN_MATCH_AREA $HEISEN_FLAVOUR $ORDER > {seen};'
+                 ' ./test.sh'},
     ]
     daemon = heisen.serve({"projects": {"big": planted.project | {"rules": rules}, "small": {}}})
     daemon.worker("one")

@@ -73,7 +73,8 @@ def test_a_spent_daily_budget_holds_automatic_hunts_but_not_peoples(heisen, plan
 
 def test_files_that_a_failed_run_leaves_come_back(heisen, plant):
     planted = plant()
-    project = planted.project | {"test": "./test.sh || { printf 'memory\\377' > core.1; exit 134; }", "collect": "core.*"}
+    project = planted.project | {"test": "./test.sh || { printf 'memory\\377' > core.1; exit 134; }",
+                                 "collect": "core.*"}
     daemon = heisen.serve({"projects": {"default": project}})
     daemon.worker("one")
     file = daemon.wait_for_hunts(daemon.report(FAILURE))["hunts"][0]["files"][0]

@@ -44,13 +44,17 @@ def test_ids_do_not_depend_on_the_order_of_arrival(heisen):
 
 
 @pytest.mark.parametrize("variables, origin", [
-    ({"GITHUB_ACTIONS": "true", "GITHUB_SHA": "a" * 40, "GITHUB_HEAD_REF": "", "GITHUB_REF_NAME": "main", "GITHUB_JOB": "test",
-      "GITHUB_RUN_ID": "7", "GITHUB_RUN_ATTEMPT": "2", "GITHUB_SERVER_URL": "https://git.example", "GITHUB_REPOSITORY": "o/r",
+    ({"GITHUB_ACTIONS": "true", "GITHUB_SHA": "a" * 40, "GITHUB_HEAD_REF": "", "GITHUB_REF_NAME": "main",
+      "GITHUB_JOB": "test",
+      "GITHUB_RUN_ID": "7", "GITHUB_RUN_ATTEMPT": "2", "GITHUB_SERVER_URL": "https://git.example",
+      "GITHUB_REPOSITORY": "o/r",
       "GITHUB_EVENT_NAME": "push"}, ("main", "test", "7", 2, "https://git.example/o/r/actions/runs/7", 0)),
-    ({"GITLAB_CI": "true", "CI_COMMIT_SHA": "a" * 40, "CI_COMMIT_REF_NAME": "topic", "CI_JOB_NAME": "test", "CI_JOB_ID": "9",
+    ({"GITLAB_CI": "true", "CI_COMMIT_SHA": "a" * 40, "CI_COMMIT_REF_NAME": "topic", "CI_JOB_NAME": "test",
+      "CI_JOB_ID": "9",
       "CI_PIPELINE_ID": "7", "CI_JOB_URL": "https://git.example/j/9", "CI_MERGE_REQUEST_IID": "3"},
      ("topic", "test", "7", 9, "https://git.example/j/9", 1)),
-    ({"TF_BUILD": "True", "BUILD_SOURCEVERSION": "a" * 40, "BUILD_SOURCEBRANCH": "refs/heads/release/9", "BUILD_BUILDID": "7",
+    ({"TF_BUILD": "True", "BUILD_SOURCEVERSION": "a" * 40, "BUILD_SOURCEBRANCH": "refs/heads/release/9",
+      "BUILD_BUILDID": "7",
       "SYSTEM_JOBDISPLAYNAME": "test", "SYSTEM_JOBATTEMPT": "1", "SYSTEM_COLLECTIONURI": "https://ci.example/o/",
       "SYSTEM_TEAMPROJECT": "p"}, ("release/9", "test", "7", 1, "https://ci.example/o/p/_build/results?buildId=7", 0)),
     ({"JENKINS_URL": "https://ci.example/", "GIT_COMMIT": "a" * 40, "GIT_BRANCH": "origin/main", "JOB_NAME": "test",
@@ -60,7 +64,8 @@ def test_ids_do_not_depend_on_the_order_of_arrival(heisen):
 def test_a_ci_job_supplies_the_origin(heisen, variables, origin):
     heisen.ingest(FAILURE, env=variables)
     heisen.ingest(FAILURE, "--job", "chosen", env=variables)
-    first, second = heisen.sql("SELECT commit_id, branch, job, run, attempt, url, pull_request FROM reports ORDER BY id")
+    first, second = heisen.sql("SELECT commit_id, branch, job, run, attempt, url, pull_request FROM reports"
+                               " ORDER BY id")
     assert (first, second[2]) == (("a" * 40, *origin), "chosen")
 
 

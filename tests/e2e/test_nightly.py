@@ -45,7 +45,8 @@ def test_a_night_that_was_quiet_by_luck_does_not_hide_the_culprit(heisen, plant)
 def test_a_night_ends_on_time_and_says_what_it_did_not_attempt(heisen, project):
     daemon = heisen.serve({"projects": {"default": project.project}})
     night = heisen.json("nightly", "--budget", "1s", env=daemon.client_env)
-    assert (night["note"], {cell["state"] for cell in night["cells"]}) == ("the night's time ran out", {"not-attempted"})
+    assert (night["note"], {cell["state"] for cell in night["cells"]}) == ("the night's time ran out",
+                                                                           {"not-attempted"})
 
 
 def test_a_night_needs_no_daemon(heisen, project):

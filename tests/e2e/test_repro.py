@@ -19,8 +19,9 @@ def test_it_runs_afresh_in_a_folder_that_is_no_repository(heisen):
 
 def test_minimising_keeps_only_the_settings_that_matter(heisen, plant):
     planted = plant(needs_build=False, condition='[ "$B$D" = 11 ]')
-    (heisen.home / "stress.yaml").write_text("scenarios:\n  all: {env: {A: 1, B: 1, C: 1, D: 1}}\n  one: {env: {B: 1}}\n")
-    answer = heisen.json("repro", "--stress", heisen.home / "stress.yaml", "--minimise", "--runs", 20, "--", "./test.sh",
+    (heisen.home / "stress.yaml").write_text("scenarios: {all: {env: {A: 1, B: 1, C: 1, D: 1}}, one: {env: {B: 1}}}")
+    answer = heisen.json("repro", "--stress", heisen.home / "stress.yaml", "--minimise", "--runs", 20, "--",
+                         "./test.sh",
                          cwd=planted.path)
     assert (answer["scenario"], answer["stress"], answer["runs"]) == ("all", ["B=1", "D=1"], 20)
 
@@ -34,7 +35,8 @@ def test_a_cluster_replays_its_recipe_in_the_current_checkout(heisen, plant):
     planted = plant(condition='[ "$MODE" = fast ]')
     cluster = heisen.ingest(FAILURE)
     assert "give the test command" in heisen.run("repro", cluster, cwd=planted.path, status=2).stderr
-    hunt = heisen.json("hunt", cluster, "--env", "MODE=fast", "--build", "./build.sh", "--", "./test.sh", cwd=planted.path)
+    hunt = heisen.json("hunt", cluster, "--env", "MODE=fast", "--build", "./build.sh", "--", "./test.sh",
+                       cwd=planted.path)
     assert hunt["culprit"] == planted.culprit
 
     assert heisen.json("repro", cluster, "--runs", 10, cwd=planted.path)["hits"] == 5

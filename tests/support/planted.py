@@ -14,8 +14,8 @@ TEST_SCRIPT = """#!/bin/sh
 . ./{state}
 echo run >> "{ledger}/$version"
 count() {{ flock "$1" sh -c 'echo run >> "$0"; wc -l < "$0"' "$1"; }}
-if {condition} && turn=$(count "{ledger}/turns-$version") && [ "$period" -gt 0 ] && [ $(((turn + offset) % period)) = 0 ]
-then
+if {condition} && turn=$(count "{ledger}/turns-$version") &&
+    [ "$period" -gt 0 ] && [ $(((turn + offset) % period)) = 0 ]; then
     cat >&2 <<'END'
 {failure}
 END
@@ -43,7 +43,8 @@ def write_history(path, commits, branch="main"):
         stream += [f"{word} :{parent + 1}\n" for word, parent in zip(("from", "merge"), parents)]
         for name, text in files.items():
             stream.append(f"D {name}\n" if text is None else
-                          f"M {755 if text.startswith('#!') else 644} inline {name}\ndata {len(text.encode())}\n{text}\n")
+                          f"M {755 if text.startswith('#!') else 644} inline {name}\n"
+                          f"data {len(text.encode())}\n{text}\n")
     path.mkdir(parents=True, exist_ok=True)
     marks = path / ".git" / "marks"
     git(path, "init", "-q", "-b", branch)
@@ -69,9 +70,9 @@ class Planted:
         history = []
         for index in range(commits):
             bad = self.culprit_index <= index < (fixed or commits)
+            build = "echo 'error: no such type'; exit 1" if index in broken else "cp state state.built"
             files = {"state": f"version={index} period={period if bad else 0} offset={rng.randrange(period)}\n",
-                     "build.sh": f"#!/bin/sh\necho {index} >> {self.ledger}/builds\n" +
-                                 ("echo 'error: no such type'; exit 1\n" if index in broken else "cp state state.built\n"),
+                     "build.sh": f"#!/bin/sh\necho {index} >> {self.ledger}/builds\n{build}\n",
                      ".gitignore": "*.built\n"}
             if index == added:
                 files["test.sh"] = TEST_SCRIPT.format(state="state.built" if needs_build else "state", failure=failure,

@@ -75,7 +75,8 @@ class Heisen:
 
     def run(self, *arguments, status=0, env=None, cwd=None, input=None):
         """Checks the exit status, unless that is None."""
-        done = subprocess.run([BUILD / "heisen", *map(str, arguments)], env=self.env | (env or {}), cwd=cwd or self.home,
+        done = subprocess.run([BUILD / "heisen", *map(str, arguments)], env=self.env | (env or {}),
+                              cwd=cwd or self.home,
                               input=input or "", capture_output=True, text=True, timeout=PATIENCE_S)
         assert status is None or done.returncode == status, f"exit status {done.returncode}:\n{done.stderr}"
         assert "Sanitizer" not in done.stderr, done.stderr

@@ -23,7 +23,13 @@ def drain(items):
     return items[{bug} and turn % 2:]
 """
 PYTHON_TEST = "from shop.queue import drain\n\n\ndef test_drain():\n    assert drain([1, 2]) == [1, 2]\n"
-PYPROJECT = '[build-system]\nbuild-backend = "setuptools.build_meta"\nrequires = []\n[project]\nname = "shop"\nversion = "1"\n'
+PYPROJECT = """[build-system]
+build-backend = "setuptools.build_meta"
+requires = []
+[project]
+name = "shop"
+version = "1"
+"""
 
 GO_MODULE = """package queue
 
@@ -71,7 +77,8 @@ def test_pytest_with_an_editable_install(heisen, package, layout, activated):
     first = {"pyproject.toml": PYPROJECT + layout, f"{package}/__init__.py": "", "tests/test_queue.py": PYTHON_TEST,
              ".gitignore": ".venv\n*.egg-info\n__pycache__\n"}
     project, culprit = history(heisen, first, f"{package}/queue.py", PYTHON_MODULE, int, seed=1)
-    subprocess.run(["/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", ".venv"], cwd=project, check=True)
+    subprocess.run(["/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", ".venv"], cwd=project,
+                   check=True)
     subprocess.run([".venv/bin/python", "-m", "pip", "install", "-q", "--no-build-isolation", "--no-index", "-e", "."],
                    cwd=project, check=True)
     before = git(project, "status", "--porcelain", "--ignored")
@@ -86,7 +93,8 @@ def test_pytest_with_an_editable_install(heisen, package, layout, activated):
 
 def test_a_skipped_pytest_test_is_no_pass(heisen):
     (heisen.home / "test_off.py").write_text("import pytest\n\n\n@pytest.mark.skip\ndef test_off():\n    pass\n")
-    assert "does not run" in heisen.run("repro", "--", "/usr/bin/python3", "-m", "pytest", "test_off.py", status=1).stderr
+    assert "does not run" in heisen.run("repro", "--", "/usr/bin/python3", "-m", "pytest", "test_off.py",
+                                        status=1).stderr
 
 
 def go_project(heisen, first, late=None):
@@ -103,7 +111,9 @@ def test_go_replays_no_cached_pass(heisen):
 
 
 def test_a_go_test_that_does_not_exist_yet_is_no_pass(heisen):
-    project, culprit = go_project(heisen, {"queue/other_test.go": "package queue\n"}, late={"queue/queue_test.go": GO_TEST})
+    project, culprit = go_project(heisen, {"queue/other_test.go": "package queue\n"},
+                                  late={"queue/queue_test.go": GO_TEST})
     answer = heisen.json("bisect", "--", "go", "test", "-run", "TestDrain", cwd=project / "queue")
     assert (answer["commits"], answer["since_added"]) == ([culprit], True)
-    assert "does not run" in heisen.run("repro", "--", "go", "test", "-run", "TestTypo", cwd=project / "queue", status=1).stderr
+    assert "does not run" in heisen.run("repro", "--", "go", "test", "-run", "TestTypo", cwd=project / "queue",
+                                        status=1).stderr
