@@ -48,6 +48,27 @@ int request_flag(bool *out, const struct request *request, const char *name, str
     return text ? error_set(err, ERR_USAGE, "%s: expected true or false, found '%s'", name, text) : 0;
 }
 
+int request_since(int64_t *since, const struct request *request, struct error *err)
+{
+    const char *text = request_text(request, "since");
+    if (!text)
+        return 0;
+    char *midnight = g_strconcat(text, "T00:00:00Z", NULL);
+    GDateTime *date = g_date_time_new_from_iso8601(midnight, NULL);
+    g_free(midnight);
+    double seconds;
+    if (date) {
+        *since = g_date_time_to_unix(date);
+        g_date_time_unref(date);
+    } else if (duration_parse(&seconds, text, err) == 0) {
+        *since = (int64_t)MAX(0, (double)time(NULL) - seconds);
+    } else {
+        return error_set(err, ERR_USAGE,
+                         "since: expected an age such as 7d or a date such as 2026-01-31, found '%s'", text);
+    }
+    return 0;
+}
+
 const char *request_scope(const struct request *request)
 {
     return *request->caller.project ? request->caller.project : NULL;

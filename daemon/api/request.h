@@ -65,6 +65,8 @@ int request_int(int64_t *out, const struct request *request, const char *name, i
                 struct error *err);
 int request_duration(double *seconds, const struct request *request, const char *name, struct error *err);
 int request_flag(bool *out, const struct request *request, const char *name, struct error *err);
+/* `since`, an age or a date, as a time. */
+int request_since(int64_t *since, const struct request *request, struct error *err);
 /* The one project that the token is limited to, or NULL. */
 const char *request_scope(const struct request *request);
 /* The `project` parameter, or else the token's project, or NULL. Refuses a project that the token is not for.

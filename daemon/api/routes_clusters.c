@@ -1,31 +1,9 @@
-#include "base/duration.h"
 #include "base/platform.h"
 #include "daemon/api/paging.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/view.h"
 #include "daemon/queries/cluster_list.h"
 #include "daemon/queries/failure_list.h"
-
-/* A date, or how long ago. */
-static int read_since(int64_t *since, const char *text, struct error *err)
-{
-    if (!text)
-        return 0;
-    char *midnight = g_strconcat(text, "T00:00:00Z", NULL);
-    GDateTime *date = g_date_time_new_from_iso8601(midnight, NULL);
-    g_free(midnight);
-    double seconds;
-    if (date) {
-        *since = g_date_time_to_unix(date);
-        g_date_time_unref(date);
-    } else if (duration_parse(&seconds, text, err) == 0) {
-        *since = (int64_t)MAX(0, (double)time(NULL) - seconds);
-    } else {
-        return error_set(err, ERR_USAGE,
-                         "since: expected an age such as 7d or a date such as 2026-01-31, found '%s'", text);
-    }
-    return 0;
-}
 
 static int list_clusters(json_t **reply, struct request *request, struct error *err)
 {
@@ -42,7 +20,7 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
         return error_set(err, ERR_USAGE, "arch: expected x86-64, x86, arm or arm64, found '%s'", arch);
     int64_t limit;
     if (request_project(&filter.project, request, err) < 0 || paging_limit(&limit, request, err) < 0 ||
-        read_since(&filter.since, request_text(request, "since"), err) < 0)
+        request_since(&filter.since, request, err) < 0)
         return -1;
     return cluster_list(reply, request->db, &filter, request_text(request, "cursor"), limit, err);
 }
