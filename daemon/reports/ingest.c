@@ -156,6 +156,8 @@ int ingest_report(json_t **reply, struct app *app, const struct origin *origin, 
     struct intake intake;
     if (intake_read(&intake, app, origin, input, false, err) < 0)
         return -1;
+    if (origin->amend)
+        origin->amend(&intake.report, origin->amend_context);
     int rc = store_intake(reply, app->store, &intake, err);
     intake_clear(&intake);
     return rc;

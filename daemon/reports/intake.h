@@ -14,6 +14,9 @@ struct origin {
     int64_t ran_at; /* 0 for now */
     bool failed;    /* the job is known to have failed */
     bool pull_request, backfill;
+    /* If not NULL, may change what was read before it is stored. */
+    void (*amend)(struct report *report, void *context);
+    void *amend_context;
 };
 
 struct intake {
