@@ -5,6 +5,8 @@
 
 /* In place of a hunt's id: all the hunts that the fleet does. */
 enum { OWNER_FLEET = 0 };
+/* Likewise: the polling of CI services. */
+#define OWNER_SOURCES (INT64_MAX - 1)
 
 /* Close *fd to give the claim up. ERR_CONFLICT if another process has it. */
 int owner_claim(int *fd, struct store *store, int64_t hunt_id, struct error *err);

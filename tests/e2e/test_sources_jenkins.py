@@ -1,0 +1,77 @@
+import pytest
+from support.fake_ci import COMMIT, HOUR, FakeJenkins, ago
+from support.polling import FAILING_JUNIT, MAVEN_LOG, STACK, Polled, crash
+
+TEST = "com.acme.CacheTest.evicts"
+
+
+@pytest.fixture
+def jenkins():
+    with FakeJenkins() as service:
+        yield service
+
+
+@pytest.fixture
+def polled(heisen, jenkins):
+    return Polled(heisen, jenkins)
+
+
+def suite(status, *blocks, **fields):
+    details = {"errorDetails": "cache is closed", "errorStackTrace": STACK} if status in ("FAILED", "REGRESSION") else {}
+    return {"enclosingBlockNames": blocks,
+            "cases": [{"className": "com.acme.CacheTest", "name": "evicts", "status": status} | details | fields]}
+
+
+def test_report_and_console_count_once_with_the_signature_of_the_file(polled, jenkins):
+    for index, (result, status) in enumerate([("UNSTABLE", "REGRESSION"), ("FAILURE", "FAILED"), ("SUCCESS", "FIXED"),
+                                              ("SUCCESS", "SKIPPED"), ("ABORTED", "FAILED")]):
+        jenkins.build(jenkins.main, ago(HOUR - index), result, MAVEN_LOG, {"suites": [suite(status)]})
+    polled.poll()
+    cluster = polled.heisen.ingest(FAILING_JUNIT, "--project", "app", "--db", "other.db")
+    assert polled.failures("r.run, r.job, s.cluster_id") == [("1", "acme/app", cluster), ("2", "acme/app", cluster)]
+    assert polled.tally(TEST) == (1, 2)
+
+
+def test_stages_configurations_and_retries_keep_their_own_results(polled, jenkins):
+    flaky = suite("PASSED", "macos arm64", flakyFailures=[{"message": "cache is closed", "stackTrace": STACK}])
+    jenkins.build(jenkins.main, ago(HOUR), "UNSTABLE", MAVEN_LOG * 2, {"suites": [suite("FAILED", "linux x86"), flaky]})
+    jenkins.build(jenkins.item(jenkins.root, "matrix"), ago(HOUR), "UNSTABLE", report={"childReports": [
+        {"child": {"url": f"{jenkins.storage.url}/job/matrix/arch={arch}/1/"}, "result": {"suites": [suite("FAILED")]}}
+        for arch in ("arm", "amd64")]})
+    polled.poll()
+    assert polled.failures("f.platform") == ["linux-arm", "linux-x86", "linux-x86-64", "macos-arm64"]
+    assert polled.tally(TEST) == (1, 4)
+
+
+def test_a_build_that_is_unstable_for_no_failure_has_none(polled, jenkins):
+    jenkins.build(jenkins.main, ago(HOUR), "UNSTABLE", "3 new warnings\n")
+    polled.poll()
+    assert polled.failures() == []
+
+
+def test_a_slow_build_is_read_when_it_ends(polled, jenkins):
+    slow = jenkins.build(jenkins.main, ago(2 * HOUR), "FAILURE", crash(), building=True)
+    jenkins.fail(crash(), ago(HOUR))
+    polled.poll()
+    assert polled.failures() == ["2"]
+    slow["building"] = False
+    polled.poll()
+    assert polled.failures() == ["1", "2"]
+
+
+def test_branches_and_commits_are_the_project_s_own(heisen, jenkins):
+    def checkout(name, commit):
+        return {"remoteUrls": [f"{jenkins.storage.url}/{name}.git"],
+                "lastBuiltRevision": {"SHA1": commit, "branch": [{"name": f"refs/remotes/origin/{name}-branch"}]}}
+
+    polled = Polled(heisen, jenkins, {"repository": heisen.home.as_posix() + "/app"})
+    at, plain = ago(HOUR), jenkins.item(jenkins.root, "plain job")
+    jenkins.build(jenkins.item(jenkins.app, "release%2F9.0"), at, "FAILURE", crash())
+    jenkins.build(jenkins.item(jenkins.app, "PR-12"), at, "FAILURE", crash(), actions=[{"revision": {"pullHash": "b"}}])
+    jenkins.build(plain, at, "FAILURE", crash(), actions=[checkout("library", "1"), checkout("app", "2")])
+    jenkins.build(plain, at, "FAILURE", crash(), actions=[checkout("library", "1"), checkout("tools", "3")])
+    polled.poll()
+    assert polled.failures("r.job, r.branch, r.commit_id, r.pull_request") == [
+        ("acme/app", "PR-12", "b", 1), ("acme/app", "release/9.0", COMMIT, 0),
+        ("acme/plain job", "app-branch", "2", 0), ("acme/plain job", None, None, 0)]
+    assert not jenkins.storage.requests
