@@ -99,7 +99,7 @@ static void drop_repeats(struct report *report, const json_t *earlier)
     struct failure **failures = (struct failure **)g_ptr_array_steal(report->failures, &count);
     for (size_t i = 0; i < count; i++) {
         bool repeat = is_repeat(failures[i], &index);
-        if (failures[i]->test && (repeat || index_of_test(&index, failures[i]->test)))
+        if (repeat && failures[i]->test)
             json_object_set_new(counted, failures[i]->test, json_true());
         if (repeat)
             failure_free(failures[i]);

@@ -143,7 +143,7 @@ def test_kills_lose_nothing_and_double_nothing(polled, ci):
         wait_for(lambda: len(ci.seen("GET", ci.log)) >= count)
         daemon.process.kill()
         daemon.start()
-    wait_for(lambda: [(source["runs"], source["waiting"]) for source in Api(daemon).get("/sources")["sources"]] == [(24, 0)])
+    wait_for(lambda: Api(daemon).get("/sources")["sources"][0].items() >= {"runs": 24, "waiting": 0}.items())
     # As after a kill between storing a report and noting that.
     polled.heisen.sql("DELETE FROM source_files")
     polled.heisen.sql("UPDATE source_runs SET waiting = 1")

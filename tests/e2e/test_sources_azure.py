@@ -50,7 +50,7 @@ def test_results_console_and_log_give_one_failure_with_all_that_they_know(polled
     assert polled.failures("t.name, r.job, f.platform, f.stress, s.cluster_id") == [
         (TEST, "runtime / run tests", "linux-arm", '["DOTNET_JitStress=2"]', cluster)]
     assert (polled.tally(TEST), polled.tally("Other")) == ((0, 1), (1, 0))
-    assert not [request for request in azure.helix.requests + azure.storage.requests if "Authorization" in request.headers]
+    assert {request.headers["Authorization"] for request in azure.helix.requests + azure.storage.requests} == {None}
 
 
 def test_each_crashed_work_item_is_a_failure_from_its_console(heisen, azure):

@@ -77,7 +77,7 @@ def test_a_failure_in_both_log_and_artefact_counts_once_for_each_job(polled, git
     at = ago(HOUR)
     run = github.run(at)
     for leg in ("linux, x86_64", "windows, x86", "ubuntu-24.04-arm"):
-        github.job(run, f"test ({leg})", at, "java -Xcomp -jar surefire.jar\n" + MAVEN_LOG + crash() * (leg[0] == "w"))
+        github.job(run, f"test ({leg})", at, "java -Xcomp -jar surefire.jar\n" + crash() * (leg[0] == "w") + MAVEN_LOG)
     github.artefact(run, "junit-linux-x64", at - 3, zipped({"a.xml": FAILING_JUNIT}))
     github.artefact(run, "junit-windows-x86", at - 3, zipped({"a.xml": FAILING_JUNIT}))
     polled.poll()

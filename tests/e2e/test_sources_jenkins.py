@@ -17,7 +17,8 @@ def polled(heisen, jenkins):
 
 
 def suite(status, *blocks, **fields):
-    details = {"errorDetails": "cache is closed", "errorStackTrace": STACK} if status in ("FAILED", "REGRESSION") else {}
+    failed = status in ("FAILED", "REGRESSION")
+    details = {"errorDetails": "cache is closed", "errorStackTrace": STACK} if failed else {}
     return {"enclosingBlockNames": blocks,
             "cases": [{"className": "com.acme.CacheTest", "name": "evicts", "status": status} | details | fields]}
 

@@ -146,7 +146,8 @@ class FakeAzure(FakeCi):
         self.get(self.base + "/test/runs", lambda request: self.skipping(
             request, [run for run in self.test_runs if run["buildUri"] == request.query["buildUri"]]))
         self.get(self.base + r"/test/Runs/(\d+)/results", self.list_results)
-        self.get(self.base + r"/test/Runs/(\d+)/results/(\d+)", lambda request, run, at: self.results[int(run)][int(at)])
+        self.get(self.base + r"/test/Runs/(\d+)/results/(\d+)",
+                 lambda request, run, at: self.results[int(run)][int(at)])
 
     def close(self):
         self.helix.close()
