@@ -13,7 +13,9 @@
 #include "core/plan/scout.h"
 #include "core/plan/verify.h"
 
-enum { BASELINE_MEASURE_DIVISOR = 2 };
+enum { BASELINE_MEASURE_DIVISOR = 2, BASELINE_RUNS_AFTER_SATURATION = 200 };
+
+static const double SATURATED_RATE = 0.5;
 
 /* "Not reproduced" is as sure as the runs would have been to show this rate. */
 static const double RATE_FLOOR = 0.001;
@@ -113,6 +115,29 @@ static bool reproduce(struct planner *planner, const struct inquiry *inquiry)
     return over;
 }
 
+/* A rate that stress has lifted near 100% cannot double, so "no change" there says nothing of the baseline. */
+static bool bisect_unsaturated(struct planner *planner, const struct inquiry *inquiry,
+                               const struct plan_variant *variant)
+{
+    struct plan_belief *belief = &inquiry->step->belief;
+    struct plan_variant baseline = inquiry_baseline(inquiry);
+    if (!bisect(&planner->bisection, inquiry, variant))
+        return false;
+    if (belief->verdict != VERDICT_NO_CHANGE || belief->rate_after < SATURATED_RATE ||
+        variant->scenario == baseline.scenario)
+        return true;
+    struct tally tally = inquiry_tally(inquiry, inquiry->failing_end, &baseline, ALL_PHASES);
+    int64_t missing = BASELINE_RUNS_AFTER_SATURATION - tally_runs(&tally);
+    if (tally.hits == 0 && (missing <= 0 || tally_is_closed(&tally)))
+        return true;
+    belief->since_added = false;
+    if (tally.hits > 0)
+        return bisect(&planner->bisection, inquiry, &baseline);
+    bisect_describe(&planner->bisection, inquiry, &baseline);
+    return inquiry_ask(inquiry, probe_of(PHASE_REPRODUCE, inquiry->failing_end, &baseline,
+                                         inquiry_share(inquiry, (double)missing)));
+}
+
 /* The measured runs also help the search, so they come first unless they would starve it. */
 static bool find_commit(struct planner *planner, const struct inquiry *inquiry,
                         const struct plan_variant *variant)
@@ -120,7 +145,7 @@ static bool find_commit(struct planner *planner, const struct inquiry *inquiry,
     int64_t runs = planner->problem->measure_runs;
     return artefact_check_hosts(inquiry, variant) &&
            (!measure_is_cheap(inquiry, variant, runs) || measure(inquiry, variant, runs)) &&
-           bisect(&planner->bisection, inquiry, variant) && artefact_check_alone(inquiry, variant) &&
+           bisect_unsaturated(planner, inquiry, variant) && artefact_check_alone(inquiry, variant) &&
            measure_with_baseline(inquiry, variant);
 }
 

@@ -8,6 +8,7 @@
 enum {
     HUNTS = 300,
     RANDOM_HUNTS = 3000,
+    PARALLEL_HUNTS = 100,
     TIMED_HUNTS = 5,
     COMMITS = 256,
     LARGE_HISTORY = 10000,
@@ -74,7 +75,7 @@ static bool report_speedups(void)
     bool holds = true;
     puts("\n| workers | times sooner |\n|---|---|");
     for (int workers = 2; workers <= 32; workers *= 2) {
-        double speedup = study_speedup(workers, HUNTS);
+        double speedup = study_speedup(workers, PARALLEL_HUNTS);
         printf("| %d | %.1f |\n", workers, speedup);
         holds &= workers != 8 || speedup >= LEAST_SPEEDUP;
     }

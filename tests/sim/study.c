@@ -1,5 +1,7 @@
 #include "tests/sim/study.h"
 
+enum { BUDGET_DOUBLINGS = 8 };
+
 const double CONFIDENCE_BAND_STARTS[CONFIDENCE_BANDS] = {0, 0.2, 0.4, 0.6, 0.8, 0.93};
 
 static void count_claim(struct summary *summary, double confidence, bool right)
@@ -66,9 +68,10 @@ void study_calibration(struct summary *verdicts, struct summary bands[CONFIDENCE
         if (spec.commits > most_commits)
             continue;
         study_hunt(verdicts, &spec, seed, (struct simulation_options){0});
-        /* The budget must not depend on this hunt's luck. */
+        /* A budget that depended on the true rate would tell what the planner is not told. */
+        double runs_for_each_bit = 2 << seed % BUDGET_DOUBLINGS;
         count_top_suspect(bands, &spec, seed,
-                          (spec.build_cost + 2 / spec.after) * g_bit_storage((gulong)spec.commits));
+                          (spec.build_cost + runs_for_each_bit) * g_bit_storage((gulong)spec.commits));
     }
 }
 

@@ -18,9 +18,8 @@ struct summary study_spec(const struct world_spec *spec, int hunts, struct simul
 enum { CONFIDENCE_BANDS = 6 };
 extern const double CONFIDENCE_BAND_STARTS[CONFIDENCE_BANDS];
 
-/* Hunts in random worlds of at most that many commits. A full hunt counts in `verdicts`. Each is also run on
- * a budget that is too small, and its top suspect counts in the band of its probability, as do the verdicts.
- */
+/* Hunts in random worlds of at most that many commits. A full hunt counts in `verdicts`. Each is also run on a
+ * small budget, and its top suspect then counts in the band of its probability. */
 void study_calibration(struct summary *verdicts, struct summary bands[CONFIDENCE_BANDS], int hunts,
                        int32_t most_commits);
 /* How many times sooner that many workers finish than one, on a 2% flake in 256 commits. */

@@ -39,8 +39,7 @@ struct world_spec world_random_spec(uint32_t seed)
     spec.broken_share = chance(random, 0.2) ? g_rand_double_range(random, 0, 0.25) : 0;
     spec.merge_chance = chance(random, 0.4) ? g_rand_double_range(random, 0, 0.6) : 0;
     spec.suspect_chance = g_rand_double_range(random, 0, 0.7);
-    /* Stress could lift both rates to 100%, and so hide a change that is only one of degree. */
-    if (chance(random, 0.2) && (spec.before == 0 || spec.before == spec.after))
+    if (chance(random, 0.2))
         add_random_stresses(&spec, random);
     g_rand_free(random);
     return spec;
