@@ -39,12 +39,13 @@ static int list_failures(json_t **reply, struct request *request, struct error *
 {
     struct page page = {.cursor = INT64_MAX};
     json_t *cluster;
-    if (paging_read(&page, request, err) < 0 ||
+    bool with_reruns = true;
+    if (paging_read(&page, request, err) < 0 || request_flag(&with_reruns, request, "reruns", err) < 0 ||
         cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
-    *reply = paging_reply(
-        &page, "failures",
-        failure_list(request->db, json_get_text(cluster, "id", NULL), page.cursor, page.limit + 1));
+    *reply = paging_reply(&page, "failures",
+                          failure_list(request->db, json_get_text(cluster, "id", NULL), with_reruns,
+                                       page.cursor, page.limit + 1));
     json_decref(cluster);
     return 0;
 }
@@ -53,6 +54,6 @@ const struct route routes_clusters[] = {
     {"GET", "/api/v1/clusters", ROLE_READ, ACCESS_READ, list_clusters,
      "project state arch branch test since q sort limit cursor"},
     {"GET", "/api/v1/clusters/:id", ROLE_READ, ACCESS_READ, get_cluster},
-    {"GET", "/api/v1/clusters/:id/failures", ROLE_READ, ACCESS_READ, list_failures, "limit cursor"},
+    {"GET", "/api/v1/clusters/:id/failures", ROLE_READ, ACCESS_READ, list_failures, "reruns limit cursor"},
     {0},
 };

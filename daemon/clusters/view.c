@@ -38,7 +38,7 @@ static json_t *hunts_of(struct db *db, const char *id)
     json_t *ids =
         db_column(db,
                   "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
-                  " ORDER BY h.culprit IS NULL, h.id DESC LIMIT ?",
+                  " ORDER BY h.culprit IS NULL, h.origin = 'nightly', h.id DESC LIMIT ?",
                   id, MAX_HUNTS);
     json_t *hunts = json_array();
     JSON_EACH (hunt_id, ids)

@@ -12,14 +12,15 @@ json_t *failure_view(struct db *db, int64_t id)
         id);
 }
 
-json_t *failure_list(struct db *db, const char *cluster_id, int64_t before, int64_t limit)
+json_t *failure_list(struct db *db, const char *cluster_id, bool with_reruns, int64_t before, int64_t limit)
 {
     json_t *failures = db_column(
         db,
         "SELECT f.id FROM signatures s JOIN failures f ON f.id IN"
-        "  (SELECT id FROM failures WHERE signature_id = s.id AND id < ?2 ORDER BY id DESC LIMIT ?3)"
+        "  (SELECT id FROM failures WHERE signature_id = s.id AND id < ?2 AND (?4 OR +report_id IS NOT NULL)"
+        "   ORDER BY id DESC LIMIT ?3)"
         " WHERE s.cluster_id = ?1 ORDER BY f.id DESC LIMIT ?3",
-        cluster_id, before, limit);
+        cluster_id, before, limit, with_reruns);
     JSON_EACH (id, failures)
         json_array_set_new(failures, id_index, failure_view(db, json_integer_value(id)));
     return failures;

@@ -6,4 +6,4 @@
 /* NULL if there is no such failure. */
 json_t *failure_view(struct db *db, int64_t id);
 /* A cluster's failures before the one with this id, newest first. */
-json_t *failure_list(struct db *db, const char *cluster_id, int64_t before, int64_t limit);
+json_t *failure_list(struct db *db, const char *cluster_id, bool with_reruns, int64_t before, int64_t limit);

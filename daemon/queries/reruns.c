@@ -24,13 +24,15 @@ static json_t *with_rates(json_t *rows)
     return rows;
 }
 
+/* The best of a night's many small batches overstates the rate, so it is the last resort. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id)
 {
     json_t *row =
         db_row(db,
                "SELECT " RATE_COLUMNS ", hits + passes + others AS runs, others, 1 AS \"unbiased:bool\""
                " FROM rerun_rates WHERE cluster_id = ? AND hits > 0"
-               " ORDER BY 1.0 * hits / (hits + passes) DESC, hunt_id DESC LIMIT 1",
+               " ORDER BY (SELECT origin = 'nightly' FROM hunts WHERE id = hunt_id),"
+               " 1.0 * hits / (hits + passes) DESC, hunt_id DESC LIMIT 1",
                cluster_id);
     if (row)
         rate_annotate(row);
