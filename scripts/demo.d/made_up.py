@@ -92,7 +92,7 @@ PROFILE = {"scenarios": {name: {"env": dict([setting])} for name, setting in SCE
 SETTINGS = {
     "repository": NAME, "branches": ["main"], "platforms": PLATFORMS, "test": ["sh", "test.sh", "{test}"],
     "stress": "./stress.json", "hunts": {"automatic": False, "budget": "5m", "measure_runs": 60},
-    "nightly": {"tests": ["GC.Pinning.Compact", "JIT.Inlining.Generics", "JIT.Loops.Hoist"], "runs": 10},
+    "nightly": {"tests": ["GC.Pinning.Compact", "JIT.Inlining.Generics", "JIT.Loops.Hoist"], "runs": 20},
 }
 
 
@@ -130,8 +130,8 @@ def results(commit: int, arch: str, scenario: str | None, rng: random.Random) ->
 
 
 def reports(commits: list[str], rng: random.Random) -> Iterator[tuple[str, list[str]]]:
-    """Each report, with its options for `heisen ingest`. CI tests every other commit, and under stress once a day."""
-    for index in range(1, len(commits), 2):
+    """Each report, with its options for `heisen ingest`. CI tests every commit, and under stress once a day."""
+    for index in range(len(commits)):
         stressed = ["gcstress0xc", "jitstress2"] if (index + 1) % COMMITS_PER_DAY == 0 else []
         for scenario in [None, *stressed]:
             for arch in ARCHES:

@@ -99,13 +99,13 @@ function chart(description, labels, tip, datasets) {
 
 /**
  * A dot for each rate, on a bar for its interval.
- * @param {string} description @param {{label: string, rate?: import("../types.js").Rate}[]} points
+ * @param {string} description @param {{label: string, title?: string, rate?: import("../types.js").Rate}[]} points
  */
 export function rateChart(description, points) {
   const rates = points.map(({ rate }) => rate);
   const tip = (/** @type {number} */ index) => {
     const rate = rates[index];
-    return [points[index]?.label ?? "", rate?.interval ? `${format.percent(rate.rate ?? 0)}  (${format.rateBasis(rate)})` : "No runs"];
+    return [points[index]?.title ?? points[index]?.label ?? "", rate?.interval ? `${format.percent(rate.rate ?? 0)}  (${format.rateBasis(rate)})` : "No runs"];
   };
   const colours = rates.map((rate) => (rate?.hits ? "accent" : "faint"));
   return chart(description, points.map(({ label }) => label), tip, (ink) => [

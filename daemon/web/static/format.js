@@ -28,6 +28,7 @@ export function count(value, noun) {
 
 /** @param {number} seconds */
 export function duration(seconds) {
+  if (seconds < 1) return `${Math.floor(seconds * 1000)} ms`;
   if (seconds < 10) return `${Number(seconds.toPrecision(2))} s`;
   if (seconds < 120) return `${Math.round(seconds)} s`;
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Number((seconds / 3600).toFixed(1))} h`;
@@ -59,4 +60,9 @@ export function sentence(text) {
 export function rateBasis({ hits, passes, interval }) {
   const [low = 0, high = 1] = interval ?? [];
   return `${number(hits)} of ${number(hits + passes)} · ${hits ? `${percent(low).slice(0, -1)}–` : "below "}${percent(high)}`;
+}
+
+/** @template R @param {R[]} rows @param {(row: R) => number} value */
+export function sum(rows, value) {
+  return rows.reduce((total, row) => total + value(row), 0);
 }

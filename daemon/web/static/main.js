@@ -5,7 +5,7 @@ import { ApiError, get } from "./api.js";
 import { nodes, part, patch } from "./dom.js";
 import { header } from "./header.js";
 import { onKey } from "./keys.js";
-import { go, refresh } from "./navigation.js";
+import { go } from "./navigation.js";
 import { clusterPage } from "./pages/cluster.js";
 import { clustersPage } from "./pages/clusters.js";
 import { huntPage } from "./pages/hunt.js";
@@ -30,7 +30,8 @@ const RETRY_MS = 3000;
 /** @type {Identity | undefined} */
 let identity;
 /** @type {string | undefined} */
-let shownPath;
+let shownPage;
+let live = false;
 let latestDraw = 0;
 let refreshTimer = 0;
 
@@ -67,15 +68,16 @@ function show({ title, content }) {
   const main = part("main");
   document.title = `${title} · heisen`;
   patch(part("header"), nodes(header(identity)));
-  if (shownPath === location.pathname) {
+  const page = `${location.pathname} ${new URLSearchParams(location.search).get("name")}`;
+  if (shownPage === page) {
     patch(main, nodes(...content));
     return;
   }
   main.replaceChildren(...nodes(...content));
-  if (shownPath) main.focus({ preventScroll: true });
+  if (shownPage) main.focus({ preventScroll: true });
   /** @type {HTMLElement | null} */ (main.querySelector("[autofocus]"))?.focus();
   scrollTo(0, history.state?.scrollY ?? 0);
-  shownPath = location.pathname;
+  shownPage = page;
 }
 
 async function draw() {
@@ -90,7 +92,12 @@ async function draw() {
   part("#offline").hidden = view !== null;
   if (view) show(view);
   const pauseMs = view ? view.refreshMs : RETRY_MS;
-  if (pauseMs) refreshTimer = setTimeout(() => document.hidden || refresh(), pauseMs);
+  live = Boolean(pauseMs);
+  if (live) refreshTimer = setTimeout(drawIfWatched, pauseMs);
+}
+
+function drawIfWatched() {
+  if (live && !document.hidden) draw();
 }
 
 /** @param {MouseEvent} event */
@@ -106,5 +113,5 @@ addEventListener("click", followLink);
 addEventListener("keydown", onKey);
 addEventListener("popstate", draw);
 addEventListener("heisen-changed", draw);
-addEventListener("visibilitychange", () => document.hidden || draw());
+addEventListener("visibilitychange", drawIfWatched);
 draw();

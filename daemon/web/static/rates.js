@@ -10,6 +10,8 @@ import * as ui from "./widgets.js";
 
 const DAY_S = 86400;
 const LEAST_DAYS = 14;
+const MOST_POINTS = 40;
+const Z_95 = 1.959964;
 
 /** @param {CiRate} rate */
 function platformOf(rate) {
@@ -25,9 +27,22 @@ function byDay(rates) {
     (_, index) => ({ label: format.day((first + index) * DAY_S), rate: days.get(first + index) }));
 }
 
-/** @param {CiRate[]} rates */
+/** With its Wilson interval. @param {CiRate[]} rates of one platform */
+function pooled(rates) {
+  const [hits, passes] = [format.sum(rates, (rate) => rate.hits), format.sum(rates, (rate) => rate.passes)];
+  const runs = hits + passes;
+  if (!runs) return undefined;
+  const [middle, spread] = [hits + Z_95 ** 2 / 2, Z_95 * Math.sqrt((hits * passes) / runs + Z_95 ** 2 / 4)];
+  return { hits, passes, rate: hits / runs, interval: [middle - spread, middle + spread].map((end) => end / (runs + Z_95 ** 2)) };
+}
+
+/** A commit seldom has runs enough for a rate, so in a long history neighbours share a point. @param {CiRate[]} rates */
 function byCommit(rates) {
-  return rates.map((rate) => ({ label: format.shortCommit(rate.commit ?? ""), rate }));
+  const size = Math.ceil(rates.length / MOST_POINTS);
+  return [...Map.groupBy(rates, (_, index) => Math.floor(index / size)).values()].map((group) => {
+    const label = format.shortCommit(group[0]?.commit ?? "");
+    return { label, title: group.length > 1 ? `${group.length} commits from ${label}` : label, rate: pooled(group) };
+  });
 }
 
 /** Platforms are never pooled, so one is charted at a time. @param {CiHistory} history @param {URLSearchParams} query @param {string | null} test */
@@ -62,7 +77,7 @@ export function heatMap(cells, corner) {
       ? h("td", { style: `--heat: ${cell.heat}` }, cell.href ? ui.link(cell.href, cell.content) : cell.content)
       : h("td", "absent", ui.nothing());
   };
-  return h("div", "scroll", h("table", "heat",
+  return h("div", "scroll", h("table", { class: "heat", style: `--columns: ${columns.length}` },
     h("thead", {}, h("tr", {}, h("th", {}, corner), columns.map((column) => h("th", { scope: "col" }, column)))),
     h("tbody", {}, rows.map((row) => h("tr", {}, h("th", { scope: "row" }, row), columns.map((column) => draw(row, column)))))));
 }

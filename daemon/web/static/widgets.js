@@ -21,9 +21,9 @@ export function badge(state, tone = TONES[state] ?? "quiet") {
   return h("span", `badge ${tone}`, state.replaceAll("-", " "));
 }
 
-/** @param {Child} title @param {Child} [detail] @param {Child} [actions] */
-export function heading(title, detail, actions) {
-  return h("div", "heading", h("div", {}, h("h1", {}, title), h("div", "facts", detail)), h("div", "actions", actions));
+/** @param {Child} title @param {Child} [more] @param {Child} [actions] */
+export function heading(title, more, actions) {
+  return h("div", "heading", h("div", {}, h("h1", {}, title), h("div", "facts", more)), h("div", "actions", actions));
 }
 
 /** @param {string} title @param {Child} aside @param {Child[]} content */
@@ -32,9 +32,9 @@ export function card(title, aside, ...content) {
     h("div", "card-head", h("h2", {}, title), h("div", "aside", aside)), ...content);
 }
 
-/** @param {string} label @param {Child} value @param {Child} [detail] */
-export function stat(label, value, detail) {
-  return h("div", "stat", h("dt", {}, label), h("dd", "value", value), h("dd", "sub", detail));
+/** @param {string} label @param {Child} value @param {Child} [more] */
+export function stat(label, value, more) {
+  return h("div", "stat", h("dt", {}, label), h("dd", "value", value), h("dd", "sub", more));
 }
 
 /** @param {string} title @param {Child} advice @param {string} [command] */
@@ -103,10 +103,11 @@ export function chips(words) {
   return h("span", "chips", words?.map((word) => h("code", "chip", word)));
 }
 
-/** A rate never appears without its count and interval. @param {import("../types.js").Rate | null | undefined} value */
-export function rate(value) {
+/** A rate never appears without its count and interval. @param {import("../types.js").Rate | null | undefined} value @param {string | null} [where] */
+export function rate(value, where) {
   if (!value || value.rate === null) return nothing();
-  return h("span", "rate", h("b", {}, format.percent(value.rate)), " ", h("span", "sub", format.rateBasis(value)));
+  return h("span", "rate", h("b", {}, format.percent(value.rate)), " ", where && h("span", "sub", where), " ",
+    h("span", "sub basis", format.rateBasis(value)));
 }
 
 /** @param {number} share */
@@ -132,7 +133,9 @@ export function button(text, onclick, kind) {
 
 /** @param {string} command */
 export function commandBox(command) {
-  return h("div", "command", h("pre", {}, command), button("Copy", async (event) => {
+  // Left to itself, a browser would break lines inside "--option".
+  const words = command.split(/( )/).map((word) => (word.startsWith("-") ? h("span", {}, word) : word));
+  return h("div", "command", h("pre", {}, words), button("Copy", async (event) => {
     const pressed = /** @type {HTMLElement} */ (event.currentTarget);
     getSelection()?.selectAllChildren(/** @type {Element} */ (pressed.previousElementSibling));
     await navigator.clipboard.writeText(command);
@@ -183,13 +186,19 @@ export function tabs(query, name, choices) {
 
 /** @param {URLSearchParams} query @param {string | null} next the cursor of the next page */
 export function pager(query, next) {
-  return (next || query.has("cursor")) && h("nav", { class: "pager", "aria-label": "Pages" },
+  const onclick = (/** @type {{target: Element}} */ { target }) => target.closest(".card") ?? scrollTo(0, 0);
+  return (next || query.has("cursor")) && h("nav", { class: "pager", "aria-label": "Pages", onclick },
     query.has("cursor") && link(here({}), "← First page"), next && link(here({ cursor: next }), "Next page →"));
 }
 
 /** @param {Child[]} items */
 export function list(items) {
   return h("ul", "list", items.map((item) => h("li", {}, item)));
+}
+
+/** @param {Child} name @param {number} failures */
+export function counted(name, failures) {
+  return h("div", "pair", h("span", {}, name), h("span", "sub", format.number(failures)));
 }
 
 /** A second, quieter line. @param {Child[]} parts */

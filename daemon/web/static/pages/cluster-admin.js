@@ -36,7 +36,11 @@ export function askMerge({ id }, into) {
   ask("Merge into another cluster", "Merge", [
     note("Its failures and hunts move there, and its links lead there. The timeline can undo this."),
     field("The other cluster's id or address", h("input", { name: "into", required: true, value: into, autocomplete: "off" })),
-  ], (values) => call("POST", `/clusters/${id}/merge`, { into: values.into?.trim().replace(/^.*\/|[?#].*$/g, "") }));
+  ], async (values) => {
+    /** @type {{cluster: string}} */
+    const { cluster } = await call("POST", `/clusters/${id}/merge`, { into: values.into?.trim().replace(/^.*\/|[?#].*$/g, "") });
+    go(`/clusters/${cluster}`);
+  });
 }
 
 /** @param {Cluster} cluster */

@@ -69,7 +69,7 @@ function whereCard(cluster, reruns) {
 
 /** @param {Reply<"/api/v1/clusters/{id}/failures">} page @param {URLSearchParams} query */
 function failuresCard({ failures, next }, query) {
-  return ui.card("Failures", null, ui.table(failures, [
+  return ui.card("Failures", ui.tabs(query, "reruns", [["", "In CI"], ["true", "With reruns"]]), failures.length === 0 ? ui.note("Only reruns have met it.") : ui.table(failures, [
     ["When", (failure) => h("a", { href: here({ failure: failure.id, cursor: query.get("cursor") }), onclick: () => scrollTo(0, 0) }, ui.time(failure.created_at))],
     ["Where", origin],
     ["Platform", ({ platform }) => platform ?? ui.nothing()],
@@ -80,16 +80,15 @@ function failuresCard({ failures, next }, query) {
 
 /** @param {Cluster} cluster @param {boolean} admin */
 function sideCards(cluster, admin) {
-  const { project, hunts, tests, signatures, similar = [], branches } = cluster;
-  const counted = (/** @type {import("../dom.js").Child} */ name, /** @type {number} */ failures) =>
-    h("div", "pair", h("span", {}, name), h("span", "sub", format.number(failures)));
+  const { project, tests, signatures, similar = [], branches } = cluster;
+  const hunts = cluster.hunts.filter((hunt) => hunt.origin !== "nightly");
   return [
     hunts.length > 0 && ui.card("Hunts", null, ui.list(hunts.map((hunt) =>
       h("div", "pair", h("span", {}, ui.huntLink(hunt.id, `Hunt ${hunt.id}`), ui.detail(hunt.platform)), outcome(hunt))))),
-    tests.length > 0 && ui.card("Tests", null, ui.list(tests.map(({ name, failures }) => counted(ui.testLink(project, name), failures)))),
+    tests.length > 0 && ui.card("Tests", null, ui.list(tests.map(({ name, failures }) => ui.counted(ui.testLink(project, name), failures)))),
     branches.length > 1 && ui.card("Branches", null, ui.list(branches.map(({ branch, failures }) =>
-      counted(ui.link(address("/", { project, branch }), branch), failures)))),
-    signatures.length > 1 && ui.card("Signatures", null, ui.list(signatures.map(({ line, failures }) => counted(line, failures)))),
+      ui.counted(ui.link(address("/", { project, branch }), branch), failures)))),
+    signatures.length > 1 && ui.card("Signatures", null, ui.list(signatures.map(({ line, failures }) => ui.counted(line, failures)))),
     similar.length > 0 && ui.card("Perhaps the same bug", null, ui.list(similar.map((other) => [
       ui.clusterLink(other.id, other.signature),
       ui.detail(`shares its ${other.shares.join(", ")}`, admin && ui.button("Merge…", () => askMerge(cluster, other.id), "plain"))]))),
@@ -110,7 +109,8 @@ export async function clusterPage({ id, query, admin }) {
   /** @type {[Cluster, Reply<"/api/v1/clusters/{id}/history">, Reply<"/api/v1/clusters/{id}/failures">, Failure | null | undefined]} */
   const [cluster, past, failures, chosen] = await Promise.all([
     get(`/clusters/${id}`), get(`/clusters/${id}/history`),
-    get(`/clusters/${id}/failures`, { limit: FAILURES_PER_PAGE, cursor: query.get("cursor") }), chosenFailure(id, query.get("failure")),
+    get(`/clusters/${id}/failures`, { reruns: query.get("reruns") ?? false, limit: FAILURES_PER_PAGE, cursor: query.get("cursor") }),
+    chosenFailure(id, query.get("failure")),
   ]);
   const evidence = chosen ?? cluster.evidence;
   return {

@@ -23,8 +23,8 @@ export function clusterTable(clusters) {
     ], "wide"],
     ["Last 30 days", ({ trend }) => ui.trend(trend), "optional"],
     ["In CI", ({ failures }) => format.number(failures), "number"],
-    ["CI rate", ({ ci_rate: rate }) => h("div", { class: "stacked", title: rate?.platform }, ui.rate(rate)), "optional"],
-    ["Rerun rate", ({ rerun_rate: rate }) => h("div", { class: "stacked", title: rate && `${rate.platform} ${rate.stress.join(" ")}` }, ui.rate(rate)), "optional"],
+    ["CI rate", ({ ci_rate: rate }) => ui.rate(rate, rate?.platform), "stacked optional"],
+    ["Rerun rate", ({ rerun_rate: rate }) => ui.rate(rate, rate?.scenario ?? rate?.platform), "stacked optional"],
     ["State", (cluster) => [ui.badge(cluster.state), ui.detail(issueLink(cluster))]],
   ]);
 }

@@ -88,7 +88,7 @@ function probesCard(observations, query) {
     shown.length === 0 ? ui.note("Nothing has run yet. ", ui.link("/workers", "See the workers and the queue"), ".") : ui.table(shown, [
       ["Phase", ({ phase }) => phase],
       ["Commit", ({ commit }) => ui.commit(commit)],
-      ["Scenario", ({ scenario, stress }) => h("span", { title: stress.join(" ") }, scenario ?? ui.nothing())],
+      ["Stress", ({ scenario, stress }) => (stress.length ? h("span", { title: scenario }, ui.chips(stress)) : ui.nothing()), "optional"],
       ["Hits", result],
       ["Setup", ({ setup_seconds: seconds, built }) => [built && h("span", "sub", "built, "), format.duration(seconds)], "number optional"],
       ["Running", ({ run_seconds: seconds }) => format.duration(seconds), "number"],
@@ -103,7 +103,7 @@ function findings({ command, workarounds = [], other_failures: others = [] }) {
     command && ui.card("Make it fail", null, ui.commandBox(command)),
     workarounds.length > 0 && ui.card("It goes away with", null, ui.list(workarounds.map(ui.chips))),
     others.length > 0 && ui.card("Other failures that it met", null, ui.list(others.map(({ cluster, signature, failures }) =>
-      h("div", "pair", ui.clusterLink(cluster, signature), h("span", "sub", format.number(failures)))))),
+      ui.counted(ui.clusterLink(cluster, signature), failures)))),
   ];
 }
 

@@ -10,6 +10,10 @@ import * as ui from "../widgets.js";
 const REFRESH_MS = 2000;
 /** So that one failure in a thousand runs still stands out. */
 const LEAST_HEAT = 0.2;
+const UNNAMED_TEST = "The project's test";
+
+/** @type {{key: string, choices: [string, string][]}} */
+let menu = { key: "", choices: [] };
 
 /** @param {Night["cells"][number]} cell */
 function tile({ platform, scenario, hunt, state, note, runs, failures }) {
@@ -23,21 +27,43 @@ function tile({ platform, scenario, hunt, state, note, runs, failures }) {
 /** @param {string} test @param {Night["cells"]} cells */
 function testCard(test, cells) {
   const clusters = [...new Set(cells.flatMap((cell) => cell.clusters))];
-  return ui.card(test || "The project's test", clusters.length > 0 && ui.detail("Clusters", ...clusters.map((id) => ui.clusterLink(id))),
+  return ui.card(test || UNNAMED_TEST, clusters.length > 0 && ui.detail("Clusters", ...clusters.map((id) => ui.clusterLink(id))),
     heatMap(cells.map(tile), "Scenario"));
 }
 
-/** Tests that failed come first. @param {Night} night */
+/** Tests that failed come first, and those with nothing to show share one card. @param {Night} night */
 function matrix({ cells }) {
-  const failures = (/** @type {Night["cells"]} */ some) => some.reduce((sum, cell) => sum + cell.failures, 0);
-  return [...Map.groupBy(cells, ({ test }) => test)]
-    .sort(([, some], [, others]) => failures(others) - failures(some)).map(([test, some]) => testCard(test, some));
+  const tests = [...Map.groupBy(cells, ({ test }) => test)].map(([test, own]) => ({
+    test, own, failures: format.sum(own, (cell) => cell.failures), ended: own.every(({ state }) => state === "finished"),
+  })).sort((one, other) => other.failures - one.failures);
+  const quiet = tests.filter(({ failures, ended }) => ended && !failures);
+  return [
+    tests.filter(({ failures, ended }) => failures || !ended).map(({ test, own }) => testCard(test, own)),
+    quiet.length > 0 && ui.card("Passed everywhere", null, ui.table(quiet, [
+      ["Test", ({ test }) => test || UNNAMED_TEST, "wide"],
+      ["Cells", ({ own }) => own.length, "number"],
+      ["Runs", ({ own }) => format.number(format.sum(own, ({ runs }) => runs)), "number"],
+    ])),
+  ];
+}
+
+/** Nights can be large, so the earlier ones are fetched again only when a new one starts. @param {string | null} project @param {number | undefined} latest */
+async function choices(project, latest) {
+  if (menu.key !== `${project} ${latest}`) {
+    /** @type {Reply<"/api/v1/nightly">} */
+    const { nights } = await get("/nightly", { project });
+    menu = {
+      key: `${project} ${latest}`,
+      choices: nights.map((night) => [String(night.id), `${format.day(night.created_at)}: night ${night.id} of ${night.project}`]),
+    };
+  }
+  return menu.choices;
 }
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function nightlyPage({ query, project }) {
   /** @type {Reply<"/api/v1/nightly">} */
-  const { nights } = await get("/nightly", { project });
+  const { nights } = await get("/nightly", { project, limit: 1 });
   const id = query.get("night");
   /** @type {Night | undefined} */
   const night = id ? await get(`/nightly/${encodeURIComponent(id)}`) : nights[0];
@@ -54,8 +80,7 @@ export async function nightlyPage({ query, project }) {
       ui.heading(`Night ${night.id} of ${night.project}`, [
         ui.badge(night.state), ui.commit(night.commit), ui.time(night.created_at),
         h("span", {}, `${failing} of ${format.count(night.cells.length, "cell")} had failures`), night.note && h("span", {}, night.note),
-      ], ui.chooser(query, "night", [["", "The latest night"], ...nights.map((each) =>
-        /** @type {[string, string]} */ ([String(each.id), `${format.day(each.created_at)}: night ${each.id} of ${each.project}`]))])),
+      ], ui.chooser(query, "night", [["", "The latest night"], ...await choices(project, nights[0]?.id)])),
       matrix(night),
     ],
   };

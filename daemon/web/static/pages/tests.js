@@ -8,8 +8,6 @@ import { nothingIngested } from "./clusters.js";
 /** @import {Reply, View, Visit} from "../../types.js" */
 /** @typedef {Reply<"/api/v1/tests/history">["results"][number]} Result */
 
-const SHOWN_RESULTS = 20;
-
 /** @param {Result} result */
 function verdict({ passed, failed }) {
   return failed ? (passed ? "passed on a retry" : "failed") : "passed";
@@ -18,11 +16,11 @@ function verdict({ passed, failed }) {
 /** @param {Result[]} results newest first */
 function resultsCard(results) {
   const failed = results.filter((result) => result.failed);
-  return ui.card(`Latest ${format.count(results.length, "result")}`, "Oldest first",
+  return ui.card(`Latest ${format.count(results.length, "result")}`, `${failed.length} failed`,
     h("div", { class: "strip", role: "img", "aria-label": `${failed.length} of them failed` }, results.toReversed().map((result) =>
       h("span", { class: result.failed ? "bad" : "", title: [verdict(result), result.platform, format.age(result.created_at)].filter(Boolean).join(" · ") }))),
-    ui.table(results.slice(0, SHOWN_RESULTS), [
-      ["Result", (result) => ui.badge(verdict(result), result.failed ? "bad" : "good")],
+    failed.length > 0 && ui.table(failed, [
+      ["Result", (result) => ui.badge(verdict(result), "bad")],
       ["When", ({ created_at: time }) => ui.time(time)],
       ["Job", ({ url, job }) => ui.outsideLink(url, job ?? "CI"), "optional"],
       ["Platform", ({ platform }) => platform ?? ui.nothing()],
@@ -42,7 +40,7 @@ async function testPage({ query, project }) {
       h("div", "columns",
         h("div", {}, ciRateCard(test, query, test.name), test.results.length > 0 && resultsCard(test.results)),
         h("div", {}, ui.card("How it fails", null, test.clusters.length === 0 ? ui.note("It has never failed.") : ui.list(test.clusters.map(({ id, signature, failures }) =>
-          h("div", "pair", ui.clusterLink(id, signature), h("span", "sub", format.number(failures)))))))),
+          ui.counted(ui.clusterLink(id, signature), failures)))))),
     ],
   };
 }

@@ -8,11 +8,6 @@ import * as ui from "../widgets.js";
 
 const REFRESH_MS = 2000;
 
-/** @template R @param {R[]} rows @param {(row: R) => number} value */
-function total(rows, value) {
-  return format.number(rows.reduce((sum, row) => sum + value(row), 0));
-}
-
 /** @param {Fleet} fleet */
 function workersCard({ workers }) {
   if (workers.length === 0) {
@@ -20,7 +15,7 @@ function workersCard({ workers }) {
       `heisen-worker --server ${location.origin} --token-file worker.token`));
   }
   return ui.card("Workers", null, ui.table(workers, [
-    ["Name", ({ name, host, pool, fault }) => [name, ui.detail(host, pool && `pool ${pool}`, fault)], "wide"],
+    ["Name", ({ name, host, pool, fault }) => [name, ui.detail(host, pool && `pool ${pool}`, fault)]],
     ["State", ({ state }) => ui.badge(state)],
     ["Platforms", ({ platforms, labels }) => ui.chips([...platforms.map(({ name, emulated }) => name + (emulated ? " (emulated)" : "")), ...labels]), "optional"],
     ["Working on", ({ jobs }) => (jobs.length ? ui.detail(...[...new Set(jobs.map(({ hunt }) => hunt))].map((hunt) => ui.huntLink(hunt))) : ui.nothing())],
@@ -61,9 +56,9 @@ export async function workersPage({ project }) {
       ui.heading("Workers", "The machines that build commits and rerun tests."),
       h("dl", "stats",
         ui.stat("Workers", format.number(workers.length)),
-        ui.stat("Slots in use", `${total(workers, ({ busy }) => busy)} of ${total(workers, ({ slots }) => slots)}`),
-        ui.stat("Hunts running", total(queue, ({ hunts }) => hunts)),
-        ui.stat("Jobs waiting", total(queue, ({ waiting }) => waiting))),
+        ui.stat("Slots in use", `${format.sum(workers, ({ busy }) => busy)} of ${format.sum(workers, ({ slots }) => slots)}`),
+        ui.stat("Hunts running", format.sum(queue, ({ hunts }) => hunts)),
+        ui.stat("Jobs waiting", format.sum(queue, ({ waiting }) => waiting))),
       workersCard(fleet), queueCard(fleet), poolsCard(fleet),
     ],
   };
