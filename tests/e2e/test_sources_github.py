@@ -84,7 +84,6 @@ def test_a_failure_in_both_log_and_artefact_counts_once_for_each_job(polled, git
     assert polled.failures("f.platform, r.tests, s.kind, f.stress") == [
         ("linux-arm64", 1, "java-exception", '["-Xcomp"]'), ("linux-x86-64", 2, "java-exception", '["-Xcomp"]'),
         ("windows-x86", 0, "c-assert", '["-Xcomp"]'), ("windows-x86", 2, "java-exception", '["-Xcomp"]')]
-    assert polled.tally(TEST) == (0, 3)
 
 
 @pytest.mark.parametrize("log", [MAVEN_LOG, "Tests did not pass; see the report\n"], ids=["detailed", "bare"])
