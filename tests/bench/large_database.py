@@ -1,0 +1,132 @@
+"""A database with half a year of a large project's history.
+
+heisen itself creates the signatures. The rest is written in bulk, roll-ups included, as ingest would have left it.
+Clusters follow Zipf's law, the hottest of them fail all over the suite, and one test is in every report.
+"""
+
+import itertools
+import json
+import random
+import sqlite3
+import time
+from contextlib import closing
+
+CLUSTERS, FAILURES, TESTS, REPORTS, TESTS_PER_REPORT = 20_000, 1_000_000, 20_000, 200_000, 50
+SUITES = TESTS // TESTS_PER_REPORT
+DAYS, WIDE_CLUSTERS, HUNTS, OBSERVATIONS_PER_HUNT = 180, 5, 4_000, 40
+PLATFORMS = ["linux-x86-64", "linux-arm64", "linux-arm", "windows-x86-64", "windows-x86"]
+WORDS = ("socket queue buffer thread timer parser cache stream handle frame heap lock index table token route block "
+         "node range scope value entry state event").split()
+
+
+def words(number, separator):
+    return separator.join(WORDS[number // len(WORDS) ** place % len(WORDS)] for place in range(4))
+
+
+def test_name(number):
+    return f"Product.{words(number, '.').title()}Tests.HandlesCase{number}"
+
+
+def failure_text(number):
+    name = words(number, "_")
+    return (f"starting the {name} check\nsuite: src/{WORDS[number % len(WORDS)]}.c:41: {name}_update: "
+            f"Assertion `{name}->count <= {name}->capacity' failed.\n")
+
+
+def junit(failing, passing=()):
+    """failing maps a test's number to its cluster's."""
+    cases = [f'<testcase name="{test_name(test)}"><failure><![CDATA[{failure_text(cluster)}]]></failure></testcase>'
+             for test, cluster in failing.items()] + [f'<testcase name="{test_name(test)}"/>' for test in passing]
+    return f'<?xml version="1.0"?><testsuite>{"".join(cases)}</testsuite>'
+
+
+def add_reports(db, rng):
+    start = int(time.time()) - DAYS * 86400
+    for table in "failures", "test_results", "reports", "tallies", "test_days", "hit_days":
+        db.execute(f"DELETE FROM {table}")
+    db.executemany(
+        "INSERT INTO reports VALUES (?, 1, ?, 'results.xml', ?, ?, 'test', ?, 1, ?, ?, ?, 0, ?, 0, 0, ?)",
+        ((n, f"{rng.getrandbits(128):032x}", f"{n // 40:040x}", f"topic-{n // 40}" if n // 40 % 5 == 0 else "main",
+          str(n // 40), rng.choice(PLATFORMS), f"https://ci.example/runs/{n // 40}", n // 40 % 5 == 0, TESTS_PER_REPORT,
+          start + n * DAYS * 86400 // REPORTS) for n in range(1, REPORTS + 1)))
+    db.execute(f"UPDATE projects SET reports = {REPORTS}")
+    db.execute("INSERT INTO test_results SELECT 1, id, 1, 0 FROM reports")
+    db.execute(f"""WITH RECURSIVE rounds (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM rounds WHERE n + 1 < {REPORTS // SUITES})
+                   INSERT INTO test_results SELECT t.id, n * {SUITES} + t.id % {SUITES} + 1, 1, 0
+                   FROM tests t CROSS JOIN rounds WHERE t.id > 1 ORDER BY t.id""")
+
+
+def add_failures(db, rng):
+    weights = list(itertools.accumulate(1 / rank for rank in range(1, CLUSTERS + 1)))
+    signatures = [*range(1, CLUSTERS + 1), *rng.choices(range(1, CLUSTERS + 1), cum_weights=weights, k=FAILURES - CLUSTERS)]
+
+    def place(signature):
+        test = rng.randrange(2, TESTS + 1) if signature <= WIDE_CLUSTERS and rng.random() < 0.5 else signature
+        suite = rng.randrange(SUITES) if test == 1 else test % SUITES
+        stress = [f"JIT_STRESS={rng.randrange(8)}"] if rng.random() < 0.3 else []
+        return signature, test, rng.randrange(REPORTS // SUITES) * SUITES + suite + 1, json.dumps(stress)
+
+    db.execute("CREATE TEMP TABLE planned (signature, test, report, stress)")
+    db.executemany("INSERT INTO planned VALUES (?, ?, ?, ?)", sorted(map(place, signatures), key=lambda row: row[2]))
+    db.executescript(f"""
+        INSERT INTO evidence SELECT {CLUSTERS} + p.rowid, line, context, excerpt FROM planned p CROSS JOIN evidence e
+        ON e.id = signature;
+        INSERT INTO failures (signature_id, evidence_id, report_id, test_id, platform, arch, stress, created_at)
+        SELECT signature, {CLUSTERS} + p.rowid, report, test, platform, substr(platform, instr(platform, '-') + 1), stress,
+               created_at FROM planned p CROSS JOIN reports r ON r.id = report;
+        UPDATE test_results SET passed = 0, failed = 1 WHERE (test_id, report_id) IN (SELECT test, report FROM planned);""")
+
+
+def add_roll_ups(db):
+    facets = {"arch": "arch", "branch": "branch", "day": "r.created_at / 86400", "test": "test_id",
+              "scenario": "json_array(arch, json(stress))"}
+    for facet, value in facets.items():
+        db.execute(f"""INSERT INTO tallies SELECT signature_id, '{facet}', {value}, count(*), 0
+                       FROM failures f NOT INDEXED JOIN reports r ON r.id = report_id GROUP BY 1, 3""")
+    db.executescript("""
+        INSERT INTO test_days SELECT created_at / 86400, test_id, platform, sum(passed), sum(t.failed)
+        FROM test_results t CROSS JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3;
+        INSERT INTO hit_days SELECT r.created_at / 86400, test_id, r.platform, signature_id, count(*)
+        FROM failures JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3, 4;
+        UPDATE signatures SET (failures, first_seen, last_seen, impact) = (
+            SELECT count(*), min(created_at), max(created_at),
+                   (ln(sum(pow(2, (created_at / 86400 - unixepoch() / 86400) / 7.0))) + unixepoch() / 86400 * ln(2) / 7)
+            FROM failures WHERE signature_id = signatures.id);""")
+
+
+def add_hunts(db):
+    """The hottest clusters have each had a hunt, and have an issue."""
+    db.execute(f"""
+        INSERT INTO hunts (id, project_id, cluster_id, goal, origin, platform, emulated, spec, commands, seed,
+                           budget_seconds, state, served_ms, belief, verdict, culprit, confidence, ended_at)
+        SELECT id, 1, cluster_id, 'culprit', 'automatic', 'linux-arm', 0,
+               json_object('new', printf('%040x', 0), 'profile', hex(zeroblob(3000))), id, id, 3600, 'finished', 0,
+               json_object('distribution', hex(zeroblob(500))), iif(id % 2, 'culprit', 'no-change'),
+               iif(id % 2, printf('%040x', id), NULL), 0.98, last_seen FROM signatures WHERE id <= {HUNTS}""")
+    db.executescript(f"""
+        WITH RECURSIVE steps (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM steps WHERE n + 1 < {OBSERVATIONS_PER_HUNT})
+        INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, worker, host, concurrency,
+                                  phase, stress, probe, status, runs, passes, run_seconds, setup_seconds, built)
+        SELECT id, id * {OBSERVATIONS_PER_HUNT} + n, commands, printf('%040x', iif(n < 8, 0, n)), platform, 0, 'worker', 'host', 4,
+               iif(n < 8, 'measure', 'bisect'), '[]', '{{"variant":{{"seed":1}}}}', 'ran', 20, 20 - n % 2, 60, 5, 0
+        FROM hunts CROSS JOIN steps;
+        INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at)
+        SELECT hunt_id, hunt_id, id, 1, platform, '[]', created_at FROM observations WHERE passes < runs;
+        UPDATE signatures SET rerun_failures = {OBSERVATIONS_PER_HUNT // 2} WHERE id <= {HUNTS};
+        INSERT INTO issues (cluster_id, tracker, origin, state, number, url)
+        SELECT cluster_id, 'tracker', 'filed', iif(id % 3, 'open', 'fixed'), id, 'https://git.example/issues/' || id FROM hunts;""")
+
+
+def generate(heisen, seed=1):
+    """Signature n, from 1, fails test n most often."""
+    for first in range(1, CLUSTERS + 1, 500):
+        heisen.run("ingest", "--backfill", "-", input=junit({n: n for n in range(first, first + 500)}))
+    rng = random.Random(seed)
+    with closing(sqlite3.connect(heisen.db)) as db:
+        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000")
+        assert db.execute("SELECT count(*) FROM signatures").fetchone() == (CLUSTERS,)
+        add_reports(db, rng)
+        add_failures(db, rng)
+        add_roll_ups(db)
+        add_hunts(db)
+        db.execute("PRAGMA journal_mode = WAL")
