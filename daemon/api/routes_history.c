@@ -17,12 +17,8 @@ static int read_first_day(int64_t *first_day, const struct request *request, str
 
 static json_t *failures_by_day(struct db *db, const char *cluster_id, int64_t first_day)
 {
-    return db_rows(
-        db,
-        "SELECT date(t.value * ?, 'unixepoch') AS day, sum(t.failures) AS failures FROM signatures s"
-        " JOIN tallies t ON t.signature_id = s.id WHERE s.cluster_id = ? AND t.facet = 'day' AND t.value >= ?"
-        " GROUP BY t.value ORDER BY t.value",
-        SECONDS_PER_DAY, cluster_id, first_day);
+    return db_rows(db, "SELECT day, failures FROM cluster_days WHERE cluster_id = ? AND day >= date(?, 'unixepoch') ORDER BY day",
+                   cluster_id, first_day * SECONDS_PER_DAY);
 }
 
 static int get_cluster_history(json_t **reply, struct request *request, struct error *err)

@@ -2,14 +2,11 @@
 
 json_t *failure_view(struct db *db, int64_t id)
 {
-    return db_row(
-        db,
-        "SELECT f.id, e.line AS signature, unzstd(e.excerpt) AS excerpt, t.name AS test, f.platform, f.arch,"
-        " f.stress AS \"stress:json\", coalesce(r.commit_id, o.commit_id) AS \"commit\", r.branch, r.job, r.run,"
-        " r.attempt, r.url, r.file, coalesce(r.pull_request, 0) AS \"pull_request:bool\", o.hunt_id AS hunt, f.created_at"
-        " FROM failures f JOIN evidence e ON e.id = f.evidence_id LEFT JOIN reports r ON r.id = f.report_id"
-        " LEFT JOIN observations o ON o.id = f.observation_id LEFT JOIN tests t ON t.id = f.test_id WHERE f.id = ?",
-        id);
+    return db_row(db,
+                  "SELECT id, signature, (SELECT unzstd(excerpt) FROM evidence WHERE id = evidence_id) AS excerpt, test, platform,"
+                  " arch, stress AS \"stress:json\", commit_id AS \"commit\", branch, job, run, attempt, url, file,"
+                  " pull_request AS \"pull_request:bool\", hunt_id AS hunt, created_at FROM failure_details WHERE id = ?",
+                  id);
 }
 
 json_t *failure_list(struct db *db, const char *cluster_id, bool with_reruns, int64_t before, int64_t limit)

@@ -42,11 +42,11 @@ CREATE INDEX clusters_muted ON clusters (id) WHERE muted;
 CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
 SELECT id, 1, 'muted' FROM clusters WHERE muted AND merged_into IS NULL
 UNION ALL
-SELECT c.current_id, 2, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
+SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
 UNION ALL
-SELECT cluster_id, 3, 'fixed' FROM cluster_issues WHERE state = 'fixed'
+SELECT cluster_id, 2, 'fixed' FROM cluster_issues WHERE state = 'fixed'
 UNION ALL
-SELECT c.current_id, 3, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
+SELECT c.current_id, 2, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
 AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
 UNION ALL
 SELECT c.current_id, 4, 'blamed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id
@@ -71,3 +71,20 @@ SELECT project_id, count(*) AS clusters, sum(failures) AS failures, sum(rerun_fa
 FROM (SELECT project_id, sum(failures) AS failures, sum(rerun_failures) AS rerun_failures, max(last_seen) AS last_seen
       FROM signatures WHERE failures + rerun_failures > 0 GROUP BY cluster_id)
 GROUP BY project_id;
+
+CREATE VIEW cluster_days AS
+SELECT s.cluster_id, date(t.value * 86400, 'unixepoch') AS day, sum(t.failures) AS failures
+FROM signatures s JOIN tallies t ON t.signature_id = s.id AND t.facet = 'day' GROUP BY 1, 2;
+
+CREATE VIEW failure_details AS
+SELECT f.id, s.cluster_id, p.name AS project, e.line AS signature, t.name AS test, f.platform, f.arch, f.stress,
+       coalesce(r.commit_id, o.commit_id) AS commit_id, r.branch, r.job, r.run, r.attempt, r.url, r.file,
+       coalesce(r.pull_request, 0) AS pull_request, o.hunt_id, f.created_at, f.evidence_id
+FROM failures f JOIN signatures s ON s.id = f.signature_id JOIN projects p ON p.id = s.project_id
+JOIN evidence e ON e.id = f.evidence_id LEFT JOIN reports r ON r.id = f.report_id
+LEFT JOIN observations o ON o.id = f.observation_id LEFT JOIN tests t ON t.id = f.test_id;
+
+CREATE VIEW test_history AS
+SELECT p.name AS project, t.name AS test, nullif(d.platform, '') AS platform, date(d.day * 86400, 'unixepoch') AS day,
+       d.passed, d.failed
+FROM test_days d JOIN tests t ON t.id = d.test_id JOIN projects p ON p.id = t.project_id;
