@@ -16,7 +16,8 @@ static int read_log(GPtrArray *failures, struct cli *cli, const char *path, stru
         return error_from_errno(err, "cannot read %s", path);
     struct config *config = app_config(app);
     struct report report;
-    int rc = report_read(&report, file, config->rules, &(struct scan_context){.known_failed = true}, err);
+    int rc =
+        report_read(&report, file, config_rules(config), &(struct scan_context){.known_failed = true}, err);
     config_unref(config);
     fclose(file);
     if (rc < 0)

@@ -161,7 +161,8 @@ int recluster(json_t **changes, int64_t *cursor, struct app *app, const char *pr
     *changes = json_array();
     do
         rc = next_signature(cursor, app->store, project, err);
-    while (rc == 0 && *cursor && (rc = redo_signature(*changes, app, config->rules, *cursor, err)) == 0 &&
+    while (rc == 0 && *cursor &&
+           (rc = redo_signature(*changes, app, config_rules(config), *cursor, err)) == 0 &&
            clock_now_ms() < deadline_ms);
     config_unref(config);
     return rc;

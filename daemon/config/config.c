@@ -112,7 +112,8 @@ static int compile_rules(struct config *config, struct error *err)
             break;
         json_array_append_new(documents, document);
     }
-    if (rc == 0)
+    /* Mistakes in the operator's rules must show now. The built-in ones alone can wait for config_rules(). */
+    if (rc == 0 && json_array_size(documents))
         rc = rules_compile(&config->rules, documents, err);
     json_decref(documents);
     return rc;
@@ -176,6 +177,19 @@ void config_unref(struct config *config)
 {
     if (config)
         g_atomic_rc_box_release_full(config, config_clear);
+}
+
+const struct rules *config_rules(const struct config *config)
+{
+    struct rules **kept = (struct rules **)&config->rules;
+    if (g_once_init_enter(kept)) {
+        struct rules *rules;
+        struct error err;
+        if (rules_compile(&rules, NULL, &err) < 0)
+            g_error("the built-in rules: %s", err.message);
+        g_once_init_leave(kept, rules);
+    }
+    return *kept;
 }
 
 const json_t *config_project(const struct config *config, const char *name)

@@ -258,7 +258,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     receipt.job = json_copy(job);
     receipt.message = clean_message(message);
     runs_read(&receipt.runs, strcmp(receipt.status, "done") == 0 ? result : NULL,
-              json_object_get(job, "spec"), config->rules);
+              json_object_get(job, "spec"), config_rules(config));
     rc = store_receipt(counted, app, &receipt, err);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);
