@@ -14,15 +14,14 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
         .states = request_text(request, "state"),
         .test = request_text(request, "test"),
         .words = request_text(request, "q"),
-        .sort = request_text(request, "sort"),
     };
     if (arch && !filter.arch)
         return error_set(err, ERR_USAGE, "arch: expected x86-64, x86, arm or arm64, found '%s'", arch);
-    int64_t limit;
-    if (request_project(&filter.project, request, err) < 0 || paging_limit(&limit, request, err) < 0 ||
+    struct cluster_page page = {request_text(request, "sort"), request_text(request, "cursor")};
+    if (request_project(&filter.project, request, err) < 0 || paging_limit(&page.limit, request, err) < 0 ||
         request_since(&filter.since, request, err) < 0)
         return -1;
-    return cluster_list(reply, request->db, &filter, request_text(request, "cursor"), limit, err);
+    return cluster_list(reply, request->db, &filter, &page, err);
 }
 
 static int get_cluster(json_t **reply, struct request *request, struct error *err)

@@ -17,8 +17,10 @@ static int read_first_day(int64_t *first_day, const struct request *request, str
 
 static json_t *failures_by_day(struct db *db, const char *cluster_id, int64_t first_day)
 {
-    return db_rows(db, "SELECT day, failures FROM cluster_days WHERE cluster_id = ? AND day >= date(?, 'unixepoch') ORDER BY day",
-                   cluster_id, first_day * SECONDS_PER_DAY);
+    return db_rows(
+        db,
+        "SELECT day, failures FROM cluster_days WHERE cluster_id = ? AND day >= date(?, 'unixepoch') ORDER BY day",
+        cluster_id, first_day * SECONDS_PER_DAY);
 }
 
 static int get_cluster_history(json_t **reply, struct request *request, struct error *err)
@@ -32,7 +34,7 @@ static int get_cluster_history(json_t **reply, struct request *request, struct e
     const char *id = subject.cluster_id = json_get_text(cluster, "id", NULL);
     *reply = db_row(
         db,
-        "SELECT id AS cluster, project, signature, coalesce(?, test) AS test FROM cluster_overview WHERE id = ?",
+        "SELECT id AS cluster, project, signature, coalesce(?, test) AS test FROM cluster_totals WHERE id = ?",
         request_text(request, "test"), id);
     const char *test = json_get_text(*reply, "test", NULL);
     subject.test_id = test_find(db, json_get_text(cluster, "project", NULL), test);

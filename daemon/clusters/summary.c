@@ -40,13 +40,14 @@ static json_t *culprit(struct db *db, const char *id)
 json_t *cluster_summary(struct db *db, const char *id)
 {
     int64_t today = clock_today(), first_day = today - RECENT_DAYS + 1;
-    json_t *cluster =
-        db_row(db,
-               "SELECT id, project, signature, kind, failures, rerun_failures, first_seen, last_seen,"
-               " muted AS \"muted:bool\", infrastructure AS \"infrastructure:bool\", state, test,"
-               " (SELECT total(exp(impact - ?2)) FROM signatures WHERE cluster_id = ?1) AS impact"
-               " FROM cluster_overview WHERE id = ?1",
-               id, (double)today * IMPACT_DECAY_PER_DAY);
+    json_t *cluster = db_row(
+        db,
+        "SELECT id, project, signature, kind, failures, rerun_failures, first_seen, last_seen,"
+        " muted AS \"muted:bool\", infrastructure AS \"infrastructure:bool\", test,"
+        " coalesce((SELECT state FROM cluster_marks WHERE cluster_id = ?1 ORDER BY precedence), 'seen') AS state,"
+        " (SELECT total(exp(impact - ?2)) FROM signatures WHERE cluster_id = ?1) AS impact"
+        " FROM cluster_totals WHERE id = ?1",
+        id, (double)today * IMPACT_DECAY_PER_DAY);
     struct ci_subject subject = {
         .test_id =
             test_find(db, json_get_text(cluster, "project", NULL), json_get_text(cluster, "test", NULL)),

@@ -7,31 +7,24 @@
 
 enum { MAX_COUNTS = 20, MAX_SCENARIO_COUNTS = 100, MAX_HUNTS = 12, MAX_EVENTS = 100 };
 
-/* The most frequent values of a facet. */
-#define COUNTS(facet)                                                                                          \
-    " FROM (SELECT t.value, sum(t.failures) AS failures, sum(t.rerun_failures) AS rerun_failures"              \
-    "  FROM signatures s JOIN tallies t ON t.signature_id = s.id WHERE s.cluster_id = ? AND t.facet = '" facet \
-    "'"                                                                                                        \
-    "  GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1 LIMIT ?)"
+/* The ?3 most frequent values of the facet ?2 in the cluster ?1. */
+#define FROM_COUNTS                                                                                             \
+    " FROM (SELECT t.value, sum(t.failures) AS failures, sum(t.rerun_failures) AS rerun_failures"               \
+    " FROM signatures s CROSS JOIN tallies t ON t.signature_id = s.id WHERE s.cluster_id = ?1 AND t.facet = ?2" \
+    " GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1 LIMIT ?3)"
 
-static void add_counts(json_t *cluster, struct db *db, const char *id)
-{
-    json_object_set_new(
-        cluster, "tests",
-        db_rows(db,
-                "SELECT (SELECT name FROM tests WHERE id = value) AS name, failures, rerun_failures" COUNTS(
-                    "test"),
-                id, MAX_COUNTS));
-    json_object_set_new(cluster, "branches",
-                        db_rows(db, "SELECT value AS branch, failures" COUNTS("branch"), id, MAX_COUNTS));
-    json_object_set_new(
-        cluster, "arches",
-        db_rows(db, "SELECT value AS arch, failures, rerun_failures" COUNTS("arch"), id, MAX_COUNTS));
-    json_object_set_new(
-        cluster, "scenarios",
-        db_rows(db, "SELECT value ->> 0 AS arch, value -> 1 AS \"stress:json\", failures" COUNTS("scenario"),
-                id, MAX_SCENARIO_COUNTS));
-}
+static const struct {
+    const char *key, *facet, *query;
+    int most;
+} counts[] = {
+    {"tests", "test",
+     "SELECT (SELECT name FROM tests WHERE id = value) AS name, failures, rerun_failures" FROM_COUNTS,
+     MAX_COUNTS},
+    {"branches", "branch", "SELECT value AS branch, failures" FROM_COUNTS, MAX_COUNTS},
+    {"arches", "arch", "SELECT value AS arch, failures, rerun_failures" FROM_COUNTS, MAX_COUNTS},
+    {"scenarios", "scenario",
+     "SELECT value ->> 0 AS arch, value -> 1 AS \"stress:json\", failures" FROM_COUNTS, MAX_SCENARIO_COUNTS},
+};
 
 static json_t *hunts_of(struct db *db, const char *id)
 {
@@ -100,7 +93,9 @@ json_t *cluster_view(struct db *db, const char *id)
                 " WHERE c.current_id = ? ORDER BY e.id DESC LIMIT ?",
                 id, MAX_EVENTS));
     json_object_set_new(cluster, "similar", cluster_similar(db, id));
-    add_counts(cluster, db, id);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        json_object_set_new(cluster, counts[i].key,
+                            db_rows(db, counts[i].query, id, counts[i].facet, counts[i].most));
     add_findings(cluster);
     return cluster;
 }

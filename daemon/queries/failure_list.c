@@ -2,11 +2,12 @@
 
 json_t *failure_view(struct db *db, int64_t id)
 {
-    return db_row(db,
-                  "SELECT id, signature, (SELECT unzstd(excerpt) FROM evidence WHERE id = evidence_id) AS excerpt, test, platform,"
-                  " arch, stress AS \"stress:json\", commit_id AS \"commit\", branch, job, run, attempt, url, file,"
-                  " pull_request AS \"pull_request:bool\", hunt_id AS hunt, created_at FROM failure_details WHERE id = ?",
-                  id);
+    return db_row(
+        db,
+        "SELECT id, signature, (SELECT unzstd(excerpt) FROM evidence WHERE id = evidence_id) AS excerpt, test, platform,"
+        " arch, stress AS \"stress:json\", commit_id AS \"commit\", branch, job, run, attempt, url, file,"
+        " pull_request AS \"pull_request:bool\", hunt_id AS hunt, created_at FROM failure_details WHERE id = ?",
+        id);
 }
 
 json_t *failure_list(struct db *db, const char *cluster_id, bool with_reruns, int64_t before, int64_t limit)

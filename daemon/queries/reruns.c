@@ -4,14 +4,19 @@
 
 enum { LATEST_HUNTS = 12 };
 
-/* Observations of the latest ?2 hunts of the cluster ?1, added up where nothing sets them apart. */
-#define WITH_SUMS                                                                                                                                    \
-    "WITH o AS MATERIALIZED (SELECT o.id, hunt_id, commit_id, o.platform, o.emulated, o.phase, scenario, stress, o.runs, hits, passes,"              \
-    "  run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits o WHERE status = 'ran' AND o.runs > 0 AND hunt_id IN" \
-    "  (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1 ORDER BY h.id DESC LIMIT ?2)),"                      \
-    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, phase = 'measure' AS unbiased,"                                      \
-    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds, min(id) AS first_id"                                \
-    "  FROM o WHERE phase <> 'minimise' GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
+/* The ?2 latest hunts of the cluster ?1. The many of nightly runs must not crowd out the others. */
+#define FROM_LATEST_HUNTS \
+    " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1" \
+    " ORDER BY h.origin = 'nightly', h.id DESC LIMIT ?2"
+/* Their observations, added up where nothing sets them apart. */
+#define WITH_SUMS                                                                                               \
+    "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs," \
+    "  hits, passes, run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits"   \
+    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                                \
+    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, phase = 'measure' AS unbiased," \
+    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"               \
+    "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                    \
+    "  GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
 #define RATE_COLUMNS                                                                               \
     "hunt_id AS hunt, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario," \
     " stress AS \"stress:json\", hits, passes, seconds"
@@ -27,16 +32,25 @@ static json_t *with_rates(json_t *rows)
 /* The best of a night's many small batches overstates the rate, so it is the last resort. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id)
 {
-    json_t *row =
-        db_row(db,
-               "SELECT " RATE_COLUMNS ", hits + passes + others AS runs, others, 1 AS \"unbiased:bool\""
-               " FROM rerun_rates WHERE cluster_id = ? AND hits > 0"
-               " ORDER BY (SELECT origin = 'nightly' FROM hunts WHERE id = hunt_id),"
-               " 1.0 * hits / (hits + passes) DESC, hunt_id DESC LIMIT 1",
-               cluster_id);
-    if (row)
-        rate_annotate(row);
-    return row;
+    json_t *hunts = db_rows(db, "SELECT h.id, h.origin = 'nightly' AS nightly" FROM_LATEST_HUNTS, cluster_id, LATEST_HUNTS);
+    json_t *best = NULL;
+    JSON_EACH (hunt, hunts) {
+        if (best && json_get_bool(hunt, "nightly"))
+            break;
+        json_t *rates = with_rates(db_rows(db,
+                                           "SELECT " RATE_COLUMNS
+                                           ", hits + passes + others AS runs, others, 1 AS \"unbiased:bool\""
+                                           " FROM rerun_rates WHERE hunt_id = ?",
+                                           json_get_int(hunt, "id", 0)));
+        JSON_EACH (rate, rates)
+            if (json_get_real(rate, "rate", 0) > json_get_real(best, "rate", 0)) {
+                json_decref(best);
+                best = json_incref(rate);
+            }
+        json_decref(rates);
+    }
+    json_decref(hunts);
+    return best;
 }
 
 json_t *reruns_history(struct db *db, const char *cluster_id)

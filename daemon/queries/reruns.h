@@ -4,7 +4,7 @@
 
 #include "daemon/store/db.h"
 
-/* The highest unbiased rate that had a hit, or NULL. */
+/* The highest unbiased rate of a cluster's latest hunts; NULL if none had a hit. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id);
 /* {commits, scenarios} of a cluster's latest hunts. */
 json_t *reruns_history(struct db *db, const char *cluster_id);

@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 #include <string.h>
 
-#include "daemon/store/compress.h"
+#include "daemon/store/functions.h"
 
 /* Another process may hold the write lock for as long as a large report takes to store. */
 enum { BUSY_TIMEOUT_MS = 60000 };
@@ -34,37 +34,6 @@ int db_take_error(struct db *db, struct error *err)
     return -1;
 }
 
-/* unzstd(blob): the text that compress_bytes() packed. */
-static void sql_unzstd(sqlite3_context *context, int count, sqlite3_value **args)
-{
-    if (sqlite3_value_type(args[0]) == SQLITE_NULL)
-        return;
-    GBytes *text = decompress_bytes(sqlite3_value_blob(args[0]), sqlite3_value_bytes(args[0]), G_MAXINT32);
-    if (!text) {
-        sqlite3_result_error(context, "damaged compressed text", -1);
-        return;
-    }
-    const char *data = g_bytes_get_data(text, NULL);
-    sqlite3_result_text(context, data ? data : "", (int)g_bytes_get_size(text), SQLITE_TRANSIENT);
-    g_bytes_unref(text);
-}
-
-/* has_words(text, words): whether text holds each of the words, which spaces divide, in any ASCII case. */
-static void sql_has_words(sqlite3_context *context, int count, sqlite3_value **args)
-{
-    const char *text = (const char *)sqlite3_value_text(args[0]);
-    const char *wanted = (const char *)sqlite3_value_text(args[1]);
-    if (!text || !wanted)
-        return;
-    char **kept = sqlite3_get_auxdata(context, 1);
-    char **words = kept ? kept : g_strsplit(wanted, " ", -1), **word = words;
-    while (*word && strcasestr(text, *word))
-        word++;
-    sqlite3_result_int(context, !*word);
-    if (!kept)
-        sqlite3_set_auxdata(context, 1, words, (void (*)(void *))g_strfreev);
-}
-
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
@@ -77,10 +46,7 @@ struct db *db_open(const char *path)
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
     if (sqlite3_open_v2(path, &db->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK ||
-        sqlite3_create_function(db->sqlite, "unzstd", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, sql_unzstd,
-                                NULL, NULL) != SQLITE_OK ||
-        sqlite3_create_function(db->sqlite, "has_words", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
-                                sql_has_words, NULL, NULL) != SQLITE_OK)
+        functions_register(db->sqlite) != SQLITE_OK)
         db_fail(db);
     return db;
 }

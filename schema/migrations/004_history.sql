@@ -38,32 +38,37 @@ CREATE VIRTUAL TABLE signature_words USING fts5 (text, content = '', columnsize 
 
 CREATE INDEX clusters_muted ON clusters (id) WHERE muted;
 
--- Each reason for a cluster to be more than 'seen'. The least precedence gives its state.
+-- Each reason for a cluster to be more than 'seen'. The one with the least precedence gives its state.
 CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
 SELECT id, 1, 'muted' FROM clusters WHERE muted AND merged_into IS NULL
-UNION ALL
-SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
 UNION ALL
 SELECT cluster_id, 2, 'fixed' FROM cluster_issues WHERE state = 'fixed'
 UNION ALL
 SELECT c.current_id, 2, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
 AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
 UNION ALL
+SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
+UNION ALL
 SELECT c.current_id, 4, 'blamed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id
 WHERE h.goal = 'culprit' AND h.verdict = 'culprit'
 UNION ALL
 SELECT cluster_id, 5, 'reproduced' FROM signatures WHERE rerun_failures > 0;
 
-CREATE VIEW cluster_overview AS
+-- Apart from the state, which SQLite would work out for all clusters in a join.
+CREATE VIEW cluster_totals AS
 SELECT c.id, p.name AS project,
        (SELECT line FROM signatures WHERE cluster_id = c.id ORDER BY failures DESC, line) AS signature,
        min(s.kind) AS kind, sum(s.failures) AS failures, sum(s.rerun_failures) AS rerun_failures,
        min(s.first_seen) AS first_seen, max(s.last_seen) AS last_seen, c.muted, min(s.infrastructure) AS infrastructure,
-       coalesce((SELECT state FROM cluster_marks WHERE cluster_id = c.id ORDER BY precedence), 'seen') AS state,
        (SELECT t.name FROM signatures JOIN tests t ON t.id = main_test_id WHERE cluster_id = c.id
         ORDER BY failures DESC, line) AS test
 FROM clusters c JOIN signatures s ON s.cluster_id = c.id JOIN projects p ON p.id = c.project_id
 GROUP BY c.id;
+
+CREATE VIEW cluster_overview AS
+SELECT t.*, coalesce(state, 'seen') AS state FROM cluster_totals t
+LEFT JOIN (SELECT cluster_id, min(precedence), state FROM cluster_marks GROUP BY 1) ON cluster_id = t.id
+WHERE failures + rerun_failures > 0;
 
 CREATE VIEW project_totals AS
 SELECT project_id, count(*) AS clusters, sum(failures) AS failures, sum(rerun_failures) AS rerun_failures,
@@ -74,7 +79,7 @@ GROUP BY project_id;
 
 CREATE VIEW cluster_days AS
 SELECT s.cluster_id, date(t.value * 86400, 'unixepoch') AS day, sum(t.failures) AS failures
-FROM signatures s JOIN tallies t ON t.signature_id = s.id AND t.facet = 'day' GROUP BY 1, 2;
+FROM signatures s CROSS JOIN tallies t ON t.signature_id = s.id AND t.facet = 'day' GROUP BY 1, 2;
 
 CREATE VIEW failure_details AS
 SELECT f.id, s.cluster_id, p.name AS project, e.line AS signature, t.name AS test, f.platform, f.arch, f.stress,

@@ -41,7 +41,7 @@ def test_every_route_admits_its_roles_and_no_other(heisen, role, open_reading):
 def lived_in(heisen, plant):
     """A daemon that has had reports, a hunt and a night; and a cluster with a culprit."""
     planted = plant(commits=6)
-    api = Api(heisen.serve({"projects": {"default": planted.project}}))
+    api = Api(heisen.serve({"projects": {"default": planted.project | {"nightly": {}}}}))
     api.daemon.worker("one")
     cluster = api.daemon.report(FAILURE, commit=planted.bad, branch="main", test="pop")
     api.daemon.wait_for_hunts(cluster)

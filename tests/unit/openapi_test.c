@@ -52,10 +52,12 @@ static json_t *operation_terms(const json_t *operation)
     JSON_EACH (parameter, json_object_get(operation, "parameters")) {
         const char *shared = strrchr(json_get_text(parameter, "$ref", ""), '/');
         if (shared || strcmp(json_get_text(parameter, "in", ""), "query") == 0)
-            json_object_set_new(parameters, shared ? shared + 1 : json_get_text(parameter, "name", ""), json_true());
+            json_object_set_new(parameters, shared ? shared + 1 : json_get_text(parameter, "name", ""),
+                                json_true());
     }
     const json_t *content = json_object_get(json_object_get(operation, "requestBody"), "content");
-    return terms(json_get_text(operation, "x-role", NULL), parameters, json_object_get(content, "application/octet-stream"));
+    return terms(json_get_text(operation, "x-role", NULL), parameters,
+                 json_object_get(content, "application/octet-stream"));
 }
 
 static json_t *described_calls(void)
@@ -94,7 +96,8 @@ static int count_differences(const char *side, json_t *calls, const json_t *othe
 static void routes_and_description_agree(void **state)
 {
     json_t *routed = routed_calls(), *described = described_calls();
-    int count = count_differences("routed", routed, described) + count_differences("described", described, routed);
+    int count =
+        count_differences("routed", routed, described) + count_differences("described", described, routed);
     json_decref(described);
     json_decref(routed);
     assert_int_equal(count, 0);

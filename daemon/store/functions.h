@@ -1,0 +1,12 @@
+/* What heisen adds to SQL. Views must do without these, so that any SQLite can read them.
+ *
+ *   unzstd(blob)            the text that compress_bytes() packed
+ *   has_words(text, words)  whether text holds each of the words, which spaces divide, in any ASCII case
+ *   id_set(id)              an aggregate: the ids as a bitmap, several times quicker to fill and ask than IN
+ *   has_id(set, id) */
+#pragma once
+
+#include <sqlite3.h>
+
+/* SQLite's result code. */
+int functions_register(sqlite3 *sqlite);
