@@ -5,14 +5,14 @@
 enum { LATEST_HUNTS = 12 };
 
 /* The ?2 latest hunts of the cluster ?1. The many of nightly runs must not crowd out the others. */
-#define FROM_LATEST_HUNTS \
+#define FROM_LATEST_HUNTS                                                          \
     " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1" \
     " ORDER BY h.origin = 'nightly', h.id DESC LIMIT ?2"
 /* Their observations, added up where nothing sets them apart. */
 #define WITH_SUMS                                                                                               \
     "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs," \
     "  hits, passes, run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits"   \
-    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                                \
+    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                   \
     " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, phase = 'measure' AS unbiased," \
     "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"               \
     "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                    \
@@ -32,7 +32,8 @@ static json_t *with_rates(json_t *rows)
 /* The best of a night's many small batches overstates the rate, so it is the last resort. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id)
 {
-    json_t *hunts = db_rows(db, "SELECT h.id, h.origin = 'nightly' AS nightly" FROM_LATEST_HUNTS, cluster_id, LATEST_HUNTS);
+    json_t *hunts = db_rows(db, "SELECT h.id, h.origin = 'nightly' AS nightly" FROM_LATEST_HUNTS, cluster_id,
+                            LATEST_HUNTS);
     json_t *best = NULL;
     JSON_EACH (hunt, hunts) {
         if (best && json_get_bool(hunt, "nightly"))

@@ -31,6 +31,8 @@ def test_every_route_admits_its_roles_and_no_other(heisen, role, open_reading):
         needed = operation["x-role"].split(" or ")
         if template == "/api/v1/session" and method != "GET" and role not in ("read", "admin"):
             assert status in (401, 403), "only those who may read can start or end a session"
+        elif "/webhooks/" in template:
+            assert status == 403, "no token stands in for a signature"
         elif role == "admin" or {role, "anyone", open_reading and "read"} & set(needed):
             assert status not in (401, 403) and status < 500, (method, path, reply)
         else:

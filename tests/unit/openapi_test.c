@@ -12,9 +12,9 @@ static const struct route *const route_tables[] = {
 };
 
 /* What both sides must agree on. Takes parameters, an object whose keys are the query's names. */
-static json_t *terms(const char *role, json_t *parameters, bool takes_file)
+static json_t *terms(const char *role, json_t *parameters)
 {
-    return json_pack("{s:s?,s:o,s:b}", "role", role, "query", parameters, "takes_file", takes_file);
+    return json_pack("{s:s?,s:o}", "role", role, "query", parameters);
 }
 
 static void add_route(json_t *calls, const struct route *route)
@@ -27,7 +27,7 @@ static void add_route(json_t *calls, const struct route *route)
     char *path = g_regex_replace(segment, route->path, -1, 0, "{\\1}", 0, NULL);
     char *method = g_ascii_strdown(route->method, -1), *call = g_strconcat(method, " ", path, NULL);
     const char *role = route->role == ROLE_UPLOAD ? "report or worker" : role_name(route->role);
-    json_object_set_new(calls, call, terms(role, parameters, route->takes_file));
+    json_object_set_new(calls, call, terms(role, parameters));
     g_free(call);
     g_free(method);
     g_free(path);
@@ -55,9 +55,7 @@ static json_t *operation_terms(const json_t *operation)
             json_object_set_new(parameters, shared ? shared + 1 : json_get_text(parameter, "name", ""),
                                 json_true());
     }
-    const json_t *content = json_object_get(json_object_get(operation, "requestBody"), "content");
-    return terms(json_get_text(operation, "x-role", NULL), parameters,
-                 json_object_get(content, "application/octet-stream"));
+    return terms(json_get_text(operation, "x-role", NULL), parameters);
 }
 
 static json_t *described_calls(void)
