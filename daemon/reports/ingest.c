@@ -4,6 +4,7 @@
 #include "daemon/clock.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/projects.h"
+#include "daemon/triage/known_set.h"
 
 /* Where a report goes. */
 struct shelf {
@@ -127,7 +128,8 @@ json_t *ingest_reply(struct db *db, int64_t report_id)
     return reply;
 }
 
-static int store_intake(json_t **reply, struct store *store, const struct intake *intake, struct error *err)
+static int store_intake(json_t **reply, struct store *store, const struct intake *intake,
+                        const struct known_set *known, struct error *err)
 {
     struct shelf shelf = {.ran_at = intake->origin->ran_at ? intake->origin->ran_at : time(NULL),
                           .packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
@@ -139,6 +141,7 @@ static int store_intake(json_t **reply, struct store *store, const struct intake
     if (store_header(db, intake, &shelf)) {
         store_results(db, intake, &shelf);
         store_failures(db, intake, &shelf);
+        known_set_store(db, known, shelf.project_id);
     }
     json_t *answer = ingest_reply(db, shelf.report_id);
     int rc = store_end(store, db, 0, err);
@@ -154,11 +157,16 @@ int ingest_report(json_t **reply, struct app *app, const struct origin *origin, 
                   struct error *err)
 {
     struct intake intake;
-    if (intake_read(&intake, app, origin, input, false, err) < 0)
-        return -1;
-    if (origin->amend)
-        origin->amend(&intake.report, origin->amend_context);
-    int rc = store_intake(reply, app->store, &intake, err);
-    intake_clear(&intake);
+    struct known_set *known = NULL;
+    int rc = -1;
+    if (known_set_watch(&known, &input, app->store, origin->project, err) == 0 &&
+        intake_read(&intake, app, origin, input, false, err) == 0) {
+        if (origin->amend)
+            origin->amend(&intake.report, origin->amend_context);
+        if (known_set_try_report(known, &intake.report, origin->file, input, err) == 0)
+            rc = store_intake(reply, app->store, &intake, known, err);
+        intake_clear(&intake);
+    }
+    known_set_free(known);
     return rc;
 }

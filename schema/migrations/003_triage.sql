@@ -8,18 +8,23 @@ CREATE TABLE issues (
     number INTEGER, -- NULL while pending
     url TEXT,
     sent_at INTEGER, -- when a request to create it last left, unless that was surely refused
-    written TEXT, -- digest of the part of the body that heisen last wrote
-    written_at INTEGER NOT NULL DEFAULT 0,
-    reviewed TEXT, -- what the cluster stood at when it was last looked at
-    kept_id INTEGER REFERENCES issues, -- the issue that was kept in its place when their clusters merged
+    heard TEXT, -- digest of how the tracker last showed it
+    written TEXT, -- the part of the body that heisen last wrote
+    reviewed_at INTEGER NOT NULL DEFAULT 0, -- when that was last compared with the cluster, which then had
+    reviewed_failures INTEGER NOT NULL DEFAULT 0, -- so many failures
+    reviewed_event_id INTEGER NOT NULL DEFAULT 0, -- and this latest event
+    problem TEXT, -- why the tracker last refused something about it
+    retry_at INTEGER NOT NULL DEFAULT 0,
+    kept_id INTEGER REFERENCES issues ON DELETE SET NULL, -- the issue that it gave way to
+    decision_id INTEGER, -- the merge that closing it as a duplicate caused
     closed_at INTEGER,
     fix_commit TEXT, -- a commit that has the fix
     verify_hunt_id INTEGER REFERENCES hunts,
     verified_at INTEGER, -- when reruns confirmed the fix; NULL again if the failure comes back
     judged_failure_id INTEGER NOT NULL DEFAULT 0, -- no failure up to this one speaks against the fix
-    created_at INTEGER NOT NULL DEFAULT (unixepoch()),
-    UNIQUE (tracker, number)
+    created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
+CREATE INDEX issues_by_number ON issues (number);
 CREATE INDEX issues_by_cluster ON issues (cluster_id);
 
 -- At most one row for each of today's clusters.
@@ -30,7 +35,7 @@ FROM clusters c JOIN issues i ON i.cluster_id = c.id
 WHERE i.id = (SELECT rival.id FROM clusters alias JOIN issues rival ON rival.cluster_id = alias.id
               WHERE alias.current_id = c.current_id
               ORDER BY rival.state = 'gone', rival.state = 'duplicate', rival.state = 'pending', rival.state <> 'open',
-                       rival.origin = 'filed', rival.cluster_id <> alias.current_id, rival.id LIMIT 1);
+                       rival.kept_id IS NOT NULL, rival.origin = 'filed', rival.cluster_id <> alias.current_id, rival.id LIMIT 1);
 
 -- Comments, each recorded before it is sent.
 CREATE TABLE issue_news (
@@ -48,7 +53,9 @@ CREATE INDEX issue_news_unsent ON issue_news (issue_id) WHERE text IS NOT NULL;
 CREATE TABLE trackers (
     project_id INTEGER NOT NULL REFERENCES projects,
     tracker TEXT NOT NULL,
-    followed_until TEXT, -- the tracker's own time of the latest change that was read
+    followed_until INTEGER NOT NULL, -- the tracker's own time of the latest change that was read
+    imported INTEGER NOT NULL DEFAULT 0, -- its Known Issues were, and so are kept up to date
+    surveyed TEXT, -- digest of how things stood when there was last nothing to file
     not_before_ms INTEGER NOT NULL DEFAULT 0,
     failures INTEGER NOT NULL DEFAULT 0, -- in a row
     problem TEXT,
@@ -72,3 +79,6 @@ CREATE TABLE known_matches (
     settled INTEGER NOT NULL DEFAULT 0, -- acted on once, so that what people undo stays undone
     PRIMARY KEY (known_issue_id, signature_id)
 ) STRICT, WITHOUT ROWID;
+
+-- To tell whether nearly everything failed in a run.
+CREATE INDEX IF NOT EXISTS reports_by_run ON reports (project_id, run) WHERE run IS NOT NULL;

@@ -1,0 +1,12 @@
+/* heisen's marks in the body of an issue. Free each result with g_free(). */
+#pragma once
+
+/* The line by which a cluster's issue is recognised. */
+char *body_marker(const char *cluster_id);
+/* The cluster that the body's first marker names, or NULL. */
+char *body_marked_cluster(const char *body);
+
+/* body with section, which ends in a newline, as the part that heisen keeps up to date. The rest is kept byte for
+ * byte, and lines that people wrote inside the part move to below it. written is the section as it was last put
+ * there, or NULL if it never was. NULL if there is nothing to change, or if people removed the part. */
+char *body_with_section(const char *body, const char *section, const char *written);

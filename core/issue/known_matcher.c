@@ -1,0 +1,108 @@
+#include "core/issue/known_matcher.h"
+
+#include <pcre2.h>
+#include <string.h>
+
+/* Like .NET's timeout: an expression that takes more steps than this does not match that line. */
+enum { MAX_STEPS = 2000000 };
+
+struct known_matcher {
+    char **parts;
+    size_t count, found;
+    pcre2_code **codes; /* NULL for substrings */
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
+};
+
+static int compile(pcre2_code **out, const char *pattern, struct error *err)
+{
+    /* PCRE2 would read [a-z-[aeiou]] in another way, without complaint. */
+    if (g_regex_match_simple("(?<!\\\\)\\[(?:[^]\\\\]|\\\\.)+-\\[", pattern, 0, 0))
+        return error_set(err, ERR_INPUT,
+                         "its ErrorPattern subtracts one class from another, which is not supported");
+    int code;
+    size_t offset;
+    *out = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                         PCRE2_CASELESS | PCRE2_DOTALL | PCRE2_UCP | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF |
+                             PCRE2_ALT_BSUX | PCRE2_DUPNAMES,
+                         &code, &offset, NULL);
+    if (*out) {
+        pcre2_jit_compile(*out, PCRE2_JIT_COMPLETE);
+        return 0;
+    }
+    PCRE2_UCHAR why[256];
+    pcre2_get_error_message(code, why, sizeof why);
+    return error_set(err, ERR_INPUT, "its ErrorPattern is wrong at offset %zu: %s", offset, why);
+}
+
+int known_matcher_new(struct known_matcher **out, const json_t *rule, struct error *err)
+{
+    struct known_matcher *matcher = g_new0(struct known_matcher, 1);
+    matcher->parts = json_to_strv(json_object_get(rule, "parts"));
+    matcher->count = g_strv_length(matcher->parts);
+    if (json_get_bool(rule, "regex")) {
+        matcher->codes = g_new0(pcre2_code *, matcher->count);
+        matcher->match = pcre2_match_data_create(1, NULL);
+        matcher->limits = pcre2_match_context_create(NULL);
+        pcre2_set_match_limit(matcher->limits, MAX_STEPS);
+    }
+    for (size_t i = 0; matcher->codes && i < matcher->count; i++)
+        if (compile(&matcher->codes[i], matcher->parts[i], err) < 0) {
+            known_matcher_free(matcher);
+            return -1;
+        }
+    *out = matcher;
+    return 0;
+}
+
+void known_matcher_free(struct known_matcher *matcher)
+{
+    if (!matcher)
+        return;
+    for (size_t i = 0; matcher->codes && i < matcher->count; i++)
+        pcre2_code_free(matcher->codes[i]);
+    g_free(matcher->codes);
+    pcre2_match_data_free(matcher->match);
+    pcre2_match_context_free(matcher->limits);
+    g_strfreev(matcher->parts);
+    g_free(matcher);
+}
+
+void known_matcher_reset(struct known_matcher *matcher)
+{
+    matcher->found = 0;
+}
+
+static bool has_part(struct known_matcher *matcher, size_t part, const char *text, size_t size)
+{
+    if (!matcher->codes)
+        return memmem(text, size, matcher->parts[part], strlen(matcher->parts[part]));
+    return pcre2_match(matcher->codes[part], (PCRE2_SPTR)text, size, 0, 0, matcher->match, matcher->limits) >=
+           0;
+}
+
+bool known_matcher_line(struct known_matcher *matcher, const char *line, size_t size)
+{
+    if (matcher->found < matcher->count && has_part(matcher, matcher->found, line, size))
+        matcher->found++;
+    return matcher->found == matcher->count;
+}
+
+bool known_matches_log(struct known_matcher *matcher, const char *text)
+{
+    known_matcher_reset(matcher);
+    while (*text) {
+        size_t size = strcspn(text, "\r\n");
+        if (known_matcher_line(matcher, text, size))
+            return true;
+        text += size;
+        text += g_str_has_prefix(text, "\r\n") ? 2 : *text != '\0';
+    }
+    return false;
+}
+
+bool known_matches_result(struct known_matcher *matcher, const char *text)
+{
+    return (matcher->count == 1 && has_part(matcher, 0, text, strlen(text))) ||
+           known_matches_log(matcher, text);
+}

@@ -1,0 +1,33 @@
+/* A project's Known Issues, compiled, and the signatures that have matched them. */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/report/report.h"
+#include "daemon/store/store.h"
+
+enum known_source { KNOWN_BUILD_LOG, KNOWN_CONSOLE_LOG, KNOWN_RESULT_FILE };
+
+struct known_set;
+
+/* What a report is, by its file's name (which may be NULL) and by whether it lists tests that passed. */
+enum known_source known_source_of(const char *file, bool has_passes);
+
+/* *out is NULL if there is no rule. only_new leaves out those that were tried on the stored failures. */
+int known_set_load(struct known_set **out, struct store *store, const char *project, bool only_new,
+                   struct error *err);
+/* key is the signature's. */
+void known_set_try_excerpt(struct known_set *set, const char *key, const char *excerpt,
+                           enum known_source source);
+/* Loads the set before a report is read from *input. If that cannot be read twice, it becomes a copy, which belongs
+ * to the set. Free the set even if this fails. */
+int known_set_watch(struct known_set **out, FILE **input, struct store *store, const char *project,
+                    struct error *err);
+
+/* These accept a NULL set. */
+
+/* Tries the set on the failures of the report that was read from input, and on its whole text. */
+int known_set_try_report(struct known_set *set, const struct report *report, const char *file, FILE *input,
+                         struct error *err);
+void known_set_store(struct db *db, const struct known_set *set, int64_t project_id);
+void known_set_free(struct known_set *set);
