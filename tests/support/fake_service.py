@@ -133,8 +133,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(content, (bytes, str)):
             content, kind = json.dumps(content), "application/json"
         content = content.encode() if isinstance(content, str) else content
-        self.send_response(reply.status)
-        for name, value in ({"Content-Type": kind, "Content-Length": len(content)} | reply.headers).items():
+        self.send_response_only(reply.status)
+        usual = {"Date": self.date_time_string(), "Content-Type": kind, "Content-Length": len(content)}
+        for name, value in (usual | reply.headers).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)

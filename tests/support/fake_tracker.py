@@ -1,0 +1,151 @@
+"""One repository's issues as GitHub or Gitea serve them, and a project that files there."""
+
+import json
+import time
+from datetime import datetime, timezone
+
+from support.fake_service import FakeService, Reply
+
+TOKEN = "a-token-for-the-tracker"
+
+
+def stamp(seconds=None):
+    return datetime.fromtimestamp(seconds or time.time(), timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def assertion(name):
+    """A log with one failure, whose signature depends on name."""
+    return f"suite: src/{name}.c:41: {name}_pop: Assertion `{name}->size > 0' failed.\n"
+
+
+class FakeTracker(FakeService):
+    """Pages hold two items. Numbers in `unlisted` are missing from lists, as on a server that lags."""
+
+    def __init__(self, kind="github"):
+        super().__init__()
+        self.kind, self.issues, self.comments, self.originals = kind, {}, {}, {}
+        self.labels, self.unlisted, self.users = [], set(), {"ada", "ben"}
+        self.repository = f"/api/{'v3' if kind == 'github' else 'v1'}/repos/acme/widget"
+        self.path = self.repository + "/issues"
+        self.settings = {"kind": kind, "url": self.url, "repository": "acme/widget", "token_env": "TRACKER_TOKEN",
+                         "pace": 0}
+        for method, path, handler in [
+            ("GET", "/issues", self._list), ("POST", "/issues", self._create), ("GET", r"/issues/(\d+)", self._read),
+            ("PATCH", r"/issues/(\d+)", self._edit), ("GET", r"/issues/(\d+)/comments", self._list_comments),
+            ("POST", r"/issues/(\d+)/comments", self._comment), ("POST", "/labels", self._create_label),
+            ("GET", "/labels", lambda request: self.page(request, self.labels, most=2)),
+        ]:
+            self.route(method, self.repository + path, self._authorised(handler))
+        self.route("POST", "/api/graphql", self._authorised(self._original))
+
+    def add(self, title="By a person", body="", labels=(), **fields):
+        number = max(self.issues, default=0) + 1
+        self.issues[number] = {"id": 5_000_000_000 + number, "number": number, "created_at": stamp(), "comments": 0,
+                               "html_url": f"{self.url}/acme/widget/issues/{number}", "closed_at": None}
+        self.issues[number] |= {} if self.kind == "github" else {"pull_request": None}
+        self.comments[number] = []
+        self.edit(number, **{"title": title, "body": body, "labels": labels, "state": "open"} | fields)
+        return number
+
+    def edit(self, number, **fields):
+        if "labels" in fields:
+            fields["labels"] = [{"name": name} for name in fields["labels"]]
+        if "state" in fields:
+            fields["closed_at"] = stamp() if fields["state"] == "closed" else None
+        self.issues[number] |= fields | {"updated_at": stamp()}
+
+    def comment(self, number, text):
+        self.comments[number].append(text)
+        self.edit(number, comments=len(self.comments[number]))
+
+    def writes(self):
+        return self.seen("POST|PATCH", self.repository + "/.*")
+
+    def _authorised(self, handler):
+        expected = f"{'Bearer' if self.kind == 'github' else 'token'} {TOKEN}"
+
+        def answer(request, *numbers):
+            if request.headers["Authorization"] != expected:
+                return Reply(401, {"message": "Bad credentials"})
+            if numbers and int(numbers[0]) not in self.issues:
+                return Reply(410 if self.kind == "github" else 404, {"message": "This issue was deleted"})
+            return handler(request, *map(int, numbers))
+        return answer
+
+    def _list(self, request):
+        query, label = request.query, {"name": request.query.get("labels")}
+        found = [issue for issue in self.issues.values()
+                 if issue["number"] not in self.unlisted and query.get("state", "open") in ("all", issue["state"])
+                 and issue["updated_at"] >= query.get("since", "") and ("labels" not in query or label in issue["labels"])]
+        order = "updated_at" if query.get("sort") == "updated" else "number"
+        return self.page(request, sorted(found, key=lambda issue: issue[order], reverse=True), most=2)
+
+    def _create(self, request):
+        fields = request.json
+        if not set(fields.get("assignees", [])) <= self.users:
+            return Reply(422, {"message": "Validation Failed", "errors": [{"field": "assignees", "code": "invalid"}]})
+        if len(fields["title"]) > 255 or len(fields["body"]) > 65536:
+            return Reply(422, {"message": "Validation Failed", "errors": [{"field": "body", "code": "custom"}]})
+        if self.kind != "github":
+            fields["labels"] = [self.labels[number - 1]["name"] for number in fields["labels"]]
+        return Reply(201, self.issues[self.add(**fields)])
+
+    def _create_label(self, request):
+        self.labels.append({"id": len(self.labels) + 1, "name": request.json["name"]})
+        return Reply(201, self.labels[-1])
+
+    def _read(self, request, number):
+        return self.issues[number]
+
+    def _edit(self, request, number):
+        self.edit(number, **request.json)
+        return Reply(200 if self.kind == "github" else 201, self.issues[number])
+
+    def _list_comments(self, request, number):
+        return self.page(request, [{"body": text} for text in self.comments[number]], most=2)
+
+    def _comment(self, request, number):
+        if self.issues[number].get("locked"):
+            return Reply(403, {"message": "Unable to create comment because issue is locked."})
+        self.comment(number, request.json["body"])
+        return Reply(201, {"body": request.json["body"]})
+
+    def _original(self, request):
+        number = self.originals.get(request.json["variables"]["number"])
+        original = number and {"number": number, "repository": {"nameWithOwner": "acme/widget"}}
+        return {"data": {"repository": {"issue": {"duplicateOf": original}}}}
+
+
+class Bot:
+    """The project "default", with rounds of triage run by hand."""
+
+    def __init__(self, heisen, tracker):
+        self.heisen, self.tracker, self.runs = heisen, tracker, 0
+        heisen.env |= {"TRACKER_TOKEN": TOKEN, "HEISEN_CONFIG": str(heisen.home / "heisen.yaml")}
+        self.configure()
+
+    def configure(self, project=None, tracker=None, **triage):
+        triage = {"tracker": self.tracker.settings | (tracker or {}), "threshold": 1, "automatic": False} | triage
+        self.config = {"projects": {"default": (project or {}) | {"triage": triage}}}
+        (self.heisen.home / "heisen.yaml").write_text(json.dumps(self.config))
+
+    def fail(self, text, *arguments):
+        """The cluster of a failure in a new run."""
+        self.runs += 1
+        return self.heisen.ingest(text, "--run", self.runs, *arguments)
+
+    def round(self, *arguments, status=0):
+        """The actions that were taken."""
+        self.reply = self.heisen.json("triage", *arguments, status=status)
+        return [post["action"] for post in self.reply["posts"]]
+
+    def let_time_pass(self, seconds=1000):
+        self.heisen.sql("UPDATE trackers SET not_before_ms = not_before_ms - 1000 * ?", seconds)
+        self.heisen.sql("UPDATE issues SET sent_at = sent_at - ?1, created_at = created_at - ?1", seconds)
+        self.heisen.sql("UPDATE issue_news SET sent_at = sent_at - ?", seconds)
+
+    def events(self):
+        return [kind for (kind,) in self.heisen.sql("SELECT kind FROM events ORDER BY id")]
+
+    def clusters(self):
+        return {cluster["id"] for cluster in self.heisen.json("list")["clusters"]}
