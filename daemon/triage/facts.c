@@ -42,7 +42,8 @@ static void add_findings(json_t *facts, struct db *db, const char *id)
 {
     json_t *hunts = db_rows(
         db,
-        "SELECT h.id, h.goal = 'culprit' AND h.verdict IN ('culprit', 'range', 'no-change') AS blames"
+        "SELECT h.id, h.goal IN ('reproduce', 'culprit') AS reproduces,"
+        " h.goal = 'culprit' AND h.verdict IN ('culprit', 'range', 'no-change') AS blames"
         " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ? AND h.state = 'finished'"
         " AND h.origin <> 'local' ORDER BY blames DESC, h.origin = 'nightly', h.id DESC LIMIT ?",
         id, MAX_HUNTS);
@@ -52,7 +53,8 @@ static void add_findings(json_t *facts, struct db *db, const char *id)
         json_array_extend(rates, json_object_get(hunt, "rates"));
         if (json_get_bool(row, "blames") && !json_object_get(facts, "blamer"))
             json_object_set(facts, "blamer", hunt);
-        if (json_get_text(hunt, "command", NULL) && !json_object_get(facts, "reproducer"))
+        if (json_get_bool(row, "reproduces") && json_get_text(hunt, "command", NULL) &&
+            !json_object_get(facts, "reproducer"))
             json_object_set(facts, "reproducer", hunt);
         json_decref(hunt);
     }

@@ -260,8 +260,10 @@ json_t *text_news(const json_t *facts)
         add_news(news, json_sprintf("%s-%s", json_get_text(blamer, "verdict", ""), blamed), text);
     }
     if (reproducer) {
-        GString *text = g_string_new("**Reproduced** in ");
-        append_own(text, wording_rate(json_object_get(reproducer, "best")));
+        GString *text = g_string_new("**Reproduced**");
+        const json_t *best = json_object_get(reproducer, "best");
+        if (json_get_bool(best, "unbiased") && json_get_bool(best, "hits"))
+            append_own(g_string_append(text, " in "), wording_rate(best));
         append_circumstances(text, reproducer);
         append_recipe(g_string_append(text, ":\n\n"), reproducer);
         add_news(news, json_string("reproduced"), text);
