@@ -95,7 +95,7 @@ static void print_source(const json_t *source)
     if (json_get_int(source, "skipped", 0))
         print_field("skipped", "%" PRId64 " in all", json_get_int(source, "skipped", 0));
     JSON_EACH (file, json_object_get(source, "last_skipped"))
-        print_field("", "run %s: %s: %s", json_get_text(file, "run", ""), json_get_text(file, "file", ""),
+        print_field("", "%s: %s: %s", json_get_text(file, "run", ""), json_get_text(file, "file", ""),
                     json_get_text(file, "why", ""));
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/clock.h"
-#include "daemon/sources/platform_hint.h"
+#include "daemon/sources/github_artefacts.h"
 #include "daemon/sources/reading.h"
 
 enum {
@@ -62,9 +62,8 @@ static json_t *describe_run(const json_t *run)
 static int list_runs(struct listing *listing, struct source *source, struct error *err)
 {
     json_t *from = source_time_text(listing->from), *to = source_time_text(listing->to), *runs = json_array();
-    json_t *query = json_pack("{s:o,s:b}", "created",
-                              json_sprintf("%s..%s", json_string_value(from), json_string_value(to)),
-                              "exclude_pull_requests", true);
+    json_t *query =
+        json_pack("{s:o}", "created", json_sprintf("%s..%s", json_string_value(from), json_string_value(to)));
     int rc = get_all(runs, MAX_LISTED_RUNS, source, "runs", query, "workflow_runs", err);
     JSON_EACH (run, runs)
         if (source_says(run, "status", "completed") && !source_says(run, "conclusion", "skipped") &&
@@ -107,42 +106,6 @@ static json_t *jobs_that_ran(const json_t *listed, int64_t last_attempt)
         }
     json_decref(first_attempts);
     return jobs;
-}
-
-static int shared_words(char **words, const char *name)
-{
-    char **others = hint_words(name);
-    int count = 0;
-    for (char **word = words; *word; word++)
-        count += **word && g_strv_contains((const char *const *)others, *word);
-    g_strfreev(others);
-    return count;
-}
-
-/* An artefact does not say which job made it. Of those that were running then, it is the one whose name is most
- * like its own. If several are alike, the result has only what they share. */
-static json_t *maker_of(const json_t *artefact, const json_t *jobs)
-{
-    int64_t made_at = source_time(artefact, "created_at"), attempt = 1;
-    char **words = hint_words(json_get_text(artefact, "name", ""));
-    json_t *maker = NULL;
-    int best = -1;
-    bool cancelled = false;
-    JSON_EACH (job, jobs) {
-        if (json_get_int(job, "started_at", 0) > made_at)
-            continue;
-        attempt = MAX(attempt, json_get_int(job, "attempt", 1));
-        int score = shared_words(words, json_get_text(job, "name", ""));
-        if (json_get_int(job, "finished_at", 0) < made_at || score < best)
-            continue;
-        cancelled = json_get_bool(job, "cancelled") && (score > best || cancelled);
-        maker = score > best ? job : NULL;
-        best = score;
-    }
-    g_strfreev(words);
-    return maker ? json_incref(maker)
-                 : json_pack("{s:I,s:I,s:b}", "attempt", (json_int_t)attempt, "finished_at",
-                             (json_int_t)made_at, "cancelled", cancelled);
 }
 
 static bool is_wanted(const struct source *source, const json_t *job)
@@ -235,8 +198,7 @@ static int read_run(struct reading *reading, struct error *err)
     if (rc == 0 && (json_array_size(artefacts) || !json_get_bool(reading->run, "passed")))
         rc = get_of_run(listed, reading, "jobs", json_pack("{s:s}", "filter", "all"), err);
     json_t *jobs = jobs_that_ran(listed, json_get_int(reading->run, "version", 1));
-    JSON_EACH (artefact, artefacts)
-        json_object_set_new(artefact, "maker", maker_of(artefact, jobs));
+    github_place_artefacts(artefacts, jobs);
     if (rc == 0)
         rc = read_artefacts(reading, artefacts, NULL, err);
     JSON_EACH (job, jobs)

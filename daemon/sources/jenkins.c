@@ -24,8 +24,7 @@ struct walk {
 };
 
 struct job {
-    const char *path, *full_name;
-    const char *pipeline;
+    const char *path, *pipeline;
     const char *branch; /* of a multibranch project; or NULL */
 };
 
@@ -102,17 +101,17 @@ static json_t *describe_build(const struct source *source, const struct job *job
     const char *commit =
         json_get_text(revision, "hash", proposed ? proposed : json_get_text(checkout, "SHA1", NULL));
     int64_t number = json_get_int(build, "number", 0), started_ms = json_get_int(build, "timestamp", 0);
+    json_int_t finished_at = started_ms / 1000 + json_get_int(build, "duration", 0) / 1000;
     char *path = g_strdup_printf("%s/%" PRId64 "/", job->path, number);
     char *url = http_url(json_get_text(source->settings, "url", ""), path, NULL);
     /* A branch that is deleted and made again counts its builds from 1 again. */
     json_t *run = json_pack(
         "{s:o,s:o,s:I,s:I,s:b,s:s,s:s?,s:s?,s:s,s:b,s:s,s:b,s:b}", "key",
-        json_sprintf("%s #%" PRId64, job->full_name, number), "id", json_sprintf("%" PRId64, number),
-        "version", (json_int_t)started_ms, "finished_at",
-        (json_int_t)(started_ms / 1000 + json_get_int(build, "duration", 0) / 1000), "passed",
-        source_says(build, "result", "SUCCESS"), "pipeline", job->pipeline, "commit", commit, "branch",
-        branch, "url", url, "pull_request", proposed || is_proposal(branch), "path", path, "failed",
-        source_says(build, "result", "FAILURE"), "has_tests", action_member(build, "totalCount") != NULL);
+        json_sprintf("%s%" PRId64, path, started_ms), "id", json_sprintf("%" PRId64, number), "version",
+        (json_int_t)1, "finished_at", finished_at, "passed", source_says(build, "result", "SUCCESS"),
+        "pipeline", job->pipeline, "commit", commit, "branch", branch, "url", url, "pull_request",
+        proposed || is_proposal(branch), "path", path, "failed", source_says(build, "result", "FAILURE"),
+        "has_tests", action_member(build, "totalCount") != NULL);
     g_free(url);
     g_free(path);
     return run;
@@ -163,9 +162,8 @@ static int list_child(const struct walk *walk, const char *folder_path, const js
     if (!json_object_get(child, "nextBuildNumber"))
         rc = depth < MAX_FOLDER_DEPTH ? list_item(walk, path, depth + 1, err) : 0;
     else if (json_get_int(json_object_get(child, "lastBuild"), "timestamp", 0) / 1000 >= walk->listing->from)
-        rc = list_job(
-            walk, &(struct job){path, full_name, is_branch && folder_name ? folder_name : full_name, branch},
-            err);
+        rc = list_job(walk, &(struct job){path, is_branch && folder_name ? folder_name : full_name, branch},
+                      err);
     g_free(branch);
     g_free(unescaped);
     g_free(full_name);
@@ -183,7 +181,7 @@ static int list_item(const struct walk *walk, const char *path, int depth, struc
     const char *name = json_get_text(item, "fullName", "");
     int rc = 0;
     if (json_object_get(item, "nextBuildNumber"))
-        rc = list_job(walk, &(struct job){path, name, name}, err);
+        rc = list_job(walk, &(struct job){path, name}, err);
     else if (!depth && !json_object_get(item, "jobs"))
         rc = error_set(err, ERR_INPUT, "the URL is not that of a Jenkins job or folder");
     JSON_EACH (child, json_object_get(item, "jobs"))
@@ -201,13 +199,12 @@ static int list_builds(struct listing *listing, struct source *source, struct er
 static int read_build(struct reading *reading, struct error *err)
 {
     const json_t *run = reading->run;
-    char *key = g_strdup_printf("%" PRId64 "/console", json_get_int(run, "version", 0));
     char *path = g_strconcat(json_get_text(run, "path", ""), "consoleText", NULL);
     /* A build is unstable for warnings too, so only one that failed must hold a failure. */
-    json_t *job = json_pack("{s:s,s:b}", "key", key, "failed", json_get_bool(run, "failed"));
+    json_t *job = json_pack("{s:s,s:b}", "key", "build", "failed", json_get_bool(run, "failed"));
     int rc = 0;
     if (!json_get_bool(run, "passed"))
-        rc = reading_fetch(reading, &(struct run_file){FILE_LOG, key, "console.log", job},
+        rc = reading_fetch(reading, &(struct run_file){FILE_LOG, "console", "console.log", job},
                            &reading->source->client, path, err);
     if (rc == 0 && json_get_bool(run, "has_tests"))
         rc = jenkins_read_tests(reading, job, err);
@@ -215,7 +212,6 @@ static int read_build(struct reading *reading, struct error *err)
         rc = reading_release(reading, FILE_LOG, err);
     json_decref(job);
     g_free(path);
-    g_free(key);
     return rc;
 }
 

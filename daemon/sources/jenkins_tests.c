@@ -1,7 +1,5 @@
 #include "daemon/sources/jenkins_tests.h"
 
-#include <inttypes.h>
-
 #include "daemon/sources/results.h"
 
 static enum test_outcome outcome_of(const json_t *test)
@@ -88,8 +86,7 @@ static int get_report(json_t **out, struct reading *reading, bool with_output, s
 
 int jenkins_read_tests(struct reading *reading, const json_t *job, struct error *err)
 {
-    char *key = g_strdup_printf("%" PRId64 "/tests", json_get_int(reading->run, "version", 0));
-    struct run_file whole = {FILE_RESULTS, key, "test report", job};
+    struct run_file whole = {FILE_RESULTS, "tests", "test report", job};
     json_t *report = NULL, *parts = json_object(), *suites;
     bool with_output = !json_get_bool(reading->run, "passed");
     int rc = get_report(&report, reading, with_output, err);
@@ -107,6 +104,5 @@ int jenkins_read_tests(struct reading *reading, const json_t *job, struct error 
             rc = store_part(reading, &whole, name, suites, err);
     json_decref(parts);
     json_decref(report);
-    g_free(key);
     return rc;
 }

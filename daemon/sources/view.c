@@ -15,7 +15,7 @@ json_t *source_view(struct db *db, const struct source *source)
         " (SELECT count(*) FROM source_runs WHERE source_id = ?1 AND waiting) AS waiting,"
         " (SELECT count(*) FROM source_files f CROSS JOIN source_runs r ON r.id = run_id"
         "  WHERE skipped IS NOT NULL AND source_id = ?1) AS skipped,"
-        " coalesce(?5, error, (SELECT 'run ' || key || ': ' || error FROM source_runs"
+        " coalesce(?5, error, (SELECT format('%s %s: %s', run ->> 'pipeline', run ->> 'id', error) FROM source_runs"
         "  WHERE source_id = ?1 AND waiting AND tries > 0 LIMIT 1)) AS error"
         " FROM (SELECT 1) LEFT JOIN sources ON id = ?1",
         id, source->project, source->adapter->kind, source->name,
@@ -23,7 +23,8 @@ json_t *source_view(struct db *db, const struct source *source)
     json_object_set_new(
         view, "last_skipped",
         db_rows(db,
-                "SELECT r.key AS run, r.run ->> 'url' AS url, f.name AS file, skipped AS why"
+                "SELECT format('%s %s', r.run ->> 'pipeline', r.run ->> 'id') AS run,"
+                " r.run ->> 'url' AS url, f.name AS file, skipped AS why"
                 " FROM source_files f CROSS JOIN source_runs r ON r.id = run_id"
                 " WHERE skipped IS NOT NULL AND source_id = ? ORDER BY finished_at DESC, f.key LIMIT ?",
                 id, MAX_SKIPPED_SHOWN));

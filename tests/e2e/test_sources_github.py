@@ -102,6 +102,19 @@ def test_an_artefact_of_an_unknown_job_counts_once_too(polled, github, log, late
     assert late or len(polled.failures()) == 1
 
 
+@pytest.mark.parametrize("originals", [True, False])
+def test_a_merged_artefact_counts_only_in_place_of_its_parts(polled, github, originals):
+    at = ago(HOUR)
+    run = github.fail(MAVEN_LOG, at)
+    if originals:
+        github.artefact(run, "junit-1", at - 3, zipped({"a.xml": FAILING_JUNIT}))
+    github.job(run, "Merge reports", at + 100)
+    github.artefact(run, "junit", at + 97, zipped({"1/a.xml": FAILING_JUNIT}))
+    run["updated_at"] = stamp(at + 100)
+    polled.poll()
+    assert (polled.failures("t.name"), polled.tally("com.acme.CacheTest.loads")) == ([TEST], (1, 0))
+
+
 def test_passes_are_read_on_the_project_s_branches_alone(polled, github):
     at = ago(HOUR)
     for fields in ({}, {}, {"event": "pull_request"}, {"head_branch": "topic"}):
