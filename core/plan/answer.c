@@ -11,7 +11,7 @@ static int32_t *find_groups(const struct survey *survey)
 {
     enum { NO_CHILD = -1, CHILDREN_DIFFER = -2 };
     const struct graph *graph = &survey->graph;
-    int32_t *groups = g_new(int32_t, graph->count);
+    int32_t *groups = g_new0(int32_t, graph->count);
     for (int32_t c = 0; c < graph->count; c++)
         groups[c] = NO_CHILD;
     for (int32_t c = graph->count - 1; c >= 0; c--) {

@@ -10,9 +10,9 @@
 
 /* Between these two, the search goes on for as long as more confidence is cheap: while as much time again as it
  * has taken would, at the present pace, bring CHEAP_NATS. */
-static const double LEAST_CONFIDENCE = 0.93;
+static const double LEAST_CONFIDENCE = 0.95;
 static const double AMPLE_CONFIDENCE = 0.995;
-static const double CHEAP_NATS = 2.4;
+static const double CHEAP_NATS = 3;
 static const double NO_CHANGE_CONFIDENCE = 0.97;
 static const double CONFIRM_FROM = 0.8;
 static const double HITS_PER_NAT = 3.5; /* the time to go, in hits' worth of runs */

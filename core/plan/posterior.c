@@ -12,7 +12,7 @@ static const double ALWAYS_FAILS_PRIOR = 0.12;
 /* In log(rate), the prior grows as this power of the rate, and thins out below the rare one. */
 static const double RATE_POWER = 0.33;
 static const double RARE_RATE = 0.008;
-static const double NEVER_BEFORE_PRIOR = 0.78;
+static const double NEVER_BEFORE_PRIOR = 0.8;
 /* Of the high rate to a low one that is not zero; log(ratio) is normal, and the rate at least doubles. */
 static const double TYPICAL_RATIO = 10;
 static const double LOG_RATIO_SPREAD = 0.9;

@@ -5,7 +5,7 @@
 
 #include "core/plan/posterior.h"
 
-static const double NO_CHANGE_PRIOR = 0.09;
+static const double NO_CHANGE_PRIOR = 0.07;
 static const double SUSPECT_SHARE = 0.4; /* given to the commits that change a file that the failure names */
 static const double CI_SHARE = 0.9; /* given as CI's counts say; the rest is there in case they mislead */
 static const double CI_NEVER_PRIOR = 0.8; /* that the low side never fails in CI */

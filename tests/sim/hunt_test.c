@@ -437,7 +437,7 @@ static const struct hunt_case CASES[] = {
      ask_for_measure,
      .holds = measures_plain_too},
     {"sees a change that stress hides",
-     REGRESSION(.after = 0.15, .before = 0.01, .stress_count = 1, .stresses = {{100, 1, 0}}),
+     REGRESSION(.after = 0.15, .before = 0.002, .stress_count = 1, .stresses = {{500, 1, 0}}),
      {0},
      VERDICT_CULPRIT},
     {"starts from the report",

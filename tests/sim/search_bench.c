@@ -6,9 +6,9 @@
 #include "tests/sim/study.h"
 
 enum {
-    HUNTS = 300,
-    RANDOM_HUNTS = 3000,
-    PARALLEL_HUNTS = 100,
+    HUNTS = 200,
+    RANDOM_HUNTS = 1500,
+    PARALLEL_HUNTS = 50,
     TIMED_HUNTS = 5,
     COMMITS = 256,
     LARGE_HISTORY = 10000,

@@ -2,7 +2,7 @@
 
 enum { BUDGET_DOUBLINGS = 8 };
 
-const double CONFIDENCE_BAND_STARTS[CONFIDENCE_BANDS] = {0, 0.2, 0.4, 0.6, 0.8, 0.93};
+const double CONFIDENCE_BAND_STARTS[CONFIDENCE_BANDS] = {0, 0.2, 0.4, 0.6, 0.8, 0.95};
 
 static void count_claim(struct summary *summary, double confidence, bool right)
 {
