@@ -4,8 +4,11 @@ import type { components, paths } from "openapi";
 type Schemas = components["schemas"];
 
 /** What a GET of the path answers. */
-export type Reply<Path extends keyof paths> = paths[Path] extends
-  { get: { responses: { 200: { content: { "application/json": infer Content } } } } } ? Content : never;
+export type Reply<Path extends keyof paths> = paths[Path] extends {
+  get: { responses: { 200: { content: { "application/json": infer Content } } } };
+}
+  ? Content
+  : never;
 
 export type CiHistory = Schemas["CiHistory"];
 export type CiRate = Schemas["CiRate"];

@@ -20,7 +20,12 @@ export function toast(text) {
   toastTimer = setTimeout(() => part("#toast").replaceChildren(), TOAST_MS);
 }
 
-/** A button that changes something at once. @param {string} label @param {() => Promise<unknown>} change @param {string} [kind] */
+/**
+ * A button that changes something at once.
+ * @param {string} label
+ * @param {() => Promise<unknown>} change
+ * @param {string} [kind]
+ */
 export function action(label, change, kind) {
   return button(label, () => change().then(refresh, (problem) => toast(explain(problem))), kind);
 }
@@ -32,7 +37,8 @@ export function field(label, control) {
 
 /**
  * A form that shows why it failed, and keeps what was typed.
- * @param {import("./dom.js").Child} fields @param {import("./dom.js").Child} buttons
+ * @param {import("./dom.js").Child} fields
+ * @param {import("./dom.js").Child} buttons
  * @param {(values: Record<string, string>) => Promise<unknown>} submit
  */
 export function form(fields, buttons, submit) {
@@ -42,24 +48,29 @@ export function form(fields, buttons, submit) {
     const complaint = /** @type {HTMLElement} */ (target.querySelector("[role=alert]"));
     if (target.ariaBusy) return;
     [target.ariaBusy, complaint.textContent] = ["true", ""];
-    await submit(Object.fromEntries([...new FormData(target)].map(([name, value]) => [name, String(value)])))
-      .catch((problem) => (complaint.textContent = explain(problem)));
+    await submit(Object.fromEntries([...new FormData(target)].map(([name, value]) => [name, String(value)]))).catch(
+      (problem) => (complaint.textContent = explain(problem)),
+    );
     target.ariaBusy = null;
   };
   return h("form", { onsubmit }, fields, h("p", { role: "alert" }), h("div", "actions", buttons));
 }
 
 /**
- * @param {string} title @param {string} verb @param {import("./dom.js").Child} fields
+ * @param {string} title
+ * @param {string} verb
+ * @param {import("./dom.js").Child} fields
  * @param {(values: Record<string, string>) => Promise<unknown>} change
  */
 export function ask(title, verb, fields, change) {
   const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title));
-  dialog.append(form(fields, [button("Cancel", () => dialog.close()), h("button", "primary", verb)], async (values) => {
-    await change(values);
-    dialog.close();
-    refresh();
-  }));
+  dialog.append(
+    form(fields, [button("Cancel", () => dialog.close()), h("button", "primary", verb)], async (values) => {
+      await change(values);
+      dialog.close();
+      refresh();
+    }),
+  );
   dialog.onclose = () => dialog.remove();
   document.body.append(dialog);
   dialog.showModal();

@@ -52,7 +52,8 @@ class ChartElement extends HTMLElement {
     }
     // Chart.js animates between the values of one and the same dataset.
     this.#chart.data.datasets = fresh.map((dataset, index) =>
-      old[index]?.type === dataset.type ? Object.assign(old[index] ?? {}, dataset) : dataset);
+      old[index]?.type === dataset.type ? Object.assign(old[index] ?? {}, dataset) : dataset,
+    );
     this.#chart.data.labels = config.data.labels;
     this.#chart.options = config.options ?? {};
     this.#chart.update();
@@ -62,7 +63,9 @@ customElements.define("heisen-chart", ChartElement);
 
 /**
  * Shares from 0 to 1, against labels.
- * @param {string} description @param {string[]} labels @param {(index: number) => string[]} tip its title, then lines
+ * @param {string} description
+ * @param {string[]} labels
+ * @param {(index: number) => string[]} tip its title, then lines
  * @param {(ink: Ink) => import("chart.js").ChartDataset[]} datasets
  */
 function chart(description, labels, tip, datasets) {
@@ -77,11 +80,19 @@ function chart(description, labels, tip, datasets) {
       animation: stillness.matches ? false : { duration: 300 },
       interaction: { mode: "index", intersect: false },
       scales: {
-        x: { grid: { display: false, borderColor: ink("line") }, ticks: { color: ink("muted"), maxRotation: 0, autoSkipPadding: 24 } },
+        x: {
+          grid: { display: false, borderColor: ink("line") },
+          ticks: { color: ink("muted"), maxRotation: 0, autoSkipPadding: 24 },
+        },
         y: {
           beginAtZero: true,
           grid: { color: ink("line"), drawBorder: false, tickLength: 0 },
-          ticks: { color: ink("muted"), maxTicksLimit: 5, padding: 8, callback: (value) => format.percent(Number(value)) },
+          ticks: {
+            color: ink("muted"),
+            maxTicksLimit: 5,
+            padding: 8,
+            callback: (value) => format.percent(Number(value)),
+          },
         },
       },
       plugins: {
@@ -89,7 +100,10 @@ function chart(description, labels, tip, datasets) {
         tooltip: {
           displayColors: false,
           filter: (item) => item.datasetIndex === 0,
-          callbacks: { title: ([item]) => (item ? tip(item.dataIndex).slice(0, 1) : ""), label: (item) => tip(item.dataIndex).slice(1) },
+          callbacks: {
+            title: ([item]) => (item ? tip(item.dataIndex).slice(0, 1) : ""),
+            label: (item) => tip(item.dataIndex).slice(1),
+          },
         },
       },
     },
@@ -99,33 +113,61 @@ function chart(description, labels, tip, datasets) {
 
 /**
  * A dot for each rate, on a bar for its interval.
- * @param {string} description @param {{label: string, title?: string, rate?: import("../types.js").Rate}[]} points
+ * @param {string} description
+ * @param {{label: string, title?: string, rate?: import("../types.js").Rate}[]} points
  */
 export function rateChart(description, points) {
   const rates = points.map(({ rate }) => rate);
   const tip = (/** @type {number} */ index) => {
     const rate = rates[index];
-    return [points[index]?.title ?? points[index]?.label ?? "", rate?.interval ? `${format.percent(rate.rate ?? 0)}  (${format.rateBasis(rate)})` : "No runs"];
+    return [
+      points[index]?.title ?? points[index]?.label ?? "",
+      rate?.interval ? `${format.percent(rate.rate ?? 0)}  (${format.rateBasis(rate)})` : "No runs",
+    ];
   };
   const colours = rates.map((rate) => (rate?.hits ? "accent" : "faint"));
-  return chart(description, points.map(({ label }) => label), tip, (ink) => [
-    {
-      type: "line", showLine: false, clip: false, pointRadius: 3, borderWidth: 0,
-      data: rates.map((rate) => rate?.rate ?? null), pointBackgroundColor: colours.map((colour) => ink(colour)),
-    },
-    {
-      type: "bar", borderRadius: 3, borderSkipped: false, maxBarThickness: 10,
-      // The types of Chart.js 3 leave out its floating bars.
-      data: /** @type {never} */ (rates.map((rate) => rate?.interval ?? null)),
-      backgroundColor: colours.map((colour) => ink(colour, "38")),
-    },
-  ]);
+  return chart(
+    description,
+    points.map(({ label }) => label),
+    tip,
+    (ink) => [
+      {
+        type: "line",
+        showLine: false,
+        clip: false,
+        pointRadius: 3,
+        borderWidth: 0,
+        data: rates.map((rate) => rate?.rate ?? null),
+        pointBackgroundColor: colours.map((colour) => ink(colour)),
+      },
+      {
+        type: "bar",
+        borderRadius: 3,
+        borderSkipped: false,
+        maxBarThickness: 10,
+        // The types of Chart.js 3 leave out its floating bars.
+        data: /** @type {never} */ (rates.map((rate) => rate?.interval ?? null)),
+        backgroundColor: colours.map((colour) => ink(colour, "38")),
+      },
+    ],
+  );
 }
 
 /** @param {string} description @param {{label: string, tip: string[], probability: number}[]} bins */
 export function probabilityChart(description, bins) {
-  return chart(description, bins.map(({ label }) => label), (index) => bins[index]?.tip ?? [], (ink) => [{
-    type: "bar", data: bins.map(({ probability }) => probability), backgroundColor: ink("accent"),
-    barPercentage: 1, categoryPercentage: bins.length > 60 ? 1 : 0.85, borderRadius: 2,
-  }]);
+  return chart(
+    description,
+    bins.map(({ label }) => label),
+    (index) => bins[index]?.tip ?? [],
+    (ink) => [
+      {
+        type: "bar",
+        data: bins.map(({ probability }) => probability),
+        backgroundColor: ink("accent"),
+        barPercentage: 1,
+        categoryPercentage: bins.length > 60 ? 1 : 0.85,
+        borderRadius: 2,
+      },
+    ],
+  );
 }

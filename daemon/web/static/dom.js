@@ -16,7 +16,9 @@ export function nodes(...children) {
 
 /**
  * @template {HTMLElement | SVGElement} E
- * @param {E} element @param {Attributes} attributes @param {Child[]} children
+ * @param {E} element
+ * @param {Attributes} attributes
+ * @param {Child[]} children
  */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -36,10 +38,16 @@ function setAttribute(element, name, value) {
 
 /**
  * @template {keyof HTMLElementTagNameMap} T
- * @param {T} tag @param {Attributes | string} [attributes] a string is the class @param {Child[]} children
+ * @param {T} tag
+ * @param {Attributes | string} [attributes] a string is the class
+ * @param {Child[]} children
  */
 export function h(tag, attributes = {}, ...children) {
-  return fill(document.createElement(tag), typeof attributes === "string" ? { class: attributes } : attributes, children);
+  return fill(
+    document.createElement(tag),
+    typeof attributes === "string" ? { class: attributes } : attributes,
+    children,
+  );
 }
 
 /** @param {keyof SVGElementTagNameMap} tag @param {Attributes} attributes @param {Child[]} children */
@@ -64,7 +72,8 @@ function patchElement(old, fresh) {
 
 /**
  * Makes an element's children like the fresh ones, in place, so that focus, selection and charts survive.
- * @param {Element} parent @param {Node[]} children
+ * @param {Element} parent
+ * @param {Node[]} children
  */
 export function patch(parent, children) {
   const present = [...parent.childNodes];
@@ -73,7 +82,8 @@ export function patch(parent, children) {
     const old = present[index];
     if (!old) parent.append(fresh);
     else if (old.nodeName !== fresh.nodeName) old.replaceWith(fresh);
-    else if (old instanceof HTMLElement || old instanceof SVGElement) patchElement(old, /** @type {typeof old} */ (fresh));
+    else if (old instanceof HTMLElement || old instanceof SVGElement)
+      patchElement(old, /** @type {typeof old} */ (fresh));
     else if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   });
 }

@@ -1,10 +1,18 @@
 // Numbers and times, in words.
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
-const UNITS = [["year", 365 * 86400], ["day", 86400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["year", 365 * 86400],
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 const relative = new Intl.RelativeTimeFormat("en");
 
-/** Never rounds up to certainty. @param {number} share */
+/**
+ * Never rounds up to certainty.
+ * @param {number} share
+ */
 export function percent(share) {
   const value = 100 * share;
   if (value > 99 && value < 100) return `${Math.floor(value * 10) / 10}%`;
@@ -41,7 +49,10 @@ export function age(time) {
   return unit ? relative.format(-Math.floor(seconds / unit[1]), unit[0]) : "just now";
 }
 
-/** The daemon's days are those of UTC. @param {number} time */
+/**
+ * The daemon's days are those of UTC.
+ * @param {number} time
+ */
 export function day(time) {
   return new Date(time * 1000).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 }
@@ -59,7 +70,8 @@ export function sentence(text) {
 /** @param {import("../types.js").Rate} rate */
 export function rateBasis({ hits, passes, interval }) {
   const [low = 0, high = 1] = interval ?? [];
-  return `${number(hits)} of ${number(hits + passes)} · ${hits ? `${percent(low).slice(0, -1)}–` : "below "}${percent(high)}`;
+  const range = hits ? `${percent(low).replace("%", "")}–${percent(high)}` : `below ${percent(high)}`;
+  return `${number(hits)} of ${number(hits + passes)} · ${range}`;
 }
 
 /** @template R @param {R[]} rows @param {(row: R) => number} value */

@@ -2,13 +2,18 @@ import { action } from "./actions.js";
 import { address, call } from "./api.js";
 import { h } from "./dom.js";
 import { go } from "./navigation.js";
-import { link, options } from "./widgets.js";
+import { options } from "./parameters.js";
+import { link } from "./widgets.js";
 
 /** @typedef {import("../types.js").Reply<"/api/v1/session"> & {projects: string[]}} Identity */
 
 /** @type {[string, string][]} */
 const SECTIONS = [
-  ["/", "Clusters"], ["/hunts", "Hunts"], ["/tests", "Tests"], ["/nightly", "Nightly"], ["/workers", "Workers"],
+  ["/", "Clusters"],
+  ["/hunts", "Hunts"],
+  ["/tests", "Tests"],
+  ["/nightly", "Nightly"],
+  ["/workers", "Workers"],
   ["/lookup", "Look up a log"],
 ];
 
@@ -18,10 +23,19 @@ function currentSection() {
 
 /** @param {string[]} projects @param {string | null} chosen */
 function projectMenu(projects, chosen) {
-  return h("select", {
-    "aria-label": "Project",
-    onchange: (/** @type {{target: HTMLSelectElement}} */ { target }) => go(address(currentSection(), { project: target.value })),
-  }, options([["", "All projects"]], chosen), options(projects.map((name) => [name, name]), chosen));
+  return h(
+    "select",
+    {
+      "aria-label": "Project",
+      onchange: (/** @type {{target: HTMLSelectElement}} */ { target }) =>
+        go(address(currentSection(), { project: target.value })),
+    },
+    options([["", "All projects"]], chosen),
+    options(
+      projects.map((name) => [name, name]),
+      chosen,
+    ),
+  );
 }
 
 async function signOut() {
@@ -33,11 +47,24 @@ async function signOut() {
 export function header(identity) {
   const project = new URLSearchParams(location.search).get("project");
   const brand = h("a", { class: "brand", href: "/" }, h("img", { src: "/static/icon.svg", alt: "" }), "heisen");
-  return h("div", "bar", brand, identity && [
-    h("nav", { "aria-label": "Sections" }, SECTIONS.map(([path, name]) =>
-      h("a", { href: address(path, { project }), "aria-current": path === currentSection() }, name))),
-    h("div", "actions",
-      identity.projects.length > 1 && projectMenu(identity.projects, project),
-      identity.signed_in ? action("Sign out", signOut, "plain") : link("/sign-in", "Sign in")),
-  ]);
+  return h(
+    "div",
+    "bar",
+    brand,
+    identity && [
+      h(
+        "nav",
+        { "aria-label": "Sections" },
+        SECTIONS.map(([path, name]) =>
+          h("a", { href: address(path, { project }), "aria-current": path === currentSection() }, name),
+        ),
+      ),
+      h(
+        "div",
+        "actions",
+        identity.projects.length > 1 && projectMenu(identity.projects, project),
+        identity.signed_in ? action("Sign out", signOut, "plain") : link("/sign-in", "Sign in"),
+      ),
+    ],
+  );
 }

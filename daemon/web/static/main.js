@@ -20,10 +20,19 @@ import { empty, link } from "./widgets.js";
 /** @import {Reply, View, Visit} from "../types.js" */
 /** @import {Identity} from "./header.js" */
 
-/** By the start of the path, as daemon/web/pages.c serves them. @type {Record<string, (visit: Visit) => View | Promise<View>>} */
+/**
+ * By the start of the path, as daemon/web/pages.c serves them.
+ * @type {Record<string, (visit: Visit) => View | Promise<View>>}
+ */
 const PAGES = {
-  "/": clustersPage, "/clusters/": clusterPage, "/hunts": huntsPage, "/hunts/": huntPage, "/tests": testsPage,
-  "/nightly": nightlyPage, "/workers": workersPage, "/lookup": lookupPage,
+  "/": clustersPage,
+  "/clusters/": clusterPage,
+  "/hunts": huntsPage,
+  "/hunts/": huntPage,
+  "/tests": testsPage,
+  "/nightly": nightlyPage,
+  "/workers": workersPage,
+  "/lookup": lookupPage,
 };
 const RETRY_MS = 3000;
 
@@ -86,7 +95,8 @@ async function draw() {
   part("main").ariaBusy = "true";
   // While the daemon is away, what was on the page stays.
   const view = await load().catch((problem) =>
-    problem instanceof ApiError && (problem.status === 0 || problem.status > 500) ? null : viewOfProblem(problem));
+    problem instanceof ApiError && (problem.status === 0 || problem.status > 500) ? null : viewOfProblem(problem),
+  );
   if (thisDraw !== latestDraw) return;
   part("main").ariaBusy = null;
   part("#offline").hidden = view !== null;

@@ -13,7 +13,14 @@ export function go(url, { replace = false } = {}) {
   refresh();
 }
 
-/** This page's address with some parameters changed, on the first page of results. @param {import("./api.js").Query} changes */
+/**
+ * This page's address with some parameters changed, on the first page of results.
+ * @param {import("./api.js").Query} changes
+ */
 export function here(changes) {
-  return address(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), cursor: null, ...changes });
+  return address(location.pathname, {
+    ...Object.fromEntries(new URLSearchParams(location.search)),
+    cursor: null,
+    ...changes,
+  });
 }

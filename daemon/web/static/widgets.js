@@ -3,18 +3,25 @@
 import { address } from "./api.js";
 import { h, svg } from "./dom.js";
 import * as format from "./format.js";
-import { go, here } from "./navigation.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {"good" | "bad" | "warn" | "live" | "quiet"} Tone */
 
 /** @type {Record<string, Tone>} */
 const TONES = {
-  failed: "bad", untestable: "bad", reproduced: "warn", resting: "warn", "backing-off": "warn", blamed: "bad",
-  running: "live", hunting: "live", busy: "live", fixed: "good", passed: "good", ready: "good",
+  failed: "bad",
+  untestable: "bad",
+  reproduced: "warn",
+  resting: "warn",
+  "backing-off": "warn",
+  blamed: "bad",
+  running: "live",
+  hunting: "live",
+  busy: "live",
+  fixed: "good",
+  passed: "good",
+  ready: "good",
 };
-const TYPING_PAUSE_MS = 150;
-let typingTimer = 0;
 
 /** @param {string} state @param {Tone} [tone] */
 export function badge(state, tone = TONES[state] ?? "quiet") {
@@ -28,8 +35,12 @@ export function heading(title, more, actions) {
 
 /** @param {string} title @param {Child} aside @param {Child[]} content */
 export function card(title, aside, ...content) {
-  return h("section", { class: "card", "aria-label": title },
-    h("div", "card-head", h("h2", {}, title), h("div", "aside", aside)), ...content);
+  return h(
+    "section",
+    { class: "card", "aria-label": title },
+    h("div", "card-head", h("h2", {}, title), h("div", "aside", aside)),
+    ...content,
+  );
 }
 
 /** @param {string} label @param {Child} value @param {Child} [more] */
@@ -50,12 +61,38 @@ export function note(...content) {
 /**
  * Each column is its title, what a row shows in it, and its class.
  * @template R
- * @param {R[]} rows @param {[string, (row: R) => Child, string?][]} columns
+ * @param {R[]} rows
+ * @param {[string, (row: R) => Child, string?][]} columns
  */
 export function table(rows, columns) {
-  return h("div", "scroll", h("table", {},
-    h("thead", {}, h("tr", {}, columns.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))))))));
+  return h(
+    "div",
+    "scroll",
+    h(
+      "table",
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          columns.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)),
+        ),
+      ),
+      h(
+        "tbody",
+        {},
+        rows.map((row) =>
+          h(
+            "tr",
+            {},
+            columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 /** @param {string} href @param {Child[]} content */
@@ -63,7 +100,11 @@ export function link(href, ...content) {
   return h("a", { href }, ...content);
 }
 
-/** For an address from a report or a tracker, which is only a link if it is http(s). @param {string | null | undefined} url @param {Child} text */
+/**
+ * For an address from a report or a tracker, which is only a link if it is http(s).
+ * @param {string | null | undefined} url
+ * @param {Child} text
+ */
 export function outsideLink(url, text) {
   return url && /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer" }, text) : h("span", {}, text);
 }
@@ -100,30 +141,58 @@ export function time(seconds) {
 
 /** @param {string[] | null | undefined} words */
 export function chips(words) {
-  return h("span", "chips", words?.map((word) => h("code", "chip", word)));
+  return h(
+    "span",
+    "chips",
+    words?.map((word) => h("code", "chip", word)),
+  );
 }
 
-/** A rate never appears without its count and interval. @param {import("../types.js").Rate | null | undefined} value @param {string | null} [where] */
+/**
+ * A rate never appears without its count and interval.
+ * @param {import("../types.js").Rate | null | undefined} value
+ * @param {string | null} [where]
+ */
 export function rate(value, where) {
   if (!value || value.rate === null) return nothing();
-  return h("span", "rate", h("b", {}, format.percent(value.rate)), " ", where && h("span", "sub", where), " ",
-    h("span", "sub basis", format.rateBasis(value)));
+  return h(
+    "span",
+    "rate",
+    h("b", {}, format.percent(value.rate)),
+    " ",
+    where && h("span", "sub", where),
+    " ",
+    h("span", "sub basis", format.rateBasis(value)),
+  );
 }
 
 /** @param {number} share */
 export function meter(share) {
-  return h("span", { class: "meter", "aria-hidden": "true" }, h("span", { style: `width: ${Math.min(100 * share, 100)}%` }));
+  return h(
+    "span",
+    { class: "meter", "aria-hidden": "true" },
+    h("span", { style: `width: ${Math.min(100 * share, 100)}%` }),
+  );
 }
 
 /** @param {number[]} counts for each day, oldest first */
 export function trend(counts) {
   const [step, height] = [6, 24];
   const most = Math.max(...counts, 3);
-  const bars = (/** @type {boolean} */ lit) => counts.map((value, index) =>
-    (value > 0) === lit ? `M${index * step + step / 2} ${height}v${-Math.max(1.5, (height * value) / most)}` : "").join("");
+  const bars = (/** @type {boolean} */ lit) =>
+    counts
+      .map((value, index) =>
+        value > 0 === lit ? `M${index * step + step / 2} ${height}v${-Math.max(1.5, (height * value) / most)}` : "",
+      )
+      .join("");
   const label = `Failures by day, oldest first: ${counts.join(", ")}`;
-  return svg("svg", { class: "trend", viewBox: `0 0 ${counts.length * step} ${height}`, preserveAspectRatio: "none", role: "img" },
-    svg("title", {}, label), svg("path", { d: bars(false) }), svg("path", { class: "lit", d: bars(true) }));
+  return svg(
+    "svg",
+    { class: "trend", viewBox: `0 0 ${counts.length * step} ${height}`, preserveAspectRatio: "none", role: "img" },
+    svg("title", {}, label),
+    svg("path", { d: bars(false) }),
+    svg("path", { class: "lit", d: bars(true) }),
+  );
 }
 
 /** @param {string} text @param {(event: MouseEvent) => unknown} onclick @param {string} [kind] */
@@ -135,13 +204,18 @@ export function button(text, onclick, kind) {
 export function commandBox(command) {
   // Left to itself, a browser would break lines inside "--option".
   const words = command.split(/( )/).map((word) => (word.startsWith("-") ? h("span", {}, word) : word));
-  return h("div", "command", h("pre", {}, words), button("Copy", async (event) => {
-    const pressed = /** @type {HTMLElement} */ (event.currentTarget);
-    getSelection()?.selectAllChildren(/** @type {Element} */ (pressed.previousElementSibling));
-    await navigator.clipboard.writeText(command);
-    pressed.textContent = "Copied";
-    setTimeout(() => (pressed.textContent = "Copy"), 1500);
-  }));
+  return h(
+    "div",
+    "command",
+    h("pre", {}, words),
+    button("Copy", async (event) => {
+      const pressed = /** @type {HTMLElement} */ (event.currentTarget);
+      getSelection()?.selectAllChildren(/** @type {Element} */ (pressed.previousElementSibling));
+      await navigator.clipboard.writeText(command);
+      pressed.textContent = "Copied";
+      setTimeout(() => (pressed.textContent = "Copy"), 1500);
+    }),
+  );
 }
 
 /** @param {string} text */
@@ -149,51 +223,13 @@ export function log(text) {
   return h("pre", { class: "log", tabindex: 0 }, text);
 }
 
-/** Keeps a parameter of the address equal to what is typed. @param {URLSearchParams} query @param {string} name @param {string} label */
-export function searchBox(query, name, label) {
-  return h("input", {
-    type: "search", name, placeholder: label, "aria-label": label, value: query.get(name) ?? "", autocomplete: "off",
-    oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => {
-      clearTimeout(typingTimer);
-      typingTimer = setTimeout(() => target.isConnected && go(here({ [name]: target.value }), { replace: true }), TYPING_PAUSE_MS);
-    },
-  });
-}
-
-/** @param {[string, string][]} choices each value and its label @param {string | null} [chosen] */
-export function options(choices, chosen) {
-  return choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
-}
-
-/**
- * A menu for a parameter of the address. The empty value stands for its absence.
- * @param {URLSearchParams} query @param {string} name @param {[string, string][]} choices
- */
-export function chooser(query, name, choices) {
-  const chosen = query.get(name) ?? "";
-  const unlisted = choices.some(([value]) => value === chosen) ? [] : options([[chosen, chosen]], chosen);
-  return h("select", {
-    name, "aria-label": format.sentence(name),
-    onchange: (/** @type {{target: HTMLSelectElement}} */ { target }) => go(here({ [name]: target.value })),
-  }, options(choices, chosen), unlisted);
-}
-
-/** The same, as a row of links. @param {URLSearchParams} query @param {string} name @param {[string, string][]} choices */
-export function tabs(query, name, choices) {
-  return h("nav", { class: "tabs", "aria-label": format.sentence(name) }, choices.map(([value, text]) =>
-    h("a", { href: here({ [name]: value }), "aria-current": value === (query.get(name) ?? "") }, text)));
-}
-
-/** @param {URLSearchParams} query @param {string | null} next the cursor of the next page */
-export function pager(query, next) {
-  const onclick = (/** @type {{target: Element}} */ { target }) => target.closest(".card") ?? scrollTo(0, 0);
-  return (next || query.has("cursor")) && h("nav", { class: "pager", "aria-label": "Pages", onclick },
-    query.has("cursor") && link(here({}), "← First page"), next && link(here({ cursor: next }), "Next page →"));
-}
-
 /** @param {Child[]} items */
 export function list(items) {
-  return h("ul", "list", items.map((item) => h("li", {}, item)));
+  return h(
+    "ul",
+    "list",
+    items.map((item) => h("li", {}, item)),
+  );
 }
 
 /** @param {Child} name @param {number} failures */
@@ -201,7 +237,14 @@ export function counted(name, failures) {
   return h("div", "pair", h("span", {}, name), h("span", "sub", format.number(failures)));
 }
 
-/** A second, quieter line. @param {Child[]} parts */
+/**
+ * A second, quieter line.
+ * @param {Child[]} parts
+ */
 export function detail(...parts) {
-  return h("div", "facts sub", parts.map((part) => (part ? h("span", {}, part) : null)));
+  return h(
+    "div",
+    "facts sub",
+    parts.map((part) => (part ? h("span", {}, part) : null)),
+  );
 }

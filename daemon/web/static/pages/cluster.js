@@ -2,6 +2,7 @@ import { address, get } from "../api.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
 import { here } from "../navigation.js";
+import { pager, tabs } from "../parameters.js";
 import { ciRateCard, heatMap } from "../rates.js";
 import * as ui from "../widgets.js";
 import { adminActions, askMerge } from "./cluster-admin.js";
@@ -16,21 +17,40 @@ const [HUNTING_REFRESH_MS, REFRESH_MS] = [2000, 30_000];
 
 /** @param {Cluster} cluster */
 function stats({ failures, first_seen: first, last_seen: last, ci_rate: ci, rerun_rate: rerun, culprit }) {
-  return h("dl", "stats",
+  return h(
+    "dl",
+    "stats",
     ui.stat("Failures in CI", format.number(failures), ["First ", ui.time(first), ", last ", ui.time(last)]),
     ui.stat("CI rate, 30 days", ui.rate(ci), ci?.interval ? ci.platform : "No passes were reported"),
-    ui.stat("Rerun rate", ui.rate(rerun), rerun ? [rerun.platform, rerun.scenario && `, under ${rerun.scenario}`] : "Not reproduced yet"),
-    ui.stat("Culprit",
-      culprit ? [ui.huntLink(culprit.hunt, ui.commit(culprit.commit)), h("span", "sub", ` ${format.confidence(culprit.confidence)} sure`)] : ui.nothing(),
-      culprit ? [culprit.subject, culprit.author && ` (${culprit.author})`] : "Not known yet"));
+    ui.stat(
+      "Rerun rate",
+      ui.rate(rerun),
+      rerun ? [rerun.platform, rerun.scenario && `, under ${rerun.scenario}`] : "Not reproduced yet",
+    ),
+    ui.stat(
+      "Culprit",
+      culprit
+        ? [
+            ui.huntLink(culprit.hunt, ui.commit(culprit.commit)),
+            h("span", "sub", ` ${format.confidence(culprit.confidence)} sure`),
+          ]
+        : ui.nothing(),
+      culprit ? [culprit.subject, culprit.author && ` (${culprit.author})`] : "Not known yet",
+    ),
+  );
 }
 
 /** @param {Cluster} cluster @param {boolean} admin */
 function reproCard({ id, command, recipe_hunt: hunt, state }, admin) {
   if (command && hunt) return ui.card("Make it fail", ["From ", ui.huntLink(hunt)], ui.commandBox(command));
-  if (state === "hunting") return ui.card("Make it fail", null, ui.note("A hunt is looking for a way. The command will appear here."));
-  return ui.card("Make it fail", null, ui.note(`No way is known yet. A hunt looks for one: ${admin ? "press “Hunt…”, or" : "an admin can"} run`),
-    ui.commandBox(`heisen hunt ${id}`));
+  if (state === "hunting")
+    return ui.card("Make it fail", null, ui.note("A hunt is looking for a way. The command will appear here."));
+  return ui.card(
+    "Make it fail",
+    null,
+    ui.note(`No way is known yet. A hunt looks for one: ${admin ? "press “Hunt…”, or" : "an admin can"} run`),
+    ui.commandBox(`heisen hunt ${id}`),
+  );
 }
 
 /** @param {Failure} failure */
@@ -40,42 +60,96 @@ function origin({ hunt, url, job, run }) {
 
 /** @param {Failure} failure */
 function evidenceCard(failure) {
-  return ui.card("Evidence", ui.detail(origin(failure), failure.platform, failure.commit && ui.commit(failure.commit), ui.time(failure.created_at)),
-    ui.log(failure.excerpt), failure.stress.length > 0 && ui.chips(failure.stress));
+  return ui.card(
+    "Evidence",
+    ui.detail(
+      origin(failure),
+      failure.platform,
+      failure.commit && ui.commit(failure.commit),
+      ui.time(failure.created_at),
+    ),
+    ui.log(failure.excerpt),
+    failure.stress.length > 0 && ui.chips(failure.stress),
+  );
 }
 
 /** @param {Cluster} cluster */
 function ciHeat({ scenarios }) {
   const most = Math.max(...scenarios.map(({ failures }) => failures));
-  return heatMap(scenarios.map(({ arch, stress, failures }) => ({
-    row: stress.join(" ") || "no stress", column: arch ?? "unknown", heat: failures / most, content: h("b", {}, format.number(failures)),
-  })), "Failures in CI");
+  return heatMap(
+    scenarios.map(({ arch, stress, failures }) => ({
+      row: stress.join(" ") || "no stress",
+      column: arch ?? "unknown",
+      heat: failures / most,
+      content: h("b", {}, format.number(failures)),
+    })),
+    "Failures in CI",
+  );
 }
 
-/** Runs that stopped at a hit, or chose the scenario, would overstate a rate, so they only show their counts. @param {RerunRate[]} rates */
+/**
+ * Runs that stopped at a hit, or chose the scenario, would overstate a rate, so they only show their counts.
+ * @param {RerunRate[]} rates
+ */
 function rerunHeat(rates) {
-  return heatMap(rates.map((rate) => ({
-    row: rate.scenario ?? "no stress", column: rate.platform + (rate.emulated ? " (emulated)" : ""), href: `/hunts/${rate.hunt}`,
-    heat: rate.unbiased ? rate.rate : rate.interval[0] ?? 0,
-    content: rate.unbiased ? ui.rate(rate) : h("span", "sub", `${format.count(rate.hits, "hit")} in ${format.count(rate.runs, "trial")}`),
-  })), "Reruns");
+  return heatMap(
+    rates.map((rate) => ({
+      row: rate.scenario ?? "no stress",
+      column: rate.platform + (rate.emulated ? " (emulated)" : ""),
+      href: `/hunts/${rate.hunt}`,
+      heat: rate.unbiased ? rate.rate : (rate.interval[0] ?? 0),
+      content: rate.unbiased
+        ? ui.rate(rate)
+        : h("span", "sub", `${format.count(rate.hits, "hit")} in ${format.count(rate.runs, "trial")}`),
+    })),
+    "Reruns",
+  );
 }
 
 /** @param {Cluster} cluster @param {RerunRate[]} reruns */
 function whereCard(cluster, reruns) {
-  return ui.card("Where it fails", null, cluster.scenarios.length > 0 && ciHeat(cluster),
-    reruns.length > 0 ? rerunHeat(reruns) : h("p", "sub", "A hunt adds rates for each platform and stress scenario."));
+  return ui.card(
+    "Where it fails",
+    null,
+    cluster.scenarios.length > 0 && ciHeat(cluster),
+    reruns.length > 0 ? rerunHeat(reruns) : h("p", "sub", "A hunt adds rates for each platform and stress scenario."),
+  );
 }
 
 /** @param {Reply<"/api/v1/clusters/{id}/failures">} page @param {URLSearchParams} query */
 function failuresCard({ failures, next }, query) {
-  return ui.card("Failures", ui.tabs(query, "reruns", [["", "In CI"], ["true", "With reruns"]]), failures.length === 0 ? ui.note("Only reruns have met it.") : ui.table(failures, [
-    ["When", (failure) => h("a", { href: here({ failure: failure.id, cursor: query.get("cursor") }), onclick: () => scrollTo(0, 0) }, ui.time(failure.created_at))],
-    ["Where", origin],
-    ["Platform", ({ platform }) => platform ?? ui.nothing()],
-    ["Commit", ({ commit, branch, pull_request: pull }) => [ui.commit(commit), " ", h("span", "sub", pull ? "pull request" : branch)]],
-    ["Stress", ({ stress }) => ui.chips(stress), "optional"],
-  ]), ui.pager(query, next));
+  return ui.card(
+    "Failures",
+    tabs(query, "reruns", [
+      ["", "In CI"],
+      ["true", "With reruns"],
+    ]),
+    failures.length === 0
+      ? ui.note("Only reruns have met it.")
+      : ui.table(failures, [
+          [
+            "When",
+            (failure) =>
+              h(
+                "a",
+                { href: here({ failure: failure.id, cursor: query.get("cursor") }), onclick: () => scrollTo(0, 0) },
+                ui.time(failure.created_at),
+              ),
+          ],
+          ["Where", origin],
+          ["Platform", ({ platform }) => platform ?? ui.nothing()],
+          [
+            "Commit",
+            ({ commit, branch, pull_request: pull }) => [
+              ui.commit(commit),
+              " ",
+              h("span", "sub", pull ? "pull request" : branch),
+            ],
+          ],
+          ["Stress", ({ stress }) => ui.chips(stress), "optional"],
+        ]),
+    pager(query, next),
+  );
 }
 
 /** @param {Cluster} cluster @param {boolean} admin */
@@ -83,20 +157,62 @@ function sideCards(cluster, admin) {
   const { project, tests, signatures, similar = [], branches } = cluster;
   const hunts = cluster.hunts.filter((hunt) => hunt.origin !== "nightly");
   return [
-    hunts.length > 0 && ui.card("Hunts", null, ui.list(hunts.map((hunt) =>
-      h("div", "pair", h("span", {}, ui.huntLink(hunt.id, `Hunt ${hunt.id}`), ui.detail(hunt.platform)), outcome(hunt))))),
-    tests.length > 0 && ui.card("Tests", null, ui.list(tests.map(({ name, failures }) => ui.counted(ui.testLink(project, name), failures)))),
-    branches.length > 1 && ui.card("Branches", null, ui.list(branches.map(({ branch, failures }) =>
-      ui.counted(ui.link(address("/", { project, branch }), branch), failures)))),
-    signatures.length > 1 && ui.card("Signatures", null, ui.list(signatures.map(({ line, failures }) => ui.counted(line, failures)))),
-    similar.length > 0 && ui.card("Perhaps the same bug", null, ui.list(similar.map((other) => [
-      ui.clusterLink(other.id, other.signature),
-      ui.detail(`shares its ${other.shares.join(", ")}`, admin && ui.button("Merge…", () => askMerge(cluster, other.id), "plain"))]))),
+    hunts.length > 0 &&
+      ui.card(
+        "Hunts",
+        null,
+        ui.list(
+          hunts.map((hunt) =>
+            h(
+              "div",
+              "pair",
+              h("span", {}, ui.huntLink(hunt.id, `Hunt ${hunt.id}`), ui.detail(hunt.platform)),
+              outcome(hunt),
+            ),
+          ),
+        ),
+      ),
+    tests.length > 0 &&
+      ui.card(
+        "Tests",
+        null,
+        ui.list(tests.map(({ name, failures }) => ui.counted(ui.testLink(project, name), failures))),
+      ),
+    branches.length > 1 &&
+      ui.card(
+        "Branches",
+        null,
+        ui.list(
+          branches.map(({ branch, failures }) =>
+            ui.counted(ui.link(address("/", { project, branch }), branch), failures),
+          ),
+        ),
+      ),
+    signatures.length > 1 &&
+      ui.card("Signatures", null, ui.list(signatures.map(({ line, failures }) => ui.counted(line, failures)))),
+    similar.length > 0 &&
+      ui.card(
+        "Perhaps the same bug",
+        null,
+        ui.list(
+          similar.map((other) => [
+            ui.clusterLink(other.id, other.signature),
+            ui.detail(
+              `shares its ${other.shares.join(", ")}`,
+              admin && ui.button("Merge…", () => askMerge(cluster, other.id), "plain"),
+            ),
+          ]),
+        ),
+      ),
     timelineCard(cluster, admin),
   ];
 }
 
-/** The failure that the address names, or else null. @param {string} id @param {string | null} failureId */
+/**
+ * The failure that the address names, or else null.
+ * @param {string} id
+ * @param {string | null} failureId
+ */
 async function chosenFailure(id, failureId) {
   if (!failureId) return null;
   /** @type {Reply<"/api/v1/clusters/{id}/failures">} */
@@ -106,10 +222,18 @@ async function chosenFailure(id, failureId) {
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function clusterPage({ id, query, admin }) {
-  /** @type {[Cluster, Reply<"/api/v1/clusters/{id}/history">, Reply<"/api/v1/clusters/{id}/failures">, Failure | null | undefined]} */
+  /**
+   * @type {[Cluster, Reply<"/api/v1/clusters/{id}/history">, Reply<"/api/v1/clusters/{id}/failures">, Failure | null |
+   * undefined]}
+   */
   const [cluster, past, failures, chosen] = await Promise.all([
-    get(`/clusters/${id}`), get(`/clusters/${id}/history`),
-    get(`/clusters/${id}/failures`, { reruns: query.get("reruns") ?? false, limit: FAILURES_PER_PAGE, cursor: query.get("cursor") }),
+    get(`/clusters/${id}`),
+    get(`/clusters/${id}/history`),
+    get(`/clusters/${id}/failures`, {
+      reruns: query.get("reruns") ?? false,
+      limit: FAILURES_PER_PAGE,
+      cursor: query.get("cursor"),
+    }),
     chosenFailure(id, query.get("failure")),
   ]);
   const evidence = chosen ?? cluster.evidence;
@@ -117,15 +241,32 @@ export async function clusterPage({ id, query, admin }) {
     title: cluster.signature,
     refreshMs: cluster.hunts.some(({ state }) => state === "running") ? HUNTING_REFRESH_MS : REFRESH_MS,
     content: [
-      ui.heading(h("span", "signature", cluster.signature), [
-        ui.badge(cluster.state), h("code", {}, cluster.id), ui.link(address("/", { project: cluster.project }), cluster.project),
-        h("span", {}, cluster.infrastructure ? "infrastructure" : cluster.kind), issueLink(cluster),
-      ], admin && adminActions(cluster)),
+      ui.heading(
+        h("span", "signature", cluster.signature),
+        [
+          ui.badge(cluster.state),
+          h("code", {}, cluster.id),
+          ui.link(address("/", { project: cluster.project }), cluster.project),
+          h("span", {}, cluster.infrastructure ? "infrastructure" : cluster.kind),
+          issueLink(cluster),
+        ],
+        admin && adminActions(cluster),
+      ),
       stats(cluster),
-      h("div", "columns",
-        h("div", {}, reproCard(cluster, admin), evidence && evidenceCard(evidence), ciRateCard(past.ci, query, past.test),
-          whereCard(cluster, past.reruns.scenarios), failuresCard(failures, query)),
-        h("div", {}, sideCards(cluster, admin))),
+      h(
+        "div",
+        "columns",
+        h(
+          "div",
+          {},
+          reproCard(cluster, admin),
+          evidence && evidenceCard(evidence),
+          ciRateCard(past.ci, query, past.test),
+          whereCard(cluster, past.reruns.scenarios),
+          failuresCard(failures, query),
+        ),
+        h("div", {}, sideCards(cluster, admin)),
+      ),
     ],
   };
 }

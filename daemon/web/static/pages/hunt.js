@@ -26,22 +26,55 @@ function controls({ id, state, origin, verdict }) {
   if (origin === "local") return null;
   if (state === "running") return action("Cancel the hunt", () => call("POST", `/hunts/${id}/cancel`));
   const unsettled = !verdict || ["inconclusive", "not-reproduced", "untestable", "range"].includes(verdict);
-  return unsettled && origin !== "nightly" && ui.button("Resume…", () => ask("Resume the hunt", "Resume",
-    field("Machine time to add", h("input", { name: "budget", value: "30m" })), (values) => call("POST", `/hunts/${id}/resume`, values)));
+  return (
+    unsettled &&
+    origin !== "nightly" &&
+    ui.button("Resume…", () =>
+      ask(
+        "Resume the hunt",
+        "Resume",
+        field("Machine time to add", h("input", { name: "budget", value: "30m" })),
+        (values) => call("POST", `/hunts/${id}/resume`, values),
+      ),
+    )
+  );
 }
 
 /** @param {Hunt} hunt */
 function stats(hunt) {
-  const { runs, hits, builds, seconds, budget_seconds: budget, seconds_to_go: toGo, searched = 0, remaining, best } = hunt;
-  return h("dl", "stats",
+  const {
+    runs,
+    hits,
+    builds,
+    seconds,
+    budget_seconds: budget,
+    seconds_to_go: toGo,
+    searched = 0,
+    remaining,
+    best,
+  } = hunt;
+  return h(
+    "dl",
+    "stats",
     ui.stat("Runs", format.number(runs), `${format.count(hits, "hit")}, ${format.count(builds, "build")}`),
-    ui.stat("Machine time", format.duration(seconds), [`Of ${format.duration(budget)}`, toGo ? `; about ${format.duration(toGo)} to go` : null]),
-    searched > 2 && ui.stat("Commits in question", format.number(remaining || searched), `Of ${format.number(searched)} searched`),
-    ui.stat("Rerun rate", ui.rate(best?.unbiased ? best : null),
-      hunt.stress?.length ? ui.chips(hunt.stress) : hunt.scenario ?? "No stress"));
+    ui.stat("Machine time", format.duration(seconds), [
+      `Of ${format.duration(budget)}`,
+      toGo ? `; about ${format.duration(toGo)} to go` : null,
+    ]),
+    searched > 2 &&
+      ui.stat("Commits in question", format.number(remaining || searched), `Of ${format.number(searched)} searched`),
+    ui.stat(
+      "Rerun rate",
+      ui.rate(best?.unbiased ? best : null),
+      hunt.stress?.length ? ui.chips(hunt.stress) : (hunt.scenario ?? "No stress"),
+    ),
+  );
 }
 
-/** A long history comes in bins of several commits. @param {Hunt} hunt */
+/**
+ * A long history comes in bins of several commits.
+ * @param {Hunt} hunt
+ */
 function bins({ distribution = [], searched = 0, suspects = [] }) {
   const edge = (/** @type {number} */ bin) => Math.floor((bin * searched) / distribution.length);
   return distribution.map((probability, bin) => {
@@ -49,8 +82,12 @@ function bins({ distribution = [], searched = 0, suspects = [] }) {
     const inside = suspects.filter(({ position }) => position >= first && position < end);
     const place = end - first > 1 ? `Commits ${first + 1} to ${end}` : `Commit ${end}`;
     return {
-      label: String(first + 1), probability,
-      tip: [`${place}: ${format.percent(probability)}`, ...inside.map(({ commit, subject }) => `${format.shortCommit(commit)} ${subject}`)],
+      label: String(first + 1),
+      probability,
+      tip: [
+        `${place}: ${format.percent(probability)}`,
+        ...inside.map(({ commit, subject }) => `${format.shortCommit(commit)} ${subject}`),
+      ],
     };
   });
 }
@@ -59,42 +96,70 @@ function bins({ distribution = [], searched = 0, suspects = [] }) {
 function beliefCard(hunt) {
   const title = `Which commit ${hunt.goal === "fix" ? "fixed" : "caused"} it`;
   if (!hunt.distribution?.some(Boolean)) {
-    return hunt.state === "running" && ui.card(title, null, ui.note("The search over commits starts once the failure has been reproduced."));
+    return (
+      hunt.state === "running" &&
+      ui.card(title, null, ui.note("The search over commits starts once the failure has been reproduced."))
+    );
   }
   const suspects = hunt.suspects?.slice(0, SHOWN_SUSPECTS) ?? [];
-  return ui.card(title, "Probability by commit, oldest first",
+  return ui.card(
+    title,
+    "Probability by commit, oldest first",
     probabilityChart(`${title}: the probability of each commit`, bins(hunt)),
-    suspects.length > 0 && ui.table(suspects, [
-      ["Suspect", ({ commit }) => ui.commit(commit)],
-      ["Subject", ({ subject }) => subject, "wide"],
-      ["Author", ({ author }) => author, "optional"],
-      ["Probability", ({ probability }) => [format.confidence(probability), ui.meter(probability)], "number"],
-    ]));
+    suspects.length > 0 &&
+      ui.table(suspects, [
+        ["Suspect", ({ commit }) => ui.commit(commit)],
+        ["Subject", ({ subject }) => subject, "wide"],
+        ["Author", ({ author }) => author, "optional"],
+        ["Probability", ({ probability }) => [format.confidence(probability), ui.meter(probability)], "number"],
+      ]),
+  );
 }
 
 /** @param {Observation} observation */
 function result({ status, message, hits, runs, others }) {
   if (status !== "ran") return h("span", { title: message }, ui.badge(status));
   if (!runs) return h("span", "sub", "built only");
-  return [h(hits ? "b" : "span", hits ? "hit" : "", `${format.number(hits)} of ${format.number(runs)}`),
-    others > 0 && h("span", "sub", ` and ${format.count(others, "other failure")}`)];
+  return [
+    h(hits ? "b" : "span", hits ? "hit" : "", `${format.number(hits)} of ${format.number(runs)}`),
+    others > 0 && h("span", "sub", ` and ${format.count(others, "other failure")}`),
+  ];
 }
 
 /** @param {Observation[]} observations @param {URLSearchParams} query */
 function probesCard(observations, query) {
   const shown = (query.has("probes") ? observations : observations.slice(-LATEST_PROBES)).toReversed();
   const untestable = observations.findLast(({ status, message }) => status === "untestable" && message);
-  return ui.card("Probes", shown.length < observations.length && ui.link(here({ probes: "all" }), `Show all ${observations.length}`),
-    shown.length === 0 ? ui.note("Nothing has run yet. ", ui.link("/workers", "See the workers and the queue"), ".") : ui.table(shown, [
-      ["Phase", ({ phase }) => phase],
-      ["Commit", ({ commit }) => ui.commit(commit)],
-      ["Stress", ({ scenario, stress }) => (stress.length ? h("span", { title: scenario }, ui.chips(stress)) : ui.nothing()), "optional"],
-      ["Hits", result],
-      ["Setup", ({ setup_seconds: seconds, built }) => [built && h("span", "sub", "built, "), format.duration(seconds)], "number optional"],
-      ["Running", ({ run_seconds: seconds }) => format.duration(seconds), "number"],
-      ["Worker", ({ worker }) => worker, "optional"],
-    ]),
-    untestable && h("details", {}, h("summary", {}, "Why ", ui.commit(untestable.commit), " is untestable"), ui.log(untestable.message ?? "")));
+  return ui.card(
+    "Probes",
+    shown.length < observations.length && ui.link(here({ probes: "all" }), `Show all ${observations.length}`),
+    shown.length === 0
+      ? ui.note("Nothing has run yet. ", ui.link("/workers", "See the workers and the queue"), ".")
+      : ui.table(shown, [
+          ["Phase", ({ phase }) => phase],
+          ["Commit", ({ commit }) => ui.commit(commit)],
+          [
+            "Stress",
+            ({ scenario, stress }) => (stress.length ? h("span", { title: scenario }, ui.chips(stress)) : ui.nothing()),
+            "optional",
+          ],
+          ["Hits", result],
+          [
+            "Setup",
+            ({ setup_seconds: seconds, built }) => [built && h("span", "sub", "built, "), format.duration(seconds)],
+            "number optional",
+          ],
+          ["Running", ({ run_seconds: seconds }) => format.duration(seconds), "number"],
+          ["Worker", ({ worker }) => worker, "optional"],
+        ]),
+    untestable &&
+      h(
+        "details",
+        {},
+        h("summary", {}, "Why ", ui.commit(untestable.commit), " is untestable"),
+        ui.log(untestable.message ?? ""),
+      ),
+  );
 }
 
 /** @param {Hunt} hunt */
@@ -102,8 +167,14 @@ function findings({ command, workarounds = [], other_failures: others = [] }) {
   return [
     command && ui.card("Make it fail", null, ui.commandBox(command)),
     workarounds.length > 0 && ui.card("It goes away with", null, ui.list(workarounds.map(ui.chips))),
-    others.length > 0 && ui.card("Other failures that it met", null, ui.list(others.map(({ cluster, signature, failures }) =>
-      ui.counted(ui.clusterLink(cluster, signature), failures)))),
+    others.length > 0 &&
+      ui.card(
+        "Other failures that it met",
+        null,
+        ui.list(
+          others.map(({ cluster, signature, failures }) => ui.counted(ui.clusterLink(cluster, signature), failures)),
+        ),
+      ),
   ];
 }
 
@@ -115,11 +186,20 @@ export async function huntPage({ id, query, admin }) {
     title: `Hunt ${hunt.id}: ${hunt.summary}`,
     refreshMs: hunt.state === "running" ? REFRESH_MS : undefined,
     content: [
-      ui.heading(h("span", { "aria-live": "polite" }, `Hunt ${hunt.id}: ${hunt.summary}`), [
-        outcome(hunt), [hunt.origin === "nightly" ? "Nightly" : GOALS[hunt.goal], hunt.project, hunt.test, hunt.platform + (hunt.emulated ? " (emulated)" : "")]
-          .map((fact) => fact && h("span", {}, fact)),
-        ui.time(hunt.created_at),
-      ], admin && controls(hunt)),
+      ui.heading(
+        h("span", { "aria-live": "polite" }, `Hunt ${hunt.id}: ${hunt.summary}`),
+        [
+          outcome(hunt),
+          [
+            hunt.origin === "nightly" ? "Nightly" : GOALS[hunt.goal],
+            hunt.project,
+            hunt.test,
+            hunt.platform + (hunt.emulated ? " (emulated)" : ""),
+          ].map((fact) => fact && h("span", {}, fact)),
+          ui.time(hunt.created_at),
+        ],
+        admin && controls(hunt),
+      ),
       h("p", "subject", hunt.cluster && ui.clusterLink(hunt.cluster, h("span", "signature", hunt.signature))),
       stats(hunt),
       h("div", {}, (hunt.goal === "culprit" || hunt.goal === "fix") && beliefCard(hunt)),

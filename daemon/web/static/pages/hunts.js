@@ -1,11 +1,17 @@
 import { address, get } from "../api.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
+import { pager, tabs } from "../parameters.js";
 import * as ui from "../widgets.js";
 
 /** @import {HuntSummary, Reply, View, Visit} from "../../types.js" */
 
-export const GOALS = { culprit: "Find the culprit", reproduce: "Reproduce", fix: "Find the fix", verify: "Verify the fix" };
+export const GOALS = {
+  culprit: "Find the culprit",
+  reproduce: "Reproduce",
+  fix: "Find the fix",
+  verify: "Verify the fix",
+};
 const REFRESH_MS = 3000;
 
 /** @param {HuntSummary} hunt */
@@ -18,10 +24,19 @@ export function outcome({ state, verdict, note, goal }) {
 /** @param {HuntSummary[]} hunts */
 function huntTable(hunts) {
   return ui.table(hunts, [
-    ["Hunt", (hunt) => [
-      ui.huntLink(hunt.id, h("span", "signature", hunt.signature ?? hunt.test ?? "The first failure that it meets")),
-      ui.detail(`Hunt ${hunt.id}`, hunt.origin === "nightly" ? "Nightly" : GOALS[hunt.goal], hunt.project, hunt.platform),
-    ], "wide"],
+    [
+      "Hunt",
+      (hunt) => [
+        ui.huntLink(hunt.id, h("span", "signature", hunt.signature ?? hunt.test ?? "The first failure that it meets")),
+        ui.detail(
+          `Hunt ${hunt.id}`,
+          hunt.origin === "nightly" ? "Nightly" : GOALS[hunt.goal],
+          hunt.project,
+          hunt.platform,
+        ),
+      ],
+      "wide",
+    ],
     ["Outcome", (hunt) => [outcome(hunt), ui.detail(hunt.culprit && ui.commit(hunt.culprit))]],
     ["Runs", ({ runs }) => format.number(runs), "number optional"],
     ["Machine time", ({ seconds }) => format.duration(seconds), "number optional"],
@@ -38,12 +53,28 @@ export async function huntsPage({ query, project }) {
     title: "Hunts",
     refreshMs: REFRESH_MS,
     content: [
-      ui.heading("Hunts", "Reruns that reproduce a cluster, find its culprit or verify its fix.",
-        ui.tabs(query, "state", [["", "All"], ["running", "Running"], ["finished", "Finished"], ["failed", "Failed"]])),
-      h("div", "card", hunts.length ? huntTable(hunts) : ui.empty(`No ${state ?? ""} hunts`, [
-        "Once the configuration says how to build and test a project, its new failures are hunted by themselves. An admin can also start a hunt from any ",
-        ui.link(address("/", { project }), "cluster"), "."])),
-      ui.pager(query, next),
+      ui.heading(
+        "Hunts",
+        "Reruns that reproduce a cluster, find its culprit or verify its fix.",
+        tabs(query, "state", [
+          ["", "All"],
+          ["running", "Running"],
+          ["finished", "Finished"],
+          ["failed", "Failed"],
+        ]),
+      ),
+      h(
+        "div",
+        "card",
+        hunts.length
+          ? huntTable(hunts)
+          : ui.empty(`No ${state ?? ""} hunts`, [
+              "Once the configuration says how to build and test a project, heisen hunts its new failures. ", "An admin can also start a hunt from any ",
+              ui.link(address("/", { project }), "cluster"),
+              ".",
+            ]),
+      ),
+      pager(query, next),
     ],
   };
 }

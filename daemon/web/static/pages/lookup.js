@@ -11,30 +11,50 @@ import { clusterTable } from "./clusters.js";
 
 const MAX_BODY_BYTES = 8 << 20;
 
-/** What was last looked up, for whoever comes back from a cluster. @type {{text: string, matches?: Matches}} */
+/**
+ * What was last looked up, for whoever comes back from a cluster.
+ * @type {{text: string, matches?: Matches}}
+ */
 const last = { text: "" };
 
 /** @param {Matches} matches */
 function results({ failures, total }) {
-  if (total === 0) return h("div", "card", ui.empty("No failure was recognised", "Paste more of the log, with the lines around the error."));
+  if (total === 0)
+    return h(
+      "div",
+      "card",
+      ui.empty("No failure was recognised", "Paste more of the log, with the lines around the error."),
+    );
   const distinct = [...new Map(failures.map((failure) => [failure.signature, failure])).values()];
-  const known = [...new Map(distinct.flatMap(({ clusters }) => clusters).map((cluster) => [cluster.id, cluster])).values()];
+  const known = [
+    ...new Map(distinct.flatMap(({ clusters }) => clusters).map((cluster) => [cluster.id, cluster])).values(),
+  ];
   const unknown = distinct.filter(({ clusters }) => clusters.length === 0);
   return [
     known.length > 0 && ui.card("Seen before", null, clusterTable(known)),
-    unknown.length > 0 && ui.card("Never seen before", "Perhaps from your change",
-      ui.list(unknown.map(({ signature, test }) => [h("span", "signature", signature), ui.detail(test)]))),
-    total > failures.length && ui.note(`These are from the first ${failures.length} of ${format.count(total, "failure")}.`),
+    unknown.length > 0 &&
+      ui.card(
+        "Never seen before",
+        "Perhaps from your change",
+        ui.list(unknown.map(({ signature, test }) => [h("span", "signature", signature), ui.detail(test)])),
+      ),
+    total > failures.length &&
+      ui.note(`These are from the first ${failures.length} of ${format.count(total, "failure")}.`),
   ];
+}
+
+function fileInput() {
+  return /** @type {HTMLInputElement} */ (part("[type=file]"));
 }
 
 /** @param {string | null} project */
 async function lookUp(project) {
-  const file = /** @type {HTMLInputElement} */ (part("[type=file]")).files?.[0];
+  const file = fileInput().files?.[0];
   last.text = /** @type {HTMLTextAreaElement} */ (part("textarea")).value;
   const body = file ?? new Blob([last.text]);
   if (body.size === 0) throw new Error("paste a log, or choose a file");
-  if (body.size > MAX_BODY_BYTES) throw new Error("this page takes up to 8 MiB: compress the file, or use “heisen search”");
+  if (body.size > MAX_BODY_BYTES)
+    throw new Error("this page takes up to 8 MiB: compress the file, or use “heisen search”");
   /** @type {Matches} */
   const matches = await call("POST", "/search", { project }, { body });
   last.matches = matches;
@@ -48,15 +68,30 @@ function submitOnControlEnter({ key, ctrlKey, metaKey, target }) {
 
 /** @param {Visit} visit @returns {View} */
 export function lookupPage({ project }) {
-  const box = h("textarea", {
-    rows: 12, autofocus: true, spellcheck: "false", "aria-label": "Log", placeholder: "Paste the output of the failed job",
-    onkeydown: submitOnControlEnter, oninput: () => (/** @type {HTMLInputElement} */ (part("[type=file]")).value = ""),
-  }, last.text);
+  const box = h(
+    "textarea",
+    {
+      rows: 12,
+      autofocus: true,
+      spellcheck: "false",
+      "aria-label": "Log",
+      placeholder: "Paste the output of the failed job",
+      onkeydown: submitOnControlEnter,
+      oninput: () => (fileInput().value = ""),
+    },
+    last.text,
+  );
   return {
     title: "Look up a log",
     content: [
       ui.heading("Look up a log", "Is your red build a known failure? The log is not stored."),
-      h("div", "card", form(box, [h("input", { type: "file", "aria-label": "Or a file" }), h("button", "primary", "Look up")], () => lookUp(project))),
+      h(
+        "div",
+        "card",
+        form(box, [h("input", { type: "file", "aria-label": "Or a file" }), h("button", "primary", "Look up")], () =>
+          lookUp(project),
+        ),
+      ),
       h("div", { id: "matches", "aria-live": "polite" }, last.matches && results(last.matches)),
     ],
   };
