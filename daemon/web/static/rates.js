@@ -7,11 +7,14 @@ import { here } from "./navigation.js";
 import { tabs } from "./parameters.js";
 import * as ui from "./widgets.js";
 
+/** @import {Child} from "./dom.js" */
 /** @import {CiHistory, CiRate} from "../types.js" */
 
 const DAY_S = 86400;
 const LEAST_DAYS = 14;
 const MOST_POINTS = 40;
+/** So that one failure in a thousand runs still stands out. */
+const LEAST_HEAT = 0.15;
 const Z_95 = 1.959964;
 
 /** @param {CiRate} rate */
@@ -75,9 +78,7 @@ export function ciRateCard({ platforms, days, commits }, query, test) {
     return ui.card(
       "Rate in CI",
       null,
-      ui.note(
-        "A rate needs passes as well as failures. Ingest the result files of every run, green ones too.",
-      ),
+      ui.note("A rate needs passes as well as failures. Ingest the result files of every run, green ones too."),
     );
   }
   const ofChosen = (/** @type {CiRate} */ rate) => rate.platform === chosen.platform;
@@ -109,19 +110,25 @@ export function ciRateCard({ platforms, days, commits }, query, test) {
 }
 
 /**
- * @param {{row: string, column: string, heat: number, content: import("./dom.js").Child, href?: string}[]} cells heat
- * is from 0 to 1
+ * Cells are coloured by their heat, relative to the hottest.
+ * @param {{row: string, column: string, heat: number, content: Child, href?: string}[]} cells
  * @param {string} corner
  */
 export function heatMap(cells, corner) {
   const [rows = [], columns = []] = /** @type {const} */ (["row", "column"]).map((axis) => [
     ...new Set(cells.map((cell) => cell[axis])),
   ]);
+  columns.sort();
+  const hottest = Math.max(...cells.map(({ heat }) => heat)) || 1;
   const placed = new Map(cells.map((cell) => [JSON.stringify([cell.row, cell.column]), cell]));
   const draw = (/** @type {string} */ row, /** @type {string} */ column) => {
     const cell = placed.get(JSON.stringify([row, column]));
     return cell
-      ? h("td", { style: `--heat: ${cell.heat}` }, cell.href ? ui.link(cell.href, cell.content) : cell.content)
+      ? h(
+          "td",
+          { style: `--heat: ${cell.heat && Math.max(cell.heat / hottest, LEAST_HEAT)}` },
+          cell.href ? ui.link(cell.href, cell.content) : cell.content,
+        )
       : h("td", "absent", ui.nothing());
   };
   return h(

@@ -16,11 +16,17 @@ const FAILURES_PER_PAGE = 8;
 const [HUNTING_REFRESH_MS, REFRESH_MS] = [2000, 30_000];
 
 /** @param {Cluster} cluster */
-function stats({ failures, first_seen: first, last_seen: last, ci_rate: ci, rerun_rate: rerun, culprit }) {
+function stats({ failures, first_seen: first, evidence, ci_rate: ci, rerun_rate: rerun, culprit }) {
   return h(
     "dl",
     "stats",
-    ui.stat("Failures in CI", format.number(failures), ["First ", ui.time(first), ", last ", ui.time(last)]),
+    ui.stat(
+      "Failures in CI",
+      format.number(failures),
+      failures > 0 && evidence
+        ? ["First ", ui.time(first), ", last ", ui.time(evidence.created_at)]
+        : "Only reruns have met it",
+    ),
     ui.stat("CI rate, 30 days", ui.rate(ci), ci?.interval ? ci.platform : "No passes were reported"),
     ui.stat(
       "Rerun rate",
@@ -55,7 +61,7 @@ function reproCard({ id, command, recipe_hunt: hunt, state }, admin) {
 
 /** @param {Failure} failure */
 function origin({ hunt, url, job, run }) {
-  return hunt ? ui.huntLink(hunt) : ui.outsideLink(url, [job, run].filter(Boolean).join(" ") || "CI");
+  return hunt ? ui.huntLink(hunt) : ui.outsideLink(url, [job, run && `run ${run}`].filter(Boolean).join(", ") || "CI");
 }
 
 /** @param {Failure} failure */
@@ -75,12 +81,11 @@ function evidenceCard(failure) {
 
 /** @param {Cluster} cluster */
 function ciHeat({ scenarios }) {
-  const most = Math.max(...scenarios.map(({ failures }) => failures));
   return heatMap(
     scenarios.map(({ arch, stress, failures }) => ({
       row: stress.join(" ") || "no stress",
       column: arch ?? "unknown",
-      heat: failures / most,
+      heat: failures,
       content: h("b", {}, format.number(failures)),
     })),
     "Failures in CI",
@@ -100,7 +105,7 @@ function rerunHeat(rates) {
       heat: rate.unbiased ? rate.rate : (rate.interval[0] ?? 0),
       content: rate.unbiased
         ? ui.rate(rate)
-        : h("span", "sub", `${format.count(rate.hits, "hit")} in ${format.count(rate.runs, "trial")}`),
+        : h("span", "sub", `${format.count(rate.hits, "hit")} in ${format.count(rate.runs, "run")}`),
     })),
     "Reruns",
   );

@@ -85,7 +85,11 @@ function filters(query) {
 export function nothingIngested() {
   return ui.empty(
     "No failures yet",
-    ["Send a CI log or a folder of test results, with a token from ", h("code", {}, "heisen token create --role report"), "."],
+    [
+      "Send a CI log or a folder of test results, with a token from ",
+      h("code", {}, "heisen token create --role report"),
+      ".",
+    ],
     `HEISEN_TOKEN=… heisen ingest --server ${location.origin} test-results/`,
   );
 }
@@ -112,8 +116,7 @@ export async function clustersPage({ query, project }) {
     content: [
       ui.heading(
         "Clusters",
-        total > 0 &&
-          `${format.count(total, "cluster")}${filtered ? " found" : ", one for each bug"}`,
+        total > 0 && `${format.count(total, "cluster")}${filtered ? " found" : ", one for each bug"}`,
       ),
       (filtered || total > 0) && filters(query),
       h("div", "card", clusters.length ? clusterTable(clusters) : none),

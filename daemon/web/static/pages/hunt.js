@@ -14,6 +14,22 @@ const LATEST_PROBES = 15;
 const SHOWN_SUSPECTS = 5;
 const OBSERVATIONS_PER_CALL = 1000;
 
+/** @type {Record<string, string>} */
+const PHASES = {
+  reproduce: "trying to make it fail",
+  amplify: "trying stress scenarios",
+  measure: "measuring its rate",
+  bisect: "narrowing the commits",
+  confirm: "checking the answer",
+  minimise: "finding the settings that matter",
+  verify: "checking the fix",
+};
+
+/** @param {Hunt} hunt */
+function title({ id, state, note, phase, summary }) {
+  return `Hunt ${id}: ${state === "running" && !note ? (PHASES[phase ?? ""] ?? phase ?? "starting") : summary}`;
+}
+
 /** @param {string} id @param {string} [cursor] @returns {Promise<Observation[]>} */
 async function observationsOf(id, cursor) {
   /** @type {Reply<"/api/v1/hunts/{id}/observations">} */
@@ -66,7 +82,9 @@ function stats(hunt) {
     ui.stat(
       "Rerun rate",
       ui.rate(best?.unbiased ? best : null),
-      hunt.stress?.length ? ui.chips(hunt.stress) : (hunt.scenario ?? "No stress"),
+      hunt.stress?.length
+        ? ui.chips(hunt.stress)
+        : (hunt.scenario ?? (best ? "No stress" : "Shown when the hunt ends")),
     ),
   );
 }
@@ -94,18 +112,18 @@ function bins({ distribution = [], searched = 0, suspects = [] }) {
 
 /** @param {Hunt} hunt */
 function beliefCard(hunt) {
-  const title = `Which commit ${hunt.goal === "fix" ? "fixed" : "caused"} it`;
+  const question = `Which commit ${hunt.goal === "fix" ? "fixed" : "caused"} it`;
   if (!hunt.distribution?.some(Boolean)) {
     return (
       hunt.state === "running" &&
-      ui.card(title, null, ui.note("The search over commits starts once the failure has been reproduced."))
+      ui.card(question, null, ui.note("The search over commits starts once the failure has been reproduced."))
     );
   }
   const suspects = hunt.suspects?.slice(0, SHOWN_SUSPECTS) ?? [];
   return ui.card(
-    title,
+    question,
     "Probability by commit, oldest first",
-    probabilityChart(`${title}: the probability of each commit`, bins(hunt)),
+    probabilityChart(`${question}: the probability of each commit`, bins(hunt)),
     suspects.length > 0 &&
       ui.table(suspects, [
         ["Suspect", ({ commit }) => ui.commit(commit)],
@@ -183,11 +201,11 @@ export async function huntPage({ id, query, admin }) {
   /** @type {[Hunt, Observation[]]} */
   const [hunt, observations] = await Promise.all([get(`/hunts/${id}`), observationsOf(id)]);
   return {
-    title: `Hunt ${hunt.id}: ${hunt.summary}`,
+    title: title(hunt),
     refreshMs: hunt.state === "running" ? REFRESH_MS : undefined,
     content: [
       ui.heading(
-        h("span", { "aria-live": "polite" }, `Hunt ${hunt.id}: ${hunt.summary}`),
+        h("span", { "aria-live": "polite" }, title(hunt)),
         [
           outcome(hunt),
           [

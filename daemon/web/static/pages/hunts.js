@@ -69,7 +69,8 @@ export async function huntsPage({ query, project }) {
         hunts.length
           ? huntTable(hunts)
           : ui.empty(`No ${state ?? ""} hunts`, [
-              "Once the configuration says how to build and test a project, heisen hunts its new failures. ", "An admin can also start a hunt from any ",
+              "Once the configuration says how to build and test a project, heisen hunts its new failures. ",
+              "An admin can also start a hunt from any ",
               ui.link(address("/", { project }), "cluster"),
               ".",
             ]),

@@ -9,8 +9,6 @@ import * as ui from "../widgets.js";
 /** @typedef {Reply<"/api/v1/nightly">["nights"][number]} Night */
 
 const REFRESH_MS = 2000;
-/** So that one failure in a thousand runs still stands out. */
-const LEAST_HEAT = 0.2;
 const UNNAMED_TEST = "The project's test";
 
 /** @type {{key: string, choices: [string, string][]}} */
@@ -25,7 +23,7 @@ function tile({ platform, scenario, hunt, state, note, runs, failures }) {
     row: scenario,
     column: platform,
     href: hunt ? `/hunts/${hunt}` : undefined,
-    heat: failures ? Math.max(failures / runs, LEAST_HEAT) : 0,
+    heat: failures && failures / runs,
     content: [counts, state !== "finished" && h("div", { class: "sub", title: note }, state.replace("-", " "))],
   };
 }
@@ -106,7 +104,10 @@ export async function nightlyPage({ query, project }) {
           "card",
           ui.empty(
             "No night has run yet",
-            ["A night runs your tests under every stress scenario on every platform. ", "Give a project a “nightly” section in the configuration, and start one from cron:"],
+            [
+              "A night runs your tests under every stress scenario on every platform. ",
+              "Give a project a “nightly” section in the configuration, and start one from cron:",
+            ],
             `heisen nightly --project ${project?.match(/^[\w.-]+$/) ? project : "NAME"}`,
           ),
         ),

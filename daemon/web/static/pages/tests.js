@@ -23,14 +23,12 @@ function resultsCard(results) {
     h(
       "div",
       { class: "strip", role: "img", "aria-label": `${failed.length} of them failed` },
-      results
-        .toReversed()
-        .map((result) =>
-          h("span", {
-            class: result.failed ? "bad" : "",
-            title: [verdict(result), result.platform, format.age(result.created_at)].filter(Boolean).join(" · "),
-          }),
-        ),
+      results.toReversed().map((result) =>
+        h("span", {
+          class: result.failed ? "bad" : "",
+          title: [verdict(result), result.platform, format.age(result.created_at)].filter(Boolean).join(" · "),
+        }),
+      ),
     ),
     failed.length > 0 &&
       ui.table(failed, [

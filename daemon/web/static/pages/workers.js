@@ -16,7 +16,11 @@ function workersCard({ workers }) {
       "card",
       ui.empty(
         "No workers",
-        ["Start one on any machine that can build the project, with a token from ", h("code", {}, "heisen token create --role worker"), "."],
+        [
+          "Start one on any machine that can build the project, with a token from ",
+          h("code", {}, "heisen token create --role worker"),
+          ".",
+        ],
         `heisen-worker --server ${location.origin} --token-file worker.token`,
       ),
     );
