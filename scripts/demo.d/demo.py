@@ -126,7 +126,7 @@ def main() -> int:
                   "Ctrl-C stops the demo and deletes its data.", flush=True)
             with suppress(KeyboardInterrupt):
                 signal.pause()
-        return 0 if found else 1
+    return 0 if found else 1
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ void cache_get(void)
 }}
 """
 LOAD_UNDER_LOCK = "    if (!entry.loaded)\n        load();\n    pthread_mutex_unlock(&lock);"
-LOAD_AFTER_UNLOCK = "    int missing = !entry.loaded;\n    pthread_mutex_unlock(&lock);\n    if (missing)\n        load();"
+LOAD_AFTER_UNLOCK = ("    int missing = !entry.loaded;\n    pthread_mutex_unlock(&lock);\n"
+                     "    if (missing)\n        load();")
 
 TEST = """#include <pthread.h>
 #include <stdio.h>

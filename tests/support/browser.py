@@ -4,7 +4,7 @@ import os
 import shutil
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
@@ -13,6 +13,17 @@ from support.programs import wait_for
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+def wait_on_page(condition, what):
+    """As wait_for. A page that redraws or reloads at that moment makes the driver raise, which is worth a retry."""
+    def attempt():
+        try:
+            return condition()
+        except WebDriverException as problem:
+            print(problem.msg)
+            return False
+    return wait_for(attempt, what)
 
 
 class Browser:
@@ -53,27 +64,23 @@ class Browser:
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
 
     def find(self, selector):
-        return wait_for(lambda: self.all(selector), selector)[0]
+        return wait_on_page(lambda: self.all(selector), selector)[0]
 
     def text(self, selector="main"):
         return self.evaluate("[...document.querySelectorAll(arguments[0])].map(each => each.innerText).join('\\n')",
                              selector)
 
     def wait_for_text(self, text, selector="main"):
-        wait_for(lambda: text in self.text(selector), f"'{text}' in {selector}")
+        wait_on_page(lambda: text in self.text(selector), f"'{text}' in {selector}")
 
     def click(self, text, within="body"):
-        """The first link or button with the text in it. A live page may redraw it just then."""
+        """The first link or button with the text in it."""
         def clicked():
-            try:
-                for control in self.all(f"{within} :is(a, button)"):
-                    if text in control.text:
-                        control.click()
-                        return True
-            except StaleElementReferenceException:
-                pass
-            return False
-        wait_for(clicked, f"'{text}' to click")
+            found = next((each for each in self.all(f"{within} :is(a, button)") if text in each.text), None)
+            if found:
+                found.click()
+            return found
+        wait_on_page(clicked, f"'{text}' to click")
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
