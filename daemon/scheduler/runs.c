@@ -112,7 +112,7 @@ static void clear_failed_run(void *run)
 
 void runs_read(struct runs *out, const json_t *result, const json_t *spec, const struct rules *rules)
 {
-    int64_t passes = MAX(0, json_get_int(result, "passes", 0));
+    int64_t passes = CLAMP(json_get_int(result, "passes", 0), 0, INT32_MAX);
     *out = (struct runs){passes, passes, json_get_real(result, "pass_seconds", 0),
                          g_array_new(FALSE, FALSE, sizeof(struct failed_run))};
     g_array_set_clear_func(out->failed, clear_failed_run);
