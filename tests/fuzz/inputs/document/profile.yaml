@@ -1,0 +1,4 @@
+scenarios:
+  gc: &gc
+    env: {DOTNET_GCStress: "0xC"}
+  again: *gc

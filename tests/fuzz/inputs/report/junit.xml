@@ -1,0 +1,1 @@
+<testsuite><testcase classname="a" name="b"><failure message="m">at a.B(c.java:1)</failure></testcase></testsuite>

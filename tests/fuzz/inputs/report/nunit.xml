@@ -1,0 +1,1 @@
+<test-run><test-case fullname="a" result="Failed"><failure><message>m</message></failure></test-case></test-run>

@@ -1,0 +1,1 @@
+<assemblies><assembly><collection><test name="a" result="Fail"><failure><message>m</message><stack-trace>at A.B()</stack-trace></failure></test></collection></assembly></assemblies>

@@ -1,0 +1,20 @@
+/* A job's result, as a worker sends it. */
+#include "daemon/scheduler/runs.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    json_t *result = json_loadb((const char *)data, size, JSON_ALLOW_NUL, NULL);
+    if (!result)
+        return 0;
+    json_t *spec = json_pack("{s:s,s:s*}", "test_name", "a.test", "match", size % 2 ? "Assert" : NULL);
+    struct runs runs;
+    runs_read(&runs, result, spec, fuzz_rules());
+    g_assert(runs.passes >= 0 && runs.passes + runs.failed->len <= runs.total);
+    for (guint i = 0; i < runs.failed->len; i++)
+        fuzz_check_failures(g_array_index(runs.failed, struct failed_run, i).failures);
+    runs_clear(&runs);
+    json_decref(spec);
+    json_decref(result);
+    return 0;
+}
