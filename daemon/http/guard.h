@@ -1,26 +1,24 @@
-/* Bounds what clients can hold: connections, bytes of unfinished requests, and time. evhttp reads a whole
- * request before anyone can check its token, so when room runs out, connections that never showed one go
- * first. */
+/* Bounds what clients can hold: connections, memory and time. Left alone, evhttp would read any number of
+ * whole requests before anyone could check a token. docs/operations.md states the limits. */
 #pragma once
 
 #include <event2/bufferevent.h>
 #include <event2/http.h>
+#include <event2/listener.h>
 #include <stdbool.h>
 
-enum {
-    GUARD_MAX_CONNECTIONS = 8192,
-    GUARD_MAX_BUFFERED_BYTES = 128 << 20,
-    GUARD_REQUEST_TIME_S = 120, /* from a request's first byte to its last */
-};
+#include "daemon/store/store.h"
+
+enum { GUARD_MAX_HEADER_BYTES = 32 << 10, GUARD_SILENCE_S = 60 };
 
 struct guard;
 
-/* Everything here is for the event loop's thread. */
-struct guard *guard_new(struct event_base *base);
-/* After the evhttp is freed. */
+/* Everything here is for the event loop's thread. The guard pauses acceptor while there is no room. */
+struct guard *guard_new(struct evconnlistener *acceptor, struct store *store);
+/* Closes every connection, so each request must have had its answer. Comes before freeing the evhttp. */
 void guard_free(struct guard *guard);
 /* For evhttp's callback that makes a connection's bufferevent. */
 void guard_admit(struct guard *guard, struct bufferevent *events);
-/* A connection is never dropped between these two. */
-void guard_request_arrived(struct guard *guard, struct evhttp_connection *connection);
+/* A connection is never dropped between these two. The second follows evhttp_send_reply(). */
+void guard_request_arrived(struct guard *guard, struct evhttp_request *request);
 void guard_request_answered(struct guard *guard, struct evhttp_connection *connection, bool authenticated);

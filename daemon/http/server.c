@@ -7,7 +7,7 @@
 #include "daemon/http/parking.h"
 
 /* Handlers mostly wait for a shared sync, so there are more of them than cores. */
-enum { HANDLER_THREADS = 32, MAX_HEADER_BYTES = 32 << 10, IDLE_TIMEOUT_S = 60 };
+enum { HANDLER_THREADS = 32 };
 
 struct server {
     struct app *app;
@@ -24,9 +24,10 @@ struct server {
 static void answer(void *data, struct exchange *exchange)
 {
     struct server *server = data;
-    guard_request_answered(server->guard, evhttp_request_get_connection(exchange->http),
-                           exchange->request.authenticated);
+    struct evhttp_connection *connection = evhttp_request_get_connection(exchange->http);
+    bool authenticated = exchange->request.authenticated;
     exchange_finish(exchange);
+    guard_request_answered(server->guard, connection, authenticated);
 }
 
 static void submit(struct server *server, struct exchange *exchange)
@@ -82,7 +83,7 @@ static void on_jobs_waiting(void *data, const char *host)
 static void on_request(struct evhttp_request *http, void *data)
 {
     struct server *server = data;
-    guard_request_arrived(server->guard, evhttp_request_get_connection(http));
+    guard_request_arrived(server->guard, http);
     struct exchange *exchange = exchange_new(server->app, http);
     if (exchange->status)
         answer(server, exchange);
@@ -98,17 +99,17 @@ static struct bufferevent *on_connection(struct event_base *base, void *data)
     return events;
 }
 
-static struct evhttp *make_http(struct server *server, struct event_base *base)
+static void start_http(struct server *server, struct event_base *base)
 {
     struct evhttp *http = evhttp_new(base);
     evhttp_set_max_body_size(http, PROTOCOL_MAX_BODY_BYTES);
-    evhttp_set_max_headers_size(http, MAX_HEADER_BYTES);
-    evhttp_set_timeout(http, IDLE_TIMEOUT_S);
-    evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
+    evhttp_set_max_headers_size(http, GUARD_MAX_HEADER_BYTES);
+    evhttp_set_timeout(http, GUARD_SILENCE_S);
     evhttp_set_bevcb(http, on_connection, server);
     evhttp_set_gencb(http, on_request, server);
-    evhttp_accept_socket(http, server->listener.fd);
-    return http;
+    struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(http, server->listener.fd);
+    server->guard = guard_new(evhttp_bound_socket_get_listener(bound), server->app->store);
+    server->http = http;
 }
 
 int server_start(struct server **out, struct app *app, struct event_base *base, const char *address,
@@ -126,7 +127,6 @@ int server_start(struct server **out, struct app *app, struct event_base *base, 
     *server = (struct server){
         .app = app,
         .listener = listener,
-        .guard = guard_new(base),
         .parking = parking_new(base, retry, answer, server),
         .file_handlers = g_thread_pool_new(handle, server, HANDLER_THREADS, TRUE, NULL),
         .other_handlers = g_thread_pool_new(handle, server, HANDLER_THREADS, TRUE, NULL),
@@ -134,7 +134,7 @@ int server_start(struct server **out, struct app *app, struct event_base *base, 
         .woken_hosts = g_async_queue_new_full(g_free),
         .news = event_new(base, -1, 0, on_news, server),
     };
-    server->http = make_http(server, base);
+    start_http(server, base);
     waker_listen(&app->jobs_waiting, on_jobs_waiting, server);
     *out = server;
     return 0;
@@ -155,8 +155,8 @@ void server_stop(struct server *server)
     for (struct exchange *exchange; (exchange = g_async_queue_try_pop(server->handled));)
         answer(server, exchange);
     parking_free(server->parking);
-    evhttp_free(server->http);
     guard_free(server->guard);
+    evhttp_free(server->http);
     event_free(server->news);
     g_async_queue_unref(server->handled);
     g_async_queue_unref(server->woken_hosts);

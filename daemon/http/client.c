@@ -1,0 +1,253 @@
+#include "daemon/http/client.h"
+
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <string.h>
+
+#include "base/protocol.h"
+#include "daemon/http/guard.h"
+#include "daemon/http/refusal.h"
+
+enum {
+    SMALL_BODY_BYTES = 16 << 10,
+    MAX_STRANGER_BYTES = 48 << 20,
+    MAX_TRUSTED_BYTES = 128 << 20,
+    MAX_CHUNKED_BYTES = PROTOCOL_MAX_BODY_BYTES + (1 << 20), /* with its framing */
+    HEADER_COST_BYTES = 128,                                 /* what evhttp allocates for the shortest */
+    STRIDE_BYTES = 16 << 10,                                 /* less does not count as progress */
+};
+
+bool room_is_overrun(const struct room *room)
+{
+    return room->stranger_bytes > MAX_STRANGER_BYTES;
+}
+
+bool room_is_full(const struct room *room)
+{
+    return room->waiting.length || room->trusted_bytes > MAX_TRUSTED_BYTES;
+}
+
+static struct bufferevent *events_of(const struct client *client)
+{
+    return evhttp_connection_get_bufferevent(client->connection);
+}
+
+static void hold(struct client *client, size_t bytes)
+{
+    struct room *room = client->room;
+    size_t *total = client->trusted ? &room->trusted_bytes : &room->stranger_bytes;
+    *total = *total - client->held_bytes + bytes;
+    client->held_bytes = bytes;
+    if (bytes && !client->trusted && room_is_overrun(room))
+        event_active(room->overrun, 0, 0);
+}
+
+static void trust(struct client *client)
+{
+    hold(client, 0);
+    client->trusted = true;
+}
+
+static void note_progress(struct client *client)
+{
+    client->progress_us = g_get_monotonic_time();
+    client->stride_bytes = 0;
+}
+
+static void note_movement(struct client *client, size_t bytes)
+{
+    client->stride_bytes += bytes;
+    if (client->stride_bytes >= STRIDE_BYTES)
+        note_progress(client);
+}
+
+static void enter(struct client *client, enum client_phase phase)
+{
+    g_clear_pointer(&client->ticket, vetting_withdraw);
+    if (client->phase == CLIENT_WAITING)
+        g_queue_unlink(&client->room->waiting, &client->place);
+    if (phase == CLIENT_WAITING)
+        g_queue_push_tail_link(&client->room->waiting, &client->place);
+    client->phase = phase;
+    note_progress(client);
+}
+
+static void refuse(struct client *client, const struct error *why)
+{
+    enter(client, CLIENT_REFUSED);
+    refusal_send(client->connection, why);
+}
+
+static size_t body_allowance(const struct head *head)
+{
+    return head->chunked ? MAX_CHUNKED_BYTES : head->body_bytes;
+}
+
+static void let_in_waiting(struct room *room)
+{
+    for (struct client *client; (client = g_queue_peek_head(&room->waiting));) {
+        size_t bytes = body_allowance(&client->head);
+        if (room->trusted_bytes + bytes > MAX_TRUSTED_BYTES)
+            return;
+        enter(client, CLIENT_READING);
+        hold(client, bytes);
+        client->let_in = true;
+        bufferevent_enable(events_of(client), EV_READ);
+    }
+}
+
+static void on_verdict(void *subject, const struct error *refusal)
+{
+    struct client *client = subject;
+    if (refusal) {
+        refuse(client, refusal);
+        return;
+    }
+    trust(client);
+    enter(client, CLIENT_WAITING);
+    let_in_waiting(client->room);
+}
+
+/* Any line may be a header, even after a body. */
+static size_t cost_of(const char *bytes, size_t size)
+{
+    size_t cost = 2 * size; /* evhttp's copy and the head's */
+    for (const char *at = bytes; (at = memchr(at, '\n', bytes + size - at)); at++)
+        cost += HEADER_COST_BYTES;
+    return cost;
+}
+
+/* The last size bytes of the input are new to the request. */
+static void take_input(struct client *client, struct evbuffer *input, size_t size)
+{
+    client->request_bytes += size;
+    if (!size || (client->head.complete && client->trusted))
+        return;
+    struct evbuffer_ptr start;
+    char *bytes = g_malloc(size);
+    evbuffer_ptr_set(input, &start, evbuffer_get_length(input) - size, EVBUFFER_PTR_SET);
+    evbuffer_copyout_from(input, &start, bytes, size);
+    head_feed(&client->head, bytes, size);
+    if (!client->trusted)
+        hold(client, client->held_bytes + cost_of(bytes, size));
+    g_free(bytes);
+}
+
+static int check_size(const struct client *client, struct error *err)
+{
+    const struct head *head = &client->head;
+    if (head->size > GUARD_MAX_HEADER_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "the address and headers can be at most %d KiB",
+                         GUARD_MAX_HEADER_BYTES >> 10);
+    if (head->body_bytes > PROTOCOL_MAX_BODY_BYTES || client->request_bytes > MAX_CHUNKED_BYTES)
+        return error_set(
+            err, ERR_TOO_LARGE,
+            "a body can be at most %d MiB: compress it, or use `heisen ingest`, which sends a large "
+            "file in parts",
+            PROTOCOL_MAX_BODY_BYTES >> 20);
+    return 0;
+}
+
+static void judge_request(struct client *client)
+{
+    const struct head *head = &client->head;
+    size_t allowance = body_allowance(head);
+    struct error err;
+    if (check_size(client, &err) < 0) {
+        refuse(client, &err);
+    } else if (head->complete && allowance > SMALL_BODY_BYTES && !client->let_in) {
+        bufferevent_disable(events_of(client), EV_READ);
+        enter(client, CLIENT_VETTING);
+        client->ticket = vetting_ask(client->room->vetting, head->authorization, client);
+    } else if (head->complete && client->request_bytes > head->size + allowance) {
+        bufferevent_disable(events_of(client), EV_READ);
+    }
+}
+
+/* Runs before evhttp sees the bytes. */
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *data)
+{
+    struct client *client = data;
+    if (!change->n_added || client->phase == CLIENT_REFUSED)
+        return;
+    if (client->phase != CLIENT_READING) {
+        bufferevent_disable(events_of(client), EV_READ);
+        return;
+    }
+    if (!client->request_bytes)
+        note_progress(client);
+    note_movement(client, change->n_added);
+    take_input(client, input, change->n_added);
+    judge_request(client);
+}
+
+static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *client)
+{
+    note_movement(client, change->n_deleted);
+}
+
+/* The input may already hold the start of the next request. */
+static void on_reply_written(struct evhttp_request *request, void *data)
+{
+    struct client *client = data;
+    struct evbuffer *input = bufferevent_get_input(events_of(client));
+    enter(client, CLIENT_READING);
+    hold(client, 0);
+    take_input(client, input, evbuffer_get_length(input));
+    let_in_waiting(client->room);
+}
+
+void client_request_arrived(struct client *client, struct evhttp_request *request)
+{
+    enter(client, CLIENT_HANDLING);
+    evhttp_request_set_on_complete_cb(request, on_reply_written, client);
+}
+
+void client_request_answered(struct client *client, bool authenticated)
+{
+    struct bufferevent *events = events_of(client);
+    size_t unread_bytes = evbuffer_get_length(bufferevent_get_input(events));
+    if (authenticated)
+        trust(client);
+    enter(client, CLIENT_WRITING);
+    head_clear(&client->head);
+    client->request_bytes = 0;
+    client->let_in = false;
+    hold(client, unread_bytes + evbuffer_get_length(bufferevent_get_output(events)));
+    /* evhttp goes on reading while it writes, however much is waiting already. */
+    if (unread_bytes)
+        bufferevent_disable(events, EV_READ);
+    let_in_waiting(client->room);
+}
+
+struct client *client_new(struct room *room, struct evhttp_connection *connection)
+{
+    struct client *client = g_new(struct client, 1);
+    *client = (struct client){.room = room, .connection = connection, .place.data = client};
+    client->input_watch = evbuffer_add_cb(bufferevent_get_input(events_of(client)), on_input, client);
+    client->output_watch = evbuffer_add_cb(bufferevent_get_output(events_of(client)), on_output, client);
+    note_progress(client);
+    return client;
+}
+
+void client_free(struct client *client)
+{
+    evbuffer_remove_cb_entry(bufferevent_get_input(events_of(client)), client->input_watch);
+    evbuffer_remove_cb_entry(bufferevent_get_output(events_of(client)), client->output_watch);
+    enter(client, CLIENT_REFUSED);
+    hold(client, 0);
+    let_in_waiting(client->room);
+    head_clear(&client->head);
+    g_free(client);
+}
+
+void room_init(struct room *room, struct event *overrun, struct store *store)
+{
+    *room =
+        (struct room){.vetting = vetting_new(event_get_base(overrun), store, on_verdict), .overrun = overrun};
+}
+
+void room_clear(struct room *room)
+{
+    vetting_free(room->vetting);
+}
