@@ -11,5 +11,9 @@ int upload_put_part(struct store *store, const char *name, int64_t offset, FILE 
 int upload_put_whole(char **name, struct store *store, FILE *file, struct error *err);
 /* Where an upload that exists is. Free *path with g_free(). */
 int upload_path(char **path, struct store *store, const char *name, struct error *err);
-/* Removes the uploads that nobody has touched for a while: they may hold secrets. */
+/* Keeps the reply to a call that used an upload up, for a client that never heard it and calls again. */
+int upload_keep_receipt(struct store *store, const json_t *call, const json_t *reply, struct error *err);
+/* NULL if there is none. */
+json_t *upload_find_receipt(struct store *store, const json_t *call);
+/* Removes the uploads and receipts that nobody has touched for a while: they may hold secrets. */
 void upload_sweep(struct store *store);
