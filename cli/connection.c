@@ -18,6 +18,11 @@ const char *cli_server(const struct cli *cli)
     return cli_text(cli, "db") ? NULL : setting(cli, "server", "HEISEN_SERVER");
 }
 
+const char *cli_database(const struct cli *cli)
+{
+    return setting(cli, "db", "HEISEN_DB");
+}
+
 const char *cli_config_path(const struct cli *cli)
 {
     return setting(cli, "config", "HEISEN_CONFIG");
@@ -26,7 +31,7 @@ const char *cli_config_path(const struct cli *cli)
 int cli_app(struct app **out, struct cli *cli, struct error *err)
 {
     bool adopts = !cli_config_path(cli) && cli->command != &command_serve;
-    if (!cli->app && (app_open(&cli->app, setting(cli, "db", "HEISEN_DB"), cli_config_path(cli), err) < 0 ||
+    if (!cli->app && (app_open(&cli->app, cli_database(cli), cli_config_path(cli), err) < 0 ||
                       (adopts && app_adopt_daemon_config(cli->app, err) < 0)))
         return -1;
     *out = cli->app;

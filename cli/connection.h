@@ -5,6 +5,8 @@
 
 /* The daemon's URL, or NULL if the command works on a database. */
 const char *cli_server(const struct cli *cli);
+/* The database's path, or NULL for the configuration's. */
+const char *cli_database(const struct cli *cli);
 /* The configuration's path, or NULL. */
 const char *cli_config_path(const struct cli *cli);
 /* The database, even if there is a daemon as well. It belongs to cli. */

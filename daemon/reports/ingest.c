@@ -2,6 +2,7 @@
 
 #include "core/signature/redact.h"
 #include "daemon/clock.h"
+#include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/projects.h"
 #include "daemon/triage/known_set.h"
@@ -10,6 +11,7 @@
 struct shelf {
     char *platform; /* the report's; NULL if it is unknown */
     int64_t project_id, report_id, ran_at;
+    char *identity, *url;
     GPtrArray *packed; /* an excerpt for each failure */
 };
 
@@ -21,37 +23,34 @@ bool project_has_branch(const json_t *project, const char *branch)
     return false;
 }
 
-/* False if the report was there already. */
-static bool store_header(struct db *db, const struct intake *intake, struct shelf *shelf)
+/* Free with g_free(). */
+static char *identify(const struct intake *intake)
 {
     const struct origin *origin = intake->origin;
-    const struct report *report = &intake->report;
     char *given = intake->given.arch ? platform_name(&intake->given) : NULL;
     json_t *parts =
         json_pack("[s,s?,s?,s?,I,s?,s?,s?,s]", origin->project, origin->commit, origin->job, origin->run,
-                  (json_int_t)origin->attempt, given, origin->file, origin->test, report->digest);
+                  (json_int_t)origin->attempt, given, origin->file, origin->test, intake->report.digest);
     char *identity = json_digest(parts);
-    shelf->report_id = db_int(db, "SELECT id FROM reports WHERE identity = ?", identity);
-    bool is_new = !shelf->report_id;
-    if (is_new) {
-        struct platform chosen;
-        shelf->platform = intake_platform(&chosen, intake, NULL);
-        char *url = origin->url ? redact_secrets(origin->url) : NULL;
-        shelf->report_id = db_insert(
-            db,
-            "INSERT INTO reports (project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
-            " pull_request, backfill, tests, failed, skipped, created_at)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            shelf->project_id, identity, origin->file, origin->commit, origin->branch, origin->job,
-            origin->run, origin->attempt, shelf->platform, url, origin->pull_request, origin->backfill,
-            report->tests, report->failed, report->skipped, shelf->ran_at);
-        db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
-        g_free(url);
-    }
-    g_free(identity);
     json_decref(parts);
     g_free(given);
-    return is_new;
+    return identity;
+}
+
+static void store_header(struct db *db, const struct intake *intake, struct shelf *shelf)
+{
+    const struct origin *origin = intake->origin;
+    const struct report *report = &intake->report;
+    shelf->project_id = project_id(db, origin->project);
+    shelf->report_id = db_insert(
+        db,
+        "INSERT INTO reports (project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
+        " pull_request, backfill, tests, failed, skipped, created_at, received_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
+        shelf->project_id, shelf->identity, origin->file, origin->commit, origin->branch, origin->job,
+        origin->run, origin->attempt, shelf->platform, shelf->url, origin->pull_request, origin->backfill,
+        report->tests, report->failed, report->skipped, shelf->ran_at);
+    db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
 }
 
 static void store_result(struct db *db, const struct intake *intake, const struct shelf *shelf,
@@ -128,24 +127,64 @@ json_t *ingest_reply(struct db *db, int64_t report_id)
     return reply;
 }
 
+/* As ingest_reply(), for a report that retention may have deleted in part or whole. */
+static json_t *expired_reply(struct db *db, const struct intake *intake, int64_t report_id)
+{
+    const struct report *report = &intake->report;
+    json_t *failures = json_array();
+    for (guint i = 0; i < report->failures->len; i++) {
+        const struct failure *failure = report->failures->pdata[i];
+        struct platform chosen;
+        g_free(intake_platform(&chosen, intake, failure));
+        char *cluster = signature_cluster(db, intake->origin->project, failure->key);
+        json_array_append_new(failures,
+                              json_pack("{s:s?,s:s?,s:s,s:s,s:s?,s:O}", "test", failure->test, "cluster",
+                                        cluster, "signature", failure->line, "kind", failure->kind, "arch",
+                                        chosen.arch, "stress", failure->stress));
+        g_free(cluster);
+    }
+    return json_pack("{s:s?,s:I,s:I,s:I,s:I,s:o}", "file", intake->origin->file, "report",
+                     (json_int_t)report_id, "tests", (json_int_t)report->tests, "failed",
+                     (json_int_t)report->failed, "skipped", (json_int_t)report->skipped, "failures",
+                     failures);
+}
+
+static json_t *shelve(struct db *db, const struct intake *intake, const struct known_set *known,
+                      struct shelf *shelf)
+{
+    int64_t expired_id =
+        db_int(db, "SELECT report_id FROM expired_reports WHERE identity = ?", shelf->identity);
+    if (expired_id)
+        return expired_reply(db, intake, expired_id);
+    shelf->report_id = db_int(db, "SELECT id FROM reports WHERE identity = ?", shelf->identity);
+    if (!shelf->report_id) {
+        store_header(db, intake, shelf);
+        store_results(db, intake, shelf);
+        store_failures(db, intake, shelf);
+        known_set_store(db, known, shelf->project_id);
+    }
+    return ingest_reply(db, shelf->report_id);
+}
+
 static int store_intake(json_t **reply, struct store *store, const struct intake *intake,
                         const struct known_set *known, struct error *err)
 {
-    struct shelf shelf = {.ran_at = intake->origin->ran_at ? intake->origin->ran_at : time(NULL),
+    const struct origin *origin = intake->origin;
+    struct platform chosen;
+    struct shelf shelf = {.platform = intake_platform(&chosen, intake, NULL),
+                          .ran_at = origin->ran_at ? origin->ran_at : time(NULL),
+                          .identity = identify(intake),
+                          .url = origin->url ? redact_secrets(origin->url) : NULL,
                           .packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     for (guint i = 0; i < intake->report.failures->len; i++)
         g_ptr_array_add(shelf.packed, failure_pack(intake->report.failures->pdata[i]));
 
     struct db *db = store_write(store);
-    shelf.project_id = project_id(db, intake->origin->project);
-    if (store_header(db, intake, &shelf)) {
-        store_results(db, intake, &shelf);
-        store_failures(db, intake, &shelf);
-        known_set_store(db, known, shelf.project_id);
-    }
-    json_t *answer = ingest_reply(db, shelf.report_id);
+    json_t *answer = shelve(db, intake, known, &shelf);
     int rc = store_end(store, db, 0, err);
     g_ptr_array_unref(shelf.packed);
+    g_free(shelf.url);
+    g_free(shelf.identity);
     g_free(shelf.platform);
     if (rc == 0)
         *reply = g_steal_pointer(&answer);

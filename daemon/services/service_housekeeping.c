@@ -1,4 +1,5 @@
 #include "daemon/reports/uploads.h"
+#include "daemon/retention/retention.h"
 #include "daemon/service.h"
 #include "daemon/ticker.h"
 
@@ -8,7 +9,9 @@ static int tidy(void *data, const atomic_bool *stopping, struct error *err)
 {
     struct app *app = data;
     upload_sweep(app->store);
-    return 0;
+    int rc = retention_apply(app, stopping, err);
+    store_checkpoint(app->store);
+    return rc;
 }
 
 static int start(void **state, struct app *app, const char *url, struct error *err)

@@ -7,11 +7,14 @@
 
 /* Another process may hold the write lock for as long as a large report takes to store. */
 enum { BUSY_TIMEOUT_MS = 60000 };
+/* Writers wait while a checkpoint waits for readers. */
+enum { CHECKPOINT_PATIENCE_MS = 50 };
 
 struct db {
     sqlite3 *sqlite;
     char *path;
     GHashTable *statements; /* by their SQL */
+    int log_pages;          /* as of the last commit */
     bool failed;
     struct error error;
 };
@@ -19,7 +22,8 @@ struct db {
 static void db_fail(struct db *db)
 {
     int code = sqlite3_errcode(db->sqlite) & 0xff;
-    bool passing = code == SQLITE_BUSY || code == SQLITE_FULL || code == SQLITE_IOERR;
+    bool passing =
+        code == SQLITE_BUSY || code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_PROTOCOL;
     error_format(&db->error, passing ? ERR_TRANSIENT : ERR_INTERNAL, "%s: %s", db->path,
                  sqlite3_errmsg(db->sqlite));
     db->failed = true;
@@ -39,6 +43,13 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+/* In place of SQLite's own checkpoints. */
+static int note_log_size(void *db, sqlite3 *sqlite, const char *schema, int pages)
+{
+    ((struct db *)db)->log_pages = pages;
+    return SQLITE_OK;
+}
+
 struct db *db_open(const char *path)
 {
     struct db *db = g_new0(struct db, 1);
@@ -48,6 +59,8 @@ struct db *db_open(const char *path)
         sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK ||
         functions_register(db->sqlite) != SQLITE_OK)
         db_fail(db);
+    else
+        sqlite3_wal_hook(db->sqlite, note_log_size, db);
     return db;
 }
 
@@ -62,6 +75,22 @@ void db_close(struct db *db)
 bool db_in_transaction(struct db *db)
 {
     return !sqlite3_get_autocommit(db->sqlite);
+}
+
+int db_log_pages(const struct db *db)
+{
+    return db->log_pages;
+}
+
+bool db_checkpoint(struct db *db, bool truncate)
+{
+    sqlite3_busy_timeout(db->sqlite, CHECKPOINT_PATIENCE_MS);
+    int rc = sqlite3_wal_checkpoint_v2(
+        db->sqlite, NULL, truncate ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
+    if (rc == SQLITE_OK)
+        db->log_pages = 0;
+    return rc == SQLITE_OK;
 }
 
 void db_script(struct db *db, const char *sql)

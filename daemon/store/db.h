@@ -37,6 +37,10 @@ void db_script(struct db *db, const char *sql);
 struct db *db_open(const char *path);
 void db_close(struct db *db);
 bool db_in_transaction(struct db *db);
+/* The length of the write-ahead log, which grows until a checkpoint succeeds. */
+int db_log_pages(const struct db *db);
+/* Moves the log into the database, between transactions. False if it could not move all. */
+bool db_checkpoint(struct db *db, bool truncate);
 /* Moves the sticky error, if there is one, to err. */
 int db_take_error(struct db *db, struct error *err);
 

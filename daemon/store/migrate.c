@@ -22,7 +22,7 @@ static int64_t newest_number(void)
     return newest;
 }
 
-static int read_version(int64_t *version, struct db *db, const char *path, struct error *err)
+int migrate_read_version(int64_t *version, struct db *db, const char *path, struct error *err)
 {
     json_t *header =
         db_row(db, "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS tables"
@@ -44,11 +44,13 @@ static int read_version(int64_t *version, struct db *db, const char *path, struc
 }
 
 /* Changing the journal mode ignores the busy timeout, so processes that create one database at once must
- * retry. */
-static int enter_wal_mode(struct db *db, struct error *err)
+ * retry. Free pages can be given back only if that is chosen before the first is written. */
+static int enter_wal_mode(struct db *db, bool is_new, struct error *err)
 {
     enum { TRIES = 1000, PAUSE_US = 10000 };
     for (int attempt = 0; attempt < TRIES; attempt++) {
+        if (is_new)
+            db_script(db, "PRAGMA auto_vacuum = INCREMENTAL");
         db_script(db, "PRAGMA journal_mode = WAL");
         if (db_take_error(db, err) == 0)
             return 0;
@@ -62,14 +64,14 @@ static int enter_wal_mode(struct db *db, struct error *err)
 int migrate(struct db *db, const char *path, struct error *err)
 {
     int64_t version;
-    if (read_version(&version, db, path, err) < 0 || enter_wal_mode(db, err) < 0)
+    if (migrate_read_version(&version, db, path, err) < 0 || enter_wal_mode(db, version == 0, err) < 0)
         return -1;
     if (version == newest_number())
         return 0;
 
     /* Read again under the lock: another process may have just done it. */
     db_script(db, "BEGIN IMMEDIATE");
-    if (read_version(&version, db, path, err) < 0)
+    if (migrate_read_version(&version, db, path, err) < 0)
         return -1;
     for (const struct asset *asset = NULL; (asset = asset_next(asset, FOLDER));)
         if (migration_number(asset) > version)

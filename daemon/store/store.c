@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "daemon/store/migrate.h"
 
 /* Bounds how long the first writer of a batch waits for its commit. */
 enum { MAX_BATCH_WRITERS = 64 };
+/* A page that changes many times between checkpoints is copied once. */
+enum { CHECKPOINT_PAGES = 8192 };
 
 /* The writers that share one transaction, each in a savepoint. The last to leave frees it. */
 struct batch {
@@ -25,6 +28,7 @@ struct store {
     GCond batch_ended;
     atomic_int waiting_writers;
     struct batch *batch; /* NULL between transactions */
+    int stuck_log_pages; /* where the last checkpoint left the log */
 };
 
 static int create_file(const char *path, struct error *err)
@@ -36,6 +40,19 @@ static int create_file(const char *path, struct error *err)
     return fd < 0 ? error_from_errno(err, "cannot open the database %s", path) : close(fd);
 }
 
+/* A process that was killed between a commit and its sync leaves rows that a power cut would still take. They
+ * must not be acknowledged as a repeat before they are safe. SQLite holds no lock on this file. */
+static int sync_log(const char *path, struct error *err)
+{
+    char *log_path = g_strconcat(path, "-wal", NULL);
+    int fd = open(log_path, O_RDONLY | O_CLOEXEC);
+    int rc = fd >= 0 && fdatasync(fd) < 0 ? error_from_errno(err, "cannot sync %s", log_path) : 0;
+    if (fd >= 0)
+        close(fd);
+    g_free(log_path);
+    return rc;
+}
+
 static void close_reader(void *db)
 {
     db_close(db);
@@ -43,7 +60,7 @@ static void close_reader(void *db)
 
 int store_open(struct store **out, const char *path, struct error *err)
 {
-    if (create_file(path, err) < 0)
+    if (create_file(path, err) < 0 || sync_log(path, err) < 0)
         return -1;
     struct store *store = g_new0(struct store, 1);
     store->path = g_canonicalize_filename(path, NULL);
@@ -53,7 +70,7 @@ int store_open(struct store **out, const char *path, struct error *err)
     g_cond_init(&store->batch_ended);
     db_script(store->writer,
               "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
-              "PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF");
+              "PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864");
     if (migrate(store->writer, path, err) < 0) {
         store_close(store);
         return -1;
@@ -116,6 +133,21 @@ struct db *store_write(struct store *store)
     return store->writer;
 }
 
+/* Nothing is lost if it fails, as it does during a backup: the log grows until a later one succeeds. */
+static void checkpoint(struct store *store, bool truncate)
+{
+    db_checkpoint(store->writer, truncate);
+    store->stuck_log_pages = db_log_pages(store->writer);
+}
+
+void store_checkpoint(struct store *store)
+{
+    g_mutex_lock(&store->write_lock);
+    if (!store->batch)
+        checkpoint(store, true);
+    g_mutex_unlock(&store->write_lock);
+}
+
 /* After a full disk or a failed write, SQLite may already have undone the whole transaction. */
 static void end_batch(struct store *store, bool intact)
 {
@@ -127,6 +159,9 @@ static void end_batch(struct store *store, bool intact)
     if (db_in_transaction(store->writer))
         db_exec(store->writer, "ROLLBACK");
     db_take_error(store->writer, &ignored);
+    /* If the disk is full, it may be full of the log. */
+    if (batch->rc < 0 || abs(db_log_pages(store->writer) - store->stuck_log_pages) >= CHECKPOINT_PAGES)
+        checkpoint(store, batch->rc < 0);
     batch->ended = true;
     store->batch = NULL;
     g_cond_broadcast(&store->batch_ended);

@@ -18,3 +18,5 @@ struct db *store_write(struct store *store);
 /* Ends either. If rc is negative or a statement failed, the changes are undone and the result is -1.
  * Otherwise they are on disk when this returns; writers that overlap share one sync. */
 int store_end(struct store *store, struct db *db, int rc, struct error *err);
+/* Gives the write-ahead log's space back, unless it is in use just now. */
+void store_checkpoint(struct store *store);
