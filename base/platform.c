@@ -57,13 +57,24 @@ const char *platform_os(const char *spelling)
     return whole_word(systems, spelling);
 }
 
+/* i386 with the flavour "64" would be named x86-64. */
+static bool flavour_extends_arch(const char *arch, const char *flavour)
+{
+    const char *rest;
+    char *name = g_strjoin("-", arch, flavour, NULL);
+    bool extends = take_word(&rest, arches, name) != arch;
+    g_free(name);
+    return extends;
+}
+
 int platform_parse(struct platform *out, const char *name, struct error *err)
 {
     const char *rest;
     const char *os = take_word(&rest, systems, name);
     struct platform platform = {.os = os ? os : "linux", .arch = take_word(&rest, arches, rest)};
     size_t length = strspn(rest, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-");
-    if (!platform.arch || rest[length] || length >= sizeof platform.flavour)
+    if (!platform.arch || rest[length] || length >= sizeof platform.flavour ||
+        flavour_extends_arch(platform.arch, rest))
         return error_set(err, ERR_INPUT,
                          "'%s' is not a platform: expected OS-ARCH[-FLAVOUR], such as linux-arm64-checked, "
                          "with an arch of x86-64, x86, arm or arm64",
