@@ -1,6 +1,5 @@
 """Time passes here by moving the stored times of arrival back. A daemon prunes when it starts."""
 
-import random
 import time
 
 from support.planted import FAILURE, OTHER_FAILURE
@@ -10,11 +9,10 @@ DAY = 86400
 PRUNED = """SELECT expired_report_id = ? AND cleared_report_id = expired_report_id FROM retention"""
 
 
-def results(run, tests=3):
-    noise = "\n".join(random.Random(run).randbytes(40).hex() for _ in range(100))
+def results(tests=3):
     passes = "".join(f'<testcase classname="queue" name="passes{n}"/>' for n in range(tests))
     return (f'<testsuite>{passes}<testcase classname="queue" name="pops">'
-            f'<failure>{noise}\n{FAILURE.replace(">", "&gt;")}\n{noise}</failure></testcase></testsuite>')
+            f'<failure>{FAILURE.replace(">", "&gt;")}</failure></testcase></testsuite>')
 
 
 def grow_old(heisen, days=400):
@@ -35,12 +33,12 @@ def runs_kept(heisen):
 def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(heisen):
     daemon = heisen.serve({"retention": {"examples": 3}})
     for run in range(450):
-        cluster = daemon.report(results(run), run=run, arch="arm" if run == 7 else "x86", pull_request=str(run > 446).lower())
+        cluster = daemon.report(results(tests=250), run=run, arch="arm" if run == 7 else "x86", pull_request=str(run > 446).lower())
     daemon.call("POST", "/reports", '<testsuite><testcase name="alone"/></testsuite>')
     rare = daemon.report(OTHER_FAILURE, run=1000)
     heisen.run("mute", rare)
     through = grow_old(heisen)
-    daemon.report(results(2000), run=2000, arch="x86")
+    daemon.report(results(), run=2000, arch="x86")
 
     def summary():
         history = daemon.call("GET", f"/clusters/{cluster}/history")
@@ -64,7 +62,7 @@ def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(
     assert runs_kept(heisen) == [0, 7, 445, 446, 1000, 2000]
     assert heisen.sql("SELECT count(*) FROM reports") == heisen.sql("SELECT count(*) FROM evidence") == [(6,)]
     assert heisen.sql("SELECT DISTINCT report_id FROM test_results") == [(through + 1,)]
-    wait_for(lambda: size() < size_before * 0.7, "the file to shrink")
+    wait_for(lambda: size() < size_before / 2, "the file to shrink")
     assert heisen.sql("PRAGMA integrity_check") == [("ok",)] and not heisen.sql("PRAGMA foreign_key_check")
 
 
@@ -72,7 +70,7 @@ def test_a_pruned_report_that_is_sent_again_counts_once_and_gets_the_same_answer
     daemon = heisen.serve({"retention": {"examples": 1}})
 
     def send_all():
-        return [daemon.call("POST", "/reports", results(run), run=run, arch="arm", file="r.xml") for run in range(5)]
+        return [daemon.call("POST", "/reports", results(), run=run, arch="arm", file="r.xml") for run in range(5)]
 
     answers = send_all()
     prune(heisen, daemon, grow_old(heisen))
