@@ -25,7 +25,7 @@ static void count(struct db *db, int64_t failure_id, int change)
 }
 
 #define TEST_TALLY(test)                                                                                                    \
-    "(SELECT t.failures + t.rerun_failures FROM tallies t WHERE t.signature_id = s.id AND facet = 'test' AND value = " test \
+    "(SELECT t.failures + t.rerun_failures FROM tallies t WHERE t.signature_id = s.id AND facet = 'test' AND value = +" test \
     ")"
 
 void tallies_add(struct db *db, int64_t failure_id)

@@ -9,7 +9,7 @@ json_t *test_list(struct db *db, const char *project, const char *words, int64_t
     return db_rows(
         db,
         "SELECT t.id, p.name AS project, t.name,"
-        " (SELECT coalesce(sum(failures), 0) FROM tallies WHERE facet = 'test' AND value = t.id) AS failures"
+        " (SELECT coalesce(sum(failures), 0) FROM tallies WHERE facet = 'test' AND value = +t.id) AS failures"
         " FROM tests t CROSS JOIN projects p ON p.id = t.project_id WHERE t.id > ?3"
         " AND (?1 IS NULL OR p.name = ?1) AND (?2 IS NULL OR has_words(t.name, ?2)) ORDER BY t.id LIMIT ?4",
         project, words, after, limit);

@@ -1,7 +1,8 @@
 -- Roll-ups, which keep queries quick and outlive the failures and results that they count; then the views of
 -- docs/sql.md. A day counts from 1970 in UTC. Roll-ups go by signature, so merging and splitting leave them alone.
 
--- How many of a signature's failures had each value of each facet: daemon/clusters/tallies.c.
+-- How many of a signature's failures had each value of each facet: daemon/clusters/tallies.c. Compare a value with
+-- +column: the plus drops the column's affinity, which would rule out every index here.
 CREATE TABLE tallies (
     signature_id INTEGER NOT NULL,
     facet TEXT NOT NULL,
@@ -37,6 +38,7 @@ CREATE TABLE hit_days (
 CREATE VIRTUAL TABLE signature_words USING fts5 (text, content = '', columnsize = 0);
 
 CREATE INDEX clusters_muted ON clusters (id) WHERE muted;
+CREATE INDEX hunts_by_state ON hunts (state, project_id);
 
 -- Each reason for a cluster to be more than 'seen'. The one with the least precedence gives its state.
 CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
