@@ -24,10 +24,6 @@ static void count(struct db *db, int64_t failure_id, int change)
         failure_id, change, SECONDS_PER_DAY);
 }
 
-#define TEST_TALLY(test)                                                                                                    \
-    "(SELECT t.failures + t.rerun_failures FROM tallies t WHERE t.signature_id = s.id AND facet = 'test' AND value = +" test \
-    ")"
-
 void tallies_add(struct db *db, int64_t failure_id)
 {
     count(db, failure_id, 1);
@@ -38,12 +34,12 @@ void tallies_add(struct db *db, int64_t failure_id)
     int64_t seen_at = json_get_int(failure, "created_at", 0), day = seen_at / SECONDS_PER_DAY;
     /* The least of the wordings stands for them all, whatever their order of arrival. */
     db_exec(db,
-            "UPDATE signatures AS s SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
+            "UPDATE signatures SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
             " first_seen = min(first_seen, ?3), last_seen = max(last_seen, ?3), line = min(line, ?4),"
             " impact = iif(?2, max(impact, ?5) + ln(1 + exp(-abs(impact - ?5))), impact),"
-            " main_test_id = iif(?6 AND main_test_id IS NOT ?6 AND " TEST_TALLY(
-                "?6") " > coalesce(" TEST_TALLY("main_test_id") ", 0), ?6, main_test_id)"
-                                                                " WHERE id = ?1",
+            " main_test_id = iif(?6 AND main_test_id IS NOT ?6, (SELECT value FROM tallies t"
+            "  WHERE t.signature_id = ?1 AND facet = 'test' AND value IN (?6, +main_test_id)"
+            "  ORDER BY t.failures + t.rerun_failures DESC), main_test_id) WHERE id = ?1",
             json_get_int(failure, "signature_id", 0), json_get_bool(failure, "report_id"), seen_at,
             json_get_text(failure, "line", NULL), (double)day * IMPACT_DECAY_PER_DAY,
             json_get_int(failure, "test_id", 0));
@@ -60,23 +56,22 @@ void tallies_remove(struct db *db, int64_t failure_id)
             failure_id);
 }
 
-#define DAY_TALLIES " FROM tallies t WHERE t.signature_id = ?1 AND facet = 'day'"
-
 void tallies_settle(struct db *db, int64_t signature_id)
 {
     db_exec(db, "DELETE FROM tallies WHERE signature_id = ? AND failures + rerun_failures = 0", signature_id);
     /* A day that has a tally but no failure left stands in for failures that were deleted. */
     db_exec(
         db,
-        "UPDATE signatures SET line = coalesce(kept.line, signatures.line),"
-        " first_seen = coalesce(iif(days.first < coalesce(kept.first / ?2, 9e99), max(first_seen, days.first * ?2), kept.first), first_seen),"
-        " last_seen = coalesce(kept.last, min(last_seen, (days.last + 1) * ?2 - 1), last_seen),"
-        " impact = coalesce(days.last * ?3 + (SELECT ln(sum(t.failures * exp((value - days.last) * ?3)))" DAY_TALLIES
-        "), 0),"
+        "WITH days AS (SELECT value AS day, failures FROM tallies WHERE signature_id = ?1 AND facet = 'day'),"
+        " span AS (SELECT min(day) AS first, max(day) AS last FROM days),"
+        " kept AS (SELECT min(f.created_at) AS first, max(f.created_at) AS last, min(e.line) AS line"
+        "  FROM failures f JOIN evidence e ON e.id = f.evidence_id WHERE f.signature_id = ?1)"
+        " UPDATE signatures SET line = coalesce(kept.line, signatures.line),"
+        " first_seen = CASE WHEN span.first < coalesce(kept.first / ?2, span.first + 1)"
+        "  THEN max(first_seen, span.first * ?2) ELSE coalesce(kept.first, first_seen) END,"
+        " last_seen = coalesce(kept.last, min(last_seen, (span.last + 1) * ?2 - 1), last_seen),"
+        " impact = coalesce(span.last * ?3 + (SELECT ln(sum(failures * exp((day - span.last) * ?3))) FROM days), 0),"
         " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?1 AND facet = 'test'"
-        "  ORDER BY t.failures + t.rerun_failures DESC)"
-        " FROM (SELECT min(value) AS first, max(value) AS last" DAY_TALLIES ") days,"
-        " (SELECT min(f.created_at) AS first, max(f.created_at) AS last, min(e.line) AS line FROM failures f"
-        "  JOIN evidence e ON e.id = f.evidence_id WHERE f.signature_id = ?1) kept WHERE id = ?1",
+        "  ORDER BY t.failures + t.rerun_failures DESC) FROM span, kept WHERE id = ?1",
         signature_id, SECONDS_PER_DAY, IMPACT_DECAY_PER_DAY);
 }

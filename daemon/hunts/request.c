@@ -32,12 +32,12 @@ static json_t *starting_failure(struct db *db, const struct hunt_request *reques
 static char *failing_commit(struct db *db, const struct hunt_request *request, const json_t *failure,
                             const char *platform)
 {
-    char *commit =
-        db_text(db,
-                "SELECT commit_id FROM observation_hits WHERE phase = 'measure' AND hits > 0 AND platform = ?2"
-                " AND hunt_id IN (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
-                "  WHERE c.current_id = ?1 AND h.origin <> 'local') ORDER BY id DESC LIMIT 1",
-                request->cluster_id, platform);
+    char *commit = db_text(
+        db,
+        "SELECT commit_id FROM observation_hits WHERE phase = 'measure' AND hits > 0 AND platform = ?2"
+        " AND hunt_id IN (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
+        "  WHERE c.current_id = ?1 AND h.origin <> 'local') ORDER BY id DESC LIMIT 1",
+        request->cluster_id, platform);
     return commit ? commit : g_strdup(json_get_text(failure, "commit_id", NULL));
 }
 

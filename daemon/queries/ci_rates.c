@@ -6,11 +6,11 @@
 enum { LATEST_RESULTS = 1000 };
 
 /* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4. */
-#define WITH_COUNTS                                                                                                       \
-    "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                         \
-    " counts AS (SELECT t.day, nullif(t.platform, '') AS platform, t.passed AS passes, iif(?2 IS NULL, t.failed,"         \
-    "  (SELECT coalesce(sum(hits), 0) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1 AND h.platform = t.platform" \
-    "   AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits"                               \
+#define WITH_COUNTS                                                                                                     \
+    "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                       \
+    " counts AS (SELECT t.day, nullif(t.platform, '') AS platform, t.passed AS passes, iif(?2 IS NULL, t.failed,"       \
+    "  (SELECT coalesce(sum(hits), 0) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1"                           \
+    "   AND h.platform = t.platform AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits" \
     "  FROM days CROSS JOIN test_days t ON t.day = days.day AND t.test_id = ?1) "
 
 int64_t test_find(struct db *db, const char *project, const char *name)

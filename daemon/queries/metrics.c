@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define OF_PROJECT(column) " JOIN projects p ON p.id = " column " WHERE (?1 IS NULL OR p.name = ?1)"
+#define OF_PROJECT " JOIN projects p ON p.id = project_id WHERE (?1 IS NULL OR p.name = ?1)"
 
 /* Each query gives a value, and a column for each label. */
 static const struct metric {
@@ -11,22 +11,22 @@ static const struct metric {
     {"reports_total", "counter", "Reports stored.",
      "SELECT name AS project, reports AS value FROM projects WHERE ?1 IS NULL OR name = ?1"},
     {"failures_total", "counter", "Failures in reports.",
-     "SELECT p.name AS project, failures AS value FROM project_totals" OF_PROJECT("project_id")},
+     "SELECT p.name AS project, failures AS value FROM project_totals" OF_PROJECT},
     {"clusters", "gauge", "Clusters that have a failure.",
-     "SELECT p.name AS project, clusters AS value FROM project_totals" OF_PROJECT("project_id")},
+     "SELECT p.name AS project, clusters AS value FROM project_totals" OF_PROJECT},
     {"hunts", "gauge", "Hunts, by state.",
-     "SELECT p.name AS project, state, count(*) AS value FROM hunts" OF_PROJECT(
-         "project_id") " GROUP BY 1, 2"},
+     "SELECT p.name AS project, state, value"
+     " FROM (SELECT state, project_id, count(*) AS value FROM hunts GROUP BY 1, 2)" OF_PROJECT},
     {"jobs", "gauge", "Jobs that wait for a worker, and that one has leased.",
      "SELECT p.name AS project, iif(lease IS NULL, 'waiting', 'leased') AS state, count(*) AS value FROM jobs"
-     " CROSS JOIN hunts h ON h.id = hunt_id" OF_PROJECT("h.project_id") " GROUP BY 1, 2"},
+     " CROSS JOIN hunts h ON h.id = hunt_id" OF_PROJECT " GROUP BY 1, 2"},
     {"machine_seconds_total", "counter", "The fleet's time spent on hunts.",
-     "SELECT p.name AS project, sum(seconds) AS value FROM spending" OF_PROJECT("project_id") " GROUP BY 1"},
+     "SELECT p.name AS project, sum(seconds) AS value FROM spending" OF_PROJECT " GROUP BY 1"},
     {"issues", "gauge", "Issues, by state.",
-     "SELECT p.name AS project, state, count(*) AS value FROM issues CROSS JOIN clusters c ON c.id = cluster_id" OF_PROJECT(
-         "c.project_id") " GROUP BY 1, 2"},
+     "SELECT p.name AS project, state, count(*) AS value FROM issues"
+     " CROSS JOIN clusters c ON c.id = cluster_id" OF_PROJECT " GROUP BY 1, 2"},
     {"tracker_failures", "gauge", "Calls to a project's tracker that have failed in a row.",
-     "SELECT p.name AS project, max(failures) AS value FROM trackers" OF_PROJECT("project_id") " GROUP BY 1"},
+     "SELECT p.name AS project, max(failures) AS value FROM trackers" OF_PROJECT " GROUP BY 1"},
     {"workers", "gauge", "Workers in the fleet.",
      "SELECT (SELECT count(*) FROM workers) AS value WHERE ?1 IS NULL"},
     {"worker_slots", "gauge", "Jobs that the fleet can run at once.",

@@ -51,14 +51,16 @@ def add_reports(db, rng):
           start + n * DAYS * 86400 // REPORTS) for n in range(1, REPORTS + 1)))
     db.execute(f"UPDATE projects SET reports = {REPORTS}")
     db.execute("INSERT INTO test_results SELECT 1, id, 1, 0 FROM reports")
-    db.execute(f"""WITH RECURSIVE rounds (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM rounds WHERE n + 1 < {REPORTS // SUITES})
+    db.execute(f"""WITH RECURSIVE rounds (n) AS
+                   (SELECT 0 UNION ALL SELECT n + 1 FROM rounds WHERE n + 1 < {REPORTS // SUITES})
                    INSERT INTO test_results SELECT t.id, n * {SUITES} + t.id % {SUITES} + 1, 1, 0
                    FROM tests t CROSS JOIN rounds WHERE t.id > 1 ORDER BY t.id""")
 
 
 def add_failures(db, rng):
     weights = list(itertools.accumulate(1 / rank for rank in range(1, CLUSTERS + 1)))
-    signatures = [*range(1, CLUSTERS + 1), *rng.choices(range(1, CLUSTERS + 1), cum_weights=weights, k=FAILURES - CLUSTERS)]
+    every = range(1, CLUSTERS + 1)
+    signatures = [*every, *rng.choices(every, cum_weights=weights, k=FAILURES - CLUSTERS)]
 
     def place(signature):
         test = rng.randrange(2, TESTS + 1) if signature <= WIDE_CLUSTERS and rng.random() < 0.5 else signature
@@ -72,9 +74,10 @@ def add_failures(db, rng):
         INSERT INTO evidence SELECT {CLUSTERS} + p.rowid, line, context, excerpt FROM planned p CROSS JOIN evidence e
         ON e.id = signature;
         INSERT INTO failures (signature_id, evidence_id, report_id, test_id, platform, arch, stress, created_at)
-        SELECT signature, {CLUSTERS} + p.rowid, report, test, platform, substr(platform, instr(platform, '-') + 1), stress,
-               created_at FROM planned p CROSS JOIN reports r ON r.id = report;
-        UPDATE test_results SET passed = 0, failed = 1 WHERE (test_id, report_id) IN (SELECT test, report FROM planned);""")
+        SELECT signature, {CLUSTERS} + p.rowid, report, test, platform, substr(platform, instr(platform, '-') + 1),
+               stress, created_at FROM planned p CROSS JOIN reports r ON r.id = report;
+        UPDATE test_results SET passed = 0, failed = 1
+        WHERE (test_id, report_id) IN (SELECT test, report FROM planned);""")
 
 
 def add_roll_ups(db):
@@ -107,14 +110,15 @@ def add_hunts(db):
         WITH RECURSIVE steps (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM steps WHERE n + 1 < {OBSERVATIONS_PER_HUNT})
         INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, worker, host, concurrency,
                                   phase, stress, probe, status, runs, passes, run_seconds, setup_seconds, built)
-        SELECT id, id * {OBSERVATIONS_PER_HUNT} + n, commands, printf('%040x', iif(n < 8, 0, n)), platform, 0, 'worker', 'host', 4,
-               iif(n < 8, 'measure', 'bisect'), '[]', '{{"variant":{{"seed":1}}}}', 'ran', 20, 20 - n % 2, 60, 5, 0
+        SELECT id, id * {OBSERVATIONS_PER_HUNT} + n, commands, printf('%040x', iif(n < 8, 0, n)), platform, 0,
+               'worker', 'host', 4, iif(n < 8, 'measure', 'bisect'), '[]', '{{"variant":{{"seed":1}}}}', 'ran', 20, 20 - n % 2, 60, 5, 0
         FROM hunts CROSS JOIN steps;
         INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at)
         SELECT hunt_id, hunt_id, id, 1, platform, '[]', created_at FROM observations WHERE passes < runs;
         UPDATE signatures SET rerun_failures = {OBSERVATIONS_PER_HUNT // 2} WHERE id <= {HUNTS};
         INSERT INTO issues (cluster_id, tracker, origin, state, number, url)
-        SELECT cluster_id, 'tracker', 'filed', iif(id % 3, 'open', 'fixed'), id, 'https://git.example/issues/' || id FROM hunts;""")
+        SELECT cluster_id, 'tracker', 'filed', iif(id % 3, 'open', 'fixed'), id, 'https://git.example/issues/' || id
+        FROM hunts;""")
 
 
 def generate(heisen, seed=1):

@@ -2,7 +2,7 @@
 
     scripts/build && PYTHONPATH=tests python3 tests/bench/queries.py build/bench
 
-The folder keeps the database (about 1.5 GB) for the next run. The exit status is 1 if a target is missed.
+The folder keeps the database (about 1 GB) for the next run. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -23,19 +23,20 @@ from large_database import CLUSTERS, PLATFORMS, failure_text, junit, test_name
 from support.programs import Heisen
 
 TARGET_MS = 50
+MOST_MS_PER_QUERY = 10_000
 REPORTS_PER_S = 20
 
 
 def queries(heisen):
     (hot,), (middling,) = heisen.sql("SELECT cluster_id FROM signatures WHERE id IN (1, 1000) ORDER BY id")
-    filters = ["", "sort=failures", "project=default", "state=open", "state=blamed", "arch=arm64", "branch=main", "since=7d",
-               "test=socket", "test=HandlesCase1234", "q=assertion", "q=socket+heap", "q=HandlesCase1234",
+    filters = ["", "sort=failures", "project=default", "state=open", "state=blamed", "arch=arm64", "branch=main",
+               "since=7d", "test=socket", "test=HandlesCase1234", "q=assertion", "q=socket+heap", "q=HandlesCase1234",
                "state=open&arch=arm64&branch=main&since=30d&q=socket"]
     paths = [f"clusters?{query}" for query in filters]
     paths += [f"clusters/{cluster}{part}" for cluster in (hot, middling) for part in ("", "/history", "/failures")]
     paths += [f"tests/history?name={test_name(test)}" for test in (1, 1000)]
-    paths += ["tests?q=HandlesCase19999", "tests", "projects", "hunts", "hunts?state=running", f"hunts?cluster={hot}", "hunts/1",
-              "hunts/1/observations", "events", "workers", "nightly", "digest"]
+    paths += ["tests?q=HandlesCase19999", "tests", "projects", "hunts", "hunts?state=running", f"hunts?cluster={hot}",
+              "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],
                 ["search", "socket"], ["hunts"]]
     return [("GET", "/api/v1/" + path, None) for path in paths] + [
@@ -54,7 +55,8 @@ def keep_reporting(daemon, stopping):
     while not stopping.wait(1 / REPORTS_PER_S):
         cluster = rng.choice([1, rng.randrange(1, CLUSTERS)])
         origin = urllib.parse.urlencode({"run": uuid.uuid4(), "platform": rng.choice(PLATFORMS), "branch": "main"})
-        call(connection, daemon, "POST", f"/api/v1/reports?{origin}", junit({cluster: cluster}, range(cluster + 1, cluster + 50)))
+        results = junit({cluster: cluster}, range(cluster + 1, cluster + 50))
+        call(connection, daemon, "POST", f"/api/v1/reports?{origin}", results)
 
 
 def daemon_cpu_s(daemon):
@@ -71,12 +73,13 @@ def measure(name, action, cpu_s, rounds):
     """Prints a row, and says whether the target is met."""
     action()
     times_ms, cpu_before = [], cpu_s()
-    for _ in range(rounds):
+    while len(times_ms) < 2 or len(times_ms) < rounds and sum(times_ms) < MOST_MS_PER_QUERY:
         start = time.perf_counter()
         action()
         times_ms.append(1000 * (time.perf_counter() - start))
     p95 = statistics.quantiles(times_ms, n=20, method="inclusive")[-1]
-    print(f"{statistics.median(times_ms):7.1f} {p95:7.1f} {1000 * (cpu_s() - cpu_before) / rounds:7.1f}  {name}", flush=True)
+    cpu_ms = 1000 * (cpu_s() - cpu_before) / len(times_ms)
+    print(f"{statistics.median(times_ms):7.1f} {p95:7.1f} {cpu_ms:7.1f}  {name}", flush=True)
     return p95 < TARGET_MS
 
 
@@ -98,7 +101,8 @@ def main():
         connection = http.client.HTTPConnection(daemon.address)
         cases = [(request[1], lambda request=request: call(connection, daemon, *request), lambda: daemon_cpu_s(daemon))
                  for request in calls]
-        cases += [(" ".join(["heisen", *words]), lambda words=words: heisen.run(*words), children_cpu_s) for words in commands]
+        cases += [(" ".join(["heisen", *words]), lambda words=words: heisen.run(*words), children_cpu_s)
+                  for words in commands]
         print(f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores; the daemon's CPU time includes the reports")
         print(" p50 ms  p95 ms  CPU ms")
         met = [measure(*case, options.rounds) for case in cases if options.only in case[0]]

@@ -83,10 +83,11 @@ def test_metrics(heisen):
         daemon.report(text, run=run, project="runtime")
     text = daemon.request("GET", "/metrics")[1].decode()
     samples = dict(line.split(" ") for line in text.splitlines() if not line.startswith("#"))
-    assert {name: samples[f'heisen_{name}{{project="runtime"}}'] for name in ("reports_total", "failures_total", "clusters")} == {
-        "reports_total": "3", "failures_total": "3", "clusters": "2"}
+    for name, value in ("reports_total", "3"), ("failures_total", "3"), ("clusters", "2"):
+        assert samples[f'heisen_{name}{{project="runtime"}}'] == value
     assert int(samples["heisen_database_bytes"]) > 0
-    assert set(re.findall(r"# TYPE (\w+)", text)) == set(re.findall(r"`(heisen_\w+)`", (ROOT / "docs" / "api.md").read_text()))
+    manual = (ROOT / "docs" / "api.md").read_text()
+    assert set(re.findall(r"# TYPE (\w+)", text)) == set(re.findall(r"`(heisen_\w+)`", manual))
 
 
 def test_the_documented_sql_works_without_heisen(lived_in, heisen):

@@ -69,7 +69,8 @@ def test_history_of_a_cluster_or_a_test(heisen, env):
         assert re.search(r"linux-arm +25% \(1 of 4; 4.6% to 70%\)", heisen.run("history", subject, env=env).stdout)
     (row,) = read_csv(heisen.run("history", cluster, "--commits", "--csv", env=env))
     assert (row["commit"], row["hits"], row["passes"], row["rate"]) == ("c" * 40, "1", "3", "0.25")
-    assert "did you mean one of these?\n  queue/pops\n  queue/pushes" in heisen.run("history", "queue", env=env, status=1).stderr
+    hint = heisen.run("history", "queue", env=env, status=1).stderr
+    assert "did you mean one of these?\n  queue/pops\n  queue/pushes" in hint
 
 
 def test_show_gives_what_split_and_undo_take(heisen):
@@ -93,8 +94,8 @@ def test_hunts_are_listed_and_shown_with_their_observations(heisen):
 
 def on_a_terminal(heisen, *arguments, **env):
     ours, theirs = pty.openpty()
-    subprocess.run([BUILD / "heisen", *arguments], env=heisen.env | {"TERM": "xterm", "NO_COLOR": ""} | env, stdout=theirs,
-                   check=True, timeout=PATIENCE_S)
+    subprocess.run([BUILD / "heisen", *arguments], env=heisen.env | {"TERM": "xterm", "NO_COLOR": ""} | env,
+                   stdout=theirs, check=True, timeout=PATIENCE_S)
     os.close(theirs)
     with open(ours, "rb", buffering=0) as screen:
         output = b""

@@ -11,6 +11,7 @@ from support.openapi import Api
 from support.planted import FAILURE, OTHER_FAILURE
 
 DAY = 86400
+STATES = ["seen", "reproduced", "blamed", "hunting", "fixed", "muted"]
 RUNS = itertools.count()
 
 
@@ -54,7 +55,8 @@ def test_rates_agree_with_the_reports_and_keep_platforms_apart(api):
         run = dict(platform=rng.choice(["linux-arm", "linux-x86-64"]), ran_at=days_ago(rng.randrange(5)),
                    commit=rng.choice("abc") * 40, pull_request=rng.random() < 0.2)
         text = rng.choice([None, None, None, FAILURE, FAILURE, OTHER_FAILURE])
-        runs.append(run | {"text": text, "day": date(run["ran_at"]), "found": report(api, {"pop": text, "push": None}, **run)})
+        found = report(api, {"pop": text, "push": None}, **run)
+        runs.append(run | {"text": text, "day": date(run["ran_at"]), "found": found})
     (cluster,) = next(run["found"] for run in runs if run["text"] == FAILURE)
 
     def expected(hits, *keys):
@@ -116,6 +118,37 @@ def test_filters(api):
         assert api.get("/clusters", status=400, **{name: "nonsense"})["error"]["message"].startswith(name)
 
 
+def test_a_cluster_has_the_first_state_that_holds(heisen, plant):
+    planted = plant(commits=6)
+    api = Api(heisen.serve({"projects": {"default": planted.project}}))
+    (cluster,) = report(api, FAILURE, commit=planted.bad, backfill=True)
+
+    def check(state):
+        assert api.get(f"/clusters/{cluster}")["state"] == state
+        assert heisen.sql("SELECT state FROM cluster_overview") == [(state,)]
+        assert [name for name in STATES if listed(api, state=name)] == [state]
+        assert bool(listed(api, state="open")) == (state not in ("fixed", "muted"))
+
+    check("seen")
+    api.call("POST", f"/clusters/{cluster}/hunts", goal="reproduce")
+    check("hunting")
+    api.daemon.worker("one")
+    api.daemon.wait_for_hunts(cluster)
+    check("reproduced")
+    heisen.sql("INSERT INTO issues (cluster_id, tracker, origin, state, number) VALUES (?, '', 'linked', 'fixed', 1)",
+               cluster)
+    check("fixed")
+    api.call("POST", f"/clusters/{cluster}/mute")
+    check("muted")
+
+
+def test_the_rate_is_of_the_test_that_fails_most_often(api):
+    for test, leader in ("pop", "pop"), ("push", None), ("push", "push"), ("peek", "push"):
+        (cluster,) = report(api, {test: FAILURE})
+        assert leader in (None, api.get(f"/clusters/{cluster}")["test"])
+    assert api.get(f"/clusters/{cluster}/history", test="peek")["ci"]["platforms"][0]["hits"] == 1
+
+
 def test_search_takes_words_as_text(api):
     (one,) = report(api, {"Queue.Pops": FAILURE})
     (two,) = report(api, {"Socket.Accepts": OTHER_FAILURE})
@@ -124,7 +157,8 @@ def test_search_takes_words_as_text(api):
                          ("accepts backlog", [two]), (one[:6], [one]), ("queue OR socket", []), ("NOT", []), ("%", []),
                          ('"', []), ("*", []), ("text:queue", []), ("NEAR(a b)", []), ("'; --", [])]:
         assert listed(api, q=words) == found, words
-    assert [(test["name"], test["failures"]) for test in api.get("/tests", q="pops que")["tests"]] == [("Queue.Pops", 1)]
+    (test,) = api.get("/tests", q="pops que")["tests"]
+    assert (test["name"], test["failures"]) == ("Queue.Pops", 1)
 
 
 def test_a_log_finds_its_cluster_and_is_not_stored(api):
