@@ -50,8 +50,17 @@ static int note_log_size(void *db, sqlite3 *sqlite, const char *schema, int page
     return SQLITE_OK;
 }
 
+/* Counting allocations takes one lock for all connections, at each allocation. */
+static void *configure_sqlite(void *unused)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    return NULL;
+}
+
 struct db *db_open(const char *path)
 {
+    static GOnce configured = G_ONCE_INIT;
+    g_once(&configured, configure_sqlite, NULL);
     struct db *db = g_new0(struct db, 1);
     db->path = g_strdup(path);
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
