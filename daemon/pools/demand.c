@@ -2,7 +2,7 @@
 
 #include "daemon/clock.h"
 #include "daemon/scheduler/fleet.h"
-#include "daemon/scheduler/leases.h"
+#include "daemon/scheduler/queue.h"
 
 /* `free` is the slots on their way. After a failure, one worker tries alone. */
 static json_t *list_pools(struct db *db)
@@ -68,7 +68,7 @@ json_t *demand_for_workers(struct db *db, size_t most)
     json_t *waiting = !json_array_size(pools)
                           ? NULL
                           : db_rows(db, "SELECT needs AS \"needs:json\", count(*) AS jobs FROM jobs j"
-                                        " WHERE lease IS NULL AND needs ->> 'host' IS NULL AND " JOB_IS_READY
+                                        " WHERE lease IS NULL AND NOT " JOB_NAMES_HOST " AND " JOB_IS_READY
                                         " GROUP BY needs ORDER BY min(id)");
     JSON_EACH (kind, waiting) {
         const json_t *needs = json_object_get(kind, "needs");

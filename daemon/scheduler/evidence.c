@@ -126,14 +126,11 @@ static bool is_first_with_its_build(const struct plan_problem *problem, int scen
 static void add_failing_host(GArray *hosts, const struct search *search, struct db *db, const json_t *hunt,
                              const json_t *surveyed)
 {
-    int index = PLAN_NONE;
-    for (guint i = 0; index == PLAN_NONE && i < search->trials->len; i++) {
-        const struct plan_trial *trial = &g_array_index(search->trials, struct plan_trial, i);
-        index = trial->hits > 0 ? trial->probe.host : PLAN_NONE;
-    }
+    int index = search_failing_host(search);
     const char *host = search_host_name(search, index);
     json_t *needs = job_needs(hunt, false);
-    if (host && !json_object_get(surveyed, host) && fleet_has_sound_worker(db, needs, host))
+    json_object_set_new(needs, "host", json_text(host));
+    if (host && !json_object_get(surveyed, host) && fleet_has_sound_worker(db, needs))
         g_array_append_val(hosts, index);
     json_decref(needs);
 }

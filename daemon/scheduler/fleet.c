@@ -73,14 +73,17 @@ json_t *fleet_survey(struct db *db, const json_t *needs)
     return survey;
 }
 
-bool fleet_has_sound_worker(struct db *db, const json_t *needs, const char *host)
+bool fleet_has_sound_worker(struct db *db, const json_t *needs)
 {
+    const char *host = json_get_text(needs, "host", NULL);
     json_t *offers =
         host ? db_column(db,
                          "SELECT DISTINCT offer AS \"offer:json\" FROM workers WHERE host = ? AND faults = 0",
                          host)
-             : db_column(db, "SELECT offer AS \"offer:json\" FROM offers o"
-                             " WHERE EXISTS (SELECT 1 FROM workers WHERE offer = o.offer AND faults = 0)");
+             : db_column(db,
+                         "SELECT offer AS \"offer:json\" FROM offers o WHERE EXISTS"
+                         " (SELECT 1 FROM workers WHERE offer = o.offer AND faults = 0 AND host IS NOT ?)",
+                         json_get_text(needs, "other_than", NULL));
     bool found = false;
     JSON_EACH (offer, offers)
         found = found || fleet_fit(offer, needs);
@@ -94,7 +97,8 @@ char *fleet_host_with_build(struct db *db, const char *build_key, const char *co
         db,
         "SELECT w.host FROM worker_builds b JOIN workers w ON w.name = b.worker"
         " WHERE b.build_key = ? AND b.commit_id = ? AND w.faults = 0 AND w.slots > " FLEET_BUSY_SLOTS
-        " + (SELECT count(*) FROM jobs WHERE lease IS NULL AND preferred_host = w.host)"
+        " + (SELECT count(*) FROM jobs INDEXED BY jobs_waiting_by_host"
+        " WHERE lease IS NULL AND preferred_host = w.host)"
         " ORDER BY w.seen_ms LIMIT 1",
         build_key, commit);
 }

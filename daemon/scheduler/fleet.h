@@ -1,8 +1,8 @@
 /* The workers that are there, and which jobs they fit.
  *
  * A worker's offer: {platforms: [{name, emulated}], labels, can_build, project (null for all), local_hunt}.
- * A job's needs:    {platform, emulated (null for either), labels, builds, project, local_hunt, host
- * (optional)}. */
+ * A job's needs:    {platform, emulated (null for either), labels, builds, project, local_hunt}, and at most one
+ *                   of `host`, where it must run, and `other_than`, where it must not. */
 #pragma once
 
 #include "daemon/store/db.h"
@@ -17,8 +17,8 @@ const json_t *fleet_fit(const json_t *offer, const json_t *needs);
 /* {slots, hosts, problem}. The slots are those of the workers that fit, and of those that pools can start. The
  * hosts, the keys of an object, are a few that are sound. The problem, if present, is why a pool starts none. */
 json_t *fleet_survey(struct db *db, const json_t *needs);
-/* Whether a worker fits whose last job met no fault. host may be NULL for any. */
-bool fleet_has_sound_worker(struct db *db, const json_t *needs, const char *host);
+/* Whether a worker fits, on a host that will do, whose last job met no fault. */
+bool fleet_has_sound_worker(struct db *db, const json_t *needs);
 /* A host with a free slot that has the build, or NULL. Free with g_free(). */
 char *fleet_host_with_build(struct db *db, const char *build_key, const char *commit);
 

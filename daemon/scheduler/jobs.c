@@ -4,6 +4,7 @@
 #include "daemon/hunts/recipe.h"
 #include "daemon/scheduler/fleet.h"
 #include "daemon/scheduler/probe.h"
+#include "daemon/scheduler/queue.h"
 
 /* How long a job is kept for an idle host that has its build. */
 enum { PREFERENCE_MS = 500 };
@@ -42,11 +43,10 @@ void jobs_withdraw(struct db *db, int64_t hunt_id)
 
 void jobs_drop_stranded(struct db *db)
 {
-    json_t *pinned = db_rows(db, "SELECT id, hunt_id, needs AS \"needs:json\", preferred_host FROM jobs"
-                                 " WHERE lease IS NULL AND needs ->> 'host' IS NOT NULL");
+    json_t *pinned = db_rows(db, "SELECT id, hunt_id, needs AS \"needs:json\" FROM jobs"
+                                 " WHERE lease IS NULL AND " JOB_NAMES_HOST);
     JSON_EACH (job, pinned) {
-        if (fleet_has_sound_worker(db, json_object_get(job, "needs"),
-                                   json_get_text(job, "preferred_host", "")))
+        if (fleet_has_sound_worker(db, json_object_get(job, "needs")))
             continue;
         db_exec(db, "DELETE FROM jobs WHERE id = ?", json_get_int(job, "id", 0));
         db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE id = ?", json_get_int(job, "hunt_id", 0));
@@ -86,6 +86,60 @@ static json_t *make_message(const struct search *search, const json_t *hunt, con
     return message;
 }
 
+static bool has_filled_host(struct db *db, int64_t hunt_id, const char *host)
+{
+    return db_int(db,
+                  "SELECT count(*) >= (SELECT sum(slots) FROM workers WHERE host = ?2) FROM jobs"
+                  " WHERE hunt_id = ?1 AND needs ->> 'host' = ?2",
+                  hunt_id, host);
+}
+
+/* The host of every trial, or PLAN_NONE. */
+static int sole_host(const struct search *search)
+{
+    const struct plan_trial *trials = (const struct plan_trial *)search->trials->data;
+    for (guint i = 1; i < search->trials->len; i++)
+        if (trials[i].probe.host != trials[0].probe.host)
+            return PLAN_NONE;
+    return search->trials->len ? trials[0].probe.host : PLAN_NONE;
+}
+
+/* The host with the build could take every job, and never meet a failure that others show. So while nothing
+ * has failed there, one job goes elsewhere. */
+static bool send_elsewhere(json_t *needs, struct db *db, const struct search *search)
+{
+    const char *host = search_host_name(search, sole_host(search));
+    if (!host || db_int(db, "SELECT 1 FROM jobs WHERE hunt_id = ? AND " JOB_NAMES_HOST, search->hunt_id))
+        return false;
+    json_object_set_new(needs, "other_than", json_string(host));
+    if (fleet_has_sound_worker(db, needs))
+        return true;
+    json_object_del(needs, "other_than");
+    return false;
+}
+
+/* Gives the host that has first call on the job, or NULL; free it with g_free().
+ *
+ * The planner names hosts only to compare the failing one with the others, so of those, whichever is free will
+ * do. They also get what the failing one has no slot for, or a whole hunt would queue for one machine. */
+static char *place_job(json_t *needs, struct db *db, const struct search *search,
+                       const struct plan_probe *probe, const char *build_key)
+{
+    int failing = search_failing_host(search);
+    if (failing == PLAN_NONE && send_elsewhere(needs, db, search))
+        return NULL;
+    if (probe->host == PLAN_NONE || failing == PLAN_NONE)
+        return fleet_host_with_build(db, build_key, search->history.ids[probe->commit]);
+    const char *host = search_host_name(search, failing);
+    json_object_set_new(needs, "other_than", json_string(host));
+    if (probe->host != failing ||
+        (has_filled_host(db, search->hunt_id, host) && fleet_has_sound_worker(db, needs)))
+        return NULL;
+    json_object_del(needs, "other_than");
+    json_object_set_new(needs, "host", json_string(host));
+    return g_strdup(host);
+}
+
 void job_queue(struct db *db, const struct search *search, const json_t *hunt, const struct plan_probe *probe)
 {
     const char *commit = search->history.ids[probe->commit];
@@ -94,15 +148,16 @@ void job_queue(struct db *db, const struct search *search, const json_t *hunt, c
     json_t *stored = probe_to_json(probe, json_object_get(search->spec, "profile"), host);
     json_t *needs = job_needs(hunt, false);
     const char *key = json_get_text(json_object_get(message, "build"), "key", NULL);
-    if (host)
-        json_object_set_new(needs, "host", json_string(host));
-    char *preferred = host ? g_strdup(host) : fleet_host_with_build(db, key, commit);
+    char *preferred = place_job(needs, db, search, probe, key);
+    int64_t shared_ms = json_object_get(needs, "host") ? INT64_MAX
+                        : preferred                    ? clock_now_ms() + PREFERENCE_MS
+                                                       : 0;
     db_exec(
         db,
         "INSERT INTO jobs (hunt_id, kind, commit_id, build_key, needs, probe, fetches, preferred_host, shared_ms,"
         " message) VALUES (?, 'run', ?, ?, ?, ?, ?, ?, ?, ?)",
-        search->hunt_id, commit, key, needs, stored, json_get_bool(hunt, "has_outputs"), preferred,
-        preferred ? clock_now_ms() + PREFERENCE_MS : 0, message);
+        search->hunt_id, commit, key, needs, stored, json_get_bool(hunt, "has_outputs"), preferred, shared_ms,
+        message);
     g_free(preferred);
     json_decref(needs);
     json_decref(stored);

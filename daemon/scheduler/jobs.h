@@ -15,7 +15,7 @@ json_t *job_needs(const json_t *hunt, bool for_build);
 char *job_build_key(const json_t *hunt, const json_t *spec, const json_t *recipe);
 /* Removes the jobs that have not started. */
 void jobs_withdraw(struct db *db, int64_t hunt_id);
-/* Removes the jobs that wait for one host which has gone or is at fault, and has their hunts plan again. */
+/* Removes the jobs that wait for hosts which have gone or are at fault, and has their hunts plan again. */
 void jobs_drop_stranded(struct db *db);
 void job_queue(struct db *db, const struct search *search, const json_t *hunt,
                const struct plan_probe *probe);

@@ -5,19 +5,7 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/store/db.h"
-
-/* Whether the job j has what it needs to start. */
-#define JOB_IS_READY \
-    "(NOT j.fetches OR (j.build_key, j.commit_id) IN (SELECT build_key, commit_id FROM outputs))"
-
-/* A worker's slot that asks for a job. Borrows everything. */
-struct applicant {
-    const char *worker, *host;
-    int64_t slot;
-    const json_t *offer;
-    bool at_fault; /* in its worker's last job */
-};
+#include "daemon/scheduler/queue.h"
 
 int64_t lease_length_ms(const struct config *config);
 /* Frees what the slot held: its worker has restarted, or never got the reply. */

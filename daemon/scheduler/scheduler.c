@@ -106,16 +106,12 @@ static int run_round(void *data, const atomic_bool *stopping, struct error *err)
         return -1;
 
     struct db *db = store_read(app->store);
-    json_t *hunts = db_rows(db, "SELECT id, revision FROM hunts h WHERE state = 'running' AND " OURS,
-                            scheduler->local_hunt);
-    /* A host once for each job that is kept for it, and NULL once for all the others. */
-    json_t *waiting =
-        db_column(db,
-                  "SELECT host FROM (SELECT j.id, iif(j.shared_ms > ?2 OR j.needs ->> 'host' IS NOT NULL,"
-                  "  j.preferred_host, NULL) AS host FROM jobs j JOIN hunts h ON h.id = j.hunt_id"
-                  "  WHERE j.lease IS NULL AND " JOB_IS_READY " AND " OURS ")"
-                  " GROUP BY iif(host IS NULL, 0, id)",
-                  scheduler->local_hunt, clock_now_ms());
+    json_t *hunts =
+        db_rows(db,
+                "SELECT id, revision FROM hunts h INDEXED BY hunts_in_turn WHERE state = 'running' AND " OURS
+                " ORDER BY +id",
+                scheduler->local_hunt);
+    json_t *waiting = queue_hosts_to_wake(db);
     int64_t worker_count = db_int(db, "SELECT count(*) FROM workers");
     int rc = store_end(app->store, db, 0, err);
     if (rc == 0) {

@@ -191,6 +191,14 @@ int search_host_index(struct search *search, const char *host)
     return (int)search->hosts->len - 1;
 }
 
+int search_failing_host(const struct search *search)
+{
+    for (guint i = 0; i < search->trials->len; i++)
+        if (g_array_index(search->trials, struct plan_trial, i).hits > 0)
+            return g_array_index(search->trials, struct plan_trial, i).probe.host;
+    return PLAN_NONE;
+}
+
 const char *search_host_name(const struct search *search, int index)
 {
     return index == PLAN_NONE ? NULL : search->hosts->pdata[index];

@@ -23,6 +23,31 @@ CREATE TRIGGER worker_left AFTER DELETE ON workers BEGIN
     DELETE FROM offers WHERE slots = 0;
 END;
 
+-- What follows keeps the cost of a lease from growing with the number of jobs.
+
+-- A job's needs, less those that differ from project to project and from host to host. Few are distinct.
+ALTER TABLE jobs ADD COLUMN shape TEXT GENERATED ALWAYS AS (json_remove(needs, '$.project', '$.host', '$.other_than'));
+CREATE INDEX jobs_waiting ON jobs (shape, hunt_id) WHERE lease IS NULL;
+CREATE INDEX jobs_waiting_by_build ON jobs (build_key, commit_id, hunt_id) WHERE lease IS NULL;
+CREATE INDEX jobs_waiting_by_host ON jobs (preferred_host) WHERE lease IS NULL AND preferred_host IS NOT NULL;
+CREATE INDEX jobs_kept ON jobs (shared_ms, preferred_host) WHERE lease IS NULL;
+CREATE INDEX hunts_in_turn ON hunts (project_id, origin, served_ms, revision, state) WHERE state = 'running';
+
+CREATE TABLE leased_jobs (
+    project_id INTEGER PRIMARY KEY REFERENCES projects ON DELETE CASCADE,
+    jobs INTEGER NOT NULL
+) STRICT;
+INSERT INTO leased_jobs SELECT project_id, count(lease) FROM jobs JOIN hunts h ON h.id = hunt_id GROUP BY 1;
+
+CREATE TRIGGER job_leased_or_freed AFTER UPDATE OF lease ON jobs WHEN (old.lease IS NULL) <> (new.lease IS NULL) BEGIN
+    INSERT INTO leased_jobs SELECT project_id, iif(new.lease IS NULL, -1, 1) FROM hunts WHERE id = new.hunt_id
+    ON CONFLICT DO UPDATE SET jobs = jobs + excluded.jobs;
+END;
+
+CREATE TRIGGER leased_job_ended AFTER DELETE ON jobs WHEN old.lease IS NOT NULL BEGIN
+    UPDATE leased_jobs SET jobs = jobs - 1 WHERE project_id = (SELECT project_id FROM hunts WHERE id = old.hunt_id);
+END;
+
 -- What each configured pool can start, by platform. Only a daemon fills it.
 CREATE TABLE pools (
     name TEXT NOT NULL,

@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from support.openapi import Api
 from support.planted import FAILURE, OTHER_FAILURE
 from support.programs import wait_for
 
@@ -20,7 +21,8 @@ class Puppet:
         self.ask()
 
     def ask(self, slot=0, wait_ms=0):
-        return self.daemon.call("POST", "/jobs/lease", self.body | {"slot": slot, "wait_ms": wait_ms}, token=self.token)["job"]
+        body = self.body | {"slot": slot, "wait_ms": wait_ms}
+        return self.daemon.call("POST", "/jobs/lease", body, token=self.token)["job"]
 
     def take(self, slot=0):
         return wait_for(lambda: self.ask(slot, wait_ms=1000), "a job")
@@ -74,17 +76,21 @@ def test_a_project_with_many_hunts_gets_no_more_than_one_with_few(heisen, plant)
     daemon.report(FAILURE, project="few")
     await_queue(heisen, 4)
     worker.take(0), worker.take(1)
-    assert [(row["project"], row["running"]) for row in heisen.json("workers")["queue"]] == [("few", 1), ("many", 1)]
+    queue = Api(daemon).get("/workers")["queue"]
+    assert [(row["project"], row["running"]) for row in queue] == [("few", 1), ("many", 1)]
 
 
-def test_a_job_is_kept_for_the_worker_that_has_its_build(heisen, plant):
+def test_a_second_host_is_tried_and_then_a_job_is_kept_for_the_one_that_has_its_build(heisen, plant):
     daemon = serve(heisen, plant())
-    Puppet(daemon, "cold")
-    warm = Puppet(daemon, "warm")
+    cold, warm = Puppet(daemon, "cold"), Puppet(daemon, "warm")
     daemon.report(FAILURE)
     job = warm.take()
-    warm.finish(job, builds=[{"key": job["build"]["key"], "commit": job["source"]["commit"]}])
-    assert wait_for(lambda: heisen.sql("SELECT commit_id, preferred_host FROM jobs")) == [(job["source"]["commit"], "warm")]
+    commit = job["source"]["commit"]
+    warm.finish(job, builds=[{"key": job["build"]["key"], "commit": commit}])
+    await_queue(heisen, 1)
+    assert warm.ask() is None
+    cold.finish(cold.take())
+    assert wait_for(lambda: heisen.sql("SELECT commit_id, preferred_host FROM jobs")) == [(commit, "warm")]
 
 
 def test_a_silent_workers_job_goes_to_another_and_counts_once(heisen, plant):
@@ -141,7 +147,8 @@ def test_a_job_that_waits_for_a_host_which_has_left_is_planned_anew(heisen, plan
     workers = {name: Puppet(daemon, name) for name in ("first", "second")}
     daemon.report(FAILURE)
     job = workers["first"].take()
-    heisen.sql("UPDATE jobs SET needs = json_set(needs, '$.host', 'first'), preferred_host = 'first'")
+    heisen.sql("UPDATE jobs SET needs = json_set(needs, '$.host', 'first'), preferred_host = 'first',"
+               " shared_ms = 1 << 62")
     daemon.call("POST", "/workers/leave", {"worker": "first"})
     assert workers["second"].take()["id"] != job["id"]
 
@@ -191,7 +198,7 @@ def test_a_token_for_one_project_gets_and_sees_nothing_of_another(heisen, plant)
     assert ours.ask() is None and shared.take()
     assert daemon.request("POST", "/api/v1/workers/leave", {"worker": "shared"}, token=ours.token)[0] == 403
 
-    fleet = daemon.call("GET", "/workers", token=heisen.token("read", "--project", "ours"))
+    fleet = Api(daemon).get("/workers", token=heisen.token("read", "--project", "ours"))
     assert [(worker["name"], worker["jobs"]) for worker in fleet["workers"]] == [("ours", []), ("shared", [])]
     assert fleet["queue"] == []
 
@@ -199,7 +206,8 @@ def test_a_token_for_one_project_gets_and_sees_nothing_of_another(heisen, plant)
 @pytest.mark.parametrize("profile, applied", [("coreclr", True), ("host", False)])
 def test_a_reports_settings_are_applied_only_if_the_profile_declares_them(heisen, plant, profile, applied):
     daemon = serve(heisen, plant(), stress=profile)
-    daemon.report(f"export DOTNET_JitStress=2\nexport DOTNET_STARTUP_HOOKS=/tmp/hook.dll\nexport LD_PRELOAD=hook.so\n{FAILURE}")
+    settings = ["DOTNET_JitStress=2", "DOTNET_STARTUP_HOOKS=/tmp/hook.dll", "LD_PRELOAD=hook.so"]
+    daemon.report("".join(f"export {setting}\n" for setting in settings) + FAILURE)
     worker = Puppet(daemon, "one")
     env = worker.take()["test"]["env"]
     assert (env.get("DOTNET_JitStress") == "2") == applied
