@@ -1,12 +1,16 @@
 """Pools start workers when jobs wait, and leave nothing behind."""
 
 import os
+import re
 import shutil
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
+from support.cluster import add_pool, live_tokens
+from support.openapi import Api
 from support.planted import FAILURE
 from support.programs import BUILD, wait_for
 
@@ -21,10 +25,6 @@ def processes_naming(text):
     return [line for path in Path("/proc").glob("[0-9]*/cmdline") if text.encode() in (line := read(path))]
 
 
-def live_tokens(heisen):
-    return heisen.sql("SELECT name FROM tokens WHERE role = 'worker' AND revoked_at IS NULL")
-
-
 def lines(path):
     return path.read_text().splitlines() if path.exists() else []
 
@@ -36,18 +36,23 @@ def gated(heisen, plant):
 
 def cluster_pool(heisen, daemon, planted, **settings):
     """A pool whose commands only take notes, as if a cluster were busy."""
-    pool = {"start": 'echo "$HEISEN_WORKER" >> started', "stop": 'echo "$HEISEN_WORKER" >> stopped', "server": daemon.url}
-    daemon.configure({"pools": {"far": pool | settings}, "projects": {"default": planted.project}})
-    daemon.process.send(signal.SIGHUP)
-    wait_for(lambda: daemon.call("GET", "/workers")["pools"])
+    pool = {"start": 'echo "$HEISEN_WORKER" >> started', "stop": 'echo "$HEISEN_WORKER" >> stopped'}
+    add_pool(daemon, pool | settings, planted.project)
     return heisen.home / "started", heisen.home / "stopped"
 
 
-def test_serve_alone_finds_the_culprit_and_keeps_its_secrets_from_the_test(heisen, plant):
+@pytest.fixture
+def unanswered_url():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_serve_alone_finds_the_culprit_and_keeps_its_secrets_from_the_test(heisen, plant, unanswered_url):
     planted = plant(on_pass=f"env >> {heisen.home}/environments")
-    project = planted.project | {"env": {"tracker_env": "TRACKER_TOKEN"}}
-    daemon = heisen.serve({"pools": ..., "projects": {"default": project}},
-                          env={"TRACKER_TOKEN": "hush-1", "HEISEN_TOKEN": "hush-2", "TOOLCHAIN": "kept"})
+    source = {"repository": "ours/project", "url": unanswered_url, "token_env": "CI_TOKEN"}
+    daemon = heisen.serve({"pools": ..., "projects": {"default": planted.project | {"sources": {"github": [source]}}}},
+                          env={"CI_TOKEN": "hush-1", "HEISEN_TOKEN": "hush-2", "TOOLCHAIN": "kept"})
     assert "pools start them" in heisen.run("workers").stdout
     assert daemon.wait_for_hunts(daemon.report(FAILURE))["culprit"]["commit"] == planted.culprit
     seen = (heisen.home / "environments").read_text()
@@ -66,7 +71,7 @@ def test_an_idle_worker_exits_and_its_token_goes_with_it(heisen, plant):
     assert daemon.wait_for_hunts(daemon.report(FAILURE))["culprit"]["commit"] == planted.culprit
     wait_for(lambda: not heisen.sql("SELECT 1 FROM pool_workers"))
     assert live_tokens(heisen) == [] and not list(heisen.home.glob("heisen.db-files/pools/*"))
-    assert [pool["failures"] for pool in heisen.json("workers")["pools"]] == [0]
+    assert [pool["failures"] for pool in Api(daemon).get("/workers")["pools"]] == [0]
 
 
 def test_a_local_worker_dies_with_a_killed_daemon_and_the_next_starts_another(heisen, plant):
@@ -75,7 +80,8 @@ def test_a_local_worker_dies_with_a_killed_daemon_and_the_next_starts_another(he
     cluster = daemon.report(FAILURE)
     wait_for((heisen.home / "waiting").exists)
     ((name,),) = heisen.sql("SELECT name FROM pool_workers")
-    assert processes_naming(name) and not processes_naming((heisen.home / f"heisen.db-files/pools/{name}.token").read_text())
+    token = (heisen.home / f"heisen.db-files/pools/{name}.token").read_text()
+    assert processes_naming(name) and not processes_naming(token)
 
     daemon.process.kill()
     wait_for(lambda: not processes_naming(name))
@@ -93,7 +99,8 @@ def test_the_default_pool_verifies_a_certificate_from_an_authority_that_it_does_
                    "-addext", f"subjectAltName={names}", "-addext", "basicConstraints=CA:FALSE"]):
         subprocess.run(request + words, cwd=heisen.home, check=True, capture_output=True)
     planted = plant()
-    heisen.serve({"pools": ..., "tls": {"certificate": "cert.pem", "key": "key.pem"}, "projects": {"default": planted.project}})
+    heisen.serve({"pools": ..., "tls": {"certificate": "cert.pem", "key": "key.pem"},
+                  "projects": {"default": planted.project}})
     heisen.ingest(FAILURE)
     wait_for(lambda: heisen.sql("SELECT culprit FROM hunts") == [(planted.culprit,)])
 
@@ -103,8 +110,8 @@ def test_the_worker_is_found_on_the_path(heisen, plant):
     (heisen.home / "heisen.yaml").write_text(
         f"projects: {{default: {{repository: {planted.path}, build: ./build.sh, test: ./test.sh}}}}")
     heisen.ingest(FAILURE)
-    heisen.start(shutil.copy(BUILD / "heisen", heisen.home), "serve", "--config", "heisen.yaml", "--listen", "127.0.0.1:0",
-                 env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    heisen.start(shutil.copy(BUILD / "heisen", heisen.home), "serve", "--config", "heisen.yaml",
+                 "--listen", "127.0.0.1:0", env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
     wait_for(lambda: heisen.sql("SELECT culprit FROM hunts") == [(planted.culprit,)])
 
 
@@ -118,7 +125,7 @@ def test_a_pool_whose_workers_never_arrive_backs_off_and_says_so(heisen, plant, 
     cluster = daemon.report(FAILURE)
     daemon.process.wait_for_output(f"the pool far is backing off for .*{problem}")
     wait_for(lambda: "backing-off" in (text := heisen.run("workers").stdout) and problem in text)
-    wait_for(lambda: "not attempted: no worker serves" in (text := heisen.run("show", cluster).stdout) and problem in text)
+    wait_for(lambda: re.search(f"not attempted: no worker serves .*{problem}", heisen.run("show", cluster).stdout))
     name = wait_for(lambda: lines(stopped))[0]
     assert name not in str(live_tokens(heisen))
 
