@@ -17,7 +17,8 @@ def bot(heisen):
 
 
 def known(bot, **rule):
-    return bot.tracker.add(body=f"## Error Message\r\n```json\r\n{json.dumps(rule)}\r\n```", labels=["Known Build Error"])
+    return bot.tracker.add(body=f"## Error Message\r\n```json\r\n{json.dumps(rule)}\r\n```",
+                           labels=["Known Build Error"])
 
 
 def links(bot):

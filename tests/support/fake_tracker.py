@@ -76,7 +76,8 @@ class FakeTracker(FakeService):
         query, label = request.query, {"name": request.query.get("labels")}
         found = [issue for issue in self.issues.values()
                  if issue["number"] not in self.unlisted and query.get("state", "open") in ("all", issue["state"])
-                 and issue["updated_at"] >= query.get("since", "") and ("labels" not in query or label in issue["labels"])]
+                 and issue["updated_at"] >= query.get("since", "")
+                 and ("labels" not in query or label in issue["labels"])]
         order = "updated_at" if query.get("sort") == "updated" else "number"
         return self.page(request, sorted(found, key=lambda issue: issue[order], reverse=True), most=2)
 

@@ -112,13 +112,15 @@ def running_gitea():
         for path in (home, home / "app.ini"):
             os.chown(path, user.pw_uid, user.pw_gid)
         command = [home / "gitea", "-c", home / "app.ini"]
-        options = {"user": user.pw_uid, "group": user.pw_gid, "cwd": home, "env": {"HOME": home, "PATH": "/usr/bin:/bin"}}
+        options = {"user": user.pw_uid, "group": user.pw_gid, "cwd": home,
+                   "env": {"HOME": home, "PATH": "/usr/bin:/bin"}}
 
         def run(words):
             return subprocess.check_output(command + words.split(), text=True, **options)
 
         run("migrate")
-        run("admin user create --username bot --random-password --email bot@example.invalid --must-change-password=false")
+        run("admin user create --username bot --random-password --email bot@example.invalid "
+            "--must-change-password=false")
         token = run("admin user generate-access-token -u bot --raw "
                     "--scopes write:issue,write:repository,write:user,write:misc").split()[-1]
         cleanup.callback(Process([*command, "web"], home / "web.log", **options).kill)

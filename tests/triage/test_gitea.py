@@ -153,7 +153,8 @@ class OutsideCode(html.parser.HTMLParser):
 def test_log_text_stays_text(bot, gitea):
     gitea.call("POST", bot.path, title="A bystander")
     odd = "~~~~ ``` `` LEAK @bot #1 [LEAK](x) <img src=LEAK> <!-- heisen:end --> | \\"
-    log = f"~~~\n```\nLEAK\n<!-- heisen:end -->\n~~~~\nLEAK #1\nsuite: a.c:1: f: Assertion `{odd}' failed.\n" + "é" * 99999
+    log = f"~~~\n```\nLEAK\n<!-- heisen:end -->\n~~~~\nLEAK #1\nsuite: a.c:1: f: Assertion `{odd}' failed.\n"
+    log += "é" * 99999
     for _ in range(2):
         bot.fail(log, "--test", odd, "--job", odd, "--commit", "a`LEAK`", "--url", "http://ci.invalid/a) @bot #1 (")
         assert len(bot.round()) == 1

@@ -9,6 +9,10 @@ from support.fake_service import DROP, Request
 from support.fake_tracker import Bot, FakeTracker, assertion
 
 
+def pattern_of(template):
+    return re.sub(r"{\w+}", "[^/]+", re.sub(r"{\w+_(number|id)}", "[0-9]+", template))
+
+
 class Description:
     def __init__(self, name):
         self.document = github_description(name)
@@ -29,7 +33,7 @@ class Description:
         """The id of the operation."""
         path = request.path.removeprefix("/api/v3")
         (operation,) = [operations[request.method.lower()] for template, operations in self.document["paths"].items()
-                        if re.fullmatch(re.sub(r"{\w+}", "[^/]+", re.sub(r"{\w+_(number|id)}", "[0-9]+", template)), path)]
+                        if re.fullmatch(pattern_of(template), path)]
         parameters = {parameter["name"]: parameter["schema"] for parameter in self.resolve(operation["parameters"])
                       if parameter["in"] == "query"}
         for name, text in request.query.items():
@@ -74,5 +78,6 @@ def test_every_request_is_valid(heisen, description):
 @pytest.mark.parametrize("method, query, body", [("POST", {}, b'{"body": "no title"}'), ("GET", {"limit": "5"}, b""),
                                                  ("POST", {}, b'{"title": "a", "label": []}')])
 def test_the_check_refuses_what_is_wrong(description, method, query, body):
+    request = Request(method, "", "/repos/a/b/issues", query, {"Content-Type": "application/json"}, body, 0)
     with pytest.raises(jsonschema.ValidationError):
-        description.check(Request(method, "", "/repos/a/b/issues", query, {"Content-Type": "application/json"}, body, 0))
+        description.check(request)
