@@ -62,6 +62,8 @@ kinds:
     settings: |
       build: {runner} --no-daemon testClasses
       stress: host  # or hotspot, to stress the JVM
+      # Gradle's log does not say why a test failed, so have CI upload these files in its place.
+      collect: '**/test-results/**/*.xml'
       # For a failure whose test no rule matches.
       test: {runner} --no-daemon --no-build-cache cleanTest test
       rules:
@@ -89,8 +91,8 @@ kinds:
       # For a failure whose test no rule matches.
       test: meson test -C build --no-rebuild --print-errorlogs
       rules:
-        # From testlog.junit.xml: shop.queue, or in a suite: shop.shop:unit / queue
-        - match: {test: '^[^.]+\.(?:.* / )?(?<name>.+)$'}
+        # From testlog.junit.xml: shop.queue, or with its suite: shop:unit / queue
+        - match: {test: '^(?:.* / |[^.]+\.)(?<name>.+)$'}
           test: meson test -C build --no-rebuild --print-errorlogs "$HEISEN_MATCH_name"
 
   cmake:

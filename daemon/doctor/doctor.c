@@ -9,9 +9,9 @@ static const struct {
     const char *subject;
     examination_check *run;
 } project_checks[] = {
-    {"repository", doctor_check_repository},
-    {"rules", doctor_check_rules},
+    {"repository", doctor_check_repository}, {"rules", doctor_check_rules},
     {"workers", doctor_check_workers}, /* for the needs that the rules found */
+    {"tracker", doctor_check_tracker},       {"sources", doctor_check_sources},
 };
 
 static int examine_project(struct examination exam, const char *name, const json_t *project,

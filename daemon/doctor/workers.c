@@ -42,6 +42,7 @@ int doctor_check_workers(struct examination *exam, struct error *err)
         json_object_foreach (exam->needs, key, needs)
             check_needs(exam, db, needs);
     else
-        examination_add(exam, FINDING_OK, NULL, "none is needed without a daemon: `heisen hunt` runs here");
+        examination_add(exam, FINDING_OK, NULL,
+                        "no daemon is running, so `heisen hunt` uses this machine alone");
     return store_end(exam->app->store, db, 0, err);
 }

@@ -4,8 +4,12 @@ import json
 import signal
 
 import pytest
+from support.fake_ci import TOKEN_ENV, FakeJenkins
+from support.fake_service import Reply
+from support.fake_tracker import Bot, FakeTracker
 from support.hunt_specs import failed_case
 from support.planted import FAILURE
+from support.polling import Polled
 from support.programs import wait_for
 
 
@@ -103,7 +107,8 @@ def test_a_daemon_needs_workers_that_fit(heisen, planted):
 
 
 def test_a_pool_that_starts_nothing(heisen, planted):
-    daemon = heisen.serve({"projects": {"default": planted.project}, "pools": {"lab": {"start": "echo no quota; exit 1"}}})
+    pools = {"lab": {"start": "echo no quota; exit 1"}}
+    daemon = heisen.serve({"projects": {"default": planted.project}, "pools": pools})
     wait_for(lambda: not problems(daemon))
     daemon.report(FAILURE, commit=planted.bad, branch="main")
     wait_for(lambda: any("the pool lab" in line and "no quota" in line for line in problems(daemon)))
@@ -125,3 +130,34 @@ def test_only_an_admin_may_ask_and_only_of_its_own_project(heisen):
     assert daemon.request("POST", "/api/v1/doctor", token=heisen.token("read"))[0] == 403
     reply = daemon.call("POST", "/doctor", token=heisen.token("admin", "--project", "shop"))
     assert {finding["project"] for finding in reply["findings"]} == {"shop"}
+
+
+def test_a_source(heisen):
+    with FakeJenkins() as service:
+        polled = Polled(heisen, service)
+
+        def lines(env=TOKEN_ENV):
+            return [line for line in examine(heisen, "--config", polled.path, env=env) if " sources: " in line]
+        assert lines({})[0].startswith("problem") and "token_env" in lines({})[0]
+        assert lines()[0].startswith("note") and "has not been polled" in lines()[0]
+        polled.poll()
+        assert "has shown no runs" in lines()[0]
+        service.fault("GET", ".*", Reply(401), times=9)
+        polled.poll(status=1)
+        assert lines()[0].startswith("problem") and "401" in lines()[0]
+
+
+def test_a_tracker(heisen):
+    with FakeTracker() as tracker:
+        bot = Bot(heisen, tracker)
+
+        def lines(**env):
+            return [line for line in examine(heisen, env=env) if " tracker: " in line]
+        assert lines() == [] and tracker.requests and not tracker.writes()
+        assert "token_env" in lines(TRACKER_TOKEN="")[0]
+        assert "its issues cannot be read" in lines(TRACKER_TOKEN="revoked")[0]
+        tracker.fault("POST", tracker.path, Reply(403, {"message": "read only"}))
+        bot.fail(FAILURE)
+        bot.round(status=1)
+        (line,) = lines()
+        assert line.startswith("problem tracker: the bot is held up") and "403" in line
