@@ -46,13 +46,13 @@ heisen_layer(base USES m Threads::Threads PACKAGES glib-2.0 jansson libcurl libz
 heisen_layer(worker USES base PACKAGES libarchive)
 add_executable(heisen-worker worker/main.c)
 target_link_libraries(heisen-worker PRIVATE worker)
-install(TARGETS heisen-worker)
+include(cmake/install-worker.cmake)
 if(HEISEN_WORKER_ONLY)
   return()
 endif()
 
 heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libhs libarchive)
-find_file(HEISEN_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
+find_file(HEISEN_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH REQUIRED
   DOC "Chart.js 3, as one file")
 configure_file(${HEISEN_CHART_JS} generated/daemon/web/static/chart.min.js COPYONLY)
 heisen_embed(core config/*.yaml config/*.py schema/* daemon/web/static/* ${PROJECT_BINARY_DIR}/generated/daemon/*)
@@ -66,7 +66,7 @@ heisen_layer(cli USES daemon)
 heisen_list(commands.h cli/cmd_)
 add_executable(heisen cli/main.c)
 target_link_libraries(heisen PRIVATE cli)
-install(TARGETS heisen)
+include(cmake/install-daemon.cmake)
 
 if(HEISEN_TESTS)
   enable_testing()
