@@ -1,12 +1,14 @@
 """Every scenario, switch and knob of the built-in profiles, on the real java, node and mono."""
 
 import json
+import os
 import pathlib
 import re
 import subprocess
 
 import pytest
 import yaml
+from support.conda import conda_programs
 
 PROFILES = pathlib.Path(__file__).resolve().parents[2] / "config" / "profiles"
 
@@ -43,6 +45,13 @@ def cases(name):
     for setting in profile["switches"] + knobs:
         scenario = {"options": setting} if setting[0] == "-" else {"env": dict([setting.split("=", 1)])}
         yield pytest.param(scenario, [setting], id=setting)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def node_20():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(conda_programs("node", "nodejs=20")), prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture
