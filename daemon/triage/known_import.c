@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/issue/body.h"
 #include "core/issue/known.h"
 #include "daemon/triage/known_set.h"
 #include "daemon/triage/ledger.h"
@@ -30,11 +31,26 @@ static int store_rule(struct round *round, const json_t *issue, const json_t *ru
     return store_end(round->app->store, db, 0, err);
 }
 
+/* heisen's own issue, whose reply was lost or whose database was, is left for filing to find by its marker. */
+static int is_stray(bool *stray, struct round *round, const json_t *issue, struct error *err)
+{
+    char *cluster_id = body_marked_cluster(json_get_text(issue, "body", ""));
+    struct db *db = store_read(round->app->store);
+    json_t *row = ledger_find(db, round, json_get_int(issue, "number", 0));
+    *stray = cluster_id && !row;
+    json_decref(row);
+    g_free(cluster_id);
+    return store_end(round->app->store, db, 0, err);
+}
+
 /* *why is set if the issue is an open Known Issue with no rule that can be used. */
 static int import(struct error *why, struct round *round, const json_t *issue, struct error *err)
 {
     json_t *rule = NULL;
-    if (strcmp(json_get_text(issue, "state", ""), "open") == 0 &&
+    bool stray;
+    if (is_stray(&stray, round, issue, err) < 0)
+        return -1;
+    if (!stray && strcmp(json_get_text(issue, "state", ""), "open") == 0 &&
         tracker_has_label(issue, known_label(round)))
         known_parse(&rule, json_get_text(issue, "body", ""), why);
     int rc = store_rule(round, issue, rule, err);

@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from support.fake_service import DROP
 from support.fake_tracker import Bot, FakeTracker, assertion
 
 FAR = "an unremarkable line\n" * 2000
@@ -83,3 +84,14 @@ def test_the_block_that_is_written_tells_its_cluster_from_the_others(bot):
         block = re.search(r"```(json)?\s*({.*})\s*```", issue["body"], re.DOTALL)
         assert bool(block) == ("queue" in issue["title"]) == ({"name": "Known Build Error"} in issue["labels"])
         assert not block or json.loads(block[2])["ErrorMessage"] == "queue->size > 0"
+
+
+def test_an_own_issue_whose_reply_was_lost_is_not_taken_for_a_persons(bot):
+    bot.configure(known_issues={"import": True, "write": True})
+    bot.fail(assertion("queue"))
+    bot.tracker.fault("POST", bot.tracker.path, DROP, applied=True)
+    bot.round(status=1)
+    bot.let_time_pass()
+    assert bot.round() == ["found"]
+    bot.fail(assertion("queue"))
+    assert bot.round() == ["update"] and bot.heisen.sql("SELECT number FROM known_issues") == [(1,)]
