@@ -85,6 +85,7 @@ class Demo:
         cluster = json.loads(self.heisen("list", "--json"))["clusters"][0]["id"]
         self.await_hunt(cluster)
         self.show("show", cluster)
+        self.show("triage", "--dry-run")
         named = (json.loads(self.heisen("show", "--json", cluster))["culprit"] or {}).get("commit")
         print(f"\nThe race was planted in {planted[:12]}: heisen {'named it' if named == planted else 'MISSED it'}.")
         return named == planted

@@ -224,3 +224,14 @@ def test_a_live_page_outlasts_a_restart_of_the_daemon(heisen, browser):
     daemon.worker("latecomer")
     browser.wait_for_text("latecomer")
     assert browser.all("#offline[hidden]")
+
+
+def test_a_cluster_links_to_its_issue(heisen, browser):
+    daemon = heisen.serve()
+    heisen.sql("INSERT INTO issues (cluster_id, tracker, origin, state, number, url)"
+               " VALUES (?, 'tracker', 'linked', 'open', 17, 'https://git.example.org/issues/17')",
+               daemon.report(FAILURE))
+    browser.sign_in(heisen)
+    assert browser.text("tbody [href='https://git.example.org/issues/17']") == "#17"
+    browser.click("q->size > 0")
+    browser.find(".heading [href='https://git.example.org/issues/17']")
