@@ -111,7 +111,8 @@ def add_hunts(db):
         INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, worker, host, concurrency,
                                   phase, stress, probe, status, runs, passes, run_seconds, setup_seconds, built)
         SELECT id, id * {OBSERVATIONS_PER_HUNT} + n, commands, printf('%040x', iif(n < 8, 0, n)), platform, 0,
-               'worker', 'host', 4, iif(n < 8, 'measure', 'bisect'), '[]', '{{"variant":{{"seed":1}}}}', 'ran', 20, 20 - n % 2, 60, 5, 0
+               'worker', 'host', 4, iif(n < 8, 'measure', 'bisect'), '[]', '{{"variant":{{"seed":1}}}}',
+               'ran', 20, 20 - n % 2, 60, 5, 0
         FROM hunts CROSS JOIN steps;
         INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at)
         SELECT hunt_id, hunt_id, id, 1, platform, '[]', created_at FROM observations WHERE passes < runs;
