@@ -17,5 +17,5 @@ bool errand_has_ended(const struct errand *errand);
 const char *errand_problem(const struct errand *errand);
 /* Has it killed, without waiting. */
 void errand_cancel(struct errand *errand);
-/* Kills it if need be. */
-void errand_free(void *errand);
+/* data is an errand, which is killed if need be. */
+void errand_free(void *data);
