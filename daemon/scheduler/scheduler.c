@@ -12,6 +12,8 @@
 
 /* Several threads, so that one hunt's slow fetch does not hold up the others. */
 enum { TICK_MS = 250, PLANNING_THREADS = 4 };
+/* Hunts with no news are looked at in turn, about this many for each tick. */
+enum { QUIET_HUNTS_PER_TICK = 16 };
 
 /* The hunts that ?1, a local hunt's id or SCHEDULER_FLEET, stands for. */
 #define OURS "iif(?1, h.id = ?1, h.origin <> 'local')"
@@ -29,7 +31,7 @@ struct scheduler {
     struct ticker *ticker;
     GThreadPool *planners;
     GHashTable *tasks; /* by hunt id; for the ticker's thread */
-    int64_t round, next_tick_ms, worker_count;
+    int64_t round, ticks, next_tick_ms, worker_count;
     atomic_bool stopping;
 };
 
@@ -118,8 +120,12 @@ static int run_round(void *data, const atomic_bool *stopping, struct error *err)
         scheduler->round++;
         JSON_EACH (host, waiting)
             waker_signal(&app->jobs_waiting, json_string_value(host));
+        size_t turns = 1 + json_array_size(hunts) / QUIET_HUNTS_PER_TICK;
+        scheduler->ticks += tick;
         JSON_EACH (hunt, hunts)
-            dispatch(scheduler, hunt, tick || worker_count != scheduler->worker_count);
+            dispatch(scheduler, hunt,
+                     (tick && (scheduler->ticks + hunt_index) % turns == 0) ||
+                         worker_count != scheduler->worker_count);
         scheduler->worker_count = worker_count;
         g_hash_table_foreach_remove(scheduler->tasks, has_ended, scheduler);
     }
