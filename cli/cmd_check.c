@@ -4,7 +4,7 @@
 #include "cli/connection.h"
 #include "cli/output.h"
 #include "cli/uploads.h"
-#include "core/markdown.h"
+#include "core/issue/markdown.h"
 
 /* A summary is for people, and a CI service bounds its size. */
 enum { MAX_SUMMARY_FAILURES = 100 };
@@ -58,16 +58,15 @@ static void conclude(json_t *answer, bool job_failed, int bad_files)
 
 static void write_entry(FILE *file, const json_t *failure)
 {
-    char *signature = markdown_span(json_get_text(failure, "signature", ""));
-    char *test = markdown_span(json_get_text(failure, "test", json_get_text(failure, "file", "")));
-    const char *issue = json_get_text(failure, "issue", "");
-    fprintf(file, "- **%s**: %s in %s: %s", json_get_bool(failure, "known") ? "Known" : "New", signature,
-            test, json_get_text(failure, "reason", ""));
-    if (g_regex_match_simple("^https?://[^\\s<>]+$", issue, 0, 0))
-        fprintf(file, " (<%s>)", issue);
-    fputs("\n", file);
-    g_free(test);
-    g_free(signature);
+    GString *entry = g_string_new(json_get_bool(failure, "known") ? "- **Known**: " : "- **New**: ");
+    markdown_span(entry, json_get_text(failure, "signature", ""));
+    markdown_span(g_string_append(entry, " in "),
+                  json_get_text(failure, "test", json_get_text(failure, "file", "")));
+    g_string_append_printf(entry, ": %s", json_get_text(failure, "reason", ""));
+    if (json_get_text(failure, "issue", NULL))
+        markdown_link(g_string_append(entry, "; see "), "the issue", json_get_text(failure, "issue", NULL));
+    fprintf(file, "%s\n", entry->str);
+    g_string_free(entry, TRUE);
 }
 
 static int write_summary(const char *path, const json_t *answer, struct error *err)

@@ -2,7 +2,7 @@
 
 #include "cli/connection.h"
 #include "cli/output.h"
-#include "core/markdown.h"
+#include "core/issue/markdown.h"
 
 static const struct option_spec options[] = {
     {"project", "NAME", "Only this project"},
@@ -25,9 +25,10 @@ static void print_span(const char *before, const char *text)
 {
     if (!text)
         return;
-    char *span = markdown_span(text);
-    print("%s%s", before, span);
-    g_free(span);
+    GString *span = g_string_new(before);
+    markdown_span(span, text);
+    print("%s", span->str);
+    g_string_free(span, TRUE);
 }
 
 static void print_entry(const json_t *entry)
