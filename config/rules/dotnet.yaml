@@ -3,6 +3,7 @@ patterns:
   clr_assert: 'Assert failure\(PID \d+ \[\w+\], Thread: \d+ \[\w+\]\): '
   # Debug.Assert prints its condition, or a message that may hold values.
   clr_assert_message: '(?<gist>(?<expression>[!(]*[A-Za-z_][\w.()\[\]]* [<>=!]=? [\w.()\[\] <>=!&|+*-]+$)|(?<message>.+))'
+  clr_jit_assertion: 'Assertion failed ''(?<expression>.*?)'' in ''.*?(?:'' during ''(?<phase>[^'']*)|$)'
   clr_file: '\bFile: (?<file>.+?)(?:,? Line: ?\d+|:\d+|$)'
   clr_exception: '(?:[A-Za-z_][\w`+]*\.)+[\w`+]*Exception(?:`\d\[\S*\])?'
   clr_frame: '^\h*(?:\S.*\(\d+,\d+\): )?at (?:\(wrapper|[^\s(]+ ?\((?![\w$ ]+\.\w+:\d|Native Method|Unknown Source|\S*[/\\]))'
@@ -30,13 +31,26 @@ stacks:
 rules:
   - name: coreclr-jit-assert
     triggers: Assert failure(PID
-    start: '%{clr_assert}Assertion failed ''(?<expression>.*?)'' in ''.*?(?:'' during ''(?<phase>[^'']*)|$)'
+    start: '%{clr_assert}%{clr_jit_assertion}'
     lines: 8
     find: '%{clr_file}'
     key: [expression, file]
     generic: '%{generic_expression}'
     key_if_generic: phase
     title: "JIT assertion '{expression}' failed[ in {file}][ during '{phase}']"
+
+  # Under crossgen2 and SuperPMI, the place comes first.
+  - name: hosted-jit-assert
+    kind: coreclr-jit-assert
+    triggers: "Assertion failed '"
+    start: '^(?:.*<ASSERT> (?:#\d+ )?(?<file>.+?) \(\d+\) - )?%{clr_jit_assertion}'
+    before: 1
+    find_before: '^\h*(?<file>\S.*\.[ch]\w*):\d+$'
+    require: file
+    key: [expression, file]
+    generic: '%{generic_expression}'
+    key_if_generic: phase
+    title: "JIT assertion '{expression}' failed in {file}[ during '{phase}']"
 
   # Its file and line are those of the handler, whatever the bug.
   - name: coreclr-access-violation

@@ -14,7 +14,7 @@ patterns:
   shell_signal: 'Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/(?:breakpoint|BPT) trap|Killed'
   shell_report: '(?:^|: line \d+: +\d+ |^\[\d+\]\+? +\d* *|\*\*\* \[.*\] )'
   shell_end: '(?:: \d+)?(?: +\(core dumped\)|$| {2,})'
-  exit_status: '(?:Process completed with exit code|(?:Bash|Cmd\.exe|PowerShell) exited with code|script returned exit code|Job failed: (?:command terminated with )?exit (?:code|status)|Exited with code(?: exit status)?|The command exited with status|heisen: the run failed with exit code) ''?'
+  exit_status: '(?:Process completed with exit code|(?:Bash|Cmd\.exe|PowerShell|^Process) exited with code|[Tt]he process ''[^'']+'' failed with exit code|Process finished with exit code|did not complete successfully: exit code:|script returned exit code|Job failed: (?:command terminated with )?exit (?:code|status)|Exited with code(?: exit status)?|The command exited with status|heisen: the run failed with exit code) ''?'
   aborted:
     - '%{shell_report}(?<signal>Aborted|Abort trap)%{shell_end}'
     - '(?:uncaught target|heisen: the run was ended by) signal (?<signal>6)\b'
@@ -43,6 +43,18 @@ rules:
     start: '%{aborted}'
     before: 3
     find_before: '%{last_words}'
+    require: message
+    key: [signal, message]
+    title: 'Aborted: {message}'
+
+  - name: ctest-abort
+    kind: abort
+    role: signal
+    triggers: 'aborted***'
+    start: 'Test +#\d+: (?<test>\S+) \.+ *(?<signal>\w+ aborted)'
+    lines: 1000
+    until: '%{ctest_next}'
+    find: '\n%{last_words}'
     require: message
     key: [signal, message]
     title: 'Aborted: {message}'
@@ -84,6 +96,16 @@ rules:
     before: 5
     key: problem
     title: 'Infrastructure: {problem}'
+
+  # A rerun's shell could not start the command. In a CI job's log, that is a failure like any other.
+  - name: command-not-started
+    role: no-tests
+    triggers: 'heisen: the run failed with exit code 12'
+    start: '^heisen: the run failed with exit code 12[67]$'
+    before: 3
+    find_before: '^(?<complaint>\S+: .*(?:not found|No such file or directory|Permission denied))\n+\z'
+    require: complaint
+    title: the command was not found, or could not be run
 
   # The first line that sounds like the trouble, or else the last line of all.
   - name: unrecognised

@@ -1,6 +1,7 @@
 patterns:
   go_no_tests: 'warning: no tests to run\nPASS\n(?:coverage: .*\n)?\z'
   go_goroutine: '^\h*goroutine \d+ .*\]:\n(?<stack>(?:\h*\S.*\n)+)'
+  go_message: '^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
   go_end: ['^FAIL\b', '^ok\s', '^exit status ', '^=== ', '^--- ']
 
 stacks:
@@ -46,7 +47,8 @@ rules:
     key: frames
     title: 'DATA RACE[ in {frames}]'
 
-  # The messages follow the verdict, or with -v precede it. Any of them may be mere logging.
+  # The messages follow the verdict, or with -v precede it. Any of them may be mere logging,
+  # so the last is taken, and a failed subtest's before its parent's.
   - name: go-test
     role: check
     triggers: '--- FAIL: '
@@ -55,8 +57,8 @@ rules:
     indented: true
     before: 100
     since: '^=== (?:RUN|CONT|NAME) +[^\s/]+$'
-    find: '^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
-    find_before: '(?s:.*)^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
+    find: ['^\h*--- FAIL: \S+/.*\n(?:(?!\h*--- ).*\n)*%{go_message}', '(?s:.*)%{go_message}']
+    find_before: '(?s:.*)%{go_message}'
     require: file
     key: [test, file]
     title: '{test} failed in {file}[: {message}]'

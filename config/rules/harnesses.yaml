@@ -1,11 +1,16 @@
 # Test harnesses: which test is running, which failed, and how the run went.
+patterns:
+  # What leads up to a line of a test's first failure
+  gtest_first: '\A.*?(?:: Failure\n|: error: )(?:(?!.*(?:: Failure$|\): error: )).*\n)*?\h*'
+  ctest_next: ['^Start +\d+: ', '^\d+/\d+ +Test +#', '^\d+% tests passed']
+
 test_markers:
   - '\[ RUN +\] (?<test>\S+)'
   - '=== (?:RUN|CONT|NAME) +(?<test>\S+)'
   - 'Running test:? (?<test>\S+)(?: \.\.\.)?$'
   - '\*{5} (?<test>[\w.]+)$'
   - '(?:\S+: )?\[Long Running Test\] ''(?<test>.+)'', Elapsed'
-  - 'test (?<test>\S+) \.\.\.(?:$| thread)'
+  - 'test (?<test>\S+)(?: - should panic)? \.\.\.(?! ok| ignored| FAILED| bench)'
   - '(?<test>\S+\.py::\S+)(?:$| Fatal)'
   - '(?<test>test\w*) \((?<suite>[\w.]+?)(?:\.test\w*)?\) \.\.\.(?! ok| skipped)'
   - '(?:# [Rr]unning|\[ *(?i:run|start) *\]|Starting) (?<test>[\w.:/-]+)$'
@@ -26,13 +31,16 @@ rules:
     role: check
     triggers: [': Failure', '): error: ']
     start: ['^(?:unknown file|(?<file>.+?):\d+): Failure$', '^(?<file>.+?)\(\d+\): error: (?=Expected|Value of|Failed)']
-    lines: 40
-    until: ['^\[ +(?:FAILED|OK|RUN) +\]', ': Failure$']
+    lines: 200
+    until: '^\[ +(?:OK|RUN) +\]'
+    # With --gtest_brief, only the verdict names the test.
+    through: '^\[  FAILED  \]'
     find:
-      - 'Expected equality of these values:\n\h*(?<expression>.+)\n(?:\h*Which is.*\n)?\h*(?<other>.+)'
-      - 'Value of: (?<expression>.+)'
-      - 'Expected: (?<expression>.+?)(?:, actual: .*)?$'
-      - '(?:Failure\n|error: )(?:\h*Failed\n)?\h*+(?!Expected|Value of)(?<message>(?<gist>.+))'
+      - '^\h*\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+      - '%{gtest_first}Expected equality of these values:\n\h*(?<expression>.+)\n(?:\h*Which is.*\n)?\h*(?<other>.+)'
+      - '%{gtest_first}Value of: (?<expression>.+)'
+      - '%{gtest_first}Expected: (?<expression>.+?)(?:, actual: .*)?$'
+      - '\A.*?(?:Failure\n|error: )(?:\h*Failed\n)?\h*+(?!Expected|Value of)(?<message>(?<gist>.+))'
     key: [test, file, expression|gist, other]
     title: '[{suite}.]{test} failed[ in {file}][: {expression}][ == {other}][: {message}]'
 
@@ -93,10 +101,29 @@ rules:
   - name: verdict
     kind: unrecognised
     role: verdict
+    triggers: '[  FAILED  ]'
+    start: '^\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
+
+  - name: bazel-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: ['FAIL: //', 'FAIL: @']
+    start: '^FAIL: (?<test>@*[\w~+.-]*//\S+) \('
+    lines: 2000
+    until: ['^(?:FAIL|PASS|FLAKY|TIMEOUT): \S*//', '^={80}$', '^Target //', '^INFO: (?:Found|Elapsed)']
+    outer: true
+    key: [suite, test]
+    title: '[{suite}.]{test} failed'
+
+  - name: program-verdict
+    kind: unrecognised
+    role: verdict
     triggers: [FAILED, 'FAIL: ', Failed test]
+    outer: true
     start:
-      # GoogleTest and cmocka, OpenJ9, lit, Automake, CoreCLR, Bazel
-      - '^\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+      # OpenJ9, lit, Automake, CoreCLR, Bazel
       - '^(?<test>\S+)_FAILED$'
       - '^FAIL: \S+ :: (?<test>\S+)'
       - '^FAIL: (?<test>[\w./-]+)$'
@@ -111,7 +138,8 @@ rules:
     triggers: ['***Failed', '***Exception', '***Timeout', 'aborted***']
     start: '^\d+/\d+ +Test +#\d+: (?<test>\S+) \.+ *(?:\w+ aborted)?\*\*\*'
     lines: 1000
-    until: ['^Start +\d+: ', '^\d+/\d+ +Test +#', '^\d+% tests passed']
+    until: '%{ctest_next}'
+    outer: true
     # As if the test had been run by itself
     find: ['\n%{alarming_line}', '\n%{worrying_line}', '(?s:.*)\n%{any_line}']
     key: [suite, test, message]
@@ -135,12 +163,12 @@ rules:
   - name: tests-failed
     role: failed
     triggers: ['Tests run: ', 'Total: ', Failed!, '% tests passed', FAILED, BUILD FAILURE, 'Finished: FAILURE',
-               'Finished: UNSTABLE', 'Sanitizer: reported']
+               'Finished: UNSTABLE', 'Sanitizer: reported', ' locally.', ' remotely.']
     start:
       - '^Tests run: \d+, +(?:Failures: [1-9]|Failures: 0, Errors: [1-9])'
       - 'Total: +\d+, Errors: (?:[1-9]|0, Failed: [1-9])'
       - '^Failed! +- |^\d+% tests passed, [1-9]|^END EXECUTION - FAILED|^BUILD FAIL|^Finished: (?:FAILURE|UNSTABLE)'
-      - '^\w+Sanitizer: reported \d+ warnings'
+      - '^\w+Sanitizer: reported \d+ warnings|^Executed \d+ out of .* fails? (?:locally|remotely)'
 
   - name: tests-passed
     role: passed
@@ -152,6 +180,33 @@ rules:
       - '^Passed! +- |^100% tests passed|^All tests passed|^OK \([1-9]\d* tests?\)|^\S+_PASSED$|^END EXECUTION - PASSED'
       - '^\[doctest\] Status: SUCCESS|^Result: PASS|^Test Run Successful|^\[ +0 tests failed'
       - '^> Task \S*:test$|^Executed [1-9]\d* out of \d+ tests?: \d+ tests? pass(?:es)?\.'
+
+  # A home-made harness counts its tests in words of its own.
+  - name: own-tests-passed
+    role: passed
+    triggers: ['ailed: 0', 'ailures: 0', 'ailed=0', ' 0 failed', ' 0 failures', 'tests passed', 'checks passed']
+    start:
+      - '(?i)^(?=.*(?:\b[1-9]\d* (?:passed|tests?|examples?)\b|(?:passed|total|run)(?:: *|=)[1-9])).*(?:\b0 fail|fail\w+(?:: *|=)0\b)'
+      - '(?i)\b(?:all(?: [1-9]\d*)?|(?<count>[1-9]\d*)(?:/| of )\k<count>)(?: \w+)? (?:tests|checks) passed'
+    unless: ['(?i)\bnot all\b', '(?i)\b0 passed|passed: +0\b|skipped: +[1-9]|\b[1-9]\d* (?:fail|error)\w*+(?![:=])|(?:fail\w+|errors?)(?:: *|=)[1-9]']
+
+  # GitHub and Azure say nothing of a step that passed, and give the exit status of one that failed before this.
+  - name: step-ended
+    role: step-ended
+    triggers: ['##[section]Finishing: ', Post job cleanup., Cleaning up orphan processes, ' with code 0', 'exit code 0']
+    start:
+      - '^(?:##\[section\]Finishing: |Post job cleanup\.|Cleaning up orphan processes)'
+      - '^Process (?:exited with|completed with exit|finished with exit) code 0\b'
+
+  # The harness says so afterwards if some other test failed for good. CTest, Surefire, nextest, Bazel.
+  - name: retry-passed
+    role: job-passed
+    triggers: ['.   Passed ', ', Flakes: ', ' flaky)', ' FLAKY, failed in']
+    start:
+      - '^Test +#\d+: \S+ \.+ +Passed '
+      - '^Tests run: \d+, Failures: 0, Errors: 0, Skipped: \d+, Flakes: '
+      - '^Summary \[.*\d flaky\)(?:, \d+ skipped)?$'
+      - '^@*\S*//\S+ +FLAKY, failed in'
 
   - name: job-passed
     role: job-passed

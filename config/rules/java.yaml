@@ -62,7 +62,7 @@ rules:
   # The last "Caused by" is the root cause.
   - name: java-exception
     role: error
-    triggers: ['Exception: ', "Exception\n", "Exception\r", 'Error: ', "Error\n", "Error\r", 'Failure: ', 'Throwable: ',
+    triggers: ['Exception:', "Exception\n", "Exception\r", 'Error:', "Error\n", "Error\r", 'Failure:', 'Throwable:',
                "Exception\e", "Error\e", 'Exception\r', 'Exception\n', Exception in thread]
     start: '(?:Exception in thread "(?:(?<fatal>main)|.*)" |^|(?<=[\s:])(?<!" ))(?<!Caused by: )%{java_exception}(?::|$)'
     lines: 1000
@@ -70,7 +70,9 @@ rules:
     find:
       - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?:\h*(?:at |\.\.\. |Suppressed: ).*\n)++(?:(?:\h*Caused by: .*%{java_trace}(?:\h*(?:at |\.\.\. |Suppressed: ).*\n)++)(?=\h*Caused by: ))*+\h*Caused by: (?<type>[\w$.]+)(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*at .*\n)++))?'
       - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*(?:at |[\w$.]+\([\w$]+\.java).*\n|\h*\[\.\.\.\]\n)++))?'
+      # Only its words tell one assertion of a method from the next.
+      - '(?:\A.*?|Caused by: )[\w.]*\.(?:Assertion\w*Error|ComparisonFailure): (?<gist>.++)(?!(?s:.*)^\h*Caused by: )'
     stack: java
-    key: [type, frames|message]
+    key: [type, frames|message, gist]
     key_if_generic: test
     title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'

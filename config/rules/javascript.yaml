@@ -2,7 +2,8 @@
 patterns:
   js_location: '(?:file://)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
   js_type: '(?:[A-Z]\w*)?(?:Error|Exception)'
-  js_error: '(?<type>%{js_type})(?: \[\w+\])?: (?<message>.*)'
+  # Node prints "Class [name]" where the two differ.
+  js_error: '(?:(?<type>%{js_type})(?: \[\w+\])?|\w+ \[(?<type>%{js_type})\]): (?<message>.*)'
 
 stacks:
   javascript:
@@ -42,8 +43,8 @@ rules:
   # An error in an anonymous function is known by its test.
   - name: javascript-error
     role: error
-    triggers: ['Error: ', 'Error [', 'Exception [']
-    start: '^(?:Uncaught |\[cause\]: )?\[?%{js_type}(?: \[\w+\])?: '
+    triggers: ['Error: ', 'Error [', 'Exception [', 'Error]: ']
+    start: '^(?:Uncaught |\[cause\]: )?(?:\w+ \[%{js_type}\]|\[?%{js_type}(?: \[\w+\])?): '
     lines: 80
     until: ['^(?:not )?ok \d', '^\xE2(?:\x9C[\x94\x96]|\x97\x8F) ', '^\d+\) ', '^Node\.js v', '^\w*Error(?: \[\w+\])?: ']
     find:
@@ -92,8 +93,17 @@ rules:
       - '^\xE2\x9C\x96 (?<test>.+) \([\d.]+m?s\)$'
     lines: 200
     indented: true
+    # A suite that failed through its tests has no error of its own.
+    unless: '\A\h*\xE2\x9C\x96 .*\s*\z'
     key: test
     title: '{test} failed'
+
+  - name: unfinished-test
+    role: harmless
+    triggers: ['# TODO', '# todo']
+    start: '^(?:not ok \d|\xE2\x9C\x96 ).* # (?i:todo)'
+    lines: 200
+    indented: true
 
   - {name: jest-no-tests, role: no-tests, triggers: [No tests found, No test files found, ' skipped', 0 passing], start: ['^No test(?:s| files) found', '^Tests: +\d+ skipped, \d+ total', '^0 passing'], title: the test runner ran no tests}
   - {name: jest-failed, role: failed, triggers: [' failed', ' failing'], start: ['^Tests:? +\d+ failed', '^\d+ failing$']}

@@ -152,11 +152,11 @@ rules:
 
   - name: ubsan
     triggers: ' runtime error: '
-    start: '(?<![^\s''"])(?<file>%{path}):\d+:\d+: runtime error: (?<message>(?<gist>.+))'
+    start: '(?<![^\s''"])(?<file>%{path}):\d+:(?<column>\d+): runtime error: (?<message>(?<gist>.+))'
     lines: 40
     while: ['^#\d', '^SUMMARY: Undef', 'note: ']
     stack: native
-    key: [file, gist, frames|message]
+    key: [file, gist, frames|message, frames|column]
     title: 'Undefined behaviour in [{frames} at ]{file}: {message}'
 
   - name: valgrind

@@ -8,10 +8,10 @@ patterns:
 stacks:
   python:
     frame:
-      - '(?:\| +)?File "(?<file>.+)", line \d+,? in (?<function>\S+)'
+      - '(?:\| +)?File "(?<file>.+)", line \d+,? in (?<function>\S+)(?:\n\h*+(?:\| +)?+(?!File "|\[Previous)(?<statement>.+))?'
       # pytest's short and long styles
-      - '(?<file>\S+\.py):\d+: in (?<function>\S+)'
-      - '(?:>\h+)?(?:async )?def (?<function>\w+)\((?:.*\n)+?\h*(?<file>\S+\.py):\d+:(?: \w+)?$'
+      - '(?<file>\S+\.py):\d+: in (?<function>\S+)(?:\n\h++(?!\S+\.py:\d|E   )(?<statement>.+))?'
+      - '(?=(?:>\h+)?(?:async )?def (?<function>\w+)\()(?:.*\n)*?\h*>\h+(?<statement>.+)\n(?:.*\n)*?\h*(?<file>\S+\.py):\d+:(?: \w+)?$'
     drop: '[<>]'
     innermost_last: true
     with_file: true
@@ -37,7 +37,7 @@ rules:
       - '(?s:.*)^\h*(?:During handling of|The above exception).*\n\n.*\n(?:\h*File .*\n(?:\h\h.*\n)*?)+\h*(?:\w+\.)*(?<outer>[A-Z]\w*)(?:: |$)'
     stack: python
     require: type
-    key: [type, frames|message]
+    key: [type, frames|message, statement]
     key_if_generic: test
     title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
 
@@ -56,7 +56,7 @@ rules:
     defaults: {type: AssertionError}
     stack: python
     require: frames
-    key: [type, frames]
+    key: [type, frames, statement]
     title: '{type} in {frames}[: {message}]'
 
   - name: python-fatal-error
@@ -97,6 +97,7 @@ rules:
     key: [suite, test]
     title: '{suite}.{test} failed'
 
+  - {name: pytest-passes, role: harmless, triggers: ['= PASSES =', '= XFAILURES =', '= XPASSES =', '= RERUNS ='], start: '^=+ [A-Z]+ =+$', lines: 2000, until: ['^={3,} ', '%{pytest_summary}']}
   - {name: pytest-no-tests, role: no-tests, triggers: [no tests ran, 'ERROR: not found: '], start: ['^(?:=+ )?no tests ran', '^ERROR: not found: '], title: pytest found no tests to run}
   - {name: pytest-all-skipped, role: no-tests, triggers: [' skipped', ' deselected'], start: '%{pytest_summary}(?!.*\d (?:x?passed|x?failed|error))', title: pytest skipped or deselected every test}
   - {name: pytest-failed, role: failed, triggers: [' failed', ' error in ', ' errors in '], start: '%{pytest_summary}.*\d (?:failed|error)'}

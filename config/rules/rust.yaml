@@ -1,4 +1,5 @@
 patterns:
+  rust_stock_message: '(?:called `\w+::unwrap|index out of bounds|attempt to |range (?:start|end) index|slice index|byte index|(?:RefCell )?already (?:mutably )?borrowed|internal error: entered unreachable code$|not (?:yet )?implemented$|no entry found for key)'
   rust_message: '(?:assertion failed: (?!`\(left)(?<expression>.+?)|(?<message>(?<gist>.+?)))(?='', \S+:\d+:\d+$|$)'
 
 rules:
@@ -15,7 +16,9 @@ rules:
       - '\A.* panicked at ''%{rust_message}(?:'', \S+:\d+:\d+)?$'
       - ''', (?<file>\S+):\d+:\d+$'
       - 'on an `Err` value: (?<error>[A-Z]\w*)'
-    key: [expression|gist, error, file]
+      # The standard library's words are the same at every site, and a column outlasts edits on other lines.
+      - '\A.* panicked at (?:.+:\d+:(?<column>\d+):\n\h*%{rust_stock_message}|''%{rust_stock_message}(?s:.*?)'', \S+:\d+:(?<column>\d+)$)'
+    key: [expression|gist, error, file, column]
     generic: ['^assertion (?:`left|failed: `\(left)', '^explicit panic']
     key_if_generic: test
     title: 'Rust panic in {file}[ ({test})][: assertion failed: {expression}][: {message}]'
@@ -30,7 +33,7 @@ rules:
     kind: unrecognised
     role: verdict
     triggers: [FAILED, 'FAIL [']
-    start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$']
+    start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^(?<test>[\w:]+) --- FAILED$', '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$']
     key: [suite, test]
     title: '[{suite}::]{test} failed'
 
@@ -38,8 +41,8 @@ rules:
   - name: cargo-split-verdict
     kind: unrecognised
     role: verdict
-    triggers: [" ... \n", " ... \r", " ... \e", ' ... thread ']
-    start: '^test (?<test>\S+)(?: - should panic)? \.\.\.(?:$| thread )'
+    triggers: [" ... \n", " ... \r", " ... \e", ' ... \n', ' ... thread ', ' ... Error: ']
+    start: '^test (?<test>\S+)(?: - should panic)? \.\.\.(?:$| thread | Error: )'
     lines: 200
     until: '^test '
     find: '^\h*(?<verdict>FAILED)$'
@@ -57,6 +60,7 @@ rules:
     key: [suite, test]
     title: '[{suite}::]{test} failed'
 
+  - {name: cargo-successes, role: harmless, triggers: 'successes:', start: '^successes:$', lines: 2000, until: ['^failures:$', '^test result: ']}
   - {name: cargo-no-tests, role: no-tests, triggers: 'test result: ', start: '^test result: ok\. 0 passed', title: cargo test ran no tests}
   - {name: cargo-passed, role: passed, triggers: 'test result: ', start: '^test result: ok\. [1-9]'}
   - {name: cargo-failed, role: failed, triggers: 'test result: ', start: '^test result: FAILED'}

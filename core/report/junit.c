@@ -49,6 +49,23 @@ static void add_failure(GString *text, const struct element *failure)
                           element_text(stack ? stack : failure));
 }
 
+/* CTest's message is only how the program ended, which its console words otherwise. */
+static bool add_ctest_verdict(GString *text, const struct element *test, const struct element *failure)
+{
+    const char *name = element_attribute(test, "name"), *ending = element_attribute(failure, "message");
+    if (!element_has(test, "status", "fail") || !element_has(test, "classname", name) ||
+        *element_text(failure))
+        return false;
+    g_string_append_printf(text, "1/1 Test #1: %s ...", name);
+    if (g_str_has_suffix(ending, " aborted"))
+        g_string_append_printf(text, "%s***Exception:\n", ending);
+    else if (g_strv_contains((const char *const[]){"SEGFAULT", "ILLEGAL", "NUMERICAL", NULL}, ending))
+        g_string_append_printf(text, "***Exception: %s\n", ending);
+    else
+        g_string_append(text, strcmp(ending, "Timeout") == 0 ? "***Timeout\n" : "***Failed\n");
+    return true;
+}
+
 static void add_output(GString *text, const struct element *owner)
 {
     for (size_t i = 0; i < owner->children->len; i++) {
@@ -65,7 +82,7 @@ static void scan_failures(struct collector *collector, const struct element *tes
     char *name = case_name(test);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < test->children->len; i++)
-        if (is_failure(test->children->pdata[i]))
+        if (is_failure(test->children->pdata[i]) && !add_ctest_verdict(text, test, test->children->pdata[i]))
             add_failure(text, test->children->pdata[i]);
     add_output(text, test);
     if (suite)

@@ -68,8 +68,9 @@ static bool ends_block(struct passage *passage, const struct rule *rule, const c
                !pattern_matches(match, rule->continues, bare);
     if (rule->continues)
         return !pattern_matches(match, rule->continues, bare);
-    return !rule->until && (pattern_matches(match, rule->start, bare) ||
-                            pattern_matches(match, passage->rules->test_marker, bare));
+    return !rule->until && !rule->through &&
+           (pattern_matches(match, rule->start, bare) ||
+            pattern_matches(match, passage->rules->test_marker, bare));
 }
 
 static void gather_from(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule)
@@ -84,6 +85,8 @@ static void gather_from(GPtrArray *lines, struct passage *passage, int number, c
         if (ends_block(passage, rule, passage_text(passage, line), indentation))
             break;
         g_ptr_array_add(lines, (void *)line);
+        if (pattern_matches(passage->match, rule->through, skip_indentation(passage_text(passage, line))))
+            break;
     }
 }
 
@@ -92,7 +95,7 @@ void block_read(struct block *block, struct passage *passage, int number, const 
 {
     *block = (struct block){.text = g_string_new(NULL),
                             .lines = g_array_new(FALSE, FALSE, sizeof(struct block_line)),
-                            .delimited = rule->until || rule->continues || rule->indented};
+                            .delimited = rule->until || rule->through || rule->continues || rule->indented};
     GPtrArray *lines = g_ptr_array_new();
     gather_before(lines, passage, number, rule, floor);
     append_lines(block, passage, lines);

@@ -20,7 +20,7 @@ static struct finding *next_kept(const struct findings *findings, const struct f
     return NULL;
 }
 
-static void finding_clear(void *element)
+void finding_clear(void *element)
 {
     struct finding *finding = element;
     failure_free(finding->failure);
@@ -49,6 +49,14 @@ void findings_note_outcome(struct findings *findings, enum role role, int64_t po
     for (; findings->with_outcome < findings->list->len; findings->with_outcome++)
         g_array_index(findings->list, struct finding, findings->with_outcome).next_outcome =
             role == ROLE_FAILED ? ROLE_FAILED : ROLE_PASSED;
+}
+
+void findings_note_step_end(struct findings *findings)
+{
+    for (unsigned i = findings->with_outcome; i < findings->list->len; i++) {
+        struct finding *finding = &g_array_index(findings->list, struct finding, i);
+        finding->handled = finding->role == ROLE_ERROR;
+    }
 }
 
 void findings_add(struct findings *findings, struct finding finding)
@@ -115,7 +123,8 @@ static void confirm_by_verdicts(struct findings *findings, const struct scan_con
 }
 
 /* Whether the run went on to pass in spite of the finding. */
-static bool was_survived(const struct finding *finding, const struct findings *findings)
+static bool was_survived(const struct finding *finding, const struct findings *findings,
+                         const struct scan_context *context)
 {
     if (findings->last_job_passed > MAX(finding->start, findings->last_failed))
         return true;
@@ -124,7 +133,7 @@ static bool was_survived(const struct finding *finding, const struct findings *f
     /* A sanitizer's report fails the run only after the tests have all passed. */
     if (is_crash(finding) || finding->role == ROLE_CHECK)
         return findings->last_passed > finding->start && findings->last_failed < finding->start;
-    return finding->next_outcome == ROLE_PASSED;
+    return (finding->handled && !context->known_failed) || finding->next_outcome == ROLE_PASSED;
 }
 
 /* Whether other is a better account of the same event. Of two equally good ones, the first is kept. */
@@ -214,6 +223,28 @@ static void drop_explained_verdicts(struct findings *findings)
     }
 }
 
+/* The verdict on the program that printed the finding: the one that holds it, or else the next. */
+static struct finding *outer_verdict(const struct findings *findings, const struct finding *finding)
+{
+    struct finding *all = (struct finding *)findings->list->data;
+    for (unsigned i = 0; i < findings->list->len; i++)
+        if (all[i].outer && all[i].end >= finding->start)
+            return near(&all[i], finding) ? &all[i] : NULL;
+    return NULL;
+}
+
+/* A program failed because its own tests did. */
+static void drop_outer_verdicts(struct findings *findings)
+{
+    EACH_KEPT(finding, findings)
+    {
+        struct finding *verdict =
+            finding->claimed && !finding->outer ? outer_verdict(findings, finding) : NULL;
+        if (verdict)
+            verdict->dropped = true;
+    }
+}
+
 /* Harnesses list their failed tests again at the end, and name a failed group as well as its members. */
 static void drop_repeated_verdicts(struct findings *findings)
 {
@@ -257,11 +288,12 @@ void findings_resolve(GPtrArray *failures, struct findings *findings, const stru
 {
     confirm_by_verdicts(findings, context);
     EACH_KEPT(finding, findings)
-    finding->dropped = was_survived(finding, findings) || (finding->role == ROLE_EXIT && !tests_ran);
+    finding->dropped = was_survived(finding, findings, context) || (finding->role == ROLE_EXIT && !tests_ran);
     drop_echoes(findings);
     if (context->test)
         keep_first_error(findings);
     drop_noise(findings);
+    drop_outer_verdicts(findings);
     drop_explained_verdicts(findings);
     drop_repeated_verdicts(findings);
     EACH_KEPT(finding, findings)

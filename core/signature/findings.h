@@ -12,6 +12,8 @@ struct finding {
     struct failure *failure; /* its test is the one that the text names */
     struct test_name test;
     enum role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
+    bool handled;           /* an error after which its step ended without failing */
+    bool outer;             /* a verdict on a whole program */
     bool claimed;           /* a verdict names its test, or holds it */
     bool confirmed;         /* its test is known to have failed */
     bool dropped;
@@ -24,12 +26,15 @@ struct findings {
     int64_t last_passed, last_failed, last_job_passed; /* positions, or -1 */
 };
 
+/* element is a struct finding. */
+void finding_clear(void *element);
 void findings_init(struct findings *findings);
 void findings_clear(struct findings *findings);
 /* Takes over what finding owns. */
 void findings_add(struct findings *findings, struct finding finding);
 /* role is ROLE_PASSED, ROLE_JOB_PASSED or ROLE_FAILED. */
 void findings_note_outcome(struct findings *findings, enum role role, int64_t position);
+void findings_note_step_end(struct findings *findings);
 /* Moves the failures to the array. A bare exit status counts only if tests_ran and nothing explains it. */
 void findings_resolve(GPtrArray *failures, struct findings *findings, const struct scan_context *context,
                       bool tests_ran);

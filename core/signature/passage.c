@@ -100,19 +100,24 @@ static const char *after_margin(const char *text, const char *margin, size_t siz
     return *text == ' ' ? text + 1 : *text && *text != '\t' ? NULL : text;
 }
 
-const char *passage_text(const struct passage *passage, const struct line *line)
-{
-    const char *rest =
-        passage->margin_size ? after_margin(line->text, passage->margin, passage->margin_size) : NULL;
-    return rest ? rest : line->text;
-}
-
 /* A margin ends in punctuation and a space. FILE:LINE: is not one: that is a test's own logging. */
 static bool could_end_margin(const char *text, size_t size)
 {
     return g_ascii_isspace(text[size]) && strchr("]|:>)#", text[size - 1]) &&
            !(size > 1 && text[size - 1] == ':' && g_ascii_isdigit(text[size - 2]) &&
              memchr(text, '.', size) && !memchr(text, '[', size));
+}
+
+/* The margin may have taken in a report's own "# ", which the lines further down lack. */
+const char *passage_text(const struct passage *passage, const struct line *line)
+{
+    for (size_t size = passage->margin_size; size > 0; size--) {
+        const char *rest =
+            could_end_margin(passage->margin, size) ? after_margin(line->text, passage->margin, size) : NULL;
+        if (rest)
+            return rest;
+    }
+    return line->text;
 }
 
 bool passage_next_margin(struct passage *passage, int number)

@@ -77,23 +77,27 @@ static char *normalise_value(struct reader *reader, const char *name, const char
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         if (strcmp(name, plain[i].name) == 0)
             return plain[i].normalise(text);
-    if (strcmp(name, "message") == 0)
+    if (strcmp(name, "message") == 0 || strcmp(name, "statement") == 0)
         return normalise_message(reader->match, reader->rules, text);
     if (strcmp(name, "gist") == 0)
         return normalise_gist(reader->match, reader->rules, text);
     return normalise_spaces(text);
 }
 
+static void set_value(struct reader *reader, const char *name, const char *text)
+{
+    char *value = normalise_value(reader, name, text);
+    if (*value)
+        json_object_set_new(reader->out->values, name, json_text(value));
+    g_free(value);
+}
+
 static void normalise_values(struct reader *reader)
 {
     const char *name;
     json_t *text;
-    json_object_foreach (reader->captured, name, text) {
-        char *value = normalise_value(reader, name, json_string_value(text));
-        if (*value)
-            json_object_set_new(reader->out->values, name, json_text(value));
-        g_free(value);
-    }
+    json_object_foreach (reader->captured, name, text)
+        set_value(reader, name, json_string_value(text));
     if (json_object_get(reader->out->values, "file"))
         stack_add_file(reader->out->files, json_get_text(reader->captured, "file", ""));
 }
@@ -112,6 +116,9 @@ static void read_stacks(struct reader *reader, const struct stack_grammar *gramm
             bool earlier = g_strcmp0(frame.name, json_string_value(json_array_get(frames, 0))) < 0;
             json_array_insert_new(frames, earlier ? 0 : json_array_size(frames), json_text(frame.name));
         }
+        if (frame.statement && i == 0)
+            set_value(reader, "statement", frame.statement);
+        g_free(frame.statement);
         g_free(frame.name);
     }
     if (json_array_size(frames))

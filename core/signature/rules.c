@@ -10,6 +10,7 @@ enum { MAX_NESTED_PATTERNS = 8, MAX_PATTERN_BYTES = 64 << 10 };
 
 static const char *const role_names[ROLE_COUNT] = {
     [ROLE_SETTING] = "setting",
+    [ROLE_HARMLESS] = "harmless",
     [ROLE_VERDICT] = "verdict",
     [ROLE_INFRASTRUCTURE] = "infrastructure",
     [ROLE_CAUSE] = "cause",
@@ -25,6 +26,7 @@ static const char *const role_names[ROLE_COUNT] = {
     [ROLE_FAILED] = "failed",
     [ROLE_PASSED] = "passed",
     [ROLE_JOB_PASSED] = "job-passed",
+    [ROLE_STEP_ENDED] = "step-ended",
 };
 
 struct compiler {
@@ -156,6 +158,7 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .start = member_pattern(compiler, written, "start"),
         .since = member_pattern(compiler, written, "since"),
         .until = member_pattern(compiler, written, "until"),
+        .through = member_pattern(compiler, written, "through"),
         .continues = member_pattern(compiler, written, "while"),
         .unless = member_pattern(compiler, written, "unless"),
         .unless_before = member_pattern(compiler, written, "unless_before"),
@@ -164,6 +167,7 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .lines = (int)json_get_int(written, "lines", 0),
         .indented = json_get_bool(written, "indented"),
         .weak = json_get_bool(written, "weak"),
+        .outer = json_get_bool(written, "outer"),
         .replaces = json_get_bool(written, "replaces"),
         .find = each_of(compiler, json_object_get(written, "find")),
         .find_before = each_of(compiler, json_object_get(written, "find_before")),

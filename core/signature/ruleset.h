@@ -8,6 +8,7 @@
 /* A line is offered to the roles in this order. */
 enum role {
     ROLE_SETTING,
+    ROLE_HARMLESS,
     ROLE_VERDICT,
     ROLE_INFRASTRUCTURE,
     ROLE_CAUSE,
@@ -24,6 +25,7 @@ enum role {
     ROLE_FAILED,
     ROLE_PASSED,
     ROLE_JOB_PASSED,
+    ROLE_STEP_ENDED,
     ROLE_COUNT,
 };
 
@@ -35,9 +37,9 @@ struct stack_grammar {
 struct rule {
     const char *name, *kind, *title;
     enum role role;
-    struct pattern *start, *since, *until, *continues, *unless, *unless_before, *generic;
+    struct pattern *start, *since, *until, *through, *continues, *unless, *unless_before, *generic;
     int before, lines;
-    bool indented, weak, replaces;
+    bool indented, weak, outer, replaces;
     GPtrArray *find, *find_before; /* struct pattern */
     const struct stack_grammar *stack;
     const json_t *defaults, *require, *key, *key_if_generic;

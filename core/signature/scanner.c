@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "core/signature/circumstances.h"
 #include "core/signature/excerpt.h"
 #include "core/signature/findings.h"
@@ -11,16 +12,17 @@
 #include "core/signature/reduce.h"
 
 enum {
-    MAX_BLOCKS_PER_RULE = 20000,
+    MAX_BLOCKS_PER_RULE = 100000,
     MAX_FINDINGS_PER_RULE = 1000,
     MAX_FINDINGS = 4000,
+    MAX_LATE_FINDINGS_PER_RULE = 100,
     MAX_FINDINGS_BYTES = 24 << 20,
     CLUES_AHEAD_BYTES = 4 << 10,
     CLUES_HEAD_BYTES = 16 << 10,
 };
 
 struct tally {
-    unsigned blocks, findings;
+    unsigned blocks, findings, late_findings;
 };
 
 /* The latest verdict whose block holds its test's output. */
@@ -37,6 +39,7 @@ struct scanner {
     struct findings findings;
     struct circumstances circumstances;
     struct heading heading;
+    GHashTable *keys;              /* of the findings, which lend them */
     struct tally *tallies;         /* by rule */
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_COUNT];  /* lines up to here belong to the role's latest finding */
@@ -114,6 +117,7 @@ static struct finding make_finding(struct scanner *scanner, struct passage *pass
     struct finding finding = {.role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
                               .start = first->position,
                               .end = last->position,
+                              .outer = reduction->rule->outer,
                               .failure = failure};
     char *heading = NULL;
     failure->test = g_steal_pointer(&reduction->test);
@@ -139,40 +143,74 @@ static struct finding make_finding(struct scanner *scanner, struct passage *pass
     return finding;
 }
 
-/* Past the limits, only what the caller knows about the run's end is still taken. */
 static bool is_full(const struct scanner *scanner, const struct tally *tally)
 {
-    return tally->blocks >= MAX_BLOCKS_PER_RULE || tally->findings >= MAX_FINDINGS_PER_RULE ||
+    return tally->findings >= MAX_FINDINGS_PER_RULE ||
            (tally->findings &&
             (scanner->findings.list->len >= MAX_FINDINGS || scanner->findings.bytes >= MAX_FINDINGS_BYTES));
+}
+
+/* Once a rule is full only new signatures are taken, so that a flood of one failure hides no other. */
+static void keep_finding(struct scanner *scanner, struct tally *tally, struct finding *finding)
+{
+    bool late = is_full(scanner, tally);
+    if (late && g_hash_table_contains(scanner->keys, finding->failure->key)) {
+        finding_clear(finding);
+        return;
+    }
+    tally->findings++;
+    tally->late_findings += late;
+    g_hash_table_add(scanner->keys, finding->failure->key);
+    findings_add(&scanner->findings, *finding);
+}
+
+/* Each further verdict would look new, and would lack the repeated failure that explains it. */
+static bool is_spent(const struct scanner *scanner, const struct rule *rule, const struct tally *tally)
+{
+    return tally->blocks >= MAX_BLOCKS_PER_RULE || tally->late_findings >= MAX_LATE_FINDINGS_PER_RULE ||
+           (rule->role == ROLE_VERDICT && is_full(scanner, tally));
 }
 
 static void read_finding(struct scanner *scanner, struct passage *passage, int number, unsigned index)
 {
     const struct rule *rule = rule_at(scanner, index);
+    struct tally *tally = &scanner->tallies[index];
     struct block block;
     struct reduction reduction;
     block_read(&block, passage, number, rule, scanner->floor);
-    bool found = reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block);
-    if (found) {
+    if (reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block)) {
         struct finding finding = make_finding(scanner, passage, number, &block, &reduction);
         if (rule->role == ROLE_VERDICT && block.delimited)
             set_heading(scanner, &block, &finding);
         scanner->consumed[rule->role] = rule->role == ROLE_VERDICT ? finding.start : finding.end;
-        findings_add(&scanner->findings, finding);
+        keep_finding(scanner, tally, &finding);
         reduction_clear(&reduction);
     }
     block_clear(&block);
-    scanner->tallies[index].blocks++;
-    scanner->tallies[index].findings += found;
-    scanner->spent[index] = is_full(scanner, &scanner->tallies[index]);
+    tally->blocks++;
+    scanner->spent[index] = is_spent(scanner, rule, tally);
+    if (scanner->spent[index])
+        log_line(LOG_WARNING,
+                 "a log has too many matches of the rule '%s', so those after the first %u are left out",
+                 rule->name, tally->blocks);
+}
+
+static void skip_harmless(struct scanner *scanner, struct passage *passage, int number,
+                          const struct rule *rule)
+{
+    struct block block;
+    block_read(&block, passage, number, rule, scanner->floor);
+    int64_t end = block_line(&block, block_last(&block))->position;
+    for (enum role role = ROLE_HARMLESS; role <= ROLE_EXIT; role++)
+        scanner->consumed[role] = MAX(scanner->consumed[role], end);
+    block_clear(&block);
 }
 
 /* A rule that makes no failure reads a block only to see whether it holds what is required. */
 static bool meets_requirements(struct scanner *scanner, struct passage *passage, int number,
                                const struct rule *rule)
 {
-    if (!rule->require)
+    if (!rule->require && !rule->unless && !rule->unless_before)
         return true;
     struct block block;
     struct reduction reduction;
@@ -212,6 +250,10 @@ static void offer_line(struct scanner *scanner, struct passage *passage, int num
         else if (scanner->spent[index] || line->position <= scanner->consumed[rule->role] ||
                  !starts_here(passage, number, rule))
             continue;
+        else if (rule->role == ROLE_HARMLESS)
+            skip_harmless(scanner, passage, number, rule);
+        else if (rule->role == ROLE_STEP_ENDED)
+            findings_note_step_end(&scanner->findings);
         else if (rule->role <= ROLE_EXIT)
             read_finding(scanner, passage, number, index);
         else if (meets_requirements(scanner, passage, number, rule))
@@ -241,6 +283,7 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     struct scanner *scanner = g_new0(struct scanner, 1);
     scanner->rules = rules;
     scanner->context = context ? *context : (struct scan_context){0};
+    scanner->keys = g_hash_table_new(g_str_hash, g_str_equal);
     scanner->tallies = g_new0(struct tally, rules->list->len);
     scanner->spent = g_new0(bool, rules->list->len);
     for (enum role role = 0; role < ROLE_COUNT; role++)
@@ -315,6 +358,7 @@ void scanner_free(struct scanner *scanner)
     match_clear(&scanner->match);
     g_free(scanner->heading.line);
     g_free(scanner->heading.test);
+    g_hash_table_unref(scanner->keys);
     g_free(scanner->head);
     g_free(scanner->spent);
     g_free(scanner->tallies);

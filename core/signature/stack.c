@@ -7,8 +7,8 @@
 enum { MAX_FILES = 8, MAX_FRAMES_READ = 40 };
 
 struct frame {
-    char *function, *file, *module; /* any may be NULL */
-    char *label;                    /* "FUNCTION @ FILE MODULE", which below and skip are matched against */
+    char *function, *file, *module, *statement; /* any may be NULL */
+    char *label; /* "FUNCTION @ FILE MODULE", which below and skip are matched against */
     size_t start, end;
 };
 
@@ -18,6 +18,7 @@ static void frame_clear(void *element)
     g_free(frame->function);
     g_free(frame->file);
     g_free(frame->module);
+    g_free(frame->statement);
     g_free(frame->label);
 }
 
@@ -55,6 +56,7 @@ static GArray *read_frames(struct match *match, const struct stack_grammar *gram
         struct frame frame = {match_text(match, "function"),
                               match_text(match, "file"),
                               match_text(match, "module"),
+                              match_text(match, "statement"),
                               NULL,
                               match->start,
                               match->end};
@@ -103,6 +105,7 @@ struct telling_frame stack_read(json_t *files, struct match *match, const struct
     if (chosen) {
         block_mark(block, chosen->start, chosen->end, true);
         telling.name = frame_name(chosen, grammar);
+        telling.statement = telling.skipped ? NULL : g_strdup(chosen->statement);
         telling.nameless = !*chosen->function;
     }
     g_array_unref(frames);

@@ -4,9 +4,10 @@
 #include "core/signature/block.h"
 
 struct telling_frame {
-    char *name;    /* NULL if there are no frames. Free with g_free(). */
-    bool nameless; /* name is only a module or a file */
-    bool skipped;  /* all frames are ones that any bug could have, and this is the first */
+    char *name;      /* NULL if there are no frames. Free with g_free(). */
+    char *statement; /* its source text, or NULL. Free with g_free(). */
+    bool nameless;   /* name is only a module or a file */
+    bool skipped;    /* all frames are ones that any bug could have, and this is the first */
 };
 
 /* Reads the frames in that part of the block, and adds their source files to files, the innermost first. */

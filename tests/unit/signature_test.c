@@ -106,11 +106,11 @@ static void quoted_and_escaped_text_is_read(void **state)
     static const char *const spellings[] = {
         "out: \\nTraceback (most recent call last):\\n  File \\\"shop.py\\\", line 2, in price\\n    f()\\nKeyError: 1",
         "{\"log\":\"Traceback (most recent call last):\\n\"}\n{\"log\":\"  File \\\"shop.py\\\", line 2, in price\\n\"}\n"
-        "{\"log\":\"KeyError: 1\\n\"}\n",
+        "{\"log\":\"    f()\\n\"}\n{\"log\":\"KeyError: 1\\n\"}\n",
         "(node 3) Traceback (most recent call last):\n(node 3)   File \"shop.py\", line 2, in price\n"
         "(node 3)     f()\n(node 3) KeyError: 1\n",
         "a-1 | Traceback (most recent call last):\ndb-1 | ready\na-1 |   File \"shop.py\", line 2, in price\n"
-        "db-1 | Done: 3\na-1 | KeyError: 1\n",
+        "a-1 |     f()\ndb-1 | Done: 3\na-1 | KeyError: 1\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
         assert_true(same_key(state, spellings[i], unknown, TRACEBACK, unknown));
