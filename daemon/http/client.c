@@ -11,6 +11,7 @@
 enum {
     SMALL_BODY_BYTES = 16 << 10,
     MAX_STRANGER_BYTES = 48 << 20,
+    RUSH_BYTES = MAX_STRANGER_BYTES / 8,
     MAX_TRUSTED_BYTES = 128 << 20,
     MAX_CHUNKED_BYTES = PROTOCOL_MAX_BODY_BYTES + (1 << 20), /* with its framing */
     HEADER_COST_BYTES = 128,                                 /* what evhttp allocates for the shortest */
@@ -108,10 +109,10 @@ static void on_verdict(void *subject, const struct error *refusal)
     let_in_waiting(client->room);
 }
 
-/* Any line may be a header, even after a body. */
-static size_t cost_of(const char *bytes, size_t size)
+/* Beyond the bytes themselves, if every line is a header. */
+static size_t header_cost(const char *bytes, size_t size)
 {
-    size_t cost = 2 * size; /* evhttp's copy and the head's */
+    size_t cost = size; /* the head's copy */
     for (const char *at = bytes; (at = memchr(at, '\n', bytes + size - at)); at++)
         cost += HEADER_COST_BYTES;
     return cost;
@@ -127,9 +128,12 @@ static void take_input(struct client *client, struct evbuffer *input, size_t siz
     char *bytes = g_malloc(size);
     evbuffer_ptr_set(input, &start, evbuffer_get_length(input) - size, EVBUFFER_PTR_SET);
     evbuffer_copyout_from(input, &start, bytes, size);
+    size_t head_before = client->head.size;
     head_feed(&client->head, bytes, size);
+    /* Headers can follow a chunked body too. */
+    size_t header_bytes = client->head.chunked ? size : client->head.size - head_before;
     if (!client->trusted)
-        hold(client, client->held_bytes + cost_of(bytes, size));
+        hold(client, client->held_bytes + size + header_cost(bytes, header_bytes));
     g_free(bytes);
 }
 
@@ -148,18 +152,25 @@ static int check_size(const struct client *client, struct error *err)
     return 0;
 }
 
+/* In a rush, a token gets even a small body out of the strangers' share before that runs out. */
+static bool needs_vetting(const struct client *client)
+{
+    const struct head *head = &client->head;
+    bool rush = client->room->stranger_bytes > RUSH_BYTES && !client->trusted && head->authorization;
+    return head->complete && !client->let_in && body_allowance(head) > (rush ? 0 : SMALL_BODY_BYTES);
+}
+
 static void judge_request(struct client *client)
 {
     const struct head *head = &client->head;
-    size_t allowance = body_allowance(head);
     struct error err;
     if (check_size(client, &err) < 0) {
         refuse(client, &err);
-    } else if (head->complete && allowance > SMALL_BODY_BYTES && !client->let_in) {
+    } else if (needs_vetting(client)) {
         bufferevent_disable(events_of(client), EV_READ);
         enter(client, CLIENT_VETTING);
         client->ticket = vetting_ask(client->room->vetting, head->authorization, client);
-    } else if (head->complete && client->request_bytes > head->size + allowance) {
+    } else if (head->complete && client->request_bytes > head->size + body_allowance(head)) {
         bufferevent_disable(events_of(client), EV_READ);
     }
 }
@@ -230,10 +241,22 @@ struct client *client_new(struct room *room, struct evhttp_connection *connectio
     return client;
 }
 
+/* libevent would do this only after the loop's other callbacks, by when the descriptor is closed, and other
+ * clients have counted on the memory. */
+static void release_now(struct bufferevent *events)
+{
+    struct evbuffer *input = bufferevent_get_input(events), *output = bufferevent_get_output(events);
+    bufferevent_disable(events, EV_READ | EV_WRITE);
+    evbuffer_unfreeze(output, 1);
+    evbuffer_drain(output, evbuffer_get_length(output));
+    evbuffer_drain(input, evbuffer_get_length(input));
+}
+
 void client_free(struct client *client)
 {
     evbuffer_remove_cb_entry(bufferevent_get_input(events_of(client)), client->input_watch);
     evbuffer_remove_cb_entry(bufferevent_get_output(events_of(client)), client->output_watch);
+    release_now(events_of(client));
     enter(client, CLIENT_REFUSED);
     hold(client, 0);
     let_in_waiting(client->room);

@@ -20,7 +20,7 @@ struct guard {
     struct evconnlistener *acceptor;
     struct event *patrol, *newcomers, *overrun;
     GPtrArray *admitted; /* bufferevents that evhttp is still setting up */
-    GQueue clients;      /* the longest without an answer first */
+    GQueue clients;      /* oldest first */
     GHashTable *links;   /* of that queue, by connection */
     struct room room;
     size_t max_connections;
@@ -130,6 +130,7 @@ struct guard *guard_new(struct evconnlistener *acceptor, struct store *store)
         .links = g_hash_table_new(NULL, NULL),
         .max_connections = affordable_connections(),
     };
+    event_priority_set(guard->overrun, 0);
     room_init(&guard->room, guard->overrun, store);
     event_add(guard->patrol, &(struct timeval){.tv_usec = PATROL_MS * 1000});
     return guard;
@@ -166,9 +167,6 @@ void guard_request_arrived(struct guard *guard, struct evhttp_request *request)
 void guard_request_answered(struct guard *guard, struct evhttp_connection *connection, bool authenticated)
 {
     GList *link = g_hash_table_lookup(guard->links, connection);
-    if (!link)
-        return;
-    client_request_answered(link->data, authenticated);
-    g_queue_unlink(&guard->clients, link);
-    g_queue_push_tail_link(&guard->clients, link);
+    if (link)
+        client_request_answered(link->data, authenticated);
 }

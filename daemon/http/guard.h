@@ -9,6 +9,8 @@
 
 #include "daemon/store/store.h"
 
+/* The event base needs this many, so that making room can go ahead of reading more. */
+enum { GUARD_PRIORITIES = 2 };
 enum { GUARD_MAX_HEADER_BYTES = 32 << 10, GUARD_SILENCE_S = 60 };
 
 struct guard;

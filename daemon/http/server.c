@@ -1,5 +1,7 @@
 #include "daemon/http/server.h"
 
+#include <malloc.h>
+
 #include "base/protocol.h"
 #include "daemon/http/exchange.h"
 #include "daemon/http/guard.h"
@@ -8,6 +10,7 @@
 
 /* Handlers mostly wait for a shared sync, so there are more of them than cores. */
 enum { HANDLER_THREADS = 32 };
+enum { LARGE_BUFFER_BYTES = 2 << 20 };
 
 struct server {
     struct app *app;
@@ -123,6 +126,10 @@ int server_start(struct server **out, struct app *app, struct event_base *base, 
     if (rc < 0)
         return -1;
 
+    event_base_priority_init(base, GUARD_PRIORITIES);
+    /* Otherwise each thread's heap keeps the largest buffers that it ever had. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BUFFER_BYTES);
+    mallopt(M_TRIM_THRESHOLD, LARGE_BUFFER_BYTES);
     struct server *server = g_new(struct server, 1);
     *server = (struct server){
         .app = app,

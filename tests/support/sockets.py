@@ -5,6 +5,7 @@ import json
 import os
 import re
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 from support.programs import PATIENCE_S
@@ -44,5 +45,8 @@ def memory_mb(daemon, field="VmHWM"):
 
 
 def descriptors(daemon, except_for=()):
-    links = Path(f"/proc/{daemon.process.popen.pid}/fd").iterdir()
-    return sum(not os.path.realpath(link).endswith(except_for) for link in links)
+    count = 0
+    for link in Path(f"/proc/{daemon.process.popen.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            count += not os.readlink(link).endswith(except_for)
+    return count

@@ -1,0 +1,1 @@
+add_library(faulty_disk MODULE faulty_disk.c)
