@@ -1,0 +1,15 @@
+if(NOT HEISEN_SANITIZE STREQUAL "thread")
+  return()
+endif()
+
+# Every program gets glib_order.c, in place of the functions that it wraps.
+file(STRINGS glib_order.c wrappers REGEX "^WRAP\\(")
+list(TRANSFORM wrappers REPLACE "^WRAP\\([^,]*, (g_[a-z_]*),.*" "LINKER:--wrap=\\1")
+target_link_options(base INTERFACE ${wrappers} LINKER:--undefined=__tsan_default_suppressions)
+target_sources(base PRIVATE glib_order.c)
+
+add_executable(planted_race planted_race.c)
+target_link_libraries(planted_race PRIVATE base)
+add_test(NAME planted_race COMMAND planted_race)
+set_tests_properties(planted_race PROPERTIES PASS_REGULAR_EXPRESSION "global 'unguarded'"
+  FAIL_REGULAR_EXPRESSION "global 'guarded'")
