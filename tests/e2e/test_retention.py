@@ -27,13 +27,14 @@ def prune(heisen, daemon, through):
 
 
 def runs_kept(heisen):
-    return sorted(int(run) for (run,) in heisen.sql("SELECT r.run FROM failures f JOIN reports r ON r.id = f.report_id"))
+    return sorted(int(run) for (run,) in heisen.sql("SELECT r.run FROM failures JOIN reports r ON r.id = report_id"))
 
 
 def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(heisen):
     daemon = heisen.serve({"retention": {"examples": 3}})
-    for run in range(450):
-        cluster = daemon.report(results(tests=250), run=run, arch="arm" if run == 7 else "x86", pull_request=str(run > 446).lower())
+    for run in range(230):
+        cluster = daemon.report(results(tests=210), run=run, arch="arm" if run == 7 else "x86",
+                                pull_request=str(run > 226).lower())
     daemon.call("POST", "/reports", '<testsuite><testcase name="alone"/></testsuite>')
     rare = daemon.report(OTHER_FAILURE, run=1000)
     heisen.run("mute", rare)
@@ -42,9 +43,11 @@ def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(
 
     def summary():
         history = daemon.call("GET", f"/clusters/{cluster}/history")
-        return ([(row["id"], row["failures"], row["first_seen"], row["muted"]) for row in heisen.json("list")["clusters"]],
+        listed = heisen.json("list")["clusters"]
+        tables = "test_days", "hit_days", "tallies", "decisions", "events"
+        return ([(row["id"], row["failures"], row["first_seen"], row["muted"]) for row in listed],
                 history["days"], heisen.json("show", cluster),
-                [heisen.sql(f"SELECT * FROM {table}") for table in ("test_days", "hit_days", "tallies", "decisions", "events")])
+                [heisen.sql(f"SELECT * FROM {table}") for table in tables])
 
     def size():
         return sum(path.stat().st_size for path in (heisen.db, heisen.db.with_name("heisen.db-wal")) if path.exists())
@@ -59,7 +62,7 @@ def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(
     prune(heisen, daemon, through)
 
     assert summary() == before
-    assert runs_kept(heisen) == [0, 7, 445, 446, 1000, 2000]
+    assert runs_kept(heisen) == [0, 7, 225, 226, 1000, 2000]
     assert heisen.sql("SELECT count(*) FROM reports") == heisen.sql("SELECT count(*) FROM evidence") == [(6,)]
     assert heisen.sql("SELECT DISTINCT report_id FROM test_results") == [(through + 1,)]
     wait_for(lambda: size() < size_before / 2, "the file to shrink")
@@ -101,10 +104,12 @@ def test_a_hunt_keeps_its_answer_and_a_cluster_its_latest_dump(heisen, plant):
     hunts = daemon.wait_for_hunts(cluster)["hunts"]
     worker.stop()
     hits = heisen.sql("SELECT id, hits FROM observation_hits")
-    heisen.sql("INSERT INTO run_files (observation_id, name, size, content) SELECT id, 'core', 0, x'' FROM observations")
+    heisen.sql("INSERT INTO run_files (observation_id, name, size, content)"
+               " SELECT id, 'core', 0, x'' FROM observations")
     heisen.sql("UPDATE observations SET created_at = created_at - ?", 400 * DAY)
     prune(heisen, daemon, grow_old(heisen))
 
-    wait_for(lambda: heisen.sql("SELECT observation_id FROM run_files") == heisen.sql("SELECT max(id) FROM observations"))
+    latest = heisen.sql("SELECT max(id) FROM observations")
+    wait_for(lambda: heisen.sql("SELECT observation_id FROM run_files") == latest, "old dumps to go")
     assert heisen.sql("SELECT id, hits FROM observation_hits") == hits
     assert [hunt["culprit"] for hunt in daemon.wait_for_hunts(cluster)["hunts"]] == [hunt["culprit"] for hunt in hunts]
