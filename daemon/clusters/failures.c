@@ -45,14 +45,14 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
     int64_t signature_id = signature_intern(db, sighting->project_id, failure, sighting->seen_at);
     int64_t evidence_id = store_evidence(db, failure, signature_id, sighting);
     int64_t test_id = test_intern(db, sighting->project_id, failure->test);
-    int64_t id =
-        db_insert(db,
-                  "INSERT INTO failures (signature_id, evidence_id, report_id, observation_id, run, test_id,"
-                  " platform, arch, stress, created_at)"
-                  " VALUES (?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?,"
-                  " coalesce(?, '[]'), ?)",
-                  signature_id, evidence_id, sighting->report_id, sighting->observation_id, sighting->run,
-                  test_id, sighting->platform, sighting->arch, sighting->stress, sighting->seen_at);
+    int64_t id = db_insert(
+        db,
+        "INSERT INTO failures (signature_id, evidence_id, report_id, observation_id, run, test_id,"
+        " platform, arch, stress, created_at, on_branch)"
+        " VALUES (?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?,"
+        " coalesce(?, '[]'), ?, coalesce((SELECT NOT pull_request FROM reports WHERE id = ?3), ?))",
+        signature_id, evidence_id, sighting->report_id, sighting->observation_id, sighting->run, test_id,
+        sighting->platform, sighting->arch, sighting->stress, sighting->seen_at, sighting->huntable);
     tallies_add(db, id);
     if (sighting->huntable && !failure->infrastructure)
         db_exec(db,

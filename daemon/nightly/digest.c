@@ -14,20 +14,26 @@ enum { BASELINE_PERIODS = 7, LEAST_WORSE_FAILURES = 3 };
     ") x JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id"                     \
     " WHERE (?1 IS NULL OR p.name = ?1) AND NOT c.muted"
 
-/* Failures on the branches and in nights; not those of pull requests, backfill, or hunts, which seek them. */
-#define COUNTED_FAILURES                                                                              \
-    "signatures s JOIN failures f ON f.signature_id = s.id LEFT JOIN reports r ON r.id = f.report_id" \
-    " LEFT JOIN observations o ON o.id = f.observation_id LEFT JOIN hunts h ON h.id = o.hunt_id"      \
-    " WHERE s.cluster_id IN (SELECT cluster_id FROM signatures WHERE last_seen >= ?2)"                \
-    " AND (NOT r.pull_request OR h.origin = 'nightly')"
+/* Each cluster's failures on the branches, from a time on, where a condition holds. */
+#define COUNTS(from, condition)                                                                       \
+    "(SELECT s.cluster_id, sum(n) AS failures FROM (SELECT signature_id, count(*) AS n FROM failures" \
+    " INDEXED BY failures_on_branches WHERE on_branch AND created_at >= " from " AND " condition      \
+    " GROUP BY 1)"                                                                                    \
+    " JOIN signatures s ON s.id = signature_id GROUP BY 1)"
 
 static json_t *new_clusters(struct db *db, const char *project, int64_t since)
 {
-    return db_rows(db,
-                   WITH_CLUSTER("failures",
-                                "SELECT s.cluster_id, count(*) AS failures FROM " COUNTED_FAILURES
-                                " GROUP BY 1 HAVING min(f.created_at) >= ?2") " ORDER BY failures DESC",
-                   project, since);
+    return db_rows(
+        db,
+        WITH_CLUSTER(
+            "failures",
+            "SELECT * FROM " COUNTS(
+                "?2",
+                "1") " recent WHERE NOT EXISTS"
+                     " (SELECT 1 FROM signatures s JOIN failures f INDEXED BY failures_by_signature"
+                     "  ON f.signature_id = s.id WHERE s.cluster_id = recent.cluster_id"
+                     "  AND s.first_seen < ?2 AND f.on_branch AND f.created_at < ?2)") " ORDER BY failures DESC",
+        project, since);
 }
 
 /* How much testing there was, so that a busy day does not look like a bad one: reports, and nights' runs. */
@@ -52,14 +58,20 @@ static bool is_worse(json_t *row, const json_t *exposures)
 static json_t *worse_clusters(struct db *db, const char *project, int64_t since)
 {
     int64_t start = since - BASELINE_PERIODS * (time(NULL) - since);
-    json_t *rows =
-        db_rows(db,
-                WITH_CLUSTER(
-                    "failures, failures_before",
-                    "SELECT s.cluster_id, sum(f.created_at >= ?2) AS failures,"
-                    " sum(f.created_at BETWEEN ?3 AND ?2 - 1) AS failures_before FROM " COUNTED_FAILURES
-                    " GROUP BY 1 HAVING min(f.created_at) < ?2") " AND failures >= ?4 ORDER BY failures DESC",
-                project, since, start, LEAST_WORSE_FAILURES);
+    json_t *rows = db_rows(
+        db,
+        WITH_CLUSTER(
+            "failures, failures_before",
+            "WITH recent AS MATERIALIZED (SELECT * FROM " COUNTS(
+                "?2",
+                "1") " WHERE failures >= ?4),"
+                     " earlier AS MATERIALIZED " COUNTS(
+                         "?3",
+                         "created_at < ?2 AND +signature_id IN"
+                         " (SELECT id FROM recent JOIN signatures USING (cluster_id))") " SELECT cluster_id, recent.failures, coalesce(earlier.failures, 0) AS failures_before"
+                                                                                        " FROM recent LEFT JOIN earlier USING (cluster_id) WHERE EXISTS"
+                                                                                        " (SELECT 1 FROM signatures WHERE cluster_id = recent.cluster_id AND first_seen < ?2)") " ORDER BY failures DESC",
+        project, since, start, LEAST_WORSE_FAILURES);
     json_t *worse = json_array(), *shares = json_object();
     JSON_EACH (row, rows) {
         const char *name = json_get_text(row, "project", "");

@@ -111,6 +111,7 @@ CREATE TABLE failures (
     platform TEXT,
     arch TEXT,
     stress TEXT NOT NULL, -- JSON
+    on_branch INTEGER NOT NULL DEFAULT 1, -- in CI or a night; not in a pull request, nor in a hunt, which seeks it
     created_at INTEGER NOT NULL,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;

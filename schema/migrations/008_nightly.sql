@@ -25,3 +25,7 @@ CREATE TABLE night_cells (
 CREATE INDEX night_cells_by_night ON night_cells (night_id);
 CREATE INDEX night_cells_by_hunt ON night_cells (hunt_id);
 CREATE INDEX night_cells_alike ON night_cells (test, platform, scenario, night_id);
+
+-- For the digest.
+CREATE INDEX failures_on_branches ON failures (created_at, signature_id, on_branch) WHERE on_branch;
+CREATE INDEX reports_on_branches ON reports (project_id, created_at, pull_request) WHERE NOT pull_request;

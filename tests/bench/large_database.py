@@ -114,8 +114,8 @@ def add_hunts(db):
                'worker', 'host', 4, iif(n < 8, 'measure', 'bisect'), '[]', '{{"variant":{{"seed":1}}}}',
                'ran', 20, 20 - n % 2, 60, 5, 0
         FROM hunts CROSS JOIN steps;
-        INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at)
-        SELECT hunt_id, hunt_id, id, 1, platform, '[]', created_at FROM observations WHERE passes < runs;
+        INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at, on_branch)
+        SELECT hunt_id, hunt_id, id, 1, platform, '[]', created_at, 0 FROM observations WHERE passes < runs;
         UPDATE signatures SET rerun_failures = {OBSERVATIONS_PER_HUNT // 2} WHERE id <= {HUNTS};
         INSERT INTO issues (cluster_id, tracker, origin, state, number, url)
         SELECT cluster_id, 'tracker', 'filed', iif(id % 3, 'open', 'fixed'), id, 'https://git.example/issues/' || id
