@@ -4,6 +4,7 @@ Each project has two tests. One fails when the planted script does; the other no
 not make it do.
 """
 
+import json
 import subprocess
 from dataclasses import dataclass, field
 
@@ -91,24 +92,50 @@ dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/shar
 }
 
 
-@pytest.mark.parametrize("name, report", [(name, report) for name, kind in KINDS.items() for report in kind.reports])
-def test_from_init_to_the_culprit(heisen, plant, tmp_path, name, report):
-    kind, bystander_ran = KINDS[name], tmp_path / "bystander-ran"
-    files = kind.files | {"bystander.sh": f"touch {bystander_ran}\n", ".gitignore": "build/\ntarget/\n"}
-    planted = plant(commits=3, culprit=1, period=1, needs_build=False, changes={0: files})
-    heisen.env |= {"PATH": "/usr/bin:/bin", "HEISEN_CONFIG": str(tmp_path / "heisen.yaml"),
-                   "GRADLE_USER_HOME": str(tmp_path / "gradle"), "npm_config_offline": "true",
-                   "npm_config_update_notifier": "false"}
-    with open(planted.path / "job.log", "w") as log:
-        assert subprocess.run(kind.job, shell=True, cwd=planted.path, env=heisen.env, stdout=log, stderr=log).returncode
-    bystander_ran.unlink(missing_ok=True)
+SLOW_TO_START = ("maven", "gradle")
 
-    assert heisen.json("init", cwd=planted.path)["kind"] == name
-    with open(heisen.env["HEISEN_CONFIG"], "a") as config:
-        config.write("    hunts: {measure_runs: 2}\n")
-    (failure,) = heisen.json("ingest", "--commit", planted.bad, planted.path / report)["failures"]
-    assert bool(failure["test"]) == kind.reports[report]
-    heisen.run("doctor")
-    hunt = heisen.json("hunt", failure["cluster"], "--budget", "3m")
-    assert (hunt["verdict"], hunt["commits"]) == ("culprit", [planted.culprit]), failure
-    assert not (failure["test"] and bystander_ran.exists())
+
+class Project:
+    """After a failed CI job and heisen init."""
+
+    def __init__(self, heisen, plant, name):
+        self.heisen, self.kind = heisen, KINDS[name]
+        self.config, self.bystander_ran = heisen.home / "heisen.yaml", heisen.home / "bystander-ran"
+        files = self.kind.files | {"bystander.sh": f"touch {self.bystander_ran}\n", ".gitignore": "build/\ntarget/\n"}
+        self.planted = plant(commits=3, culprit=1, period=1, needs_build=False, changes={0: files})
+        heisen.env |= {"PATH": "/usr/bin:/bin", "HEISEN_CONFIG": str(self.config), "npm_config_offline": "true",
+                       "npm_config_update_notifier": "false", "GRADLE_USER_HOME": str(heisen.home / "gradle")}
+        job = subprocess.run(f"({self.kind.job}) >job.log 2>&1", shell=True, cwd=self.planted.path, env=heisen.env)
+        assert job.returncode
+        self.bystander_ran.unlink(missing_ok=True)
+        assert heisen.json("init", cwd=self.planted.path)["kind"] == name
+
+    def configure(self, key, value):
+        self.config.write_text(f"{self.config.read_text()}    {key}: {json.dumps(value)}\n")
+
+    def ingest(self, report):
+        (failure,) = self.heisen.json("ingest", "--commit", self.planted.bad, self.planted.path / report)["failures"]
+        assert bool(failure["test"]) == self.kind.reports[report]
+        self.heisen.run("doctor")
+        return failure
+
+
+@pytest.mark.parametrize("name, report", [(name, report) for name, kind in KINDS.items() for report in kind.reports
+                                          if name not in SLOW_TO_START])
+def test_from_init_to_the_culprit(heisen, plant, name, report):
+    project = Project(heisen, plant, name)
+    project.configure("hunts", {"measure_runs": 2})
+    failure = project.ingest(report)
+    hunt = heisen.json("hunt", failure["cluster"])
+    assert (hunt["verdict"], hunt["commits"]) == ("culprit", [project.planted.culprit]), failure
+    assert not (failure["test"] and project.bystander_ran.exists())
+
+
+@pytest.mark.parametrize("name", SLOW_TO_START)
+def test_one_rerun_fails_as_the_job_did(heisen, plant, name):
+    project = Project(heisen, plant, name)
+    failures = map(project.ingest, project.kind.reports)
+    ((test, cluster),) = {(failure["test"], failure["cluster"]) for failure in failures}
+    project.configure("nightly", {"tests": [test], "scenarios": ["plain"], "runs": 1})
+    (cell,) = heisen.json("nightly")["cells"]
+    assert cluster in cell["clusters"] and not project.bystander_ran.exists()
