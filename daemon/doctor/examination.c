@@ -11,7 +11,7 @@ void examination_add(struct examination *exam, enum finding_level level, const c
     va_start(args, fmt);
     char *text = g_strdup_vprintf(fmt, args);
     va_end(args);
-    char *clean = redact_secrets(text);
+    char *clean = g_strdelimit(redact_secrets(text), "\n", ' ');
     json_array_append_new(exam->findings, json_pack("{s:s?,s:s,s:s,s:o,s:o}", "project", exam->name,
                                                     "subject", exam->subject, "level", levels[level], "text",
                                                     json_text(clean), "mend", json_text(mend)));
