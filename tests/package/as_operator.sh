@@ -71,5 +71,5 @@ echo "night: $(unit heisen-nightly@ default)"
 
 kill "$worker" && wait "$worker"
 kill "$daemon" && wait "$daemon"
-echo "purge: $(dpkg --purge heisen heisen-worker 2>&1 | grep database)"
+echo "purge: $(dpkg --purge heisen heisen-worker 2>&1 | grep "database is")"
 echo "left: $(find /etc/heisen /var/cache/heisen* /var/lib/heisen/heisen.db -prune 2>/dev/null)"
