@@ -1,10 +1,12 @@
 """Past a limit comes a refusal that says so. tests/faults has the crowds."""
 
+import ssl
 import subprocess
 
 import pytest
 from support.planted import FAILURE
 from support.sockets import HEALTHZ, connect, post_head, read_reply
+from test_access import certificate  # noqa: F401
 
 MIB = 1 << 20
 LARGE_LOG = b"all is well on this line\n" * 4000 + FAILURE.encode() + b"\n"
@@ -63,6 +65,15 @@ def test_one_connection_carries_requests_of_every_shape(heisen, daemon):
         client.sendall(HEALTHZ * 200 + counted(5) + chunked(6, LARGE_LOG) + counted(7) + last)
         assert client.makefile("rb").read().count(b"HTTP/1.1 200 ") == 204
     assert heisen.sql("SELECT count(*) FROM failures") == [(7,)]
+
+
+def test_the_same_holds_over_tls(heisen, certificate):  # noqa: F811
+    daemon = heisen.serve({"tls": {"certificate": "cert.pem", "key": "key.pem"}})
+    context = ssl.create_default_context(cafile=certificate)
+    for token, size, status in [(daemon.admin, MIB, 200), ("hsn_wrong", MIB, 401), (daemon.admin, 9 * MIB, 413)]:
+        with context.wrap_socket(connect(daemon), server_hostname="127.0.0.1") as client:
+            client.sendall(post_head(token, size) + LARGE_LOG.rjust(size, b"\n"))
+            assert read_reply(client)[0] == status
 
 
 def test_nesting_is_bounded(daemon):

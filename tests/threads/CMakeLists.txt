@@ -1,4 +1,7 @@
 if(NOT HEISEN_SANITIZE STREQUAL "thread")
+  # So that the linter knows how they compile.
+  add_library(thread_checks OBJECT glib_order.c planted_race.c)
+  target_link_libraries(thread_checks PRIVATE base)
   return()
 endif()
 
