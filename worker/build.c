@@ -19,7 +19,7 @@ static void enter(struct job *job, const char *checkout)
 static int judge_failure(struct job *job, const struct outcome *outcome, struct error *err)
 {
     char *output = runner_output(job->slot->runner);
-    if (fault_check_failure(job, outcome, output, err) == 0) {
+    if (fault_check_build(job, outcome, output, err) == 0) {
         runner_explain(job->slot->runner, err);
         job_untestable(job);
     }

@@ -55,16 +55,41 @@ int fault_check_space(const struct job *job, struct error *err)
     return check_disks(job, FULL_BYTES, err);
 }
 
-int fault_check_failure(const struct job *job, const struct outcome *outcome, const char *output,
-                        struct error *err)
+static int check_kill(const struct job *job, int signal, struct error *err)
 {
-    int signal = outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
-    if (outcome->was_terminated)
-        signal = SIGTERM;
     if (signal == SIGKILL || signal == SIGTERM)
         return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
     if (count_oom_kills() != job->oom_kills)
         return error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process");
+    return 0;
+}
+
+static int check_room(const struct job *job, const char *output, struct error *err)
+{
     return check_disks(job, strcasestr(output, "No space left on device") ? NEARLY_FULL_BYTES : FULL_BYTES,
                        err);
+}
+
+/* Also one that a shell reports, as its exit code. */
+static int any_signal(const struct outcome *outcome)
+{
+    if (outcome->was_terminated)
+        return SIGTERM;
+    return outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
+}
+
+int fault_check_build(const struct job *job, const struct outcome *outcome, const char *output,
+                      struct error *err)
+{
+    return check_kill(job, any_signal(outcome), err) < 0 ? -1 : check_room(job, output, err);
+}
+
+int fault_check_run(const struct job *job, const struct outcome *outcome, const char *output,
+                    struct error *err)
+{
+    /* A test may exit with 137 or 143 of its own accord, but a launcher has only that way to tell of a signal. */
+    int signal = outcome->was_terminated || job->launcher ? any_signal(outcome) : outcome->signal;
+    /* On a person's own machine there is no other host to ask, and being killed may be the very failure. */
+    bool counts_kills = job->slot->workshop->options.embedded && !outcome->was_terminated;
+    return !counts_kills && check_kill(job, signal, err) < 0 ? -1 : check_room(job, output, err);
 }

@@ -8,5 +8,7 @@ void fault_watch(struct job *job);
 /* Whether the job's disks are full, so that even a pass means nothing. */
 int fault_check_space(const struct job *job, struct error *err);
 /* For a build or a run that failed. */
-int fault_check_failure(const struct job *job, const struct outcome *outcome, const char *output,
-                        struct error *err);
+int fault_check_build(const struct job *job, const struct outcome *outcome, const char *output,
+                      struct error *err);
+int fault_check_run(const struct job *job, const struct outcome *outcome, const char *output,
+                    struct error *err);

@@ -21,6 +21,17 @@ struct receipt {
     struct runs runs;
 };
 
+static bool is_fault(const struct receipt *receipt)
+{
+    return strcmp(receipt->status, "host-fault") == 0 || strcmp(receipt->status, "refused") == 0;
+}
+
+/* A fault of the host ends a job, but does not spoil the runs before it. */
+static bool has_sound_runs(const struct receipt *receipt)
+{
+    return strcmp(receipt->status, "done") == 0 || strcmp(receipt->status, "host-fault") == 0;
+}
+
 static json_t *find_job(struct db *db, int64_t job_id, const char *secret)
 {
     return db_row(
@@ -62,9 +73,7 @@ static int64_t add_observation(struct db *db, const struct receipt *receipt, int
     int64_t matches = json_object_get(json_object_get(receipt->job, "spec"), "match") ? 0 : -1;
     for (guint i = 0; i < runs->failed->len; i++)
         matches += g_array_index(runs->failed, struct failed_run, i).matches;
-    const char *status = runs->no_test_ran                      ? "absent"
-                         : strcmp(receipt->status, "done") == 0 ? "ran"
-                                                                : receipt->status;
+    const char *status = runs->no_test_ran ? "absent" : has_sound_runs(receipt) ? "ran" : receipt->status;
     return db_insert(
         db,
         "INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, phase,"
@@ -178,12 +187,13 @@ static void store_measurement(struct db *db, struct store *store, const struct r
         add_failures(db, receipt, observation_id);
         add_files(db, receipt, observation_id);
     }
-    if (json_is_object(outputs))
+    if (json_is_object(outputs) && !is_fault(receipt))
         outputs_record(db, store, receipt->job, outputs);
     else if (!done && strcmp(json_get_text(receipt->job, "kind", ""), "build") == 0)
         fail_waiting_jobs(db, receipt);
     db_exec(db, "DELETE FROM jobs WHERE id = ?", id);
-    fleet_note_fault(db, json_get_text(receipt->job, "worker", ""), NULL);
+    fleet_note_fault(db, json_get_text(receipt->job, "worker", ""),
+                     is_fault(receipt) ? receipt->message : NULL);
 }
 
 /* It says nothing about the commit, so the job waits for another try. */
@@ -215,7 +225,7 @@ static int store_receipt(bool *counted, struct app *app, struct receipt *receipt
         fleet_set_builds(db, json_get_text(receipt->job, "worker", ""),
                          json_object_get(receipt->result, "builds"));
         charge(db, receipt);
-        if (strcmp(receipt->status, "host-fault") == 0 || strcmp(receipt->status, "refused") == 0)
+        if (is_fault(receipt) && !receipt->runs.total)
             store_fault(db, app->store, receipt);
         else
             store_measurement(db, app->store, receipt);
@@ -257,8 +267,8 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     }
     receipt.job = json_copy(job);
     receipt.message = clean_message(message);
-    runs_read(&receipt.runs, strcmp(receipt.status, "done") == 0 ? result : NULL,
-              json_object_get(job, "spec"), config_rules(config));
+    runs_read(&receipt.runs, has_sound_runs(&receipt) ? result : NULL, json_object_get(job, "spec"),
+              config_rules(config));
     rc = store_receipt(counted, app, &receipt, err);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);

@@ -122,12 +122,21 @@ def test_a_fault_counts_as_nothing_and_the_next_try_is_for_a_sound_worker(heisen
     broken, sound = Puppet(daemon, "broken"), Puppet(daemon, "sound")
     daemon.report(FAILURE)
     job = broken.take()
-    broken.finish(job, status="host-fault", message="no space left on device")
+    broken.finish(job, status="host-fault", message="no space left on device", passes=0)
     assert "no space left on device" in heisen.run("workers").stdout
     heisen.sql("UPDATE workers SET rest_until_ms = 0")
     assert broken.ask() is None
     assert sound.take()["id"] == job["id"]
     assert heisen.sql("SELECT count(*) FROM observations") == [(0,)]
+
+
+def test_runs_before_a_fault_are_kept(heisen, plant):
+    daemon = serve(heisen, plant())
+    worker = Puppet(daemon, "failing")
+    daemon.report(FAILURE)
+    worker.finish(worker.take(), status="host-fault", message="no space left on device", passes=7)
+    assert heisen.sql("SELECT status, passes FROM observations") == [("ran", 7)]
+    assert "no space left on device" in heisen.run("workers").stdout
 
 
 def test_a_broken_worker_cannot_spoil_a_hunt(heisen, plant):

@@ -77,12 +77,16 @@ static void each_ending_is_told_apart(void **state)
 static void a_process_killed_from_outside_is_no_failure(void **state)
 {
     struct rig *rig = *state;
-    const char *deaths[] = {"kill -KILL $$", "kill -TERM $$", "trap 'exit 1' TERM; kill -TERM $PPID $$",
-                            "sh -c 'kill -KILL $$'; true"};
+    const char *deaths[] = {"kill -KILL $$", "kill -TERM $$", "trap 'exit 1' TERM; kill -TERM $PPID $$"};
+    const char *commit = rig_commit(rig, "touch file");
     for (size_t i = 0; i < G_N_ELEMENTS(deaths); i++)
-        assert_int_equal(json_array_size(failures_of(rig_do(rig, job(rig, deaths[i], NULL), "host-fault"))),
-                         0);
-    rig_do(rig, job(rig, "true", "{`build`: {`key`: `killed`, `command`: `kill -KILL $$`}}"), "host-fault");
+        assert_int_equal(
+            json_array_size(failures_of(rig_do(rig, rig_job(rig, commit, deaths[i], NULL), "host-fault"))),
+            0);
+    rig_do(rig, rig_job(rig, commit, "true", "{`build`: {`key`: `killed`, `command`: `kill -KILL $$`}}"),
+           "host-fault");
+    assert_int_equal(
+        json_array_size(failures_of(rig_do(rig, rig_job(rig, commit, "exit 137", NULL), "done"))), 1);
 }
 
 static void nothing_outlives_a_run(void **state)
