@@ -39,6 +39,40 @@ static void await_row(struct app *app, const char *sql, const json_t *argument, 
     }
 }
 
+/* Free with g_free(). */
+static char *worker_name(int64_t local_hunt)
+{
+    return g_strdup_printf("command-%" G_GINT64_FORMAT, local_hunt);
+}
+
+static void clear_up(struct db *db, int64_t local_hunt)
+{
+    char *name = worker_name(local_hunt);
+    fleet_remove(db, name);
+    hunt_end(db, local_hunt, "cancelled", NULL);
+    db_exec(db, "DELETE FROM jobs WHERE hunt_id = ?", local_hunt);
+    g_free(name);
+}
+
+int engine_clear_abandoned(struct store *store, struct error *err)
+{
+    struct db *db = store_read(store);
+    json_t *ids = db_column(db, "SELECT id FROM hunts INDEXED BY hunts_in_turn"
+                                " WHERE state = 'running' AND origin = 'local'");
+    int rc = store_end(store, db, 0, err);
+    JSON_EACH (id, ids) {
+        if (rc < 0 || owner_exists(store, json_integer_value(id)))
+            continue;
+        db = store_write(store);
+        /* Its command may have been given again meanwhile, and claims it before it writes. */
+        if (!owner_exists(store, json_integer_value(id)))
+            clear_up(db, json_integer_value(id));
+        rc = store_end(store, db, 0, err);
+    }
+    json_decref(ids);
+    return rc;
+}
+
 static int start_parts(struct engine *engine, int slots, struct error *err)
 {
     engine->options = (struct worker_options){
@@ -64,8 +98,7 @@ static int engine_start(struct engine **out, struct app *app, int64_t local_hunt
     if (owner_claim(&claim, app->store, local_hunt ? local_hunt : OWNER_FLEET, err) < 0)
         return -1;
     struct engine *engine = g_new(struct engine, 1);
-    *engine = (struct engine){app, app_config(app), local_hunt, claim,
-                              g_strdup_printf("command-%" G_GINT64_FORMAT, local_hunt)};
+    *engine = (struct engine){app, app_config(app), local_hunt, claim, worker_name(local_hunt)};
 
     /* Whatever is left of a worker, of jobs or of pools belonged to a process that was killed. */
     struct db *db = store_write(app->store);
@@ -115,9 +148,7 @@ void engine_stop(struct engine *engine)
     /* If this fails, the next start clears up. */
     struct error ignored;
     struct db *db = store_write(engine->app->store);
-    fleet_remove(db, engine->name);
-    hunt_end(db, engine->local_hunt, "cancelled", NULL);
-    db_exec(db, "DELETE FROM jobs WHERE hunt_id = ?", engine->local_hunt);
+    clear_up(db, engine->local_hunt);
     store_end(engine->app->store, db, 0, &ignored);
     close(engine->claim);
     config_unref(engine->config);

@@ -14,3 +14,6 @@ int engine_start_fleet(struct engine **out, struct app *app, int slots, struct e
 void engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms);
 /* A local hunt that is still running is cancelled, and keeps what it measured. Accepts NULL. */
 void engine_stop(struct engine *engine);
+
+/* Cancels the local hunts whose commands were killed. */
+int engine_clear_abandoned(struct store *store, struct error *err);

@@ -1,3 +1,4 @@
+#include "daemon/hunts/engine.h"
 #include "daemon/reports/uploads.h"
 #include "daemon/retention/retention.h"
 #include "daemon/service.h"
@@ -9,7 +10,7 @@ static int tidy(void *data, const atomic_bool *stopping, struct error *err)
 {
     struct app *app = data;
     upload_sweep(app->store);
-    int rc = retention_apply(app, stopping, err);
+    int rc = engine_clear_abandoned(app->store, err) < 0 ? -1 : retention_apply(app, stopping, err);
     store_checkpoint(app->store);
     return rc;
 }
