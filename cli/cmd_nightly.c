@@ -67,14 +67,13 @@ static int await_night(json_t **night, struct cli *cli, struct error *err)
         return -1;
     struct ticker *ticker =
         engine ? ticker_start("nightly", NIGHTS_INTERVAL_MS, NULL, nights_advance, cli->app) : NULL;
-    char id[24];
-    g_snprintf(id, sizeof id, "%" PRId64, json_get_int(*night, "id", 0));
+    int64_t id = json_get_int(*night, "id", 0);
     int rc = 0;
     while (rc == 0 && strcmp(json_get_text(*night, "state", ""), "running") == 0) {
         g_usleep(NIGHTS_INTERVAL_MS * 1000);
         g_clear_pointer(night, json_decref);
-        rc = follow_interrupted() ? error_set(err, ERR_INPUT, "no longer waiting for night %s", id)
-                                  : cli_call(night, cli, "GET", "/api/v1/nightly/%s", id, NULL, err);
+        rc = follow_interrupted() ? error_set(err, ERR_INPUT, "no longer waiting for night %" PRId64, id)
+                                  : follow_get(night, cli, "/api/v1/nightly/%s", id, err);
     }
     ticker_stop(ticker);
     engine_stop(engine);

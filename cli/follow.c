@@ -12,6 +12,7 @@
 
 /* A log gets a line for each phase, and now and then one more. */
 enum { REFRESH_MS = 200, REFRESHES_PER_LOG_LINE = 50 };
+enum { RESTART_PATIENCE_S = 600 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -47,7 +48,7 @@ static char *progress_line(const json_t *hunt)
         g_free(left);
     }
     const json_t *suspect = json_array_get(json_object_get(hunt, "suspects"), 0);
-    if (suspect && json_get_int(hunt, "searched", 0) > 2) {
+    if (suspect && json_get_bool(hunt, "remaining") && json_get_int(hunt, "searched", 0) > 2) {
         char *share = wording_percent(json_get_real(suspect, "probability", 0));
         g_string_append_printf(line, "; %" PRId64 " suspects, led by %.8s (%s)",
                                json_get_int(hunt, "remaining", 0), json_get_text(suspect, "commit", ""),
@@ -76,6 +77,22 @@ static void show_progress(const json_t *hunt, const json_t *previous, int64_t re
     g_free(line);
 }
 
+int follow_get(json_t **reply, struct cli *cli, const char *path, int64_t id, struct error *err)
+{
+    char text[24];
+    g_snprintf(text, sizeof text, "%" PRId64, id);
+    int64_t deadline_us = g_get_monotonic_time() + (int64_t)RESTART_PATIENCE_S * G_USEC_PER_SEC;
+    for (bool told = false; cli_call(reply, cli, "GET", path, text, NULL, err) < 0; told = true) {
+        if (err->code != ERR_TRANSIENT || interrupted || g_get_monotonic_time() > deadline_us)
+            return -1;
+        erase_progress();
+        if (!told)
+            print_to(stderr, INK_DIM, "waiting for the daemon: %s\n", err->message);
+        g_usleep(REFRESH_MS * 1000);
+    }
+    return 0;
+}
+
 static int look(json_t **hunt, struct cli *cli, struct engine *engine, int64_t id, struct error *err)
 {
     if (engine) {
@@ -84,10 +101,8 @@ static int look(json_t **hunt, struct cli *cli, struct engine *engine, int64_t i
         *hunt = hunt_view(db, id, NULL);
         return store_end(cli->app->store, db, 0, err);
     }
-    char text[24];
-    g_snprintf(text, sizeof text, "%" PRId64, id);
     g_usleep(REFRESH_MS * 1000);
-    return cli_call(hunt, cli, "GET", "/api/v1/hunts/%s", text, NULL, err);
+    return follow_get(hunt, cli, "/api/v1/hunts/%s", id, err);
 }
 
 /* 1 if the hunt is still worth watching. */

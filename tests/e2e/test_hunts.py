@@ -80,3 +80,15 @@ def test_files_that_a_failed_run_leaves_come_back(heisen, plant):
     file = daemon.wait_for_hunts(daemon.report(FAILURE))["hunts"][0]["files"][0]
     assert (file["name"], file["size"]) == ("core.1", 7)
     assert heisen.json("fetch", file["id"], env=daemon.client_env) == {"base64": "bWVtb3J5/w=="}
+
+
+def test_following_a_hunt_rides_out_a_restart(heisen, plant):
+    planted = plant()
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})
+    following = heisen.start("heisen", "hunt", daemon.report(FAILURE), env=daemon.client_env)
+    following.wait_for_output("no worker serves")
+    daemon.process.kill()
+    following.wait_for_output("waiting for the daemon")
+    daemon.start()
+    daemon.worker("one")
+    following.wait_for_output(planted.culprit)
