@@ -56,8 +56,10 @@ static struct plan_probe next_probe(const struct tally *sides, const struct cont
                                     const struct inquiry *inquiry)
 {
     const struct tally *usual = &sides[CONTRAST_USUAL], *changed = &sides[CONTRAST_CHANGED];
+    /* Against runs alone, the usual side must fill every slot, or it would be alone as well. */
+    int64_t usual_pending = contrast->probes[CONTRAST_CHANGED].alone ? 0 : usual->pending;
     bool lopsided = (double)(tally_runs(changed) + changed->pending) >
-                    MOST_IMBALANCE * (double)(tally_runs(usual) + usual->pending);
+                    MOST_IMBALANCE * (double)(tally_runs(usual) + usual_pending);
     struct plan_probe probe = contrast->probes[lopsided ? CONTRAST_USUAL : CONTRAST_CHANGED];
     double runs = BATCH_HITS * (double)(tally_runs(usual) + 1) / (double)(usual->hits + 1);
     if (probe.alone)

@@ -67,7 +67,7 @@ bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe 
     const struct plan_variant *tried = &probe->variant;
     return tried->scenario == variant->scenario && tried->dropped == variant->dropped &&
            tried->switches == variant->switches && tried->neighbours == variant->neighbours &&
-           tried->knob == variant->knob &&
+           tried->apart == variant->apart && tried->knob == variant->knob &&
            (tried->knob == PLAN_NONE ||
             (tried->knob_low == variant->knob_low && tried->knob_high == variant->knob_high)) &&
            replayed_seed(inquiry, probe) == variant->seed;
@@ -76,11 +76,11 @@ bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe 
 bool inquiry_matches(const struct inquiry *inquiry, const struct plan_probe *probe,
                      const struct plan_variant *variant)
 {
-    return !probe->alone && inquiry_has_variant(inquiry, probe, variant);
+    return probe->alone == variant->apart && inquiry_has_variant(inquiry, probe, variant);
 }
 
-struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
-                           unsigned phases)
+static struct tally tally_of(const struct inquiry *inquiry, int32_t commit,
+                             const struct plan_variant *variant, unsigned phases, bool alone)
 {
     const struct plan_evidence *evidence = inquiry->evidence;
     struct tally tally = {0};
@@ -88,8 +88,8 @@ struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const 
         bool done = i < evidence->trial_count;
         const struct plan_probe *probe =
             done ? &evidence->trials[i].probe : &evidence->in_flight[i - evidence->trial_count];
-        if (probe->commit != commit || !(phases >> probe->phase & 1) ||
-            !inquiry_matches(inquiry, probe, variant))
+        if (probe->commit != commit || !(phases >> probe->phase & 1) || probe->alone != alone ||
+            !inquiry_has_variant(inquiry, probe, variant))
             continue;
         if (done)
             tally_add(&tally, &evidence->trials[i]);
@@ -97,6 +97,30 @@ struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const 
             tally.pending += probe->runs;
     }
     return tally;
+}
+
+struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
+                           unsigned phases)
+{
+    return tally_of(inquiry, commit, variant, phases, variant->apart);
+}
+
+struct tally inquiry_tally_alone(const struct inquiry *inquiry, int32_t commit,
+                                 const struct plan_variant *variant, unsigned phases)
+{
+    return tally_of(inquiry, commit, variant, phases, true);
+}
+
+int32_t inquiry_seen_at(const struct inquiry *inquiry)
+{
+    int32_t newest = PLAN_NONE;
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++) {
+        const struct plan_trial *trial = &inquiry->evidence->trials[i];
+        if (trial->hits > 0 && newest != inquiry->failing_end &&
+            (trial->probe.commit > newest || trial->probe.commit == inquiry->failing_end))
+            newest = trial->probe.commit;
+    }
+    return newest == PLAN_NONE ? inquiry->failing_end : newest;
 }
 
 bool inquiry_is_built(const struct inquiry *inquiry, const struct plan_probe *probe)
@@ -141,6 +165,7 @@ struct plan_probe probe_of(enum plan_phase phase, int32_t commit, const struct p
                                .variant = *variant,
                                .runs = runs,
                                .stop_at_failure = true,
+                               .alone = variant->apart,
                                .host = PLAN_NONE};
 }
 

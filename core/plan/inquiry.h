@@ -41,8 +41,13 @@ bool inquiry_matches(const struct inquiry *inquiry, const struct plan_probe *pro
 /* The trials and jobs in flight of a commit and variant, in the phases whose bits are set. */
 struct tally inquiry_tally(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
                            unsigned phases);
+/* The same, of the jobs that were asked to run alone. */
+struct tally inquiry_tally_alone(const struct inquiry *inquiry, int32_t commit,
+                                 const struct plan_variant *variant, unsigned phases);
 static const unsigned ALL_PHASES = ~0U;
 
+/* The failing end, unless it has not hit and another commit has: then the newest of those. */
+int32_t inquiry_seen_at(const struct inquiry *inquiry);
 bool inquiry_is_built(const struct inquiry *inquiry, const struct plan_probe *probe);
 /* Machine time spent so far. */
 double inquiry_seconds_spent(const struct inquiry *inquiry);

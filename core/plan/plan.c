@@ -156,19 +156,24 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
     if (!reproduce(planner, inquiry))
         return false;
     const struct plan_variant variant = belief->best;
+    if (only_measures(problem) && !problem->only_samples)
+        return artefact_measure(inquiry, &variant, problem->measure_runs) &&
+               artefact_measure_apart(inquiry, problem->measure_runs);
     if (only_measures(problem) || belief->verdict == VERDICT_NOT_REPRODUCED)
         return measure(inquiry, &variant, problem->measure_runs);
     switch (problem->goal) {
     case GOAL_REPRODUCE:
         return artefact_check_hosts(inquiry, &variant) && minimise_if_asked(planner, inquiry) &&
-               measure_with_baseline(inquiry, &belief->best) && artefact_check_alone(inquiry, &variant);
+               measure_with_baseline(inquiry, &belief->best) && artefact_check_alone(inquiry, &variant) &&
+               artefact_measure_apart(inquiry, problem->measure_runs);
     case GOAL_CULPRIT:
         return find_commit(planner, inquiry, &variant) && minimise_if_asked(planner, inquiry) &&
                measure(inquiry, &belief->best, problem->measure_runs);
     case GOAL_FIX:
         return verify_new_end(inquiry, &variant) && find_commit(planner, inquiry, &variant);
     case GOAL_VERIFY:
-        return verify_new_end(inquiry, &variant) && verify(inquiry, &variant);
+        return artefact_check_alone(inquiry, &variant) && verify_new_end(inquiry, &variant) &&
+               verify(inquiry, &variant);
     }
     g_assert_not_reached();
 }
@@ -200,5 +205,6 @@ void planner_step(struct plan_step *out, struct planner *planner, const struct p
         bisect_describe(&planner->bisection, &inquiry, &out->belief.best);
     if (out->action == PLAN_FINISH)
         out->belief.seconds_to_go = 0;
+    out->belief.seen_at = inquiry_seen_at(&inquiry);
     name_seed(&inquiry);
 }

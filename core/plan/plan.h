@@ -49,6 +49,7 @@ struct plan_problem {
     int knob_count;
     bool has_neighbours; /* the test can also be run among the tests that ran beside it in CI */
     bool minimise;
+    bool only_samples;    /* the runs look for failures, and whether heisen makes them is for a later hunt */
     int64_t measure_runs; /* size of the fixed batch that gives the rate to show; 0 for none */
     uint32_t seed;
 };
@@ -62,6 +63,7 @@ struct plan_variant {
     uint64_t knob_low, knob_high;
     uint32_t seed; /* of a seeded scenario */
     bool neighbours;
+    bool apart; /* every run is alone, for a rate that heisen's other runs have no part in */
 };
 
 enum plan_phase {
@@ -148,7 +150,9 @@ struct plan_belief {
     bool since_added;               /* the test has failed for as long as it has existed */
     bool exposed;                   /* the culprit's parent can fail too */
     bool only_in_parallel;          /* it does not fail without heisen's other runs beside it */
-    int only_host;                  /* for VERDICT_ONE_HOST */
+    bool untried_alone;             /* every hit came beside other runs, and too few ran alone to tell */
+    int32_t seen_at;      /* the commit to reproduce it at: the failing end, unless only others have hit */
+    int only_host;        /* for VERDICT_ONE_HOST */
     bool any_seed;        /* the best variant draws a fresh seed for each job; best.seed is one that hit */
     double seconds_to_go; /* a guess, in machine time; negative for none */
 };

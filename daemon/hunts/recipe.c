@@ -122,15 +122,34 @@ static void add_pairs(GString *line, const char *option, json_t *pairs, const js
     g_free(text);
 }
 
+/* A shell line of plain words needs no shell, unless it starts with one of the shell's own. */
+static bool needs_no_shell(const char *line)
+{
+    return g_regex_match_simple("^(?!(\\.|cd|command|eval|exec|exit|export|set|source|time|ulimit)( |\\z))"
+                                "[\\w./][-\\w./]*( [-\\w+=.,:/@%]+)*\\z",
+                                line, 0, 0);
+}
+
+static void add_test(GString *line, const json_t *argv)
+{
+    char **words = json_to_strv(argv);
+    if (g_strv_length(words) > 2 && strcmp(words[0], "sh") == 0 && strcmp(words[1], "-c") == 0 &&
+        needs_no_shell(words[2]))
+        g_string_append_printf(line, " %s", words[2]);
+    else
+        for (char **word = words; *word; word++)
+            add_word(line, *word);
+    g_strfreev(words);
+}
+
 char *recipe_command(const json_t *recipe, const char *commit, const char *match, int64_t runs)
 {
     const json_t *source = json_object_get(recipe, "source");
     const json_t *build = json_object_get(recipe, "build"), *test = json_object_get(recipe, "test");
     GString *line = g_string_new("heisen repro");
-    add_option(line, "commit", commit);
-    if (commit)
-        add_option(line, "folder",
-                   *json_get_text(source, "folder", "") ? json_get_text(source, "folder", "") : ".");
+    add_option(line, "commit", commit ? json_get_text(recipe, "seen_at", commit) : NULL);
+    if (commit && *json_get_text(source, "folder", ""))
+        add_option(line, "folder", json_get_text(source, "folder", ""));
     JSON_EACH (file, json_object_get(source, "carry"))
         add_option(line, "carry", json_string_value(file));
     add_option(line, "patch", json_get_text(source, "patch_file", NULL));
@@ -147,7 +166,6 @@ char *recipe_command(const json_t *recipe, const char *commit, const char *match
         g_string_append_printf(line, " --timeout %gs", json_get_real(test, "timeout_s", 0));
     add_option(line, "match", match);
     g_string_append_printf(line, " --runs %" PRId64 " --", runs);
-    JSON_EACH (word, json_object_get(test, "argv"))
-        add_word(line, json_string_value(word));
+    add_test(line, json_object_get(test, "argv"));
     return g_string_free(line, FALSE);
 }

@@ -61,18 +61,21 @@ static char *word_blame(const json_t *hunt, const char *confidence)
                       : json_get_bool(hunt, "since_added") ? "flaky since the test was added in"
                       : json_get_bool(hunt, "exposed")     ? "exposed by"
                                                            : "caused by";
+    const char *but = json_get_bool(hunt, "only_in_parallel") ? ", but only beside heisen's other runs" : "";
     const char *first = json_string_value(json_array_get(commits, 0));
     if (is(hunt, "verdict", "culprit"))
-        return g_strdup_printf("%s %.12s, with %s confidence", how, first, confidence);
+        return g_strdup_printf("%s %.12s, with %s confidence%s", how, first, confidence, but);
     return g_strdup_printf(
-        "%s one of %zu commits from %.12s to %.12s, with %s confidence; untestable commits hide which", how,
+        "%s one of %zu commits from %.12s to %.12s, with %s confidence%s; untestable commits hide which", how,
         json_array_size(commits), first,
-        json_string_value(json_array_get(commits, json_array_size(commits) - 1)), confidence);
+        json_string_value(json_array_get(commits, json_array_size(commits) - 1)), confidence, but);
 }
 
 static char *word_measurement(const json_t *hunt)
 {
     const json_t *best = json_object_get(hunt, "best");
+    if (json_get_bool(best, "others") && !json_get_bool(best, "hits") && !json_get_bool(best, "passes"))
+        return g_strdup("not reproduced: every run failed in some other way");
     char *rate = wording_rate(best);
     char *high = wording_percent(json_number_value(json_array_get(json_object_get(best, "interval"), 1)));
     char *text = is(hunt, "verdict", "reproduced")

@@ -9,6 +9,7 @@
 #include "daemon/scheduler/fleet.h"
 #include "daemon/scheduler/jobs.h"
 #include "daemon/scheduler/probe.h"
+#include "daemon/scheduler/remarks.h"
 
 enum { FIRST_RETRY_MS = 1000, LONGEST_RETRY_MS = 5 * 60 * 1000 };
 
@@ -119,20 +120,14 @@ static void store_belief(struct db *db, const struct situation *now, const struc
             json_get_int(now->hunt, "id", 0));
 }
 
-static void store_verdict(struct db *db, const struct search *search, const struct plan_belief *belief)
+static void store_verdict(struct db *db, const struct search *search, const struct plan_belief *belief,
+                          bool local)
 {
     bool named = belief->verdict == VERDICT_CULPRIT && belief->candidate_count == 1;
     db_exec(db, "UPDATE hunts SET verdict = ?, culprit = ?, confidence = ? WHERE id = ?",
             probe_verdict_name(belief->verdict), named ? search->history.ids[belief->candidates[0]] : NULL,
             belief->confidence, search->hunt_id);
-    char *why =
-        belief->verdict != VERDICT_UNTESTABLE
-            ? NULL
-            : db_text(db,
-                      "SELECT iif(status = 'absent', 'the test does not run', 'nothing can be tested')"
-                      " || coalesce(' at ' || substr(commit_id, 1, 12), '') || ': ' || message"
-                      " FROM observations WHERE hunt_id = ? AND status <> 'ran' ORDER BY id LIMIT 1",
-                      search->hunt_id);
+    char *why = remarks_on(db, search, belief, local);
     hunt_end(db, search->hunt_id, "finished", why);
     if (belief->verdict == VERDICT_NO_CHANGE && json_object_get(search->spec, "guess_from"))
         db_exec(
@@ -174,7 +169,7 @@ static int plan(struct driver *driver, const struct situation *now, struct evide
             job_queue(db, search, now->hunt, &g_array_index(evidence->in_flight, struct plan_probe, i));
         jobs_queue_builds(db, now->hunt);
         if (first.action == PLAN_FINISH)
-            store_verdict(db, search, &first.belief);
+            store_verdict(db, search, &first.belief, json_get_bool(now->hunt, "local"));
     }
     json_decref(belief);
     return store_end(driver->app->store, db, 0, err);

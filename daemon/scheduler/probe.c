@@ -35,11 +35,12 @@ const char *probe_verdict_name(enum plan_verdict verdict)
 
 json_t *variant_to_json(const struct plan_variant *variant, const json_t *profile)
 {
-    return json_pack(
-        "{s:s?,s:I,s:I,s:i,s:I,s:I,s:I,s:b}", "scenario", profile_scenario_name(profile, variant->scenario),
-        "dropped", (json_int_t)variant->dropped, "switches", (json_int_t)variant->switches, "knob",
-        variant->knob, "knob_low", (json_int_t)variant->knob_low, "knob_high", (json_int_t)variant->knob_high,
-        "seed", (json_int_t)variant->seed, "neighbours", variant->neighbours);
+    return json_pack("{s:s?,s:I,s:I,s:i,s:I,s:I,s:I,s:b,s:o*}", "scenario",
+                     profile_scenario_name(profile, variant->scenario), "dropped",
+                     (json_int_t)variant->dropped, "switches", (json_int_t)variant->switches, "knob",
+                     variant->knob, "knob_low", (json_int_t)variant->knob_low, "knob_high",
+                     (json_int_t)variant->knob_high, "seed", (json_int_t)variant->seed, "neighbours",
+                     variant->neighbours, "apart", variant->apart ? json_true() : NULL);
 }
 
 json_t *probe_to_json(const struct plan_probe *probe, const json_t *profile, const char *host)
@@ -64,6 +65,7 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const json_t 
                 .knob_high = (uint64_t)json_get_int(variant, "knob_high", 0),
                 .seed = (uint32_t)json_get_int(variant, "seed", 0),
                 .neighbours = json_get_bool(variant, "neighbours"),
+                .apart = json_get_bool(variant, "apart"),
             },
         .runs = json_get_int(stored, "runs", 0),
         .stop_at_failure = json_get_bool(stored, "stop_at_failure"),

@@ -156,6 +156,7 @@ int search_open(struct search **out, struct app *app, const struct config *confi
     problem->commit_count = search->history.count;
     problem->has_neighbours = json_object_get(search->spec, "neighbours");
     problem->minimise = json_get_bool(search->spec, "minimise");
+    problem->only_samples = strcmp(json_get_text(hunt, "origin", ""), "nightly") == 0;
     problem->measure_runs = json_get_int(search->spec, "measure_runs", 0);
     problem->seed = (uint32_t)json_get_int(hunt, "seed", 0);
     search->planner = planner_new(problem);

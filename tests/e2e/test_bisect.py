@@ -1,9 +1,13 @@
+import base64
+import json
 import random
+import re
+import shlex
 import signal
 
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE, TEST_SCRIPT, git, write_history
-from support.programs import wait_for
+from support.programs import ROOT, wait_for
 
 
 def bisect(heisen, planted, *options, test="./test.sh", **run):
@@ -119,6 +123,7 @@ def test_the_same_command_resumes_after_a_signal(heisen, plant, number):
     assert "already running" in heisen.run(*words, cwd=planted.path, status=1).stderr
 
     assert running.stop(number) == (1 if number == signal.SIGINT else -number)
+    assert [hunt["state"] for hunt in heisen.json("hunts")["hunts"]] == ["cancelled"]
     gate.touch()
     assert heisen.json(*words, cwd=planted.path)["commits"] == [planted.culprit]
     assert heisen.sql("SELECT count(*) FROM hunts") == [(1,)]
@@ -170,3 +175,32 @@ def test_verify_is_a_gate(heisen, plant):
     assert fixed["verdict"] == "fixed" and fixed["confidence"] >= 0.95
     still = heisen.json("verify", cluster, "--commit", planted.commits[7], "--gate", cwd=planted.path, status=1)
     assert still["verdict"] == "not-fixed"
+
+
+def test_a_bad_end_that_never_failed_is_not_where_to_reproduce_it(heisen, plant):
+    planted = plant(culprit=5, fixed=23)
+    answer = bisect(heisen, planted, "--good", planted.good, "--match", "q->size", "--jobs", 1)
+    assert answer["commits"] == [planted.culprit] and "the bad end" in answer["note"]
+    assert heisen.json(*shlex.split(answer["command"])[1:], cwd=planted.path)["hits"] > 0
+
+
+def test_what_git_does_not_track_is_pointed_out(heisen, plant):
+    planted = plant()
+    (planted.path / "mine.sh").write_text("#!/bin/sh\n")
+    assert "--carry" in heisen.run("bisect", "--", "./mine.sh", cwd=planted.path, status=1).stderr
+    answer = heisen.json("bisect", "--", "sh", "mine.sh", cwd=planted.path)
+    assert "no run passed at any commit" in answer["note"] and "--carry" in answer["note"]
+
+
+def test_no_route_shows_a_carried_file(heisen, plant):
+    planted = plant()
+    content = "KEPT=between-you-and-me\n"
+    (planted.path / ".env").write_text(content)
+    hunt = bisect(heisen, planted, "--good", planted.good, "--carry", ".env")
+    daemon = heisen.serve()
+    shown = json.dumps(hunt)
+    for path in json.loads((ROOT / "schema/openapi.json").read_text())["paths"]:
+        for name in (hunt["id"], hunt["cluster"]):
+            shown += str(daemon.request("GET", re.sub(r"\{\w+\}", str(name), path)))
+    assert planted.culprit in shown
+    assert content.strip() not in shown and base64.b64encode(content.encode()).decode() not in shown

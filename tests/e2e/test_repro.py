@@ -51,3 +51,28 @@ def test_a_credential_stays_out_of_the_printed_command(heisen):
 
 def test_a_program_that_does_not_exist_is_refused(heisen):
     assert "no-such-program" in heisen.run("repro", "--", "no-such-program", status=1).stderr
+
+
+@pytest.mark.parametrize("death", ["exit 137", "exit 143", "kill -KILL $$"])
+def test_being_killed_can_be_the_failure(heisen, death):
+    assert heisen.json("repro", "--runs", 3, "--", "sh", "-c", death)["hits"] == 3
+
+
+def test_runs_that_all_fail_otherwise_give_no_bound(heisen):
+    assert "every run failed in some other way" in heisen.run("repro", "--runs", 2, "--match", "x", "--",
+                                                              "false").stdout
+
+
+@pytest.mark.parametrize("line, shown", [("false --all", "false --all"), ("exit 1", "sh -c 'exit 1'"),
+                                         ("A=1 false", "sh -c 'A=1 false'")])
+def test_the_printed_command_has_a_shell_only_if_it_needs_one(heisen, line, shown):
+    assert heisen.json("repro", "--runs", 1, "--", "sh", "-c", line)["command"].endswith(f" -- {shown}")
+
+
+def test_the_printed_command_replays_a_seed_that_hit(heisen):
+    (heisen.home / "stress.yaml").write_text("scenarios: {random: {env: {SEED: '{seed}'}}}")
+    test = ["sh", "-c", '[ -z "$SEED" ] || { echo "$SEED" >> seeds; false; }']
+    answer = heisen.json("repro", "--stress", "stress.yaml", "--runs", 10, "--jobs", 1, "--", *test)
+    (setting,) = answer["stress"]
+    assert setting.removeprefix("SEED=") in (heisen.home / "seeds").read_text().split()
+    assert f"--env {setting} " in answer["command"] and "any_seed" in answer

@@ -184,6 +184,26 @@ static bool is_only_in_parallel(const struct world *world, const struct outcome 
     return outcome->belief.only_in_parallel;
 }
 
+static bool measures_apart(const struct world *world, const struct outcome *outcome)
+{
+    int64_t runs = 0;
+    for (size_t i = 0; i < outcome->trials->len; i++) {
+        const struct plan_trial *trial = trial_at(outcome, i);
+        runs += trial->probe.variant.apart && trial->concurrency == 1 ? trial->passes : 0;
+    }
+    return outcome->belief.only_in_parallel && outcome->belief.best.apart && runs == 200;
+}
+
+static double not_at_bad_end(const struct world *world, const struct plan_trial *trial, double rate)
+{
+    return trial->probe.commit == COMMITS - 1 ? 0 : rate;
+}
+
+static bool ends_soon_elsewhere(const struct world *world, const struct outcome *outcome)
+{
+    return outcome->belief.seen_at < COMMITS - 1 && outcome->cost < 2000;
+}
+
 static void offer_neighbours(struct world *world)
 {
     world->problem.has_neighbours = true;
@@ -457,6 +477,27 @@ static const struct hunt_case CASES[] = {
      REGRESSION(.after = 0.3),
      {.slots = 4},
      VERDICT_CULPRIT,
+     NULL,
+     in_parallel,
+     is_only_in_parallel},
+    {"measures a collision alone",
+     HUNT(GOAL_REPRODUCE, .after = 0.3),
+     {.slots = 4},
+     VERDICT_NOT_REPRODUCED,
+     ask_for_measure,
+     in_parallel,
+     measures_apart},
+    {"tries alone where it hit",
+     REGRESSION(.after = 0.3),
+     {.slots = 4},
+     VERDICT_CULPRIT,
+     NULL,
+     not_at_bad_end,
+     ends_soon_elsewhere},
+    {"verifies with a word on collisions",
+     HUNT(GOAL_VERIFY, .before = 0.3, .after = 0.3),
+     {.slots = 4},
+     VERDICT_NOT_FIXED,
      NULL,
      in_parallel,
      is_only_in_parallel},
