@@ -196,12 +196,12 @@ static bool measures_apart(const struct world *world, const struct outcome *outc
 
 static double not_at_bad_end(const struct world *world, const struct plan_trial *trial, double rate)
 {
-    return trial->probe.commit == COMMITS - 1 ? 0 : rate;
+    return trial->probe.commit == world->problem.commit_count - 1 ? 0 : rate;
 }
 
 static bool ends_soon_elsewhere(const struct world *world, const struct outcome *outcome)
 {
-    return outcome->belief.seen_at < COMMITS - 1 && outcome->cost < 2000;
+    return outcome->belief.seen_at < world->problem.commit_count - 1 && outcome->cost < 2000;
 }
 
 static void offer_neighbours(struct world *world)
