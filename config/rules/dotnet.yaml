@@ -2,11 +2,11 @@
 patterns:
   clr_assert: 'Assert failure\(PID \d+ \[\w+\], Thread: \d+ \[\w+\]\): '
   # Debug.Assert prints its condition, or a message that may hold values.
-  clr_assert_message: '(?<gist>(?<expression>[!(]*[A-Za-z_][\w.()\[\]]* [<>=!]=? [\w.()\[\] <>=!&|+*-]+$)|(?<message>.+))'
+  clr_assert_message: '(?<gist>(?<expression>[!(]*[A-Za-z_][\w.()\[\]]* (?:[<>]=?|[=!]=) [\w.()\[\] <>=!&|+*-]+$)|(?<message>.+))'
   clr_jit_assertion: 'Assertion failed ''(?<expression>.*?)'' in ''.*?(?:'' during ''(?<phase>[^'']*)|$)'
   clr_file: '\bFile: (?<file>.+?)(?:,? Line: ?\d+|:\d+|$)'
   clr_exception: '(?:[A-Za-z_][\w`+]*\.)+[\w`+]*Exception(?:`\d\[\S*\])?'
-  clr_frame: '^\h*(?:\S.*\(\d+,\d+\): )?at (?:\(wrapper|[^\s(]+ ?\((?![\w$ ]+\.\w+:\d|Native Method|Unknown Source|\S*[/\\]))'
+  clr_frame: '^\h*(?:\S.*\(\d+,\d+\): )?at (?:\(wrapper|(?:\[\[[^(\n]*\]\]|[^\s(])++ ?\((?![\w$ ]+\.\w+:\d|Native Method|Unknown Source|\S*[/\\]))'
   # Where the next test's report begins.
   clr_next: ['\[(?:FAIL|SKIP|PASS)\]', '^(?:Failed|Passed|Skipped)[ !]', '^Finished: ', 'FATAL UNHANDLED', '^Unhandled [Ee]xception', '^Standard (?:Output|Error)']
 
@@ -20,13 +20,17 @@ stacks:
     below: '%{signal_handler}'
     skip: ['%{native_machinery}', '^ @', '^mono_(?:dump_native|runtime_(?:try_)?invoke|runtime_exec|runtime_run|jit_exec|main)']
   dotnet:
-    frame: '(?:(?<file>\S.*)\(\d+,\d+\): )?at (?<function>[^\s(]+) ?\(.*?\)(?: \[0x\w+\])?(?: in (?:(?<file>[^<\n]+):(?:line )?\d+)?)?'
+    frame: '(?:(?<file>\S.*)\(\d+,\d+\): )?at (?<function>(?:\[\[[^(\n]*\]\]|[^\s(])++) ?\(.*?\)(?: \[0x\w+\])?(?: in (?:(?<file>[^<\n]+):(?:line )?\d+)?)?'
     # What the compiler makes of async methods, lambdas, local functions and generics
-    drop: ['<>c(?:__DisplayClass\w+)?(?:`\d+)?[.+]', '>[a-z]__.*', '(?<=[.+])<+', '`\d+', '\[.*?\]', '(?<=\.)<Main>\$']
+    drop: ['<>c(?:__DisplayClass\w+)?(?:`\d+)?[.+]', '>[a-z]__.*', '(?<=[.+])<+', '`\d+', '\[\[.*?\]\]+', '\[.*?\]', '(?<=\.)<Main>\$']
+    overflow: '\A.*Stack overflow\.$'
     skip:
       - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools|FluentAssertions|OpenQA|TechTalk|Shouldly|Moq)\.'
-      - 'ThrowHelper|\bAssert(?:Extensions)?\.\w+ @|\.Throw\w* @|^Interop\.'
-      - '^System\.(?!.*Tests?\.)(?:\w+\.+\w+ @|Collections\.|Linq\.|Reflection\.|Runtime\.(?:Exception|Compiler|Interop)Services\.|Threading\.|Diagnostics\.(?:Debug|Trace|Default)|Text\.StringBuilder|IO\.(?:File|Directory|Path|Stream|Strategies)\w*\.)|^Microsoft\.Win32\.SafeHandles'
+      - 'ThrowHelper|\bAssert(?:Extensions)?\.\w+ @|\.Throw(?!s|ing)\w* @|^Interop\.'
+      # Only the core of the class library: the rest of System.* may be the code under test.
+      - '^System\.(?:(?:Collections|Linq|Reflection|Threading|IO)\.)?(?!\w*Tests?\.)\w+\.+\w+ @'
+      - '^System\.(?!.*Tests?\.)(?:Collections\.(?:Generic|Concurrent|ObjectModel|Immutable|Frozen|Specialized)\.|Linq\.(?:Enumerable|Expressions)\.|Threading\.(?:Tasks|Channels|Thread|\w*ThreadPool\w*|TimerQueue\w*)\.|Runtime\.(?:Exception|Compiler|Interop)Services\.|Diagnostics\.(?:Debug|Trace|Default)\w*\.+\w+ @|Text\.StringBuilder\.|IO\.(?:Strategies|Enumeration)\.)'
+      - '^Microsoft\.Win32\.SafeHandles'
 
 rules:
   - name: coreclr-jit-assert
@@ -103,7 +107,7 @@ rules:
 
   - name: dotnet-stack-overflow
     triggers: Stack overflow.
-    start: '^Stack overflow\.$'
+    start: '(?:^|crashed : )Stack overflow\.$'
     lines: 60
     while: ['%{clr_frame}', '^Repeat', '^-+$']
     find: '^\h*-+\n(?<stack>(?:\h*at .*\n)+)'
@@ -146,7 +150,7 @@ rules:
       - '(?s)\A.*-{4,} Inner Stack Trace[^\n]*\n(?<stack>.*)'
       - '(?<type>%{clr_exception})(?: \(\w+\))? ?: (?<message>.*)'
       - '(?<outer>%{clr_exception})(?s:.*?)(?:---> |^\h*-{4,} )%{clr_exception}'
-    find_before: '^\h*(?<fatal>Unhandled Exception):$'
+    find_before: '^\h*(?:.*crashed : )?(?<fatal>Unhandled Exception:|Fatal error\.)$'
     stack: dotnet
     key: [type, frames|message]
     key_if_generic: test

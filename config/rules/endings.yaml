@@ -61,9 +61,9 @@ rules:
 
   - name: signal
     role: signal
-    triggers: [Aborted, Abort trap, Segmentation fault, Bus error, Illegal instruction, Floating point exception,
+    triggers: [Aborted, Abort trap, Segmentation fault, Bus error, Illegal instruction, Floating point exc,
                Trace/b, Trace/B, Killed, target signal, ended by signal, 'code 13', "code '13", 'status 13', 'code -10737',
-               '***Exception', '(signal: ']
+               '***Excep', '(signal: ']
     start:
       - '%{aborted}'
       - '%{shell_report}(?<signal>%{shell_signal})%{shell_end}'
@@ -81,7 +81,7 @@ rules:
     triggers: [No space left on device, not enough space on the disk, Could not resolve host, failure in name resolution,
                Temporary failure resolving, lost communication with the server, received a shutdown signal,
                stopped hearing from agent, toomanyrequests, Cannot connect to the Docker daemon, ImagePullBackOff,
-               TLS handshake timeout, 'XHarness exit code: ', (system failure), ChannelClosedException, Agent was removed,
+               TLS handshake timeout, 'XHarness exit code: ', (system failure), ChannelClosedExc, Agent was removed,
                no devices/emulators found, NU1301, Could not transfer artifact, Hash Sum mismatch,
                remote end hung up unexpectedly, 'returned error: 5', 'returned error: 429', ERR! code E, npm error code E,
                Failed to download action, 'INSTALL_FAILED_', no space left on device]

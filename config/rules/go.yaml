@@ -8,6 +8,7 @@ stacks:
   go:
     frame: '(?:[\w.~-]+/)*(?<function>[\w%-]+\.\S+|panic)\(.*\)\n\h*(?<file>\S.*?):\d+'
     drop: ['[(*)]', '\[\.\.\.\]', '\.(?:func|gowrap|deferwrap)\d+(?:\.\d+)*', '-fm$']
+    overflow: '\A\h*fatal error: stack overflow'
     below: '^panic @'
     skip:
       - '^(?:panic|runtime\.(?:throw|fatal\w*|go[pP]anic\w*|panic\w*|sigpanic\w*|map\w+|chan\w+|closechan|mem\w+|race\w*|growslice|slice\w+|gopark\w*|sema\w+|select\w+|block|newstack|morestack|systemstack\w*|goexit|main)) @'

@@ -88,7 +88,7 @@ rules:
   - name: junit-verdict
     kind: unrecognised
     role: verdict
-    triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'MethodSource [']
+    triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'IT)', 'Case)', 'Spec)', 'MethodSource [']
     start:
       - '^(?:\d+\) (?=\S+$)|(?=.*<<< (?:FAILURE|ERROR)))(?<test>[\w$]+(?:\[.*\])?)\((?<suite>[\w$]+(?:\.[\w$]+)*)\)(?: +Time elapsed|$)'
       - '^(?!Tests run)(?<test>\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)'
@@ -135,7 +135,7 @@ rules:
   - name: ctest-verdict
     kind: unrecognised
     role: verdict
-    triggers: ['***Failed', '***Exception', '***Timeout', 'aborted***']
+    triggers: ['***Failed', '***Excep', '***Timeout', 'aborted***']
     start: '^\d+/\d+ +Test +#\d+: (?<test>\S+) \.+ *(?:\w+ aborted)?\*\*\*'
     lines: 1000
     until: '%{ctest_next}'
@@ -201,7 +201,7 @@ rules:
   # The harness says so afterwards if some other test failed for good. CTest, Surefire, nextest, Bazel.
   - name: retry-passed
     role: job-passed
-    triggers: ['.   Passed ', ', Flakes: ', ' flaky)', ' FLAKY, failed in']
+    triggers: ['.   Pass', ', Flakes: ', ' flaky)', ' FLAKY, failed in']
     start:
       - '^Test +#\d+: \S+ \.+ +Passed '
       - '^Tests run: \d+, Failures: 0, Errors: 0, Skipped: \d+, Flakes: '

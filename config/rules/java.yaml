@@ -1,7 +1,10 @@
 # OpenJ9, HotSpot and code that runs on them.
 patterns:
   java_exception: '(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Failure|Throwable)\w*|java\.lang\.(?:Exception|Error|Throwable)|(?<=" )(?:[a-z]\w*\.)*[A-Z][\w$]*(?=:|$)'
-  java_trace: '\n(?:(?!\h*(?:at |Caused by: )).*\n){0,30}?'
+  # JUnit's console launcher leaves out the "at".
+  java_frame: '\h*(?:at |[\w$.<>/@-]+\((?:[\w$]+\.(?:java|kt)|Native Method|Unknown Source)|\[\.\.\.\]).*\n'
+  java_frames: '(?:%{java_frame}|\h*(?:\.\.\. |Suppressed: ).*\n)++'
+  java_trace: '\n(?:(?!%{java_frame}|\h*Caused by: ).*\n){0,30}?'
 
 stacks:
   openj9:
@@ -13,6 +16,7 @@ stacks:
     skip: ['%{native_machinery}', '^(?:VMError::|report_|Access|oopDesc::)']
   java:
     frame: '(?:at )?(?:[\w.@-]*/+)*(?<function>[\w$]+\.[\w$.<> -]+)\((?:(?<file>[\w$-]+\.\w+)(?::\d+)?|Native Method|Unknown Source)'
+    overflow: 'java\.lang\.StackOverflowError'
     drop: ['lambda\$', '\$\d+', '\$\$.*?(?=\.)', '[<>]']
     skip: '^(?:javax?|jdk|sun|com\.sun|kotlinx?|scala|junit|org\.(?:junit|testng|opentest4j|assertj|hamcrest|mockito|awaitility|gradle|apache\.maven)|com\.google\.common)\.'
 
@@ -66,10 +70,11 @@ rules:
                "Exception\e", "Error\e", 'Exception\r', 'Exception\n', Exception in thread]
     start: '(?:Exception in thread "(?:(?<fatal>main)|.*)" |^|(?<=[\s:])(?<!" ))(?<!Caused by: )%{java_exception}(?::|$)'
     lines: 1000
-    until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^%{java_exception}(?::|$)']
+    until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^Failures \(',
+            '^MethodSource \[', '^(?:=> )?%{java_exception}(?::|$)']
     find:
-      - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?:\h*(?:at |\.\.\. |Suppressed: ).*\n)++(?:(?:\h*Caused by: .*%{java_trace}(?:\h*(?:at |\.\.\. |Suppressed: ).*\n)++)(?=\h*Caused by: ))*+\h*Caused by: (?<type>[\w$.]+)(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*at .*\n)++))?'
-      - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:\h*(?:at |[\w$.]+\([\w$]+\.java).*\n|\h*\[\.\.\.\]\n)++))?'
+      - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?<outer_stack>%{java_frames})(?:(?:\h*Caused by: .*%{java_trace}%{java_frames})(?=\h*Caused by: ))*+\h*Caused by: (?<type>[\w$.]+)(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
+      - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
       # Only its words tell one assertion of a method from the next.
       - '(?:\A.*?|Caused by: )[\w.]*\.(?:Assertion\w*Error|ComparisonFailure): (?<gist>.++)(?!(?s:.*)^\h*Caused by: )'
     stack: java

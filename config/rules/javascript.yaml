@@ -4,11 +4,15 @@ patterns:
   js_type: '(?:[A-Z]\w*)?(?:Error|Exception)'
   # Node prints "Class [name]" where the two differ.
   js_error: '(?:(?<type>%{js_type})(?: \[\w+\])?|\w+ \[(?<type>%{js_type})\]): (?<message>.*)'
+  js_error_start: '^(?:Uncaught |\[cause\]: )?(?:\w+ \[%{js_type}\]|\[?%{js_type}(?: \[\w+\])?): '
+  js_error_end: ['^(?:not )?ok \d', '^\xE2(?:\x9C[\x94\x96]|\x97\x8F) ', '^\d+\) ', '^Node\.js v', '^\w*Error(?: \[\w+\])?: ']
+  js_caused_error: '\A.*?(?<outer>%{js_type})(?s:.*)\n\h*\[cause\]: %{js_error}\n(?<stack>(?:\h*at .*\n)++)'
 
 stacks:
   javascript:
     frame: ['(?:at )?(?:async )?(?:new )?(?<function>[^\s(]+)(?: \[as \S+\])? \(%{js_location}\)', '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$']
     drop: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
+    overflow: 'Maximum call stack size exceeded'
     with_file: true
     skip: '@ (?:node:|internal/)|/node_modules/|@ node_modules/'
 
@@ -21,7 +25,7 @@ rules:
     stack: native
     key: expression|message
     # Release builds name no file, so it counts only where the expression says nothing.
-    generic: ['%{generic_expression}', '^!?\w+(?:\(\))?$']
+    generic: ['%{generic_expression}', '^!?\w+(?:\(\))?$', '^\(?\w+\)? [!=]= nullptr$', '^i(?:ndex)? < (?:this->)?(?:length|size)_?(?:\(\))?$']
     key_if_generic: frames|file
     title: 'V8 check failed: {expression}{message}[ in {frames}]'
 
@@ -44,17 +48,40 @@ rules:
   - name: javascript-error
     role: error
     triggers: ['Error: ', 'Error [', 'Exception [', 'Error]: ']
-    start: '^(?:Uncaught |\[cause\]: )?(?:\w+ \[%{js_type}\]|\[?%{js_type}(?: \[\w+\])?): '
+    start: '%{js_error_start}'
     lines: 80
-    until: ['^(?:not )?ok \d', '^\xE2(?:\x9C[\x94\x96]|\x97\x8F) ', '^\d+\) ', '^Node\.js v', '^\w*Error(?: \[\w+\])?: ']
-    find:
-      - '\A.*?(?<outer>%{js_type})(?s:.*)\n\h*\[cause\]: %{js_error}\n(?<stack>(?:\h*at .*\n)++)'
-      - '%{js_error}'
+    until: '%{js_error_end}'
+    find: ['%{js_caused_error}', '%{js_error}']
     stack: javascript
     require: frames
     key: [type, frames]
     key_if_generic: test
     title: '[{outer} caused by ]{type} in {frames}[ ({test})]: {message}'
+
+  # Mocha numbers each failure, and gives the suites and the test a line each.
+  - name: mocha-error
+    kind: javascript-error
+    role: check
+    triggers: ['Error: ', 'Error [', 'Exception [', 'Error]: ']
+    start: '%{js_error_start}'
+    lines: 80
+    until: '%{js_error_end}'
+    find: ['%{js_caused_error}', '%{js_error}']
+    before: 8
+    since: '^\d+ failing$'
+    find_before: '^\h*\d+\) (?:.+\n\h+)*?(?<test>\S.*):\n\n?\z'
+    stack: javascript
+    require: test
+    key: [type, frames]
+    key_if_generic: test
+    title: '[{outer} caused by ]{type}[ in {frames}][ ({test})]: {message}'
+
+  - name: jest-console
+    role: harmless
+    triggers: [console.error, console.warn]
+    start: '^console\.\w+(?: \S+:\d+)?$'
+    lines: 200
+    indented: true
 
   - name: node-test-error
     kind: javascript-error

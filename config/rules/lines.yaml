@@ -23,6 +23,8 @@ prefixes:
   - '(?:dbug|info|warn|fail|crit): '
   - '\[xUnit\.net %{clock}\] '
   - '(?<stream>[A-Z]\w{1,5}) (?:stderr|stdout|%{clock} -)(?: |$)'
+  # JUnit's tree
+  - '(?:\xE2\x94\x82(?: +|$))+'
   # logcat: threadtime, time and brief, and Android Studio's
   - '(?:\d{4}-)?\d\d-\d\d %{clock} +(?:\w+ +)?(?<stream>\d+) +\d+ [VDIWEFA] [^:]{0,60}:(?: |$)'
   - '(?:(?:\d{4}-)?\d\d-\d\d %{clock}:? +)?[VDIWEFA]/[^(:]{1,60}\( *(?<stream>\d+)\):(?: |$)'

@@ -3,8 +3,8 @@ patterns:
   # Frames through which any bug may end a process, or in which any bad pointer may fault.
   native_machinery:
     - '^_*(?:GI_+|libc_|interceptor_+|wrap_|aeabi_)?(?:raise|abort|gsignal|kill|tgkill|syscall|pthread_\w+|assert\w*|restore_rt|sigtramp|kernel_\w+|mem(?:cpy|move|set|cmp|chr)\w*|str(?:n?len|n?cpy|n?cmp|n?cat|r?chr|dup)\w*|bcmp|(?:m|c|re)alloc\w*|c?free|int_\w+|v?[sf]?n?printf\w*|printf_common|message|fortify_fail|chk_fail|stack_chk_fail|start|start_main\w*|start_thread|clone3?) @'
-    - '^(?:_*(?:[atml]san|ubsan|hwasan|sanitizer|cxa|cxxabiv1|gnu_cxx|interceptor)|_Unwind|std::|operator (?:new|delete)|scudo::|je_|abort_message|android_log|__android_log)'
-    - '[ /](?:libc|libc-[\d.]+|libpthread|libstdc\+\+|libc\+\+\w*|libgcc_s|lib[atlm]san|libubsan|libsystem_\w+|libclang_rt[\w.-]*)\.(?:so|dylib)|libsanitizer/|compiler-rt/|sysdeps/|\[vdso\]|(?i:ntdll|kernelbase|ucrtbased?)(?:\.dll)?$'
+    - '^(?:_*(?:[atml]san|ubsan|hwasan|sanitizer|cxa|cxxabiv1|gthread|gnu_cxx|interceptor)|_Unwind|std::|operator (?:new|delete)|scudo::|je_|abort_message|android_log|__android_log)'
+    - '[ /](?:libc|libc-[\d.]+|libpthread|libstdc\+\+|libc\+\+\w*|libgcc_s|lib[atlm]san|libubsan|libsystem_\w+|libclang_rt[\w.-]*)\.(?:so|dylib)|/include/c\+\+/|libsanitizer/|compiler-rt/|sysdeps/|\[vdso\]|(?i:ntdll|kernelbase|ucrtbased?)(?:\.dll)?$'
     - '^(?:llvm::(?:sys::|cast|dyn_cast|isa|llvm_unreachable|report_fatal|CrashRecovery|SmallVector|ArrayRef|detail::)|SignalHandler|CrashRecoverySignalHandler|V8_Fatal|V8_Dcheck|v8::base::|node::(?:Abort|Assert|NodePlatform::GetStackTracePrinter|DumpNativeBacktrace))'
     - '^(?:monoeg_|g_assert|g_log|mono_assertion|mono_log_write|art::Runtime::Abort|android::base::|TR::(?:trap|assertion|fatal_assertion))'
   signal_handler: '^(?:_*sigtramp|__restore_rt|__kernel_rt_sigreturn|\w*signal_handler\w*|mono_handle_native_crash|SignalHandler) @'
@@ -27,6 +27,7 @@ stacks:
       - '\d+ +(?<module>\S+) +0x[0-9a-f]+ (?<function>.+?) \+ \d+'
     below: '%{signal_handler}'
     skip: '%{native_machinery}'
+    overflow: 'Sanitizer: stack-overflow'
 
 rules:
   - name: llvm-cast

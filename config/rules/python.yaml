@@ -13,6 +13,7 @@ stacks:
       - '(?<file>\S+\.py):\d+: in (?<function>\S+)(?:\n\h++(?!\S+\.py:\d|E   )(?<statement>.+))?'
       - '(?=(?:>\h+)?(?:async )?def (?<function>\w+)\()(?:.*\n)*?\h*>\h+(?<statement>.+)\n(?:.*\n)*?\h*(?<file>\S+\.py):\d+:(?: \w+)?$'
     drop: '[<>]'
+    overflow: 'RecursionError: maximum'
     innermost_last: true
     with_file: true
     skip: '%{python_library}'
@@ -39,7 +40,7 @@ rules:
     require: type
     key: [type, frames|message, statement]
     key_if_generic: test
-    title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
+    title: '[{outer} caused by ]{type}[ in {frames}][: {message}][, at `{statement}`]'
 
   - name: pytest-exception
     kind: python-exception
@@ -57,7 +58,7 @@ rules:
     stack: python
     require: frames
     key: [type, frames, statement]
-    title: '{type} in {frames}[: {message}]'
+    title: '{type} in {frames}[: {message}][, at `{statement}`]'
 
   - name: python-fatal-error
     role: crash

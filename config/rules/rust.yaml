@@ -21,7 +21,7 @@ rules:
     key: [expression|gist, error, file, column]
     generic: ['^assertion (?:`left|failed: `\(left)', '^explicit panic']
     key_if_generic: test
-    title: 'Rust panic in {file}[ ({test})][: assertion failed: {expression}][: {message}]'
+    title: 'Rust panic in {file}[, column {column}][ ({test})][: assertion failed: {expression}][: {message}]'
 
   - name: rust-stack-overflow
     triggers: has overflowed its stack

@@ -4,9 +4,10 @@
 
 #include "core/signature/stack.h"
 
-enum { MAX_STACKS = 2, MAX_TITLE_VALUE_CHARS = 200 };
+enum { STACK_MAIN, STACK_OTHER, STACK_OUTER, STACK_COUNT };
+enum { MAX_TITLE_VALUE_CHARS = 200 };
 
-static const char *const stack_groups[MAX_STACKS] = {"stack", "other_stack"};
+static const char *const stack_groups[STACK_COUNT] = {"stack", "other_stack", "outer_stack"};
 
 struct reader {
     struct match *match;
@@ -14,7 +15,7 @@ struct reader {
     struct block *block;
     struct reduction *out;
     json_t *captured; /* as the log has it */
-    struct group stacks[MAX_STACKS];
+    struct group stacks[STACK_COUNT];
 };
 
 char *reduce_test_name(const struct match *match)
@@ -32,7 +33,7 @@ char *reduce_test_name(const struct match *match)
 
 static bool take_stack(struct reader *reader, struct group group)
 {
-    for (size_t i = 0; i < MAX_STACKS; i++)
+    for (size_t i = 0; i < STACK_COUNT; i++)
         if (strcmp(group.name, stack_groups[i]) == 0) {
             if (!reader->stacks[i].name)
                 reader->stacks[i] = group;
@@ -102,21 +103,34 @@ static void normalise_values(struct reader *reader)
         stack_add_file(reader->out->files, json_get_text(reader->captured, "file", ""));
 }
 
+/* A cause's trace leaves out the frames that it shares with its wrapper's, which may be all that tell. */
+static struct telling_frame read_stack(struct reader *reader, const struct stack_grammar *grammar,
+                                       const struct group *stack)
+{
+    struct telling_frame frame =
+        stack_read(reader->out->files, reader->match, grammar, reader->block, stack->start, stack->end);
+    const struct group *outer = &reader->stacks[STACK_OUTER];
+    if (!frame.skipped || !outer->name)
+        return frame;
+    g_free(frame.name);
+    return stack_read(reader->out->files, reader->match, grammar, reader->block, outer->start, outer->end);
+}
+
 /* The two stacks of a race come in either order, so their frames are sorted. */
 static void read_stacks(struct reader *reader, const struct stack_grammar *grammar, size_t start)
 {
-    if (!reader->stacks[0].name)
-        reader->stacks[0] = (struct group){stack_groups[0], start, reader->block->text->len};
+    if (!reader->stacks[STACK_MAIN].name)
+        reader->stacks[STACK_MAIN] =
+            (struct group){stack_groups[STACK_MAIN], start, reader->block->text->len};
     json_t *frames = json_array();
-    for (size_t i = 0; i < MAX_STACKS && reader->stacks[i].name; i++) {
-        struct telling_frame frame = stack_read(reader->out->files, reader->match, grammar, reader->block,
-                                                reader->stacks[i].start, reader->stacks[i].end);
-        reader->out->unnamed |= i == 0 && (frame.nameless || frame.skipped);
+    for (size_t i = 0; i <= STACK_OTHER && reader->stacks[i].name; i++) {
+        struct telling_frame frame = read_stack(reader, grammar, &reader->stacks[i]);
+        reader->out->unnamed |= i == STACK_MAIN && (frame.nameless || frame.skipped);
         if (frame.name && !json_has_text(frames, frame.name)) {
             bool earlier = g_strcmp0(frame.name, json_string_value(json_array_get(frames, 0))) < 0;
             json_array_insert_new(frames, earlier ? 0 : json_array_size(frames), json_text(frame.name));
         }
-        if (frame.statement && i == 0)
+        if (frame.statement && i == STACK_MAIN)
             set_value(reader, "statement", frame.statement);
         g_free(frame.statement);
         g_free(frame.name);

@@ -139,6 +139,7 @@ static const struct stack_grammar *compile_stack(struct compiler *compiler, cons
         .drop = member_pattern(compiler, written, "drop"),
         .below = member_pattern(compiler, written, "below"),
         .skip = member_pattern(compiler, written, "skip"),
+        .overflow = member_pattern(compiler, written, "overflow"),
         .innermost_last = json_get_bool(written, "innermost_last"),
         .with_file = json_get_bool(written, "with_file"),
     };

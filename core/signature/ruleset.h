@@ -23,14 +23,14 @@ enum role {
     ROLE_TEST_SKIPPED,
     ROLE_TEST_PASSED,
     ROLE_FAILED,
-    ROLE_PASSED,
     ROLE_JOB_PASSED,
+    ROLE_PASSED,
     ROLE_STEP_ENDED,
     ROLE_COUNT,
 };
 
 struct stack_grammar {
-    struct pattern *frame, *drop, *below, *skip;
+    struct pattern *frame, *drop, *below, *skip, *overflow;
     bool innermost_last, with_file;
 };
 

@@ -200,7 +200,8 @@ static void skip_harmless(struct scanner *scanner, struct passage *passage, int 
 {
     struct block block;
     block_read(&block, passage, number, rule, scanner->floor);
-    int64_t end = block_line(&block, block_last(&block))->position;
+    /* The line that says what the caller knows is never part of it. */
+    int64_t end = MIN(block_line(&block, block_last(&block))->position, scanner->size);
     for (enum role role = ROLE_HARMLESS; role <= ROLE_EXIT; role++)
         scanner->consumed[role] = MAX(scanner->consumed[role], end);
     block_clear(&block);

@@ -80,6 +80,34 @@ static char *frame_name(const struct frame *frame, const struct stack_grammar *g
     return name;
 }
 
+static bool repeats(const GArray *frames, const struct frame *frame)
+{
+    for (unsigned i = 0; i < frames->len; i++) {
+        const struct frame *other = &g_array_index(frames, struct frame, i);
+        if (other != frame && strcmp(other->function, frame->function) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A stack runs out anywhere in a cycle of calls, or in a leaf below it. So the cycle is known by its first function in
+ * alphabetical order. Where none repeats, the runtime has printed just one turn. */
+static const struct frame *frame_of_cycle(const GArray *frames, struct match *match,
+                                          const struct stack_grammar *grammar, struct block *block)
+{
+    const struct frame *first[2] = {NULL, NULL}; /* by whether it repeats */
+    for (unsigned i = 0; i < frames->len; i++) {
+        const struct frame *frame = &g_array_index(frames, struct frame, i);
+        if (!*frame->function || pattern_matches(match, grammar->skip, frame->label))
+            continue;
+        block_mark(block, frame->start, frame->end, true);
+        const struct frame **best = &first[repeats(frames, frame)];
+        if (!*best || strcmp(frame->function, (*best)->function) < 0)
+            *best = frame;
+    }
+    return first[true] ? first[true] : first[false];
+}
+
 struct telling_frame stack_read(json_t *files, struct match *match, const struct stack_grammar *grammar,
                                 struct block *block, size_t start, size_t end)
 {
@@ -99,13 +127,16 @@ struct telling_frame stack_read(json_t *files, struct match *match, const struct
         if (frame->file)
             stack_add_file(files, frame->file);
     }
+    bool overflowed = pattern_matches(match, grammar->overflow, block->text->str);
+    const struct frame *cycle = overflowed ? frame_of_cycle(frames, match, grammar, block) : NULL;
+    chosen = cycle ? cycle : chosen;
     struct telling_frame telling = {.skipped = !chosen};
     if (!chosen && frames->len)
         chosen = &g_array_index(frames, struct frame, top);
     if (chosen) {
         block_mark(block, chosen->start, chosen->end, true);
         telling.name = frame_name(chosen, grammar);
-        telling.statement = telling.skipped ? NULL : g_strdup(chosen->statement);
+        telling.statement = telling.skipped || cycle ? NULL : g_strdup(chosen->statement);
         telling.nameless = !*chosen->function;
     }
     g_array_unref(frames);

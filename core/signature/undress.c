@@ -22,12 +22,14 @@ static size_t control_length(const char *text, size_t size)
     return MIN(i + 1, size);
 }
 
-/* A carriage return within the text becomes a line feed. Free with g_free(). */
+/* A carriage return within the text becomes a line feed, and a no-break space a space. Free with g_free(). */
 static char *without_controls(const char *raw, size_t size)
 {
     char *text = g_malloc0(size + 1), *end = text;
     for (size_t i = 0; i < size; i++) {
-        if ((unsigned char)raw[i] >= ' ' || raw[i] == '\t')
+        if (raw[i] == '\xa0' && end > text && end[-1] == '\xc2')
+            end[-1] = ' ';
+        else if ((unsigned char)raw[i] >= ' ' || raw[i] == '\t')
             *end++ = raw[i];
         else if (raw[i] == ESCAPE)
             i += control_length(raw + i, size - i) - 1;

@@ -11,6 +11,9 @@
 #define JAVA_STACK "\tat org.acme.Queue.put(Queue.java:31)\n\tat org.acme.QueueTest.puts(QueueTest.java:12)\n"
 #define DOTNET_MESSAGE "System.InvalidOperationException : Queue is closed"
 #define DOTNET_STACK "   at Acme.Queue.Put() in /src/Queue.cs:line 31\n   at Acme.T.B() in /src/T.cs:line 9"
+#define CTEST_XML(ending, output)                                                         \
+    "<testsuite><testcase name='t' classname='t' status='fail'><failure message='" ending \
+    "'/><system-out>" output "</system-out></testcase></testsuite>"
 #define GO(action, test) "{\"Action\":\"" action "\",\"Package\":\"p\",\"Test\":\"" test "\"}\n"
 #define GO_OUT(test, text) \
     "{\"Action\":\"output\",\"Package\":\"p\",\"Test\":\"" test "\",\"Output\":\"" text "\\n\"}\n"
@@ -265,6 +268,10 @@ static void a_failure_has_its_console_signature(void **state)
         {CRASH,
          "<testsuite tests='1'><testcase name='t'><error message='exited with error code 134'/></testcase>"
          "<system-out>" CRASH "</system-out></testsuite>"},
+        {"1/1 Test #1: t ...***Failed    0.01 sec\n3 coins short\n", CTEST_XML("Failed", "3 coins short")},
+        {"1/1 Test #1: t ...***Timeout   5.00 sec\n", CTEST_XML("Timeout", "")},
+        {"1/1 Test #1: t ...***Exception: SegFault  0.01 sec\n", CTEST_XML("SEGFAULT", "")},
+        {"FATAL: drawer jammed\nAborted\n", CTEST_XML("Subprocess aborted", "FATAL: drawer jammed")},
         {CRASH, "1..1\nnot ok 1 - t\n  ---\n    output:\n      |\n        " CRASH "\n  ...\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {

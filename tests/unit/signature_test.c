@@ -107,6 +107,7 @@ static void quoted_and_escaped_text_is_read(void **state)
         "out: \\nTraceback (most recent call last):\\n  File \\\"shop.py\\\", line 2, in price\\n    f()\\nKeyError: 1",
         "{\"log\":\"Traceback (most recent call last):\\n\"}\n{\"log\":\"  File \\\"shop.py\\\", line 2, in price\\n\"}\n"
         "{\"log\":\"    f()\\n\"}\n{\"log\":\"KeyError: 1\\n\"}\n",
+        "Traceback (most recent call last):\n\u00a0\u00a0File \"shop.py\", line 2, in price\n\u00a0 \u00a0 f()\nKeyError: 1\n",
         "(node 3) Traceback (most recent call last):\n(node 3)   File \"shop.py\", line 2, in price\n"
         "(node 3)     f()\n(node 3) KeyError: 1\n",
         "a-1 | Traceback (most recent call last):\ndb-1 | ready\na-1 |   File \"shop.py\", line 2, in price\n"
@@ -152,6 +153,76 @@ static void floods_hide_no_later_failure(void **state)
     assert_true(same_key(state, text->str, unknown, ASSERTION, unknown));
     g_string_free(text, TRUE);
     g_free(long_line);
+}
+
+static void a_flood_of_one_assertion_hides_no_other(void **state)
+{
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < 5000; i++)
+        g_string_append(text, ASSERTION);
+    g_string_append(text, "till: src/till.c:30: shut_till: Assertion `coins == 0' failed.\n");
+    struct scan_result result = signature_scan(*state, text->str, unknown, NULL);
+    assert_int_equal(result.failures->len, 2);
+    assert_non_null(strstr(((struct failure *)result.failures->pdata[1])->line, "coins == 0"));
+    signature_result_clear(&result);
+    g_string_free(text, TRUE);
+}
+
+static void a_rerun_whose_command_is_missing_ran_no_test(void **state)
+{
+    static const char complaint[] = "sh: 1: ./missing-script: not found\n";
+    struct scan_context rerun = {.known_failed = true, .exit_code = 127};
+    struct scan_result result = signature_scan(*state, complaint, rerun, NULL);
+    assert_int_equal(result.failures->len, 0);
+    assert_non_null(result.no_test_ran);
+    signature_result_clear(&result);
+    failure_free(only_failure(*state, complaint, (struct scan_context){.known_failed = true}));
+    failure_free(only_failure(*state, "3 coins short\n", rerun));
+}
+
+#define UNWRAP_AT(place) \
+    "thread 'main' panicked at src/till.rs:" place ":\ncalled `Option::unwrap()` on a `None` value\n"
+
+static void a_column_tells_sites_apart_and_a_line_does_not(void **state)
+{
+    assert_true(same_key(state, UNWRAP_AT("5:33"), unknown, UNWRAP_AT("41:33"), unknown));
+    assert_false(same_key(state, UNWRAP_AT("5:33"), unknown, UNWRAP_AT("9:18"), unknown));
+}
+
+#define OVERFLOW "Exception in thread \"main\" java.lang.StackOverflowError\n"
+#define FRAME(name) "\tat Shop." name "(Shop.java:3)\n"
+#define CYCLE FRAME("price") FRAME("discount")
+
+static void a_stack_overflow_is_known_by_its_cycle(void **state)
+{
+    assert_true(
+        same_key(state, OVERFLOW CYCLE CYCLE, unknown, OVERFLOW FRAME("discount") CYCLE CYCLE, unknown));
+    assert_true(same_key(state, OVERFLOW CYCLE CYCLE, unknown, OVERFLOW FRAME("add") CYCLE CYCLE, unknown));
+    assert_false(same_key(state, OVERFLOW FRAME("add") CYCLE CYCLE, unknown,
+                          OVERFLOW FRAME("add") FRAME("tax") FRAME("tax"), unknown));
+}
+
+#define NULL_IN(frames) "Unhandled exception. System.NullReferenceException: x\n" frames
+
+static void only_the_core_of_the_class_library_is_skipped(void **state)
+{
+    assert_true(same_key(
+        state,
+        NULL_IN("   at System.Collections.Generic.List`1.Enumerator.MoveNext()\n   at Shop.Till.Open()\n"),
+        unknown, NULL_IN("   at System.Linq.Enumerable.First[T]()\n   at Shop.Till.Open()\n"), unknown));
+    assert_true(same_key(
+        state, NULL_IN("   at System.Threading.RateLimiting.Bucket.Take()\n   at Tests.A.First()\n"), unknown,
+        NULL_IN("   at System.Threading.RateLimiting.Bucket.Take()\n   at Tests.A.Second()\n"), unknown));
+}
+
+static void an_empty_message_survives_in_the_excerpt(void **state)
+{
+    static const char text[] =
+        "java.lang.AssertionError: \nExpected: a refusal\nStacktrace was: java.lang.IllegalStateException: shut\n" FRAME(
+            "open");
+    struct failure *failure = only_failure(*state, text, failed);
+    assert_true(same_key(state, failure->excerpt, failed, text, failed));
+    failure_free(failure);
 }
 
 static int compile_own(struct rules **out, const char *yaml, struct error *err)
@@ -211,6 +282,12 @@ int main(void)
         cmocka_unit_test(secrets_reach_no_part_of_a_failure),
         cmocka_unit_test(a_long_trace_keeps_its_root_cause_in_the_excerpt),
         cmocka_unit_test(floods_hide_no_later_failure),
+        cmocka_unit_test(a_flood_of_one_assertion_hides_no_other),
+        cmocka_unit_test(a_rerun_whose_command_is_missing_ran_no_test),
+        cmocka_unit_test(a_column_tells_sites_apart_and_a_line_does_not),
+        cmocka_unit_test(a_stack_overflow_is_known_by_its_cycle),
+        cmocka_unit_test(only_the_core_of_the_class_library_is_skipped),
+        cmocka_unit_test(an_empty_message_survives_in_the_excerpt),
         cmocka_unit_test(users_add_and_replace_rules),
         cmocka_unit_test(a_mistake_in_a_rule_is_named),
     };
