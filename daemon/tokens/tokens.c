@@ -8,7 +8,7 @@ enum { TOKEN_RANDOM_BYTES = 24 };
 
 static const char *const role_names[] = {
     [ROLE_ANYONE] = "anyone", [ROLE_REPORT] = "report", [ROLE_WORKER] = "worker",
-    [ROLE_READ] = "read",     [ROLE_ADMIN] = "admin",   [ROLE_UPLOAD] = "report",
+    [ROLE_READ] = "read",     [ROLE_ADMIN] = "admin",   [ROLE_UPLOAD] = "any token",
 };
 
 const char *role_name(enum role role)
@@ -29,7 +29,7 @@ int role_parse(enum role *out, const char *name, struct error *err)
 bool role_allows(enum role held, enum role needed)
 {
     if (needed == ROLE_UPLOAD)
-        return role_allows(held, ROLE_REPORT) || held == ROLE_WORKER;
+        return held != ROLE_ANYONE;
     return needed == ROLE_ANYONE || held == needed || held == ROLE_ADMIN;
 }
 

@@ -9,7 +9,7 @@ enum role {
     ROLE_WORKER,
     ROLE_READ,
     ROLE_ADMIN,
-    ROLE_UPLOAD, /* only asked for by routes: report or worker */
+    ROLE_UPLOAD, /* only asked for by routes: any token, which open reading is not */
 };
 
 enum { PROJECT_MAX_NAME_BYTES = 64 };

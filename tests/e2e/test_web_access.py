@@ -118,6 +118,15 @@ def test_open_reading_allows_reading_alone_and_under_our_own_names(heisen):
     wait_for(lambda: status_of(daemon, {}) == 401, "reading to close")
 
 
+def test_searching_with_a_large_log_takes_a_token_for_reading(heisen):
+    daemon = heisen.serve({"web": {"open_reading": True}})
+    cluster = daemon.report(FAILURE)
+    log = "all is well on this line\n" * 200_000 + FAILURE
+    found = heisen.json("search", "-", input=log, env=daemon.client_env | {"HEISEN_TOKEN": heisen.token("read")})
+    assert [match["id"] for match in found["clusters"]] == [cluster]
+    assert status_of(daemon, PAGE, "PUT", "/api/v1/uploads/" + "0" * 32) == 401
+
+
 def test_the_shell_is_open_and_the_api_is_not(heisen):
     daemon = heisen.serve()
     status, headers, shell = exchange(daemon, "GET", "/")

@@ -26,8 +26,7 @@ static void add_route(json_t *calls, const struct route *route)
     GRegex *segment = g_regex_new(":(\\w+)", 0, 0, NULL);
     char *path = g_regex_replace(segment, route->path, -1, 0, "{\\1}", 0, NULL);
     char *method = g_ascii_strdown(route->method, -1), *call = g_strconcat(method, " ", path, NULL);
-    const char *role = route->role == ROLE_UPLOAD ? "report or worker" : role_name(route->role);
-    json_object_set_new(calls, call, terms(role, parameters));
+    json_object_set_new(calls, call, terms(role_name(route->role), parameters));
     g_free(call);
     g_free(method);
     g_free(path);
