@@ -10,6 +10,7 @@ enum {
     PAGE_SIZE = 100,
     MAX_LISTED_RUNS = 1000, /* where GitHub ends a filtered list, without saying so */
     MAX_RUN_ITEMS = 20000,
+    LEAST_TIME_LIMIT_S = 60,
     RERUN_LIMIT_S = 31 * SECONDS_PER_DAY,
 };
 
@@ -108,6 +109,44 @@ static json_t *jobs_that_ran(const json_t *listed, int64_t last_attempt)
     return jobs;
 }
 
+static bool may_have_timed_out(const struct reading *reading, const json_t *job)
+{
+    return json_get_bool(job, "cancelled") && !json_get_bool(reading->run, "pull_request") &&
+           json_get_int(job, "finished_at", 0) - json_get_int(job, "started_at", 0) >= LEAST_TIME_LIMIT_S &&
+           source_wants(reading->source, "jobs", json_get_text(job, "name", ""));
+}
+
+static void note_timeout(json_t *job, const json_t *annotation)
+{
+    const char *message = json_get_text(annotation, "message", "");
+    if (strstr(message, "has exceeded the maximum execution time"))
+        json_object_update_new(
+            job, json_pack("{s:b,s:b,s:s}", "cancelled", false, "failed", true, "ending", message));
+}
+
+/* A job that passes its time limit is called cancelled, and only an annotation of its check run, which has the
+ * job's id, says why. A token that may not read those still reads all else. */
+static int find_timeouts(const json_t *jobs, const struct reading *reading, struct error *err)
+{
+    struct source *source = reading->source;
+    int rc = 0;
+    JSON_EACH (job, jobs) {
+        if (rc < 0 || !may_have_timed_out(reading, job))
+            continue;
+        char *path =
+            g_strdup_printf("/repos/%s/check-runs/%s/annotations",
+                            json_get_text(source->settings, "repository", ""), json_get_text(job, "key", ""));
+        json_t *annotations = NULL;
+        rc = client_get(&annotations, &source->client, path, json_pack("{s:i}", "per_page", PAGE_SIZE), NULL,
+                        err);
+        JSON_EACH (annotation, annotations)
+            note_timeout(job, annotation);
+        json_decref(annotations);
+        g_free(path);
+    }
+    return rc < 0 && err->code == ERR_TRANSIENT ? -1 : 0;
+}
+
 static bool is_wanted(const struct source *source, const json_t *job)
 {
     const char *name = json_get_text(job, "name", NULL);
@@ -198,6 +237,8 @@ static int read_run(struct reading *reading, struct error *err)
     if (rc == 0 && (json_array_size(artefacts) || !json_get_bool(reading->run, "passed")))
         rc = get_of_run(listed, reading, "jobs", json_pack("{s:s}", "filter", "all"), err);
     json_t *jobs = jobs_that_ran(listed, json_get_int(reading->run, "version", 1));
+    if (rc == 0)
+        rc = find_timeouts(jobs, reading, err);
     github_place_artefacts(artefacts, jobs);
     if (rc == 0)
         rc = read_artefacts(reading, artefacts, NULL, err);

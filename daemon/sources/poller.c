@@ -50,6 +50,8 @@ static void begin_sweep(struct db *db, const struct source *source, const json_t
     int64_t swept_at = json_get_int(row, "swept_at", 0),
             deep_swept_at = json_get_int(row, "deep_swept_at", 0);
     bool deep = now - deep_swept_at >= DEEP_SWEEP_INTERVAL_S;
+    if (deep)
+        queue_shrink(db, source->id);
     if (deep || now - swept_at >= SWEEP_INTERVAL_S)
         db_exec(db,
                 "UPDATE sources SET sweep_from = ?, sweep_to = ?2, swept_at = ?2, deep_swept_at = ?"

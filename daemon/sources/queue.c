@@ -1,9 +1,12 @@
 #include "daemon/sources/queue.h"
 
+#include "daemon/clock.h"
 #include "daemon/sources/reading.h"
 
 /* The waits double, so the last try comes some four hours after the first. */
 enum { MAX_TRIES = 9, FIRST_RETRY_S = 60 };
+/* Longer than any listing looks back. */
+enum { DETAILS_KEPT_S = 35 * SECONDS_PER_DAY };
 
 void queue_add(struct db *db, const struct source *source, const json_t *runs)
 {
@@ -80,4 +83,15 @@ void queue_retry_skipped(struct db *db, int64_t source_id, int64_t since)
             "DELETE FROM source_files WHERE skipped IS NOT NULL"
             " AND run_id IN (SELECT id FROM source_runs WHERE source_id = ? AND finished_at >= ?)",
             source_id, since);
+}
+
+void queue_shrink(struct db *db, int64_t source_id)
+{
+    json_t *ids = db_column(
+        db,
+        "UPDATE source_runs SET run = '{}' WHERE source_id = ? AND NOT waiting AND finished_at < unixepoch() - ?"
+        " AND run <> '{}' AND id NOT IN (SELECT run_id FROM source_files WHERE skipped IS NOT NULL) RETURNING id",
+        source_id, DETAILS_KEPT_S);
+    db_exec(db, "DELETE FROM source_files WHERE run_id IN (SELECT value FROM json_each(?))", ids);
+    json_decref(ids);
 }

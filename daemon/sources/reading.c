@@ -217,6 +217,8 @@ int reading_fetch(struct reading *reading, const struct run_file *file, struct c
         return reading_excuse(reading, file, err);
     if (file->kind == FILE_RESULTS)
         return reading_store(reading, file, content, err);
+    if (json_get_text(file->job, "ending", NULL))
+        fprintf(content, "\n%s\n", json_get_text(file->job, "ending", ""));
     reading_hold(reading, file, content);
     return 0;
 }

@@ -26,7 +26,7 @@ struct run_file {
     const char *key; /* unique within the run, over all its attempts */
     const char *name;
     /* An object with attempt and finished_at. If it is known which job made the file, also that job's key, name
-     * and url, and whether it failed. */
+     * and url, whether it failed, and perhaps its ending: last words that its log lacks. */
     const json_t *job;
     const char *platform_hint; /* a name that may say where it ran, better than the job's; or NULL */
     const char *repeats;       /* for a console: the key of results that tell of its failures too; or NULL */

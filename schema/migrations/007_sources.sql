@@ -25,7 +25,7 @@ CREATE TABLE source_runs (
     key TEXT NOT NULL,
     version INTEGER NOT NULL,
     finished_at INTEGER NOT NULL,
-    run TEXT NOT NULL, -- JSON: daemon/sources/adapter.h
+    run TEXT NOT NULL, -- JSON: daemon/sources/adapter.h; empty once the run is old
     waiting INTEGER NOT NULL DEFAULT 1,
     tries INTEGER NOT NULL DEFAULT 0, -- that failed
     retry_at INTEGER NOT NULL DEFAULT 0,

@@ -153,6 +153,32 @@ def test_cancelled_and_unwanted_jobs_are_no_failures(heisen, github):
     assert polled.failures("r.job") == ["ci.yml / test (b)"]
 
 
+@pytest.mark.parametrize("allowed", [True, False])
+def test_a_job_that_ran_out_of_time_is_a_failure(polled, github, allowed):
+    at = ago(HOUR)
+    run = github.fail(crash(), at)
+    github.cancelled_job(run, "hung", at, "The job has exceeded the maximum execution time of 10m0s")
+    github.cancelled_job(run, "stopped", at, "The run was canceled by @someone.")
+    github.fault("GET", ".*/annotations", Reply(403, {"message": "Resource not accessible"}), times=not allowed)
+    polled.poll()
+    assert polled.failures("r.job") == ["ci.yml / hung"] * allowed + ["ci.yml / test"]
+    assert ("The test timed out" in polled.failures("s.line")) == allowed
+
+
+def test_an_old_run_shrinks_and_still_counts_once(polled, github):
+    run = github.fail(crash(), ago(40 * DAY))
+    github.fail(crash("recent"), ago(HOUR))
+    polled.command("backfill", "--since", "50d")
+    polled.pass_time(DAY)
+    polled.poll()
+    assert polled.heisen.sql("SELECT count(*) FROM source_files") == [(1,)]
+    polled.command("backfill", "--since", "50d")
+    assert len(github.seen("GET", github.log)) == 2
+    github.rerun(run, ago(39 * DAY), "success")
+    polled.command("backfill", "--since", "50d")
+    assert len(polled.failures()) == 2
+
+
 def test_bad_artefacts_do_not_hide_the_log(polled, github):
     at = ago(HOUR)
     run = github.fail(MAVEN_LOG, at)

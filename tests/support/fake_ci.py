@@ -97,16 +97,22 @@ class FakeGitHub(FakeCi):
         self.jobs[number], self.artefacts[number] = [], []
         return run
 
-    def job(self, run, name, at, log=None, conclusion=None):
+    def job(self, run, name, at, log=None, conclusion=None, ending="Process completed with exit code 1."):
         number = next(self.ids)
         job = {"id": number, "run_id": run["id"], "run_attempt": run["run_attempt"], "name": name,
                "status": "completed", "conclusion": conclusion or ("failure" if log else "success"),
                "started_at": stamp(at - 50), "completed_at": stamp(at), "html_url": f"{run['html_url']}/job/{number}"}
         self.jobs[run["id"]].append(job)
-        lines = f"{log or ''}##[error]Process completed with exit code 1.\n".splitlines(True)
+        lines = f"{log or ''}##[error]{ending}\n".splitlines(True)
         text = "\ufeff" + "".join(f"{stamp(at)[:-1]}.1234567Z {line}" for line in lines)
         self.get(f"{self.base}/jobs/{number}/logs", self.stored(text))
         return job
+
+    def cancelled_job(self, run, name, at, why):
+        job = self.job(run, name, at, "Waiting for the lock\n", "cancelled", "The operation was canceled.")
+        job["started_at"] = stamp(at - 600)
+        self.get(f"/repos/acme/app/check-runs/{job['id']}/annotations",
+                 lambda request: self.page(request, [{"annotation_level": "failure", "message": why}]))
 
     def rerun(self, run, at, conclusion, keeping=()):
         """The jobs that it keeps are listed again under the new attempt."""

@@ -26,6 +26,7 @@ def test_every_request_is_valid_and_every_field_exists(heisen, description):
         at = ago(HOUR)
         run = github.fail(MAVEN_LOG, at)
         github.artefact(run, "junit", at - 3, zipped({"a.xml": FAILING_JUNIT}))
+        github.cancelled_job(run, "stopped", at, "The operation was canceled.")
         for _ in range(100):
             github.run(at, "success", event="pull_request")
         polled = Polled(heisen, github)
@@ -35,7 +36,7 @@ def test_every_request_is_valid_and_every_field_exists(heisen, description):
     operations = {description.check(part) for request in github.requests for part in each_end(request)}
     assert operations == {f"actions/{name}" for name in (
         "list-workflow-runs-for-repo", "list-jobs-for-workflow-run", "download-job-logs-for-workflow-run",
-        "list-workflow-run-artifacts", "download-artifact")}
+        "list-workflow-run-artifacts", "download-artifact")} | {"checks/list-annotations"}
     for request in github.requests:
         assert request.headers["X-GitHub-Api-Version"] == "2022-11-28" and "heisen" in request.headers["User-Agent"]
 
