@@ -31,8 +31,8 @@ int64_t signature_intern(struct db *db, int64_t project_id, const struct failure
     char *cluster_id = cluster_create(db, project_id, failure->key);
     id = db_insert(db,
                    "INSERT INTO signatures (project_id, key, home_id, cluster_id, kind, line, fields, files,"
-                   " infrastructure, weak, first_seen, last_seen)"
-                   " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?10, ?10)",
+                   " infrastructure, weak, first_seen)"
+                   " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?)",
                    project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields,
                    failure->files, failure->infrastructure, failure->weak, seen_at);
     db_exec(

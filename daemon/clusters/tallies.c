@@ -2,6 +2,11 @@
 
 #include "daemon/clock.h"
 
+/* Whether a hunt went looking for the failure f, which neither CI nor a night does. */
+#define WAS_HUNTED                                                          \
+    "EXISTS (SELECT 1 FROM observations o JOIN hunts h ON h.id = o.hunt_id" \
+    " WHERE o.id = f.observation_id AND h.origin <> 'nightly')"
+
 static void count(struct db *db, int64_t failure_id, int change)
 {
     db_exec(
@@ -27,22 +32,26 @@ static void count(struct db *db, int64_t failure_id, int change)
 void tallies_add(struct db *db, int64_t failure_id)
 {
     count(db, failure_id, 1);
-    json_t *failure = db_row(db,
-                             "SELECT signature_id, report_id, test_id, created_at, e.line FROM failures f"
-                             " JOIN evidence e ON e.id = f.evidence_id WHERE f.id = ?",
-                             failure_id);
+    json_t *failure =
+        db_row(db,
+               "SELECT signature_id, report_id, test_id, created_at, e.line, " WAS_HUNTED " AS hunted"
+               " FROM failures f"
+               " JOIN evidence e ON e.id = f.evidence_id WHERE f.id = ?",
+               failure_id);
     int64_t seen_at = json_get_int(failure, "created_at", 0), day = seen_at / SECONDS_PER_DAY;
     /* The least of the wordings stands for them all, whatever their order of arrival. */
     db_exec(db,
             "UPDATE signatures SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
-            " first_seen = min(first_seen, ?3), last_seen = max(last_seen, ?3), line = min(line, ?4),"
+            " first_seen = min(first_seen, ?3), line = min(line, ?4),"
+            " last_seen = iif(?7, last_seen, max(coalesce(last_seen, 0), ?3)),"
+            " last_hunted = iif(?7, max(coalesce(last_hunted, 0), ?3), last_hunted),"
             " impact = iif(?2, max(impact, ?5) + ln(1 + exp(-abs(impact - ?5))), impact),"
             " main_test_id = iif(?6 AND main_test_id IS NOT ?6, (SELECT value FROM tallies t"
             "  WHERE t.signature_id = ?1 AND facet = 'test' AND value IN (?6, +main_test_id)"
             "  ORDER BY t.failures + t.rerun_failures DESC), main_test_id) WHERE id = ?1",
             json_get_int(failure, "signature_id", 0), json_get_bool(failure, "report_id"), seen_at,
             json_get_text(failure, "line", NULL), (double)day * IMPACT_DECAY_PER_DAY,
-            json_get_int(failure, "test_id", 0));
+            json_get_int(failure, "test_id", 0), json_get_bool(failure, "hunted"));
     json_decref(failure);
 }
 
@@ -64,12 +73,14 @@ void tallies_settle(struct db *db, int64_t signature_id)
         db,
         "WITH days AS (SELECT value AS day, failures FROM tallies WHERE signature_id = ?1 AND facet = 'day'),"
         " span AS (SELECT min(day) AS first, max(day) AS last FROM days),"
-        " kept AS (SELECT min(f.created_at) AS first, max(f.created_at) AS last, min(e.line) AS line"
+        " kept AS (SELECT min(f.created_at) AS first, min(e.line) AS line,"
+        "  max(f.created_at) FILTER (WHERE NOT " WAS_HUNTED ") AS last,"
+        "  max(f.created_at) FILTER (WHERE " WAS_HUNTED ") AS hunted"
         "  FROM failures f JOIN evidence e ON e.id = f.evidence_id WHERE f.signature_id = ?1)"
         " UPDATE signatures SET line = coalesce(kept.line, signatures.line),"
         " first_seen = CASE WHEN span.first < coalesce(kept.first / ?2, span.first + 1)"
         "  THEN max(first_seen, span.first * ?2) ELSE coalesce(kept.first, first_seen) END,"
-        " last_seen = coalesce(kept.last, min(last_seen, (span.last + 1) * ?2 - 1), last_seen),"
+        " last_seen = coalesce(kept.last, min(last_seen, (span.last + 1) * ?2 - 1)), last_hunted = kept.hunted,"
         " impact = coalesce(span.last * ?3 + (SELECT ln(sum(failures * exp((day - span.last) * ?3))) FROM days), 0),"
         " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?1 AND facet = 'test'"
         "  ORDER BY t.failures + t.rerun_failures DESC) FROM span, kept WHERE id = ?1",

@@ -4,8 +4,9 @@
 #include "daemon/clusters/summary.h"
 #include "daemon/hunts/view.h"
 #include "daemon/queries/failure_list.h"
+#include "daemon/queries/reruns.h"
 
-enum { MAX_COUNTS = 20, MAX_SCENARIO_COUNTS = 100, MAX_HUNTS = 12, MAX_EVENTS = 100 };
+enum { MAX_COUNTS = 20, MAX_SCENARIO_COUNTS = 100, MAX_EVENTS = 100 };
 
 /* The ?3 most frequent values of the facet ?2 in the cluster ?1. */
 #define FROM_COUNTS                                                                                             \
@@ -28,15 +29,9 @@ static const struct {
 
 static json_t *hunts_of(struct db *db, const char *id)
 {
-    json_t *ids =
-        db_column(db,
-                  "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
-                  " ORDER BY h.culprit IS NULL, h.origin = 'nightly', h.id DESC LIMIT ?",
-                  id, MAX_HUNTS);
-    json_t *hunts = json_array();
-    JSON_EACH (hunt_id, ids)
-        json_array_append_new(hunts, hunt_view(db, json_integer_value(hunt_id), NULL));
-    json_decref(ids);
+    json_t *hunts = reruns_hunts(db, id);
+    JSON_EACH (hunt, hunts)
+        json_array_set_new(hunts, hunt_index, hunt_view(db, json_get_int(hunt, "id", 0), NULL));
     return hunts;
 }
 

@@ -3,8 +3,6 @@
 #include "daemon/clock.h"
 #include "daemon/hunts/view.h"
 
-enum { LATEST_RESULTS = 1000 };
-
 /* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4. */
 #define WITH_COUNTS                                                                                                     \
     "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                       \
@@ -70,7 +68,7 @@ static json_t *counts_by_commit(struct db *db, const struct ci_subject *subject)
         " CROSS JOIN reports r ON r.id = t.report_id"
         " WHERE NOT r.pull_request AND r.commit_id IS NOT NULL AND r.created_at >= ?3"
         " GROUP BY 1, 2 ORDER BY 3, min(r.id)",
-        subject->test_id, subject->cluster_id, subject->first_day * SECONDS_PER_DAY, LATEST_RESULTS);
+        subject->test_id, subject->cluster_id, subject->first_day * SECONDS_PER_DAY, CI_RATES_LATEST_RESULTS);
 }
 
 void ci_rates_add_history(json_t *history, struct db *db, const struct ci_subject *subject)

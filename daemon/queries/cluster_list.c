@@ -7,11 +7,14 @@
 #include "daemon/clusters/summary.h"
 #include "daemon/clusters/tallies.h"
 
+/* As in the view cluster_totals. */
+#define LAST_SEEN "coalesce(max(last_seen), max(last_hunted))"
+
 const char *const cluster_sorts[] = {"impact", "failures", "last_seen", "first_seen", "id", NULL};
 
 /* Whole numbers, so that a cursor holds them exactly. In the order of cluster_sorts. */
 static const char *const ranks[] = {"coalesce(CAST(1e9 * (?1 + ln(sum(exp(impact - ?1)))) AS INTEGER), 0)",
-                                    "sum(failures)", "max(last_seen)", "min(first_seen)", "0"};
+                                    "sum(failures)", LAST_SEEN, "min(first_seen)", "0"};
 
 static int read_sort(const char **rank, const char *sort, struct error *err)
 {
@@ -45,7 +48,7 @@ static char *ranking_sql(const char *rank, const struct cluster_filter *filter, 
                     " WHERE failures + rerun_failures > 0%s GROUP BY cluster_id HAVING %s",
                     rank,
                     filter->project ? " AND +project_id = (SELECT id FROM projects WHERE name = ?2)" : "",
-                    filter->since ? "max(last_seen) >= ?3" : "true");
+                    filter->since ? LAST_SEEN " >= ?3" : "true");
     for (int i = 0; i < SET_COUNT; i++)
         if (sets[i])
             g_string_append_printf(sql, " AND %smax(has_id(?%d, s.id))", i == SET_OTHER_STATES ? "NOT " : "",

@@ -4,10 +4,10 @@
 
 enum { LATEST_HUNTS = 12 };
 
-/* The ?2 latest hunts of the cluster ?1. The many of nightly runs must not crowd out the others. */
+/* The ?2 hunts that tell most of the cluster ?1. The many of nights, and those that ran nothing, crowd out no other. */
 #define FROM_LATEST_HUNTS                                                          \
     " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1" \
-    " ORDER BY h.origin = 'nightly', h.id DESC LIMIT ?2"
+    " ORDER BY h.culprit IS NULL, h.runs = 0 AND h.state <> 'running', h.origin = 'nightly', h.id DESC LIMIT ?2"
 /* Their observations, added up where nothing sets them apart. */
 #define WITH_SUMS                                                                                               \
     "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs," \
@@ -29,12 +29,16 @@ static json_t *with_rates(json_t *rows)
     return rows;
 }
 
+json_t *reruns_hunts(struct db *db, const char *cluster_id)
+{
+    return db_rows(db, "SELECT h.id, h.origin = 'nightly' AS nightly" FROM_LATEST_HUNTS, cluster_id,
+                   LATEST_HUNTS);
+}
+
 /* The best of a night's many small batches overstates the rate, so it is the last resort. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id)
 {
-    json_t *hunts = db_rows(db, "SELECT h.id, h.origin = 'nightly' AS nightly" FROM_LATEST_HUNTS, cluster_id,
-                            LATEST_HUNTS);
-    json_t *best = NULL;
+    json_t *hunts = reruns_hunts(db, cluster_id), *best = NULL;
     JSON_EACH (hunt, hunts) {
         if (best && json_get_bool(hunt, "nightly"))
             break;
@@ -63,7 +67,8 @@ json_t *reruns_history(struct db *db, const char *cluster_id)
         db,
         WITH_SUMS
         "SELECT " SUM_COLUMNS " FROM (SELECT *, row_number() OVER"
-        "  (PARTITION BY platform, emulated, scenario ORDER BY unbiased DESC, hunt_id DESC, runs DESC) AS place"
+        "  (PARTITION BY platform, emulated, scenario"
+        "   ORDER BY unbiased DESC, (SELECT origin = 'nightly' FROM hunts WHERE id = hunt_id), hunt_id DESC, runs DESC) AS place"
         "  FROM sums WHERE (SELECT goal IN ('reproduce', 'culprit') AND spec ->> 'new' IS commit_id"
         "   FROM hunts WHERE id = hunt_id)) WHERE place = 1 ORDER BY platform, emulated, scenario",
         cluster_id, LATEST_HUNTS);

@@ -4,9 +4,11 @@
 
 #include "daemon/store/db.h"
 
-/* The highest unbiased rate of a cluster's latest hunts; NULL if none had a hit. */
+/* [{id, nightly}]: the few hunts that stand for a cluster, the most telling first. */
+json_t *reruns_hunts(struct db *db, const char *cluster_id);
+/* The highest unbiased rate of those hunts; NULL if none had a hit. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id);
-/* {commits, scenarios} of a cluster's latest hunts. */
+/* {commits, scenarios} of those hunts. */
 json_t *reruns_history(struct db *db, const char *cluster_id);
 /* A hunt's observations after the one with this id, oldest first. */
 json_t *reruns_observations(struct db *db, int64_t hunt_id, int64_t after, int64_t limit);

@@ -83,14 +83,15 @@ CREATE TABLE signatures (
     failures INTEGER NOT NULL DEFAULT 0, -- in reports
     rerun_failures INTEGER NOT NULL DEFAULT 0,
     first_seen INTEGER NOT NULL,
-    last_seen INTEGER NOT NULL,
+    last_seen INTEGER, -- by CI or a night; NULL if only hunts have met it
+    last_hunted INTEGER, -- by a hunt, which says nothing of whether it still happens
     impact REAL NOT NULL DEFAULT 0, -- daemon/clusters/tallies.h
     main_test_id INTEGER, -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
 -- Holds all that ranking the clusters reads.
 CREATE INDEX signatures_by_cluster ON signatures (cluster_id, project_id, failures, rerun_failures, first_seen, last_seen,
-                                                  impact);
+                                                  last_hunted, impact);
 CREATE INDEX signatures_by_home ON signatures (home_id);
 
 CREATE TABLE evidence (

@@ -48,6 +48,8 @@ SELECT cluster_id, 2, 'fixed' FROM cluster_issues WHERE state = 'fixed'
 UNION ALL
 SELECT c.current_id, 2, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
 AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
+AND NOT EXISTS (SELECT 1 FROM clusters alias JOIN hunts later ON later.cluster_id = alias.id
+                WHERE alias.current_id = c.current_id AND later.verdict = 'not-fixed' AND later.id > h.id)
 UNION ALL
 SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
 UNION ALL
@@ -61,7 +63,8 @@ CREATE VIEW cluster_totals AS
 SELECT c.id, p.name AS project,
        (SELECT line FROM signatures WHERE cluster_id = c.id ORDER BY failures DESC, line) AS signature,
        min(s.kind) AS kind, sum(s.failures) AS failures, sum(s.rerun_failures) AS rerun_failures,
-       min(s.first_seen) AS first_seen, max(s.last_seen) AS last_seen, c.muted, min(s.infrastructure) AS infrastructure,
+       min(s.first_seen) AS first_seen, coalesce(max(s.last_seen), max(s.last_hunted), min(s.first_seen)) AS last_seen,
+       c.muted, min(s.infrastructure) AS infrastructure,
        (SELECT t.name FROM signatures JOIN tests t ON t.id = main_test_id WHERE cluster_id = c.id
         ORDER BY failures DESC, line) AS test
 FROM clusters c JOIN signatures s ON s.cluster_id = c.id JOIN projects p ON p.id = c.project_id

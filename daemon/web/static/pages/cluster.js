@@ -16,18 +16,16 @@ const FAILURES_PER_PAGE = 8;
 const [HUNTING_REFRESH_MS, REFRESH_MS] = [2000, 30_000];
 
 /** @param {Cluster} cluster */
-function stats({ failures, first_seen: first, evidence, ci_rate: ci, rerun_rate: rerun, culprit }) {
+function stats({ failures, first_seen: first, last_seen: last, test, ci_rate: ci, rerun_rate: rerun, culprit }) {
   return h(
     "dl",
     "stats",
     ui.stat(
       "Failures in CI",
       format.number(failures),
-      failures > 0 && evidence
-        ? ["First ", ui.time(first), ", last ", ui.time(evidence.created_at)]
-        : "Only reruns have met it",
+      failures > 0 ? ["First ", ui.time(first), ", last ", ui.time(last)] : "Only reruns have met it",
     ),
-    ui.stat("CI rate, 30 days", ui.rate(ci), ci?.interval ? ci.platform : "No passes were reported"),
+    ui.stat("CI rate, 30 days", ui.rate(ci), ci?.interval ? [ci.platform && `${ci.platform}, `, `in ${test}`] : "No passes were reported"),
     ui.stat(
       "Rerun rate",
       ui.rate(rerun),
