@@ -1,13 +1,29 @@
 #include "daemon/queries/failure_list.h"
 
+#include <string.h>
+
+/* What the scanner adds to a failed test's text. Its other endings say how the run ended, and are shown. */
+#define BARE_ENDING "\nheisen: the run failed"
+
+json_t *failure_for_people(json_t *failure)
+{
+    char *excerpt = g_strchomp(g_strdup(json_get_text(failure, "excerpt", "")));
+    if (g_str_has_suffix(excerpt, BARE_ENDING)) {
+        excerpt[strlen(excerpt) - strlen(BARE_ENDING)] = '\0';
+        json_object_set_new(failure, "excerpt", json_text(g_strchomp(excerpt)));
+    }
+    g_free(excerpt);
+    return failure;
+}
+
 json_t *failure_view(struct db *db, int64_t id)
 {
-    return db_row(
+    return failure_for_people(db_row(
         db,
         "SELECT id, signature, (SELECT unzstd(excerpt) FROM evidence WHERE id = evidence_id) AS excerpt, test, platform,"
         " arch, stress AS \"stress:json\", commit_id AS \"commit\", branch, job, run, attempt, url, file,"
         " pull_request AS \"pull_request:bool\", hunt_id AS hunt, created_at FROM failure_details WHERE id = ?",
-        id);
+        id));
 }
 
 json_t *failure_list(struct db *db, const char *cluster_id, bool with_reruns, int64_t before, int64_t limit)

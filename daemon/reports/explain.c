@@ -1,6 +1,7 @@
 #include "daemon/reports/explain.h"
 
 #include "daemon/clusters/clusters.h"
+#include "daemon/queries/failure_list.h"
 
 /* How often each test that failed passed and failed in this very file: {name: {passed, failed}}. */
 static json_t *count_results(const struct report *report)
@@ -53,7 +54,7 @@ static json_t *explain_failure(struct db *db, const struct intake *intake, const
     /* clang-format on */
     g_free(cluster);
     g_free(platform);
-    return explained;
+    return failure_for_people(explained);
 }
 
 int explain_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,

@@ -1,13 +1,15 @@
 #include "daemon/triage/facts.h"
 
 #include "daemon/hunts/view.h"
+#include "daemon/queries/failure_list.h"
 #include "daemon/triage/sightings.h"
+#include "daemon/web/address.h"
 
 enum { MAX_COUNTS_EACH = 8, MAX_LATEST = 5, MAX_HUNTS = 12 };
 
 static json_t *example_of(struct db *db, const struct round *round, const char *id)
 {
-    return db_row(
+    return failure_for_people(db_row(
         db,
         "SELECT e.line AS signature, unzstd(e.excerpt) AS excerpt, s.fields AS \"fields:json\","
         " s.files AS \"files:json\", t.name AS test, r.job, r.url, f.platform, f.stress AS \"stress:json\","
@@ -17,7 +19,7 @@ static json_t *example_of(struct db *db, const struct round *round, const char *
         " LEFT JOIN observations o ON o.id = f.observation_id WHERE f.id = (SELECT f.id" SIGHTINGS
         " ORDER BY " SIGHTING_ON_BRANCH " DESC, " SIGHTING_UNSOUGHT
         " DESC, s.failures DESC, f.id DESC LIMIT 1)",
-        id, round_branches(round));
+        id, round_branches(round)));
 }
 
 static json_t *counts_of(struct db *db, const char *id)
@@ -77,6 +79,9 @@ json_t *facts_gather(struct db *db, const struct round *round, const char *clust
     json_t *facts =
         json_pack("{s:s,s:o*,s:o*,s:o,s:o}", "id", cluster_id, "example", example_of(db, round, cluster_id),
                   "total", total, "counts", counts_of(db, cluster_id), "latest", latest);
+    char *page = address_of_cluster(round->config, cluster_id);
+    json_object_set_new(facts, "page", json_text(page));
+    g_free(page);
     add_findings(facts, db, cluster_id);
     return facts;
 }

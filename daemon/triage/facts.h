@@ -1,5 +1,6 @@
 /* What an issue may say about a cluster: nothing that comes from a local hunt.
  *   id
+ *   page         its address, or null
  *   example      {signature, excerpt, fields, files, test, job, url, commit, platform, stress} of a typical failure
  *   total        {failures, first_seen, last_seen}
  *   counts       [{kind, name, failures, rivals}]: the largest few of the rival branches, archs, scenarios and tests

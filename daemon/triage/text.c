@@ -216,6 +216,17 @@ static void append_failures(GString *out, const json_t *facts)
     }
 }
 
+static void append_footer(GString *out, const json_t *facts)
+{
+    const char *id = json_get_text(facts, "id", ""), *page = json_get_text(facts, "page", NULL);
+    g_string_append(out, "\n<sub>heisen keeps this part up to date. More: ");
+    if (page) {
+        markdown_link(g_string_append(out, "the page of "), id, page);
+        g_string_append(out, ", or ");
+    }
+    g_string_append_printf(out, "`heisen show %s`</sub>\n", id);
+}
+
 char *text_section(const json_t *facts)
 {
     GString *out = g_string_new(NULL);
@@ -234,8 +245,7 @@ char *text_section(const json_t *facts)
         g_string_append_c(out, '\n');
     }
     append_failures(out, facts);
-    g_string_append_printf(out, "\n<sub>heisen keeps this part up to date. More: `heisen show %s`</sub>\n",
-                           json_get_text(facts, "id", ""));
+    append_footer(out, facts);
     return g_string_free(out, FALSE);
 }
 

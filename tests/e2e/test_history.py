@@ -225,3 +225,62 @@ def test_a_hunt_shows_in_the_history(heisen, plant):
     assert {row["commit"] for row in reruns["commits"] if row["hits"]} <= set(planted.commits[planted.culprit_index:])
     assert [(row["commit"], row["rate"], row["unbiased"]) for row in reruns["scenarios"]] == [(planted.bad, 0.5, True)]
     api.get(f"/hunts/{hunt['id']}/observations", token=heisen.token("read", "--project", "other"), status=404)
+
+
+def test_hunts_are_no_sightings_and_undo_no_fix(heisen, plant):
+    planted = plant(commits=6)
+    api = Api(heisen.serve({"projects": {"default": planted.project}}))
+    api.daemon.worker("one")
+    seen_at = days_ago(10)
+    (cluster,) = report(api, FAILURE, commit=planted.bad, backfill=True, ran_at=seen_at)
+
+    def hunt():
+        api.call("POST", f"/clusters/{cluster}/hunts", goal="reproduce")
+        api.daemon.wait_for_hunts(cluster)
+        return api.get(f"/clusters/{cluster}")
+
+    shown = hunt()
+    assert shown["rerun_failures"] and shown["last_seen"] == seen_at and not listed(api, since="1d")
+    heisen.sql("UPDATE hunts SET verdict = 'fixed', ended_at = ?", days_ago(1))
+    assert hunt()["state"] == "fixed"
+    heisen.sql("UPDATE hunts SET verdict = 'not-fixed' WHERE id = 2")
+    assert listed(api, state="reproduced") == [cluster]
+
+
+def test_a_cluster_that_only_hunts_have_met_was_last_seen_by_one(heisen):
+    repro = ["repro", "--runs", 2, "--", "sh", "-c", 'echo "$0"; exit 1', FAILURE]
+    heisen.run(*repro)
+    heisen.sql("UPDATE signatures SET first_seen = 1, last_hunted = 1")
+    heisen.run(*repro)
+    (cluster,) = heisen.json("list", "--since", "1d")["clusters"]
+    assert cluster["first_seen"] == 1 and cluster["last_seen"] > days_ago(1)
+
+
+def test_a_night_is_a_sighting_but_does_not_displace_a_hunts_rate(heisen, plant):
+    planted = plant(commits=6)
+    project = planted.project | {"nightly": {"runs": 2}, "hunts": {"automatic": False}}
+    api = Api(heisen.serve({"projects": {"default": project}}))
+    api.daemon.worker("one")
+    (cluster,) = report(api, FAILURE, commit=planted.bad, backfill=True, ran_at=days_ago(10))
+    hunt = api.call("POST", f"/clusters/{cluster}/hunts", goal="reproduce")["id"]
+    api.daemon.wait_for_hunts(cluster)
+    heisen.run("nightly", env=api.daemon.client_env)
+    assert listed(api, since="1d") == [cluster]
+    (rate,) = api.get(f"/clusters/{cluster}/history")["reruns"]["scenarios"]
+    assert rate["hunt"] == hunt
+
+
+def test_results_are_in_order_of_time_whatever_their_arrival(api):
+    times = [days_ago(days) for days in (2, 1, 3)]
+    for ran_at in times:
+        report(api, {"pop": None}, ran_at=ran_at)
+    assert [result["created_at"] for result in api.get("/tests/history", name="pop")["results"]] == sorted(times)[::-1]
+
+
+def test_evidence_has_only_what_the_test_printed(api, heisen):
+    for _ in range(3):
+        (cluster,) = report(api, {"pop": "the queue is wrong"})
+    assert api.get(f"/clusters/{cluster}")["evidence"]["excerpt"] == "the queue is wrong"
+    (post,) = api.get("/triage")["posts"]
+    explained = heisen.run("explain", "--failed", "-", input="the queue is wrong\n").stdout
+    assert all("the queue is wrong" in text and "the run failed" not in text for text in (post["body"], explained))

@@ -32,6 +32,16 @@ def test_a_dry_run_needs_no_tracker_and_changes_nothing(heisen):
     assert "--dry-run" in heisen.run("triage", status=1).stderr
 
 
+def test_an_issue_links_to_the_page_only_at_a_configured_address(heisen):
+    for run in range(3):
+        cluster = heisen.ingest(assertion("queue"), "--run", run)
+    heisen.serve()
+    assert "http" not in heisen.run("triage", "--dry-run").stdout
+    (heisen.home / "public.yaml").write_text("web: {url: 'https://heisen.example.org/'}")
+    shown = heisen.run("triage", "--dry-run", "--config", heisen.home / "public.yaml").stdout
+    assert f"(https://heisen.example.org/clusters/{cluster})" in shown
+
+
 def test_only_real_failures_on_the_branches_count(bot):
     bot.configure(threshold=2)
     for _ in range(3):
