@@ -6,6 +6,7 @@ if(NOT HEISEN_SANITIZE STREQUAL "thread")
 endif()
 
 # Every program gets glib_order.c, in place of the functions that it wraps.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS glib_order.c)
 file(STRINGS glib_order.c wrappers REGEX "^WRAP\\(")
 list(TRANSFORM wrappers REPLACE "^WRAP\\([^,]*, (g_[a-z_]*),.*" "LINKER:--wrap=\\1")
 target_link_options(base INTERFACE ${wrappers} LINKER:--undefined=__tsan_default_suppressions)

@@ -59,6 +59,27 @@ WRAP(void, g_once_init_leave, void *location, gsize value)
     __real_g_once_init_leave(location, value);
 }
 
+struct once_work {
+    GOnce *once;
+    GThreadFunc function;
+    void *data;
+};
+
+static void *do_once_work(void *data)
+{
+    struct once_work *work = data;
+    void *result = work->function(work->data);
+    __tsan_release(work->once);
+    return result;
+}
+
+WRAP(void *, g_once_impl, GOnce *once, GThreadFunc function, void *data)
+{
+    void *result = __real_g_once_impl(once, do_once_work, &(struct once_work){once, function, data});
+    __tsan_acquire(once);
+    return result;
+}
+
 WRAP(void, g_async_queue_push, GAsyncQueue *queue, void *item)
 {
     __tsan_release(item);
