@@ -88,7 +88,7 @@ rules:
     kind: native-crash
     role: crash
     triggers: while executing native code
-    start: 'Got a (?<signal>SIG[A-Z]+) while executing native code'
+    start: 'Got a (?<signal>SIG[A-Z]+|[a-z]+) while executing native code'
     lines: 100
     stack: mono
     key: [signal, frames]

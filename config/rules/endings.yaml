@@ -14,7 +14,7 @@ patterns:
   shell_signal: 'Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/(?:breakpoint|BPT) trap|Killed'
   shell_report: '(?:^|: line \d+: +\d+ |^\[\d+\]\+? +\d* *|\*\*\* \[.*\] )'
   shell_end: '(?:: \d+)?(?: +\(core dumped\)|$| {2,})'
-  exit_status: '(?:Process completed with exit code|(?:Bash|Cmd\.exe|PowerShell|^Process) exited with code|[Tt]he process ''[^'']+'' failed with exit code|Process finished with exit code|did not complete successfully: exit code:|script returned exit code|Job failed: (?:command terminated with )?exit (?:code|status)|Exited with code(?: exit status)?|The command exited with status|heisen: the run failed with exit code) ''?'
+  exit_status: '(?:Process completed with exit code|(?:Bash|Cmd\.exe|PowerShell|^Process) exited with code|[Tt]he process ''[^'']+'' failed with exit code|Process finished with exit code|Git fetch failed with exit code:|did not complete successfully: exit code:|script returned exit code|Job failed: (?:command terminated with )?exit (?:code|status)|Exited with code(?: exit status)?|The command exited with status|heisen: the run failed with exit code) ''?'
   aborted:
     - '%{shell_report}(?<signal>Aborted|Abort trap)%{shell_end}'
     - '(?:uncaught target|heisen: the run was ended by) signal (?<signal>6)\b'
@@ -24,14 +24,17 @@ rules:
   - name: timeout
     role: hang
     triggers: [timed out, '***Timeout', exceeded the maximum execution, ran longer than the maximum, execution took longer than,
-               Timeout has been exceeded, 'TIMEOUT', ' Timeout ++', 'code 124', "code '124", inactivity time of]
+               Timeout has been exceeded, 'TIMEOUT', ' Timeout ++', 'code 124', "code '124", inactivity time of,
+               'TIMED OUT']
     start:
       - 'Command timed out, and was killed|^heisen: the run timed out|^Build timed out|^Timeout has been exceeded'
       - 'has exceeded the maximum execution time|ran longer than the maximum time|execution took longer than'
       - '^The (?:action|task) .*has timed out|^\++ Timeout \++$|%{exit_status}124\b|The specified inactivity time of'
       - 'Test +#\d+: (?<test>\S+) \.+ *\*\*\*Timeout'
       - '^(?<test>@?//\S+) +TIMEOUT in |^TIMEOUT: \S+ :: (?<test>\S+)'
-      - 'XHarness exit code: \d+ \(TIMED_OUT'
+      - 'XHarness exit code: \d+ \(TIMED_OUT|\b(?:EXECUTION|WORKLOAD) TIMED OUT|Executor timed out after'
+    lines: 12
+    find: 'The test running when the crash occurred:\s+(?<test>\S+)'
     before: 15
     key: test
     title: 'The test timed out[: {test}]'
@@ -84,7 +87,9 @@ rules:
                TLS handshake timeout, 'XHarness exit code: ', (system failure), ChannelClosedExc, Agent was removed,
                no devices/emulators found, NU1301, Could not transfer artifact, Hash Sum mismatch,
                remote end hung up unexpectedly, 'returned error: 5', 'returned error: 429', ERR! code E, npm error code E,
-               Failed to download action, 'INSTALL_FAILED_', no space left on device]
+               Failed to download action, 'INSTALL_FAILED_', no space left on device, Disk quota exceeded,
+               'indicate success: ', 'fatal: unable to access', 'fatal: early EOF', Could not get lock, 'E: Failed to fetch',
+               Backing channel, device offline]
     start:
       - 'XHarness exit code: \d+ \((?<problem>(?:DEVICE|SIMULATOR|ADB|PACKAGE|TCP)_\w+|APP_LAUNCH_\w+)\)'
       - '(?<problem>[Nn]o space left on device|not enough space on the disk|Could not resolve host|Temporary failure (?:in name resolution|resolving))'
@@ -92,6 +97,9 @@ rules:
       - '(?<problem>toomanyrequests|Cannot connect to the Docker daemon|ImagePullBackOff|TLS handshake timeout|no devices/emulators found|INSTALL_FAILED_\w+)'
       - '(?<problem>NU1301|Could not transfer artifact|Hash Sum mismatch|remote end hung up unexpectedly|Failed to download action)'
       - '(?<problem>requested URL returned error: (?:5\d\d|429))'
+      - '(?i:\berror\b.*(?:download|restore|feed|source)).*(?<problem>does not indicate success: (?:5\d\d|429))'
+      - '^fatal: unable to access .*(?<problem>Connection reset|Failed to connect|timed out)|^fatal: (?<problem>early EOF)'
+      - '^E: (?<problem>Could not get lock|Failed to fetch)|(?<problem>Disk quota exceeded|Backing channel)|^(?:adb|error): (?<problem>device offline)'
       - 'npm (?:ERR!|error) code (?<problem>ECONNRESET|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|E50\d|E429)'
     before: 5
     key: problem
@@ -111,8 +119,8 @@ rules:
   - name: unrecognised
     role: exit
     triggers: ['exit code', exited with code, Exited with code, exited with status, 'exit status', 'heisen: the run failed',
-               'Finished: FAILURE', '] Error ']
-    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
+               'Finished: FAILURE', '] Error ', Build FAILED.]
+    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$|^Build FAILED\.$', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
     before: 60
     since: ['^##\[endgroup\]', '^\[Pipeline\] (?:sh|bat)$']
     find_before: ['%{alarming_line}', '%{worrying_line}', '(?s:.*)%{any_line}']

@@ -50,5 +50,6 @@ variables:
   - '\btmp[\w-]{6,}'
   - '\b(?=[a-fA-F]*\d)[0-9a-fA-F]{6,}\b'
   - '(?<![A-Za-z0-9])-?\d\w*(?:[.:,]\d\w*)*(?:\xC2\xB5s)?'
-  - '(?<=[A-Za-z])\d{3,}\b'
+  # A number that ends a name, unless that is a tool's error code
+  - '\berror [A-Z]{2,7}\d+\b(*SKIP)(*FAIL)|(?<=[A-Za-z])\d{3,}\b'
   - '\(nil\)'

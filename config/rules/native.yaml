@@ -4,8 +4,8 @@ patterns:
   native_machinery:
     - '^_*(?:GI_+|libc_|interceptor_+|wrap_|aeabi_)?(?:raise|abort|gsignal|kill|tgkill|syscall|pthread_\w+|assert\w*|restore_rt|sigtramp|kernel_\w+|mem(?:cpy|move|set|cmp|chr)\w*|str(?:n?len|n?cpy|n?cmp|n?cat|r?chr|dup)\w*|bcmp|(?:m|c|re)alloc\w*|c?free|int_\w+|v?[sf]?n?printf\w*|printf_common|message|fortify_fail|chk_fail|stack_chk_fail|start|start_main\w*|start_thread|clone3?) @'
     - '^(?:_*(?:[atml]san|ubsan|hwasan|sanitizer|cxa|cxxabiv1|gthread|gnu_cxx|interceptor)|_Unwind|std::|operator (?:new|delete)|scudo::|je_|abort_message|android_log|__android_log)'
-    - '[ /](?:libc|libc-[\d.]+|libpthread|libstdc\+\+|libc\+\+\w*|libgcc_s|lib[atlm]san|libubsan|libsystem_\w+|libclang_rt[\w.-]*)\.(?:so|dylib)|/include/c\+\+/|libsanitizer/|compiler-rt/|sysdeps/|\[vdso\]|(?i:ntdll|kernelbase|ucrtbased?)(?:\.dll)?$'
-    - '^(?:llvm::(?:sys::|cast|dyn_cast|isa|llvm_unreachable|report_fatal|CrashRecovery|SmallVector|ArrayRef|detail::)|SignalHandler|CrashRecoverySignalHandler|V8_Fatal|V8_Dcheck|v8::base::|node::(?:Abort|Assert|NodePlatform::GetStackTracePrinter|DumpNativeBacktrace))'
+    - '[ /](?:libc|libc-[\d.]+|libpthread|libstdc\+\+|libc\+\+\w*|libgcc_s|lib[atlm]san|libubsan|libsystem_\w+|libclang_rt[\w.-]*)\.(?:so|dylib)|llvm/ADT/|/include/c\+\+/|libsanitizer/|compiler-rt/|sysdeps/|\[vdso\]|(?i:ntdll|kernelbase|ucrtbased?)(?:\.dll)?$'
+    - '^(?:llvm::(?:sys::|cast|dyn_cast|isa|llvm_unreachable|report_fatal|CrashRecovery|SmallVector|ArrayRef|DenseMap|ilist_|Optional|StringRef|APInt::|detail::)|SignalHandler|CrashRecoverySignalHandler|V8_Fatal|V8_Dcheck|v8::base::|node::(?:Abort|Assert|NodePlatform::GetStackTracePrinter|DumpNativeBacktrace))'
     - '^(?:monoeg_|g_assert|g_log|mono_assertion|mono_log_write|art::Runtime::Abort|android::base::|TR::(?:trap|assertion|fatal_assertion))'
   signal_handler: '^(?:_*sigtramp|__restore_rt|__kernel_rt_sigreturn|\w*signal_handler\w*|mono_handle_native_crash|SignalHandler) @'
 
@@ -39,6 +39,16 @@ rules:
     stack: native
     key: [type, frames]
     title: 'cast<{type}>() argument of incompatible type[ in {frames}]'
+
+  # Any caller's bad index fails in the same line of a container.
+  - name: llvm-container-assert
+    kind: c-assert
+    triggers: 'Assertion `'
+    start: '(?<file>\S*llvm/ADT/\w+\.h):\d+: .*: Assertion [`''](?<expression>.*)'' failed'
+    lines: 120
+    stack: native
+    key: [expression, file, frames]
+    title: "Assertion '{expression}' failed in {file}[, called from {frames}]"
 
   - name: c-assert
     triggers: ['Assertion `', "Assertion '", 'Assertion failed: ', 'assertion "']

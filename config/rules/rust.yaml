@@ -10,7 +10,9 @@ rules:
     triggers: ' panicked at '
     start: 'thread ''(?:(?<test>\w+(?:::\w+)+)|.*?)''(?: \(\d+\))? panicked at '
     lines: 60
-    until: ['^note: ', '^thread ''', '^---- ', '^failures:', '^test ', '^error: ']
+    until: ['^note: ', '^thread ''', '^---- ', '^failures:', '^test ', '^error: ', '%{aborted}']
+    # These only follow from an earlier panic.
+    unless: '\A.*\n\h*panic in a (?:destructor during cleanup|function that cannot unwind)'
     find:
       - '\A.* panicked at (?!'')(?<file>.+):\d+:\d+:\n\h*%{rust_message}'
       - '\A.* panicked at ''%{rust_message}(?:'', \S+:\d+:\d+)?$'

@@ -5,7 +5,7 @@
 #include "core/signature/redact.h"
 
 /* How far apart two reports of one crash can be. */
-enum { NEAR_BYTES = 64 << 10 };
+enum { NEAR_BYTES = 64 << 10, ADJACENT_BYTES = 512 };
 
 #define EACH_KEPT(item, findings) \
     for (struct finding * (item) = next_kept(findings, NULL); item; (item) = next_kept(findings, item))
@@ -97,6 +97,14 @@ static bool is_from_test(const struct finding *finding)
     return finding->role == ROLE_CHECK || finding->role == ROLE_ERROR;
 }
 
+/* Some runtimes end an uncaught error with abort(). */
+static bool ends_in_abort(const struct finding *error, const struct finding *signal)
+{
+    return error->role == ROLE_ERROR && signal->role == ROLE_SIGNAL && signal->start > error->end &&
+           signal->start <= error->end + ADJACENT_BYTES &&
+           strcmp(json_get_text(signal->failure->fields, "signal", ""), "SIGABRT") == 0;
+}
+
 /* A harness may spell a test's name in full only in its summary, and that is the name to rerun it by. */
 static void take_fuller_name(struct finding *finding, const struct finding *verdict)
 {
@@ -108,16 +116,18 @@ static void take_fuller_name(struct finding *finding, const struct finding *verd
     }
 }
 
-static void confirm_by_verdicts(struct findings *findings, const struct scan_context *context)
+static void confirm_findings(struct findings *findings, const struct scan_context *context)
 {
     EACH_KEPT(finding, findings)
     {
         finding->confirmed = context->known_failed && context->test && !finding->failure->test;
-        EACH_KEPT(verdict, findings)
-        if (verdict->role == ROLE_VERDICT && verdict->failure->test &&
-            (same_test(finding, verdict) || overlap(finding, verdict))) {
+        EACH_KEPT(other, findings)
+        if (other->role == ROLE_VERDICT && other->failure->test &&
+            (same_test(finding, other) || overlap(finding, other))) {
             finding->claimed = finding->confirmed = true;
-            take_fuller_name(finding, verdict);
+            take_fuller_name(finding, other);
+        } else if (ends_in_abort(finding, other)) {
+            finding->confirmed = true;
         }
     }
 }
@@ -148,15 +158,18 @@ static bool explains(const struct finding *other, const struct finding *finding)
     case ROLE_ERROR:
         if (other->role == ROLE_INFRASTRUCTURE)
             return finding->role == ROLE_ERROR && overlap(other, finding);
+        /* A wrapper that names no test goes on to complain of the crashed program's exit code. */
         if (is_crash(other))
-            return overlap(other, finding) || same_test(other, finding);
+            return overlap(other, finding) || same_test(other, finding) ||
+                   (earlier && near(other, finding) && !finding->test.leaf && !finding->confirmed);
         return is_from_test(other) && (other->role == finding->role ? earlier : other->role == ROLE_CHECK) &&
                (overlap(other, finding) ||
                 (finding->failure->test && g_strcmp0(other->failure->test, finding->failure->test) == 0));
     case ROLE_HANG:
     case ROLE_SIGNAL:
         if (is_from_test(other))
-            return other->confirmed && finding->role == ROLE_SIGNAL && same_test(other, finding);
+            return ends_in_abort(other, finding) ||
+                   (other->confirmed && finding->role == ROLE_SIGNAL && same_test(other, finding));
         return could_be_same_test(other, finding) &&
                (is_crash(other) || (other->role == finding->role ? earlier : other->role == ROLE_HANG));
     default:
@@ -286,7 +299,7 @@ static void keep_first_error(struct findings *findings)
 void findings_resolve(GPtrArray *failures, struct findings *findings, const struct scan_context *context,
                       bool tests_ran)
 {
-    confirm_by_verdicts(findings, context);
+    confirm_findings(findings, context);
     EACH_KEPT(finding, findings)
     finding->dropped = was_survived(finding, findings, context) || (finding->role == ROLE_EXIT && !tests_ran);
     drop_echoes(findings);
