@@ -3,8 +3,8 @@
 
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "daemon/remote/timestamp.h"
 #include "daemon/sources/poller.h"
-#include "daemon/sources/source.h"
 
 enum { CHECK_INTERVAL_US = 100 * 1000, PROGRESS_INTERVAL_S = 15 };
 
@@ -70,7 +70,7 @@ static int poll_and_wait(json_t **reply, struct cli *cli, struct error *err)
 
 static void print_time(const json_t *source, const char *key, const char *label, const char *lead)
 {
-    json_t *text = source_time_text(json_get_int(source, key, 0));
+    json_t *text = timestamp_text(json_get_int(source, key, 0));
     if (json_get_int(source, key, 0))
         print_field(label, "%s%s", lead, json_string_value(text));
     json_decref(text);

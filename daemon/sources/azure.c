@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/remote/timestamp.h"
 #include "daemon/sources/azure_tests.h"
 
 enum { PAGE_SIZE = 200, PAGES_AT_ONCE = 5 };
@@ -23,7 +24,7 @@ static json_t *describe_build(const struct source *source, const json_t *build)
     json_t *id = json_sprintf("%" PRId64, json_get_int(build, "id", 0));
     char *page = g_strconcat("/_build/results?buildId=", json_string_value(id), NULL);
     char *url = http_url(json_get_text(source->settings, "url", ""), page, NULL);
-    json_int_t finished_at = source_time(build, "finishTime");
+    json_int_t finished_at = timestamp_of(build, "finishTime");
     json_t *run = json_pack("{s:O,s:o,s:I,s:I,s:s,s:s?,s:s,s:s,s:b,s:s}", "key", id, "id", id, "version",
                             finished_at, "finished_at", finished_at, "pipeline",
                             json_get_text(json_object_get(build, "definition"), "name", ""), "commit",
@@ -38,8 +39,8 @@ static int list_builds(struct listing *listing, struct source *source, struct er
 {
     json_t *query =
         json_pack("{s:s,s:s,s:s,s:o,s:o,s:i}", "api-version", AZURE_API_VERSION, "statusFilter", "completed",
-                  "queryOrder", "finishTimeDescending", "minTime", source_time_text(listing->from), "maxTime",
-                  source_time_text(listing->to), "$top", PAGE_SIZE);
+                  "queryOrder", "finishTimeDescending", "minTime", timestamp_text(listing->from), "maxTime",
+                  timestamp_text(listing->to), "$top", PAGE_SIZE);
     int rc = 0;
     bool more = true;
     for (int page = 0; rc == 0 && more && (page < PAGES_AT_ONCE || !listing->cut_at); page++) {
@@ -48,7 +49,7 @@ static int list_builds(struct listing *listing, struct source *source, struct er
         JSON_EACH (build, json_object_get(reply.body, "value")) {
             if (is_of_repository(source, build))
                 json_array_append_new(listing->runs, describe_build(source, build));
-            listing->cut_at = source_time(build, "finishTime");
+            listing->cut_at = timestamp_of(build, "finishTime");
         }
         json_t *token = json_object_get(reply.headers, "x-ms-continuationtoken");
         more =
@@ -87,8 +88,8 @@ static void add_job(json_t *jobs, const json_t *record, const json_t *run)
         json_pack("{s:s,s:s,s:s,s:o,s:I,s:I,s:b,s:b,s:I,s:o}", "key", key, "name",
                   json_get_text(record, "name", ""), "identifier", json_get_text(record, "identifier", ""),
                   "url", json_sprintf("%s&view=logs&j=%s", json_get_text(run, "url", ""), id), "attempt",
-                  (json_int_t)attempt, "finished_at", (json_int_t)source_time(record, "finishTime"), "failed",
-                  hung || source_says(record, "result", "failed"), "cancelled",
+                  (json_int_t)attempt, "finished_at", (json_int_t)timestamp_of(record, "finishTime"),
+                  "failed", hung || source_says(record, "result", "failed"), "cancelled",
                   (stopped && !hung) || !source_says(record, "state", "completed"), "log",
                   (json_int_t)json_get_int(json_object_get(record, "log"), "id", 0), "errors", errors));
     g_free(key);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/remote/timestamp.h"
 #include "daemon/sources/helix.h"
 #include "daemon/sources/results.h"
 
@@ -61,7 +62,7 @@ static json_t *publisher_of(const json_t *test_run, json_t *jobs)
     g_free(identifier);
     return found ? json_incref(found)
                  : json_pack("{s:I,s:I}", "attempt", attempt, "finished_at",
-                             (json_int_t)source_time(test_run, "completedDate"));
+                             (json_int_t)timestamp_of(test_run, "completedDate"));
 }
 
 static int add_test_run(void *test_runs, const json_t *test_run, struct error *err)

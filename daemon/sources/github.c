@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/clock.h"
+#include "daemon/remote/timestamp.h"
 #include "daemon/sources/github_artefacts.h"
 #include "daemon/sources/reading.h"
 
@@ -53,7 +54,7 @@ static json_t *describe_run(const json_t *run)
     int64_t attempt = json_get_int(run, "run_attempt", 1);
     return json_pack(
         "{s:O,s:o,s:I,s:I,s:b,s:o,s:s?,s:o,s:s?,s:b}", "key", id, "id", id, "version", (json_int_t)attempt,
-        "finished_at", (json_int_t)source_time(run, "updated_at"), "passed",
+        "finished_at", (json_int_t)timestamp_of(run, "updated_at"), "passed",
         attempt == 1 && source_says(run, "conclusion", "success"), "pipeline", workflow_of(run), "commit",
         json_get_text(run, "head_sha", NULL), "branch",
         fork ? json_sprintf("%s:%s", json_get_text(head, "full_name", "fork"), branch) : json_text(branch),
@@ -62,7 +63,7 @@ static json_t *describe_run(const json_t *run)
 
 static int list_runs(struct listing *listing, struct source *source, struct error *err)
 {
-    json_t *from = source_time_text(listing->from), *to = source_time_text(listing->to), *runs = json_array();
+    json_t *from = timestamp_text(listing->from), *to = timestamp_text(listing->to), *runs = json_array();
     json_t *query =
         json_pack("{s:o}", "created", json_sprintf("%s..%s", json_string_value(from), json_string_value(to)));
     int rc = get_all(runs, MAX_LISTED_RUNS, source, "runs", query, "workflow_runs", err);
@@ -70,7 +71,7 @@ static int list_runs(struct listing *listing, struct source *source, struct erro
         if (source_says(run, "status", "completed") && !source_says(run, "conclusion", "skipped") &&
             !source_says(run, "conclusion", "action_required"))
             json_array_append_new(listing->runs, describe_run(run));
-    listing->cut_at = source_time(json_array_get(runs, MAX_LISTED_RUNS - 1), "created_at");
+    listing->cut_at = timestamp_of(json_array_get(runs, MAX_LISTED_RUNS - 1), "created_at");
     json_decref(runs);
     json_decref(to);
     json_decref(from);
@@ -83,8 +84,8 @@ static json_t *describe_job(const json_t *job)
                      json_sprintf("%" PRId64, json_get_int(job, "id", 0)), "name",
                      json_get_text(job, "name", ""), "url", json_get_text(job, "html_url", NULL), "attempt",
                      (json_int_t)json_get_int(job, "run_attempt", 1), "started_at",
-                     (json_int_t)source_time(job, "started_at"), "finished_at",
-                     (json_int_t)source_time(job, "completed_at"), "failed",
+                     (json_int_t)timestamp_of(job, "started_at"), "finished_at",
+                     (json_int_t)timestamp_of(job, "completed_at"), "failed",
                      source_says(job, "conclusion", "failure") || source_says(job, "conclusion", "timed_out"),
                      "cancelled", source_says(job, "conclusion", "cancelled"));
 }
@@ -224,7 +225,7 @@ static int get_artefacts(json_t *wanted, const struct reading *reading, struct e
     int rc = get_of_run(all, reading, "artifacts", json_object(), err);
     JSON_EACH (artefact, all)
         if (source_wants(reading->source, "artefacts", json_get_text(artefact, "name", "")) &&
-            source_time(artefact, "created_at") <= json_get_int(reading->run, "finished_at", 0))
+            timestamp_of(artefact, "created_at") <= json_get_int(reading->run, "finished_at", 0))
             json_array_append(wanted, artefact);
     json_decref(all);
     return rc;

@@ -1,5 +1,6 @@
 #include "daemon/sources/github_artefacts.h"
 
+#include "daemon/remote/timestamp.h"
 #include "daemon/sources/platform_hint.h"
 #include "daemon/sources/source.h"
 
@@ -17,7 +18,7 @@ static int shared_words(char **words, const char *name)
  * like its own. If several are alike, the result has only what they share. */
 static json_t *maker_of(const json_t *artefact, const json_t *jobs)
 {
-    int64_t made_at = source_time(artefact, "created_at"), attempt = 1;
+    int64_t made_at = timestamp_of(artefact, "created_at"), attempt = 1;
     char **words = hint_words(json_get_text(artefact, "name", ""));
     json_t *maker = NULL;
     int best = -1;

@@ -35,6 +35,3 @@ bool source_wants_passes(const struct source *source, const json_t *run);
 bool source_says(const json_t *object, const char *key, const char *text);
 /* A branch's name without the prefixes that services put before it. Points into ref. */
 const char *source_branch(const char *ref);
-/* An ISO 8601 time as Unix seconds; 0 if it is missing or malformed. */
-int64_t source_time(const json_t *object, const char *key);
-json_t *source_time_text(int64_t seconds);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/remote/timestamp.h"
 #include "daemon/triage/dialect.h"
 
 enum {
@@ -85,25 +86,10 @@ bool tracker_in_doubt(const struct tracker *tracker)
     return tracker->in_doubt;
 }
 
-static int64_t time_of(const json_t *object, const char *key)
-{
-    GDateTime *moment = g_date_time_new_from_iso8601(json_get_text(object, key, ""), NULL);
-    if (!moment)
-        return 0;
-    int64_t seconds = g_date_time_to_unix(moment);
-    g_date_time_unref(moment);
-    return seconds;
-}
-
 static void set_since(json_t *query, int64_t seconds)
 {
-    GDateTime *moment = seconds > 0 ? g_date_time_new_from_unix_utc(seconds) : NULL;
-    if (!moment)
-        return;
-    char *text = g_date_time_format_iso8601(moment);
-    json_object_set_new(query, "since", json_string(text));
-    g_free(text);
-    g_date_time_unref(moment);
+    if (seconds > 0)
+        json_object_set_new(query, "since", timestamp_text(seconds));
 }
 
 static bool has_label_like(const json_t *labels, const char *pattern)
@@ -151,9 +137,9 @@ static int read_issue(json_t **out, const json_t *raw, struct error *err)
         "state", state_of(raw, labels),
         "labels", labels,
         "comments", (json_int_t)json_get_int(raw, "comments", 0),
-        "created_at", (json_int_t)time_of(raw, "created_at"),
-        "updated_at", (json_int_t)time_of(raw, "updated_at"),
-        "closed_at", (json_int_t)time_of(raw, "closed_at"));
+        "created_at", (json_int_t)timestamp_of(raw, "created_at"),
+        "updated_at", (json_int_t)timestamp_of(raw, "updated_at"),
+        "closed_at", (json_int_t)timestamp_of(raw, "closed_at"));
     /* clang-format on */
     return 0;
 }
