@@ -26,8 +26,10 @@ static void print_frequency(const json_t *cluster)
     if (json_get_bool(cluster, "failures"))
         print_field("30 days", "%s", trend);
     if (json_is_object(ci))
-        print_field("CI", "%s on %s, in %s", rate, json_get_text(ci, "platform", "an unknown platform"),
-                    json_get_text(cluster, "test", ""));
+        print_field("CI", "%s on %s in 30 days, in %s%s", rate,
+                    json_get_text(ci, "platform", "an unknown platform"), json_get_text(cluster, "test", ""),
+                    json_array_size(json_object_get(cluster, "tests")) > 1 ? ", which it fails most often"
+                                                                           : "");
     g_free(rate);
     g_free(trend);
     g_free(last);

@@ -7,6 +7,7 @@ static const struct option_spec options[] = {
     {"project", "NAME", "Only this project"},
     {"state", "STATE", "running, finished, cancelled or failed"},
     {"cluster", "ID", "Only this cluster's"},
+    {"nightly", NULL, "Also the cells of nights"},
     {0},
 };
 
@@ -81,8 +82,9 @@ static int run(struct cli *cli, struct error *err)
                                            "No hunts. `heisen hunt ID` starts one."};
     if (cli->arguments[0])
         return show_hunt(cli, cli->arguments[0], err);
-    json_t *reply;
-    if (listing_fetch(&reply, cli, &listing, cli_query(cli, options), err) < 0)
+    json_t *query = cli_query(cli, options), *reply;
+    json_object_set_new(query, "nightly", json_boolean(cli_flag(cli, "nightly")));
+    if (listing_fetch(&reply, cli, &listing, query, err) < 0)
         return -1;
     listing_print(reply, cli, &listing);
     return 0;

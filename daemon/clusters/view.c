@@ -35,13 +35,13 @@ static json_t *hunts_of(struct db *db, const char *id)
     return hunts;
 }
 
-/* The hunts' answers, gathered: every rate, and the newest recipe. */
+/* The hunts' answers, gathered: their rates, and the newest recipe. */
 static void add_findings(json_t *cluster)
 {
     json_t *rates = json_array();
     const json_t *reproducer = NULL;
     JSON_EACH (hunt, json_object_get(cluster, "hunts")) {
-        json_array_extend(rates, json_object_get(hunt, "rates"));
+        rates_gather(rates, hunt);
         if (!reproducer && json_object_get(hunt, "command"))
             reproducer = hunt;
     }

@@ -33,6 +33,48 @@ static json_t *measured_rates(struct db *db, int64_t id)
     return rates;
 }
 
+static bool agree_on(const json_t *one, const json_t *other, const char *key)
+{
+    const json_t *value = json_object_get(one, key), *rival = json_object_get(other, key);
+    return value == rival || json_equal(value, rival);
+}
+
+static bool same_conditions(const json_t *rate, const json_t *other)
+{
+    return agree_on(rate, other, "platform") && agree_on(rate, other, "emulated") &&
+           agree_on(rate, other, "stress");
+}
+
+/* A scenario less all its settings is no stress. Of rates that are one question, the largest sample stands. */
+static bool is_outweighed(const json_t *rates, size_t index)
+{
+    const json_t *rate = json_array_get(rates, index), *variant = json_object_get(rate, "variant");
+    JSON_EACH (other, rates)
+        if (other_index != index && same_conditions(rate, other) && agree_on(rate, other, "commit") &&
+            agree_on(variant, json_object_get(other, "variant"), "neighbours") &&
+            agree_on(variant, json_object_get(other, "variant"), "apart") &&
+            json_get_int(other, "runs", 0) >= json_get_int(rate, "runs", 0))
+            return true;
+    return false;
+}
+
+static bool is_covered(const json_t *rates, const json_t *rate, bool at_any_commit)
+{
+    JSON_EACH (other, rates)
+        if (same_conditions(rate, other) && (at_any_commit || agree_on(rate, other, "commit")))
+            return true;
+    return false;
+}
+
+void rates_gather(json_t *rates, const json_t *hunt)
+{
+    json_t *earlier = json_copy(rates);
+    JSON_EACH (rate, json_object_get(hunt, "rates"))
+        if (!is_covered(earlier, rate, strcmp(json_get_text(hunt, "origin", ""), "nightly") == 0))
+            json_array_append(rates, rate);
+    json_decref(earlier);
+}
+
 /* For a hunt that ended with no measurement: all its runs of that variant or, if none hit, of every variant.
  */
 static json_t *pooled_rate(struct db *db, const json_t *hunt)
@@ -91,9 +133,13 @@ static void add_command(json_t *hunt, struct db *db)
 static void add_outcome(json_t *hunt, struct db *db)
 {
     int64_t id = json_get_int(hunt, "id", 0);
-    json_object_set_new(hunt, "rates", measured_rates(db, id));
+    json_t *rates = measured_rates(db, id);
+    json_object_set_new(hunt, "rates", rates);
     json_object_set_new(hunt, "best", best_rate(db, hunt));
-    JSON_EACH (rate, json_object_get(hunt, "rates"))
+    for (size_t i = json_array_size(rates); i-- > 0;)
+        if (is_outweighed(rates, i))
+            json_array_remove(rates, i);
+    JSON_EACH (rate, rates)
         json_object_del(rate, "variant");
     json_object_del(json_object_get(hunt, "best"), "variant");
     json_object_set_new(

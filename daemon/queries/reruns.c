@@ -9,13 +9,13 @@ enum { LATEST_HUNTS = 12 };
     " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1" \
     " ORDER BY h.culprit IS NULL, h.runs = 0 AND h.state <> 'running', h.origin = 'nightly', h.id DESC LIMIT ?2"
 /* Their observations, added up where nothing sets them apart. */
-#define WITH_SUMS                                                                                               \
-    "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs," \
-    "  hits, passes, run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits"   \
-    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                   \
-    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, phase = 'measure' AS unbiased," \
-    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"               \
-    "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                    \
+#define WITH_SUMS                                                                                                        \
+    "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs,"          \
+    "  hits, passes, run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits"            \
+    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                            \
+    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, variant, phase = 'measure' AS unbiased," \
+    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"                        \
+    "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                             \
     "  GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
 #define RATE_COLUMNS                                                                               \
     "hunt_id AS hunt, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario," \
@@ -62,14 +62,15 @@ json_t *reruns_history(struct db *db, const char *cluster_id)
 {
     json_t *commits = db_rows(db, WITH_SUMS "SELECT " SUM_COLUMNS " FROM sums ORDER BY hunt_id, first_id",
                               cluster_id, LATEST_HUNTS);
-    /* Scenarios compare only where the failure is, which is the new end of these goals. */
+    /* Scenarios compare only where the failure is, which is the new end of these goals; and only with their own settings. */
     json_t *scenarios = db_rows(
         db,
         WITH_SUMS
         "SELECT " SUM_COLUMNS " FROM (SELECT *, row_number() OVER"
         "  (PARTITION BY platform, emulated, scenario"
         "   ORDER BY unbiased DESC, (SELECT origin = 'nightly' FROM hunts WHERE id = hunt_id), hunt_id DESC, runs DESC) AS place"
-        "  FROM sums WHERE (SELECT goal IN ('reproduce', 'culprit') AND spec ->> 'new' IS commit_id"
+        "  FROM sums WHERE variant ->> 'dropped' IS NOT TRUE AND variant ->> 'switches' IS NOT TRUE"
+        "  AND (SELECT goal IN ('reproduce', 'culprit') AND spec ->> 'new' IS commit_id"
         "   FROM hunts WHERE id = hunt_id)) WHERE place = 1 ORDER BY platform, emulated, scenario",
         cluster_id, LATEST_HUNTS);
     return json_pack("{s:o,s:o}", "commits", with_rates(commits), "scenarios", with_rates(scenarios));

@@ -18,7 +18,7 @@ static json_t *example_of(struct db *db, const struct round *round, const char *
         " LEFT JOIN tests t ON t.id = f.test_id LEFT JOIN reports r ON r.id = f.report_id"
         " LEFT JOIN observations o ON o.id = f.observation_id WHERE f.id = (SELECT f.id" SIGHTINGS
         " ORDER BY " SIGHTING_ON_BRANCH " DESC, " SIGHTING_UNSOUGHT
-        " DESC, s.failures DESC, f.id DESC LIMIT 1)",
+        " DESC, r.id IS NULL, s.failures DESC, f.id DESC LIMIT 1)",
         id, round_branches(round)));
 }
 
@@ -52,7 +52,7 @@ static void add_findings(json_t *facts, struct db *db, const char *id)
     json_t *rates = json_array();
     JSON_EACH (row, hunts) {
         json_t *hunt = hunt_view(db, json_get_int(row, "id", 0), NULL);
-        json_array_extend(rates, json_object_get(hunt, "rates"));
+        rates_gather(rates, hunt);
         if (json_get_bool(row, "blames") && !json_object_get(facts, "blamer"))
             json_object_set(facts, "blamer", hunt);
         if (json_get_bool(row, "reproduces") && json_get_text(hunt, "command", NULL) &&

@@ -241,7 +241,9 @@ char *text_section(const json_t *facts)
         g_string_append_c(out, '\n');
     }
     if (reproducer) {
-        append_recipe(g_string_append(out, "### To reproduce it\n\n"), reproducer);
+        append_span(g_string_append(out, "### To reproduce it"), " on ",
+                    json_get_text(reproducer, "platform", NULL));
+        append_recipe(g_string_append(out, "\n\n"), reproducer);
         g_string_append_c(out, '\n');
     }
     append_failures(out, facts);
@@ -265,8 +267,11 @@ json_t *text_news(const json_t *facts)
     if (blamed && strcmp(json_get_text(blamer, "verdict", ""), "no-change") != 0) {
         GString *text = g_string_new("**Culprit found.** ");
         append_blame(text, blamer);
-        if (reproducer)
-            append_recipe(g_string_append(text, "\nTo reproduce it:\n\n"), reproducer);
+        if (reproducer) {
+            append_span(g_string_append(text, "\nTo reproduce it"), " on ",
+                        json_get_text(reproducer, "platform", NULL));
+            append_recipe(g_string_append(text, ":\n\n"), reproducer);
+        }
         add_news(news, json_sprintf("%s-%s", json_get_text(blamer, "verdict", ""), blamed), text);
     }
     if (reproducer) {

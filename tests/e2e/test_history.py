@@ -268,6 +268,21 @@ def test_a_night_is_a_sighting_but_does_not_displace_a_hunts_rate(heisen, plant)
     assert listed(api, since="1d") == [cluster]
     (rate,) = api.get(f"/clusters/{cluster}/history")["reruns"]["scenarios"]
     assert rate["hunt"] == hunt
+    assert [row["runs"] for row in api.get(f"/clusters/{cluster}")["rates"]] == [rate["runs"]]
+    for options, count in ([], 1), (["--nightly"], 2):
+        assert len(heisen.json("hunts", *options)["hunts"]) == count
+
+
+def test_a_scenario_less_its_settings_is_neither_that_scenario_nor_a_second_plain_rate(heisen):
+    heisen.run("repro", "--runs", 4, "--", "sh", "-c", 'echo "$0"; exit 1', FAILURE)
+    heisen.sql("""INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, worker, host,
+            concurrency, phase, scenario, stress, probe, status, runs, passes, run_seconds, setup_seconds, built)
+        SELECT hunt_id, 1000, commands, commit_id, platform, emulated, worker, host, 1, phase, 'rough', stress,
+            json_set(probe, '$.variant.scenario', 'rough', '$.variant.dropped', 1), status, 9, 9, 1, 0, 0
+        FROM observations WHERE phase = 'measure' LIMIT 1""")
+    (cluster,) = heisen.json("list")["clusters"]
+    assert [rate["runs"] for rate in heisen.json("show", cluster["id"])["rates"]] == [9]
+    assert [rate["scenario"] for rate in heisen.json("history", cluster["id"])["reruns"]["scenarios"]] == [None]
 
 
 def test_results_are_in_order_of_time_whatever_their_arrival(api):

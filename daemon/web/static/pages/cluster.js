@@ -23,7 +23,7 @@ function stats({ failures, first_seen: first, last_seen: last, test, ci_rate: ci
     ui.stat(
       "Failures in CI",
       format.number(failures),
-      failures > 0 ? ["First ", ui.time(first), ", last ", ui.time(last)] : "Only reruns have met it",
+      failures > 0 ? ["First seen ", ui.time(first), ", last ", ui.time(last)] : "Only reruns have met it",
     ),
     ui.stat("CI rate, 30 days", ui.rate(ci), ci?.interval ? [ci.platform && `${ci.platform}, `, `in ${test}`] : "No passes were reported"),
     ui.stat(
