@@ -91,7 +91,7 @@ rules:
     triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'IT)', 'Case)', 'Spec)', 'MethodSource [']
     start:
       - '^(?:\d+\) (?=\S+$)|(?=.*<<< (?:FAILURE|ERROR)))(?<test>[\w$]+(?:\[.*\])?)\((?<suite>[\w$]+(?:\.[\w$]+)*)\)(?: +Time elapsed|$)'
-      - '^(?!Tests run)(?<test>\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)'
+      - '^(?!.*Tests run: )(?<test>\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)'
       - '^MethodSource \[className = ''(?<suite>[^'']+)'', methodName = ''(?<test>[^'']+)'
     lines: 5
     until: ['^\d+\) ', '<<< ', '^at ']

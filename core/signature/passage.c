@@ -114,8 +114,9 @@ const char *passage_text(const struct passage *passage, const struct line *line)
     for (size_t size = passage->margin_size; size > 0; size--) {
         const char *rest =
             could_end_margin(passage->margin, size) ? after_margin(line->text, passage->margin, size) : NULL;
+        unsigned stream = 0;
         if (rest)
-            return rest;
+            return undress_skip_prefixes(&stream, passage->match, passage->rules, rest);
     }
     return line->text;
 }

@@ -12,7 +12,7 @@
 #include "core/signature/reduce.h"
 
 enum {
-    MAX_BLOCKS_PER_RULE = 100000,
+    MAX_BLOCKS_PER_RULE = 50000,
     MAX_FINDINGS_PER_RULE = 1000,
     MAX_FINDINGS = 4000,
     MAX_LATE_FINDINGS_PER_RULE = 100,

@@ -91,8 +91,8 @@ static char *unwrap(struct match *match, const struct rules *rules, const char *
     return inner;
 }
 
-static const char *skip_prefixes(unsigned *stream, struct match *match, const struct rules *rules,
-                                 const char *text)
+const char *undress_skip_prefixes(unsigned *stream, struct match *match, const struct rules *rules,
+                                  const char *text)
 {
     for (int i = 0; i < MAX_PREFIXES && pattern_matches(match, rules->prefix, text) && match->end; i++) {
         struct group name;
@@ -136,7 +136,7 @@ void undress_line(GPtrArray *lines, struct match *match, const struct rules *rul
     unescape(text);
     for (char *part; (part = strsep(&text, "\n"));) {
         unsigned stream = 0;
-        const char *bare = skip_prefixes(&stream, match, rules, part);
+        const char *bare = undress_skip_prefixes(&stream, match, rules, part);
         g_ptr_array_add(lines, line_new(bare, stream));
     }
     g_free(inner);

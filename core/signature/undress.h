@@ -16,3 +16,6 @@ struct line {
  */
 void undress_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
                   size_t size);
+/* What follows the known prefixes that text starts with. The process that they name is hashed into *stream. */
+const char *undress_skip_prefixes(unsigned *stream, struct match *match, const struct rules *rules,
+                                  const char *text);

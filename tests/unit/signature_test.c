@@ -108,6 +108,8 @@ static void quoted_and_escaped_text_is_read(void **state)
         "{\"log\":\"Traceback (most recent call last):\\n\"}\n{\"log\":\"  File \\\"shop.py\\\", line 2, in price\\n\"}\n"
         "{\"log\":\"    f()\\n\"}\n{\"log\":\"KeyError: 1\\n\"}\n",
         "Traceback (most recent call last):\n\u00a0\u00a0File \"shop.py\", line 2, in price\n\u00a0 \u00a0 f()\nKeyError: 1\n",
+        "web: Traceback (most recent call last):\nweb: [INFO]   File \"shop.py\", line 2, in price\n"
+        "web: [INFO]     f()\nweb: [ERROR] KeyError: 1\n",
         "(node 3) Traceback (most recent call last):\n(node 3)   File \"shop.py\", line 2, in price\n"
         "(node 3)     f()\n(node 3) KeyError: 1\n",
         "a-1 | Traceback (most recent call last):\ndb-1 | ready\na-1 |   File \"shop.py\", line 2, in price\n"
