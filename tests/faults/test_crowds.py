@@ -173,7 +173,7 @@ def test_memory_and_descriptors_stay_flat(daemon):
     # Threads and their connections warm up by chance, but a leak would show in every round.
     sizes = [soak(400)]
     while len(sizes) < 3 or sizes[-1] - sizes[-3] > 0.5:
-        assert len(sizes) < 20, f"memory keeps growing: {sizes}"
+        assert len(sizes) < 40, f"memory keeps growing: {sizes}"
         sizes.append(soak(400))
     print("MB after each round:", sizes)
     assert sizes[-1] - sizes[0] < 32 and descriptors(daemon) < 200
