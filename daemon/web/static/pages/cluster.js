@@ -25,7 +25,11 @@ function stats({ failures, first_seen: first, last_seen: last, test, ci_rate: ci
       format.number(failures),
       failures > 0 ? ["First seen ", ui.time(first), ", last ", ui.time(last)] : "Only reruns have met it",
     ),
-    ui.stat("CI rate, 30 days", ui.rate(ci), ci?.interval ? [ci.platform && `${ci.platform}, `, `in ${test}`] : "No passes were reported"),
+    ui.stat(
+      "CI rate, 30 days",
+      ui.rate(ci),
+      ci?.interval ? [ci.platform && `${ci.platform}, `, `in ${test}`] : "No passes were reported",
+    ),
     ui.stat(
       "Rerun rate",
       ui.rate(rerun),
