@@ -96,7 +96,8 @@ int follow_get(json_t **reply, struct cli *cli, const char *path, int64_t id, st
 static int look(json_t **hunt, struct cli *cli, struct engine *engine, int64_t id, struct error *err)
 {
     if (engine) {
-        engine_wait(engine, id, REFRESH_MS);
+        if (engine_wait(engine, id, REFRESH_MS, err) < 0)
+            return -1;
         struct db *db = store_read(cli->app->store);
         *hunt = hunt_view(db, id, NULL);
         return store_end(cli->app->store, db, 0, err);

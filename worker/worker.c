@@ -72,9 +72,16 @@ static void send_result(struct worker *worker, struct seat *seat, const json_t *
     struct api_call call = {"POST", path, .body = result, .cancel = &worker->crew.is_dismissed};
     json_t *reply = NULL;
     struct error err;
-    if (call_patiently(&reply, worker->workshop.client, &call, seat->slot.runner, &err) < 0 &&
-        err.code != ERR_CONFLICT && !(worker->workshop.options.embedded && seat->slot.stop))
+    bool is_lost = call_patiently(&reply, worker->workshop.client, &call, seat->slot.runner, &err) < 0 &&
+                   err.code != ERR_CONFLICT;
+    if (is_lost && !worker->workshop.options.embedded) {
         log_line(LOG_WARNING, "the daemon did not take a result: %s", err.message);
+    } else if (is_lost && !seat->slot.stop) {
+        /* A local hunt's leases never run out, so it would wait for this job for ever. */
+        g_mutex_lock(&worker->crew.mutex);
+        worker->refusal = err;
+        g_mutex_unlock(&worker->crew.mutex);
+    }
     json_decref(reply);
     g_free(path);
 }
@@ -243,4 +250,12 @@ void worker_stop(struct worker *worker)
     if (!worker->refusal.code)
         leave(worker);
     worker_free(worker);
+}
+
+int worker_check(struct worker *worker, struct error *err)
+{
+    g_mutex_lock(&worker->crew.mutex);
+    int rc = worker->refusal.code ? error_set(err, worker->refusal.code, "%s", worker->refusal.message) : 0;
+    g_mutex_unlock(&worker->crew.mutex);
+    return rc;
 }

@@ -32,3 +32,5 @@ void worker_drain(struct worker *worker);
 bool worker_has_ended(struct worker *worker, struct error *err);
 /* Kills what is running, sends the runs that had finished, joins the threads and frees the worker. */
 void worker_stop(struct worker *worker);
+/* Fails if the worker was refused or, being embedded, could not hand in a result. */
+int worker_check(struct worker *worker, struct error *err);

@@ -128,11 +128,12 @@ int engine_start_fleet(struct engine **out, struct app *app, int slots, struct e
     return engine_start(out, app, SCHEDULER_FLEET, 0, slots, err);
 }
 
-void engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms)
+int engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms, struct error *err)
 {
     json_t *id = json_integer(hunt_id);
     await_row(engine->app, "SELECT 1 FROM hunts WHERE id = ? ->> '$' AND state <> 'running'", id, timeout_ms);
     json_decref(id);
+    return worker_check(engine->worker, err);
 }
 
 void engine_stop(struct engine *engine)

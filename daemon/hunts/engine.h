@@ -11,7 +11,7 @@ int engine_start_local(struct engine **out, struct app *app, int64_t hunt_id, do
 /* Stands in for a daemon and its fleet. ERR_CONFLICT if a daemon is serving the database. */
 int engine_start_fleet(struct engine **out, struct app *app, int slots, struct error *err);
 /* Returns when the hunt has ended, or after timeout_ms. */
-void engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms);
+int engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms, struct error *err);
 /* A local hunt that is still running is cancelled, and keeps what it measured. Accepts NULL. */
 void engine_stop(struct engine *engine);
 

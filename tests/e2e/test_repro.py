@@ -76,3 +76,9 @@ def test_the_printed_command_replays_a_seed_that_hit(heisen):
     (setting,) = answer["stress"]
     assert setting.removeprefix("SEED=") in (heisen.home / "seeds").read_text().split()
     assert f"--env {setting} " in answer["command"] and "any_seed" in answer
+
+
+def test_a_result_that_cannot_be_stored_ends_the_command(heisen):
+    heisen.run("list")
+    heisen.sql("CREATE TRIGGER damage AFTER INSERT ON observations BEGIN SELECT * FROM lost_table; END")
+    assert "lost_table" in heisen.run("repro", "--runs", 1, "--", "true", status=1).stderr
