@@ -68,15 +68,41 @@ static void store_result(struct db *db, const struct intake *intake, const struc
             shelf->ran_at / SECONDS_PER_DAY, test_id, shelf->platform, passed, failed);
 }
 
+/* By test, how many different failures it has. */
+static json_t *count_ways_to_fail(const struct report *report)
+{
+    json_t *ways = json_object();
+    for (guint i = 0; i < report->failures->len; i++) {
+        const char *test = ((const struct failure *)report->failures->pdata[i])->test;
+        if (test)
+            json_object_set_new(ways, test, json_integer(json_get_int(ways, test, 0) + 1));
+    }
+    return ways;
+}
+
+/* pytest lists a test that fails, and then fails to tear down, twice in a row. Repeats fail alike. */
+static bool is_same_run(const struct test_result *result, const struct test_result *previous, json_t *ways)
+{
+    int64_t left = json_get_int(ways, result->name, 0) - 1;
+    if (left <= 0 || result->outcome != TEST_FAILED || previous->outcome != TEST_FAILED ||
+        g_strcmp0(result->name, previous->name) != 0)
+        return false;
+    json_object_set_new(ways, result->name, json_integer(left));
+    return true;
+}
+
 static void store_results(struct db *db, const struct intake *intake, const struct shelf *shelf)
 {
     const GArray *results = intake->report.results;
+    json_t *ways = count_ways_to_fail(&intake->report);
     for (guint i = 0; i < results->len; i++) {
         const struct test_result *result = &g_array_index(results, struct test_result, i);
-        if (result->outcome != TEST_SKIPPED && result->name)
+        if (result->outcome != TEST_SKIPPED && result->name &&
+            !(i > 0 && is_same_run(result, result - 1, ways)))
             store_result(db, intake, shelf, test_intern(db, shelf->project_id, result->name),
                          result->outcome != TEST_FAILED, result->outcome != TEST_PASSED);
     }
+    json_decref(ways);
     /* A plain log lists no results, but may name the tests that failed. */
     for (guint i = 0; i < intake->report.failures->len; i++) {
         const struct failure *failure = intake->report.failures->pdata[i];

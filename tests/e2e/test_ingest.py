@@ -98,3 +98,11 @@ def test_a_database_that_is_not_ours_or_is_newer_is_refused_untouched(heisen):
     heisen.run("list")
     heisen.sql("PRAGMA user_version = 9999")
     assert "newer heisen" in heisen.run("list", status=1).stderr
+
+
+def test_a_run_that_fails_in_two_ways_counts_once(heisen):
+    cases = [("torn", "KeyError: 'a'"), ("torn", "OSError: busy")] + 2 * [("twice", "OSError: busy")]
+    xml = "".join(f'<testcase name="{name}"><failure message="{text}"/></testcase>' for name, text in cases)
+    heisen.run("ingest", "-", input=f"<testsuite>{xml}</testsuite>")
+    assert heisen.sql("SELECT name, failed FROM test_results JOIN tests ON id = test_id ORDER BY name") == [
+        ("torn", 1), ("twice", 2)]
