@@ -204,3 +204,10 @@ def test_no_route_shows_a_carried_file(heisen, plant):
             shown += str(daemon.request("GET", re.sub(r"\{\w+\}", str(name), path)))
     assert planted.culprit in shown
     assert content.strip() not in shown and base64.b64encode(content.encode()).decode() not in shown
+
+
+def test_nothing_is_verified_against_a_commit_that_never_fails(heisen, plant):
+    planted = plant(needs_build=False)
+    answer = heisen.json("verify", "--bad", planted.good, "--gate", "--budget", "1ms", "--", "./test.sh",
+                         cwd=planted.path, status=1)
+    assert f"not reproduced in {answer['runs']} runs at the bad commit" in answer["summary"]
