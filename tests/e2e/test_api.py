@@ -28,12 +28,12 @@ def test_every_route_admits_its_roles_and_no_other(heisen, role, open_reading):
         path = re.sub(r"{\w+}", "999", template)
         status, reply = daemon.request(method, path, token=token)
         check_reply(method, path, status, reply)
-        needed = operation["x-role"].split(" or ")
+        needed = operation["x-role"]
         if template == "/api/v1/session" and method != "GET" and role not in ("read", "admin"):
             assert status in (401, 403), "only those who may read can start or end a session"
         elif "/webhooks/" in template:
             assert status == 403, "no token stands in for a signature"
-        elif role == "admin" or {role, "anyone", open_reading and "read"} & set(needed):
+        elif role == "admin" or needed in (role, "anyone", role and "any token", open_reading and "read"):
             assert status not in (401, 403) and status < 500, (method, path, reply)
         else:
             assert status == (403 if role else 401), (method, path, reply)
