@@ -6,7 +6,8 @@
 static const struct {
     double ratio; /* of the changed side's rate to the usual one's, if the failure is lost */
     double odds;  /* that settle it */
-} QUESTIONS[] = {[QUESTION_MUCH_RARER] = {0.1, 100}, [QUESTION_GONE] = {0, 1000}};
+} QUESTIONS[] = {
+    [QUESTION_RARER] = {0.25, 100}, [QUESTION_MUCH_RARER] = {0.1, 100}, [QUESTION_GONE] = {0, 1000}};
 
 /* Runs on the changed side say little once they outnumber the usual side's by this much. */
 static const double MOST_IMBALANCE = 2;

@@ -6,7 +6,8 @@
 enum contrast_side { CONTRAST_USUAL, CONTRAST_CHANGED, CONTRAST_SIDES };
 
 enum contrast_question {
-    QUESTION_MUCH_RARER, /* is the changed side about ten times rarer, rather than the same? */
+    QUESTION_RARER,      /* is the changed side about four times rarer, rather than the same? */
+    QUESTION_MUCH_RARER, /* about ten times? */
     QUESTION_GONE,       /* does it never fail? */
 };
 

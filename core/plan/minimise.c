@@ -9,7 +9,7 @@
 static bool drop_settings(const struct inquiry *inquiry)
 {
     struct plan_variant *best = &inquiry->step->belief.best;
-    struct contrast contrast = contrast_of(inquiry, QUESTION_MUCH_RARER, PHASE_MINIMISE, best);
+    struct contrast contrast = contrast_of(inquiry, QUESTION_RARER, PHASE_MINIMISE, best);
     struct plan_variant *fewer = &contrast.probes[CONTRAST_CHANGED].variant;
     for (int i = 0; i < MIN(inquiry->problem->scenarios[best->scenario].setting_count, PLAN_MAX_SETTINGS);
          i++) {
