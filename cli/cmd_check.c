@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/uploads.h"
 #include "core/issue/markdown.h"
+#include "core/plural.h"
 
 /* A summary is for people, and a CI service bounds its size. */
 enum { MAX_SUMMARY_FAILURES = 100 };
@@ -48,9 +49,8 @@ static void conclude(json_t *answer, bool job_failed, int bad_files)
     bool unexplained = bad_files || (job_failed && !json_array_size(failures));
     json_t *headline = bad_files     ? json_sprintf("%d of the files could not be read", bad_files)
                        : unexplained ? json_string("The job failed, and nothing in its files says why")
-                       : known + new
-                           ? json_sprintf("%d new failure%s, %d known", new, new == 1 ? "" : "s", known)
-                           : json_string("No failures");
+                       : known + new ? json_sprintf("%d new failure%s, %d known", new, plural(new), known)
+                                     : json_string("No failures");
     json_object_update_new(answer,
                            json_pack("{s:i,s:i,s:b,s:b,s:o}", "known", known, "new", new, "unexplained",
                                      unexplained, "ok", !new && !unexplained, "headline", headline));

@@ -3,6 +3,7 @@
 #include "cli/connection.h"
 #include "cli/output.h"
 #include "core/issue/markdown.h"
+#include "core/plural.h"
 
 static const struct option_spec options[] = {
     {"project", "NAME", "Only this project"},
@@ -37,7 +38,7 @@ static void print_entry(const json_t *entry)
     print_span(" ", json_get_text(entry, "signature", ""));
     if (json_object_get(entry, "failures"))
         print(": %" PRId64 " failure%s", json_get_int(entry, "failures", 0),
-              json_get_int(entry, "failures", 0) == 1 ? "" : "s");
+              plural(json_get_int(entry, "failures", 0)));
     if (json_object_get(entry, "failures_before"))
         print(", against %" PRId64 " in the seven periods before", json_get_int(entry, "failures_before", 0));
     if (json_object_get(entry, "culprit"))

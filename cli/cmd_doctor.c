@@ -3,6 +3,7 @@
 
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "core/plural.h"
 
 static const struct option_spec options[] = {
     {"project", "NAME", "Check only this project"},
@@ -47,7 +48,7 @@ static int run(struct cli *cli, struct error *err)
     } else {
         JSON_EACH (finding, json_object_get(reply, "findings"))
             print_finding(finding);
-        print("\n%" PRId64 " problem%s.\n", problems, problems == 1 ? "" : "s");
+        print("\n%" PRId64 " problem%s.\n", problems, plural(problems));
     }
     json_decref(reply);
     return problems ? EXIT_FAILURE : EXIT_SUCCESS;

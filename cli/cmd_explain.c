@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/uploads.h"
+#include "core/plural.h"
 #include "daemon/hunts/wording.h"
 
 static void print_fields(json_t *fields)
@@ -49,7 +50,7 @@ static void print_report(void *unused, const struct cli *cli, json_t *report)
         return;
     }
     size_t count = json_array_size(json_object_get(report, "failures"));
-    print("%s: %zu failure%s\n", json_get_text(report, "file", ""), count, count == 1 ? "" : "s");
+    print("%s: %zu failure%s\n", json_get_text(report, "file", ""), count, plural(count));
     print_field("No test", "%s", json_get_text(report, "no_test_ran", ""));
     JSON_EACH (failure, json_object_get(report, "failures"))
         print_failure(failure);

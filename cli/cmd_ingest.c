@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/uploads.h"
+#include "core/plural.h"
 
 static void print_report(void *unused, const struct cli *cli, json_t *report)
 {
@@ -12,7 +13,7 @@ static void print_report(void *unused, const struct cli *cli, json_t *report)
     const json_t *failures = json_object_get(report, "failures");
     size_t count = json_array_size(failures);
     print_to(stdout, INK_BOLD, "%s", json_get_text(report, "file", ""));
-    print(": %zu failure%s", count, count == 1 ? "" : "s");
+    print(": %zu failure%s", count, plural(count));
     if (json_get_int(report, "tests", 0) > json_get_int(report, "failed", 0))
         print("; %" PRId64 " tests, %" PRId64 " failed, %" PRId64 " skipped",
               json_get_int(report, "tests", 0), json_get_int(report, "failed", 0),

@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "core/plural.h"
 #include "daemon/hunts/view.h"
 #include "daemon/hunts/wording.h"
 
@@ -38,21 +39,22 @@ bool follow_interrupted(void)
 static char *progress_line(const json_t *hunt)
 {
     GString *line = g_string_new(json_get_text(hunt, "note", json_get_text(hunt, "phase", "starting")));
-    g_string_append_printf(line, ": %" PRId64 " runs, %" PRId64 " hits", json_get_int(hunt, "runs", 0),
-                           json_get_int(hunt, "hits", 0));
-    if (json_get_int(hunt, "builds", 0))
-        g_string_append_printf(line, ", %" PRId64 " builds", json_get_int(hunt, "builds", 0));
+    int64_t runs = json_get_int(hunt, "runs", 0), hits = json_get_int(hunt, "hits", 0);
+    int64_t builds = json_get_int(hunt, "builds", 0), remaining = json_get_int(hunt, "remaining", 0);
+    g_string_append_printf(line, ": %" PRId64 " run%s, %" PRId64 " hit%s", runs, plural(runs), hits,
+                           plural(hits));
+    if (builds)
+        g_string_append_printf(line, ", %" PRId64 " build%s", builds, plural(builds));
     if (json_is_number(json_object_get(hunt, "seconds_to_go"))) {
         char *left = duration_format(json_get_real(hunt, "seconds_to_go", 0));
         g_string_append_printf(line, ", about %s to go", left);
         g_free(left);
     }
     const json_t *suspect = json_array_get(json_object_get(hunt, "suspects"), 0);
-    if (suspect && json_get_bool(hunt, "remaining") && json_get_int(hunt, "searched", 0) > 2) {
+    if (suspect && remaining && json_get_int(hunt, "searched", 0) > 2) {
         char *share = wording_percent(json_get_real(suspect, "probability", 0));
-        g_string_append_printf(line, "; %" PRId64 " suspects, led by %.8s (%s)",
-                               json_get_int(hunt, "remaining", 0), json_get_text(suspect, "commit", ""),
-                               share);
+        g_string_append_printf(line, "; %" PRId64 " suspect%s, led by %.8s (%s)", remaining,
+                               plural(remaining), json_get_text(suspect, "commit", ""), share);
         g_free(share);
     }
     return g_string_free(line, FALSE);

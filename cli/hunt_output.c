@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "core/plural.h"
 #include "daemon/hunts/wording.h"
 
 enum { MAX_SHOWN_SUSPECTS = 5 };
@@ -98,8 +99,9 @@ void print_hunt(const json_t *hunt)
                     json_get_int(other, "failures", 0), json_get_text(other, "cluster", ""),
                     json_get_text(other, "signature", ""));
     char *time = duration_format(json_get_real(hunt, "seconds", 0));
-    print_field("Cost", "%" PRId64 " runs and %" PRId64 " builds in %s of machine time",
-                json_get_int(hunt, "runs", 0), json_get_int(hunt, "builds", 0), time);
+    int64_t runs = json_get_int(hunt, "runs", 0), builds = json_get_int(hunt, "builds", 0);
+    print_field("Cost", "%" PRId64 " run%s and %" PRId64 " build%s in %s of machine time", runs, plural(runs),
+                builds, plural(builds), time);
     g_free(time);
     if (json_get_real(hunt, "seconds", 0) >= json_get_real(hunt, "budget_seconds", 0))
         print_field("", "the budget is spent; a larger one goes on from here");

@@ -6,6 +6,7 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "core/plural.h"
 #include "daemon/hunts/wording.h"
 
 enum { GAP = 2, LEAST_LAST_WIDTH = 20, SHORT_COMMIT_DIGITS = 12, TREND_BARS = 10 };
@@ -50,7 +51,7 @@ static char *word_rate(const json_t *row)
     int64_t hits = json_get_int(row, "hits", 0);
     if (find_value(row, "rate"))
         return wording_rate(row);
-    return g_strdup_printf("%" PRId64 " failure%s and no known pass", hits, hits == 1 ? "" : "s");
+    return g_strdup_printf("%" PRId64 " failure%s and no known pass", hits, plural(hits));
 }
 
 /* Free with g_free(). */

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/platform.h"
 #include "cli/connection.h"
 #include "cli/local/carry.h"
 #include "cli/local/surroundings.h"
 #include "core/profile/profile.h"
+#include "daemon/config/commands.h"
 #include "daemon/history/repo.h"
 #include "daemon/hunts/isolation.h"
 
@@ -86,6 +88,14 @@ static void take(json_t *object, const char *key, const struct cli *cli, const c
             object, key, json_is_string(value) ? json_text(json_string_value(value)) : json_deep_copy(value));
 }
 
+static void add_host_platform(json_t *env)
+{
+    struct platform host = platform_host();
+    char *name = platform_name(&host);
+    json_object_update_missing_new(env, commands_platform_variables(name));
+    g_free(name);
+}
+
 static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
 {
     json_t *build = part(spec, "build"), *test = part(spec, "test");
@@ -100,6 +110,8 @@ static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
         return -1;
     if (timeout_s > 0)
         json_object_set_new(test, "timeout_s", json_real(timeout_s));
+    add_host_platform(part(build, "env"));
+    add_host_platform(part(test, "env"));
     /* One machine has nobody to hand its outputs to. */
     json_object_del(build, "outputs");
     take(build, "command", cli, "build");

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/plural.h"
 #include "core/rate.h"
 #include "daemon/clock.h"
 
@@ -196,12 +197,12 @@ void check_failures(json_t *failures, struct db *db, const json_t *project, cons
         char *doubt = find_doubt(&inquest, failure, past);
         char *issue = db_text(db, "SELECT url FROM cluster_issues WHERE cluster_id = ?", cluster);
         json_object_update_new(
-            failure, json_pack("{s:b,s:o,s:s?}", "known", !doubt, "reason",
-                               doubt ? json_string(doubt)
-                                     : json_sprintf("the target branch has had it %zu time%s in %d days",
-                                                    json_array_size(past),
-                                                    json_array_size(past) == 1 ? "" : "s", WINDOW_DAYS),
-                               "issue", issue));
+            failure,
+            json_pack("{s:b,s:o,s:s?}", "known", !doubt, "reason",
+                      doubt ? json_string(doubt)
+                            : json_sprintf("the target branch has had it %zu time%s in %d days",
+                                           json_array_size(past), plural(json_array_size(past)), WINDOW_DAYS),
+                      "issue", issue));
         g_free(issue);
         g_free(doubt);
     }

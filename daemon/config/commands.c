@@ -94,14 +94,13 @@ static void add_name_variables(json_t *variables, const struct test_names *names
     g_free(path);
 }
 
-static void add_platform_variables(json_t *env, const char *name)
+json_t *commands_platform_variables(const char *name)
 {
     struct platform platform = {0};
     struct error ignored;
     platform_parse(&platform, name, &ignored);
-    json_object_set_new(env, "HEISEN_PLATFORM", json_text(name));
-    json_object_set_new(env, "HEISEN_ARCH", json_text(platform.arch));
-    json_object_set_new(env, "HEISEN_FLAVOUR", json_text(platform.flavour));
+    return json_pack("{s:s,s:s?,s:s}", "HEISEN_PLATFORM", name, "HEISEN_ARCH", platform.arch,
+                     "HEISEN_FLAVOUR", platform.flavour);
 }
 
 static json_t *make_argv(const json_t *command, const char *test)
@@ -166,7 +165,7 @@ int commands_resolve(json_t **spec, const struct config *config, const json_t *p
     json_t *variables = json_object();
     json_t *merged = merge_rules(project, names, variables);
     add_name_variables(variables, names);
-    add_platform_variables(json_object_get(merged, "env"), names->platform);
+    json_object_update_new(json_object_get(merged, "env"), commands_platform_variables(names->platform));
     int rc = check_usable(merged, variables, names, err);
     if (rc == 0) {
         const json_t *profile = json_object_get(config->profiles, json_get_text(merged, "stress", ""));

@@ -15,3 +15,5 @@ const char *commands_platform(const json_t *project, const struct test_names *na
  * is required. The names reach the commands only as arguments and variables. */
 int commands_resolve(json_t **spec, const struct config *config, const json_t *project,
                      const struct test_names *names, struct error *err);
+/* The variables that tell a command which platform it is for. */
+json_t *commands_platform_variables(const char *name);

@@ -18,8 +18,3 @@ void examination_add(struct examination *exam, enum finding_level level, const c
     g_free(clean);
     g_free(text);
 }
-
-const char *examination_plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}

@@ -29,5 +29,3 @@ typedef int examination_check(struct examination *exam, struct error *err);
 /* mend says what to do about it, and may be NULL. */
 void examination_add(struct examination *exam, enum finding_level level, const char *mend, const char *fmt,
                      ...) G_GNUC_PRINTF(4, 5);
-/* "s" unless count is 1. */
-const char *examination_plural(int64_t count);

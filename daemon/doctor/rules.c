@@ -1,6 +1,7 @@
 /* Tries a project's rules on the names of its stored failures and its nightly tests, as a hunt would. */
 #include <inttypes.h>
 
+#include "core/plural.h"
 #include "daemon/doctor/checks.h"
 #include "daemon/hunts/request.h"
 #include "daemon/scheduler/jobs.h"
@@ -89,7 +90,7 @@ static void conclude(const struct trial *trial)
                         "%" PRId64 " more get no command", trial->refused - EXAMPLES_SHOWN);
     if (!trial->refused)
         examination_add(exam, FINDING_OK, NULL, "tried on %" PRId64 " test name%s, and each gets a command",
-                        trial->tried, examination_plural(trial->tried));
+                        trial->tried, plural(trial->tried));
     JSON_EACH (rule, json_object_get(exam->project, "rules")) {
         if (trial->matched[rule_index])
             continue;

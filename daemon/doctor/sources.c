@@ -1,6 +1,7 @@
 /* The poller keeps each source's troubles, so this spends none of a service's rate limit. */
 #include <inttypes.h>
 
+#include "core/plural.h"
 #include "daemon/doctor/checks.h"
 #include "daemon/sources/view.h"
 
@@ -33,7 +34,7 @@ static void check_source(struct examination *exam, const struct source *source, 
                         "%s answers, but has shown no runs", source->name);
     else
         examination_add(exam, FINDING_OK, NULL, "%s answers, and has shown %" PRId64 " run%s", source->name,
-                        json_get_int(view, "runs", 0), examination_plural(json_get_int(view, "runs", 0)));
+                        json_get_int(view, "runs", 0), plural(json_get_int(view, "runs", 0)));
     if (skipped)
         examination_add(exam, FINDING_NOTE, "`heisen sources` lists more.", "%s: %s was skipped: %s",
                         source->name, json_get_text(skipped, "file", ""), json_get_text(skipped, "why", ""));

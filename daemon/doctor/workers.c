@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "core/plural.h"
 #include "daemon/doctor/checks.h"
 #include "daemon/scheduler/fleet.h"
 
@@ -23,7 +24,7 @@ static void check_needs(struct examination *exam, struct db *db, const json_t *n
     char *mend = g_strdup_printf("Start `heisen-worker %s`, or configure a pool that does.", options);
     if (slots)
         examination_add(exam, FINDING_OK, NULL, "the fleet %s on %s, in %" PRId64 " slot%s", work, platform,
-                        slots, examination_plural(slots));
+                        slots, plural(slots));
     else
         examination_add(exam, FINDING_PROBLEM, mend, "no worker or pool %s on %s", work, platform);
     g_free(mend);

@@ -102,24 +102,21 @@ static void add_value(GString *line, const char *option, const char *prefix, con
     g_free(text);
 }
 
-/* A script may read the test's name without the command showing it, but hardly the platform or an empty
- * variable. */
-static bool is_noise(const char *name, const json_t *value, const char *command)
+/* A local command sets the platform's variables to its own machine's, which has no flavour. */
+static bool goes_without_saying(const char *name, const json_t *value, const json_t *pairs)
 {
-    bool names_test = g_str_has_prefix(name, "HEISEN_TEST") || g_str_has_prefix(name, "HEISEN_MATCH_");
-    return g_str_has_prefix(name, "HEISEN_") && !(command && strstr(command, name)) &&
-           !(names_test && json_string_length(value));
+    static const char *const of_platform[] = {"HEISEN_PLATFORM", "HEISEN_ARCH", NULL};
+    return (g_str_has_prefix(name, "HEISEN_") && !json_string_length(value)) ||
+           (g_strv_contains(of_platform, name) && !*json_get_text(pairs, "HEISEN_FLAVOUR", ""));
 }
 
-static void add_pairs(GString *line, const char *option, json_t *pairs, const json_t *command)
+static void add_pairs(GString *line, const char *option, json_t *pairs)
 {
-    char *text = json_canonical(command);
     const char *name;
     json_t *value;
     json_object_foreach (pairs, name, value)
-        if (!is_noise(name, value, text))
+        if (!goes_without_saying(name, value, pairs))
             add_value(line, option, name, value);
-    g_free(text);
 }
 
 /* A shell line of plain words needs no shell, unless it starts with one of the shell's own. */
@@ -155,9 +152,9 @@ char *recipe_command(const json_t *recipe, const char *commit, const char *match
     add_option(line, "patch", json_get_text(source, "patch_file", NULL));
     add_option(line, "build", json_get_text(build, "command", NULL));
     if (json_get_text(build, "command", NULL))
-        add_pairs(line, "build-env", json_object_get(build, "env"), json_object_get(build, "command"));
-    add_pairs(line, "env", json_object_get(test, "env"), json_object_get(test, "argv"));
-    add_pairs(line, "host", json_object_get(test, "host"), NULL);
+        add_pairs(line, "build-env", json_object_get(build, "env"));
+    add_pairs(line, "env", json_object_get(test, "env"));
+    add_pairs(line, "host", json_object_get(test, "host"));
     const json_t *pass_codes = json_object_get(test, "pass_codes");
     JSON_EACH (code, pass_codes)
         if (json_array_size(pass_codes) > 1 || json_integer_value(code) != 0)

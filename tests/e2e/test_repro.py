@@ -82,3 +82,9 @@ def test_a_result_that_cannot_be_stored_ends_the_command(heisen):
     heisen.run("list")
     heisen.sql("CREATE TRIGGER damage AFTER INSERT ON observations BEGIN SELECT * FROM lost_table; END")
     assert "lost_table" in heisen.run("repro", "--runs", 1, "--", "true", status=1).stderr
+
+
+def test_a_script_that_reads_the_platform_works_in_a_pasted_command(heisen):
+    assert heisen.json("repro", "--runs", 2, "--", "sh", "-c", '[ -z "$HEISEN_ARCH" ]')["hits"] == 2
+    flavoured = heisen.json("repro", "--runs", 2, "--env", "HEISEN_FLAVOUR=checked", "--", "false")
+    assert "--env HEISEN_FLAVOUR=checked" in flavoured["command"]
