@@ -169,7 +169,7 @@ static void judge_request(struct client *client)
     } else if (needs_vetting(client)) {
         bufferevent_disable(events_of(client), EV_READ);
         enter(client, CLIENT_VETTING);
-        client->ticket = vetting_ask(client->room->vetting, head->authorization, client);
+        client->ticket = vetting_ask(client->room->vetting, head, client);
     } else if (head->complete && client->request_bytes > head->size + body_allowance(head)) {
         bufferevent_disable(events_of(client), EV_READ);
     }
@@ -264,10 +264,10 @@ void client_free(struct client *client)
     g_free(client);
 }
 
-void room_init(struct room *room, struct event *overrun, struct store *store)
+void room_init(struct room *room, struct event *overrun, struct app *app)
 {
     *room =
-        (struct room){.vetting = vetting_new(event_get_base(overrun), store, on_verdict), .overrun = overrun};
+        (struct room){.vetting = vetting_new(event_get_base(overrun), app, on_verdict), .overrun = overrun};
 }
 
 void room_clear(struct room *room)

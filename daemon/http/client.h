@@ -46,7 +46,7 @@ struct client {
     GList place; /* among the waiting */
 };
 
-void room_init(struct room *room, struct event *overrun, struct store *store);
+void room_init(struct room *room, struct event *overrun, struct app *app);
 /* After its last client is freed. */
 void room_clear(struct room *room);
 bool room_is_overrun(const struct room *room);

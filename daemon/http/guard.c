@@ -117,7 +117,7 @@ static size_t affordable_connections(void)
     return CLAMP((int64_t)limit.rlim_cur - SPARE_DESCRIPTORS, MIN_CONNECTIONS, MAX_CONNECTIONS);
 }
 
-struct guard *guard_new(struct evconnlistener *acceptor, struct store *store)
+struct guard *guard_new(struct evconnlistener *acceptor, struct app *app)
 {
     struct event_base *base = evconnlistener_get_base(acceptor);
     struct guard *guard = g_new(struct guard, 1);
@@ -131,7 +131,7 @@ struct guard *guard_new(struct evconnlistener *acceptor, struct store *store)
         .max_connections = affordable_connections(),
     };
     event_priority_set(guard->overrun, 0);
-    room_init(&guard->room, guard->overrun, store);
+    room_init(&guard->room, guard->overrun, app);
     event_add(guard->patrol, &(struct timeval){.tv_usec = PATROL_MS * 1000});
     return guard;
 }

@@ -7,7 +7,7 @@
 #include <event2/listener.h>
 #include <stdbool.h>
 
-#include "daemon/store/store.h"
+#include "daemon/app.h"
 
 /* The event base needs this many, so that making room can go ahead of reading more. */
 enum { GUARD_PRIORITIES = 2 };
@@ -16,7 +16,7 @@ enum { GUARD_MAX_HEADER_BYTES = 32 << 10, GUARD_SILENCE_S = 60 };
 struct guard;
 
 /* Everything here is for the event loop's thread. The guard pauses acceptor while there is no room. */
-struct guard *guard_new(struct evconnlistener *acceptor, struct store *store);
+struct guard *guard_new(struct evconnlistener *acceptor, struct app *app);
 /* Closes every connection, so each request must have had its answer. Comes before freeing the evhttp. */
 void guard_free(struct guard *guard);
 /* For evhttp's callback that makes a connection's bufferevent. */

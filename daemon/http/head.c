@@ -19,6 +19,10 @@ static void read_line(struct head *head, char *line)
         head->chunked = true;
     else if (!head->authorization && (value = value_of(line, "Authorization:")))
         head->authorization = g_strchomp(g_strdup(value));
+    else if (!head->cookie && (value = value_of(line, "Cookie:")))
+        head->cookie = g_strchomp(g_strdup(value));
+    else if (!head->host && (value = value_of(line, "Host:")))
+        head->host = g_strchomp(g_strdup(value));
 }
 
 void head_feed(struct head *head, const char *bytes, size_t size)
@@ -43,5 +47,7 @@ void head_clear(struct head *head)
     if (head->line)
         g_string_free(head->line, TRUE);
     g_free(head->authorization);
+    g_free(head->cookie);
+    g_free(head->host);
     *head = (struct head){0};
 }

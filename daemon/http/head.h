@@ -11,9 +11,9 @@ struct head {
     GString *line; /* the one that has not ended yet */
     size_t size;   /* so far */
     bool complete;
-    bool chunked;        /* the body's size is not known */
-    uint64_t body_bytes; /* as declared */
-    char *authorization; /* or NULL */
+    bool chunked;                        /* the body's size is not known */
+    uint64_t body_bytes;                 /* as declared */
+    char *authorization, *cookie, *host; /* or NULL */
 };
 
 /* Takes the next bytes of a request whose head is not complete. */

@@ -111,7 +111,7 @@ static void start_http(struct server *server, struct event_base *base)
     evhttp_set_bevcb(http, on_connection, server);
     evhttp_set_gencb(http, on_request, server);
     struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(http, server->listener.fd);
-    server->guard = guard_new(evhttp_bound_socket_get_listener(bound), server->app->store);
+    server->guard = guard_new(evhttp_bound_socket_get_listener(bound), server->app);
     server->http = http;
 }
 

@@ -3,7 +3,7 @@
 #include "daemon/web/access.h"
 
 struct vetting {
-    struct store *store;
+    struct app *app;
     vetting_verdict *verdict;
     GThreadPool *checker;
     GAsyncQueue *checked;
@@ -12,7 +12,7 @@ struct vetting {
 
 struct vetting_ticket {
     void *subject; /* for the loop's thread alone; NULL once withdrawn */
-    char *authorization;
+    json_t *headers;
     int rc;
     struct error refusal;
 };
@@ -21,11 +21,9 @@ static void check(void *item, void *data)
 {
     struct vetting *vetting = data;
     struct vetting_ticket *ticket = item;
-    struct request request = {.headers =
-                                  json_pack("{s:o}", "authorization", json_text(ticket->authorization))};
-    ticket->rc =
-        token_authenticate(&request.caller, vetting->store, access_bearer(&request), &ticket->refusal);
-    json_decref(request.headers);
+    /* The least that anyone may do. The handler checks what is really asked. */
+    struct request request = {.app = vetting->app, .method = "GET", .headers = ticket->headers};
+    ticket->rc = access_identify(&request, ROLE_READ, &ticket->refusal);
     g_async_queue_push(vetting->checked, ticket);
     event_active(vetting->news, 0, 0);
 }
@@ -36,14 +34,14 @@ static void deliver(evutil_socket_t unused, short what, void *data)
     for (struct vetting_ticket *ticket; (ticket = g_async_queue_try_pop(vetting->checked)); g_free(ticket)) {
         if (ticket->subject)
             vetting->verdict(ticket->subject, ticket->rc < 0 ? &ticket->refusal : NULL);
-        g_free(ticket->authorization);
+        json_decref(ticket->headers);
     }
 }
 
-struct vetting *vetting_new(struct event_base *base, struct store *store, vetting_verdict *verdict)
+struct vetting *vetting_new(struct event_base *base, struct app *app, vetting_verdict *verdict)
 {
     struct vetting *vetting = g_new(struct vetting, 1);
-    *vetting = (struct vetting){store, verdict, g_thread_pool_new(check, vetting, 1, TRUE, NULL),
+    *vetting = (struct vetting){app, verdict, g_thread_pool_new(check, vetting, 1, TRUE, NULL),
                                 g_async_queue_new(), event_new(base, -1, 0, deliver, vetting)};
     return vetting;
 }
@@ -57,10 +55,12 @@ void vetting_free(struct vetting *vetting)
     g_free(vetting);
 }
 
-struct vetting_ticket *vetting_ask(struct vetting *vetting, const char *authorization, void *subject)
+struct vetting_ticket *vetting_ask(struct vetting *vetting, const struct head *head, void *subject)
 {
     struct vetting_ticket *ticket = g_new(struct vetting_ticket, 1);
-    *ticket = (struct vetting_ticket){subject, g_strdup(authorization)};
+    *ticket = (struct vetting_ticket){
+        subject, json_pack("{s:o,s:o,s:o}", "authorization", json_text(head->authorization), "cookie",
+                           json_text(head->cookie), "host", json_text(head->host))};
     g_thread_pool_push(vetting->checker, ticket, NULL);
     return ticket;
 }

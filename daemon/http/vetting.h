@@ -3,18 +3,19 @@
 
 #include <event2/event.h>
 
-#include "daemon/store/store.h"
+#include "daemon/app.h"
+#include "daemon/http/head.h"
 
-/* refusal is NULL for a good token. */
+/* refusal is NULL for a good token or session, and for anyone where reading is open. */
 typedef void vetting_verdict(void *subject, const struct error *refusal);
 
 struct vetting;
 struct vetting_ticket;
 
-struct vetting *vetting_new(struct event_base *base, struct store *store, vetting_verdict *verdict);
+struct vetting *vetting_new(struct event_base *base, struct app *app, vetting_verdict *verdict);
 /* Every ticket must have had its verdict, or have been withdrawn. */
 void vetting_free(struct vetting *vetting);
-/* authorization is the header's value, or NULL. The result lasts until the verdict, which comes later. */
-struct vetting_ticket *vetting_ask(struct vetting *vetting, const char *authorization, void *subject);
+/* The result lasts until the verdict, which comes later. */
+struct vetting_ticket *vetting_ask(struct vetting *vetting, const struct head *head, void *subject);
 /* There will be no verdict. */
 void vetting_withdraw(struct vetting_ticket *ticket);

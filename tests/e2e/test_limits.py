@@ -1,7 +1,9 @@
 """Past a limit comes a refusal that says so. tests/faults has the crowds."""
 
+import http.client
 import ssl
 import subprocess
+from contextlib import closing
 
 import pytest
 from support.planted import FAILURE
@@ -46,6 +48,18 @@ def test_a_body_at_the_limit_is_taken(daemon):
 def test_a_large_body_is_not_read_without_a_good_token(daemon, size):
     assert refusal(connect(daemon, post_head(None, size)))[0] == 401
     assert refusal(connect(daemon, post_head("hsn_wrong", size))) == (401, "the token is unknown or revoked")
+
+
+@pytest.mark.parametrize("open_reading", [False, True])
+def test_a_page_can_search_with_a_large_log(heisen, open_reading):
+    daemon = heisen.serve({"web": {"open_reading": open_reading}})
+    headers = {"X-Heisen-Page": "1"}
+    if not open_reading:
+        with closing(http.client.HTTPConnection(daemon.address)) as browser:
+            browser.request("POST", "/api/v1/session", headers={"Authorization": f"Bearer {daemon.admin}"})
+            headers["Cookie"] = browser.getresponse().headers["Set-Cookie"].split(";")[0]
+    assert daemon.request("POST", "/api/v1/search", LARGE_LOG, token=None, headers=headers)[0] == 200
+    assert daemon.request("POST", "/api/v1/reports", LARGE_LOG, token=None)[0] == 401
 
 
 def test_one_connection_carries_requests_of_every_shape(heisen, daemon):
