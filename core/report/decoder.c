@@ -21,6 +21,8 @@ static char *encoding_of(const struct chunk *head)
     if (head->size >= 2 &&
         (memcmp(head->bytes, "\xff\xfe", 2) == 0 || memcmp(head->bytes, "\xfe\xff", 2) == 0))
         return g_strdup("UTF-16");
+    if (head->size == 0 || head->bytes[0] != '<')
+        return NULL;
     char *start = g_strndup(head->bytes, MIN(head->size, MAX_DECLARATION_BYTES));
     char **parts = g_regex_split_simple(
         "^<\\?xml[^>]* encoding=[\"'](?!(?i)utf|ucs|unicode|us-ascii)([\\w-]+)", start, G_REGEX_RAW, 0);

@@ -35,6 +35,8 @@ struct go_reader {
 
 static bool go_recognises(const char *head)
 {
+    if (!strstr(head, "\"Action\":"))
+        return false;
     return g_regex_match_simple(
         "^\\{(?=.*\"(?:Package|ImportPath|Test)\": ?\").*\"Action\": ?\"(?:start|run|output|pass|fail|skip|build-output)\"",
         head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);

@@ -35,13 +35,18 @@ static const char *after_verdict(const char *text)
                : NULL;
 }
 
+/* Most text is ruled out before an expression is compiled. */
 static bool tap_recognises(const char *head)
 {
-    return g_regex_match_simple(
-        "\\A(?:[ \\t]*+(?:#.*+)?\\r?\\n)*+[ \\t]*+"
-        "(?:1\\.\\.\\d+[ \\t]*(?:#|\\r?$)|not ok\\b|ok(?: +\\d+(?:\\s|$)| - |[ \\t\\r]*$))"
-        "|^TAP version \\d+[ \\t\\r]*$|\\A(?:not )?ok (?s:.*)^1\\.\\.\\d+[ \\t\\r]*$",
-        head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    if (strstr(head, "TAP version ") &&
+        g_regex_match_simple("^TAP version \\d+[ \\t\\r]*$", head, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return true;
+    return strchr("#1no", head[strspn(head, " \t\r\n")]) &&
+           g_regex_match_simple(
+               "(?:[ \\t]*+(?:#.*+)?\\r?\\n)*+[ \\t]*+"
+               "(?:1\\.\\.\\d+[ \\t]*(?:#|\\r?$)|not ok\\b|ok(?: +\\d+(?:\\s|$)| - |[ \\t\\r]*$))"
+               "|(?:not )?ok (?s:.*)^1\\.\\.\\d+[ \\t\\r]*$",
+               head, G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_ANCHORED, 0);
 }
 
 static bool is_directive(const char *text, const char *word)

@@ -79,6 +79,8 @@ static const struct xml_dialect *dialect_of(const char *root)
  * refuse. */
 static bool xml_recognises(const char *head)
 {
+    if (head[strspn(head, " \t\n\v\f\r")] != '<')
+        return false;
     char **parts = g_regex_split_simple(
         "\\A(?:\\s++|<\\?.*?\\?>|<!--.*?-->|<!DOCTYPE[^[>]*+>)*+<(?:\\w+:)?([\\w.-]+)[\\s/>]", head,
         G_REGEX_DOTALL | G_REGEX_RAW, 0);
