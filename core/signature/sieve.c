@@ -34,7 +34,7 @@ struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, b
 
 void sieve_free(struct sieve *sieve)
 {
-    hs_free_scratch(sieve->scratch);
+    triggers_release_scratch(sieve->scratch);
     g_string_free(sieve->buffer, TRUE);
     g_array_unref(sieve->line_rules);
     g_free(sieve);

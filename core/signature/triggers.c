@@ -75,9 +75,23 @@ int triggers_compile(struct triggers *triggers, struct error *err)
     return rc;
 }
 
+static void free_scratch(void *scratch)
+{
+    hs_free_scratch(scratch);
+}
+
+/* Clearing a new one takes longer than searching a short log. Vectorscan grows it to suit other triggers. */
+static GPrivate spare_scratch = G_PRIVATE_INIT(free_scratch);
+
+void triggers_release_scratch(hs_scratch_t *scratch)
+{
+    g_private_replace(&spare_scratch, scratch);
+}
+
 hs_scratch_t *triggers_scratch(const struct triggers *triggers)
 {
-    hs_scratch_t *scratch = NULL;
+    hs_scratch_t *scratch = g_private_get(&spare_scratch);
+    g_private_set(&spare_scratch, NULL);
     if (hs_alloc_scratch(triggers->database, &scratch) != HS_SUCCESS)
         g_error("no memory for Vectorscan");
     return scratch;

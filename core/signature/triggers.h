@@ -16,8 +16,9 @@ void triggers_add(struct triggers *triggers, const char *text, unsigned rule);
 /* Once, after the last is added. Threads can then share them. */
 int triggers_compile(struct triggers *triggers, struct error *err);
 
-/* Each thread needs its own. Free with hs_free_scratch(). */
+/* Each thread needs its own. Free with triggers_release_scratch(). */
 hs_scratch_t *triggers_scratch(const struct triggers *triggers);
+void triggers_release_scratch(hs_scratch_t *scratch);
 /* Calls found, in order, with the end of each trigger in text. */
 void triggers_search(const struct triggers *triggers, hs_scratch_t *scratch, const char *text, size_t size,
                      void (*found)(void *data, unsigned rule, size_t end), void *data);
