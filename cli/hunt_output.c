@@ -104,6 +104,6 @@ void print_hunt(const json_t *hunt)
                 builds, plural(builds), time);
     g_free(time);
     if (json_get_real(hunt, "seconds", 0) >= json_get_real(hunt, "budget_seconds", 0))
-        print_field("", "the budget is spent; a larger one goes on from here");
+        print_field("", "the budget is spent; --budget gives a larger one");
     print_command(json_get_text(hunt, "command", NULL));
 }

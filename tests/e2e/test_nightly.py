@@ -21,7 +21,7 @@ def test_a_new_failure_is_hunted_from_the_last_quiet_night(heisen, project):
 
     night = heisen.json("nightly", env=daemon.client_env)
     (cell,) = [cell for cell in night["cells"] if cell["failures"]]
-    assert (night["commit"], cell["test"], cell["scenario"], cell["failures"]) == (project.bad, "queue", "rough", 3)
+    assert (night["commit"], cell["test"], cell["scenario"], cell["runs"]) == (project.bad, "queue", "rough", 6)
 
     (cluster,) = cell["clusters"]
     culprit = wait_for(lambda: daemon.call("GET", f"/clusters/{cluster}")["culprit"])
