@@ -20,7 +20,7 @@ from pathlib import Path
 
 import large_database
 from large_database import CLUSTERS, PLATFORMS, failure_text, junit, test_name
-from support.programs import Heisen
+from support.programs import BUILD, Heisen
 
 TARGET_MS = 50
 MOST_MS_PER_QUERY = 10_000
@@ -85,7 +85,7 @@ def measure(name, action, cpu_s, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?", default=BUILD / "large-database")
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--only", default="", help="time only what has this in its name")
     options = parser.parse_args()
