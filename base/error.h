@@ -1,5 +1,4 @@
-/* A function that can fail returns -1 and fills a struct error. The code picks the HTTP status or exit code.
- */
+/* A function that can fail returns -1 and fills a struct error. The code picks the HTTP status or exit code. */
 #pragma once
 
 #include <glib.h>
@@ -31,8 +30,7 @@ static inline int error_result(void)
     return -1;
 }
 
-/* Each yields -1, so reporting and returning are one statement. They are macros so that analysers see the -1.
- */
+/* Each yields -1, so reporting and returning are one statement. They are macros so that analysers see the -1. */
 #define error_set(err, code, ...) (error_format(err, code, __VA_ARGS__), error_result())
 /* Puts "CONTEXT: " before the message. */
 #define error_wrap(err, ...) (error_prepend(err, __VA_ARGS__), error_result())

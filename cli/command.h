@@ -1,5 +1,4 @@
-/* A subcommand. Each cli/cmd_NAME.c defines command_NAME; its help comes from the same table as its parsing.
- */
+/* A subcommand. Each cli/cmd_NAME.c defines command_NAME; its help comes from the same table as its parsing. */
 #pragma once
 
 #include "base/api_client.h"

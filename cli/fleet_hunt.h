@@ -3,8 +3,7 @@
 
 #include "cli/command.h"
 
-/* Posts query, which it takes, to path (as in cli_call()), then follows the hunt unless --detach was given.
- */
+/* Posts query, which it takes, to path (as in cli_call()), then follows the hunt unless --detach was given. */
 int fleet_hunt_run(json_t **hunt, struct cli *cli, const char *path, const char *id, json_t *query,
                    struct error *err);
 /* Whether the cluster's hunt is for the fleet: the user typed no commands, and a daemon or a configuration

@@ -10,8 +10,7 @@ enum ink { INK_PLAIN, INK_BOLD, INK_DIM, INK_RED, INK_GREEN, INK_YELLOW };
 
 /* One line of JSON on standard output. */
 void print_json(const json_t *value);
-/* Control characters other than newline and tab are replaced. Ink shows only on a terminal, without NO_COLOR.
- */
+/* Control characters other than newline and tab are replaced. Ink shows only on a terminal, without NO_COLOR. */
 void print_to(FILE *stream, enum ink ink, const char *fmt, ...) G_GNUC_PRINTF(3, 4);
 #define print(...) print_to(stdout, INK_PLAIN, __VA_ARGS__)
 /* "label  text" in two columns, with the text's further lines indented. */

@@ -14,12 +14,10 @@ struct app {
     struct config *config; /* read through app_config() */
 };
 
-/* Either path may be NULL. database beats the configuration's, which beats the default under $XDG_STATE_HOME.
- */
+/* Either path may be NULL. database beats the configuration's, which beats the default under $XDG_STATE_HOME. */
 int app_open(struct app **out, const char *database, const char *config_path, struct error *err);
 void app_close(struct app *app);
-/* Takes up the configuration that the daemon last ran with on this database, so that both read reports alike.
- */
+/* Takes up the configuration that the daemon last ran with on this database, so that both read reports alike. */
 int app_adopt_daemon_config(struct app *app, struct error *err);
 /* Today's configuration, which a reload will not change. Release it with config_unref(). */
 struct config *app_config(struct app *app);

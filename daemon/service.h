@@ -1,5 +1,4 @@
-/* What the daemon does besides answering requests. Each daemon/services/service_NAME.c defines service_NAME.
- */
+/* What the daemon does besides answering requests. Each daemon/services/service_NAME.c defines service_NAME. */
 #pragma once
 
 #include "daemon/app.h"

@@ -26,8 +26,7 @@ struct cache_entry {
  * holds a folder to make it in. ERR_CONFLICT: the build that we waited for failed. */
 int cache_acquire(struct cache_entry *entry, const struct cache *cache, bool claim, struct runner *runner,
                   struct error *err);
-/* Labels a claimed folder as built or, given the reason, as failed; then brings the cache within its limits.
- */
+/* Labels a claimed folder as built or, given the reason, as failed; then brings the cache within its limits. */
 int cache_settle(struct cache_entry *entry, const struct cache *cache, const char *failure,
                  struct runner *runner, struct error *err);
 void cache_release(struct cache_entry *entry);

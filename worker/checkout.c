@@ -111,8 +111,7 @@ static int write_base64(const char *path, const char *name, mode_t mode, const c
     return rc;
 }
 
-/* --index makes the files that it adds tracked, so the next checkout removes them even if they are ignored.
- */
+/* --index makes the files that it adds tracked, so the next checkout removes them even if they are ignored. */
 static int apply_patch(const char *path, const struct origin *origin, const char *base64, struct error *err)
 {
     if (write_base64(path, ".git/heisen.patch", FILE_MODE, base64, err) < 0)

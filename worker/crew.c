@@ -103,8 +103,7 @@ void crew_dismiss(struct crew *crew)
     announce_and_unlock(crew);
 }
 
-/* Called with the mutex, which it lets go. A daemon that does not answer may be back before the lease ends.
- */
+/* Called with the mutex, which it lets go. A daemon that does not answer may be back before the lease ends. */
 static void renew_and_unlock(struct crew *crew, struct seat *seat)
 {
     char *path = g_strconcat(seat->job_path, "/renew", NULL);

@@ -1,5 +1,4 @@
-/* heisen's own bare clone of a repository, made and updated by the git program with the host's credentials.
- */
+/* heisen's own bare clone of a repository, made and updated by the git program with the host's credentials. */
 #pragma once
 
 #include <stdatomic.h>

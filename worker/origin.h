@@ -18,7 +18,6 @@ struct origin {
     GString *submodules; /* likewise: the user's own clones of its submodules */
 };
 
-/* Makes origin a repository that holds a job's source. ERR_FORBIDDEN: the commit is on none of its branches.
- */
+/* Makes origin a repository that holds a job's source. ERR_FORBIDDEN: the commit is on none of its branches. */
 int origin_find(struct origin *origin, const json_t *source, struct error *err);
 void origin_clear(struct origin *origin);

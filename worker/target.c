@@ -164,8 +164,7 @@ int target_run(struct outcome *out, char **output, struct job *job, const struct
     char *run_name = script_run_name(job), *label = random_hex(LABEL_BYTES);
     struct command command = *test;
     command.argv = is_remote ? on_target(job, script_run(job, test->argv, label)) : prefixed(job, test->argv);
-    /* A target may be this very host, where its clearing up must not take the launcher for part of the run.
-     */
+    /* A target may be this very host, where its clearing up must not take the launcher for part of the run. */
     command.env = g_environ_setenv(g_strdupv(test->env), "HEISEN_RUN", is_remote ? "" : run_name, TRUE);
     int rc = runner_run(out, job->slot->runner, &command, err);
     if (rc == 0 && is_remote && !out->timed_out) {

@@ -13,8 +13,7 @@ enum {
 };
 
 static const double HITS_TO_CHOOSE = 4;
-/* Credited to a variant when asking whether it may be the best: hits, and standard deviations of its count.
- */
+/* Credited to a variant when asking whether it may be the best: hits, and standard deviations of its count. */
 static const double HOPED_HITS = 1;
 static const double HOPED_DEVIATIONS = 2;
 static const double DOUBTED_HITS = 0.5;  /* taken from the leader, which may have been lucky */

@@ -31,7 +31,6 @@ struct chooser *chooser_new(const struct cell *cells, size_t count, const struct
 void chooser_consider(struct chooser *chooser, const struct offer *offer);
 /* Frees the chooser. */
 struct choice chooser_finish(struct chooser *chooser);
-/* A stage that asks for the choice's probe, and is over if the search is hopeless. `rate` is the high side's.
- */
+/* A stage that asks for the choice's probe, and is over if the search is hopeless. `rate` is the high side's. */
 bool choice_pursue(const struct choice *choice, const struct inquiry *inquiry, struct plan_probe probe,
                    double rate);

@@ -4,7 +4,6 @@
 #include "core/plan/inquiry.h"
 #include "core/plan/posterior.h"
 
-/* A stage. Gives the variant the knob's tightest limits that keep the failure, unless the knob has no effect.
- */
+/* A stage. Gives the variant the knob's tightest limits that keep the failure, unless the knob has no effect. */
 bool knob_narrow(struct plan_variant *variant, const struct inquiry *inquiry, const struct rate_grid *grid,
                  int knob);

@@ -12,8 +12,7 @@
 
 enum { RATE_COUNT = 32, BATCH_COUNT = 28 };
 
-/* The rates that are considered, their prior, and what each predicts for a batch that ends at its first hit.
- */
+/* The rates that are considered, their prior, and what each predicts for a batch that ends at its first hit. */
 struct rate_grid {
     double rates[RATE_COUNT], log_hit[RATE_COUNT], log_pass[RATE_COUNT];
     double prior[RATE_COUNT][RATE_COUNT]; /* by high rate, then low rate */
@@ -40,8 +39,7 @@ struct cell {
 void rate_grid_init(struct rate_grid *out);
 struct counts counts_of(const struct tally *tally);
 void counts_add(struct counts *sum, const struct counts *more, double times);
-/* A hit changes the plan anyway, so the job to start beside those in flight is the one to run if they pass.
- */
+/* A hit changes the plan anyway, so the job to start beside those in flight is the one to run if they pass. */
 void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, bool pending_passes);
 /* The mean rate on one side. */
 double posterior_rate(const struct cell *cells, size_t count, const struct rate_grid *grid, enum side side);

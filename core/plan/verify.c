@@ -25,8 +25,7 @@ bool verify_new_end(const struct inquiry *inquiry, const struct plan_variant *va
                              : inquiry_ask(inquiry, probe_of(phase, new_end, variant, 1));
 }
 
-/* The chance that so many runs at the old end's rate would hit, averaged over a Beta(hits, passes + 1) rate.
- */
+/* The chance that so many runs at the old end's rate would hit, averaged over a Beta(hits, passes + 1) rate. */
 static double chance_to_show(const struct tally *old_end, int64_t runs)
 {
     int sign;

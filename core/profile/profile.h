@@ -26,6 +26,5 @@ const char *profile_scenario_name(const json_t *profile, int scenario);
 int profile_scenario_index(const json_t *profile, const char *name);
 /* The settings of a variant, with its seed and knob filled in. */
 json_t *profile_settings(const json_t *profile, const struct plan_variant *variant);
-/* Changes the "build" and "test" objects of a job (docs/worker-protocol.md) so that they run under settings.
- */
+/* Changes the "build" and "test" objects of a job (docs/worker-protocol.md) so that they run under settings. */
 void profile_apply(json_t *build, json_t *test, const json_t *profile, const json_t *settings);

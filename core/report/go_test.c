@@ -213,8 +213,7 @@ static bool scan_unframed(struct collector *collector, const char *test, const s
     return found;
 }
 
-/* A subtest's panic is printed once its ancestors have been reported, and so under the name of one of them.
- */
+/* A subtest's panic is printed once its ancestors have been reported, and so under the name of one of them. */
 static gboolean return_panic(void *name, void *data, void *unused)
 {
     struct go_test *test = data;

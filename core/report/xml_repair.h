@@ -17,6 +17,5 @@ struct xml_repair {
     int most_attributes; /* of any tag */
 };
 
-/* Moves text from input to output. Unless at_end, leaves the last few bytes, which may be part of something.
- */
+/* Moves text from input to output. Unless at_end, leaves the last few bytes, which may be part of something. */
 void xml_repair(GString *output, GString *input, struct xml_repair *state, bool at_end);

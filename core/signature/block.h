@@ -18,8 +18,7 @@ struct block {
     bool delimited; /* the rule says where it ends, so all of it belongs to the failure */
 };
 
-/* Reads the block that starts at that line. Its context goes no further back than the position after floor.
- */
+/* Reads the block that starts at that line. Its context goes no further back than the position after floor. */
 void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule,
                 int64_t floor);
 void block_clear(struct block *block);

@@ -69,8 +69,7 @@ static const char *skip_brackets(const char *text)
     return text;
 }
 
-/* What follows a part of a C++ declaration that says nothing about the function; text if none starts there.
- */
+/* What follows a part of a C++ declaration that says nothing about the function; text if none starts there. */
 static const char *skip_filler(const char *text)
 {
     static const char *const fillers[] = {

@@ -12,8 +12,7 @@ struct line {
     char text[];      /* valid UTF-8, with its indentation but no trailing space */
 };
 
-/* Adds at least one struct line to lines, and more if raw holds escaped line ends. Free them with g_free().
- */
+/* Adds at least one struct line to lines, and more if raw holds escaped line ends. Free them with g_free(). */
 void undress_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
                   size_t size);
 /* What follows the known prefixes that text starts with. The process that they name is hashed into *stream. */

@@ -69,8 +69,7 @@ int request_flag(bool *out, const struct request *request, const char *name, str
 int request_since(int64_t *since, const struct request *request, struct error *err);
 /* The one project that the token is limited to, or NULL. */
 const char *request_scope(const struct request *request);
-/* The `project` parameter, or else the token's project, or NULL. Refuses a project that the token is not for.
- */
+/* The `project` parameter, or else the token's project, or NULL. Refuses a project that the token is not for. */
 int request_project(const char **out, const struct request *request, struct error *err);
 void request_wait_clear(struct request_wait *wait);
 /* The name is in any case. NULL if absent, as all are in a call from the same process. */

@@ -62,8 +62,7 @@ const char *commands_platform(const json_t *project, const struct test_names *na
     return NULL;
 }
 
-/* For each key, and each variable of env, the first matching rule that has it wins; the project comes last.
- */
+/* For each key, and each variable of env, the first matching rule that has it wins; the project comes last. */
 static json_t *merge_rules(const json_t *project, const struct test_names *names, json_t *variables)
 {
     json_t *merged = json_pack("{s:{}}", "env");

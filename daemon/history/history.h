@@ -15,12 +15,10 @@ struct history {
     int32_t *parents;      /* what the commits' parents point into */
 };
 
-/* The ancestors of newest that none of the ids in old reaches, after the boundary commits that they rest on.
- */
+/* The ancestors of newest that none of the ids in old reaches, after the boundary commits that they rest on. */
 int history_load(struct history *out, git_repository *repo, const json_t *old, const char *newest,
                  struct error *err);
-/* Just these commits, the first as the other's parent. older may be NULL; newest is NULL for a working tree.
- */
+/* Just these commits, the first as the other's parent. older may be NULL; newest is NULL for a working tree. */
 void history_of_ends(struct history *out, const char *older, const char *newest);
 void history_clear(struct history *history);
 /* PLAN_NONE if the commit is not there. */

@@ -11,6 +11,5 @@ struct server;
 int server_start(struct server **out, struct app *app, struct event_base *base, const char *address,
                  struct error *err);
 const char *server_url(const struct server *server);
-/* Once the loop has ended: finishes the requests that are being handled, and frees the server. Accepts NULL.
- */
+/* Once the loop has ended: finishes the requests that are being handled, and frees the server. Accepts NULL. */
 void server_stop(struct server *server);

@@ -1,5 +1,4 @@
-/* A pass counts only if the test really ran, on the code of that commit. Toolchains have ways to defeat that.
- */
+/* A pass counts only if the test really ran, on the code of that commit. Toolchains have ways to defeat that. */
 #pragma once
 
 #include "base/error.h"

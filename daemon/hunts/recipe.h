@@ -8,8 +8,7 @@
 json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant);
 /* The spec's commands under a variant's settings. */
 json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);
-/* The same, less what may be secret: the content of carried files, and variables that look like credentials.
- */
+/* The same, less what may be secret: the content of carried files, and variables that look like credentials. */
 json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant);
 /* The shell line that replays a recipe in a clone of its repository, at commit or, for NULL, in the working
  * tree. match, which may be NULL, tells the hunted failure from others. Free with g_free(). */

@@ -75,8 +75,7 @@ void rates_gather(json_t *rates, const json_t *hunt)
     json_decref(earlier);
 }
 
-/* For a hunt that ended with no measurement: all its runs of that variant or, if none hit, of every variant.
- */
+/* For a hunt that ended with no measurement: all its runs of that variant or, if none hit, of every variant. */
 static json_t *pooled_rate(struct db *db, const json_t *hunt)
 {
     json_t *row =

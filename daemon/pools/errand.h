@@ -1,5 +1,4 @@
-/* A pool's command, running on a thread of its own. Whatever it started dies when it ends, or the daemon does.
- */
+/* A pool's command, running on a thread of its own. Whatever it started dies when it ends, or the daemon does. */
 #pragma once
 
 #include "base/error.h"

@@ -11,6 +11,5 @@ struct backoff {
 
 /* After a network error. */
 void backoff_fail(struct backoff *backoff, int64_t now_ms);
-/* Takes in any reply, since even a good one can ask for a pause. True if the reply means "try again later".
- */
+/* Takes in any reply, since even a good one can ask for a pause. True if the reply means "try again later". */
 bool backoff_observe(struct backoff *backoff, const struct http_reply *reply, int64_t now_ms);

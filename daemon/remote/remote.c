@@ -195,8 +195,7 @@ static int distrust(const struct remote *remote, const char *expected, struct er
                      remote->origin, expected);
 }
 
-/* A server behind a proxy may not know its own address, so of a link that leads away only the query counts.
- */
+/* A server behind a proxy may not know its own address, so of a link that leads away only the query counts. */
 static char *next_page(const struct remote *remote, const struct http_reply *reply, const char *url)
 {
     char *next = url_next_link(url, json_get_text(reply->headers, "link", ""));

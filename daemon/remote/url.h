@@ -1,5 +1,4 @@
-/* URLs, read by the parser that will fetch them. Each result is NULL if there is none; free it with g_free().
- */
+/* URLs, read by the parser that will fetch them. Each result is NULL if there is none; free it with g_free(). */
 #pragma once
 
 /* "https://host:443", for an http or https URL with no user or password in it. */

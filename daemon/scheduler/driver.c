@@ -159,8 +159,7 @@ static int plan(struct driver *driver, const struct situation *now, struct evide
     if (db_int(db, "SELECT state = 'running' FROM hunts WHERE id = ?", driver->hunt_id)) {
         store_belief(db, now, &first, belief);
         jobs_withdraw(db, driver->hunt_id);
-        /* A job that started meanwhile takes the place of the first new one, which is most likely its twin.
-         */
+        /* A job that started meanwhile takes the place of the first new one, which is most likely its twin. */
         int64_t surprises =
             db_int(db, "SELECT count(*) FROM jobs WHERE hunt_id = ? AND kind = 'run'", driver->hunt_id) +
             db_int(db, "SELECT revision FROM hunts WHERE id = ?", driver->hunt_id) -

@@ -9,6 +9,5 @@ struct driver;
 
 struct driver *driver_new(struct app *app, int64_t hunt_id);
 void driver_free(struct driver *driver);
-/* Cheap when nothing has changed. A hunt that cannot go on is ended here; an error means "try again later".
- */
+/* Cheap when nothing has changed. A hunt that cannot go on is ended here; an error means "try again later". */
 int driver_step(struct driver *driver, const atomic_bool *cancel, struct error *err);

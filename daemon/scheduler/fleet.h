@@ -25,8 +25,7 @@ char *fleet_host_with_build(struct db *db, const char *build_key, const char *co
 /* Notes that a worker is there. */
 void fleet_greet(struct db *db, const char *worker, const char *host, int64_t slots, const json_t *offer);
 void fleet_set_builds(struct db *db, const char *worker, const json_t *builds);
-/* A worker whose host is at fault rests, longer each time, so that it cannot spoil every job. NULL ends that.
- */
+/* A worker whose host is at fault rests, longer each time, so that it cannot spoil every job. NULL ends that. */
 void fleet_note_fault(struct db *db, const char *worker, const char *fault);
 /* Forgets a worker, and frees its jobs for others. */
 void fleet_remove(struct db *db, const char *worker);

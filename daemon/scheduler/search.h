@@ -1,5 +1,4 @@
-/* A hunt as its planner sees it: the problem, read once from git and the database, and the evidence so far.
- */
+/* A hunt as its planner sees it: the problem, read once from git and the database, and the evidence so far. */
 #pragma once
 
 #include <stdatomic.h>

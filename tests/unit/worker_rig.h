@@ -25,8 +25,7 @@ int rig_teardown(void **state);
 #define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
 
 /* Runs a shell line in the repository, which must work. Its output, less the last newline, lasts for the
- * test.
- */
+ * test. */
 const char *rig_shell(struct rig *rig, const char *line);
 /* Commits whatever the line changes, and gives the commit. */
 const char *rig_commit(struct rig *rig, const char *line);
