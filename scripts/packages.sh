@@ -9,9 +9,11 @@ install_packages() {
         return
     fi
     local installed
-    installed=$(dpkg-query -W -f='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+    # A package also counts for those that it provides, as other builds of Node.js do for npm.
+    installed=$(dpkg-query -W -f='${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' |
+        tr , '\n' | awk '{print $1}')
     for name in "$@"; do
-        grep -qxF "installed $name" <<<"$installed" || missing+=("$name")
+        grep -qxF "$name" <<<"$installed" || missing+=("$name")
     done
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || as_root=(sudo)

@@ -6,6 +6,9 @@
 #include "core/issue/markdown.h"
 #include "tests/unit/check.h"
 
+/* U+202E, which reverses the text after it. */
+static const char RIGHT_TO_LEFT[] = {'\xe2', '\x80', '\xae', 0};
+
 enum { ROUNDS = 2000 };
 
 static char *awkward_text(GRand *rng)
@@ -27,7 +30,7 @@ static char *awkward_text(GRand *rng)
                                          "é",
                                          "\xff",
                                          "\033[1m",
-                                         "\xe2\x80\xae",
+                                         RIGHT_TO_LEFT,
                                          "{}"};
     GString *text = g_string_new(NULL);
     for (int left = g_rand_int_range(rng, 0, g_rand_int_range(rng, 0, 50) ? 30 : 5000); left > 0; left--)
@@ -45,7 +48,7 @@ static void assert_inert(const char *text, long max_chars)
 {
     assert_true(g_utf8_validate(text, -1, NULL) && g_utf8_strlen(text, -1) <= max_chars);
     assert_false(strstr(text, "<!--") || strstr(text, "```") || strpbrk(text, "\r\033") ||
-                 strstr(text, "\xe2\x80\xae"));
+                 strstr(text, RIGHT_TO_LEFT));
 }
 
 static void outside_text_stays_text(void **state)
