@@ -69,11 +69,9 @@ double bisect_describe(struct bisection *bisection, const struct inquiry *inquir
 static bool is_first_with_test(const struct survey *survey, int32_t commit)
 {
     const struct plan_commit *blamed = &survey->graph.commits[commit];
-    for (int32_t p = 0; p < blamed->parent_count; p++) {
-        const struct site *site = survey_site(survey, blamed->parents[p]);
-        if (!site || !site->predates_test)
+    for (int32_t p = 0; p < blamed->parent_count; p++)
+        if (!survey->before_test[blamed->parents[p]])
             return false;
-    }
     return blamed->parent_count > 0;
 }
 

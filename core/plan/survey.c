@@ -19,6 +19,7 @@ void survey_init(struct survey *out, const struct plan_problem *problem, const s
                            .cell_of = g_new(int32_t, count),
                            .cell_share = g_new(double, count),
                            .probabilities = g_new(double, count),
+                           .before_test = g_new0(bool, count),
                            .marks = g_new(uint64_t, count),
                            .after = g_new(struct counts, count),
                            .flags = g_new(bool, count)};
@@ -41,6 +42,7 @@ void survey_clear(struct survey *survey)
     g_free(survey->cell_of);
     g_free(survey->cell_share);
     g_free(survey->probabilities);
+    g_free(survey->before_test);
     g_free(survey->marks);
     g_free(survey->after);
     g_free(survey->flags);
@@ -64,13 +66,13 @@ const struct site *survey_site(const struct survey *survey, int32_t commit)
 bool survey_can_run(const struct survey *survey, int32_t commit)
 {
     const struct site *site = survey_site(survey, commit);
-    return survey->eligible[commit] && !(site && tally_is_closed(&site->tally));
+    return survey->eligible[commit] && !survey->before_test[commit] &&
+           !(site && tally_is_closed(&site->tally));
 }
 
 bool survey_is_untestable(const struct survey *survey, int32_t commit)
 {
-    const struct site *site = survey_site(survey, commit);
-    return !survey_can_run(survey, commit) && !(site && site->predates_test);
+    return !survey_can_run(survey, commit) && !survey->before_test[commit];
 }
 
 bool survey_is_broken_stretch(const struct survey *survey, int32_t cell)
@@ -139,7 +141,7 @@ static struct counts counts_at(const struct survey *survey, size_t site)
 }
 
 /* For up to GRAPH_MARKS sites from the first: adds their runs to `after` for each of their ancestors, and
- * flags the ancestors of those that predate the test. */
+ * marks the ancestors of those that predate the test. */
 static void credit_ancestors(struct survey *survey, size_t first)
 {
     size_t count = MIN(survey->sites->len - first, GRAPH_MARKS);
@@ -160,7 +162,7 @@ static void credit_ancestors(struct survey *survey, size_t first)
         }
         summed = survey->marks[c];
         counts_add(&survey->after[c], &sum, 1);
-        survey->flags[c] |= (summed & before_test) != 0;
+        survey->before_test[c] |= (summed & before_test) != 0;
     }
 }
 
@@ -199,7 +201,7 @@ static void form_cells(struct survey *survey, bool test_is_new)
     for (int32_t at = 0; at < survey->graph.count; at++) {
         int32_t c = survey->graph.order[at];
         cell = survey->cell_of[c] = cell_for(survey, &survey->after[c], cell);
-        survey->cell_share[c] = survey->prior.commits[c] * (survey->flags[c] ? BEFORE_TEST_WEIGHT : 1);
+        survey->cell_share[c] = survey->prior.commits[c] * (survey->before_test[c] ? BEFORE_TEST_WEIGHT : 1);
         survey_cells(survey)[cell].prior += survey->cell_share[c];
     }
     for (int32_t c = 0; c < survey->graph.count; c++)
@@ -220,7 +222,7 @@ void survey_update(struct survey *survey, const struct inquiry *inquiry, const s
     gather_sites(survey, inquiry, variant);
     bool test_is_new = find_sites_before_test(survey);
     memset(survey->after, 0, (size_t)survey->graph.count * sizeof *survey->after);
-    memset(survey->flags, 0, (size_t)survey->graph.count * sizeof *survey->flags);
+    memset(survey->before_test, 0, (size_t)survey->graph.count * sizeof *survey->before_test);
     for (size_t first = 0; first < survey->sites->len; first += GRAPH_MARKS)
         credit_ancestors(survey, first);
     form_cells(survey, test_is_new);

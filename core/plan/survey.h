@@ -31,6 +31,7 @@ struct survey {
     int32_t *cell_of;
     double *cell_share; /* the commit's part of its cell */
     double *probabilities;
+    bool *before_test; /* a site that predates the test, or an ancestor of one: not worth running */
 
     /* Scratch space, by commit. */
     uint64_t *marks;

@@ -101,6 +101,16 @@ static bool is_since_added(const struct world *world, const struct outcome *outc
     return outcome->belief.since_added;
 }
 
+/* Commits from before the test can tell nothing, so a bisection's worth of them is enough. */
+static bool is_since_added_cheaply(const struct world *world, const struct outcome *outcome)
+{
+    enum { MOST_ABSENT_TRIALS = 10 };
+    int absent = 0;
+    for (size_t i = 0; i < outcome->trials->len; i++)
+        absent += trial_at(outcome, i)->status == TRIAL_ABSENT;
+    return outcome->belief.since_added && absent <= MOST_ABSENT_TRIALS;
+}
+
 static void mislead_priors(struct world *world)
 {
     for (int32_t c = 0; c <= COMMITS; c++) {
@@ -403,7 +413,7 @@ static const struct hunt_case CASES[] = {
      {0},
      VERDICT_CULPRIT,
      add_test_with_culprit,
-     .holds = is_since_added},
+     .holds = is_since_added_cheaply},
     {"sees a flake newer than its test",
      REGRESSION(.after = 0.2),
      {0},
