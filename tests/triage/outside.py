@@ -13,6 +13,7 @@ import urllib.request
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from support.conda import conda_programs
 from support.programs import ROOT, Process, wait_for
 
 INSTALLED = ROOT / "build" / "outside"
@@ -44,22 +45,12 @@ ENABLED = false
 """
 
 
-def from_conda_forge(package, version):
-    """The folder of its programs."""
-    prefix = INSTALLED / f"{package}-{version}"
-    if not (prefix / "bin").exists():
-        assert shutil.which("micromamba"), f"this suite needs micromamba, to install {package}"
-        subprocess.run(["micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", f"{package}={version}"],
-                       check=True)
-    return prefix / "bin"
-
-
 def github_description(name):
     """GitHub's own OpenAPI description, as its Octokit project publishes it."""
     archive = INSTALLED / f"octokit-openapi-{OPENAPI_VERSION}.tgz"
     if not archive.exists():
         INSTALLED.mkdir(parents=True, exist_ok=True)
-        path = os.environ["PATH"] + ("" if shutil.which("npm") else f":{from_conda_forge('nodejs', '22')}")
+        path = os.environ["PATH"] + ("" if shutil.which("npm") else f":{conda_programs('node', 'nodejs=20')}")
         subprocess.run(["npm", "pack", "--silent", f"@octokit/openapi@{OPENAPI_VERSION}"], cwd=INSTALLED, check=True,
                        env=os.environ | {"PATH": path})
     with tarfile.open(archive) as members:
@@ -107,7 +98,7 @@ def running_gitea():
         user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        shutil.copy(from_conda_forge("gitea", "1.25.5") / "gitea", home)
+        shutil.copy(conda_programs("gitea", "gitea=1.25.5") / "gitea", home)
         (home / "app.ini").write_text(GITEA_SETTINGS.format(user=user.pw_name, home=home, port=port))
         for path in (home, home / "app.ini"):
             os.chown(path, user.pw_uid, user.pw_gid)
