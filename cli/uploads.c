@@ -1,11 +1,11 @@
 #include "cli/uploads.h"
 
-#include <fts.h>
 #include <string.h>
 
 #include "cli/ci_environment.h"
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "cli/walk.h"
 #include "daemon/history/repo.h"
 
 const struct option_spec origin_options[] = {
@@ -98,14 +98,9 @@ static int send_file(struct sender *sender, const char *name, struct error *err)
     return rc;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
+static int send_tree(struct sender *sender, const char *top, struct error *err)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static int send_tree(struct sender *sender, char *top, struct error *err)
-{
-    FTS *tree = fts_open((char *[]){top, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    FTS *tree = walk_open(top);
     if (!tree)
         note_bad_file(sender, top, g_strerror(errno));
     int rc = 0;

@@ -1,9 +1,11 @@
 #include "cli/local/carry.h"
 
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include "base/path.h"
+#include "cli/walk.h"
 
 static json_t *read_base64(const char *path, const struct stat *status, int64_t *room, struct error *err)
 {
@@ -27,14 +29,10 @@ static json_t *read_base64(const char *path, const struct stat *status, int64_t 
     return value;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
+static int carry_tree(json_t *files, const char *root, const char *destination, int64_t *room,
+                      struct error *err)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static int carry_tree(json_t *files, char *root, const char *destination, int64_t *room, struct error *err)
-{
-    FTS *tree = fts_open((char *[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    FTS *tree = walk_open(root);
     int rc = tree ? 0 : error_from_errno(err, "cannot read %s", root);
     for (FTSENT *entry; rc == 0 && (entry = fts_read(tree));) {
         if (entry->fts_errno)
@@ -78,10 +76,9 @@ static int carry_one(json_t *source, size_t index, const char *top, int64_t *roo
     json_t *names = json_object_get(source, "carry");
     char *path = absolute_path(json_string_value(json_array_get(names, index)));
     char *name = g_path_get_basename(path);
-    size_t length = strlen(top);
-    bool inside = strncmp(path, top, length) == 0 && (path[length] == '/' || !path[length]);
+    const char *inside = path_inside(path, top);
     char *destination =
-        inside ? g_strdup(path + length) : g_build_filename(json_get_text(source, "folder", ""), name, NULL);
+        inside ? g_strdup(inside) : g_build_filename(json_get_text(source, "folder", ""), name, NULL);
     json_array_set_new(names, index, json_text(path));
     int rc = carry_tree(json_object_get(source, "files"), path, destination, room, err);
     g_free(destination);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/platform.h"
 #include "cli/connection.h"
 #include "cli/local/carry.h"
@@ -143,10 +144,10 @@ static int settle_folder(json_t *source, const char *top, struct error *err)
 {
     const char *asked = json_get_text(source, "folder", NULL);
     char *here = asked ? g_canonicalize_filename(asked, top) : realpath(".", NULL);
-    size_t length = strlen(top);
+    const char *inside = here ? path_inside(here, top) : NULL;
     int rc = 0;
-    if (here && strncmp(here, top, length) == 0 && (here[length] == '/' || !here[length]))
-        json_object_set_new(source, "folder", json_text(here + length + (here[length] == '/')));
+    if (inside)
+        json_object_set_new(source, "folder", json_text(inside + (*inside == '/')));
     else
         rc = error_set(err, ERR_USAGE, "'%s' is outside the repository", asked ? asked : ".");
     g_free(here);

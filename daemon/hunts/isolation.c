@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "core/asset.h"
 
 json_t *isolation_for_any_run(const char *inherited_go_flags)
@@ -12,13 +13,6 @@ json_t *isolation_for_any_run(const char *inherited_go_flags)
     json_t *variables = json_pack("{s:o}", "GOFLAGS", json_text(flags));
     g_free(flags);
     return variables;
-}
-
-/* What follows top in an absolute path inside it, such as "" or "/src"; NULL for any other path. */
-static const char *inside(const char *path, const char *top)
-{
-    size_t length = strlen(top);
-    return strncmp(path, top, length) == 0 && (path[length] == '/' || !path[length]) ? path + length : NULL;
 }
 
 /* Virtual environments and node_modules sit in the tree, but hold tools rather than the code under test. */
@@ -56,11 +50,11 @@ static json_t *move_argument(const char *word, const char *top, const char *fold
     char *absolute = g_canonicalize_filename(word + start, here);
     char *up = path_to_top(folder);
     char *moved;
-    bool in_tree = inside(absolute, top) && strchr(word + start, '/');
+    bool in_tree = path_inside(absolute, top) && strchr(word + start, '/');
     if (in_tree && is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS))
         moved = g_strdup_printf("%.*s%s", (int)start, word, absolute);
-    else if (in_tree && inside(word + start, top))
-        moved = g_strdup_printf("%.*s%s%s", (int)start, word, up, inside(word + start, top));
+    else if (in_tree && path_inside(word + start, top))
+        moved = g_strdup_printf("%.*s%s%s", (int)start, word, up, path_inside(word + start, top));
     else
         moved = g_strdup(word);
     json_t *value = json_text(moved);
@@ -75,7 +69,7 @@ static int refuse_tree_in_line(const char *line, const char *top, struct error *
 {
     for (const char *at = line; at && (at = strstr(at, top)); at++) {
         char *path = g_strndup(at, strcspn(at, " \t\n\"';&|):"));
-        bool names_tree = inside(path, top) && !is_toolbox(path, top);
+        bool names_tree = path_inside(path, top) && !is_toolbox(path, top);
         g_free(path);
         if (names_tree)
             return error_set(err, ERR_USAGE,
@@ -94,8 +88,8 @@ static void move_search_paths(json_t *env, const char *top)
         const char *value = json_get_text(env, names[i], getenv(names[i]));
         char **entries = g_strsplit(value ? value : "", ":", -1);
         for (char **entry = entries; *entry; entry++)
-            if (inside(*entry, top) && !is_toolbox(*entry, top)) {
-                char *moved = g_strconcat("{checkout}", inside(*entry, top), NULL);
+            if (path_inside(*entry, top) && !is_toolbox(*entry, top)) {
+                char *moved = g_strconcat("{checkout}", path_inside(*entry, top), NULL);
                 g_free(*entry);
                 *entry = moved;
             }

@@ -1,0 +1,5 @@
+/* Comparing absolute paths as text. */
+#pragma once
+
+/* What follows top in a path inside it, such as "" or "/src"; NULL for any other path. */
+const char *path_inside(const char *path, const char *top);
