@@ -13,6 +13,7 @@
 #define BASE64URL ALNUM "-_"
 
 enum { MAX_NAME_BYTES = 80, MAX_LOOKAHEAD_BYTES = 256, MIN_RANDOM_BYTES = 12, MIN_WORDLESS_BYTES = 32 };
+enum { MAX_PASSES = 8 };
 
 /* What GitHub Actions and Azure Pipelines put, so that masked and unmasked logs agree. */
 static const char mask[] = "***";
@@ -369,17 +370,19 @@ static char *redact_once(const char *text)
     return g_string_free(g_string_append(clean, done), FALSE);
 }
 
+/* A mask can change how the text around it reads, so this goes on until nothing changes. Real text settles at
+ * once. Text that does not is masked whole, since there is no telling what it still holds. */
 char *redact_secrets(const char *text)
 {
-    /* A mask can change how the text around it reads, so go on until nothing changes. */
-    enum { MAX_PASSES = 8 };
-    char *clean = redact_once(text);
-    bool changed = strcmp(clean, text) != 0;
-    for (int pass = 1; changed && pass < MAX_PASSES; pass++) {
-        char *cleaner = redact_once(clean);
-        changed = strcmp(cleaner, clean) != 0;
-        g_free(clean);
-        clean = cleaner;
+    char *earlier = NULL;
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+        char *clean = redact_once(text);
+        bool settled = strcmp(clean, text) == 0;
+        g_free(earlier);
+        if (settled)
+            return clean;
+        text = earlier = clean;
     }
-    return clean;
+    g_free(earlier);
+    return g_strdup(mask);
 }
