@@ -105,8 +105,8 @@ static bool scan(struct collector *collector, const struct scan_context *context
     if (collector->error.code)
         return false;
     struct scanner *scanner = scanner_new(collector->rules, context);
-    bool found = scanner_feed(scanner, text, strlen(text), &collector->error) == 0 &&
-                 collector_take(collector, scanner, context->test);
+    scanner_feed(scanner, text, strlen(text));
+    bool found = collector_take(collector, scanner, context->test);
     scanner_free(scanner);
     return found;
 }

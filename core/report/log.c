@@ -15,7 +15,7 @@ static void *log_reader_open(struct collector *collector)
 static void log_reader_feed(void *data, const char *text, size_t size)
 {
     struct log_reader *reader = data;
-    scanner_feed(reader->scanner, text, size, &reader->collector->error);
+    scanner_feed(reader->scanner, text, size);
 }
 
 static void log_reader_finish(void *data)

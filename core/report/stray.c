@@ -13,7 +13,7 @@ void stray_init(struct stray *stray, struct collector *collector)
 
 void stray_feed(struct stray *stray, const char *text, size_t size)
 {
-    scanner_feed(stray->scanner, text, size, &stray->collector->error);
+    scanner_feed(stray->scanner, text, size);
     clip_append(&stray->clip, text, size);
 }
 
@@ -30,9 +30,8 @@ void stray_finish(struct stray *stray, bool cut_short)
     stray->context.known_failed = true;
     scanner_free(stray->scanner);
     stray->scanner = scanner_new(collector->rules, &stray->context);
-    if (scanner_feed(stray->scanner, clip_text(&stray->clip), clip_size(&stray->clip), &collector->error) ==
-        0)
-        collector_take(collector, stray->scanner, NULL);
+    scanner_feed(stray->scanner, clip_text(&stray->clip), clip_size(&stray->clip));
+    collector_take(collector, stray->scanner, NULL);
 }
 
 void stray_clear(struct stray *stray)

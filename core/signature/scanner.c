@@ -298,13 +298,12 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     return scanner;
 }
 
-int scanner_feed(struct scanner *scanner, const char *text, size_t size, struct error *err)
+void scanner_feed(struct scanner *scanner, const char *text, size_t size)
 {
     for (size_t i = 0; i < size && !scanner->has_text; i++)
         scanner->has_text = g_ascii_isgraph(text[i]);
     scanner->size += (int64_t)size;
     sieve_feed(scanner->sieve, text, size);
-    return 0;
 }
 
 /* What the caller knows becomes a last line. Rules then treat it like a shell's or a CI server's words, and

@@ -25,6 +25,6 @@ struct scanner;
 
 struct scanner *scanner_new(const struct rules *rules, const struct scan_context *context);
 /* The text is UTF-8, though not always valid. */
-int scanner_feed(struct scanner *scanner, const char *text, size_t size, struct error *err);
+void scanner_feed(struct scanner *scanner, const char *text, size_t size);
 void scanner_finish(struct scan_result *out, struct scanner *scanner);
 void scanner_free(struct scanner *scanner);

@@ -25,8 +25,7 @@ static struct failure *rescan(const json_t *row, const struct rules *rules)
     const char *excerpt = json_get_text(row, "excerpt", "");
     struct scanner *scanner = scanner_new(rules, &context);
     struct scan_result found;
-    struct error ignored;
-    scanner_feed(scanner, excerpt, strlen(excerpt), &ignored);
+    scanner_feed(scanner, excerpt, strlen(excerpt));
     scanner_finish(&found, scanner);
     scanner_free(scanner);
 

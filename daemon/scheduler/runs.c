@@ -33,9 +33,8 @@ static struct scan_result scan_output(const json_t *run, const struct rules *rul
         report_clear(&report);
         return found;
     }
-    struct error ignored;
     struct scanner *scanner = scanner_new(rules, context);
-    scanner_feed(scanner, json_get_text(run, "output", ""), json_string_length(output), &ignored);
+    scanner_feed(scanner, json_get_text(run, "output", ""), json_string_length(output));
     scanner_finish(&found, scanner);
     scanner_free(scanner);
     return found;

@@ -21,11 +21,10 @@ struct scan_result signature_scan(const struct rules *rules, const char *text, s
                                   GRand *rng)
 {
     struct scanner *scanner = scanner_new(rules, &context);
-    struct error err;
     for (size_t left = strlen(text), size; left; text += size, left -= size) {
         size = rng ? (size_t)g_rand_int_range(rng, 1, 2 << g_rand_int_range(rng, 0, 18)) : left;
         size = MIN(size, left);
-        assert_worked(scanner_feed(scanner, text, size, &err), &err);
+        scanner_feed(scanner, text, size);
     }
     struct scan_result result;
     scanner_finish(&result, scanner);
