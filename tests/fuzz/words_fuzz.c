@@ -1,9 +1,11 @@
-/* The one-line formats: durations, platform names and Link headers. */
+/* The one-line formats: durations, platform and job names, Link headers and reported settings. */
 #include <math.h>
 
 #include "base/duration.h"
 #include "base/platform.h"
+#include "core/profile/profile.h"
 #include "daemon/remote/url.h"
+#include "daemon/sources/platform_hint.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_duration(const char *text)
@@ -37,12 +39,37 @@ static void read_link(const char *text)
     g_free(next);
 }
 
+/* Each line is a setting from a log, and the whole text is also the test's shell line. */
+static void read_settings(const char *text)
+{
+    static const char *const names[] = {"openj9", "coreclr", "v8"};
+    static json_t *profiles[G_N_ELEMENTS(names)];
+    size_t chosen = strlen(text) % G_N_ELEMENTS(names);
+    struct error err;
+    if (!profiles[chosen] && profile_builtin(&profiles[chosen], names[chosen], &err) < 0)
+        g_error("%s", err.message);
+    char **lines = g_strsplit(text, "\n", -1);
+    json_t *profile = json_deep_copy(profiles[chosen]), *reported = json_from_strv((const char **)lines);
+    profile_adopt(profile, reported);
+    json_t *settings = profile_settings(profile, &(struct plan_variant){.scenario = 1});
+    json_t *build = json_object(), *test = json_pack("{s[sss]}", "argv", "sh", "-c", text);
+    profile_apply(build, test, profile, settings);
+    json_decref(test);
+    json_decref(build);
+    json_decref(settings);
+    json_decref(reported);
+    json_decref(profile);
+    g_strfreev(lines);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = g_utf8_make_valid(size ? (const char *)data : "", (gssize)size);
     read_duration(text);
     read_platform(text);
+    g_free(platform_hinted(text, NULL));
     read_link(text);
+    read_settings(text);
     g_free(text);
     return 0;
 }
