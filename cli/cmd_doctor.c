@@ -16,7 +16,8 @@ static json_t *examine_file(const struct cli *cli)
     struct config *config = NULL;
     struct error why;
     bool is_bad =
-        !cli_server(cli) && cli_config_path(cli) && config_load(&config, cli_config_path(cli), &why) < 0;
+        !cli_server(cli) && cli_config_path(cli) &&
+        (config_load(&config, cli_config_path(cli), &why) < 0 || config_check_rules(config, &why) < 0);
     config_unref(config);
     return is_bad ? json_pack("{s:i,s:[{s:n,s:s,s:s,s:s,s:s}]}", "problems", 1, "findings", "project",
                               "subject", "configuration", "level", "problem", "text", why.message, "mend",

@@ -51,7 +51,7 @@ static int poll_and_wait(json_t **reply, struct cli *cli, struct error *err)
     const atomic_bool stopping = false;
     int rc = cli_call(reply, cli, "POST", "/api/v1/sources/poll", NULL, query, err);
     if (rc == 0 && !cli_server(cli))
-        rc = cli_app(&poller.app, cli, err);
+        rc = cli_app(&poller.app, cli, err) < 0 ? -1 : app_check_rules(poller.app, err);
     for (time_t shown_at = time(NULL); rc == 0 && any_has(*reply, "polling");) {
         if (time(NULL) - shown_at >= PROGRESS_INTERVAL_S) {
             print_progress(*reply, poller.has_claim);

@@ -44,7 +44,7 @@ static int connect_client(struct cli *cli, bool uploads, struct error *err)
 {
     struct app *app;
     if (!cli_server(cli)) {
-        if (cli_app(&app, cli, err) < 0)
+        if (cli_app(&app, cli, err) < 0 || (uploads && app_check_rules(app, err) < 0))
             return -1;
         cli->client = embedded_client_new(app, 0);
         return 0;

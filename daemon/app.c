@@ -38,16 +38,32 @@ struct config *app_config(struct app *app)
     return config;
 }
 
-int app_reload(struct app *app, struct error *err)
+int app_check_rules(struct app *app, struct error *err)
 {
-    struct config *config;
-    if (config_load(&config, app->config_path, err) < 0)
-        return -1;
+    struct config *config = app_config(app);
+    int rc = config_check_rules(config, err);
+    config_unref(config);
+    return rc;
+}
+
+/* Takes config. */
+static void replace_config(struct app *app, struct config *config)
+{
     g_mutex_lock(&app->config_lock);
     struct config *old = app->config;
     app->config = config;
     g_mutex_unlock(&app->config_lock);
     config_unref(old);
+}
+
+int app_reload(struct app *app, struct error *err)
+{
+    struct config *config = NULL;
+    if (config_load(&config, app->config_path, err) < 0 || config_check_rules(config, err) < 0) {
+        config_unref(config);
+        return -1;
+    }
+    replace_config(app, config);
     return 0;
 }
 
@@ -59,7 +75,9 @@ int app_adopt_daemon_config(struct app *app, struct error *err)
     if (rc == 0 && path && g_file_test(path, G_FILE_TEST_EXISTS)) {
         g_free(app->config_path);
         app->config_path = g_steal_pointer(&path);
-        rc = app_reload(app, err);
+        struct config *config;
+        if ((rc = config_load(&config, app->config_path, err)) == 0)
+            replace_config(app, config);
     }
     g_free(path);
     return rc;

@@ -21,5 +21,7 @@ void app_close(struct app *app);
 int app_adopt_daemon_config(struct app *app, struct error *err);
 /* Today's configuration, which a reload will not change. Release it with config_unref(). */
 struct config *app_config(struct app *app);
+/* config_check_rules() of today's configuration. */
+int app_check_rules(struct app *app, struct error *err);
 /* Keeps the old configuration if the new one is bad. */
 int app_reload(struct app *app, struct error *err);

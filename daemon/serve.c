@@ -53,7 +53,7 @@ static int run_services(struct app *app, struct event_base *base, const char *ur
 int serve(struct app *app, const char *address, struct error *err)
 {
     int claim;
-    if (owner_claim(&claim, app->store, OWNER_FLEET, err) < 0)
+    if (app_check_rules(app, err) < 0 || owner_claim(&claim, app->store, OWNER_FLEET, err) < 0)
         return -1;
     signal(SIGPIPE, SIG_IGN);
     evthread_use_pthreads();

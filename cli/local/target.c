@@ -16,8 +16,10 @@ static int read_log(GPtrArray *failures, struct cli *cli, const char *path, stru
         return error_from_errno(err, "cannot read %s", path);
     struct config *config = app_config(app);
     struct report report;
-    int rc =
-        report_read(&report, file, config_rules(config), &(struct scan_context){.known_failed = true}, err);
+    const struct rules *rules;
+    int rc = config_rules(&rules, config, err) < 0
+                 ? -1
+                 : report_read(&report, file, rules, &(struct scan_context){.known_failed = true}, err);
     config_unref(config);
     fclose(file);
     if (rc < 0)

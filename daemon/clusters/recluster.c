@@ -157,13 +157,12 @@ int recluster(json_t **changes, int64_t *cursor, struct app *app, const char *pr
 {
     struct config *config = app_config(app);
     int64_t deadline_ms = clock_now_ms() + CALL_MS;
-    int rc;
+    const struct rules *rules;
+    int rc = config_rules(&rules, config, err);
     *changes = json_array();
-    do
-        rc = next_signature(cursor, app->store, project, err);
-    while (rc == 0 && *cursor &&
-           (rc = redo_signature(*changes, app, config_rules(config), *cursor, err)) == 0 &&
-           clock_now_ms() < deadline_ms);
+    while (rc == 0 && (rc = next_signature(cursor, app->store, project, err)) == 0 && *cursor &&
+           (rc = redo_signature(*changes, app, rules, *cursor, err)) == 0 && clock_now_ms() < deadline_ms)
+        continue;
     config_unref(config);
     return rc;
 }

@@ -99,24 +99,18 @@ static int complete_project(struct config *config, json_t *project, struct error
     return load_stress(config, project, err);
 }
 
-static int compile_rules(struct config *config, struct error *err)
+static int load_own_rules(struct config *config, struct error *err)
 {
-    json_t *documents = json_array();
-    int rc = 0;
     JSON_EACH (name, json_object_get(config->root, "signature_rules")) {
         char *path = g_canonicalize_filename(json_string_value(name), config->folder);
         json_t *document;
-        rc = load_document(&document, path, "rules.schema.json", err);
+        int rc = load_document(&document, path, "rules.schema.json", err);
         g_free(path);
         if (rc < 0)
-            break;
-        json_array_append_new(documents, document);
+            return -1;
+        json_array_append_new(config->own_rules, document);
     }
-    /* Mistakes in the operator's rules must show now. The built-in ones alone can wait for config_rules(). */
-    if (rc == 0 && json_array_size(documents))
-        rc = rules_compile(&config->rules, documents, err);
-    json_decref(documents);
-    return rc;
+    return 0;
 }
 
 static int fill_config(struct config *config, const char *path, struct error *err)
@@ -140,7 +134,7 @@ static int fill_config(struct config *config, const char *path, struct error *er
     json_object_foreach (json_object_get(root, "projects"), name, project)
         if (complete_project(config, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
-    return compile_rules(config, err);
+    return load_own_rules(config, err);
 }
 
 int config_load(struct config **out, const char *path, struct error *err)
@@ -149,6 +143,8 @@ int config_load(struct config **out, const char *path, struct error *err)
     char *folder = g_path_get_dirname(path ? path : ".");
     config->folder = g_canonicalize_filename(folder, NULL);
     config->profiles = json_object();
+    config->own_rules = json_array();
+    g_mutex_init(&config->rules_lock);
     g_free(folder);
     if (fill_config(config, path, err) < 0) {
         config_unref(config);
@@ -168,6 +164,8 @@ static void config_clear(void *data)
     struct config *config = data;
     json_decref(config->root);
     json_decref(config->profiles);
+    json_decref(config->own_rules);
+    g_mutex_clear(&config->rules_lock);
     g_free(config->folder);
     if (config->rules)
         rules_free(config->rules);
@@ -179,17 +177,20 @@ void config_unref(struct config *config)
         g_atomic_rc_box_release_full(config, config_clear);
 }
 
-const struct rules *config_rules(const struct config *config)
+int config_rules(const struct rules **out, const struct config *config, struct error *err)
 {
-    struct rules **kept = (struct rules **)&config->rules;
-    if (g_once_init_enter(kept)) {
-        struct rules *rules;
-        struct error err;
-        if (rules_compile(&rules, NULL, &err) < 0)
-            g_error("the built-in rules: %s", err.message);
-        g_once_init_leave(kept, rules);
-    }
-    return *kept;
+    struct config *shared = (struct config *)config;
+    g_mutex_lock(&shared->rules_lock);
+    int rc = shared->rules ? 0 : rules_compile(&shared->rules, shared->own_rules, err);
+    *out = shared->rules;
+    g_mutex_unlock(&shared->rules_lock);
+    return rc < 0 ? error_wrap(err, "signature_rules") : 0;
+}
+
+int config_check_rules(const struct config *config, struct error *err)
+{
+    const struct rules *rules;
+    return config_rules(&rules, config, err);
 }
 
 const json_t *config_project(const struct config *config, const char *name)

@@ -7,9 +7,11 @@
 
 /* Immutable and counted, so threads share it. */
 struct config {
-    json_t *root;        /* defaults filled in, paths made absolute, durations in seconds */
-    json_t *profiles;    /* by the value of each `stress` key */
-    char *folder;        /* that relative paths start from */
+    json_t *root;      /* defaults filled in, paths made absolute, durations in seconds */
+    json_t *profiles;  /* by the value of each `stress` key */
+    char *folder;      /* that relative paths start from */
+    json_t *own_rules; /* the documents that `signature_rules` names */
+    GMutex rules_lock;
     struct rules *rules; /* read through config_rules() */
 };
 
@@ -17,8 +19,11 @@ struct config {
 int config_load(struct config **out, const char *path, struct error *err);
 struct config *config_ref(struct config *config);
 void config_unref(struct config *config);
-/* Compiled on first use, which would be most of the time that a quick command takes. */
-const struct rules *config_rules(const struct config *config);
+/* Compiling would be most of the time that a quick command takes, so it waits for the first use. Only then
+ * does a bad pattern among the operator's own rules show. *out is borrowed from config. */
+int config_rules(const struct rules **out, const struct config *config, struct error *err);
+/* Compiles them now, for a caller that must not start its work with a bad rule. */
+int config_check_rules(const struct config *config, struct error *err);
 /* NULL if the project is not configured. */
 const json_t *config_project(const struct config *config, const char *name);
 /* name is a built-in profile, or a file as seen from folder. */

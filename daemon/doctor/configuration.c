@@ -9,12 +9,13 @@ static void check_file(struct examination *exam)
         examination_add(exam, FINDING_PROBLEM,
                         "Write one with `heisen init`, and name it with --config or HEISEN_CONFIG.",
                         "there is no configuration, so failures are clustered but not hunted");
-    else if (config_load(&saved, path, &why) < 0)
+    else if (config_load(&saved, path, &why) < 0 || config_check_rules(saved, &why) < 0)
         examination_add(exam, FINDING_PROBLEM,
                         "Correct the file: the daemon runs on an older one, and could not start again.", "%s",
                         why.message);
     else if (!json_equal(saved->root, exam->config->root) ||
-             !json_equal(saved->profiles, exam->config->profiles))
+             !json_equal(saved->profiles, exam->config->profiles) ||
+             !json_equal(saved->own_rules, exam->config->own_rules))
         examination_add(exam, FINDING_PROBLEM, "Send the daemon SIGHUP: systemctl reload heisen.",
                         "%s has changed since the daemon read it", path);
     else if (!json_object_size(json_object_get(saved->root, "projects")))

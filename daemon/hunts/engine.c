@@ -82,7 +82,8 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
         .embedded = engine->local_hunt != SCHEDULER_FLEET,
     };
     engine->client = embedded_client_new(engine->app, engine->local_hunt);
-    if (worker_start(&engine->worker, engine->client, &engine->options, err) < 0)
+    if (app_check_rules(engine->app, err) < 0 ||
+        worker_start(&engine->worker, engine->client, &engine->options, err) < 0)
         return -1;
     /* Or the hunt's first word would be that no worker serves it. */
     json_t *name = json_string(engine->name);

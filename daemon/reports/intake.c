@@ -16,7 +16,9 @@ int intake_read(struct intake *out, struct app *app, const struct origin *origin
     }
     out->config = app_config(app);
     out->project = config_project(out->config, origin->project);
-    if (report_read(&out->report, input, config_rules(out->config), &out->context, err) == 0)
+    const struct rules *rules;
+    if (config_rules(&rules, out->config, err) == 0 &&
+        report_read(&out->report, input, rules, &out->context, err) == 0)
         return 0;
     config_unref(out->config);
     return -1;

@@ -250,6 +250,9 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     struct receipt receipt = {.result = result, .status = json_get_text(result, "status", "")};
     if (!g_strv_contains(statuses, receipt.status))
         return error_set(err, ERR_INPUT, "unknown status '%s'", receipt.status);
+    const struct rules *rules;
+    if (config_rules(&rules, config, err) < 0)
+        return -1;
     struct db *db = store_read(app->store);
     json_t *job = find_job(db, job_id, json_get_text(result, "lease", ""));
     int rc = store_end(app->store, db, 0, err);
@@ -267,8 +270,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     }
     receipt.job = json_copy(job);
     receipt.message = clean_message(message);
-    runs_read(&receipt.runs, has_sound_runs(&receipt) ? result : NULL, json_object_get(job, "spec"),
-              config_rules(config));
+    runs_read(&receipt.runs, has_sound_runs(&receipt) ? result : NULL, json_object_get(job, "spec"), rules);
     rc = store_receipt(counted, app, &receipt, err);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);

@@ -119,7 +119,7 @@ int reading_excuse(struct reading *reading, const struct run_file *file, struct 
 /* The failures that the held files show, the most particular file's first. */
 static GPtrArray *witnesses(struct reading *reading, const char *job)
 {
-    const struct rules *rules = config_rules(reading->source->config);
+    const struct rules *rules;
     GPtrArray *failures = g_ptr_array_new();
     for (guint i = reading->held->len; i-- > 0;) {
         struct held_file *held = reading->held->pdata[i];
@@ -127,7 +127,8 @@ static GPtrArray *witnesses(struct reading *reading, const char *job)
         struct error ignored; /* it is noted when the file is stored */
         rewind(held->content);
         if (held->preview.failures ||
-            report_read(&held->preview, held->content, rules, &context, &ignored) == 0)
+            (config_rules(&rules, reading->source->config, &ignored) == 0 &&
+             report_read(&held->preview, held->content, rules, &context, &ignored) == 0))
             g_ptr_array_extend(failures, held->preview.failures, NULL, NULL);
     }
     return failures;

@@ -73,3 +73,23 @@ def test_a_reload_keeps_the_old_configuration_if_the_new_is_bad(heisen, plant):
     daemon.process.send(signal.SIGHUP)
     daemon.process.wait_for_output("keeping the old configuration.*projetcs")
     assert daemon.request("POST", f"/api/v1/clusters/{cluster}/hunts")[0] == 200
+
+
+def test_a_bad_signature_rule_stops_only_what_would_scan_with_it(heisen):
+    rules = heisen.home / "rules.yaml"
+    rules.write_text("rules: [{name: ours, triggers: BROKEN, start: 'BROKEN (?<message>.+)', key: [message]}]")
+    daemon = heisen.serve({"signature_rules": rules})
+    cluster = daemon.report("BROKEN till")
+    rules.write_text(rules.read_text().replace(".+", "%{nothing}"))
+    daemon.process.send(signal.SIGHUP)
+    daemon.process.wait_for_output("keeping the old configuration.*nothing")
+    assert daemon.report("BROKEN till", run="again") == cluster
+    assert "nothing" in heisen.run("doctor", env=daemon.client_env, status=1).stdout
+    daemon.process.stop()
+
+    heisen.run("show", cluster)
+    assert "nothing" in heisen.run("doctor", "--config", daemon.config, status=1).stdout
+    for command in (["serve", "--config", daemon.config, "--listen", "127.0.0.1:0"], ["ingest", "-"], ["recluster"],
+                    ["repro", "--", "touch", "ran"]):
+        assert "nothing" in heisen.run(*command, input=FAILURE, status=1).stderr
+    assert not (heisen.home / "ran").exists()
