@@ -260,7 +260,7 @@ char *http_url(const char *base, const char *path, const json_t *query)
     json_object_foreach ((json_t *)query, name, value) {
         if (json_is_null(value))
             continue;
-        char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
+        char *text = json_plain_text(value);
         g_string_append_c(url, strchr(url->str, '?') ? '&' : '?');
         g_string_append_uri_escaped(url, name, NULL, FALSE);
         g_string_append_c(url, '=');

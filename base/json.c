@@ -77,3 +77,8 @@ char *json_digest(const json_t *value)
     g_free(text);
     return g_strdup_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
+
+char *json_plain_text(const json_t *value)
+{
+    return json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
+}

@@ -27,5 +27,7 @@ char **json_to_strv(const json_t *array);
 bool json_has_text(const json_t *array, const char *text);
 /* Compact, with sorted keys, so equal values give equal text. Free with g_free(). */
 char *json_canonical(const json_t *value);
+/* A string as it is, and any other value as JSON. Free with g_free(). */
+char *json_plain_text(const json_t *value);
 /* 32 hex digits that identify the value; not for secrets. Free with g_free(). */
 char *json_digest(const json_t *value);

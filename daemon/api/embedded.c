@@ -20,7 +20,7 @@ static json_t *params_of(const json_t *query)
     json_object_foreach ((json_t *)query, name, value) {
         if (json_is_null(value))
             continue;
-        char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
+        char *text = json_plain_text(value);
         json_object_set_new(params, name, json_text(text));
         g_free(text);
     }

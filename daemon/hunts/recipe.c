@@ -95,7 +95,7 @@ static void add_option(GString *line, const char *option, const char *value)
 /* prefix may be NULL. */
 static void add_value(GString *line, const char *option, const char *prefix, const json_t *value)
 {
-    char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
+    char *text = json_plain_text(value);
     char *pair = prefix ? g_strconcat(prefix, "=", text, NULL) : g_strdup(text);
     add_option(line, option, json_is_null(value) ? prefix : pair);
     g_free(pair);
