@@ -8,7 +8,7 @@ enum { BUFFER_BYTES = 1 << 20 };
 struct sieve {
     const struct rules *rules;
     struct sieve_reader reader;
-    hs_scratch_t *scratch;
+    struct trigger_scratch *scratch;
     GString *buffer;
     int64_t offset; /* of the buffer in the stream */
     size_t sifted;  /* triggers that end before this have been seen */

@@ -1,5 +1,7 @@
 #include "core/signature/triggers.h"
 
+#include <hs.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* Vectorscan's fast matcher takes literals of up to 8 bytes. Giving it only the distinct endings, and
@@ -15,6 +17,12 @@ struct trigger {
 struct triggers {
     GArray *list; /* struct trigger, by ending. A match's id is the index of the first with that ending */
     hs_database_t *database;
+    unsigned serial; /* unlike an address, never used again */
+};
+
+struct trigger_scratch {
+    hs_scratch_t *space;
+    unsigned serial; /* of the triggers that it suits */
 };
 
 struct search {
@@ -26,7 +34,9 @@ struct search {
 
 struct triggers *triggers_new(void)
 {
+    static atomic_uint last_serial;
     struct triggers *triggers = g_new0(struct triggers, 1);
+    triggers->serial = ++last_serial;
     triggers->list = g_array_new(FALSE, FALSE, sizeof(struct trigger));
     return triggers;
 }
@@ -75,25 +85,31 @@ int triggers_compile(struct triggers *triggers, struct error *err)
     return rc;
 }
 
-static void free_scratch(void *scratch)
+static void free_scratch(void *data)
 {
-    hs_free_scratch(scratch);
+    struct trigger_scratch *scratch = data;
+    hs_free_scratch(scratch->space);
+    g_free(scratch);
 }
 
-/* Clearing a new one takes longer than searching a short log. Vectorscan grows it to suit other triggers. */
+/* Making one, or even asking Vectorscan whether it suits, takes longer than searching a short log. */
 static GPrivate spare_scratch = G_PRIVATE_INIT(free_scratch);
 
-void triggers_release_scratch(hs_scratch_t *scratch)
+void triggers_release_scratch(struct trigger_scratch *scratch)
 {
     g_private_replace(&spare_scratch, scratch);
 }
 
-hs_scratch_t *triggers_scratch(const struct triggers *triggers)
+struct trigger_scratch *triggers_scratch(const struct triggers *triggers)
 {
-    hs_scratch_t *scratch = g_private_get(&spare_scratch);
+    struct trigger_scratch *scratch = g_private_get(&spare_scratch);
     g_private_set(&spare_scratch, NULL);
-    if (hs_alloc_scratch(triggers->database, &scratch) != HS_SUCCESS)
+    if (!scratch)
+        scratch = g_new0(struct trigger_scratch, 1);
+    if (scratch->serial != triggers->serial &&
+        hs_alloc_scratch(triggers->database, &scratch->space) != HS_SUCCESS)
         g_error("no memory for Vectorscan");
+    scratch->serial = triggers->serial;
     return scratch;
 }
 
@@ -108,10 +124,10 @@ static int on_ending(unsigned id, unsigned long long start, unsigned long long e
     return 0;
 }
 
-void triggers_search(const struct triggers *triggers, hs_scratch_t *scratch, const char *text, size_t size,
-                     void (*found)(void *data, unsigned rule, size_t end), void *data)
+void triggers_search(const struct triggers *triggers, struct trigger_scratch *scratch, const char *text,
+                     size_t size, void (*found)(void *data, unsigned rule, size_t end), void *data)
 {
     struct search search = {triggers->list, text, found, data};
-    hs_error_t rc = hs_scan(triggers->database, text, size, 0, scratch, on_ending, &search);
+    hs_error_t rc = hs_scan(triggers->database, text, size, 0, scratch->space, on_ending, &search);
     g_assert(rc == HS_SUCCESS);
 }
