@@ -1,6 +1,7 @@
 #include "daemon/store/store.h"
 
 #include <fcntl.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,10 +13,11 @@ enum { MAX_BATCH_WRITERS = 64 };
 /* A page that changes many times between checkpoints is copied once. */
 enum { CHECKPOINT_PAGES = 8192 };
 
-/* The writers that share one transaction, each in a savepoint. The last to leave frees it. */
+/* The writers that share one transaction, each in a savepoint. Each holds a reference. */
 struct batch {
     int writers;
-    bool ended;
+    sem_t
+        ended; /* posted once for each writer. With a condition, they would queue for a lock only to leave */
     int rc;
     struct error error;
 };
@@ -25,7 +27,6 @@ struct store {
     GAsyncQueue *idle_readers;
     struct db *writer;
     GMutex write_lock;
-    GCond batch_ended;
     atomic_int waiting_writers;
     struct batch *batch; /* NULL between transactions */
     int stuck_log_pages; /* where the last checkpoint left the log */
@@ -67,7 +68,6 @@ int store_open(struct store **out, const char *path, struct error *err)
     store->idle_readers = g_async_queue_new_full(close_reader);
     store->writer = db_open(store->path);
     g_mutex_init(&store->write_lock);
-    g_cond_init(&store->batch_ended);
     db_script(store->writer,
               "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
               "PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864");
@@ -86,7 +86,6 @@ void store_close(struct store *store)
     g_async_queue_unref(store->idle_readers);
     db_close(store->writer);
     g_mutex_clear(&store->write_lock);
-    g_cond_clear(&store->batch_ended);
     g_free(store->path);
     g_free(store);
 }
@@ -124,8 +123,11 @@ struct db *store_write(struct store *store)
     store->waiting_writers++;
     g_mutex_lock(&store->write_lock);
     store->waiting_writers--;
-    if (!store->batch) {
-        store->batch = g_new0(struct batch, 1);
+    if (store->batch) {
+        g_atomic_rc_box_acquire(store->batch);
+    } else {
+        store->batch = g_atomic_rc_box_new0(struct batch);
+        sem_init(&store->batch->ended, 0, 0);
         db_exec(store->writer, "BEGIN IMMEDIATE");
     }
     store->batch->writers++;
@@ -162,9 +164,12 @@ static void end_batch(struct store *store, bool intact)
     /* If the disk is full, it may be full of the log. */
     if (batch->rc < 0 || abs(db_log_pages(store->writer) - store->stuck_log_pages) >= CHECKPOINT_PAGES)
         checkpoint(store, batch->rc < 0);
-    batch->ended = true;
     store->batch = NULL;
-    g_cond_broadcast(&store->batch_ended);
+}
+
+static void clear_batch(void *batch)
+{
+    sem_destroy(&((struct batch *)batch)->ended);
 }
 
 static int end_write(struct store *store, struct db *db, int rc, struct error *err)
@@ -179,17 +184,18 @@ static int end_write(struct store *store, struct db *db, int rc, struct error *e
     if (!intact)
         error_format(&batch->error, ERR_TRANSIENT, "%s: a write failed, and nothing was stored", store->path);
 
-    if (!intact || store->waiting_writers == 0 || batch->writers >= MAX_BATCH_WRITERS)
+    bool is_last = !intact || store->waiting_writers == 0 || batch->writers >= MAX_BATCH_WRITERS;
+    if (is_last)
         end_batch(store, intact);
-    while (!batch->ended)
-        g_cond_wait(&store->batch_ended, &store->write_lock);
+    g_mutex_unlock(&store->write_lock);
+    for (int i = 0; is_last && i < batch->writers; i++)
+        sem_post(&batch->ended);
+    TEMP_FAILURE_RETRY(sem_wait(&batch->ended));
     if (rc >= 0 && batch->rc < 0) {
         *err = batch->error;
         rc = -1;
     }
-    if (--batch->writers == 0)
-        g_free(batch);
-    g_mutex_unlock(&store->write_lock);
+    g_atomic_rc_box_release_full(batch, clear_batch);
     return rc;
 }
 
