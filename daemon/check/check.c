@@ -93,15 +93,16 @@ static double binomial_tail(int64_t hits, int64_t runs, double rate)
 /* Of the failure's test: its passes on the target, and whether its last few runs there all failed. */
 static json_t *test_record(const struct inquest *inquest, const json_t *failure)
 {
-    return db_row(inquest->db,
-                  "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id FROM projects p"
-                  "  JOIN tests t ON t.project_id = p.id JOIN test_results x ON x.test_id = t.id"
-                  "  JOIN reports r ON r.id = x.report_id WHERE p.name = ?4 AND t.name = ?1 AND" ON_TARGET
-                  "  AND coalesce(r.platform = ?5, 1) ORDER BY x.report_id DESC LIMIT 20000)"
-                  " SELECT sum(passed) AS passes, (SELECT count(*) = ?6 AND sum(passed) = 0 FROM"
-                  "  (SELECT passed FROM runs ORDER BY report_id DESC LIMIT ?6)) AS steady FROM runs",
-                  json_get_text(failure, "test", NULL), inquest->branches, window_start(),
-                  inquest->origin->project, json_get_text(failure, "platform", NULL), STEADY_FAILURES);
+    return db_row(
+        inquest->db,
+        "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id FROM test_results x"
+        "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = (SELECT t.id FROM projects p"
+        "  JOIN tests t ON t.project_id = p.id WHERE p.name = ?4 AND t.name = ?1) AND" ON_TARGET
+        "  AND coalesce(r.platform = ?5, 1) ORDER BY x.report_id DESC LIMIT 20000)"
+        " SELECT sum(passed) AS passes, (SELECT count(*) = ?6 AND sum(passed) = 0 FROM"
+        "  (SELECT passed FROM runs ORDER BY report_id DESC LIMIT ?6)) AS steady FROM runs",
+        json_get_text(failure, "test", NULL), inquest->branches, window_start(), inquest->origin->project,
+        json_get_text(failure, "platform", NULL), STEADY_FAILURES);
 }
 
 /* Earlier attempts of this job at this commit count with this one. */

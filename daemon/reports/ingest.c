@@ -1,10 +1,10 @@
 #include "daemon/reports/ingest.h"
 
 #include "core/signature/redact.h"
-#include "daemon/clock.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/projects.h"
+#include "daemon/reports/results.h"
 #include "daemon/triage/known_set.h"
 
 /* Where a report goes. */
@@ -51,66 +51,6 @@ static void store_header(struct db *db, const struct intake *intake, struct shel
         origin->run, origin->attempt, shelf->platform, shelf->url, origin->pull_request, origin->backfill,
         report->tests, report->failed, report->skipped, shelf->ran_at);
     db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
-}
-
-static void store_result(struct db *db, const struct intake *intake, const struct shelf *shelf,
-                         int64_t test_id, bool passed, bool failed)
-{
-    db_exec(db,
-            "INSERT INTO test_results (test_id, report_id, passed, failed) VALUES (?, ?, ?, ?) ON CONFLICT"
-            " DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
-            test_id, shelf->report_id, passed, failed);
-    if (!intake->origin->pull_request)
-        db_exec(
-            db,
-            "INSERT INTO test_days (day, test_id, platform, passed, failed) VALUES (?, ?, coalesce(?, ''), ?, ?)"
-            " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
-            shelf->ran_at / SECONDS_PER_DAY, test_id, shelf->platform, passed, failed);
-}
-
-/* By test, how many different failures it has. */
-static json_t *count_ways_to_fail(const struct report *report)
-{
-    json_t *ways = json_object();
-    for (guint i = 0; i < report->failures->len; i++) {
-        const char *test = ((const struct failure *)report->failures->pdata[i])->test;
-        if (test)
-            json_object_set_new(ways, test, json_integer(json_get_int(ways, test, 0) + 1));
-    }
-    return ways;
-}
-
-/* pytest lists a test that fails, and then fails to tear down, twice in a row. Repeats fail alike. */
-static bool is_same_run(const struct test_result *result, const struct test_result *previous, json_t *ways)
-{
-    int64_t left = json_get_int(ways, result->name, 0) - 1;
-    if (left <= 0 || result->outcome != TEST_FAILED || previous->outcome != TEST_FAILED ||
-        g_strcmp0(result->name, previous->name) != 0)
-        return false;
-    json_object_set_new(ways, result->name, json_integer(left));
-    return true;
-}
-
-static void store_results(struct db *db, const struct intake *intake, const struct shelf *shelf)
-{
-    const GArray *results = intake->report.results;
-    json_t *ways = count_ways_to_fail(&intake->report);
-    for (guint i = 0; i < results->len; i++) {
-        const struct test_result *result = &g_array_index(results, struct test_result, i);
-        if (result->outcome != TEST_SKIPPED && result->name &&
-            !(i > 0 && is_same_run(result, result - 1, ways)))
-            store_result(db, intake, shelf, test_intern(db, shelf->project_id, result->name),
-                         result->outcome != TEST_FAILED, result->outcome != TEST_PASSED);
-    }
-    json_decref(ways);
-    /* A plain log lists no results, but may name the tests that failed. */
-    for (guint i = 0; i < intake->report.failures->len; i++) {
-        const struct failure *failure = intake->report.failures->pdata[i];
-        int64_t test_id = test_intern(db, shelf->project_id, failure->test);
-        if (test_id && !db_int(db, "SELECT 1 FROM test_results WHERE test_id = ? AND report_id = ?", test_id,
-                               shelf->report_id))
-            store_result(db, intake, shelf, test_id, false, true);
-    }
 }
 
 static void store_failures(struct db *db, const struct intake *intake, const struct shelf *shelf)
@@ -185,7 +125,9 @@ static json_t *shelve(struct db *db, const struct intake *intake, const struct k
     shelf->report_id = db_int(db, "SELECT id FROM reports WHERE identity = ?", shelf->identity);
     if (!shelf->report_id) {
         store_header(db, intake, shelf);
-        store_results(db, intake, shelf);
+        results_store(db, &intake->report,
+                      &(struct results_origin){shelf->project_id, shelf->report_id, shelf->ran_at,
+                                               shelf->platform, intake->origin->pull_request});
         store_failures(db, intake, shelf);
         known_set_store(db, known, shelf->project_id);
     }

@@ -1,6 +1,6 @@
 #include "daemon/retention/prune.h"
 
-enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, TESTS_PER_STEP = 200, RESULTS_PER_STEP = 2000 };
+enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 200, RESULTS_PER_STEP = 2000 };
 
 #define EXPIRED_ID "(SELECT expired_report_id FROM retention)"
 #define HAS_NO_FAILURES " NOT EXISTS (SELECT 1 FROM failures WHERE report_id = reports.id)"
@@ -22,7 +22,7 @@ static void expire_reports(struct db *db, const struct retention_policy *policy)
     db_exec(db, "INSERT INTO expired_reports SELECT identity, id FROM reports WHERE id > ? AND id <= ?",
             after, last);
     db_exec(db, "DELETE FROM reports WHERE id > ? AND id <= ? AND" HAS_NO_FAILURES, after, last);
-    db_exec(db, "UPDATE retention SET expired_report_id = ?, clearing_test_id = 0", last);
+    db_exec(db, "UPDATE retention SET expired_report_id = ?, clearing_block = 0", last);
 }
 
 /* A later report's failures have higher ids. */
@@ -78,21 +78,22 @@ static bool results_are_due(struct db *db, const struct retention_policy *policy
     return db_int(db, "SELECT cleared_report_id < expired_report_id FROM retention");
 }
 
-/* Results are filed by test, so this goes through the tests. */
+/* Results are filed by block, so this goes through the blocks. */
 static void clear_results(struct db *db, const struct retention_policy *policy)
 {
-    int64_t after = db_int(db, "SELECT clearing_test_id FROM retention"), last = after + TESTS_PER_STEP;
-    int64_t cleared =
-        db_exec(db,
-                "DELETE FROM test_results WHERE (test_id, report_id) IN (SELECT test_id, report_id"
-                " FROM tests t CROSS JOIN test_results ON test_id = t.id"
-                " WHERE t.id > ? AND t.id <= ? AND report_id <= " EXPIRED_ID " LIMIT ?)",
-                after, last, RESULTS_PER_STEP);
+    int64_t first = db_int(db, "SELECT clearing_block FROM retention"), next = first + BLOCKS_PER_STEP;
+    int64_t cleared = db_exec(
+        db,
+        "WITH RECURSIVE blocks (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM blocks WHERE n + 1 < ?)"
+        " DELETE FROM result_blocks WHERE (block, report_id) IN (SELECT block, report_id"
+        " FROM blocks CROSS JOIN result_blocks ON block = n WHERE report_id <= " EXPIRED_ID " LIMIT ?)",
+        first, next, RESULTS_PER_STEP);
     if (cleared < RESULTS_PER_STEP)
-        db_exec(db,
-                "UPDATE retention SET clearing_test_id = ?1, cleared_report_id ="
-                " iif(EXISTS (SELECT 1 FROM tests WHERE id > ?1), cleared_report_id, expired_report_id)",
-                last);
+        db_exec(
+            db,
+            "UPDATE retention SET clearing_block = ?1, cleared_report_id ="
+            " iif(EXISTS (SELECT 1 FROM result_blocks WHERE block >= ?1), cleared_report_id, expired_report_id)",
+            next);
 }
 
 /* A cluster keeps the files of its latest run that has any. A hunt that found no cluster keeps none. */

@@ -79,8 +79,8 @@ static void add_ci_counts(struct search *search, struct db *db, const json_t *hu
     json_t *counts = db_rows(
         db,
         "SELECT r.commit_id, sum(hit) AS hits, sum(passed) AS passes FROM ("
-        " SELECT * FROM (SELECT report_id, 0 AS hit, passed FROM tests t JOIN test_results ON test_id = t.id"
-        "  WHERE t.project_id = ?1 AND t.name = ?2 ORDER BY report_id DESC LIMIT ?5) UNION ALL"
+        " SELECT * FROM (SELECT report_id, 0 AS hit, passed FROM test_results"
+        "  WHERE test_id = (SELECT id FROM tests WHERE project_id = ?1 AND name = ?2) ORDER BY report_id DESC LIMIT ?5) UNION ALL"
         " SELECT * FROM (SELECT DISTINCT f.report_id, 1, 0 FROM signatures s"
         "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ?3 AND f.report_id IS NOT NULL"
         "  AND (?4 || '-') GLOB coalesce(f.platform, ?4) || '-*' LIMIT ?5))"

@@ -37,7 +37,8 @@ CREATE TABLE reports (
     tests INTEGER NOT NULL,
     failed INTEGER NOT NULL,
     skipped INTEGER NOT NULL,
-    created_at INTEGER NOT NULL -- when CI ran it, if known
+    created_at INTEGER NOT NULL, -- when CI ran it, if known
+    received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
 ) STRICT;
 
 CREATE TABLE tests (
@@ -47,14 +48,22 @@ CREATE TABLE tests (
     UNIQUE (project_id, name)
 ) STRICT;
 
--- A test that passed on a retry has one of each.
-CREATE TABLE test_results (
-    test_id INTEGER NOT NULL,
+-- A report's results for the 64 tests whose ids start at 64 * block. With a row for each test, a report would rewrite
+-- a page of the file for each.
+CREATE TABLE result_blocks (
+    block INTEGER NOT NULL,
     report_id INTEGER NOT NULL,
-    passed INTEGER NOT NULL,
-    failed INTEGER NOT NULL,
-    PRIMARY KEY (test_id, report_id)
+    ran INTEGER NOT NULL, -- a bit for each test
+    exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
+    PRIMARY KEY (block, report_id)
 ) STRICT, WITHOUT ROWID;
+
+-- A test that passed on a retry has one of each.
+CREATE VIEW test_results AS
+SELECT t.id AS test_id, report_id,
+       iif(exceptions IS NULL, 1, coalesce(exceptions ->> printf('$.%d[0]', t.id % 64), 1)) AS passed,
+       iif(exceptions IS NULL, 0, coalesce(exceptions ->> printf('$.%d[1]', t.id % 64), 0)) AS failed
+FROM tests t CROSS JOIN result_blocks ON block = t.id / 64 AND ran >> t.id % 64 & 1;
 
 CREATE TABLE clusters (
     id TEXT PRIMARY KEY,
@@ -198,6 +207,8 @@ CREATE TABLE jobs (
     commit_id TEXT,
     build_key TEXT NOT NULL,
     needs TEXT NOT NULL, -- JSON: daemon/scheduler/fleet.h
+    -- Its needs, less those that differ from project to project and from host to host. Few are distinct.
+    shape TEXT GENERATED ALWAYS AS (json_remove(needs, '$.project', '$.host', '$.other_than')),
     probe TEXT NOT NULL, -- JSON
     fetches INTEGER NOT NULL, -- waits for the outputs of a build job
     preferred_host TEXT, -- has the job to itself until shared_ms

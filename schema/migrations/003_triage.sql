@@ -81,4 +81,4 @@ CREATE TABLE known_matches (
 ) STRICT, WITHOUT ROWID;
 
 -- To tell whether nearly everything failed in a run.
-CREATE INDEX IF NOT EXISTS reports_by_run ON reports (project_id, run) WHERE run IS NOT NULL;
+CREATE INDEX reports_by_run ON reports (project_id, run) WHERE run IS NOT NULL;

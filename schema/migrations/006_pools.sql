@@ -3,7 +3,6 @@ CREATE TABLE offers (
     offer TEXT PRIMARY KEY,
     slots INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-INSERT INTO offers SELECT offer, sum(slots) FROM workers GROUP BY offer;
 CREATE INDEX workers_by_offer ON workers (offer, faults, host);
 CREATE INDEX workers_by_host ON workers (host);
 
@@ -25,8 +24,6 @@ END;
 
 -- What follows keeps the cost of a lease from growing with the number of jobs.
 
--- A job's needs, less those that differ from project to project and from host to host. Few are distinct.
-ALTER TABLE jobs ADD COLUMN shape TEXT GENERATED ALWAYS AS (json_remove(needs, '$.project', '$.host', '$.other_than'));
 CREATE INDEX jobs_waiting ON jobs (shape, hunt_id) WHERE lease IS NULL;
 CREATE INDEX jobs_waiting_by_build ON jobs (build_key, commit_id, hunt_id) WHERE lease IS NULL;
 CREATE INDEX jobs_waiting_by_host ON jobs (preferred_host) WHERE lease IS NULL AND preferred_host IS NOT NULL;
@@ -37,7 +34,6 @@ CREATE TABLE leased_jobs (
     project_id INTEGER PRIMARY KEY REFERENCES projects ON DELETE CASCADE,
     jobs INTEGER NOT NULL
 ) STRICT;
-INSERT INTO leased_jobs SELECT project_id, count(lease) FROM jobs JOIN hunts h ON h.id = hunt_id GROUP BY 1;
 
 CREATE TRIGGER job_leased_or_freed AFTER UPDATE OF lease ON jobs WHEN (old.lease IS NULL) <> (new.lease IS NULL) BEGIN
     INSERT INTO leased_jobs SELECT project_id, iif(new.lease IS NULL, -1, 1) FROM hunts WHERE id = new.hunt_id

@@ -1,7 +1,3 @@
--- Age counts from arrival, so that old history which is backfilled stays as long as anything else.
-ALTER TABLE reports ADD COLUMN received_at INTEGER NOT NULL DEFAULT 0;
-UPDATE reports SET received_at = unixepoch();
-
 -- Reports whose details may be gone, so that one which is sent again still counts once.
 CREATE TABLE expired_reports (
     identity TEXT PRIMARY KEY,
@@ -13,6 +9,6 @@ CREATE TABLE retention (
     expired_report_id INTEGER NOT NULL,
     thinned_failure_id INTEGER NOT NULL,
     cleared_report_id INTEGER NOT NULL, -- no test's results are left up to this report
-    clearing_test_id INTEGER NOT NULL -- where that goes on for later ones
+    clearing_block INTEGER NOT NULL -- where that goes on for later ones
 ) STRICT;
 INSERT INTO retention VALUES (0, 0, 0, 0);

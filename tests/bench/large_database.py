@@ -42,7 +42,7 @@ def junit(failing, passing=()):
 
 def add_reports(db, rng):
     start = int(time.time()) - DAYS * 86400
-    for table in "failures", "test_results", "reports", "tallies", "test_days", "hit_days":
+    for table in "failures", "result_blocks", "reports", "tallies", "test_days", "hit_days":
         db.execute(f"DELETE FROM {table}")
     db.executemany(
         "INSERT INTO reports VALUES (?, 1, ?, 'results.xml', ?, ?, 'test', ?, 1, ?, ?, ?, 0, ?, 0, 0, ?, unixepoch())",
@@ -50,11 +50,6 @@ def add_reports(db, rng):
           str(n // 40), rng.choice(PLATFORMS), f"https://ci.example/runs/{n // 40}", n // 40 % 5 == 0, TESTS_PER_REPORT,
           start + n * DAYS * 86400 // REPORTS) for n in range(1, REPORTS + 1)))
     db.execute(f"UPDATE projects SET reports = {REPORTS}")
-    db.execute("INSERT INTO test_results SELECT 1, id, 1, 0 FROM reports")
-    db.execute(f"""WITH RECURSIVE rounds (n) AS
-                   (SELECT 0 UNION ALL SELECT n + 1 FROM rounds WHERE n + 1 < {REPORTS // SUITES})
-                   INSERT INTO test_results SELECT t.id, n * {SUITES} + t.id % {SUITES} + 1, 1, 0
-                   FROM tests t CROSS JOIN rounds WHERE t.id > 1 ORDER BY t.id""")
 
 
 def add_failures(db, rng):
@@ -64,7 +59,7 @@ def add_failures(db, rng):
 
     def place(signature):
         test = rng.randrange(2, TESTS + 1) if signature <= WIDE_CLUSTERS and rng.random() < 0.5 else signature
-        suite = rng.randrange(SUITES) if test == 1 else test % SUITES
+        suite = rng.randrange(SUITES) if test == 1 else (test - 1) // TESTS_PER_REPORT
         stress = [f"JIT_STRESS={rng.randrange(8)}"] if rng.random() < 0.3 else []
         return signature, test, rng.randrange(REPORTS // SUITES) * SUITES + suite + 1, json.dumps(stress)
 
@@ -75,9 +70,20 @@ def add_failures(db, rng):
         ON e.id = signature;
         INSERT INTO failures (signature_id, evidence_id, report_id, test_id, platform, arch, stress, created_at)
         SELECT signature, {CLUSTERS} + p.rowid, report, test, platform, substr(platform, instr(platform, '-') + 1),
-               stress, created_at FROM planned p CROSS JOIN reports r ON r.id = report;
-        UPDATE test_results SET passed = 0, failed = 1
-        WHERE (test_id, report_id) IN (SELECT test, report FROM planned);""")
+               stress, created_at FROM planned p CROSS JOIN reports r ON r.id = report;""")
+
+
+def add_results(db):
+    """Each report runs one suite, in turn, and test 1."""
+    db.executescript(f"""
+        CREATE TEMP TABLE suites AS SELECT suite, t.id / 64 AS block, sum(1 << t.id % 64) AS ran
+        FROM (SELECT id - 1 AS suite FROM reports WHERE id <= {SUITES}) JOIN tests t
+        ON t.id = 1 OR t.id BETWEEN suite * {TESTS_PER_REPORT} + 1 AND (suite + 1) * {TESTS_PER_REPORT} GROUP BY 1, 2;
+        INSERT INTO result_blocks SELECT block, r.id, ran, NULL FROM reports r JOIN suites ON suite = (r.id - 1) % {SUITES}
+        ORDER BY 1, 2;
+        UPDATE result_blocks SET exceptions = failed FROM (
+            SELECT test / 64 AS b, report, json_group_object(CAST(test % 64 AS TEXT), json('[0,1]')) AS failed
+            FROM (SELECT DISTINCT test, report FROM planned) GROUP BY 1, 2) WHERE block = b AND report_id = report;""")
 
 
 def add_roll_ups(db):
@@ -132,6 +138,7 @@ def generate(heisen, seed=1):
         assert db.execute("SELECT count(*) FROM signatures").fetchone() == (CLUSTERS,)
         add_reports(db, rng)
         add_failures(db, rng)
+        add_results(db)
         add_roll_ups(db)
         add_hunts(db)
         db.execute("PRAGMA journal_mode = WAL")

@@ -34,7 +34,7 @@ def queries(heisen):
                "state=open&arch=arm64&branch=main&since=30d&q=socket"]
     paths = [f"clusters?{query}" for query in filters]
     paths += [f"clusters/{cluster}{part}" for cluster in (hot, middling) for part in ("", "/history", "/failures")]
-    paths += [f"tests/history?name={test_name(test)}" for test in (1, 1000)]
+    paths += [f"tests/history?name={test_name(test)}" for test in (1, 2, 1000)]
     paths += ["tests?q=HandlesCase19999", "tests", "projects", "hunts", "hunts?state=running", f"hunts?cluster={hot}",
               "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],

@@ -175,7 +175,7 @@ def test_counts_follow_a_merge_and_outlive_their_failures(api, heisen):
     (two,) = report(api, {"pop": OTHER_FAILURE}, arch="arm", branch="release")
     report(api, {"pop": None}, arch="arm")
     api.call("POST", f"/clusters/{two}/merge", into=one)
-    for table in "failures", "test_results", "reports":
+    for table in "failures", "result_blocks", "reports":
         heisen.sql(f"DELETE FROM {table}")
 
     shown = api.get(f"/clusters/{two}")

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE
@@ -106,3 +107,19 @@ def test_a_run_that_fails_in_two_ways_counts_once(heisen):
     heisen.run("ingest", "-", input=f"<testsuite>{xml}</testsuite>")
     assert heisen.sql("SELECT name, failed FROM test_results JOIN tests ON id = test_id ORDER BY name") == [
         ("torn", 1), ("twice", 2)]
+
+
+def test_each_test_keeps_its_own_counts_among_many(heisen):
+    rng, expected = random.Random(1), {}
+    for report in range(1, 6):
+        cases = [(f"case{rng.randrange(300)}", rng.random() < 0.1) for _ in range(400)]
+        xml = "".join(f'<testcase name="{name}">{"<failure>KeyError</failure>" * fails}</testcase>'
+                      for name, fails in cases)
+        heisen.run("ingest", "-", input=f"<testsuite>{xml}</testsuite>")
+        for name, fails in cases:
+            expected.setdefault((name, report), [0, 0])[fails] += 1
+    stored = heisen.sql("SELECT name, report_id, passed, failed FROM test_results JOIN tests ON id = test_id")
+    assert {(name, report): counts for name, report, *counts in stored} == expected
+    assert (heisen.sql("SELECT test, sum(passed), sum(failed) FROM test_history GROUP BY 1")
+            == heisen.sql("SELECT name, sum(passed), sum(failed) FROM test_results JOIN tests ON id = test_id"
+                          " GROUP BY 1"))

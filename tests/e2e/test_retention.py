@@ -34,7 +34,7 @@ def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(
     daemon = heisen.serve({"retention": {"examples": 3}})
     for run in range(230):
         cluster = daemon.report(results(tests=210), run=run, arch="arm" if run == 7 else "x86",
-                                pull_request=str(run > 226).lower())
+                                pull_request=str(run > 226).lower(), url="https://ci.example/" + "bulk/" * 600)
     daemon.call("POST", "/reports", '<testsuite><testcase name="alone"/></testsuite>')
     rare = daemon.report(OTHER_FAILURE, run=1000)
     heisen.run("mute", rare)

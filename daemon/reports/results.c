@@ -1,0 +1,130 @@
+#include "daemon/reports/results.h"
+
+#include <inttypes.h>
+
+#include "daemon/clock.h"
+#include "daemon/clusters/failures.h"
+
+/* As in the view test_results. */
+enum { TESTS_PER_BLOCK = 64 };
+
+struct count {
+    int64_t test_id, passed, failed;
+    bool named_by_failure; /* counts as one failure, unless the report also lists results for the test */
+};
+
+/* By test, how many different failures it has. */
+static json_t *count_ways_to_fail(const struct report *report)
+{
+    json_t *ways = json_object();
+    for (guint i = 0; i < report->failures->len; i++) {
+        const char *test = ((const struct failure *)report->failures->pdata[i])->test;
+        if (test)
+            json_object_set_new(ways, test, json_integer(json_get_int(ways, test, 0) + 1));
+    }
+    return ways;
+}
+
+/* pytest lists a test that fails, and then fails to tear down, twice in a row. Repeats fail alike. */
+static bool is_same_run(const struct test_result *result, const struct test_result *previous, json_t *ways)
+{
+    int64_t left = json_get_int(ways, result->name, 0) - 1;
+    if (left <= 0 || result->outcome != TEST_FAILED || previous->outcome != TEST_FAILED ||
+        g_strcmp0(result->name, previous->name) != 0)
+        return false;
+    json_object_set_new(ways, result->name, json_integer(left));
+    return true;
+}
+
+/* A test may have several. A plain log lists no results, but may name the tests that failed. */
+static GArray *list_counts(struct db *db, const struct report *report, int64_t project_id)
+{
+    GArray *counts = g_array_new(FALSE, FALSE, sizeof(struct count));
+    json_t *ways = count_ways_to_fail(report);
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct test_result *result = &g_array_index(report->results, struct test_result, i);
+        if (result->outcome == TEST_SKIPPED || !result->name ||
+            (i > 0 && is_same_run(result, result - 1, ways)))
+            continue;
+        struct count count = {test_intern(db, project_id, result->name), result->outcome != TEST_FAILED,
+                              result->outcome != TEST_PASSED};
+        g_array_append_val(counts, count);
+    }
+    json_decref(ways);
+    for (guint i = 0; i < report->failures->len; i++) {
+        const struct failure *failure = report->failures->pdata[i];
+        struct count count = {test_intern(db, project_id, failure->test), .failed = 1,
+                              .named_by_failure = true};
+        if (count.test_id)
+            g_array_append_val(counts, count);
+    }
+    return counts;
+}
+
+static int by_test(const void *a, const void *b)
+{
+    int64_t first = ((const struct count *)a)->test_id, second = ((const struct count *)b)->test_id;
+    return (first > second) - (first < second);
+}
+
+/* Leaves one count for each test, in order of id. The sort is stable, so a test's results come before its
+ * failures. */
+static void sum_counts(GArray *counts)
+{
+    g_array_sort(counts, by_test);
+    struct count *all = (struct count *)counts->data;
+    guint kept = 0;
+    for (guint i = 0; i < counts->len; i++) {
+        if (kept == 0 || all[kept - 1].test_id != all[i].test_id) {
+            all[kept++] = all[i];
+        } else if (!all[i].named_by_failure) {
+            all[kept - 1].passed += all[i].passed;
+            all[kept - 1].failed += all[i].failed;
+        }
+    }
+    g_array_set_size(counts, kept);
+}
+
+/* Stores the block that the first count is in. Returns the first count of another block, or end. */
+static const struct count *store_block(struct db *db, int64_t report_id, const struct count *count,
+                                       const struct count *end)
+{
+    int64_t block = count->test_id / TESTS_PER_BLOCK;
+    uint64_t ran = 0;
+    json_t *exceptions = json_object();
+    for (; count < end && count->test_id / TESTS_PER_BLOCK == block; count++) {
+        int64_t place = count->test_id % TESTS_PER_BLOCK;
+        ran |= UINT64_C(1) << place;
+        if (count->passed == 1 && count->failed == 0)
+            continue;
+        char key[sizeof "-63"];
+        g_snprintf(key, sizeof key, "%" PRId64, place);
+        json_object_set_new(exceptions, key,
+                            json_pack("[I,I]", (json_int_t)count->passed, (json_int_t)count->failed));
+    }
+    db_exec(db, "INSERT INTO result_blocks (block, report_id, ran, exceptions) VALUES (?, ?, ?, ?)", block,
+            report_id, (int64_t)ran, json_object_size(exceptions) ? exceptions : NULL);
+    json_decref(exceptions);
+    return count;
+}
+
+static void add_to_day(struct db *db, const struct count *count, const struct results_origin *origin)
+{
+    db_exec(db,
+            "INSERT INTO test_days (day, test_id, platform, passed, failed) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
+            origin->ran_at / SECONDS_PER_DAY, count->test_id, origin->platform ? origin->platform : "",
+            count->passed, count->failed);
+}
+
+void results_store(struct db *db, const struct report *report, const struct results_origin *origin)
+{
+    GArray *counts = list_counts(db, report, origin->project_id);
+    sum_counts(counts);
+    const struct count *all = (const struct count *)counts->data;
+    for (guint i = 0; i < counts->len;)
+        i = store_block(db, origin->report_id, all + i, all + counts->len) - all;
+    for (guint i = 0; !origin->pull_request && i < counts->len; i++)
+        add_to_day(db, &all[i], origin);
+    g_array_unref(counts);
+}

@@ -1,0 +1,13 @@
+/* Stores how each test of a report fared: the table result_blocks, and the daily totals. */
+#pragma once
+
+#include "core/report/report.h"
+#include "daemon/store/db.h"
+
+struct results_origin {
+    int64_t project_id, report_id, ran_at;
+    const char *platform; /* or NULL */
+    bool pull_request;
+};
+
+void results_store(struct db *db, const struct report *report, const struct results_origin *origin);
