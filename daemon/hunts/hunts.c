@@ -28,6 +28,17 @@ int hunt_goal_parse(enum plan_goal *out, const char *name, struct error *err)
     return error_set(err, ERR_USAGE, "unknown goal '%s'; expected reproduce, culprit, fix or verify", name);
 }
 
+bool hunt_fails_at_old_end(const char *goal)
+{
+    return strcmp(goal, goal_names[GOAL_FIX]) == 0 || strcmp(goal, goal_names[GOAL_VERIFY]) == 0;
+}
+
+const char *hunt_failing_end(const char *goal, const json_t *ends)
+{
+    return hunt_fails_at_old_end(goal) ? json_string_value(json_array_get(json_object_get(ends, "old"), 0))
+                                       : json_get_text(ends, "new", NULL);
+}
+
 /* Of context, which it takes, and of those keys of the spec. */
 static char *digest_of(json_t *context, const json_t *spec, const char *const *keys)
 {

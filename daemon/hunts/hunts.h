@@ -43,6 +43,9 @@ struct hunt_order {
 
 const char *hunt_goal_name(enum plan_goal goal);
 int hunt_goal_parse(enum plan_goal *out, const char *name, struct error *err);
+bool hunt_fails_at_old_end(const char *goal);
+/* The commit that is known to fail, or NULL for a working tree. ends has "old" and "new", as a spec does. */
+const char *hunt_failing_end(const char *goal, const json_t *ends);
 
 /* A local hunt that asks what an earlier one asked is that one, resumed. */
 int64_t hunt_create(struct db *db, const struct hunt_order *order);

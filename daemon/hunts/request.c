@@ -44,7 +44,7 @@ static char *failing_commit(struct db *db, const struct hunt_request *request, c
 static int set_ends(json_t *spec, struct db *db, const struct hunt_request *request, const json_t *failure,
                     const char *platform, struct error *err)
 {
-    bool fails_at_old = request->goal == GOAL_FIX || request->goal == GOAL_VERIFY;
+    bool fails_at_old = hunt_fails_at_old_end(hunt_goal_name(request->goal));
     char *old = request->old || !fails_at_old ? g_strdup(request->old)
                                               : failing_commit(db, request, failure, platform);
     const char *new = request->new;

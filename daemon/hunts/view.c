@@ -99,14 +99,16 @@ static json_t *best_rate(struct db *db, const json_t *hunt)
     return pooled_rate(db, hunt);
 }
 
-/* Words that the hunted failure prints, for a command that has no database to tell it by. */
+/* Words that the hunted failure prints, for a command that has no database to tell it by. Evidence that does not
+ * say how its run ended is from a result file. */
 static char *telling_text(struct db *db, const json_t *hunt)
 {
     return db_text(
         db,
         "SELECT field.value FROM (SELECT s.fields, unzstd(e.excerpt) AS excerpt FROM observations o"
         "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
-        "  JOIN evidence e ON e.id = f.evidence_id WHERE o.hunt_id = ? AND +s.cluster_id = ? LIMIT 1),"
+        "  JOIN evidence e ON e.id = f.evidence_id WHERE o.hunt_id = ? AND +s.cluster_id = ?"
+        "  AND (e.context ->> 'exit_code' OR e.context ->> 'signal' OR e.context ->> 'timed_out') LIMIT 1),"
         " json_each(fields) field WHERE field.key IN ('expression', 'message', 'type')"
         " AND length(field.value) >= ? AND instr(excerpt, field.value) ORDER BY field.key LIMIT 1",
         json_get_int(hunt, "id", 0), json_get_text(hunt, "cluster", NULL), LEAST_TELLING_BYTES);

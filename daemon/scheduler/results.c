@@ -2,16 +2,13 @@
 
 #include <string.h>
 
-#include "base/platform.h"
 #include "core/signature/redact.h"
-#include "daemon/clusters/failures.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/scheduler/findings.h"
 #include "daemon/scheduler/fleet.h"
 #include "daemon/scheduler/outputs.h"
-#include "daemon/scheduler/runs.h"
-#include "daemon/store/compress.h"
 
-enum { MAX_FAULTS = 20, MAX_LOCAL_FAULTS = 3, MAX_RUNS_WITH_FILES = 3, MAX_MESSAGE_CHARS = 4000 };
+enum { MAX_FAULTS = 20, MAX_LOCAL_FAULTS = 3, MAX_MESSAGE_CHARS = 4000 };
 
 struct receipt {
     const json_t *result;
@@ -38,7 +35,7 @@ static json_t *find_job(struct db *db, int64_t job_id, const char *secret)
         db,
         "SELECT j.id, j.hunt_id, j.kind, j.commit_id, j.build_key, j.faults, j.lease = l.secret AS current,"
         " l.worker, l.host, h.project_id, h.platform, h.goal, h.origin = 'local' AS local,"
-        " h.origin = 'nightly' AS nightly,"
+        " h.origin = 'nightly' AS nightly, h.cluster_id,"
         " json_remove(h.spec, '$.source', '$.profile') AS \"spec:json\", j.message -> 'stress' AS \"stress:json\""
         " FROM leases l JOIN jobs j ON j.id = l.job_id JOIN hunts h ON h.id = j.hunt_id"
         " WHERE l.secret = ? AND j.id = ?",
@@ -90,79 +87,6 @@ static int64_t add_observation(struct db *db, const struct receipt *receipt, int
         own && json_get_bool(receipt->result, "built"), job_id);
 }
 
-/* Whether a hunt that does not yet know its failure should take this one. */
-static bool is_first_sighting(const json_t *job, const struct failed_run *run, const struct failure *failure)
-{
-    const json_t *spec = json_object_get(job, "spec");
-    const json_t *keys = json_object_get(spec, "keys");
-    const char *goal = json_get_text(job, "goal", "");
-    const char *failing_end = strcmp(goal, "fix") == 0 || strcmp(goal, "verify") == 0
-                                  ? json_string_value(json_array_get(json_object_get(spec, "old"), 0))
-                                  : json_get_text(spec, "new", NULL);
-    if (json_object_get(spec, "match"))
-        return run->matches;
-    return g_strcmp0(json_get_text(job, "commit_id", NULL), failing_end) == 0 &&
-           (!keys || json_has_text(keys, failure->key));
-}
-
-static void add_failures(struct db *db, const struct receipt *receipt, int64_t observation_id)
-{
-    const json_t *job = receipt->job;
-    struct platform platform = {0};
-    struct error ignored;
-    platform_parse(&platform, json_get_text(job, "platform", ""), &ignored);
-    for (guint i = 0; i < receipt->runs.failed->len; i++) {
-        const struct failed_run *run = &g_array_index(receipt->runs.failed, struct failed_run, i);
-        struct sighting sighting = {
-            .project_id = json_get_int(job, "project_id", 0),
-            .observation_id = observation_id,
-            .run = i + 1,
-            .context = &run->context,
-            .platform = json_get_text(job, "platform", NULL),
-            .arch = platform.arch,
-            .stress = json_object_get(job, "stress"),
-            .seen_at = time(NULL),
-            .huntable = json_get_bool(job, "nightly"),
-        };
-        for (guint j = 0; j < run->failures->len; j++) {
-            int64_t signature_id = failure_record(db, run->failures->pdata[j], &sighting);
-            if (is_first_sighting(job, run, run->failures->pdata[j]))
-                db_exec(db,
-                        "UPDATE hunts SET cluster_id = (SELECT cluster_id FROM signatures WHERE id = ?)"
-                        " WHERE id = ? AND cluster_id IS NULL",
-                        signature_id, json_get_int(job, "hunt_id", 0));
-        }
-    }
-}
-
-/* A few dumps are as good as many. */
-static void add_files(struct db *db, const struct receipt *receipt, int64_t observation_id)
-{
-    const json_t *files =
-        json_object_get(json_array_get(json_object_get(receipt->result, "failures"), 0), "files");
-    if (!json_array_size(files) ||
-        db_int(db,
-               "SELECT count(DISTINCT o.id) FROM observations o JOIN run_files f ON f.observation_id = o.id"
-               " WHERE o.hunt_id = ?",
-               json_get_int(receipt->job, "hunt_id", 0)) >= MAX_RUNS_WITH_FILES)
-        return;
-    JSON_EACH (file, files) {
-        GBytes *content = run_file_bytes(file);
-        size_t size;
-        const char *data = g_bytes_get_data(content, &size);
-        char *text = size && g_utf8_validate_len(data, size, NULL) ? g_strndup(data, size) : NULL;
-        char *clean = text ? redact_secrets(text) : NULL;
-        size = clean ? strlen(clean) : size;
-        GBytes *packed = compress_bytes(clean ? clean : data, size);
-        db_exec(db, "INSERT INTO run_files (observation_id, name, size, content) VALUES (?, ?, ?, ?)",
-                observation_id, json_get_text(file, "name", ""), size, packed);
-        g_bytes_unref(packed);
-        g_free(clean);
-        g_free(text);
-        g_bytes_unref(content);
-    }
-}
-
 /* What was wrong with a build is the result of every job that waited for it. */
 static void fail_waiting_jobs(struct db *db, const struct receipt *receipt)
 {
@@ -184,8 +108,8 @@ static void store_measurement(struct db *db, struct store *store, const struct r
     bool done = strcmp(receipt->status, "done") == 0;
     if (receipt->runs.total || !json_get_bool(receipt->result, "stopped")) {
         int64_t observation_id = add_observation(db, receipt, id);
-        add_failures(db, receipt, observation_id);
-        add_files(db, receipt, observation_id);
+        findings_store_failures(db, receipt->job, &receipt->runs, observation_id);
+        findings_store_files(db, receipt->job, receipt->result, observation_id);
     }
     if (json_is_object(outputs) && !is_fault(receipt))
         outputs_record(db, store, receipt->job, outputs);

@@ -40,31 +40,44 @@ static struct scan_result scan_output(const json_t *run, const struct rules *rul
     return found;
 }
 
-/* Result files say more than the console, so their failures replace its own. */
-static void prefer_result_files(struct failed_run *failed, const json_t *run, const struct rules *rules)
+static gboolean same_key(const void *one, const void *other)
 {
-    GPtrArray *failures = g_ptr_array_new_with_free_func(failure_free);
+    return strcmp(((const struct failure *)one)->key, ((const struct failure *)other)->key) == 0;
+}
+
+static bool is_vague(const struct failure *failure)
+{
+    return failure->weak || strcmp(failure->kind, "unrecognised") == 0;
+}
+
+static void read_result_files(struct failed_run *failed, const json_t *run, const struct rules *rules)
+{
     JSON_EACH (file, json_object_get(run, "files")) {
         GBytes *bytes = run_file_bytes(file);
         struct report report;
         if (read_as_report(&report, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), rules,
                            &(struct scan_context){0})) {
             while (report.failures->len)
-                g_ptr_array_add(failures, g_ptr_array_steal_index(report.failures, 0));
+                g_ptr_array_add(failed->filed, g_ptr_array_steal_index(report.failures, 0));
             report_clear(&report);
         }
         g_bytes_unref(bytes);
     }
-    /* What a rule recognised on the console stays: CI may have shown only that. */
-    for (guint i = failed->failures->len; failures->len && i-- > 0;) {
-        const struct failure *shown = failed->failures->pdata[i];
-        bool repeated = shown->weak;
-        for (guint j = 0; j < failures->len; j++)
-            repeated |= strcmp(shown->key, ((struct failure *)failures->pdata[j])->key) == 0;
-        if (repeated)
-            g_ptr_array_remove_index(failed->failures, i);
-    }
-    g_ptr_array_extend_and_steal(failed->failures, failures);
+    for (guint i = failed->printed->len; failed->filed->len && i-- > 0;)
+        if (is_vague(failed->printed->pdata[i]) &&
+            !g_ptr_array_find_with_equal_func(failed->filed, failed->printed->pdata[i], same_key, NULL))
+            g_ptr_array_insert(failed->vague, 0, g_ptr_array_steal_index(failed->printed, i));
+    for (guint i = failed->filed->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(failed->printed, failed->filed->pdata[i], same_key, NULL))
+            g_ptr_array_remove_index(failed->filed, i);
+}
+
+static void clear_failed_run(void *data)
+{
+    struct failed_run *run = data;
+    g_ptr_array_unref(run->printed);
+    g_ptr_array_unref(run->filed);
+    g_ptr_array_unref(run->vague);
 }
 
 static bool prints(const json_t *run, const char *text)
@@ -87,26 +100,23 @@ static void read_failed_run(struct runs *runs, const json_t *run, const json_t *
                 .signal = (int)json_get_int(run, "signal", 0),
                 .timed_out = json_get_bool(run, "timed_out"),
             },
+        .filed = g_ptr_array_new_with_free_func(failure_free),
+        .vague = g_ptr_array_new_with_free_func(failure_free),
         .matches = prints(run, json_get_text(spec, "match", NULL)),
     };
     struct scan_result found = scan_output(run, rules, &failed.context);
-    failed.failures = found.failures;
-    prefer_result_files(&failed, run, rules);
+    failed.printed = found.failures;
+    read_result_files(&failed, run, rules);
     runs->total++;
     runs->seconds += json_get_real(run, "seconds", 0);
-    if (failed.failures->len || failed.matches) {
+    if (failed.printed->len || failed.filed->len || failed.matches) {
         g_array_append_val(runs->failed, failed);
     } else {
-        g_ptr_array_unref(failed.failures);
+        clear_failed_run(&failed);
         if (!runs->no_test_ran)
             runs->no_test_ran = g_steal_pointer(&found.no_test_ran);
     }
     g_free(found.no_test_ran);
-}
-
-static void clear_failed_run(void *run)
-{
-    g_ptr_array_unref(((struct failed_run *)run)->failures);
 }
 
 void runs_read(struct runs *out, const json_t *result, const json_t *spec, const struct rules *rules)

@@ -4,10 +4,13 @@
 
 #include "core/report/report.h"
 
+/* The arrays hold struct failure. */
 struct failed_run {
     struct scan_context context;
-    GPtrArray *failures; /* struct failure */
-    bool matches;        /* printed the text that the hunt looks for */
+    GPtrArray *printed;
+    GPtrArray *filed; /* in its result files, and not printed */
+    GPtrArray *vague; /* printed too, but only as the bare fact of a failure that a result file describes */
+    bool matches;     /* printed the text that the hunt looks for */
 };
 
 struct runs {

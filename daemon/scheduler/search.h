@@ -28,6 +28,6 @@ int search_open(struct search **out, struct app *app, const struct config *confi
 void search_close(struct search *search);
 int search_host_index(struct search *search, const char *host);
 /* NULL for PLAN_NONE. */
+const char *search_host_name(const struct search *search, int index);
 /* Where the first hit was, or PLAN_NONE. */
 int search_failing_host(const struct search *search);
-const char *search_host_name(const struct search *search, int index);

@@ -1,5 +1,7 @@
 """Which hunts the daemon starts, and what people can do with them."""
 
+import shlex
+
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE, git
 from support.programs import wait_for
@@ -80,6 +82,21 @@ def test_files_that_a_failed_run_leaves_come_back(heisen, plant):
     file = daemon.wait_for_hunts(daemon.report(FAILURE))["hunts"][0]["files"][0]
     assert (file["name"], file["size"]) == ("core.1", 7)
     assert heisen.json("fetch", file["id"], env=daemon.client_env) == {"base64": "bWVtb3J5/w=="}
+
+
+@pytest.mark.parametrize("uploaded", ["log", "result file"])
+def test_a_failure_that_is_both_printed_and_filed_has_one_cluster(heisen, plant, uploaded):
+    log = "com.shop.TillTest > counts FAILED\n    java.lang.AssertionError at TillTest.java:9\n"
+    result = ('<testsuite><testcase classname="com.shop.TillTest" name="counts"><failure>'
+              'java.lang.IllegalStateException: the drawer is open\n\tat com.shop.Till.count(Till.java:9)'
+              '</failure></testcase></testsuite>')
+    planted = plant(failure=log, changes={0: {"result.template": result}})
+    project = planted.project | {"test": "./test.sh || { cp result.template result.xml; exit 1; }", "collect": "*.xml"}
+    daemon = heisen.serve({"projects": {"default": project}})
+    daemon.worker("one")
+    (hunt,) = daemon.wait_for_hunts(daemon.report(log if uploaded == "log" else result))["hunts"]
+    assert hunt["culprit"] == planted.culprit and heisen.sql("SELECT count(*) FROM clusters") == [(1,)]
+    assert heisen.json(*shlex.split(hunt["command"])[1:], cwd=planted.path)["hits"] > 0
 
 
 def test_following_a_hunt_rides_out_a_restart(heisen, plant):

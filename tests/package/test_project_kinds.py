@@ -138,4 +138,4 @@ def test_one_rerun_fails_as_the_job_did(heisen, plant, name):
     ((test, cluster),) = {(failure["test"], failure["cluster"]) for failure in failures}
     project.configure("nightly", {"tests": [test], "scenarios": ["plain"], "runs": 1})
     (cell,) = heisen.json("nightly")["cells"]
-    assert cluster in cell["clusters"] and not project.bystander_ran.exists()
+    assert cell["clusters"] == [cluster] and not project.bystander_ran.exists()
