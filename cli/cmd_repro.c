@@ -36,9 +36,6 @@ static int run(struct cli *cli, struct error *err)
     if (cli_int(&request.measure_runs, cli, "runs", 1, INT32_MAX, err) < 0 ||
         local_run(&hunt, cli, &request, err) < 0)
         return -1;
-    /* A batch in which runs collided measured heisen, not the test. */
-    if (json_get_bool(hunt, "only_in_parallel"))
-        json_object_set_new(hunt, "rates", json_pack("[O]", json_object_get(hunt, "best")));
     if (cli->json)
         print_as_json(hunt);
     else

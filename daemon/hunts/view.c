@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/rate.h"
+#include "daemon/hunts/hunts.h"
 #include "daemon/hunts/recipe.h"
 #include "daemon/hunts/wording.h"
 
@@ -75,17 +76,22 @@ void rates_gather(json_t *rates, const json_t *hunt)
     json_decref(earlier);
 }
 
-/* For a hunt that ended with no measurement: all its runs of that variant or, if none hit, of every variant. */
+static const char *failing_end(const json_t *hunt)
+{
+    return hunt_failing_end(json_get_text(hunt, "goal", ""), hunt);
+}
+
+/* For a hunt that ended with no measurement: all runs of that variant or, if none hit, of every variant. */
 static json_t *pooled_rate(struct db *db, const json_t *hunt)
 {
-    json_t *row =
-        db_row(db,
-               "SELECT coalesce(sum(runs), 0) AS runs, coalesce(sum(hits), 0) AS hits,"
-               " coalesce(sum(passes), 0) AS passes, coalesce(sum(runs - hits - passes), 0) AS others,"
-               " NOT ?4 AS \"unbiased:bool\" FROM observation_hits WHERE hunt_id = ?1 AND commit_id IS ?2"
-               " AND status = 'ran' AND (NOT ?4 OR json_remove(probe -> 'variant', '$.seed') = ?3)",
-               json_get_int(hunt, "id", 0), json_get_text(hunt, "new", NULL),
-               json_object_get(hunt, "variant"), json_get_bool(hunt, "hits"));
+    json_t *row = db_row(
+        db,
+        "SELECT coalesce(sum(runs), 0) AS runs, coalesce(sum(hits), 0) AS hits,"
+        " coalesce(sum(passes), 0) AS passes, coalesce(sum(runs - hits - passes), 0) AS others,"
+        " NOT ?4 AS \"unbiased:bool\" FROM hunt_evidence WHERE for_hunt = ?1 AND commit_id IS ?2"
+        " AND emulated = ?5 AND status = 'ran' AND (NOT ?4 OR json_remove(probe -> 'variant', '$.seed') = ?3)",
+        json_get_int(hunt, "id", 0), failing_end(hunt), json_object_get(hunt, "variant"),
+        json_get_bool(hunt, "reproduced"), json_get_bool(hunt, "emulated"));
     rate_annotate(row);
     return row;
 }
@@ -93,8 +99,8 @@ static json_t *pooled_rate(struct db *db, const json_t *hunt)
 static json_t *best_rate(struct db *db, const json_t *hunt)
 {
     JSON_EACH (rate, json_object_get(hunt, "rates"))
-        if (json_equal(json_object_get(rate, "variant"), json_object_get(hunt, "variant")) &&
-            json_equal(json_object_get(rate, "commit"), json_object_get(hunt, "new")))
+        if (agree_on(rate, hunt, "variant") &&
+            g_strcmp0(json_get_text(rate, "commit", NULL), failing_end(hunt)) == 0)
             return json_copy(rate);
     return pooled_rate(db, hunt);
 }
@@ -105,27 +111,33 @@ static char *telling_text(struct db *db, const json_t *hunt)
 {
     return db_text(
         db,
-        "SELECT field.value FROM (SELECT s.fields, unzstd(e.excerpt) AS excerpt FROM observations o"
+        "SELECT field.value FROM (SELECT s.fields, unzstd(e.excerpt) AS excerpt FROM hunt_evidence o"
         "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
-        "  JOIN evidence e ON e.id = f.evidence_id WHERE o.hunt_id = ? AND +s.cluster_id = ?"
+        "  JOIN evidence e ON e.id = f.evidence_id WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id"
         "  AND (e.context ->> 'exit_code' OR e.context ->> 'signal' OR e.context ->> 'timed_out') LIMIT 1),"
         " json_each(fields) field WHERE field.key IN ('expression', 'message', 'type')"
         " AND length(field.value) >= ? AND instr(excerpt, field.value) ORDER BY field.key LIMIT 1",
-        json_get_int(hunt, "id", 0), json_get_text(hunt, "cluster", NULL), LEAST_TELLING_BYTES);
+        json_get_int(hunt, "id", 0), LEAST_TELLING_BYTES);
+}
+
+/* With no measurement, the search's estimate rests on more runs than the failing end has had. */
+static int64_t replay_runs(const json_t *hunt)
+{
+    const json_t *best = json_object_get(hunt, "best");
+    const char *estimate =
+        hunt_fails_at_old_end(json_get_text(hunt, "goal", "")) ? "rate_before" : "rate_after";
+    double rate =
+        json_get_bool(best, "unbiased") ? json_get_real(best, "rate", 0) : json_get_real(hunt, estimate, 0);
+    double runs = rate > 0 ? 10 * ceil(HITS_PER_REPLAY / rate / 10) : DEFAULT_REPLAY_RUNS;
+    return (int64_t)CLAMP(runs, LEAST_REPLAY_RUNS, MAX_REPLAY_RUNS);
 }
 
 static void add_command(json_t *hunt, struct db *db)
 {
-    const char *goal = json_get_text(hunt, "goal", "");
-    const char *commit = strcmp(goal, "fix") == 0 || strcmp(goal, "verify") == 0
-                             ? json_string_value(json_array_get(json_object_get(hunt, "old"), 0))
-                             : json_get_text(hunt, "new", NULL);
-    double rate = json_get_real(json_object_get(hunt, "best"), "rate", 0);
-    double runs = rate > 0 ? 10 * ceil(HITS_PER_REPLAY / rate / 10) : DEFAULT_REPLAY_RUNS;
     char *match = json_get_text(hunt, "match", NULL) ? g_strdup(json_get_text(hunt, "match", NULL))
                                                      : telling_text(db, hunt);
-    char *command = recipe_command(json_object_get(hunt, "recipe"), commit, match,
-                                   (int64_t)CLAMP(runs, LEAST_REPLAY_RUNS, MAX_REPLAY_RUNS));
+    char *command =
+        recipe_command(json_object_get(hunt, "recipe"), failing_end(hunt), match, replay_runs(hunt));
     json_object_set_new(hunt, "command", json_text(command));
     g_free(command);
     g_free(match);
@@ -181,6 +193,13 @@ json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t befor
         filter->project, filter->state, filter->cluster_id, before, limit, filter->with_nightly);
 }
 
+/* Its own runs may have no hit, if an earlier hunt's had enough. */
+static bool is_reproduced(const json_t *hunt)
+{
+    static const char *const without_hits[] = {"", "not-reproduced", "untestable", NULL};
+    return json_get_bool(hunt, "hits") || !g_strv_contains(without_hits, json_get_text(hunt, "verdict", ""));
+}
+
 json_t *hunt_view(struct db *db, int64_t id, const char *scope)
 {
     json_t *hunt = db_row(
@@ -188,15 +207,14 @@ json_t *hunt_view(struct db *db, int64_t id, const char *scope)
         "SELECT " SUMMARY_COLUMNS
         ", (SELECT coalesce(sum(hits), 0) FROM observation_hits WHERE hunt_id = h.id) AS hits,"
         " h.spec ->> 'new' AS new, coalesce(h.spec -> 'old', '[]') AS \"old:json\", h.spec ->> 'match' AS match,"
-        " h.belief AS \"belief:json\"" FROM_HUNTS " WHERE h.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
+        " h.only_in_parallel AS \"only_in_parallel:bool\", h.belief AS \"belief:json\"" FROM_HUNTS
+        " WHERE h.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
         id, scope);
     if (!hunt)
         return NULL;
     json_object_update_missing(hunt, json_object_get(hunt, "belief"));
     json_object_del(hunt, "belief");
-    /* Its own runs may have no hit, if an earlier hunt's had enough. */
-    json_object_set_new(hunt, "reproduced",
-                        json_boolean(json_get_bool(hunt, "hits") || json_get_text(hunt, "culprit", NULL)));
+    json_object_set_new(hunt, "reproduced", json_boolean(is_reproduced(hunt)));
     if (strcmp(json_get_text(hunt, "state", ""), "running") != 0)
         add_outcome(hunt, db);
     json_object_del(hunt, "variant");

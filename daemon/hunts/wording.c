@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "daemon/hunts/hunts.h"
+
 char *wording_percent(double share)
 {
     double percent = 100 * share;
@@ -74,10 +76,9 @@ static char *word_blame(const json_t *hunt, const char *confidence)
 static char *word_measurement(const json_t *hunt)
 {
     const json_t *best = json_object_get(hunt, "best");
-    /* The rate is the new end's, which these goals had no cause to run. */
-    if (is(hunt, "goal", "fix") || is(hunt, "goal", "verify"))
+    if (hunt_fails_at_old_end(json_get_text(hunt, "goal", "")))
         return g_strdup_printf("not reproduced in %" PRId64 " runs at the bad commit, so no fix can be told",
-                               json_get_int(hunt, "runs", 0));
+                               json_get_int(best, "runs", 0));
     if (json_get_bool(best, "others") && !json_get_bool(best, "hits") && !json_get_bool(best, "passes"))
         return g_strdup("not reproduced: every run failed in some other way");
     char *rate = wording_rate(best);

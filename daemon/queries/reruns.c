@@ -9,13 +9,13 @@ enum { LATEST_HUNTS = 12 };
     " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1" \
     " ORDER BY h.culprit IS NULL, h.runs = 0 AND h.state <> 'running', h.origin = 'nightly', h.id DESC LIMIT ?2"
 /* Their observations, added up where nothing sets them apart. */
-#define WITH_SUMS                                                                                                        \
-    "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs,"          \
-    "  hits, passes, run_seconds, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits"            \
-    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                            \
-    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, variant, phase = 'measure' AS unbiased," \
-    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"                        \
-    "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                             \
+#define WITH_SUMS                                                                                                       \
+    "WITH o AS MATERIALIZED (SELECT id, hunt_id, commit_id, platform, emulated, phase, scenario, stress, runs,"         \
+    "  hits, passes, run_seconds, unbiased, json_remove(probe -> 'variant', '$.seed') AS variant FROM observation_hits" \
+    "  WHERE status = 'ran' AND runs > 0 AND hunt_id IN (SELECT h.id" FROM_LATEST_HUNTS ")),"                           \
+    " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, variant, unbiased,"                     \
+    "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"                       \
+    "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                            \
     "  GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
 #define RATE_COLUMNS                                                                               \
     "hunt_id AS hunt, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario," \

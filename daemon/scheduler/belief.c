@@ -79,10 +79,9 @@ static void add_answer(json_t *json, const struct search *search, const struct p
     json_object_set_new(recipe, "seen_at", json_text(search->history.ids[belief->seen_at]));
     json_object_set_new(json, "any_seed", json_boolean(belief->any_seed));
     json_object_update_new(
-        json, json_pack("{s:o,s:o,s:o,s:o,s:b,s:b,s:b,s:s?}", "commits", commits, "variant", variant,
-                        "recipe", recipe, "workarounds", workarounds(profile, belief->workarounds),
-                        "since_added", belief->since_added, "exposed", belief->exposed, "only_in_parallel",
-                        belief->only_in_parallel, "only_host", only_host));
+        json, json_pack("{s:o,s:o,s:o,s:o,s:b,s:b,s:s?}", "commits", commits, "variant", variant, "recipe",
+                        recipe, "workarounds", workarounds(profile, belief->workarounds), "since_added",
+                        belief->since_added, "exposed", belief->exposed, "only_host", only_host));
 }
 
 json_t *belief_to_json(const struct search *search, const struct plan_belief *belief, bool final)

@@ -124,9 +124,10 @@ static void store_verdict(struct db *db, const struct search *search, const stru
                           bool local)
 {
     bool named = belief->verdict == VERDICT_CULPRIT && belief->candidate_count == 1;
-    db_exec(db, "UPDATE hunts SET verdict = ?, culprit = ?, confidence = ? WHERE id = ?",
+    db_exec(db,
+            "UPDATE hunts SET verdict = ?, culprit = ?, confidence = ?, only_in_parallel = ? WHERE id = ?",
             probe_verdict_name(belief->verdict), named ? search->history.ids[belief->candidates[0]] : NULL,
-            belief->confidence, search->hunt_id);
+            belief->confidence, belief->only_in_parallel, search->hunt_id);
     char *why = remarks_on(db, search, belief, local);
     hunt_end(db, search->hunt_id, "finished", why);
     if (belief->verdict == VERDICT_NO_CHANGE && json_object_get(search->spec, "guess_from"))

@@ -44,16 +44,19 @@ static void add_trial(struct search *search, const json_t *row)
         .setup_seconds = json_get_real(row, "setup_seconds", 0),
     };
     trial.others = trial.status == TRIAL_RAN ? json_get_int(row, "runs", 0) - trial.hits - trial.passes : 0;
-    if (read_probe(&trial.probe, search, row) &&
-        means_the_same(search, &trial.probe.variant, json_object_get(row, "stress")))
-        g_array_append_val(search->trials, trial);
+    if (!read_probe(&trial.probe, search, row) ||
+        !means_the_same(search, &trial.probe.variant, json_object_get(row, "stress")))
+        return;
+    /* A batch is shown only as its own cluster's rate, so this hunt still needs one. */
+    if (trial.probe.phase == PHASE_MEASURE && json_get_bool(row, "for_other_cluster"))
+        trial.probe.phase = PHASE_REPRODUCE;
+    g_array_append_val(search->trials, trial);
 }
 
 static void update_trials(struct search *search, struct db *db, const json_t *hunt)
 {
-    const char *cluster_id = json_get_text(hunt, "cluster_id", NULL);
-    char *signatures =
-        db_text(db, "SELECT group_concat(id) FROM signatures WHERE cluster_id = ?", cluster_id);
+    char *signatures = db_text(db, "SELECT group_concat(id) FROM signatures WHERE cluster_id = ?",
+                               json_get_text(hunt, "cluster_id", NULL));
     if (g_strcmp0(signatures, search->hunted_signatures) != 0) {
         g_array_set_size(search->trials, 0);
         search->last_observation = 0;
@@ -61,17 +64,13 @@ static void update_trials(struct search *search, struct db *db, const json_t *hu
     g_free(search->hunted_signatures);
     search->hunted_signatures = signatures;
 
-    /* Why another hunt could not build or find the test may since have been mended. And until this hunt knows
-     * its failure, it cannot tell another's hits from the rest. */
     json_t *rows = db_rows(
         db,
-        "SELECT id, commit_id, host, probe AS \"probe:json\", stress AS \"stress:json\", status, runs, passes,"
-        " concurrency, run_seconds, setup_seconds, coalesce(matches, (SELECT count(DISTINCT f.run) FROM failures f"
-        "  JOIN signatures s ON s.id = f.signature_id WHERE f.observation_id = o.id AND +s.cluster_id = ?1)) AS hits"
-        " FROM observations o WHERE commands = ?2 AND id > ?3 AND emulated = ?4"
-        " AND (hunt_id = ?5 OR (status = 'ran' AND (?1 IS NOT NULL OR matches IS NOT NULL))) ORDER BY id",
-        cluster_id, json_get_text(hunt, "commands", ""), search->last_observation,
-        json_get_bool(hunt, "emulated"), search->hunt_id);
+        "SELECT id, commit_id, host, probe AS \"probe:json\", stress AS \"stress:json\", status, runs, hits, passes,"
+        " concurrency, run_seconds, setup_seconds, hunt_id <> for_hunt AND cluster_id IS NOT (SELECT c.current_id"
+        "  FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.id = hunt_id) AS for_other_cluster"
+        " FROM hunt_evidence WHERE for_hunt = ? AND id > ? AND emulated = ? ORDER BY id",
+        search->hunt_id, search->last_observation, json_get_bool(hunt, "emulated"));
     JSON_EACH (row, rows) {
         add_trial(search, row);
         search->last_observation = json_get_int(row, "id", 0);

@@ -151,6 +151,7 @@ CREATE TABLE hunts (
     verdict TEXT,
     culprit TEXT,
     confidence REAL,
+    only_in_parallel INTEGER NOT NULL DEFAULT 0, -- the test failed only beside heisen's other runs
     runs INTEGER NOT NULL DEFAULT 0,
     builds INTEGER NOT NULL DEFAULT 0,
     seconds REAL NOT NULL DEFAULT 0,
@@ -159,6 +160,7 @@ CREATE TABLE hunts (
 ) STRICT;
 CREATE INDEX hunts_by_cluster ON hunts (cluster_id, goal, state, verdict, ended_at);
 CREATE INDEX hunts_by_identity ON hunts (identity) WHERE identity IS NOT NULL;
+CREATE INDEX hunts_in_parallel ON hunts (cluster_id) WHERE only_in_parallel;
 CREATE INDEX hunts_running ON hunts (project_id) WHERE state = 'running';
 
 CREATE TABLE observations (
@@ -282,17 +284,28 @@ CREATE TABLE events (
 ) STRICT;
 CREATE INDEX events_by_cluster ON events (cluster_id);
 
--- Hits are never stored: they follow from today's clusters.
-CREATE VIEW observation_hits AS
-SELECT o.*, c.current_id AS cluster_id,
+-- The observations that each hunt (for_hunt) goes by: its own, and those of hunts with the same commands. Why another
+-- could not build or find the test may since have been mended; and until a hunt knows its failure, it cannot tell
+-- another's hits from the rest. Hits are never stored: they follow from today's clusters.
+CREATE VIEW hunt_evidence AS
+SELECT h.id AS for_hunt, o.*, c.current_id AS cluster_id,
        coalesce(o.matches, (SELECT count(DISTINCT f.run) FROM failures f JOIN signatures s ON s.id = f.signature_id
                             WHERE f.observation_id = o.id AND +s.cluster_id = c.current_id)) AS hits
-FROM observations o JOIN hunts h ON h.id = o.hunt_id LEFT JOIN clusters c ON c.id = h.cluster_id;
+FROM hunts h JOIN observations o ON o.commands = h.commands LEFT JOIN clusters c ON c.id = h.cluster_id
+WHERE o.hunt_id = h.id OR (o.status = 'ran' AND (h.cluster_id IS NOT NULL OR o.matches IS NOT NULL)
+                           AND o.created_at <= coalesce(h.ended_at, o.created_at));
 
--- Only fixed-size batches, run after their scenario was chosen, give a rate without bias.
+-- Only fixed-size batches, run after their scenario was chosen, give a rate without bias. Those whose runs collided
+-- measured heisen and not the test; a night does not check for that, and goes by the cluster's other hunts.
+CREATE VIEW observation_hits AS
+SELECT e.*, e.phase = 'measure' AND (probe ->> '$.variant.apart' IS TRUE OR NOT EXISTS
+       (SELECT 1 FROM hunts WHERE only_in_parallel AND cluster_id = h.cluster_id AND (id = h.id OR h.origin = 'nightly')))
+       AS unbiased
+FROM hunt_evidence e JOIN hunts h ON h.id = e.hunt_id WHERE for_hunt = hunt_id;
+
 CREATE VIEW rerun_rates AS
 SELECT cluster_id, hunt_id, commit_id, platform, emulated, scenario, stress,
        json_remove(probe -> 'variant', '$.seed') AS variant, sum(hits) AS hits, sum(passes) AS passes, sum(runs - hits - passes) AS others,
        sum(run_seconds) AS seconds, max(created_at) AS measured_at
-FROM observation_hits WHERE phase = 'measure' AND status = 'ran' AND runs > 0
+FROM observation_hits WHERE unbiased AND status = 'ran' AND runs > 0
 GROUP BY cluster_id, hunt_id, commit_id, platform, emulated, variant;

@@ -211,3 +211,18 @@ def test_nothing_is_verified_against_a_commit_that_never_fails(heisen, plant):
     answer = heisen.json("verify", "--bad", planted.good, "--gate", "--budget", "1ms", "--", "./test.sh",
                          cwd=planted.path, status=1)
     assert f"not reproduced in {answer['runs']} runs at the bad commit" in answer["summary"]
+
+
+def test_the_command_for_a_fixed_failure_has_runs_to_suit_its_rate(heisen, plant):
+    planted = plant(culprit=2, fixed=20, needs_build=False)
+    for words in (["bisect", "--fixed", "main"], ["verify", "--commit", "main"]):
+        answer = heisen.json(*words, "--bad", planted.commits[5], "--match", "q->size", "--jobs", 1, "--", "./test.sh",
+                             cwd=planted.path)
+        assert re.search(f"--commit {planted.commits[5]} .*--runs [23]0 ", answer["command"])
+
+
+def test_a_bound_counts_the_runs_of_earlier_hunts(heisen, plant):
+    planted = plant()
+    first, second = (heisen.json("verify", "--bad", planted.good, "--commit", commit, "--match", "never", "--budget",
+                                 "1ms", "--", "true", cwd=planted.path) for commit in planted.commits[1:3])
+    assert f"not reproduced in {first['runs'] + second['runs']} runs" in second["summary"]

@@ -99,6 +99,16 @@ def test_a_failure_that_is_both_printed_and_filed_has_one_cluster(heisen, plant,
     assert heisen.json(*shlex.split(hunt["command"])[1:], cwd=planted.path)["hits"] > 0
 
 
+def test_each_of_two_bugs_in_one_test_gets_a_rate(heisen, plant):
+    planted = plant(on_pass='[ $((turn % 4)) -lt 2 ] || { cat other; exit 134; }',
+                    changes={0: {"other": OTHER_FAILURE + "\n"}})
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})
+    daemon.worker("one")
+    for failure in (FAILURE, OTHER_FAILURE):
+        hunt = daemon.call("POST", f"/clusters/{daemon.report(failure)}/hunts", goal="reproduce")
+        assert daemon.wait_for_hunts(hunt["cluster"])["rates"][0]["hits"] > 0
+
+
 def test_following_a_hunt_rides_out_a_restart(heisen, plant):
     planted = plant()
     daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})

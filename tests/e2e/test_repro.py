@@ -88,3 +88,12 @@ def test_a_script_that_reads_the_platform_works_in_a_pasted_command(heisen):
     assert heisen.json("repro", "--runs", 2, "--", "sh", "-c", '[ -z "$HEISEN_ARCH" ]')["hits"] == 2
     flavoured = heisen.json("repro", "--runs", 2, "--env", "HEISEN_FLAVOUR=checked", "--", "false")
     assert "--env HEISEN_FLAVOUR=checked" in flavoured["command"]
+
+
+def test_runs_that_collide_give_no_rate(heisen):
+    test = ["sh", "-c", "mkdir port || { echo >> lost; exit 1; }; "
+            "while sleep 0.01; [ $(cat lost | wc -l) -lt 4 ]; do :; done; rmdir port"]
+    answer = heisen.json("repro", "--runs", 40, "--jobs", 4, "--", *test)
+    assert (answer["only_in_parallel"], answer["verdict"], answer["hits"]) == (True, "not-reproduced", 0)
+    assert heisen.sql("SELECT hits, passes FROM rerun_rates") == [(0, 40)]
+    assert [rate["hits"] for rate in heisen.json("show", answer["cluster"])["rates"]] == [0]
