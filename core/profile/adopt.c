@@ -84,7 +84,8 @@ static bool same_settings(const json_t *first, const json_t *second)
     return shared == json_array_size(first);
 }
 
-static void mark_scenario(json_t *profile, const json_t *known, json_t *settings)
+/* False if no known scenario has exactly those settings. */
+static bool mark_known(json_t *profile, const json_t *known, const json_t *settings)
 {
     json_t *scenarios = json_object_get(profile, "scenarios");
     JSON_EACH (scenario, known)
@@ -92,12 +93,17 @@ static void mark_scenario(json_t *profile, const json_t *known, json_t *settings
             json_object_set_new(scenario, "from_report", json_true());
             if (scenario_index >= json_array_size(scenarios))
                 json_array_append(scenarios, scenario);
-            return;
+            return true;
         }
+    return false;
+}
+
+static void add_reported(json_t *profile, json_t *settings)
+{
     char name[32] = "reported";
     for (int n = 2; profile_scenario_index(profile, name) != PLAN_NONE; n++)
         g_snprintf(name, sizeof name, "reported%d", n);
-    json_array_append_new(scenarios,
+    json_array_append_new(json_object_get(profile, "scenarios"),
                           json_pack("{sssOsb}", "name", name, "settings", settings, "from_report", 1));
 }
 
@@ -110,8 +116,10 @@ void profile_adopt(json_t *profile, const json_t *reported_settings)
         if (json_array_size(settings) < PLAN_MAX_SETTINGS &&
             is_acceptable(profile, known, json_string_value(candidate)))
             json_array_append(settings, candidate);
-    if (json_array_size(settings) > 0)
-        mark_scenario(profile, known, settings);
+    /* A night's failure names all of its scenario, with the build and host settings that are never taken alone. */
+    bool whole = json_array_size(candidates) > 0 && mark_known(profile, known, candidates);
+    if (!whole && json_array_size(settings) > 0 && !mark_known(profile, known, settings))
+        add_reported(profile, settings);
     json_decref(settings);
     json_decref(candidates);
     json_decref(known);

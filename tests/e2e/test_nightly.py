@@ -42,6 +42,15 @@ def test_a_night_that_was_quiet_by_luck_does_not_hide_the_culprit(heisen, plant)
     assert wait_for(lambda: daemon.call("GET", f"/clusters/{cluster}")["culprit"])["commit"] == planted.culprit
 
 
+def test_a_nights_failure_is_hunted_under_its_scenario_even_if_that_has_host_settings(heisen, project):
+    (heisen.home / "stress.yaml").write_text("scenarios: {rough: {env: {MODE: rough}, host: {nice: 1}}}\n")
+    daemon = heisen.serve({"projects": {"default": project.project}})
+    daemon.worker("one")
+    heisen.run("nightly", env=daemon.client_env)
+    first = "SELECT scenario FROM observations JOIN hunts h ON h.id = hunt_id WHERE origin = 'automatic' LIMIT 1"
+    assert wait_for(lambda: heisen.sql(first)) == [("rough",)]
+
+
 def test_a_night_ends_on_time_and_says_what_it_did_not_attempt(heisen, project):
     daemon = heisen.serve({"projects": {"default": project.project}})
     night = heisen.json("nightly", "--budget", "1s", env=daemon.client_env)
