@@ -29,15 +29,17 @@ static int find_scenario(int *index, const json_t *spec, const char *name, struc
 
 static json_t *all_scenarios(const json_t *profile)
 {
-    struct plan_problem problem = {0};
-    profile_describe(&problem, profile);
     json_t *names = json_pack("[s]", CELL_PLAIN);
-    for (int i = 1; i < problem.scenario_count; i++)
-        if (!json_has_text(names, profile_scenario_name(profile, i)))
+    for (int i = 1; profile_scenario_name(profile, i); i++)
+        if (strcmp(profile_scenario_name(profile, i), CELL_PLAIN) != 0)
             json_array_append_new(names, json_string(profile_scenario_name(profile, i)));
-    g_free((void *)problem.scenarios);
-    g_free((void *)problem.knobs);
     return names;
+}
+
+static const json_t *platforms_of(const json_t *project)
+{
+    const json_t *own = json_object_get(json_object_get(project, "nightly"), "platforms");
+    return own ? own : json_object_get(project, "platforms");
 }
 
 static int add_row(struct db *db, const struct config *config, const json_t *project, int64_t night_id,
@@ -60,7 +62,10 @@ static int add_row(struct db *db, const struct config *config, const json_t *pro
                 night_id, test, platform, json_string_value(scenario));
     json_decref(scenarios);
     json_decref(spec);
-    if (rc == 0 && db_int(db, "SELECT max(id) - min(id) >= ? FROM night_cells WHERE night_id = ?",
+    /* Apart, each of these is one look into the index. */
+    if (rc == 0 && db_int(db,
+                          "SELECT (SELECT max(id) FROM night_cells WHERE night_id = ?2)"
+                          " - (SELECT min(id) FROM night_cells WHERE night_id = ?2) >= ?1",
                           NIGHT_MAX_CELLS, night_id))
         rc = error_set(err, ERR_TOO_LARGE, "nightly: the matrix has more than %d cells", NIGHT_MAX_CELLS);
     return rc;
@@ -70,13 +75,11 @@ int cells_create(struct db *db, const struct config *config, const json_t *proje
                  struct error *err)
 {
     const json_t *settings = json_object_get(project, "nightly");
-    const json_t *platforms =
-        json_object_get(json_object_get(settings, "platforms") ? settings : project, "platforms");
     json_t *tests = json_object_get(settings, "tests") ? json_incref(json_object_get(settings, "tests"))
                                                        : json_pack("[s]", "");
     int rc = 0;
     JSON_EACH (test, tests)
-        JSON_EACH (platform, platforms)
+        JSON_EACH (platform, platforms_of(project))
             if (rc == 0)
                 rc = add_row(db, config, project, night_id, json_string_value(test),
                              json_string_value(platform), err);
@@ -119,23 +122,33 @@ static int start_cell(struct db *db, const struct config *config, const json_t *
     return rc;
 }
 
-void cells_start(struct db *db, const struct config *config, const json_t *project, const json_t *night)
+static void fill_platform(struct db *db, const struct config *config, const json_t *project,
+                          const json_t *night, const char *platform)
 {
-    json_t *cells = db_rows(
-        db,
-        "WITH busy AS MATERIALIZED (SELECT h.platform, count(*) AS cells FROM hunts h"
-        "  JOIN night_cells c ON c.hunt_id = h.id WHERE h.state = 'running' AND c.night_id = ?1 GROUP BY 1)"
-        " SELECT id, test, platform, scenario FROM (SELECT *,"
-        "  row_number() OVER (PARTITION BY platform ORDER BY last_finished, id) AS place"
-        "  FROM night_cells WHERE night_id = ?1 AND hunt_id IS NULL AND note IS NULL)"
-        " LEFT JOIN busy USING (platform) WHERE place + coalesce(busy.cells, 0) <= ?2",
-        json_get_int(night, "id", 0), RUNNING_CELLS_PER_PLATFORM);
-    JSON_EACH (cell, cells) {
+    int64_t night_id = json_get_int(night, "id", 0);
+    int64_t running =
+        db_int(db, "SELECT count(*)" FROM_RUNNING_CELLS " AND c.platform = ?", night_id, platform);
+    json_t *cell;
+    while (
+        running < RUNNING_CELLS_PER_PLATFORM &&
+        (cell = db_row(db,
+                       "SELECT id, test, platform, scenario FROM night_cells INDEXED BY night_cells_waiting"
+                       " WHERE night_id = ? AND platform = ? AND hunt_id IS NULL AND note IS NULL"
+                       " ORDER BY last_finished, id LIMIT 1",
+                       night_id, platform))) {
         /* The configuration may have changed since the night began. */
         struct error why;
-        if (start_cell(db, config, project, night, cell, &why) < 0)
+        if (start_cell(db, config, project, night, cell, &why) == 0)
+            running++;
+        else
             db_exec(db, "UPDATE night_cells SET note = ? WHERE id = ?", why.message,
                     json_get_int(cell, "id", 0));
+        json_decref(cell);
     }
-    json_decref(cells);
+}
+
+void cells_start(struct db *db, const struct config *config, const json_t *project, const json_t *night)
+{
+    JSON_EACH (platform, platforms_of(project))
+        fill_platform(db, config, project, night, json_string_value(platform));
 }

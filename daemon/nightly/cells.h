@@ -9,6 +9,10 @@
 
 enum { NIGHT_MAX_CELLS = 100000 };
 
+/* The cells c of one night, with their hunts h. They are few among its cells, so the hunts are read first. */
+#define FROM_RUNNING_CELLS \
+    " FROM hunts h CROSS JOIN night_cells c ON c.hunt_id = h.id WHERE h.state = 'running' AND +c.night_id = ?"
+
 /* Adds a row for each cell of the project's `nightly`. Refuses a scenario that a test's profile lacks. */
 int cells_create(struct db *db, const struct config *config, const json_t *project, int64_t night_id,
                  struct error *err);

@@ -7,32 +7,30 @@
 /* The usual rate comes from this many periods before the digest's own. */
 enum { BASELINE_PERIODS = 7, LEAST_WORSE_FAILURES = 3 };
 
-/* Completes a query that gives cluster_id, with ?1 the project and ?2 the start. */
-#define WITH_CLUSTER(columns, query)                                                                        \
-    "SELECT c.current_id AS cluster, p.name AS project, (SELECT line FROM signatures"                       \
-    " WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature, " columns " FROM (" query \
-    ") x JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id"                     \
+/* The rows x, which have a cluster_id, with their clusters. ?1 is the project, and ?2 the start. */
+#define SELECT_CLUSTER                                                                \
+    "SELECT c.current_id AS cluster, p.name AS project, (SELECT line FROM signatures" \
+    " WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature, "
+#define JOIN_CLUSTER                                                                         \
+    " x CROSS JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id" \
     " WHERE (?1 IS NULL OR p.name = ?1) AND NOT c.muted"
+#define FROM_FLEET_HUNTS " FROM (SELECT * FROM hunts WHERE origin IN ('person', 'automatic'))" JOIN_CLUSTER
 
-/* Each cluster's failures on the branches, from a time on, where a condition holds. */
-#define COUNTS(from, condition)                                                                       \
-    "(SELECT s.cluster_id, sum(n) AS failures FROM (SELECT signature_id, count(*) AS n FROM failures" \
-    " INDEXED BY failures_on_branches WHERE on_branch AND created_at >= " from " AND " condition      \
-    " GROUP BY 1)"                                                                                    \
-    " JOIN signatures s ON s.id = signature_id GROUP BY 1)"
+/* Each cluster's failures on the branches since ?2. */
+#define WITH_RECENT                                                                      \
+    "WITH recent AS MATERIALIZED (SELECT s.cluster_id, sum(n) AS failures FROM"          \
+    " (SELECT signature_id, count(*) AS n FROM failures INDEXED BY failures_on_branches" \
+    "  WHERE on_branch AND created_at >= ?2 GROUP BY 1) JOIN signatures s ON s.id = signature_id GROUP BY 1)"
 
 static json_t *new_clusters(struct db *db, const char *project, int64_t since)
 {
     return db_rows(
         db,
-        WITH_CLUSTER(
-            "failures",
-            "SELECT * FROM " COUNTS(
-                "?2",
-                "1") " recent WHERE NOT EXISTS"
-                     " (SELECT 1 FROM signatures s JOIN failures f INDEXED BY failures_by_signature"
-                     "  ON f.signature_id = s.id WHERE s.cluster_id = recent.cluster_id"
-                     "  AND s.first_seen < ?2 AND f.on_branch AND f.created_at < ?2)") " ORDER BY failures DESC",
+        WITH_RECENT SELECT_CLUSTER
+        "failures FROM recent" JOIN_CLUSTER " AND NOT EXISTS"
+        " (SELECT 1 FROM signatures s JOIN failures f INDEXED BY failures_by_signature ON f.signature_id = s.id"
+        "  WHERE s.cluster_id = x.cluster_id AND s.first_seen < ?2 AND f.on_branch AND f.created_at < ?2)"
+        " ORDER BY failures DESC",
         project, since);
 }
 
@@ -60,17 +58,17 @@ static json_t *worse_clusters(struct db *db, const char *project, int64_t since)
     int64_t start = since - BASELINE_PERIODS * (time(NULL) - since);
     json_t *rows = db_rows(
         db,
-        WITH_CLUSTER(
-            "failures, failures_before",
-            "WITH recent AS MATERIALIZED (SELECT * FROM " COUNTS(
-                "?2",
-                "1") " WHERE failures >= ?4),"
-                     " earlier AS MATERIALIZED " COUNTS(
-                         "?3",
-                         "created_at < ?2 AND +signature_id IN"
-                         " (SELECT id FROM recent JOIN signatures USING (cluster_id))") " SELECT cluster_id, recent.failures, coalesce(earlier.failures, 0) AS failures_before"
-                                                                                        " FROM recent LEFT JOIN earlier USING (cluster_id) WHERE EXISTS"
-                                                                                        " (SELECT 1 FROM signatures WHERE cluster_id = recent.cluster_id AND first_seen < ?2)") " ORDER BY failures DESC",
+        WITH_RECENT
+        ", often AS MATERIALIZED (SELECT * FROM recent WHERE failures >= ?4"
+        "  AND EXISTS (SELECT 1 FROM signatures WHERE cluster_id = recent.cluster_id AND first_seen < ?2)),"
+        " earlier AS MATERIALIZED (SELECT s.cluster_id, sum(n) AS failures_before FROM"
+        "  (SELECT signature_id, count(*) AS n FROM failures INDEXED BY failures_on_branches"
+        "   WHERE on_branch AND created_at >= ?3 AND created_at < ?2"
+        "   AND +signature_id IN (SELECT id FROM often JOIN signatures USING (cluster_id)) GROUP BY 1)"
+        "  JOIN signatures s ON s.id = signature_id GROUP BY 1) " SELECT_CLUSTER
+        "failures, coalesce(failures_before, 0) AS failures_before"
+        " FROM (SELECT * FROM often LEFT JOIN earlier USING (cluster_id))" JOIN_CLUSTER
+        " ORDER BY failures DESC",
         project, since, start, LEAST_WORSE_FAILURES);
     json_t *worse = json_array(), *shares = json_object();
     JSON_EACH (row, rows) {
@@ -89,28 +87,25 @@ static json_t *worse_clusters(struct db *db, const char *project, int64_t since)
 
 json_t *digest_view(struct db *db, const char *project, int64_t since)
 {
-    json_t *culprits = db_rows(db,
-                               WITH_CLUSTER("x.id AS hunt, culprit, confidence",
-                                            "SELECT * FROM hunts WHERE ended_at >= ?2 AND goal = 'culprit'"
-                                            " AND culprit IS NOT NULL AND origin <> 'local'"),
-                               project, since);
-    json_t *fixed = db_rows(db,
-                            WITH_CLUSTER("max(x.id) AS hunt, spec ->> 'new' AS \"commit\"",
-                                         "SELECT * FROM hunts WHERE ended_at >= ?2 AND verdict = 'fixed'"
-                                         " AND origin <> 'local'") " GROUP BY 1",
-                            project, since);
-    json_t *capped = db_rows(
+    json_t *culprits = db_rows(
         db,
-        WITH_CLUSTER("max(x.created_at) AS capped_at",
-                     "SELECT * FROM events WHERE kind = 'issue-capped' AND created_at >= ?2") " GROUP BY 1",
+        SELECT_CLUSTER "x.id AS hunt, culprit, confidence" FROM_FLEET_HUNTS
+                       " AND ended_at >= ?2 AND goal = 'culprit' AND culprit IS NOT NULL ORDER BY x.id",
         project, since);
-    json_t *stalled =
-        db_rows(db,
-                WITH_CLUSTER("x.id AS hunt, platform, coalesce(note, verdict) AS note",
-                             "SELECT * FROM hunts WHERE origin IN ('person', 'automatic') AND"
-                             " (state = 'running' AND note IS NOT NULL OR ended_at >= ?2 AND"
-                             "  (state = 'failed' OR verdict IN ('inconclusive', 'untestable')))"),
-                project, since);
+    json_t *fixed = db_rows(db,
+                            SELECT_CLUSTER "max(x.id) AS hunt, spec ->> 'new' AS \"commit\"" FROM_FLEET_HUNTS
+                                           " AND ended_at >= ?2 AND verdict = 'fixed' GROUP BY 1",
+                            project, since);
+    json_t *capped = db_rows(db,
+                             SELECT_CLUSTER "max(x.created_at) AS capped_at FROM events" JOIN_CLUSTER
+                                            " AND kind = 'issue-capped' AND x.created_at >= ?2 GROUP BY 1",
+                             project, since);
+    json_t *stalled = db_rows(
+        db,
+        SELECT_CLUSTER "x.id AS hunt, platform, coalesce(note, verdict) AS note" FROM_FLEET_HUNTS
+                       " AND (state = 'running' AND note IS NOT NULL OR ended_at >= ?2 AND"
+                       "  (state = 'failed' OR verdict IN ('inconclusive', 'untestable'))) ORDER BY x.id",
+        project, since);
     return json_pack("{s:I,s:o,s:o,s:o,s:o,s:o,s:o}", "since", (json_int_t)since, "new",
                      new_clusters(db, project, since), "worse", worse_clusters(db, project, since),
                      "culprits", culprits, "fixed", fixed, "capped", capped, "stalled", stalled);

@@ -25,15 +25,9 @@ int night_create(int64_t *id, struct db *db, const struct config *config, const 
 static void end_night(struct db *db, const json_t *night, const char *state, const char *note)
 {
     int64_t id = json_get_int(night, "id", 0);
-    json_t *running = db_column(db,
-                                "SELECT h.id FROM hunts h JOIN night_cells c ON c.hunt_id = h.id"
-                                " WHERE h.state = 'running' AND c.night_id = ?",
-                                id);
-    JSON_EACH (hunt, running) {
-        char *why = db_text(db, "SELECT note FROM hunts WHERE id = ?", (int64_t)json_integer_value(hunt));
-        hunt_end(db, json_integer_value(hunt), "cancelled", why ? why : note);
-        g_free(why);
-    }
+    json_t *running = db_rows(db, "SELECT h.id, h.note" FROM_RUNNING_CELLS, id);
+    JSON_EACH (hunt, running)
+        hunt_end(db, json_get_int(hunt, "id", 0), "cancelled", json_get_text(hunt, "note", note));
     json_decref(running);
     db_exec(db, "UPDATE nights SET state = ?, note = ?, ended_at = unixepoch() WHERE id = ?", state, note,
             id);
@@ -45,10 +39,8 @@ static void end_night(struct db *db, const json_t *night, const char *state, con
 static bool has_work(struct db *db, int64_t night_id)
 {
     enum { WORKER_PATIENCE_S = 600 };
-    return db_int(db,
-                  "SELECT 1 FROM hunts h JOIN night_cells c ON c.hunt_id = h.id WHERE h.state = 'running'"
-                  " AND c.night_id = ? AND (h.note IS NULL OR h.served_ms > ?)",
-                  night_id, clock_now_ms() - (int64_t)WORKER_PATIENCE_S * 1000);
+    return db_int(db, "SELECT 1" FROM_RUNNING_CELLS " AND (h.note IS NULL OR h.served_ms > ?)", night_id,
+                  clock_now_ms() - (int64_t)WORKER_PATIENCE_S * 1000);
 }
 
 static int pin_commit(json_t *night, const struct config *config, const json_t *project,

@@ -24,8 +24,10 @@ CREATE TABLE night_cells (
 ) STRICT;
 CREATE INDEX night_cells_by_night ON night_cells (night_id);
 CREATE INDEX night_cells_by_hunt ON night_cells (hunt_id);
+CREATE INDEX night_cells_waiting ON night_cells (night_id, platform, last_finished) WHERE hunt_id IS NULL AND note IS NULL;
 CREATE INDEX night_cells_alike ON night_cells (test, platform, scenario, night_id);
 
 -- For the digest.
+CREATE INDEX hunts_by_origin ON hunts (origin, created_at, project_id, runs);
 CREATE INDEX failures_on_branches ON failures (created_at, signature_id, on_branch) WHERE on_branch;
 CREATE INDEX reports_on_branches ON reports (project_id, created_at, pull_request) WHERE NOT pull_request;
