@@ -15,16 +15,24 @@ static const struct service *const services[] = {
 #undef ENTRY
 };
 
+struct serving {
+    struct app *app;
+    struct server *server;
+};
+
 static void on_stop(evutil_socket_t signal, short what, void *base)
 {
     event_base_loopbreak(base);
 }
 
-static void on_reload(evutil_socket_t signal, short what, void *app)
+static void on_reload(evutil_socket_t signal, short what, void *data)
 {
+    const struct serving *serving = data;
     struct error err;
-    if (app_reload(app, &err) < 0)
+    if (app_reload(serving->app, &err) < 0)
         log_line(LOG_ERR, "keeping the old configuration: %s", err.message);
+    else if (server_renew_certificate(serving->server, &err) < 0)
+        log_line(LOG_ERR, "reloaded the configuration, but keeping the old certificate: %s", err.message);
     else
         log_line(LOG_INFO, "reloaded the configuration");
 }
@@ -58,19 +66,19 @@ int serve(struct app *app, const char *address, struct error *err)
     signal(SIGPIPE, SIG_IGN);
     evthread_use_pthreads();
     struct event_base *base = event_base_new();
+    struct serving serving = {app};
     struct event *signals[] = {
         evsignal_new(base, SIGTERM, on_stop, base),
         evsignal_new(base, SIGINT, on_stop, base),
-        evsignal_new(base, SIGHUP, on_reload, app),
+        evsignal_new(base, SIGHUP, on_reload, &serving),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         event_add(signals[i], NULL);
 
-    struct server *server = NULL;
-    int rc = server_start(&server, app, base, address, err) < 0
+    int rc = server_start(&serving.server, app, base, address, err) < 0
                  ? -1
-                 : run_services(app, base, server_url(server), err);
-    server_stop(server);
+                 : run_services(app, base, server_url(serving.server), err);
+    server_stop(serving.server);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         event_free(signals[i]);
     event_base_free(base);

@@ -32,6 +32,7 @@ static int load_tls(SSL_CTX **out, const json_t *settings, struct error *err)
 {
     const char *certificate = json_get_text(settings, "certificate", ""),
                *key = json_get_text(settings, "key", "");
+    ERR_clear_error();
     SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
     if (tls && SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION) &&
         SSL_CTX_use_certificate_chain_file(tls, certificate) &&
@@ -40,8 +41,10 @@ static int load_tls(SSL_CTX **out, const json_t *settings, struct error *err)
         return 0;
     }
     SSL_CTX_free(tls);
-    return error_set(err, ERR_INPUT, "cannot use the certificate %s with the key %s: %s", certificate, key,
-                     ERR_error_string(ERR_get_error(), (char[256]){0}));
+    error_format(err, ERR_INPUT, "cannot use the certificate %s with the key %s: %s", certificate, key,
+                 ERR_error_string(ERR_get_error(), (char[256]){0}));
+    ERR_clear_error(); /* or the thread's next connection would take the rest for its own */
+    return -1;
 }
 
 static int bind_socket(struct listener *listener, const struct addrinfo *where, const char *address,
@@ -91,6 +94,19 @@ int listener_open(struct listener *out, const char *address, const json_t *confi
     else
         listener_clear(&listener);
     return rc;
+}
+
+int listener_renew_certificate(struct listener *listener, const json_t *config, struct error *err)
+{
+    const json_t *settings = json_object_get(config, "tls");
+    SSL_CTX *renewed;
+    if (!listener->tls || !settings)
+        return 0;
+    if (load_tls(&renewed, settings, err) < 0)
+        return -1;
+    SSL_CTX_free(listener->tls); /* open connections hold references of their own */
+    listener->tls = renewed;
+    return 0;
 }
 
 void listener_clear(struct listener *listener)

@@ -16,6 +16,8 @@ struct listener {
 /* address is HOST:PORT. Refuses to carry tokens in the clear beyond loopback, unless config says a proxy has
  * TLS. */
 int listener_open(struct listener *out, const char *address, const json_t *config, struct error *err);
+/* Reads the certificate and key again, for later connections. On failure the old ones stay. */
+int listener_renew_certificate(struct listener *listener, const json_t *config, struct error *err);
 /* Leaves fd to evhttp. */
 void listener_clear(struct listener *listener);
 /* For a connection that is about to be accepted. */

@@ -152,6 +152,14 @@ const char *server_url(const struct server *server)
     return server->listener.url;
 }
 
+int server_renew_certificate(struct server *server, struct error *err)
+{
+    struct config *config = app_config(server->app);
+    int rc = listener_renew_certificate(&server->listener, config->root, err);
+    config_unref(config);
+    return rc;
+}
+
 void server_stop(struct server *server)
 {
     if (!server)

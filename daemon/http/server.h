@@ -11,5 +11,7 @@ struct server;
 int server_start(struct server **out, struct app *app, struct event_base *base, const char *address,
                  struct error *err);
 const char *server_url(const struct server *server);
+/* On the loop's thread, after the configuration was reloaded. */
+int server_renew_certificate(struct server *server, struct error *err);
 /* Once the loop has ended: finishes the requests that are being handled, and frees the server. Accepts NULL. */
 void server_stop(struct server *server);

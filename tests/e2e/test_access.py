@@ -1,6 +1,8 @@
 """Tokens, addresses and TLS."""
 
 import stat
+import signal
+import ssl
 import subprocess
 
 import pytest
@@ -56,13 +58,32 @@ def test_one_daemon_serves_a_database(heisen):
     assert "already serving" in heisen.run("serve", "--listen", "127.0.0.1:0", status=1).stderr
 
 
-@pytest.fixture
-def certificate(heisen):
+def make_certificate(heisen):
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
                     "-subj",
                     "/CN=heisen", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "cert.pem"],
                    cwd=heisen.home, check=True, capture_output=True)
     return heisen.home / "cert.pem"
+
+
+@pytest.fixture
+def certificate(heisen):
+    return make_certificate(heisen)
+
+
+def test_a_reload_takes_a_renewed_certificate_but_not_a_broken_one(heisen, certificate):
+    daemon = heisen.serve({"tls": {"certificate": "cert.pem", "key": "key.pem"}})
+    host, port = daemon.address.split(":")
+    first = certificate.read_text()
+    (heisen.home / "key.pem").write_text("cut short")
+    daemon.process.popen.send_signal(signal.SIGHUP)
+    daemon.process.wait_for_output("keeping the old certificate")
+    assert ssl.get_server_certificate((host, port)) == first
+
+    second = make_certificate(heisen).read_text()
+    daemon.process.popen.send_signal(signal.SIGHUP)
+    daemon.process.wait_for_output("reloaded the configuration\n")
+    assert ssl.get_server_certificate((host, port)) == second != first
 
 
 def test_every_client_verifies_tls(heisen, plant, certificate):
