@@ -90,23 +90,32 @@ static int exchange(json_t **out, const struct remote_client *remote, const stru
     return rc;
 }
 
-static int send_part(const struct remote_client *remote, const struct api_call *call, const char *name,
-                     int64_t offset, const char *bytes, size_t size, struct error *err)
+/* A piece of a large file, and the zstd frame that it travels as. */
+struct part {
+    char *bytes, *frame;
+    size_t size, frame_size;
+};
+
+static void *pack_part(void *data)
 {
-    size_t capacity = ZSTD_compressBound(size);
-    char *frame = g_malloc(capacity);
-    struct payload payload = {BYTES_TYPE, frame,
-                              ZSTD_compress(frame, capacity, bytes, size, COMPRESSION_LEVEL)};
+    struct part *part = data;
+    part->frame_size = ZSTD_compress(part->frame, ZSTD_COMPRESSBOUND(PROTOCOL_PART_BYTES), part->bytes,
+                                     part->size, COMPRESSION_LEVEL);
+    g_assert(!ZSTD_isError(part->frame_size));
+    return NULL;
+}
+
+static int send_part(const struct remote_client *remote, const struct api_call *call, const char *name,
+                     int64_t offset, const struct part *part, struct error *err)
+{
     char *path = g_strconcat("/api/v1/uploads/", name, NULL);
     json_t *query = json_pack("{sI}", "offset", (json_int_t)offset), *reply = NULL;
     struct api_call put = {"PUT", path, query, .cancel = call->cancel};
-    int rc = ZSTD_isError(payload.size)
-                 ? error_set(err, ERR_INTERNAL, "cannot compress: %s", ZSTD_getErrorName(payload.size))
-                 : exchange(&reply, remote, &put, &payload, err);
+    int rc =
+        exchange(&reply, remote, &put, &(struct payload){BYTES_TYPE, part->frame, part->frame_size}, err);
     json_decref(reply);
     json_decref(query);
     g_free(path);
-    g_free(frame);
     return rc;
 }
 
@@ -116,7 +125,29 @@ static int read_part(size_t *size, char *buffer, FILE *file, struct error *err)
     return ferror(file) ? error_from_errno(err, "cannot read the file to send") : 0;
 }
 
-/* buffer holds the first part, which is full. */
+/* buffer holds the first part, which is full. Each part is packed while the one before it travels. */
+static int send_parts(const struct remote_client *remote, const struct api_call *call, const char *name,
+                      char *buffer, struct error *err)
+{
+    struct part sending = {.frame = g_malloc(ZSTD_COMPRESSBOUND(PROTOCOL_PART_BYTES))};
+    struct part next = {buffer, g_malloc(ZSTD_COMPRESSBOUND(PROTOCOL_PART_BYTES)), PROTOCOL_PART_BYTES};
+    pack_part(&next);
+    int rc = 0;
+    for (int64_t offset = 0; rc == 0 && next.size; offset += PROTOCOL_PART_BYTES) {
+        char *spare_frame = sending.frame;
+        sending = next;
+        next.frame = spare_frame;
+        if ((rc = read_part(&next.size, buffer, call->file, err)) < 0)
+            break;
+        GThread *packer = g_thread_new("pack", pack_part, &next);
+        rc = send_part(remote, call, name, offset, &sending, err);
+        g_thread_join(packer);
+    }
+    g_free(sending.frame);
+    g_free(next.frame);
+    return rc;
+}
+
 static int send_in_parts(json_t **reply, const struct remote_client *remote, const struct api_call *call,
                          char *buffer, struct error *err)
 {
@@ -125,14 +156,9 @@ static int send_in_parts(json_t **reply, const struct remote_client *remote, con
     json_object_set_new(query, "upload", json_string(name));
     struct api_call last = *call;
     last.query = query;
-    int rc = -1;
-    int64_t offset = 0;
-    for (size_t size = PROTOCOL_PART_BYTES; size; offset += PROTOCOL_PART_BYTES)
-        if (send_part(remote, call, name, offset, buffer, size, err) < 0 ||
-            read_part(&size, buffer, call->file, err) < 0)
-            goto done;
-    rc = exchange(reply, remote, &last, &(struct payload){BYTES_TYPE}, err);
-done:
+    int rc = send_parts(remote, call, name, buffer, err) < 0
+                 ? -1
+                 : exchange(reply, remote, &last, &(struct payload){BYTES_TYPE}, err);
     json_decref(query);
     g_free(name);
     return rc;
