@@ -74,8 +74,10 @@ static void take_place(const struct succession *succession, const struct regroup
     int64_t id = json_get_int(succession->old, "id", 0);
     move_group(succession, heir, id);
     db_exec(succession->db,
-            "UPDATE signatures SET key = ?, kind = ?, fields = ?, infrastructure = ?, weak = ? WHERE id = ?",
-            sample->key, sample->kind, sample->fields, sample->infrastructure, sample->weak, id);
+            "UPDATE signatures SET key = ?, kind = ?, fields = coalesce(?, '{}'), files = coalesce(?, '[]'),"
+            " infrastructure = ?, weak = ? WHERE id = ?",
+            sample->key, sample->kind, sample->fields, sample->files, sample->infrastructure, sample->weak,
+            id);
     if (json_array_size(heir->lines))
         db_exec(succession->db,
                 "UPDATE signatures SET line = (SELECT min(e.line) FROM failures f"
