@@ -29,14 +29,10 @@ static int64_t store_evidence(struct db *db, const struct failure *failure, int6
                     sighting->observation_id, signature_id);
     if (id)
         return id;
-    const struct scan_context *scan = sighting->context;
-    json_t *context = json_pack("{s:s*,s:i,s:i,s:b}", "job", scan->job, "exit_code", scan->exit_code,
-                                "signal", scan->signal, "timed_out", scan->timed_out);
     GBytes *packed = sighting->packed ? g_bytes_ref(sighting->packed) : failure_pack(failure);
-    id = db_insert(db, "INSERT INTO evidence (line, context, excerpt) VALUES (?, ?, ?)", failure->line,
-                   context, packed);
+    id = db_insert(db, "INSERT INTO evidence (line, job, excerpt) VALUES (?, ?, ?)", failure->line,
+                   sighting->context->job, packed);
     g_bytes_unref(packed);
-    json_decref(context);
     return id;
 }
 

@@ -16,10 +16,9 @@ static void free_regroup(void *data)
 /* An excerpt may now hold several failures. The one that it was kept for is the same as before, or else the first. */
 static struct failure *rescan(const json_t *row, const struct rules *rules)
 {
-    const json_t *stored = json_object_get(row, "context");
     struct scan_context context = {
         .test = json_get_text(row, "test", NULL),
-        .job = json_get_text(stored, "job", NULL),
+        .job = json_get_text(row, "job", NULL),
         .known_failed = true,
     };
     const char *excerpt = json_get_text(row, "excerpt", "");
@@ -73,13 +72,13 @@ int reread_signature(GPtrArray **out, struct store *store, const struct rules *r
     int rc = 0;
     for (size_t count = PAGE_FAILURES; rc == 0 && count == PAGE_FAILURES;) {
         struct db *db = store_read(store);
-        json_t *rows = db_rows(
-            db,
-            "SELECT f.id, f.evidence_id, s.key, t.name AS test, e.line, e.context AS \"context:json\","
-            " unzstd(e.excerpt) AS excerpt FROM signatures s JOIN failures f ON f.signature_id = s.id"
-            " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id"
-            " WHERE s.id = ? AND f.id > ? ORDER BY f.id LIMIT ?",
-            signature_id, last_id, PAGE_FAILURES);
+        json_t *rows =
+            db_rows(db,
+                    "SELECT f.id, f.evidence_id, s.key, t.name AS test, e.line, e.job,"
+                    " unzstd(e.excerpt) AS excerpt FROM signatures s JOIN failures f ON f.signature_id = s.id"
+                    " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id"
+                    " WHERE s.id = ? AND f.id > ? ORDER BY f.id LIMIT ?",
+                    signature_id, last_id, PAGE_FAILURES);
         rc = store_end(store, db, 0, err);
         JSON_EACH (row, rows) {
             struct failure *failure = rescan(row, rules);

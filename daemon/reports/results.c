@@ -108,13 +108,14 @@ static const struct count *store_block(struct db *db, int64_t report_id, const s
     return count;
 }
 
-static void add_to_day(struct db *db, const struct count *count, const struct results_origin *origin)
+static void add_to_day(struct db *db, int64_t first_id, int64_t last_id, const struct results_origin *origin)
 {
     db_exec(db,
-            "INSERT INTO test_days (day, test_id, platform, passed, failed) VALUES (?, ?, ?, ?, ?)"
+            "INSERT INTO test_days (day, test_id, platform, passed, failed)"
+            " SELECT ?, test_id, coalesce(?, ''), passed, failed FROM test_results"
+            " WHERE report_id = ? AND test_id BETWEEN ? AND ?"
             " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
-            origin->ran_at / SECONDS_PER_DAY, count->test_id, origin->platform ? origin->platform : "",
-            count->passed, count->failed);
+            origin->ran_at / SECONDS_PER_DAY, origin->platform, origin->report_id, first_id, last_id);
 }
 
 void results_store(struct db *db, const struct report *report, const struct results_origin *origin)
@@ -122,9 +123,10 @@ void results_store(struct db *db, const struct report *report, const struct resu
     GArray *counts = list_counts(db, report, origin->project_id);
     sum_counts(counts);
     const struct count *all = (const struct count *)counts->data;
-    for (guint i = 0; i < counts->len;)
-        i = store_block(db, origin->report_id, all + i, all + counts->len) - all;
-    for (guint i = 0; !origin->pull_request && i < counts->len; i++)
-        add_to_day(db, &all[i], origin);
+    for (guint first = 0, next; first < counts->len; first = next) {
+        next = store_block(db, origin->report_id, all + first, all + counts->len) - all;
+        if (!origin->pull_request)
+            add_to_day(db, all[first].test_id, all[next - 1].test_id, origin);
+    }
     g_array_unref(counts);
 }

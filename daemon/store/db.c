@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "daemon/store/functions.h"
 
@@ -43,6 +44,12 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+/* On long statements, g_str_hash() takes a tenth as long as running them. */
+static guint hash_sql(const void *sql)
+{
+    return (guint)XXH3_64bits(sql, strlen(sql));
+}
+
 /* In place of SQLite's own checkpoints. */
 static int note_log_size(void *db, sqlite3 *sqlite, const char *schema, int pages)
 {
@@ -63,7 +70,7 @@ struct db *db_open(const char *path)
     g_once(&configured, configure_sqlite, NULL);
     struct db *db = g_new0(struct db, 1);
     db->path = g_strdup(path);
-    db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
+    db->statements = g_hash_table_new_full(hash_sql, g_str_equal, g_free, finalize);
     if (sqlite3_open_v2(path, &db->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK ||
         functions_register(db->sqlite) != SQLITE_OK)

@@ -106,7 +106,7 @@ CREATE INDEX signatures_by_home ON signatures (home_id);
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
-    context TEXT NOT NULL, -- JSON: what the scanner was told beside the text
+    job TEXT, -- as the scanner was told
     excerpt BLOB NOT NULL -- zstd
 ) STRICT;
 

@@ -66,7 +66,7 @@ def add_failures(db, rng):
     db.execute("CREATE TEMP TABLE planned (signature, test, report, stress)")
     db.executemany("INSERT INTO planned VALUES (?, ?, ?, ?)", sorted(map(place, signatures), key=lambda row: row[2]))
     db.executescript(f"""
-        INSERT INTO evidence SELECT {CLUSTERS} + p.rowid, line, context, excerpt FROM planned p CROSS JOIN evidence e
+        INSERT INTO evidence SELECT {CLUSTERS} + p.rowid, line, job, excerpt FROM planned p CROSS JOIN evidence e
         ON e.id = signature;
         INSERT INTO failures (signature_id, evidence_id, report_id, test_id, platform, arch, stress, created_at)
         SELECT signature, {CLUSTERS} + p.rowid, report, test, platform, substr(platform, instr(platform, '-') + 1),
@@ -79,8 +79,8 @@ def add_results(db):
         CREATE TEMP TABLE suites AS SELECT suite, t.id / 64 AS block, sum(1 << t.id % 64) AS ran
         FROM (SELECT id - 1 AS suite FROM reports WHERE id <= {SUITES}) JOIN tests t
         ON t.id = 1 OR t.id BETWEEN suite * {TESTS_PER_REPORT} + 1 AND (suite + 1) * {TESTS_PER_REPORT} GROUP BY 1, 2;
-        INSERT INTO result_blocks SELECT block, r.id, ran, NULL FROM reports r JOIN suites ON suite = (r.id - 1) % {SUITES}
-        ORDER BY 1, 2;
+        INSERT INTO result_blocks SELECT block, r.id, ran, NULL
+        FROM reports r JOIN suites ON suite = (r.id - 1) % {SUITES} ORDER BY 1, 2;
         UPDATE result_blocks SET exceptions = failed FROM (
             SELECT test / 64 AS b, report, json_group_object(CAST(test % 64 AS TEXT), json('[0,1]')) AS failed
             FROM (SELECT DISTINCT test, report FROM planned) GROUP BY 1, 2) WHERE block = b AND report_id = report;""")
