@@ -118,6 +118,34 @@ static void delete_file(struct db *db, const struct retention_policy *policy)
     db_exec(db, "DELETE FROM run_files WHERE id = ?", next_old_file(db, policy));
 }
 
+static int64_t next_old_night(struct db *db, const struct retention_policy *policy)
+{
+    return db_int(db, "SELECT id FROM nights WHERE ended_at < ?", policy->cutoff);
+}
+
+static bool nights_are_due(struct db *db, const struct retention_policy *policy)
+{
+    return next_old_night(db, policy);
+}
+
+/* The hunt of a cell that met a failure stays, as any cluster's hunts do. */
+static void clear_night(struct db *db, const struct retention_policy *policy)
+{
+    enum { CELLS_PER_STEP = 200 };
+    int64_t night_id = next_old_night(db, policy);
+    json_t *hunts = db_column(
+        db,
+        "DELETE FROM night_cells WHERE id IN (SELECT id FROM night_cells WHERE night_id = ? LIMIT ?)"
+        " RETURNING (SELECT h.id FROM hunts h WHERE h.id = hunt_id AND h.cluster_id IS NULL"
+        "  AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.hunt_id = h.id))",
+        night_id, CELLS_PER_STEP);
+    db_exec(db, "DELETE FROM observations WHERE hunt_id IN (SELECT value FROM json_each(?))", hunts);
+    db_exec(db, "DELETE FROM hunts WHERE id IN (SELECT value FROM json_each(?))", hunts);
+    if (json_array_size(hunts) < CELLS_PER_STEP)
+        db_exec(db, "DELETE FROM nights WHERE id = ?", night_id);
+    json_decref(hunts);
+}
+
 /* A little free space is soon used again. */
 static bool space_is_due(struct db *db, const struct retention_policy *policy)
 {
@@ -131,6 +159,11 @@ static void give_space_back(struct db *db, const struct retention_policy *policy
 }
 
 const struct prune_stage prune_stages[] = {
-    {reports_are_due, expire_reports}, {failures_are_due, thin_failures}, {results_are_due, clear_results},
-    {files_are_due, delete_file},      {space_is_due, give_space_back},   {0},
+    {reports_are_due, expire_reports},
+    {failures_are_due, thin_failures},
+    {results_are_due, clear_results},
+    {files_are_due, delete_file},
+    {nights_are_due, clear_night},
+    {space_is_due, give_space_back},
+    {0},
 };

@@ -113,3 +113,15 @@ def test_a_hunt_keeps_its_answer_and_a_cluster_its_latest_dump(heisen, plant):
     wait_for(lambda: heisen.sql("SELECT observation_id FROM run_files") == latest, "old dumps to go")
     assert heisen.sql("SELECT id, hits FROM observation_hits") == hits
     assert [hunt["culprit"] for hunt in daemon.wait_for_hunts(cluster)["hunts"]] == [hunt["culprit"] for hunt in hunts]
+
+
+def test_an_old_night_leaves_only_its_failures(heisen, plant):
+    project = plant(condition='[ "$HEISEN_TEST" = queue ]').project
+    project |= {"nightly": {"tests": ["queue", "socket"], "runs": 2}, "hunts": {"automatic": False}}
+    daemon = heisen.serve({"projects": {"default": project}})
+    daemon.worker("one")
+    loud, _ = heisen.json("nightly", env=daemon.client_env)["cells"]
+    heisen.sql("UPDATE nights SET ended_at = ended_at - ?", 400 * DAY)
+    prune(heisen, daemon, 0)
+    wait_for(lambda: not heisen.sql("SELECT 1 FROM nights"), "the night to go")
+    assert heisen.sql("SELECT id FROM hunts") == heisen.sql("SELECT hunt_id FROM rerun_rates") == [(loud["hunt"],)]
