@@ -1,6 +1,7 @@
 #include "worker/environment.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 static const char *const OUR_SECRETS[] = {
     "HEISEN_*TOKEN*", "HEISEN_*SECRET*", "HEISEN_*PASSWORD*", "HEISEN_*KEY*",
@@ -50,9 +51,15 @@ static char **drop(char **env, const char *const *globs)
     return env;
 }
 
-char **environment_inherited(void)
+char **environment_inherited(const char *const *secrets)
 {
-    return drop(g_get_environ(), OUR_SECRETS);
+    char **env = drop(g_get_environ(), OUR_SECRETS);
+    return secrets ? drop(env, secrets) : env;
+}
+
+void environment_seal(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
 }
 
 char **environment_without_git(char **env)

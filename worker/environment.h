@@ -4,8 +4,11 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* Ours, less heisen's secrets and the way to its daemon. */
-char **environment_inherited(void);
+/* Ours, less heisen's own secrets, the way to its daemon, and the variables in secrets, which may be NULL. */
+char **environment_inherited(const char *const *secrets);
+/* Closes this process's environment, memory and descriptors to other processes of its user, which could
+ * otherwise read them in /proc. It holds in forked copies, and ends when they start a program. */
+void environment_seal(void);
 /* Takes env, and drops what would point git at the caller's repository, as in a hook. */
 char **environment_without_git(char **env);
 /* Takes env, and applies settings: null unsets, and {checkout} and {inherited} are replaced in values. */

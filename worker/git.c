@@ -20,7 +20,7 @@ static int run(struct runner *runner, const char *folder, const char *stdout_pat
     for (size_t i = 0; i < G_N_ELEMENTS(SETTINGS); i++)
         g_strv_builder_add_many(argv, "-c", SETTINGS[i], NULL);
     g_strv_builder_addv(argv, (const char **)args);
-    char **env = environment_without_git(environment_inherited());
+    char **env = environment_without_git(runner_environment(runner));
     env = g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
     env = g_environ_setenv(env, "GCM_INTERACTIVE", "never", TRUE);
     env = g_environ_setenv(env, "SSH_ASKPASS_REQUIRE", "never", TRUE);

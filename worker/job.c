@@ -35,7 +35,7 @@ bool job_collects(const struct job *job)
 
 char **job_environment(const struct job *job, const json_t *settings)
 {
-    char **env = environment_inherited();
+    char **env = runner_environment(job->slot->runner);
     if (!job->holds_place)
         env = environment_without_git(env);
     char number[16];

@@ -77,16 +77,3 @@ int mirror_fetch(struct runner *runner, const char *cache_dir, const char *repos
     g_free(path);
     return rc;
 }
-
-int mirror_update(char **path, const char *cache_dir, const char *repository, const atomic_bool *cancel,
-                  struct error *err)
-{
-    struct runner *runner;
-    if (runner_new(&runner, cancel, err) < 0)
-        return -1;
-    int rc = mirror_fetch(runner, cache_dir, repository, NULL, err);
-    runner_free(runner);
-    if (rc == 0)
-        *path = mirror_path(cache_dir, repository);
-    return rc;
-}

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/duration.h"
+#include "worker/environment.h"
 #include "worker/keeper.h"
 #include "worker/sweep.h"
 
@@ -17,6 +18,7 @@ enum { CANCEL_CHECK_MS = 100, EXPLANATION_BYTES = 700 };
 
 struct runner {
     const atomic_bool *cancel;
+    const char *const *secrets;
     struct keeper_page *page;
     size_t text_used;
     uint32_t mark;
@@ -57,14 +59,14 @@ static void stop_keeper(struct runner *runner)
     runner->keeper = 0;
 }
 
-int runner_new(struct runner **out, const atomic_bool *cancel, struct error *err)
+int runner_new(struct runner **out, const atomic_bool *cancel, const char *const *secrets, struct error *err)
 {
     void *page = mmap(NULL, sizeof(struct keeper_page), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (page == MAP_FAILED)
         return error_from_errno(err, "cannot map memory for a runner");
     struct runner *runner = g_new(struct runner, 1);
-    *runner = (struct runner){cancel, page, .mark = sweep_new_mark(),
+    *runner = (struct runner){cancel, secrets, page, .mark = sweep_new_mark(),
                               .wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if ((runner->wake < 0 ? error_from_errno(err, "cannot make an eventfd") : start_keeper(runner, err)) <
         0) {
@@ -84,6 +86,11 @@ void runner_free(struct runner *runner)
         close(runner->wake);
     munmap(runner->page, sizeof *runner->page);
     g_free(runner);
+}
+
+char **runner_environment(const struct runner *runner)
+{
+    return environment_inherited(runner->secrets);
 }
 
 /* Past the end, this copies nothing and text_used says so. */

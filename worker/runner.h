@@ -30,9 +30,12 @@ struct outcome {
 
 struct runner;
 
-/* While *cancel (may be NULL) is set, commands are killed and waits end. */
-int runner_new(struct runner **out, const atomic_bool *cancel, struct error *err);
+/* While *cancel (may be NULL) is set, commands are killed and waits end. secrets is borrowed, and is for
+ * runner_environment(). */
+int runner_new(struct runner **out, const atomic_bool *cancel, const char *const *secrets, struct error *err);
 void runner_free(struct runner *runner);
+/* What its commands may inherit: see environment_inherited(). Free with g_strfreev(). */
+char **runner_environment(const struct runner *runner);
 /* Fails if the command was cancelled or never started; only then is out->start_errno set. */
 int runner_run(struct outcome *out, struct runner *runner, const struct command *command, struct error *err);
 /* For commands that must work: fails unless it exits 0, with the end of its output as the message. */

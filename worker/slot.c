@@ -54,8 +54,8 @@ static int claim_scratch(struct slot *slot, struct error *err)
 int slot_open(struct slot *slot, struct workshop *workshop, struct error *err)
 {
     *slot = (struct slot){workshop, .number_claim = -1, .scratch_lock = -1};
-    if (runner_new(&slot->runner, &slot->stop, err) < 0 || claim_number(slot, err) < 0 ||
-        claim_scratch(slot, err) < 0)
+    if (runner_new(&slot->runner, &slot->stop, workshop->options.secrets, err) < 0 ||
+        claim_number(slot, err) < 0 || claim_scratch(slot, err) < 0)
         return -1;
     slot->origin =
         (struct origin){slot->runner, workshop->cache.dir, slot->scratch, workshop->options.embedded};

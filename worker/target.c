@@ -129,7 +129,7 @@ static int kill_run(const struct job *job, const char *run_name, struct error *e
     if (!line && !target_is_remote(job))
         return 0;
     struct runner *runner;
-    if (runner_new(&runner, NULL, err) < 0)
+    if (runner_new(&runner, NULL, NULL, err) < 0)
         return -1;
     struct command command = {line ? on_host(line) : on_target(job, script_kill(job)),
                               .timeout_s = KILL_TIMEOUT_S};

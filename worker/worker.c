@@ -10,6 +10,7 @@
 #include "worker/cache_dir.h"
 #include "worker/call.h"
 #include "worker/crew.h"
+#include "worker/environment.h"
 #include "worker/job.h"
 #include "worker/tree.h"
 
@@ -183,6 +184,8 @@ static void worker_free(struct worker *worker)
 int worker_start(struct worker **out, struct api_client *client, const struct worker_options *options,
                  struct error *err)
 {
+    if (!options->embedded)
+        environment_seal();
     struct worker *worker = g_new0(struct worker, 1);
     struct crew *crew = &worker->crew;
     worker->workshop.options = *options;

@@ -18,6 +18,7 @@ struct worker_options {
     bool emulated;                /* this program is itself under emulation */
     const struct launcher *launchers;
     const char *const *labels;
+    const char *const *secrets; /* variables that no command may inherit */
     bool no_build;
     double idle_exit_s; /* drains after this long with no job */
 };

@@ -6,5 +6,7 @@ local:
   settings:
     worker_options: ""
   start: |
-    exec "$HEISEN_PROGRAM" "$@" --token-file "$HEISEN_TOKEN_FILE" --cache "$HEISEN_CACHE" \
+    # Tests could read the file. The worker wipes the variable.
+    export HEISEN_TOKEN="$(cat "$HEISEN_TOKEN_FILE" && rm "$HEISEN_TOKEN_FILE")"
+    exec "$HEISEN_PROGRAM" "$@" --cache "$HEISEN_CACHE" \
       ${HEISEN_CA_FILE:+--ca-file "$HEISEN_CA_FILE"} $POOL_WORKER_OPTIONS

@@ -85,6 +85,10 @@ static int complete_project(struct config *config, json_t *project, struct error
     const char *repository = json_get_text(project, "repository", NULL);
     if (repository && repository[strcspn(repository, ":/")] != ':')
         make_absolute(project, "repository", config->folder);
+    /* The URL is stored with each hunt, sent to workers and written into every checkout. */
+    if (repository && g_regex_match_simple("^\\w+://[^/@]*:[^/]*@", repository, 0, 0))
+        return error_set(err, ERR_INPUT,
+                         "repository: the URL holds a password; give it to git through a credential helper");
     if (!repository && json_object_get(project, "test"))
         return error_set(err, ERR_INPUT, "expected the key 'repository', since there is a test to run");
     if (!json_object_get(project, "platforms")) {
@@ -113,6 +117,20 @@ static int load_own_rules(struct config *config, struct error *err)
     return 0;
 }
 
+/* A key that ends in _env names a secret's variable, unless the operator chose the key. */
+static void find_secrets(GPtrArray *secrets, json_t *settings)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (settings, key, value)
+        if (g_str_has_suffix(key, "_env") && json_is_string(value))
+            g_ptr_array_add(secrets, (char *)json_string_value(value));
+        else if (strcmp(key, "env") != 0)
+            find_secrets(secrets, value);
+    JSON_EACH (item, settings)
+        find_secrets(secrets, item);
+}
+
 static int fill_config(struct config *config, const char *path, struct error *err)
 {
     if (load_document(&config->root, path, "config.schema.json", err) < 0)
@@ -131,9 +149,11 @@ static int fill_config(struct config *config, const char *path, struct error *er
 
     const char *name;
     json_t *project;
-    json_object_foreach (json_object_get(root, "projects"), name, project)
+    json_object_foreach (json_object_get(root, "projects"), name, project) {
         if (complete_project(config, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
+        find_secrets(config->secrets, project);
+    }
     return load_own_rules(config, err);
 }
 
@@ -144,6 +164,7 @@ int config_load(struct config **out, const char *path, struct error *err)
     config->folder = g_canonicalize_filename(folder, NULL);
     config->profiles = json_object();
     config->own_rules = json_array();
+    config->secrets = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     g_mutex_init(&config->rules_lock);
     g_free(folder);
     if (fill_config(config, path, err) < 0) {
@@ -165,6 +186,7 @@ static void config_clear(void *data)
     json_decref(config->root);
     json_decref(config->profiles);
     json_decref(config->own_rules);
+    g_ptr_array_unref(config->secrets);
     g_mutex_clear(&config->rules_lock);
     g_free(config->folder);
     if (config->rules)
@@ -191,6 +213,11 @@ int config_check_rules(const struct config *config, struct error *err)
 {
     const struct rules *rules;
     return config_rules(&rules, config, err);
+}
+
+const char *const *config_secrets(const struct config *config)
+{
+    return (const char *const *)config->secrets->pdata;
 }
 
 const json_t *config_project(const struct config *config, const char *name)

@@ -7,10 +7,11 @@
 
 /* Immutable and counted, so threads share it. */
 struct config {
-    json_t *root;      /* defaults filled in, paths made absolute, durations in seconds */
-    json_t *profiles;  /* by the value of each `stress` key */
-    char *folder;      /* that relative paths start from */
-    json_t *own_rules; /* the documents that `signature_rules` names */
+    json_t *root;       /* defaults filled in, paths made absolute, durations in seconds */
+    json_t *profiles;   /* by the value of each `stress` key */
+    char *folder;       /* that relative paths start from */
+    json_t *own_rules;  /* the documents that `signature_rules` names */
+    GPtrArray *secrets; /* read through config_secrets() */
     GMutex rules_lock;
     struct rules *rules; /* read through config_rules() */
 };
@@ -24,6 +25,8 @@ void config_unref(struct config *config);
 int config_rules(const struct rules **out, const struct config *config, struct error *err);
 /* Compiles them now, for a caller that must not start its work with a bad rule. */
 int config_check_rules(const struct config *config, struct error *err);
+/* The variables that it names as holding secrets, such as a tracker's token. The list ends with NULL. */
+const char *const *config_secrets(const struct config *config);
 /* NULL if the project is not configured. */
 const json_t *config_project(const struct config *config, const char *name);
 /* name is a built-in profile, or a file as seen from folder. */

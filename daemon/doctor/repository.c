@@ -57,7 +57,7 @@ int doctor_check_repository(struct examination *exam, struct error *err)
     if (!repository)
         examination_add(exam, FINDING_NOTE, "To hunt them, set 'repository' and 'test'.",
                         "there is none, so failures are only clustered");
-    else if (repo_fetch(&repo, json_get_text(exam->config->root, "cache", NULL), repository, NULL, &why) < 0)
+    else if (repo_fetch(&repo, exam->config, repository, NULL, &why) < 0)
         examination_add(exam, FINDING_PROBLEM,
                         "Check 'repository', and that `git ls-remote` reads it without a prompt, as the "
                         "user that heisen runs as.",

@@ -36,15 +36,18 @@ int repo_open(git_repository **out, const char *path, struct error *err)
     return rc < 0 ? repo_error(err, "cannot open the repository at %s", path) : 0;
 }
 
-int repo_fetch(git_repository **out, const char *cache_dir, const char *repository, const atomic_bool *cancel,
-               struct error *err)
+int repo_fetch(git_repository **out, const struct config *config, const char *repository,
+               const atomic_bool *cancel, struct error *err)
 {
-    char *mirror;
-    if (mirror_update(&mirror, cache_dir, repository, cancel, err) < 0) {
+    const char *cache_dir = json_get_text(config->root, "cache", "");
+    char *mirror = mirror_path(cache_dir, repository);
+    struct runner *runner = NULL;
+    int rc = -1;
+    if (runner_new(&runner, cancel, config_secrets(config), err) < 0)
         err->code = ERR_TRANSIENT;
-        return -1;
-    }
-    int rc = repo_open(out, mirror, err);
+    else if (mirror_fetch(runner, cache_dir, repository, NULL, err) == 0)
+        rc = repo_open(out, mirror, err);
+    runner_free(runner);
     g_free(mirror);
     return rc;
 }

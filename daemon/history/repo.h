@@ -4,14 +4,13 @@
 #include <git2.h>
 #include <stdatomic.h>
 
-#include "base/error.h"
-#include "base/json.h"
+#include "daemon/config/config.h"
 
 /* Looks for the repository that holds path. */
 int repo_open(git_repository **out, const char *path, struct error *err);
 /* Fetches heisen's own clone of repository, and opens it. ERR_TRANSIENT if the fetch fails. */
-int repo_fetch(git_repository **out, const char *cache_dir, const char *repository, const atomic_bool *cancel,
-               struct error *err);
+int repo_fetch(git_repository **out, const struct config *config, const char *repository,
+               const atomic_bool *cancel, struct error *err);
 /* Accepts NULL. */
 void repo_close(git_repository *repo);
 /* The full id of the commit that rev names. Free with g_free(). */

@@ -80,6 +80,7 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
         .slots = slots,
         .cache_dir = json_get_text(engine->config->root, "cache", NULL),
         .embedded = engine->local_hunt != SCHEDULER_FLEET,
+        .secrets = engine->local_hunt == SCHEDULER_FLEET ? config_secrets(engine->config) : NULL,
     };
     engine->client = embedded_client_new(engine->app, engine->local_hunt);
     if (app_check_rules(engine->app, err) < 0 ||

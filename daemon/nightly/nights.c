@@ -52,8 +52,7 @@ static int pin_commit(json_t *night, const struct config *config, const json_t *
         return error_set(err, ERR_INPUT, "the project's 'nightly' has gone from the configuration");
     if (json_get_text(night, "commit_id", NULL))
         return 0;
-    if (repo_fetch(&repo, json_get_text(config->root, "cache", ""), json_get_text(project, "repository", ""),
-                   stopping, err) < 0)
+    if (repo_fetch(&repo, config, json_get_text(project, "repository", ""), stopping, err) < 0)
         return -1;
     int rc = repo_resolve_on(&id, repo, json_get_text(night, "revision", NULL),
                              json_object_get(project, "branches"), err);

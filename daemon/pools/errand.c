@@ -1,7 +1,5 @@
 #include "daemon/pools/errand.h"
 
-#include <string.h>
-
 #include "worker/environment.h"
 #include "worker/runner.h"
 
@@ -14,23 +12,9 @@ struct errand {
     struct error error;
 };
 
-/* A key that ends in _env names the variable that holds a secret, such as a tracker's token. */
-static char **without_secrets(char **env, json_t *settings)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach (settings, key, value)
-        env = g_str_has_suffix(key, "_env") && json_is_string(value) && !strchr(json_string_value(value), '=')
-                  ? g_environ_unsetenv(env, json_string_value(value))
-                  : without_secrets(env, value);
-    JSON_EACH (item, settings)
-        env = without_secrets(env, item);
-    return env;
-}
-
 static char **make_environment(const json_t *variables, const struct config *config)
 {
-    char **env = without_secrets(environment_inherited(), config->root);
+    char **env = environment_inherited(config_secrets(config));
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)variables, name, value)
@@ -42,7 +26,7 @@ static void *run(void *data)
 {
     struct errand *errand = data;
     struct runner *runner = NULL;
-    errand->failed = runner_new(&runner, &errand->cancelled, &errand->error) < 0 ||
+    errand->failed = runner_new(&runner, &errand->cancelled, NULL, &errand->error) < 0 ||
                      runner_check(runner, &errand->command, &errand->error) < 0;
     runner_free(runner);
     errand->ended = true;

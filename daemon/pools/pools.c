@@ -10,6 +10,7 @@
 #include "daemon/pools/errand.h"
 #include "daemon/pools/roster.h"
 #include "daemon/ticker.h"
+#include "worker/environment.h"
 
 /* The limit on commands at a time spares a cluster's controller, and this machine. */
 enum { INTERVAL_MS = 200, MAX_COMMANDS = 8, COMMAND_TIMEOUT_S = 120, NAME_RANDOM_BYTES = 5 };
@@ -163,6 +164,9 @@ static int publish(struct pools *pools, struct error *err)
     struct config *config = app_config(pools->app);
     int rc = 0;
     if (config != pools->config) {
+        /* Tests may be about to run as this user. Only then is it worth giving up core dumps. */
+        if (*config_secrets(config) || json_object_size(json_object_get(config->root, "pools")))
+            environment_seal();
         struct db *db = store_write(pools->app->store);
         roster_publish(db, json_object_get(config->root, "pools"));
         rc = store_end(pools->app->store, db, 0, err);

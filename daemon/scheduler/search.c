@@ -34,7 +34,7 @@ static int open_repository(struct search *search, const struct config *config, b
         return repository ? repo_open(&search->repo, repository, err) : 0;
     if (open_without_fetching(search, cache_dir, repository))
         return 0;
-    return repo_fetch(&search->repo, cache_dir, repository, cancel, err);
+    return repo_fetch(&search->repo, config, repository, cancel, err);
 }
 
 static json_t *resolve_end(const struct search *search, const char *rev, struct error *err)

@@ -9,7 +9,6 @@
 #include "daemon/history/repo.h"
 #include "daemon/projects.h"
 #include "daemon/store/owner.h"
-#include "worker/mirror.h"
 
 enum { CLAIM_PAUSE_US = 50000, CLAIM_TRIES_BY_HAND = 2400 };
 /* Plus a project's id: a claim that no hunt's id will reach. */
@@ -115,14 +114,8 @@ void round_close(struct round *round)
 
 int round_repo(git_repository **out, struct round *round, struct error *err)
 {
-    char *mirror = NULL;
-    int rc = 0;
-    if (!round->repo &&
-        (mirror_update(&mirror, json_get_text(round->config->root, "cache", ""),
-                       json_get_text(round->project, "repository", ""), round->cancel, err) < 0 ||
-         repo_open(&round->repo, mirror, err) < 0))
-        rc = -1;
-    g_free(mirror);
+    const char *repository = json_get_text(round->project, "repository", "");
+    int rc = round->repo ? 0 : repo_fetch(&round->repo, round->config, repository, round->cancel, err);
     *out = round->repo;
     return rc;
 }

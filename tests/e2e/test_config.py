@@ -14,6 +14,7 @@ JUNIT = '<testsuite><testcase name="{name}"><failure><![CDATA[{failure}]]></fail
     ("projects:\n  a:\n    rules:\n      - test: x\n", "heisen.yaml:4: rules: expected the key 'match'"),
     ("projects:\n  a:\n    hunts: {jobs: 0}\n", "heisen.yaml:3: jobs: expected at least 1, found 0"),
     ("projects:\n  a:\n    test: x\n", "project a: expected the key 'repository'"),
+    ("projects: {a: {repository: 'https://ci:hush@git.invalid/a'}}", "project a: repository: the URL holds a password"),
     ("projects: [a]\n", "heisen.yaml:1: projects: expected keys and values, found a list"),
     ("listen: a\nlisten: b\n", "heisen.yaml:2: 'listen' is given twice"),
     ("listen: a\n\tcache: b\n", "heisen.yaml:2: "),

@@ -1,5 +1,6 @@
 """Pools start workers when jobs wait, and leave nothing behind."""
 
+import json
 import os
 import re
 import shutil
@@ -64,6 +65,31 @@ def test_serve_alone_finds_the_culprit_and_keeps_its_secrets_from_the_test(heise
     assert (processes_naming(worker["name"]), live_tokens(heisen)) == ([], [])
 
 
+@pytest.mark.parametrize("command", ["serve", "hunt"])
+def test_no_process_above_a_test_shows_it_a_secret(heisen, plant, unanswered_url, command):
+    """Each ancestor that is heisen's tells whether /proc opens it. git, which the daemon also runs, notes its own."""
+    seen = heisen.home / "seen"
+    test = f"""env > {seen}.new; pid=$PPID
+        while grep -q ^heisen /proc/$pid/comm; do
+            if cat /proc/$pid/environ || readlink /proc/$pid/fd/0; then echo open; else echo sealed; fi
+            pid=$(sed -n 's/^PPid:.//p' /proc/$pid/status)
+        done >> {seen}.new; mv {seen}.new {seen}; sleep 1000"""
+    git = heisen.home / "git"
+    git.write_text(f'#!/bin/sh\nenv >> {git}.seen\nexec {shutil.which("git")} "$@"\n')
+    git.chmod(0o755)
+    source = {"repository": "ours/project", "url": unanswered_url, "token_env": "CI_TOKEN"}
+    project = plant().project | {"test": test, "sources": {"github": [source]}, "hunts": {"jobs": 1}}
+    (heisen.home / "heisen.yaml").write_text(json.dumps({"projects": {"default": project}}))
+    cluster = heisen.ingest(FAILURE)
+    unprivileged = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    heisen.start(*unprivileged, BUILD / "heisen", command, "--config", "heisen.yaml",
+                 cluster if command == "hunt" else "--listen=127.0.0.1:0",
+                 env={"CI_TOKEN": "hush-1", "PATH": f"{heisen.home}:{os.environ['PATH']}"})
+    wait_for(seen.exists)
+    assert "hush-" not in seen.read_text() + Path(f"{git}.seen").read_text()
+    assert "open" not in lines(seen) and lines(seen).count("sealed") == (4 if command == "serve" else 2)
+
+
 def test_an_idle_worker_exits_and_its_token_goes_with_it(heisen, plant):
     planted = plant()
     daemon = heisen.serve({"pools": {"local": {"use": "local", "idle": "1s", "slots": 1, "labels": "gpu"}},
@@ -80,8 +106,8 @@ def test_a_local_worker_dies_with_a_killed_daemon_and_the_next_starts_another(he
     cluster = daemon.report(FAILURE)
     wait_for((heisen.home / "waiting").exists)
     ((name,),) = heisen.sql("SELECT name FROM pool_workers")
-    token = (heisen.home / f"heisen.db-files/pools/{name}.token").read_text()
-    assert processes_naming(name) and not processes_naming(token)
+    (line,) = set(processes_naming(name))
+    assert b"hsn_" not in line and not list(heisen.home.glob("heisen.db-files/pools/*"))
 
     daemon.process.kill()
     wait_for(lambda: not processes_naming(name))

@@ -28,7 +28,7 @@ def start_worker(daemon, arch, *arguments):
 
 def test_a_bug_that_only_arm64_has_gets_a_rate_on_each_arch_and_a_culprit(heisen, plant):
     # The test's parent is a process of the worker, so only the worker that really is arm64 can see the bug.
-    planted = plant(condition="readlink /proc/$PPID/exe | grep -q aarch64")
+    planted = plant(condition="grep -q aarch64 /proc/$PPID/cmdline")
     platforms = ["linux-x86-64", "linux-arm", "linux-arm64"]
     project = {"platforms": platforms, "test": ["sh", "test.sh"]}
     daemon = heisen.serve({"projects": {"default": planted.project | project}})
