@@ -276,7 +276,8 @@ int rules_compile(struct rules **out, const json_t *own, struct error *err)
     struct compiler compiler = {.rules = rules, .check = json_array_size(own) > 0, .err = err};
     compile_sections(&compiler);
     compile_rules(&compiler);
-    if (compiler.failed || triggers_compile(rules->triggers, err) < 0) {
+    triggers_finish(rules->triggers);
+    if (compiler.failed) {
         rules_free(rules);
         return -1;
     }

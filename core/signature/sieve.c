@@ -8,7 +8,6 @@ enum { BUFFER_BYTES = 1 << 20 };
 struct sieve {
     const struct rules *rules;
     struct sieve_reader reader;
-    struct trigger_scratch *scratch;
     GString *buffer;
     int64_t offset; /* of the buffer in the stream */
     size_t sifted;  /* triggers that end before this have been seen */
@@ -25,7 +24,6 @@ struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, b
     struct sieve *sieve = g_new(struct sieve, 1);
     *sieve = (struct sieve){.rules = rules,
                             .reader = reader,
-                            .scratch = triggers_scratch(rules->triggers),
                             .buffer = g_string_new(NULL),
                             .line_rules = g_array_new(FALSE, FALSE, sizeof(unsigned)),
                             .count_lines = count_lines};
@@ -34,7 +32,6 @@ struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, b
 
 void sieve_free(struct sieve *sieve)
 {
-    triggers_release_scratch(sieve->scratch);
     g_string_free(sieve->buffer, TRUE);
     g_array_unref(sieve->line_rules);
     g_free(sieve);
@@ -112,8 +109,8 @@ static void sift(struct sieve *sieve, size_t end)
             sieve->reader.data,
             &(struct stretch){sieve->buffer->str, MIN(sieve->buffer->len, SIEVE_BEHIND_BYTES)});
     sieve->origin = sieve->sifted - MIN(sieve->sifted, TRIGGER_MAX_BYTES);
-    triggers_search(sieve->rules->triggers, sieve->scratch, sieve->buffer->str + sieve->origin,
-                    end - sieve->origin, on_trigger, sieve);
+    triggers_search(sieve->rules->triggers, sieve->buffer->str + sieve->origin, end - sieve->origin,
+                    on_trigger, sieve);
     report_line(sieve);
     sieve->sifted = end;
 }

@@ -5,8 +5,10 @@
 #include <string.h>
 
 /* Vectorscan's fast matcher takes literals of up to 8 bytes. Giving it only the distinct endings, and
- * checking the rest here, nearly halves the time to compile, which every command pays. */
+ * checking the rest here, nearly halves the time to compile. */
 enum { ENDING_BYTES = 8 };
+/* Compiling is half of what a command with a short log would do. So this much text is searched without it. */
+enum { PLAIN_SEARCH_BYTES = 64 << 10 };
 
 struct trigger {
     const char *text, *ending;
@@ -16,11 +18,12 @@ struct trigger {
 
 struct triggers {
     GArray *list; /* struct trigger, by ending. A match's id is the index of the first with that ending */
-    hs_database_t *database;
+    hs_database_t *database; /* compiled on first use */
+    atomic_size_t searched_bytes;
     unsigned serial; /* unlike an address, never used again */
 };
 
-struct trigger_scratch {
+struct scratch {
     hs_scratch_t *space;
     unsigned serial; /* of the triggers that it suits */
 };
@@ -28,6 +31,7 @@ struct trigger_scratch {
 struct search {
     const GArray *list;
     const char *text;
+    size_t size;
     void (*found)(void *data, unsigned rule, size_t end);
     void *data;
 };
@@ -60,9 +64,13 @@ static int compare_endings(const void *a, const void *b)
     return strcmp(((const struct trigger *)a)->ending, ((const struct trigger *)b)->ending);
 }
 
-int triggers_compile(struct triggers *triggers, struct error *err)
+void triggers_finish(struct triggers *triggers)
 {
     g_array_sort(triggers->list, compare_endings);
+}
+
+static hs_database_t *compile(const struct triggers *triggers)
+{
     const struct trigger *all = (const struct trigger *)triggers->list->data;
     const char **endings = g_new(const char *, triggers->list->len);
     size_t *sizes = g_new(size_t, triggers->list->len);
@@ -74,43 +82,14 @@ int triggers_compile(struct triggers *triggers, struct error *err)
             ids[count++] = i;
         }
     hs_compile_error_t *cause = NULL;
-    int rc = 0;
-    if (hs_compile_lit_multi(endings, NULL, ids, sizes, count, HS_MODE_BLOCK, NULL, &triggers->database,
-                             &cause) != HS_SUCCESS)
-        rc = error_set(err, ERR_INPUT, "%s", cause->message);
-    hs_free_compile_error(cause);
+    hs_database_t *database;
+    if (hs_compile_lit_multi(endings, NULL, ids, sizes, count, HS_MODE_BLOCK, NULL, &database, &cause) !=
+        HS_SUCCESS)
+        g_error("Vectorscan: %s", cause->message);
     g_free(endings);
     g_free(sizes);
     g_free(ids);
-    return rc;
-}
-
-static void free_scratch(void *data)
-{
-    struct trigger_scratch *scratch = data;
-    hs_free_scratch(scratch->space);
-    g_free(scratch);
-}
-
-/* Making one, or even asking Vectorscan whether it suits, takes longer than searching a short log. */
-static GPrivate spare_scratch = G_PRIVATE_INIT(free_scratch);
-
-void triggers_release_scratch(struct trigger_scratch *scratch)
-{
-    g_private_replace(&spare_scratch, scratch);
-}
-
-struct trigger_scratch *triggers_scratch(const struct triggers *triggers)
-{
-    struct trigger_scratch *scratch = g_private_get(&spare_scratch);
-    g_private_set(&spare_scratch, NULL);
-    if (!scratch)
-        scratch = g_new0(struct trigger_scratch, 1);
-    if (scratch->serial != triggers->serial &&
-        hs_alloc_scratch(triggers->database, &scratch->space) != HS_SUCCESS)
-        g_error("no memory for Vectorscan");
-    scratch->serial = triggers->serial;
-    return scratch;
+    return database;
 }
 
 static int on_ending(unsigned id, unsigned long long start, unsigned long long end, unsigned flags,
@@ -124,10 +103,71 @@ static int on_ending(unsigned id, unsigned long long start, unsigned long long e
     return 0;
 }
 
-void triggers_search(const struct triggers *triggers, struct trigger_scratch *scratch, const char *text,
-                     size_t size, void (*found)(void *data, unsigned rule, size_t end), void *data)
+static void free_scratch(void *data)
 {
-    struct search search = {triggers->list, text, found, data};
-    hs_error_t rc = hs_scan(triggers->database, text, size, 0, scratch->space, on_ending, &search);
+    struct scratch *scratch = data;
+    hs_free_scratch(scratch->space);
+    g_free(scratch);
+}
+
+/* Making one, or even asking Vectorscan whether it suits, takes longer than searching a short log. */
+static hs_scratch_t *thread_scratch(const struct triggers *triggers)
+{
+    static GPrivate own = G_PRIVATE_INIT(free_scratch);
+    if (!g_private_get(&own))
+        g_private_set(&own, g_new0(struct scratch, 1));
+    struct scratch *scratch = g_private_get(&own);
+    if (scratch->serial != triggers->serial &&
+        hs_alloc_scratch(triggers->database, &scratch->space) != HS_SUCCESS)
+        g_error("no memory for Vectorscan");
+    scratch->serial = triggers->serial;
+    return scratch->space;
+}
+
+static void search_compiled(struct triggers *triggers, struct search *search)
+{
+    if (g_once_init_enter(&triggers->database))
+        g_once_init_leave(&triggers->database, compile(triggers));
+    hs_error_t rc = hs_scan(triggers->database, search->text, search->size, 0, thread_scratch(triggers),
+                            on_ending, search);
     g_assert(rc == HS_SUCCESS);
+}
+
+struct occurrence {
+    size_t end;
+    unsigned rule;
+};
+
+static int compare_occurrences(const void *a, const void *b)
+{
+    size_t first = ((const struct occurrence *)a)->end, second = ((const struct occurrence *)b)->end;
+    return (first > second) - (first < second);
+}
+
+static void search_plainly(const struct search *search)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct occurrence));
+    const char *end = search->text + search->size;
+    for (unsigned i = 0; i < search->list->len; i++) {
+        const struct trigger *trigger = &g_array_index(search->list, struct trigger, i);
+        for (const char *at = search->text; (at = memmem(at, end - at, trigger->text, trigger->size)); at++)
+            g_array_append_vals(all, &(struct occurrence){at - search->text + trigger->size, trigger->rule},
+                                1);
+    }
+    g_array_sort(all, compare_occurrences);
+    for (unsigned i = 0; i < all->len; i++) {
+        const struct occurrence *next = &g_array_index(all, struct occurrence, i);
+        search->found(search->data, next->rule, next->end);
+    }
+    g_array_unref(all);
+}
+
+void triggers_search(struct triggers *triggers, const char *text, size_t size,
+                     void (*found)(void *data, unsigned rule, size_t end), void *data)
+{
+    struct search search = {triggers->list, text, size, found, data};
+    if (atomic_fetch_add(&triggers->searched_bytes, size) + size <= PLAIN_SEARCH_BYTES)
+        search_plainly(&search);
+    else
+        search_compiled(triggers, &search);
 }

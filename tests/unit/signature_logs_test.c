@@ -161,6 +161,23 @@ static void dress_and_piece_sizes_change_no_key(void **state)
     for_each_log(*state, check_dressings);
 }
 
+/* Rules that have read little search for their triggers in another way. */
+static void check_with_fresh_rules(const struct rules *used, const char *text)
+{
+    void *fresh;
+    signature_setup(&fresh);
+    char *wanted = keys_of(used, text, NULL), *found = keys_of(fresh, text, NULL);
+    assert_string_equal(found, wanted);
+    g_free(found);
+    g_free(wanted);
+    signature_teardown(&fresh);
+}
+
+static void a_first_scan_gives_the_same_keys(void **state)
+{
+    for_each_log(*state, check_with_fresh_rules);
+}
+
 static void check_truncations(const struct rules *rules, const char *text)
 {
     GRand *rng = g_rand_new_with_seed(g_str_hash(text));
@@ -192,6 +209,7 @@ int main(void)
         cmocka_unit_test(logs_give_the_expected_failures),
         cmocka_unit_test(an_excerpt_gives_its_key),
         cmocka_unit_test(dress_and_piece_sizes_change_no_key),
+        cmocka_unit_test(a_first_scan_gives_the_same_keys),
         cmocka_unit_test(a_damaged_log_of_a_failed_run_still_gives_a_failure),
     };
     return cmocka_run_group_tests(tests, signature_setup, signature_teardown);
