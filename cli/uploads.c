@@ -76,6 +76,8 @@ static int send_stream(struct sender *sender, const char *name, FILE *file, stru
     if (cli_send(&reply, sender->cli, &(struct api_call){"POST", sender->path, sender->query, .file = file},
                  err) == 0) {
         sender->handler(sender->context, sender->cli, reply);
+        if (json_get_text(reply, "warning", NULL))
+            print_to(stderr, INK_PLAIN, "heisen: %s: %s\n", name, json_get_text(reply, "warning", ""));
         json_decref(reply);
         return 0;
     }

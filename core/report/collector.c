@@ -92,6 +92,9 @@ bool collector_take(struct collector *collector, struct scanner *scanner, const 
     }
     if (!collector->report.no_test_ran)
         collector->report.no_test_ran = g_steal_pointer(&result.no_test_ran);
+    if (result.flooded && !collector->report.warning)
+        collector->report.warning = g_strdup_printf(
+            "the rule '%s' matches too often in one log, so some failures may be missing", result.flooded);
     g_free(result.no_test_ran);
     g_ptr_array_unref(result.failures);
     g_free(failures);

@@ -105,4 +105,5 @@ void report_clear(struct report *report)
     g_clear_pointer(&report->results, g_array_unref);
     g_clear_pointer(&report->failures, g_ptr_array_unref);
     g_clear_pointer(&report->no_test_ran, g_free);
+    g_clear_pointer(&report->warning, g_free);
 }

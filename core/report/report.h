@@ -23,6 +23,7 @@ struct report {
     int64_t tests, failed, skipped;
     GPtrArray *failures; /* struct failure */
     char *no_test_ran;   /* as in struct scan_result */
+    char *warning;       /* why failures may be missing, or NULL */
 };
 
 /* Reads input, which need not be seekable, to its end. Errors name the cause but not the file. */

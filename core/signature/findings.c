@@ -82,6 +82,11 @@ static bool same_test(const struct finding *a, const struct finding *b)
     return test_name_same(&a->test, &b->test);
 }
 
+bool verdict_concerns(const struct finding *verdict, const struct finding *finding)
+{
+    return same_test(verdict, finding) || overlap(verdict, finding);
+}
+
 static bool could_be_same_test(const struct finding *a, const struct finding *b)
 {
     return !a->test.leaf || !b->test.leaf || same_test(a, b);
@@ -122,8 +127,7 @@ static void confirm_findings(struct findings *findings, const struct scan_contex
     {
         finding->confirmed = context->known_failed && context->test && !finding->failure->test;
         EACH_KEPT(other, findings)
-        if (other->role == ROLE_VERDICT && other->failure->test &&
-            (same_test(finding, other) || overlap(finding, other))) {
+        if (other->role == ROLE_VERDICT && other->failure->test && verdict_concerns(other, finding)) {
             finding->claimed = finding->confirmed = true;
             take_fuller_name(finding, other);
         } else if (ends_in_abort(finding, other)) {
@@ -227,7 +231,7 @@ static void drop_explained_verdicts(struct findings *findings)
             if (!finding->claimed && near(verdict, finding) &&
                 (!nearest || ABS(verdict->start - finding->start) < ABS(nearest->start - finding->start)))
                 nearest = verdict;
-            verdict->dropped = same_test(verdict, finding) || overlap(verdict, finding);
+            verdict->dropped = verdict_concerns(verdict, finding);
         }
         if (nearest && !finding->failure->test)
             finding->failure->test = g_strdup(nearest->failure->test);

@@ -28,6 +28,8 @@ struct findings {
 
 /* element is a struct finding. */
 void finding_clear(void *element);
+/* Whether the verdict names the finding's test, or holds the finding. */
+bool verdict_concerns(const struct finding *verdict, const struct finding *finding);
 void findings_init(struct findings *findings);
 void findings_clear(struct findings *findings);
 /* Takes over what finding owns. */

@@ -4,26 +4,13 @@
 
 #include <string.h>
 
-#include "base/log.h"
 #include "core/signature/circumstances.h"
 #include "core/signature/excerpt.h"
-#include "core/signature/findings.h"
+#include "core/signature/quota.h"
 #include "core/signature/redact.h"
 #include "core/signature/reduce.h"
 
-enum {
-    MAX_BLOCKS_PER_RULE = 50000,
-    MAX_FINDINGS_PER_RULE = 1000,
-    MAX_FINDINGS = 4000,
-    MAX_LATE_FINDINGS_PER_RULE = 100,
-    MAX_FINDINGS_BYTES = 24 << 20,
-    CLUES_AHEAD_BYTES = 4 << 10,
-    CLUES_HEAD_BYTES = 16 << 10,
-};
-
-struct tally {
-    unsigned blocks, findings, late_findings;
-};
+enum { CLUES_AHEAD_BYTES = 4 << 10, CLUES_HEAD_BYTES = 16 << 10 };
 
 /* The latest verdict whose block holds its test's output. */
 struct heading {
@@ -37,10 +24,9 @@ struct scanner {
     struct match match;
     struct sieve *sieve;
     struct findings findings;
+    struct quota quota;
     struct circumstances circumstances;
     struct heading heading;
-    GHashTable *keys;              /* of the findings, which lend them */
-    struct tally *tallies;         /* by rule */
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_COUNT];  /* lines up to here belong to the role's latest finding */
     const char *shown[ROLE_COUNT]; /* the title or name of the role's first rule to match */
@@ -143,38 +129,9 @@ static struct finding make_finding(struct scanner *scanner, struct passage *pass
     return finding;
 }
 
-static bool is_full(const struct scanner *scanner, const struct tally *tally)
-{
-    return tally->findings >= MAX_FINDINGS_PER_RULE ||
-           (tally->findings &&
-            (scanner->findings.list->len >= MAX_FINDINGS || scanner->findings.bytes >= MAX_FINDINGS_BYTES));
-}
-
-/* Once a rule is full only new signatures are taken, so that a flood of one failure hides no other. */
-static void keep_finding(struct scanner *scanner, struct tally *tally, struct finding *finding)
-{
-    bool late = is_full(scanner, tally);
-    if (late && g_hash_table_contains(scanner->keys, finding->failure->key)) {
-        finding_clear(finding);
-        return;
-    }
-    tally->findings++;
-    tally->late_findings += late;
-    g_hash_table_add(scanner->keys, finding->failure->key);
-    findings_add(&scanner->findings, *finding);
-}
-
-/* Each further verdict would look new, and would lack the repeated failure that explains it. */
-static bool is_spent(const struct scanner *scanner, const struct rule *rule, const struct tally *tally)
-{
-    return tally->blocks >= MAX_BLOCKS_PER_RULE || tally->late_findings >= MAX_LATE_FINDINGS_PER_RULE ||
-           (rule->role == ROLE_VERDICT && is_full(scanner, tally));
-}
-
 static void read_finding(struct scanner *scanner, struct passage *passage, int number, unsigned index)
 {
     const struct rule *rule = rule_at(scanner, index);
-    struct tally *tally = &scanner->tallies[index];
     struct block block;
     struct reduction reduction;
     block_read(&block, passage, number, rule, scanner->floor);
@@ -183,16 +140,11 @@ static void read_finding(struct scanner *scanner, struct passage *passage, int n
         if (rule->role == ROLE_VERDICT && block.delimited)
             set_heading(scanner, &block, &finding);
         scanner->consumed[rule->role] = rule->role == ROLE_VERDICT ? finding.start : finding.end;
-        keep_finding(scanner, tally, &finding);
+        quota_offer(&scanner->quota, index, finding);
         reduction_clear(&reduction);
     }
+    scanner->spent[index] = !quota_charge(&scanner->quota, index, block.lines->len);
     block_clear(&block);
-    tally->blocks++;
-    scanner->spent[index] = is_spent(scanner, rule, tally);
-    if (scanner->spent[index])
-        log_line(LOG_WARNING,
-                 "a log has too many matches of the rule '%s', so those after the first %u are left out",
-                 rule->name, tally->blocks);
 }
 
 static void skip_harmless(struct scanner *scanner, struct passage *passage, int number,
@@ -284,14 +236,13 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     struct scanner *scanner = g_new0(struct scanner, 1);
     scanner->rules = rules;
     scanner->context = context ? *context : (struct scan_context){0};
-    scanner->keys = g_hash_table_new(g_str_hash, g_str_equal);
-    scanner->tallies = g_new0(struct tally, rules->list->len);
     scanner->spent = g_new0(bool, rules->list->len);
     for (enum role role = 0; role < ROLE_COUNT; role++)
         scanner->consumed[role] = -1;
     scanner->floor = -1;
     match_init(&scanner->match);
     findings_init(&scanner->findings);
+    quota_init(&scanner->quota, rules, &scanner->findings);
     circumstances_init(&scanner->circumstances);
     scanner->sieve = sieve_new(rules, (struct sieve_reader){on_head, on_hit, scanner->spent, scanner},
                                scanner->context.count_lines);
@@ -346,6 +297,7 @@ void scanner_finish(struct scan_result *out, struct scanner *scanner)
     for (unsigned i = 0; i < out->failures->len; i++)
         circumstances_complete(out->failures->pdata[i], &scanner->circumstances);
     out->no_test_ran = out->failures->len ? NULL : g_strdup(why);
+    out->flooded = scanner->quota.flooded;
 }
 
 void scanner_free(struct scanner *scanner)
@@ -354,13 +306,12 @@ void scanner_free(struct scanner *scanner)
         return;
     sieve_free(scanner->sieve);
     circumstances_clear(&scanner->circumstances);
+    quota_clear(&scanner->quota);
     findings_clear(&scanner->findings);
     match_clear(&scanner->match);
     g_free(scanner->heading.line);
     g_free(scanner->heading.test);
-    g_hash_table_unref(scanner->keys);
     g_free(scanner->head);
     g_free(scanner->spent);
-    g_free(scanner->tallies);
     g_free(scanner);
 }

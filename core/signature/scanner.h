@@ -19,6 +19,8 @@ struct scan_result {
     /* Why the run says nothing about its test (none matched, all were skipped, a cached result was replayed),
      * or NULL. Free with g_free(). */
     char *no_test_ran;
+    const char
+        *flooded; /* a rule that matched so often that failures may be missing, or NULL; the rules lend it */
 };
 
 struct scanner;

@@ -71,6 +71,8 @@ int explain_report(json_t **reply, struct app *app, const struct origin *origin,
     *reply = json_pack("{s:s?,s:I,s:I,s:I,s:s?,s:o}", "file", origin->file, "tests",
                        (json_int_t)report->tests, "failed", (json_int_t)report->failed, "skipped",
                        (json_int_t)report->skipped, "no_test_ran", report->no_test_ran, "failures", failures);
+    if (report->warning)
+        json_object_set_new(*reply, "warning", json_text(report->warning));
     json_decref(counts);
     intake_clear(&intake);
     return store_end(app->store, db, 0, err);

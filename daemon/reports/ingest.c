@@ -154,6 +154,8 @@ static int store_intake(json_t **reply, struct store *store, const struct intake
     g_free(shelf.url);
     g_free(shelf.identity);
     g_free(shelf.platform);
+    if (rc == 0 && intake->report.warning)
+        json_object_set_new(answer, "warning", json_text(intake->report.warning));
     if (rc == 0)
         *reply = g_steal_pointer(&answer);
     json_decref(answer);

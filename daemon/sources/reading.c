@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "core/report/report.h"
 #include "daemon/reports/ingest.h"
 #include "daemon/sources/overlap.h"
@@ -186,6 +187,8 @@ static int ingest(json_t **reply, struct reading *reading, const struct run_file
     int rc = find_earlier(&overlap.earlier, reading, file, err) < 0
                  ? -1
                  : ingest_report(reply, reading->source->app, &origin, content, err);
+    if (rc == 0 && json_get_text(*reply, "warning", NULL))
+        log_line(LOG_WARNING, "%s: %s", job, json_get_text(*reply, "warning", ""));
     json_decref(overlap.earlier);
     g_clear_pointer(&overlap.witnesses, g_ptr_array_unref);
     g_free(platform);

@@ -123,3 +123,11 @@ def test_each_test_keeps_its_own_counts_among_many(heisen):
     assert (heisen.sql("SELECT test, sum(passed), sum(failed) FROM test_history GROUP BY 1")
             == heisen.sql("SELECT name, sum(passed), sum(failed) FROM test_results JOIN tests ON id = test_id"
                           " GROUP BY 1"))
+
+
+def test_the_uploader_is_told_when_a_flood_may_hide_failures(heisen, env):
+    flood = "".join(f"[  FAILED  ] Till.Case{number}\n" for number in range(1001))
+
+    assert "may be missing" in heisen.run("ingest", "-", input=flood, env=env).stderr
+    assert "may be missing" in heisen.json("explain", "-", input=flood, env=env)["warning"]
+    assert "warning" not in heisen.json("ingest", "-", input=FAILURE, env=env)

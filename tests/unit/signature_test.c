@@ -166,8 +166,33 @@ static void a_flood_of_one_assertion_hides_no_other(void **state)
     struct scan_result result = signature_scan(*state, text->str, unknown, NULL);
     assert_int_equal(result.failures->len, 2);
     assert_non_null(strstr(((struct failure *)result.failures->pdata[1])->line, "coins == 0"));
+    assert_null(result.flooded);
     signature_result_clear(&result);
     g_string_free(text, TRUE);
+}
+
+static void a_flood_of_failed_tests_hides_no_other_bug(void **state)
+{
+    /* Each is what comes before a test's number, between that and the trouble, and after it. */
+    static const char *const harnesses[][3] = {
+        {"[ RUN      ] Till.Case", "\ntill.cc:9: Failure\nValue of: ", "\n"},
+        {"FAIL: test_", " (till.Cases)\nTraceback (most recent call last):\n  File \"till.py\", line 3, in ",
+         "\nKeyError: 1\n\n==============================\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(harnesses); i++) {
+        GString *text = g_string_new(NULL);
+        for (int test = 0; test <= 1200; test++)
+            g_string_append_printf(text, "%s%d%s%s%s", harnesses[i][0], test, harnesses[i][1],
+                                   test < 1200 ? "usual" : "rare", harnesses[i][2]);
+        struct scan_result result = signature_scan(*state, text->str, unknown, NULL);
+        assert_int_equal(result.failures->len, 1001);
+        const struct failure *last = result.failures->pdata[1000];
+        assert_contains(last->line, "rare");
+        assert_contains(last->test, "1200");
+        assert_non_null(result.flooded);
+        signature_result_clear(&result);
+        g_string_free(text, TRUE);
+    }
 }
 
 static void a_rerun_whose_command_is_missing_ran_no_test(void **state)
@@ -285,6 +310,7 @@ int main(void)
         cmocka_unit_test(a_long_trace_keeps_its_root_cause_in_the_excerpt),
         cmocka_unit_test(floods_hide_no_later_failure),
         cmocka_unit_test(a_flood_of_one_assertion_hides_no_other),
+        cmocka_unit_test(a_flood_of_failed_tests_hides_no_other_bug),
         cmocka_unit_test(a_rerun_whose_command_is_missing_ran_no_test),
         cmocka_unit_test(a_column_tells_sites_apart_and_a_line_does_not),
         cmocka_unit_test(a_stack_overflow_is_known_by_its_cycle),
