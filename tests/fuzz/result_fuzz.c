@@ -11,8 +11,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct runs runs;
     runs_read(&runs, result, spec, fuzz_rules());
     g_assert(runs.passes >= 0 && runs.passes + runs.failed->len <= runs.total);
-    for (guint i = 0; i < runs.failed->len; i++)
-        fuzz_check_failures(g_array_index(runs.failed, struct failed_run, i).failures);
+    for (guint i = 0; i < runs.failed->len; i++) {
+        const struct failed_run *failed = &g_array_index(runs.failed, struct failed_run, i);
+        fuzz_check_failures(failed->printed);
+        fuzz_check_failures(failed->filed);
+        fuzz_check_failures(failed->vague);
+    }
     runs_clear(&runs);
     json_decref(spec);
     json_decref(result);
