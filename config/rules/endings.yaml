@@ -1,7 +1,7 @@
 # How a run ended when nothing says more: hangs, signals, broken machines and bare exit statuses.
 patterns:
   # Lines that a shell, a harness or a CI server prints whatever went wrong.
-  boilerplate: '(?:[+$>] |##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: |ninja: |npm (?:ERR!|error) |ok \d|\[ +OK|(?i:pass(?:ed)?)\b|shell: |Errors while running CTest|Error Message:|Stack Trace:|Standard Output|Failed .* \[[^\]]*s\]$|Cleaning up|Uploading artifacts|(?:FAIL(?:ED)?|END EXECUTION.*)$|exit status \d|.*(?i:\b(?:0|no) (?:errors?|fail)))'
+  boilerplate: '(?:[+$>] |>>> |##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: |ninja: |npm (?:ERR!|error) |ok \d|\[ +OK|(?i:pass(?:ed)?)\b|shell: |Errors while running CTest|Error Message:|Stack Trace:|Standard Output|Failed .* \[[^\]]*s\]$|Cleaning up|Uploading artifacts|(?:FAIL(?:ED)?|END EXECUTION.*)$|exit status \d|.*(?i:\b(?:0|no) (?:errors?|fail)))'
   alarming: '.*?(?:\b(?:FATAL|[Ff]atal|PANIC|[Pp]anic|BUG|ERROR|FAIL|FAILED|FAILURE)\b|(?:[Ee]rror|Exception)(?: \w+)?:|(?i:\bassert))'
   worrying: '.*?(?i:\b(?:errors?|fail(?:s|ed|ure)?|expected|mismatch|cannot|could not|unable|invalid|wrong|timed out|corrupt\w*)\b)'
   # A time, a process or a thread that a logger puts first
@@ -30,7 +30,7 @@ rules:
       - 'Command timed out, and was killed|^heisen: the run timed out|^Build timed out|^Timeout has been exceeded'
       - 'has exceeded the maximum execution time|ran longer than the maximum time|execution took longer than'
       - '^The (?:action|task) .*has timed out|^\++ Timeout \++$|%{exit_status}124\b|The specified inactivity time of'
-      - 'Test +#\d+: (?<test>\S+) \.+ *\*\*\*Timeout'
+      - '%{ctest_test}\*\*\*Timeout|%{meson_test}TIMEOUT'
       - '^(?<test>@?//\S+) +TIMEOUT in |^TIMEOUT: \S+ :: (?<test>\S+)'
       - 'XHarness exit code: \d+ \(TIMED_OUT|\b(?:EXECUTION|WORKLOAD) TIMED OUT|Executor timed out after'
     lines: 12
@@ -54,7 +54,7 @@ rules:
     kind: abort
     role: signal
     triggers: 'aborted***'
-    start: 'Test +#\d+: (?<test>\S+) \.+ *(?<signal>\w+ aborted)'
+    start: '%{ctest_test}(?<signal>\w+ aborted)'
     lines: 1000
     until: '%{ctest_next}'
     find: '\n%{last_words}'
@@ -66,13 +66,14 @@ rules:
     role: signal
     triggers: [Aborted, Abort trap, Segmentation fault, Bus error, Illegal instruction, Floating point exc,
                Trace/b, Trace/B, Killed, target signal, ended by signal, 'code 13', "code '13", 'status 13', 'code -10737',
-               '***Excep', '(signal: ']
+               '***Excep', '(signal: ', killed by signal]
     start:
       - '%{aborted}'
       - '%{shell_report}(?<signal>%{shell_signal})%{shell_end}'
       - '(?:uncaught target|heisen: the run was ended by) signal (?<signal>\d+)'
       - '%{exit_status}(?<signal>13[2-9]|-10737\d+)\b'
-      - 'Test +#\d+: (?<test>\S+) \.+ *(?:\*\*\*Exception: (?<signal>[A-Z]\w+)|(?<signal>\w+ aborted))'
+      - '%{ctest_test}(?:\*\*\*Exception: (?<signal>[A-Z]\w+)|(?<signal>\w[\w ]*)\*\*\*Exception)'
+      - '%{meson_test}\w+ +[\d.]+s +killed by signal (?<signal>\d+)'
       - 'process didn''t exit successfully: .*\(signal: (?<signal>\d+)'
     before: 15
     weak: true

@@ -2,6 +2,9 @@
 patterns:
   # What leads up to a line of a test's first failure
   gtest_first: '\A.*?(?:: Failure\n|: error: )(?:(?!.*(?:: Failure$|\): error: )).*\n)*?\h*'
+  ctest_test: 'Test +#\d+: (?<test>\S.*?) \.{2,} *'
+  meson_test: '^\d+/\d+ (?:\S+ / |\S+:)?(?<test>\S.*?) +(?=(?:FAIL|ERROR|TIMEOUT) +[\d.]+s)'
+  meson_failures: '^\h*(?:Fail|Unexpected Pass|Timeout): +[1-9]'
   ctest_next: ['^Start +\d+: ', '^\d+/\d+ +Test +#', '^\d+% tests passed']
 
 test_markers:
@@ -19,11 +22,12 @@ test_markers:
   - '\[ +(?:OK|FAILED|SKIPPED|PASSED) +\]|--- (?:PASS|SKIP|FAIL)|(?:Passed|Failed) |(?:not )?ok\b|\[pass\]|test result: |Finished: |\S+_(?:PASSED|FAILED)$|FAIL\t'
 
 test_decorations:
-  # Arguments, the index of a case, Go's subtests, and the ending of a file's name
+  # Arguments, the index of a case, Go's subtests, the file before a description, and the ending of a file's name
   - '(?<=\S)[(\[].*'
   - '(?:/\d+)+(?=\.|$)'
   - '^\S+[. ](?=(?:Test|Fuzz|Example)\w*/)'
   - '\b(?:Test|Fuzz|Example)(?!s?/)\w+\K/.*'
+  - '^\S+\.(?:bats|(?:test|spec)\.[cm]?[jt]sx?)(?:\.| > )'
   - '\.(?:py|sh|cmd|dll|exe|ll|c|cpp|[cm]?js|java)\b'
 
 rules:
@@ -78,10 +82,11 @@ rules:
     start:
       # xunit, TAP, Gradle
       - '^(?<test>\S.*?) \[FAIL\]$'
-      - '^not ok \d+(?: -)? (?!.*# (?i:todo|skip))(?<test>\S.*?)(?: #.*)?$'
+      - '^not ok \d+(?: -)? (?!.*# (?i:todo|skip))(?<test>\S.*?)(?: in \d+ms)?(?: #.*)?$'
       - '^(?<suite>[\w.$]+) > (?:.+ > )?(?<test>.+?) FAILED$'
     lines: 400
     indented: true
+    while: '^# +\(?(?:from function|in test file) '
     key: [suite, test]
     title: '[{suite}.]{test} failed'
 
@@ -101,10 +106,23 @@ rules:
   - name: verdict
     kind: unrecognised
     role: verdict
-    triggers: '[  FAILED  ]'
-    start: '^\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+    triggers: [' FAILED', "Failed test '"]
+    start:
+      # GoogleTest and cmocka, Perl's Test::More, tcltest
+      - '^\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+      - '^# +Failed test ''(?<test>.+)''$'
+      - '^==== (?<test>\S+) FAILED$'
     key: [suite, test]
     title: '[{suite}.]{test} failed'
+
+  # These are all that a result file holds of the verdict, and so name no test.
+  - name: filed-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: ['in test file ', ': DocTestFailure']
+    start: ['^\(?in test file \S+\.bats, line \d+\)', '^\S+:\d+: DocTestFailure$']
+    key: test
+    title: '[{test} ]failed'
 
   - name: bazel-verdict
     kind: unrecognised
@@ -135,8 +153,8 @@ rules:
   - name: ctest-verdict
     kind: unrecognised
     role: verdict
-    triggers: ['***Failed', '***Excep', '***Timeout', 'aborted***']
-    start: '^\d+/\d+ +Test +#\d+: (?<test>\S+) \.+ *(?:\w+ aborted)?\*\*\*'
+    triggers: ['***Failed', '***Excep', '***Timeout']
+    start: '^\d+/\d+ +%{ctest_test}[\w ]*\*\*\*'
     lines: 1000
     until: '%{ctest_next}'
     outer: true
@@ -145,13 +163,30 @@ rules:
     key: [suite, test, message]
     title: '[{suite}.]{test} failed[: {message}]'
 
+  - name: meson-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: ['s   exit status ', 's   killed by signal ', 's   (exit status ']
+    start: '%{meson_test}'
+    lines: 1000
+    until: ['^\d+/\d+ ', '^Summary of Failures:', '^Ok: +\d']
+    outer: true
+    find: ['\n%{alarming_line}', '\n%{worrying_line}', '(?s:.*)\n%{any_line}']
+    key: [suite, test, message]
+    title: '[{suite}.]{test} failed[: {message}]'
+
+  - {name: meson-all-skipped, role: no-tests, triggers: 'Ok:     ', start: '^Ok: +0$', lines: 5, unless: '%{meson_failures}', title: Meson skipped every test}
+  - {name: meson-passed, role: passed, triggers: 'Ok:     ', start: '^Ok: +[1-9]\d*$', lines: 5, unless: '%{meson_failures}'}
+  - {name: meson-no-tests, role: no-tests, triggers: [No suitable tests defined, No tests defined], start: '^No (?:suitable )?tests defined', title: Meson found no tests to run}
+
   - name: no-tests
     role: no-tests
     triggers: [' 0 tests', ' 0 test(s)', No tests were, No tests to run, No test matches, No test is available, No test cases matched,
-               No tests ran, Tests are skipped, 'Tests run: ', 'Total: ', Executed 0 out of, ':test ']
+               No tests ran, Tests are skipped, 'Tests run: ', 'Total: ', Executed 0 out of, ':test ',
+               'Result: NOTESTS']
     start:
       - '^\[  PASSED  \] 0 test'
-      - '^No tests were found|No tests were executed|^No tests to run|^Tests are skipped|^No tests ran'
+      - '^No tests were found|No tests were executed|^No tests to run|^Tests are skipped|^No tests ran|^Result: NOTESTS'
       - '^No test (?:matches the given|is available in|cases matched)'
       - '^Tests run: (?<count>\d+), Failures: 0, Errors: 0, Skipped: \k<count>\b'
       - 'Total: +(?<count>\d+), Errors: 0, Failed: 0, Skipped: \k<count>\b|^\S+ +Total: 0$'
@@ -163,11 +198,11 @@ rules:
   - name: tests-failed
     role: failed
     triggers: ['Tests run: ', 'Total: ', Failed!, '% tests passed', FAILED, BUILD FAILURE, 'Finished: FAILURE',
-               'Finished: UNSTABLE', 'Sanitizer: reported', ' locally.', ' remotely.']
+               'Finished: UNSTABLE', 'Result: FAIL', 'Sanitizer: reported', ' locally.', ' remotely.']
     start:
       - '^Tests run: \d+, +(?:Failures: [1-9]|Failures: 0, Errors: [1-9])'
       - 'Total: +\d+, Errors: (?:[1-9]|0, Failed: [1-9])'
-      - '^Failed! +- |^\d+% tests passed, [1-9]|^END EXECUTION - FAILED|^BUILD FAIL|^Finished: (?:FAILURE|UNSTABLE)'
+      - '^Failed! +- |^\d+% tests passed, [1-9]|^END EXECUTION - FAILED|^BUILD FAIL|^Finished: (?:FAILURE|UNSTABLE)|^Result: FAIL$'
       - '^\w+Sanitizer: reported \d+ warnings|^Executed \d+ out of .* fails? (?:locally|remotely)'
 
   - name: tests-passed
@@ -203,7 +238,7 @@ rules:
     role: job-passed
     triggers: ['.   Pass', ', Flakes: ', ' flaky)', ' FLAKY, failed in']
     start:
-      - '^Test +#\d+: \S+ \.+ +Passed '
+      - '^%{ctest_test}Passed '
       - '^Tests run: \d+, Failures: 0, Errors: 0, Skipped: \d+, Flakes: '
       - '^Summary \[.*\d flaky\)(?:, \d+ skipped)?$'
       - '^@*\S*//\S+ +FLAKY, failed in'

@@ -1,6 +1,9 @@
 # V8, Node and JavaScript's test runners.
 patterns:
   js_location: '(?:file://)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
+  js_bare_frame: '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$'
+  js_noise: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
+  js_library: '@ (?:node:|internal/)|/node_modules/|@ node_modules/'
   js_type: '(?:[A-Z]\w*)?(?:Error|Exception)'
   # Node prints "Class [name]" where the two differ.
   js_error: '(?:(?<type>%{js_type})(?: \[\w+\])?|\w+ \[(?<type>%{js_type})\]): (?<message>.*)'
@@ -10,11 +13,18 @@ patterns:
 
 stacks:
   javascript:
-    frame: ['(?:at )?(?:async )?(?:new )?(?<function>[^\s(]+)(?: \[as \S+\])? \(%{js_location}\)', '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$']
-    drop: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
+    frame: ['(?:at )?(?:async )?(?:new )?(?<function>[^\s(]+)(?: \[as \S+\])? \(%{js_location}\)', '%{js_bare_frame}']
+    drop: '%{js_noise}'
     overflow: 'Maximum call stack size exceeded'
     with_file: true
-    skip: '@ (?:node:|internal/)|/node_modules/|@ node_modules/'
+    skip: '%{js_library}'
+  # Jest's source maps replace a function's name by the word at which it failed. What it was called as is kept.
+  jest:
+    frame: ['(?:at )?(?:async )?(?:new )?(?<function>[^\s(]+(?: \[as \S+\])?) \(%{js_location}\)', '%{js_bare_frame}']
+    drop: ['[\w$]+ \[as (?!_on)|\]$', '%{js_noise}']
+    overflow: 'Maximum call stack size exceeded'
+    with_file: true
+    skip: '%{js_library}'
 
 rules:
   - name: v8-check
@@ -43,6 +53,21 @@ rules:
     start: '^FATAL ERROR: (?:.*(?<message>JavaScript heap out of memory)|(?<message>v8::.+))'
     key: [message, test]
     title: '{message}[ in {test}]'
+
+  # Jest is known by how it quotes the source or, in a result file, by its own frames.
+  - name: jest-error
+    kind: javascript-error
+    role: error
+    triggers: ['Error: ', 'Error [', 'Exception [', 'Error]: ']
+    start: '%{js_error_start}'
+    lines: 80
+    until: '%{js_error_end}'
+    find: ['%{js_caused_error}', '%{js_error}', '(?<jest>^\h*> +\d+ \| |jest-circus|jest-jasmine2)']
+    stack: jest
+    require: [jest, frames]
+    key: [type, frames]
+    key_if_generic: test
+    title: '[{outer} caused by ]{type} in {frames}[ ({test})]: {message}'
 
   # An error in an anonymous function is known by its test.
   - name: javascript-error
@@ -125,6 +150,16 @@ rules:
     key: test
     title: '{test} failed'
 
+  - name: vitest-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: ['s > ', 'sx > ']
+    start: '^FAIL  (?:\|\S+\| )?(?<test>\S+ > .+)'
+    lines: 200
+    until: ['^(?:\xE2\x8E\xAF){5}', '^FAIL  ']
+    key: test
+    title: '{test} failed'
+
   - name: unfinished-test
     role: harmless
     triggers: ['# TODO', '# todo']
@@ -132,7 +167,7 @@ rules:
     lines: 200
     indented: true
 
-  - {name: jest-no-tests, role: no-tests, triggers: [No tests found, No test files found, ' skipped', 0 passing], start: ['^No test(?:s| files) found', '^Tests: +\d+ skipped, \d+ total', '^0 passing'], title: the test runner ran no tests}
+  - {name: jest-no-tests, role: no-tests, triggers: [No tests found, No test files found, ' skipped', 0 passing], start: ['^No test(?:s| files) found', '^Tests:? +\d+ skipped(?:, \d+ total| \()', '^0 passing'], title: the test runner ran no tests}
   - {name: jest-failed, role: failed, triggers: [' failed', ' failing'], start: ['^Tests:? +\d+ failed', '^\d+ failing$']}
   - {name: jest-passed, role: passed, triggers: [' passed', ' passing'], start: ['^Tests:? .*\d passed', '^[1-9]\d* passing']}
   - {name: node-no-tests, role: no-tests, triggers: ' pass 0', start: '^(?:#|\xE2\x84\xB9) pass 0$', lines: 1, find: '(?<none>fail 0)', require: none, title: node --test ran no tests}

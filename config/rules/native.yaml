@@ -74,6 +74,11 @@ rules:
     key: [expression, file, function]
     title: "Assertion '{expression}' failed in {function} at {file}"
 
+  - name: glib-fatal-message
+    triggers: ['FATAL-CRITICAL: ', 'FATAL-WARNING: ', 'FATAL-ERROR: ', 'ERROR **: ']
+    start: '(?:FATAL-(?:CRITICAL|WARNING|ERROR): |\): [\w-]*ERROR \*\*: (?:%{clock}: )?)(?<message>.+)'
+    title: 'GLib: {message}'
+
   - name: logged-check
     triggers: ['Check failed: ']
     start: '(?<file>[\w./\\-]+\.\w+)(?::\d+|\(\d+\))\] Check failed: (?<expression>.+?)(?: \([^()]* vs\. [^()]*\).*|\. .*|\.)?$'

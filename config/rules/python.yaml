@@ -1,7 +1,7 @@
 patterns:
   python_type: '(?:[\w<>]+\.)*(?<type>[A-Za-z_]\w*)'
   python_library: '[ /](?:(?i:lib)(?:64)?/(?:python[\d.]+/|unittest/|asyncio/)|(?:site|dist)-packages/|<frozen )'
-  pytest_header: '^_+ (?:ERROR (?:at \w+ of|collecting) )?(?<test>[^\s_].*?|_+[^\s_].*?) _+$'
+  pytest_header: '^_+ (?:ERROR (?:at \w+ of|collecting) |\[doctest\] )?(?<test>[^\s_].*?|_+[^\s_].*?) _+$'
   pytest_end: ['^_+ \S*[^\s_].* _+$', '^={3,} ', '^-+ Captured ']
   pytest_summary: '^(?:=+ )?(?=\d+ [a-z]+.* in [\d.]+ ?s)'
 
@@ -83,8 +83,8 @@ rules:
   - name: pytest-verdict
     kind: unrecognised
     role: verdict
-    triggers: FAILED
-    start: ['^(?:\[gw\d+\] \[ *\d+%\] )?FAILED (?<test>\S+::[^\s\[]+(?:\[.*?\])?)(?: |$)', '^(?<test>\S+::\S.*?) FAILED\b']
+    triggers: [FAILED, ERROR test]
+    start: ['^(?:\[gw\d+\] \[ *\d+%\] )?(?:FAILED|ERROR) (?<test>\S+::[^\s\[]+(?:\[.*?\])?)(?: |$)', '^(?<test>\S+::\S.*?) FAILED\b']
     key: test
     title: '{test} failed'
 
@@ -97,6 +97,20 @@ rules:
     until: ['^={20,}$', '^Ran \d+ test']
     key: [suite, test]
     title: '{suite}.{test} failed'
+
+  - name: doctest-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: 'Failed example:'
+    start: '^Failed example:$'
+    before: 1
+    find_before: ', line \S+, in (?<test>\S+)$'
+    lines: 200
+    indented: true
+    while: '^(?:Exception raised|Expected|Got)'
+    require: test
+    key: test
+    title: '{test} failed'
 
   - {name: pytest-passes, role: harmless, triggers: ['= PASSES =', '= XFAILURES =', '= XPASSES =', '= RERUNS ='], start: '^=+ [A-Z]+ =+$', lines: 2000, until: ['^={3,} ', '%{pytest_summary}']}
   - {name: pytest-no-tests, role: no-tests, triggers: [no tests ran, 'ERROR: not found: '], start: ['^(?:=+ )?no tests ran', '^ERROR: not found: '], title: pytest found no tests to run}

@@ -57,12 +57,14 @@ static bool add_ctest_verdict(GString *text, const struct element *test, const s
         *element_text(failure))
         return false;
     g_string_append_printf(text, "1/1 Test #1: %s ...", name);
-    if (g_str_has_suffix(ending, " aborted"))
+    if (strcmp(ending, "Timeout") == 0)
+        g_string_append(text, "***Timeout\n");
+    else if (g_regex_match_simple(
+                 "^(?:SIG[A-Z]+|SEGFAULT|ILLEGAL|NUMERICAL|INTERRUPT|Bus error|(?:Subprocess|Child) \\w+)$",
+                 ending, 0, 0))
         g_string_append_printf(text, "%s***Exception:\n", ending);
-    else if (g_strv_contains((const char *const[]){"SEGFAULT", "ILLEGAL", "NUMERICAL", NULL}, ending))
-        g_string_append_printf(text, "***Exception: %s\n", ending);
     else
-        g_string_append(text, strcmp(ending, "Timeout") == 0 ? "***Timeout\n" : "***Failed\n");
+        g_string_append(text, "***Failed\n");
     return true;
 }
 
@@ -98,12 +100,26 @@ static bool needs_suite_output(const struct element *test)
            test->children->len == 1 && !*element_text(test->children->pdata[0]);
 }
 
-static bool end_case(struct collector *collector, const struct element *test)
+/* pytest gives a test that fails, and then fails to tear down, a second case. failed holds the names so far. */
+static bool is_second_case(struct collector *collector, const struct element *test, const char *name,
+                           json_t *failed)
+{
+    if (g_str_has_prefix(element_attribute(element_child(test, "error"), "message"), "failed on teardown"))
+        return json_object_del(failed, name) == 0;
+    if (element_child(test, "failure") && !json_object_get(failed, name)) {
+        json_object_set_new(failed, name, json_true());
+        collector_hold(collector, (int64_t)strlen(name));
+    }
+    return false;
+}
+
+static bool end_case(struct collector *collector, const struct element *test, json_t *failed)
 {
     char *name = case_name(test);
     enum test_outcome outcome = case_outcome(test);
     bool waits = outcome == TEST_FAILED && needs_suite_output(test);
-    collector_count(collector, name, outcome);
+    if (!is_second_case(collector, test, name, failed))
+        collector_count(collector, name, outcome);
     if (outcome == TEST_FAILED && !waits)
         scan_failures(collector, test, NULL);
     for (size_t i = 0; i < test->children->len; i++) {
@@ -122,7 +138,7 @@ static bool end_case(struct collector *collector, const struct element *test)
 static bool junit_end(struct collector *collector, const struct element *element, json_t *state)
 {
     if (element_is(element, "testcase"))
-        return end_case(collector, element);
+        return end_case(collector, element, state);
     for (size_t i = 0; i < element->children->len; i++)
         if (element_is(element->children->pdata[i], "testcase"))
             scan_failures(collector, element->children->pdata[i], element);

@@ -54,6 +54,15 @@ static bool is_directive(const char *text, const char *word)
     return g_ascii_strncasecmp(text + strspn(text, " \t"), word, strlen(word)) == 0;
 }
 
+/* With --timing, Bats ends a description with " in 12ms". */
+static void cut_timing(char *name)
+{
+    char *timing = g_strrstr(name, " in ");
+    const char *digits = timing ? timing + strlen(" in ") : "";
+    if (g_ascii_isdigit(*digits) && strcmp(digits + strspn(digits, G_CSET_DIGITS), "ms") == 0)
+        *timing = '\0';
+}
+
 static struct point parse_point(const char *text, int64_t ordinal)
 {
     struct point point = {*text == 'n' ? TEST_FAILED : TEST_PASSED};
@@ -75,7 +84,8 @@ static struct point parse_point(const char *text, int64_t ordinal)
         at += at[0] == '\\' && (at[1] == '#' || at[1] == '\\');
         g_string_append_c(name, *at);
     }
-    if (!*g_strstrip(name->str))
+    cut_timing(g_strstrip(name->str));
+    if (!*name->str)
         g_string_printf(name, "test %" G_GINT64_FORMAT, ordinal);
     point.name = g_string_free(name, FALSE);
     return point;

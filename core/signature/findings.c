@@ -150,6 +150,14 @@ static bool was_survived(const struct finding *finding, const struct findings *f
     return (finding->handled && !context->known_failed) || finding->next_outcome == ROLE_PASSED;
 }
 
+/* A harness that reports one test twice in the same words has two things to say, such as a failed teardown. */
+static bool same_report(const struct finding *a, const struct finding *b)
+{
+    return a->failure->test && g_strcmp0(a->failure->test, b->failure->test) == 0 &&
+           (a->heading < 0 || b->heading < 0 || a->heading == b->heading ||
+            strcmp(a->failure->rule, b->failure->rule) != 0);
+}
+
 /* Whether other is a better account of the same event. Of two equally good ones, the first is kept. */
 static bool explains(const struct finding *other, const struct finding *finding)
 {
@@ -167,8 +175,7 @@ static bool explains(const struct finding *other, const struct finding *finding)
             return overlap(other, finding) || same_test(other, finding) ||
                    (earlier && near(other, finding) && !finding->test.leaf && !finding->confirmed);
         return is_from_test(other) && (other->role == finding->role ? earlier : other->role == ROLE_CHECK) &&
-               (overlap(other, finding) ||
-                (finding->failure->test && g_strcmp0(other->failure->test, finding->failure->test) == 0));
+               (overlap(other, finding) || same_report(other, finding));
     case ROLE_HANG:
     case ROLE_SIGNAL:
         if (is_from_test(other))

@@ -9,6 +9,7 @@
 struct finding {
     enum role role;
     int64_t start, end;      /* positions of its first and last lines */
+    int64_t heading;         /* the position of the verdict that it was printed under, or -1 */
     struct failure *failure; /* its test is the one that the text names */
     struct test_name test;
     enum role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */

@@ -134,6 +134,8 @@ char *normalise_signal(const char *spelling)
 {
     /* Linux's numbers, a shell's exit status for each, and the nearest status on Windows. */
     static const char *const signals[][MAX_SIGNAL_SPELLINGS] = {
+        {"SIGHUP", "1", "129", "Hangup"},
+        {"SIGINT", "2", "130", "Interrupt"},
         {"SIGILL", "4", "132", "Illegal instruction", "Illegal", "0xC000001D", "-1073741795"},
         {"SIGTRAP", "5", "133", "Trace/breakpoint trap", "Trace/BPT trap", "0x80000003", "-2147483645"},
         {"SIGABRT", "6", "134", "Aborted", "Abort trap", "Abort", "Subprocess aborted", "Child aborted"},
@@ -145,7 +147,7 @@ char *normalise_signal(const char *spelling)
          "EXCEPTION_ACCESS_VIOLATION"},
         {"SIGPIPE", "13", "141", "Broken pipe"},
         {"SIGALRM", "14", "142", "Alarm clock"},
-        {"SIGTERM", "15", "143", "Terminated"},
+        {"SIGTERM", "15", "143", "Terminated", "Subprocess terminated"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         for (const char *const *known = signals[i]; *known; known++)

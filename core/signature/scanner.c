@@ -103,6 +103,8 @@ static struct finding make_finding(struct scanner *scanner, struct passage *pass
     struct finding finding = {.role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
                               .start = first->position,
                               .end = last->position,
+                              .heading =
+                                  first->position <= scanner->heading.end ? scanner->heading.start : -1,
                               .outer = reduction->rule->outer,
                               .failure = failure};
     char *heading = NULL;
@@ -239,7 +241,7 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     scanner->spent = g_new0(bool, rules->list->len);
     for (enum role role = 0; role < ROLE_COUNT; role++)
         scanner->consumed[role] = -1;
-    scanner->floor = -1;
+    scanner->floor = scanner->heading.end = -1;
     match_init(&scanner->match);
     findings_init(&scanner->findings);
     quota_init(&scanner->quota, rules, &scanner->findings);

@@ -13,44 +13,18 @@ struct count {
     bool named_by_failure; /* counts as one failure, unless the report also lists results for the test */
 };
 
-/* By test, how many different failures it has. */
-static json_t *count_ways_to_fail(const struct report *report)
-{
-    json_t *ways = json_object();
-    for (guint i = 0; i < report->failures->len; i++) {
-        const char *test = ((const struct failure *)report->failures->pdata[i])->test;
-        if (test)
-            json_object_set_new(ways, test, json_integer(json_get_int(ways, test, 0) + 1));
-    }
-    return ways;
-}
-
-/* pytest lists a test that fails, and then fails to tear down, twice in a row. Repeats fail alike. */
-static bool is_same_run(const struct test_result *result, const struct test_result *previous, json_t *ways)
-{
-    int64_t left = json_get_int(ways, result->name, 0) - 1;
-    if (left <= 0 || result->outcome != TEST_FAILED || previous->outcome != TEST_FAILED ||
-        g_strcmp0(result->name, previous->name) != 0)
-        return false;
-    json_object_set_new(ways, result->name, json_integer(left));
-    return true;
-}
-
 /* A test may have several. A plain log lists no results, but may name the tests that failed. */
 static GArray *list_counts(struct db *db, const struct report *report, int64_t project_id)
 {
     GArray *counts = g_array_new(FALSE, FALSE, sizeof(struct count));
-    json_t *ways = count_ways_to_fail(report);
     for (guint i = 0; i < report->results->len; i++) {
         const struct test_result *result = &g_array_index(report->results, struct test_result, i);
-        if (result->outcome == TEST_SKIPPED || !result->name ||
-            (i > 0 && is_same_run(result, result - 1, ways)))
+        if (result->outcome == TEST_SKIPPED || !result->name)
             continue;
         struct count count = {test_intern(db, project_id, result->name), result->outcome != TEST_FAILED,
                               result->outcome != TEST_PASSED};
         g_array_append_val(counts, count);
     }
-    json_decref(ways);
     for (guint i = 0; i < report->failures->len; i++) {
         const struct failure *failure = report->failures->pdata[i];
         struct count count = {test_intern(db, project_id, failure->test), .failed = 1,

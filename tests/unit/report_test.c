@@ -38,6 +38,10 @@ static const struct sample samples[] = {
      "</testsuite></testsuites>\n",
      "C.caf\u00e9&+ C.b! c~ d~ e?", "C.b e"},
     {"<testsuite><testcase name='a'/></testsuite>\n" CRASH "\n", "a+", "-"},
+    {"<testsuite><testcase name='a'><failure message='wrong sum'/></testcase>"
+     "<testcase name='b'><error message='failed on teardown with x'/></testcase>"
+     "<testcase name='a'><error message='failed on teardown with x'/></testcase></testsuite>",
+     "a! b!", "a b a"},
     {"<assemblies><assembly><collection><test name='A' result='Pass'/><test name='C' result='Skip'/>"
      "<test name='B' result='Fail'><failure><message>no</message></failure></test></collection></assembly></assemblies>",
      "A+ C~ B!", "B"},
@@ -271,6 +275,12 @@ static void a_failure_has_its_console_signature(void **state)
         {"1/1 Test #1: t ...***Failed    0.01 sec\n3 coins short\n", CTEST_XML("Failed", "3 coins short")},
         {"1/1 Test #1: t ...***Timeout   5.00 sec\n", CTEST_XML("Timeout", "")},
         {"1/1 Test #1: t ...***Exception: SegFault  0.01 sec\n", CTEST_XML("SEGFAULT", "")},
+        {"1/1 Test #1: t ...Bus error***Exception:   0.01 sec\n", CTEST_XML("Bus error", "")},
+        {"1/1 Test #1: t ...***Exception: Interrupt  0.01 sec\n", CTEST_XML("INTERRUPT", "")},
+        {"1/1 Test #1: t ...Subprocess terminated***Exception:   0.01 sec\n",
+         CTEST_XML("Subprocess terminated", "")},
+        {"1..1\nnot ok 1 shuts up in 12ms\n# (in test file a.bats, line 3)\n",
+         "<testsuite><testcase classname='a.bats' name='shuts up'><failure>(in test file a.bats, line 3)</failure></testcase></testsuite>"},
         {"FATAL: drawer jammed\nAborted\n", CTEST_XML("Subprocess aborted", "FATAL: drawer jammed")},
         {CRASH, "1..1\nnot ok 1 - t\n  ---\n    output:\n      |\n        " CRASH "\n  ...\n"},
     };
