@@ -30,8 +30,8 @@ static int64_t store_evidence(struct db *db, const struct failure *failure, int6
     if (id)
         return id;
     GBytes *packed = sighting->packed ? g_bytes_ref(sighting->packed) : failure_pack(failure);
-    id = db_insert(db, "INSERT INTO evidence (line, job, excerpt) VALUES (?, ?, ?)", failure->line,
-                   sighting->context->job, packed);
+    id = db_insert(db, "INSERT INTO evidence (line, job, collected, excerpt) VALUES (?, ?, ?, ?)",
+                   failure->line, sighting->context->job, sighting->collected, packed);
     g_bytes_unref(packed);
     return id;
 }

@@ -13,6 +13,7 @@ struct sighting {
     const char *platform, *arch; /* or NULL */
     const json_t *stress;
     int64_t seen_at;
+    bool collected; /* from a file that the run left, not from its output */
     bool huntable;  /* may start an automatic hunt */
     GBytes *packed; /* from failure_pack(), made before the writer was taken; or NULL */
 };

@@ -105,8 +105,7 @@ static json_t *best_rate(struct db *db, const json_t *hunt)
     return pooled_rate(db, hunt);
 }
 
-/* Words that the hunted failure prints, for a command that has no database to tell it by. Evidence that does not
- * say how its run ended is from a result file. */
+/* Words that the hunted failure prints, for a command that has no database to tell it by. */
 static char *telling_text(struct db *db, const json_t *hunt)
 {
     return db_text(
@@ -114,7 +113,7 @@ static char *telling_text(struct db *db, const json_t *hunt)
         "SELECT field.value FROM (SELECT s.fields, unzstd(e.excerpt) AS excerpt FROM hunt_evidence o"
         "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
         "  JOIN evidence e ON e.id = f.evidence_id WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id"
-        "  AND (e.context ->> 'exit_code' OR e.context ->> 'signal' OR e.context ->> 'timed_out') LIMIT 1),"
+        "  AND NOT e.collected LIMIT 1),"
         " json_each(fields) field WHERE field.key IN ('expression', 'message', 'type')"
         " AND length(field.value) >= ? AND instr(excerpt, field.value) ORDER BY field.key LIMIT 1",
         json_get_int(hunt, "id", 0), LEAST_TELLING_BYTES);

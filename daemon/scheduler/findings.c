@@ -48,8 +48,8 @@ static bool is_first_sighting(const json_t *job, const struct failed_run *run, c
 static void record(struct db *db, const json_t *job, const struct failed_run *run, const GPtrArray *failures,
                    struct sighting sighting)
 {
-    /* As they were read, so that reading them again gives the same. */
-    sighting.context = failures == run->filed ? &(struct scan_context){0} : &run->context;
+    sighting.collected = failures == run->filed;
+    sighting.context = sighting.collected ? &(struct scan_context){0} : &run->context;
     for (guint i = 0; i < failures->len; i++) {
         int64_t signature_id = failure_record(db, failures->pdata[i], &sighting);
         if (is_first_sighting(job, run, failures->pdata[i]))

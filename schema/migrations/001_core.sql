@@ -107,6 +107,7 @@ CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
     job TEXT, -- as the scanner was told
+    collected INTEGER NOT NULL DEFAULT 0, -- from a file that a rerun left, not from its output
     excerpt BLOB NOT NULL -- zstd
 ) STRICT;
 
