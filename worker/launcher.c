@@ -54,6 +54,9 @@ static int read_launcher(struct launcher *launcher, GKeyFile *file, const char *
         return -1;
     if (!launcher->folder != !launcher->deploy)
         return error_set(err, ERR_INPUT, "folder and deploy go together");
+    /* Without one, their shell would take a test's arguments for code, and its variables would stay here. */
+    if (!launcher->folder && g_regex_match_simple("(^|/)(ssh|adb)$", launcher->run[0], 0, 0))
+        return error_set(err, ERR_INPUT, "%s needs folder and deploy", launcher->run[0]);
     if (launcher->folder && !g_path_is_absolute(launcher->folder))
         return error_set(err, ERR_INPUT, "folder must be an absolute path on the target");
     return 0;

@@ -26,20 +26,27 @@ static void keep_one_core(cpu_set_t *cores, int slot_number)
             CPU_CLR(core, cores);
 }
 
+struct pressure_settings pressure_read(const json_t *host)
+{
+    return (struct pressure_settings){
+        (int)CLAMP(json_get_int(host, "contention", 0), 0, MAX_THREADS_PER_CORE),
+        (int)CLAMP(json_get_int(host, "nice", 0), 0, MAX_NICE), json_get_bool(host, "pin")};
+}
+
 struct pressure *pressure_start(struct command *command, const json_t *host, int slot_number)
 {
+    struct pressure_settings wanted = pressure_read(host);
     struct pressure *pressure = g_new0(struct pressure, 1);
     pressure->threads = g_ptr_array_new();
     sched_getaffinity(0, sizeof pressure->cores, &pressure->cores);
-    command->pinned = json_get_bool(host, "pin");
+    command->pinned = wanted.pin;
     if (command->pinned)
         keep_one_core(&pressure->cores, slot_number);
     command->cores = pressure->cores;
-    command->nice = (int)CLAMP(json_get_int(host, "nice", 0), -MAX_NICE, MAX_NICE);
-    double wanted =
-        MIN(json_get_real(host, "contention", 0), MAX_THREADS_PER_CORE) * CPU_COUNT(&pressure->cores);
+    command->nice = wanted.nice;
+    unsigned threads = (unsigned)(wanted.contention * CPU_COUNT(&pressure->cores));
     for (GThread *thread;
-         pressure->threads->len < wanted && (thread = g_thread_try_new("contention", spin, pressure, NULL));)
+         pressure->threads->len < threads && (thread = g_thread_try_new("contention", spin, pressure, NULL));)
         g_ptr_array_add(pressure->threads, thread);
     return pressure;
 }

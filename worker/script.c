@@ -2,6 +2,7 @@
 
 #include "base/protocol.h"
 #include "worker/environment.h"
+#include "worker/pressure.h"
 
 enum { NAME_DIGITS = 16 };
 
@@ -125,6 +126,32 @@ static void append_environment(GString *script, const struct job *job)
     g_free(target);
 }
 
+/* Pins the shell to one of its first range of cores, by the slot's number in $c. Android's taskset takes only a
+ * hexadecimal mask. */
+static const char PIN[] =
+    "l=$(grep Cpus_allowed_list /proc/self/status) && l=${l##*[!0-9,-]} && l=${l%%,*} && "
+    "c=$((${l%-*} + c % (${l#*-} - ${l%-*} + 1))) && m=$((1 << c % 4)) && "
+    "while [ $c -ge 4 ]; do m=${m}0; c=$((c - 4)); done && taskset -p $m $$ >/dev/null && ";
+
+/* Starts $n busy loops for each core. They end when the shell does, even if the connection was lost. */
+static const char CONTEND[] = "c=$(nproc) && n=$((n * c)) && while [ $n -gt 0 ]; do n=$((n - 1)); "
+                              "while kill -0 $$; do :; done </dev/null >/dev/null 2>&1 & done && ";
+
+/* Leaves the script at the start of a command, which gets the pressure. A target that cannot apply it runs
+ * nothing, since the run would be counted under its scenario. */
+static void append_pressure(GString *script, const struct job *job)
+{
+    struct pressure_settings wanted = pressure_read(json_object_get(job->test, "host"));
+    if (wanted.pin)
+        g_string_append_printf(script, "c=%d && %s", job->slot->number, PIN);
+    if (wanted.contention)
+        g_string_append_printf(script, "n=%d && %s", wanted.contention, CONTEND);
+    g_string_append_printf(script, "%s || { echo it cannot apply host pressure; exit 1; }; ",
+                           wanted.nice ? "nice -n 1 true" : "true");
+    if (wanted.nice)
+        g_string_append_printf(script, "nice -n %d ", wanted.nice);
+}
+
 char *script_run(const struct job *job, char **argv, const char *label)
 {
     GString *script = g_string_append(begin(job), "rm -rf \"$t\" && mkdir \"$t\" && ");
@@ -133,6 +160,7 @@ char *script_run(const struct job *job, char **argv, const char *label)
     /* Files are stamped by a clock that moves once a tick. */
     if (job_collects(job))
         g_string_append(script, "echo >\"$t.start\"; sleep 0.02; ");
+    append_pressure(script, job);
     append_environment(script, job);
     for (char **argument = argv; *argument; argument++)
         append_word(script, " ", *argument);

@@ -35,7 +35,7 @@ static int teardown(void **state)
 /* Like ssh, it passes on no variable; and the file "down" cuts the connection. */
 static const char REMOTE[] =
     "[linux-arm64]\n"
-    "run = sh -c '[ ! -e \"$RIG/down\" ] || exit 255; cd /; env -i PATH=\"$PATH\" RIG=\"$RIG\" FAR=far sh -c \"$0\"'\n"
+    "run = sh -c '[ ! -e \"$RIG/down\" ] || exit 255; cd /; env -i PATH=\"$RIG/bin:$PATH\" RIG=\"$RIG\" FAR=far sh -c \"$0\"'\n"
     "folder = @RIG@/it's there\n"
     "deploy = echo >>\"$RIG/deploys\"; cp -R . \"$HEISEN_TARGET\"\n";
 
@@ -119,6 +119,25 @@ static void a_target_returns_the_files_that_a_run_wrote(void **state)
     g_free(files);
 }
 
+static void host_pressure_reaches_a_target_or_nothing_runs(void **state)
+{
+    struct rig *rig = *state;
+    use(rig, REMOTE);
+    const char *commit = rig_commit(rig, "true");
+    const char *pressed = "{`test`: {`host`: {`pin`: true, `nice`: 3, `contention`: 2}}}";
+    json_t *job = rig_job(
+        rig, commit, "nproc; nice; grep -ls \"^PPid:.$PPID$\" /proc/[0-9]*/status >\"$RIG/siblings\" || true",
+        pressed);
+    assert_string_equal(rig_output(rig, job), rig_shell(rig, "echo 1; nice -n 3 nice"));
+    assert_string_equal(rig_shell(rig, "wc -l <../siblings"), "3");
+    rig_shell(rig, "for status in $(cat ../siblings); do test ! -e ${status%/*}/exe; done");
+
+    rig_shell(rig, "mkdir ../bin; ln -s /bin/false ../bin/taskset");
+    json_t *result = rig_do(rig, job, "host-fault");
+    assert_contains(json_get_text(result, "message", ""), "cannot apply host pressure");
+    assert_int_equal(json_get_int(result, "passes", 0), 0);
+}
+
 static void the_kill_command_follows_a_timeout(void **state)
 {
     struct rig *rig = *state;
@@ -143,6 +162,7 @@ static void mistakes_in_the_file_are_named(void **state)
         {"[arm]\nrun = x\nemulated = maybe", "emulated"},
         {"[arm]\nrun = x\nfolder = /x", "go together"},
         {"[arm]\nrun = x\nfolder = x\ndeploy = y", "absolute"},
+        {"[arm]\nrun = /usr/bin/ssh board", "needs folder and deploy"},
         {"\xFF\xFE[", "not UTF-8"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -162,6 +182,7 @@ int main(void)
                                         teardown),
         cmocka_unit_test_setup_teardown(a_lost_target_is_not_a_failed_test, rig_setup, teardown),
         cmocka_unit_test_setup_teardown(a_target_returns_the_files_that_a_run_wrote, rig_setup, teardown),
+        cmocka_unit_test_setup_teardown(host_pressure_reaches_a_target_or_nothing_runs, rig_setup, teardown),
         cmocka_unit_test_setup_teardown(the_kill_command_follows_a_timeout, rig_setup, teardown),
         RIG_TEST(mistakes_in_the_file_are_named),
     };
