@@ -51,7 +51,7 @@ static int run_command(struct job *job, struct error *err)
     return outcome.exit_code == 0 ? fault_check_space(job, err) : judge_failure(job, &outcome, err);
 }
 
-/* ERR_CONFLICT is how the cache, a patch and carried files say that the commit is to blame. */
+/* ERR_CONFLICT is how the cache and a checkout say that the commit is to blame. */
 static int blame_conflict(struct job *job, const struct error *err)
 {
     return err->code == ERR_CONFLICT ? job_untestable(job) : -1;
@@ -104,9 +104,8 @@ static int acquire_entry(struct job *job, bool claim, struct error *err)
 static int make_from_source(struct job *job, struct error *err)
 {
     const struct origin *origin = &job->slot->origin;
-    if (checkout_commit(job->checkout, origin, job->entry.commit, job->entry.start, err) < 0)
-        return -1;
-    if (checkout_overlay(job->checkout, origin, job->source, err) < 0)
+    if (checkout_commit(job->checkout, origin, job->entry.commit, job->entry.start, err) < 0 ||
+        checkout_overlay(job->checkout, origin, job->source, err) < 0)
         return blame_conflict(job, err);
     return run_command(job, err);
 }

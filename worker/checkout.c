@@ -7,6 +7,11 @@
 
 enum { SHA1_DIGITS = 40, FILE_MODE = 0644, PROGRAM_MODE = 0755 };
 
+/* What git says when no host could do better: a submodule has lost the commit that this one wants of it, or is
+ * not listed; or a file's name is impossible. */
+static const char FLAWS_OF_A_COMMIT[] =
+    "but it did not contain|No url found for submodule path|error: invalid path|File name too long";
+
 /* Naming the git folder stops git from looking above a damaged checkout, where a user's repository may be. */
 #define CHECKOUT_ARGS(...) GIT_ARGS("--git-dir=.git", "--work-tree=.", __VA_ARGS__)
 
@@ -96,9 +101,11 @@ int checkout_commit(const char *path, const struct origin *origin, const char *c
     /* The user's clone of a submodule saves a download, but may lack this commit's version of it. */
     if (origin->submodules->len && start_afresh(path, origin, commit, true, err) == 0)
         return 0;
-    if (start_afresh(path, origin, commit, false, err) < 0)
-        return error_wrap(err, "cannot check out %s", commit);
-    return 0;
+    if (start_afresh(path, origin, commit, false, err) == 0)
+        return 0;
+    if (g_regex_match_simple(FLAWS_OF_A_COMMIT, err->message, 0, 0))
+        err->code = ERR_CONFLICT;
+    return error_wrap(err, "cannot check out %s", commit);
 }
 
 static int write_base64(const char *path, const char *name, mode_t mode, const char *base64,

@@ -9,6 +9,7 @@ enum checkout_start {
     CHECKOUT_SCRUB,  /* likewise, but they go */
 };
 
+/* ERR_CONFLICT: the commit itself is to blame. */
 int checkout_commit(const char *path, const struct origin *origin, const char *commit,
                     enum checkout_start start, struct error *err);
 /* Applies source.patch, then writes source.files. ERR_CONFLICT: they do not fit this commit. */

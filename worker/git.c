@@ -10,6 +10,7 @@ static const char *const SETTINGS[] = {
     "core.hooksPath=/dev/null", "core.fsmonitor=false",  "submodule.recurse=false",
     "gc.autoDetach=false",      "gc.pruneExpire=never", /* checkouts borrow objects */
     "http.lowSpeedLimit=1",     "http.lowSpeedTime=300", "safe.bareRepository=all",
+    "core.fsync=committed", /* a file that a power cut left empty would fail every later fetch */
 };
 
 static int run(struct runner *runner, const char *folder, const char *stdout_path, const char *const *args,
@@ -21,6 +22,7 @@ static int run(struct runner *runner, const char *folder, const char *stdout_pat
         g_strv_builder_add_many(argv, "-c", SETTINGS[i], NULL);
     g_strv_builder_addv(argv, (const char **)args);
     char **env = environment_without_git(runner_environment(runner));
+    env = g_environ_setenv(env, "LANGUAGE", "C", TRUE); /* some failures are told apart by their message */
     env = g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
     env = g_environ_setenv(env, "GCM_INTERACTIVE", "never", TRUE);
     env = g_environ_setenv(env, "SSH_ASKPASS_REQUIRE", "never", TRUE);

@@ -33,26 +33,29 @@ static int clone_mirror(struct runner *runner, const char *path, const char *rep
     return rc;
 }
 
-/* We hold the mirror's lock, so any of git's own was left by a process that was killed. */
-static void remove_stale_locks(const char *path)
+/* We hold the mirror's lock, so git's own locks and half-written packs were left by a process that was killed. */
+static void remove_leftovers(const char *path)
 {
-    GPtrArray *locks =
-        tree_glob(path, (char *[]){"*.lock", "refs/**/*.lock", "objects/info/**/*.lock", NULL});
-    for (unsigned i = 0; i < locks->len; i++) {
-        char *lock = g_build_filename(path, locks->pdata[i], NULL);
-        unlink(lock);
-        g_free(lock);
+    GPtrArray *names = tree_glob(
+        path, (char *[]){"*.lock", "refs/**/*.lock", "objects/info/**/*.lock", "objects/pack/tmp_*", NULL});
+    for (unsigned i = 0; i < names->len; i++) {
+        char *file = g_build_filename(path, names->pdata[i], NULL);
+        unlink(file);
+        g_free(file);
     }
-    g_ptr_array_unref(locks);
+    g_ptr_array_unref(names);
 }
 
 static int fetch(struct runner *runner, const char *path, const char *commit, struct error *err)
 {
-    remove_stale_locks(path);
+    remove_leftovers(path);
+    /* A shallow mirror takes whatever history its source has gained since. */
+    char *cut = g_build_filename(path, "shallow", NULL);
+    const char *depth = g_file_test(cut, G_FILE_TEST_EXISTS) ? "--unshallow" : "--update-shallow";
+    g_free(cut);
     return git_run(runner, path,
-                   GIT_ARGS("--git-dir=.", "fetch", "--quiet", "--prune", "--update-shallow",
-                            "--no-recurse-submodules", "origin", "+refs/heads/*:refs/heads/*",
-                            "+refs/tags/*:refs/tags/*", commit),
+                   GIT_ARGS("--git-dir=.", "fetch", "--quiet", "--prune", depth, "--no-recurse-submodules",
+                            "origin", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", commit),
                    err);
 }
 

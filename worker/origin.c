@@ -7,9 +7,8 @@
 
 /* Of the user's settings, those that a partial clone, LFS or a submodule needs to fetch. */
 static const char *const KEPT_SETTINGS[] = {
-    "remote.origin.url", "remote.origin.promisor", "remote.origin.partialclonefilter",
-    "core.sshcommand",   "credential.*",           "url.*",
-    "lfs.url",
+    "remote.*.url", "remote.*.promisor", "remote.*.partialclonefilter", "core.sshcommand", "credential.*",
+    "url.*",        "lfs.url",
 };
 
 static void append_quoted(GString *config, const char *text, size_t length)
@@ -56,13 +55,14 @@ static int ask(char **output, const struct origin *origin, const char *const *ar
 static int read_settings(struct origin *origin, const char *repository, struct error *err)
 {
     char *listing;
-    if (ask(&listing, origin, GIT_ARGS("--git-dir=.", "config", "--local", "--list"), err) < 0)
+    if (ask(&listing, origin, GIT_ARGS("--git-dir=.", "config", "--local", "--list", "--null"), err) < 0)
         return -1;
     origin->config = g_string_new(NULL);
     origin->submodules = g_string_new(NULL);
-    char *rest = listing;
-    for (char *value; (value = strsep(&rest, "\n"));) {
-        const char *key = strsep(&value, "=");
+    for (char *next = listing; *next;) {
+        char *value = next;
+        next += strlen(next) + 1;
+        const char *key = strsep(&value, "\n");
         if (value)
             adopt_setting(origin, key, value);
     }

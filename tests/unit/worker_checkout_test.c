@@ -43,7 +43,7 @@ static void any_kind_of_clone_can_be_borrowed(void **state)
     const char *old = rig_commit(rig, "echo one >file"), *new = rig_commit(rig, "echo two >file");
     rig_shell(rig, "git config uploadpack.allowFilter true; git worktree add -q --detach ../linked;"
                    "git clone -q --depth 1 \"file://$PWD\" ../shallow;"
-                   "git clone -q --filter=blob:none \"file://$PWD\" ../partial");
+                   "git clone -q -o upstream --filter=blob:none \"file://$PWD\" ../partial");
     assert_string_equal(rig_output(rig, from_folder(rig, rig_job(rig, old, "cat file", NULL), "linked")),
                         "one");
     assert_string_equal(rig_output(rig, from_folder(rig, rig_job(rig, old, "cat file", NULL), "partial")),
@@ -87,8 +87,11 @@ static void a_killed_fetch_leaves_no_lock_in_the_way(void **state)
 {
     struct rig *rig = *state;
     rig_do(rig, rig_job(rig, rig_commit(rig, "true"), "true", NULL), "done");
-    rig_shell(rig, "cd ../cache/mirrors/*.git; touch refs/heads/main.lock packed-refs.lock");
+    rig_shell(
+        rig,
+        "cd ../cache/mirrors/*.git; touch refs/heads/main.lock packed-refs.lock objects/pack/tmp_pack_x");
     rig_do(rig, rig_job(rig, rig_commit(rig, "touch new"), "true", NULL), "done");
+    assert_string_equal(rig_shell(rig, "find ../cache -name 'tmp_pack*'"), "");
 }
 
 static void check_submodules(struct rig *rig, const char *after_committing)
@@ -115,6 +118,38 @@ static void the_users_submodules_need_no_network(void **state)
     struct rig *rig = *state;
     rig->options.embedded = true;
     check_submodules(rig, "rm -rf ../library");
+}
+
+static void a_commit_that_no_host_could_check_out_is_untestable(void **state)
+{
+    struct rig *rig = *state;
+    const char *commit =
+        rig_commit(rig, "git init -q ../library; git -C ../library commit -qm one --allow-empty;"
+                        "git -c protocol.file.allow=always submodule -q add ../library 2>&1");
+    rig_shell(rig, "mv ../library ../moved");
+    rig_do(rig, rig_job(rig, commit, "true", NULL), "host-fault");
+    rig_shell(rig, "git init -q ../library; git -C ../library commit -qm rewritten --allow-empty");
+    rig_do(rig, rig_job(rig, commit, "true", NULL), "untestable");
+    const char *long_name =
+        rig_shell(rig, "printf '100644 blob %s\\t%0300d' $(git hash-object -w /dev/null) 0 |"
+                       "git mktree | xargs git commit-tree -m long | tee ../long;"
+                       "git branch long $(cat ../long)");
+    rig_do(rig, rig_job(rig, long_name, "true", NULL), "untestable");
+    rig_do(rig,
+           rig_job(rig, rig_commit(rig, "git rm -q library; touch -- '-a\n\377'"), "test -e ./-a*", NULL),
+           "done");
+}
+
+static void a_shallow_mirror_deepens_with_its_source(void **state)
+{
+    struct rig *rig = *state;
+    const char *limit = "{`source`: {`branches`: [`main`]}}";
+    const char *old = rig_commit(rig, "true"), *new = rig_commit(rig, "true");
+    rig_shell(rig, "git clone -q --depth 1 \"file://$PWD\" ../shallow");
+    rig_do(rig, from_folder(rig, rig_job(rig, new, "true", limit), "shallow"), "done");
+    rig_do(rig, from_folder(rig, rig_job(rig, old, "true", limit), "shallow"), "refused");
+    rig_shell(rig, "git -C ../shallow fetch -q --unshallow");
+    rig_do(rig, from_folder(rig, rig_job(rig, old, "true", limit), "shallow"), "done");
 }
 
 static void files_and_patches_are_carried_and_never_leak(void **state)
@@ -173,6 +208,8 @@ int main(void)
         RIG_TEST(a_killed_fetch_leaves_no_lock_in_the_way),
         RIG_TEST(submodules_follow_the_commit),
         RIG_TEST(the_users_submodules_need_no_network),
+        RIG_TEST(a_commit_that_no_host_could_check_out_is_untestable),
+        RIG_TEST(a_shallow_mirror_deepens_with_its_source),
         RIG_TEST(files_and_patches_are_carried_and_never_leak),
         RIG_TEST(carried_files_stay_in_the_checkout),
         RIG_TEST(malformed_jobs_are_turned_down),
