@@ -1,5 +1,6 @@
 #include "worker/cache.h"
 
+#include <stdio.h>
 #include <sys/file.h>
 #include <time.h>
 
@@ -96,6 +97,7 @@ static int relabel(struct cache_entry *entry, int *wait_ms, const struct cache *
         json_array_append_new(labels, json_null());
     const json_t *old = json_array_get(labels, number);
     entry->start = choose_start(wait_ms, old, entry->lineage);
+    entry->old_build_us = json_get_int(old, "settled_us", 0);
     entry->claimed_us = g_get_monotonic_time() + *wait_ms * 1000;
     char *id = random_hex(BUILD_ID_BYTES);
     json_t *label =
@@ -103,6 +105,7 @@ static int relabel(struct cache_entry *entry, int *wait_ms, const struct cache *
                   entry->commit, "state", "building", "id", id, "bytes",
                   (json_int_t)json_get_int(old, "bytes", 0), "cold_s", json_get_real(old, "cold_s", 0));
     g_free(id);
+    cache_label_stamp(label, cache);
     hold(entry, cache, number, label);
     json_array_set_new(labels, number, label);
     return cache_index_write(cache, labels, err);
@@ -157,10 +160,11 @@ struct victim {
 static GArray *choose_victims(const struct cache *cache, json_t *labels)
 {
     GArray *victims = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    if (!cache_index_exceeds(cache, labels, 0, 0))
+    int64_t max_bytes = cache_index_max_bytes(cache, labels);
+    if (!cache_index_exceeds(labels, cache->max_builds, max_bytes))
         return victims;
     GArray *by_age = cache_index_by_age(cache, labels);
-    for (unsigned i = 0; i < by_age->len && cache_index_exceeds(cache, labels, 0, 0); i++) {
+    for (unsigned i = 0; i < by_age->len && cache_index_exceeds(labels, cache->max_builds, max_bytes); i++) {
         struct victim victim = {g_array_index(by_age, size_t, i), -1};
         struct error ignored;
         if (json_is_object(json_array_get(labels, victim.number)) &&
@@ -211,6 +215,37 @@ int cache_settle(struct cache_entry *entry, const struct cache *cache, const cha
     lock_release(&lock);
     evict(cache, victims, rc == 0, runner_cancel_flag(runner));
     return rc;
+}
+
+/* The index cannot be written yet, but a label counts for nothing once its checkout has gone. */
+static void shed_folder(const struct cache *cache, json_t *labels, size_t number, const atomic_bool *cancel)
+{
+    char *checkout = cache_index_path(cache, number, "checkout"),
+         *trash = cache_index_path(cache, number, "trash");
+    struct error ignored;
+    if (rename(checkout, trash) == 0)
+        json_array_set_new(labels, number, json_null());
+    tree_empty(trash, cancel, &ignored);
+    g_free(trash);
+    g_free(checkout);
+}
+
+void cache_shed(const struct cache *cache, struct runner *runner)
+{
+    struct error ignored;
+    int index_lock;
+    if (lock_index(&index_lock, cache, runner, &ignored) < 0)
+        return;
+    json_t *labels = cache_index_read(cache);
+    for (size_t number = 0; number < json_array_size(labels); number++) {
+        int lock = -1;
+        if (try_folder(&lock, cache, number, LOCK_EX, &ignored) == 0 && lock >= 0)
+            shed_folder(cache, labels, number, runner_cancel_flag(runner));
+        lock_release(&lock);
+    }
+    cache_index_write(cache, labels, &ignored);
+    json_decref(labels);
+    lock_release(&index_lock);
 }
 
 void cache_release(struct cache_entry *entry)

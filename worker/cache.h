@@ -3,7 +3,7 @@
  * A folder's lock is exclusive while it is built and shared while it is used. Its label says "building" from
  * before the first change, and "built" or "failed" only after the build command has exited; so "building"
  * with no lock held means that the builder died, and the folder is emptied before its next use. Labels and
- * locks change only under the index's lock. */
+ * locks change only under the index's lock. Nothing is synced, so a label lasts only until its host restarts. */
 #pragma once
 
 #include "worker/cache_index.h"
@@ -17,6 +17,7 @@ struct cache_entry {
     char *id;   /* differs for every build */
     bool is_built;
     enum checkout_start start; /* if it is not */
+    int64_t old_build_us;      /* when the build that the folder held was finished */
     size_t number;
     int lock;
     int64_t claimed_us;
@@ -30,5 +31,7 @@ int cache_acquire(struct cache_entry *entry, const struct cache *cache, bool cla
 int cache_settle(struct cache_entry *entry, const struct cache *cache, const char *failure,
                  struct runner *runner, struct error *err);
 void cache_release(struct cache_entry *entry);
+/* Deletes every build that is not in use. It needs no room on the disk. */
+void cache_shed(const struct cache *cache, struct runner *runner);
 /* [{"key", "commit"}] */
 json_t *cache_builds(const struct cache *cache);

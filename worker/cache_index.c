@@ -6,10 +6,24 @@
 #include "worker/tree.h"
 
 enum {
-    DEAR_START_S = 5,   /* a build from nothing that takes longer is worth avoiding */
-    MOVE_ADVANTAGE = 3, /* if moving a checkout to another commit is this much quicker */
-    KEPT_BUILDS = 3,    /* once there is room for a bad commit, a suspect and its parent */
+    DEFAULT_MAX_BUILDS = 32,
+    DEFAULT_MAX_GIB = 20,
+    SPARE_DISK_BYTES = 1 << 30, /* for runs, clones and whatever else is there, such as a daemon's database */
+    DEAR_START_S = 5,           /* a build from nothing that takes longer is worth avoiding */
+    MOVE_ADVANTAGE = 3,         /* if moving a checkout to another commit is this much quicker */
+    KEPT_BUILDS = 3,            /* once there is room for a bad commit, a suspect and its parent */
 };
+
+struct cache cache_at(const char *dir, int max_builds, int64_t max_bytes)
+{
+    struct cache cache = {dir, max_builds > 0 ? max_builds : DEFAULT_MAX_BUILDS,
+                          max_bytes > 0 ? max_bytes : (int64_t)DEFAULT_MAX_GIB << 30};
+    char *boot = NULL;
+    if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL))
+        g_strlcpy(cache.boot, g_strchomp(boot), sizeof cache.boot);
+    g_free(boot);
+    return cache;
+}
 
 char *cache_index_path(const struct cache *cache, size_t number, const char *name)
 {
@@ -23,10 +37,15 @@ json_t *cache_index_read(const struct cache *cache)
     json_t *labels = g_file_get_contents(path, &text, &size, NULL) ? json_loadb(text, size, 0, NULL) : NULL;
     g_free(text);
     g_free(path);
-    if (json_is_array(labels))
-        return labels;
-    json_decref(labels);
-    return json_array();
+    if (!json_is_array(labels)) {
+        json_decref(labels);
+        return json_array();
+    }
+    /* A power cut leaves files empty, and an empty script passes. */
+    JSON_EACH (label, labels)
+        if (cache_label_is(label, "host", g_get_host_name()) && !cache_label_is(label, "boot", cache->boot))
+            json_object_set_new(label, "state", json_string("building"));
+    return labels;
 }
 
 /* Not synced, which would cost more than a small checkout: neither are the builds that it describes. */
@@ -48,13 +67,33 @@ bool cache_label_is(const json_t *label, const char *key, const char *value)
     return g_strcmp0(json_get_text(label, key, NULL), value) == 0;
 }
 
-bool cache_index_exceeds(const struct cache *cache, const json_t *labels, int more_builds, int64_t more_bytes)
+void cache_label_stamp(json_t *label, const struct cache *cache)
 {
-    JSON_EACH (label, labels) {
-        more_builds += json_is_object(label);
-        more_bytes += json_get_int(label, "bytes", 0);
-    }
-    return more_builds > cache->max_builds || more_bytes > cache->max_bytes;
+    json_object_update_new(label,
+                           json_pack("{so ss}", "host", json_text(g_get_host_name()), "boot", cache->boot));
+}
+
+static int64_t total_bytes(const json_t *labels)
+{
+    int64_t bytes = 0;
+    JSON_EACH (label, labels)
+        bytes += json_get_int(label, "bytes", 0);
+    return bytes;
+}
+
+int64_t cache_index_max_bytes(const struct cache *cache, const json_t *labels)
+{
+    int64_t room_bytes = tree_free_bytes(cache->dir) - SPARE_DISK_BYTES;
+    return room_bytes < cache->max_bytes ? MIN(cache->max_bytes, total_bytes(labels) + room_bytes)
+                                         : cache->max_bytes;
+}
+
+bool cache_index_exceeds(const json_t *labels, int max_builds, int64_t max_bytes)
+{
+    int builds = 0;
+    JSON_EACH (label, labels)
+        builds += json_is_object(label);
+    return builds > max_builds || total_bytes(labels) > max_bytes;
 }
 
 static int compare_use(const void *a, const void *b, void *data)
@@ -110,7 +149,9 @@ GArray *cache_index_candidates(const struct cache *cache, const json_t *labels, 
     struct lineage_record record = review(labels, lineage);
     bool worth_moving = record.builds >= KEPT_BUILDS && record.cold_s >= DEAR_START_S &&
                         record.warm_s * MOVE_ADVANTAGE < record.cold_s;
-    enum rank unused = cache_index_exceeds(cache, labels, 1, record.bytes) ? RANK_NO_ROOM : RANK_ROOM;
+    bool is_full = cache_index_exceeds(labels, cache->max_builds - 1,
+                                       cache_index_max_bytes(cache, labels) - record.bytes);
+    enum rank unused = is_full ? RANK_NO_ROOM : RANK_ROOM;
     GArray *by_age = cache_index_by_age(cache, labels);
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(size_t));
     size_t next = json_array_size(labels);

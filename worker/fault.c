@@ -2,72 +2,74 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/statvfs.h>
+
+#include "worker/memory.h"
+#include "worker/tree.h"
 
 enum {
+    SHELL_NOT_FOUND = 127,
     SHELL_SIGNAL_BASE = 128,
-    OOM_READING_GAP_US = 100000, /* a reading costs as much as a tenth of a trivial run */
+    OOM_READING_GAP_US = 100000, /* a reading can cost as much as a trivial run */
 };
 
 static const int64_t FULL_BYTES = 1 << 20;
 /* A program that ran out of room often deletes what it had written. */
 static const int64_t NEARLY_FULL_BYTES = (int64_t)4 << 30;
 
-static int64_t count_oom_kills(void)
-{
-    static const char FIELD[] = "\noom_kill ";
-    char *text = NULL;
-    const char *field = g_file_get_contents("/proc/vmstat", &text, NULL, NULL) ? strstr(text, FIELD) : NULL;
-    int64_t count = field ? g_ascii_strtoll(field + strlen(FIELD), NULL, 10) : 0;
-    g_free(text);
-    return count;
-}
-
 void fault_watch(struct job *job)
 {
     int64_t now_us = g_get_monotonic_time();
     if (now_us - job->oom_kills_read_us < OOM_READING_GAP_US)
         return;
-    job->oom_kills = count_oom_kills();
+    job->oom_kills = memory_kills();
     job->oom_kills_read_us = now_us;
 }
 
-static int check_disk(const char *path, int64_t least_bytes, struct error *err)
+static int check_disks(struct job *job, int64_t least_bytes, struct error *err)
 {
-    struct statvfs disk;
-    if (statvfs(path, &disk) < 0 || disk.f_blocks == 0 || (disk.f_flag & ST_RDONLY))
-        return 0;
-    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
-    if (free_bytes < least_bytes || (disk.f_files > 0 && disk.f_favail == 0))
-        return error_set(err, ERR_INTERNAL, "the disk that holds %s is full", path);
+    const char *paths[] = {job->slot->scratch, job->holds_place ? job->checkout : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths) && paths[i]; i++)
+        if (tree_free_bytes(paths[i]) < least_bytes) {
+            job->filled_disk = true;
+            return error_set(err, ERR_INTERNAL, "the disk that holds %s is full", paths[i]);
+        }
     return 0;
 }
 
-static int check_disks(const struct job *job, int64_t least_bytes, struct error *err)
-{
-    if (check_disk(job->slot->scratch, least_bytes, err) < 0)
-        return -1;
-    return job->holds_place ? check_disk(job->checkout, least_bytes, err) : 0;
-}
-
-int fault_check_space(const struct job *job, struct error *err)
+int fault_check_space(struct job *job, struct error *err)
 {
     return check_disks(job, FULL_BYTES, err);
 }
 
-static int check_kill(const struct job *job, int signal, struct error *err)
-{
-    if (signal == SIGKILL || signal == SIGTERM)
-        return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
-    if (count_oom_kills() != job->oom_kills)
-        return error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process");
-    return 0;
-}
-
-static int check_room(const struct job *job, const char *output, struct error *err)
+static int check_room(struct job *job, const char *output, struct error *err)
 {
     return check_disks(job, strcasestr(output, "No space left on device") ? NEARLY_FULL_BYTES : FULL_BYTES,
                        err);
+}
+
+/* The disk looks empty to a user who is over quota. */
+static int check_quota(struct job *job, const char *output, struct error *err)
+{
+    if (!strcasestr(output, "Disk quota exceeded"))
+        return 0;
+    job->filled_disk = true;
+    return error_set(err, ERR_INTERNAL, "the worker's disk quota is used up");
+}
+
+bool fault_is_of_space(struct job *job, const char *message)
+{
+    struct error ignored;
+    return job->filled_disk || check_room(job, message, &ignored) < 0 ||
+           check_quota(job, message, &ignored) < 0;
+}
+
+static int check_kill(const struct job *job, int signal, struct error *err)
+{
+    if (memory_kills() != job->oom_kills)
+        return error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process");
+    if (signal == SIGKILL || signal == SIGTERM)
+        return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
+    return 0;
 }
 
 /* Also one that a shell reports, as its exit code. */
@@ -78,18 +80,46 @@ static int any_signal(const struct outcome *outcome)
     return outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
 }
 
-int fault_check_build(const struct job *job, const struct outcome *outcome, const char *output,
+/* Only the first word of the line is sure to be the host's to provide. An old commit may want any tool. */
+static int check_tool(const struct job *job, const struct outcome *outcome, const char *output,
                       struct error *err)
 {
-    return check_kill(job, any_signal(outcome), err) < 0 ? -1 : check_room(job, output, err);
+    if (outcome->exit_code != SHELL_NOT_FOUND || job->slot->workshop->options.embedded ||
+        json_object_get(json_object_get(job->build, "env"), "PATH"))
+        return 0;
+    const char *line = json_get_text(job->build, "command", "");
+    char *word = g_strndup(line, strcspn(line, " \t\n;&|"));
+    char *quoted = g_regex_escape_string(word, -1);
+    char *complaint = g_strdup_printf("^/bin/sh: .*\\b%s: (command )?not found$", quoted);
+    int rc = !strchr(word, '/') && g_regex_match_simple(complaint, output, G_REGEX_MULTILINE, 0)
+                 ? error_set(err, ERR_INTERNAL, "this host has no program %s", word)
+                 : 0;
+    g_free(complaint);
+    g_free(quoted);
+    g_free(word);
+    return rc;
 }
 
-int fault_check_run(const struct job *job, const struct outcome *outcome, const char *output,
-                    struct error *err)
+int fault_check_build(struct job *job, const struct outcome *outcome, const char *output, struct error *err)
+{
+    if (check_kill(job, any_signal(outcome), err) < 0 || check_room(job, output, err) < 0 ||
+        check_quota(job, output, err) < 0)
+        return -1;
+    return check_tool(job, outcome, output, err);
+}
+
+/* With most of the memory in one of its processes, a run was no victim of its neighbours. */
+static bool exhausted_memory(const struct job *job, const struct outcome *outcome)
+{
+    return memory_kills() != job->oom_kills && outcome->peak_bytes > memory_limit_bytes() / 2;
+}
+
+int fault_check_run(struct job *job, const struct outcome *outcome, const char *output, struct error *err)
 {
     /* A test may exit with 137 or 143 of its own accord, but a launcher has only that way to tell of a signal. */
     int signal = outcome->was_terminated || job->launcher ? any_signal(outcome) : outcome->signal;
     /* On a person's own machine there is no other host to ask, and being killed may be the very failure. */
-    bool counts_kills = job->slot->workshop->options.embedded && !outcome->was_terminated;
+    bool counts_kills =
+        !outcome->was_terminated && (job->slot->workshop->options.embedded || exhausted_memory(job, outcome));
     return !counts_kills && check_kill(job, signal, err) < 0 ? -1 : check_room(job, output, err);
 }

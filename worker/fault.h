@@ -6,9 +6,9 @@
 /* Call before each build or run. */
 void fault_watch(struct job *job);
 /* Whether the job's disks are full, so that even a pass means nothing. */
-int fault_check_space(const struct job *job, struct error *err);
+int fault_check_space(struct job *job, struct error *err);
 /* For a build or a run that failed. */
-int fault_check_build(const struct job *job, const struct outcome *outcome, const char *output,
-                      struct error *err);
-int fault_check_run(const struct job *job, const struct outcome *outcome, const char *output,
-                    struct error *err);
+int fault_check_build(struct job *job, const struct outcome *outcome, const char *output, struct error *err);
+int fault_check_run(struct job *job, const struct outcome *outcome, const char *output, struct error *err);
+/* Whether a fault of the host, which gave this message, came from a lack of room on its disk. */
+bool fault_is_of_space(struct job *job, const char *message);

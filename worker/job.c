@@ -3,6 +3,7 @@
 #include "worker/batch.h"
 #include "worker/build.h"
 #include "worker/environment.h"
+#include "worker/fault.h"
 #include "worker/outputs.h"
 #include "worker/target.h"
 #include "worker/tree.h"
@@ -95,6 +96,27 @@ static int work(struct job *job, struct error *err)
     return job->test ? batch_run(job, err) : 0;
 }
 
+/* Whether the host is to blame. */
+static bool record_failure(struct job *job, const struct error *err)
+{
+    const struct slot *slot = job->slot;
+    if (!job->status && err->code == ERR_TRANSIENT && (slot->stop || slot->workshop->draining)) {
+        json_object_set_new(job->result, "stopped", json_true());
+        return false;
+    }
+    json_object_set_new(job->result, "status", json_string(job->status ? job->status : "host-fault"));
+    json_object_set_new(job->result, "message", json_text(err->message));
+    return !job->status;
+}
+
+/* Or what filled the disk would stay there, and fail every later job. */
+static void make_room(struct slot *slot)
+{
+    struct error ignored;
+    tree_empty(slot->tmp, &slot->stop, &ignored);
+    cache_shed(&slot->workshop->cache, slot->runner);
+}
+
 json_t *job_do(struct slot *slot, const json_t *message)
 {
     const json_t *test = json_object_get(message, "test");
@@ -108,20 +130,13 @@ json_t *job_do(struct slot *slot, const json_t *message)
                                   json_get_bool(message, "emulated")),
         .result = json_pack("{ss sb sf sf si sf s[]}", "status", "done", "built", false, "build_seconds", 0.0,
                             "prepare_seconds", 0.0, "passes", 0, "pass_seconds", 0.0, "failures"),
-
     };
     struct error err;
-    if (work(&job, &err) < 0) {
-        bool is_stopped =
-            !job.status && err.code == ERR_TRANSIENT && (slot->stop || slot->workshop->draining);
-        if (is_stopped) {
-            json_object_set_new(job.result, "stopped", json_true());
-        } else {
-            json_object_set_new(job.result, "status", json_string(job.status ? job.status : "host-fault"));
-            json_object_set_new(job.result, "message", json_text(err.message));
-        }
-    }
+    bool is_fault = work(&job, &err) < 0 && record_failure(&job, &err);
+    bool lacks_room = is_fault && fault_is_of_space(&job, err.message);
     build_release(&job);
+    if (lacks_room)
+        make_room(slot);
     json_object_set_new(job.result, "builds", workshop_builds(slot->workshop));
     return job.result;
 }

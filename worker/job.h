@@ -11,6 +11,7 @@ struct job {
     json_t *result;
     const char *status; /* to report if a step fails: the host's fault unless the step says otherwise */
     int64_t oom_kills, oom_kills_read_us;
+    bool filled_disk;
 
     const char *checkout; /* once built */
     char *folder;         /* where commands run */

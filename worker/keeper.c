@@ -112,12 +112,15 @@ static bool read_output(struct keeper_page *page, int output)
 static bool reap(struct outcome *outcome, pid_t pid)
 {
     int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+    struct rusage usage;
+    for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+        outcome->peak_bytes = MAX(outcome->peak_bytes, (int64_t)usage.ru_maxrss * 1024);
         if (ended == pid) {
             outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
             outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
             return true;
         }
+    }
     return false;
 }
 

@@ -6,12 +6,20 @@
 
 #include "worker/tree.h"
 
+/* What a run wrote later, such as a result file that its command names, no build will bring back. */
+static bool is_from_build(const struct job *job, const struct stat *status)
+{
+    return (int64_t)status->st_mtim.tv_sec * G_USEC_PER_SEC + status->st_mtim.tv_nsec / 1000 <=
+           job->entry.old_build_us;
+}
+
 static void remove_file(GPtrArray *removed, const struct job *job, const char *name, const char *folder)
 {
     char *path = g_canonicalize_filename(name, folder), *real = realpath(path, NULL);
     bool is_inside = g_strcmp0(real, path) == 0 && g_str_has_prefix(path, job->checkout) &&
                      path[strlen(job->checkout)] == '/';
-    if (is_inside && unlink(path) == 0)
+    struct stat status;
+    if (is_inside && stat(path, &status) == 0 && unlink(path) == 0 && is_from_build(job, &status))
         g_ptr_array_add(removed, g_steal_pointer(&path));
     free(real);
     g_free(path);

@@ -5,6 +5,6 @@
 #include "worker/job.h"
 
 /* Removes the checkout's files that test.argv or build.outputs name; the next checkout restores tracked ones.
- * Free their paths with g_ptr_array_unref(). */
+ * Gives the paths of those that must come back; free them with g_ptr_array_unref(). */
 GPtrArray *products_remove(const struct job *job);
 bool products_are_back(const GPtrArray *paths);

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -26,6 +27,7 @@ struct outcome {
     bool was_terminated; /* all of our processes got SIGTERM, which it may have caught */
     int start_errno;     /* why it never started */
     double seconds;
+    int64_t peak_bytes; /* in memory, of its largest process */
 };
 
 struct runner;

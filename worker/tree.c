@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC, STAT_BLOCK_BYTES = 512 };
@@ -90,6 +91,14 @@ static int64_t size_at(int parent, const char *name, const atomic_bool *cancel)
 int64_t tree_size(const char *path, const atomic_bool *cancel)
 {
     return size_at(AT_FDCWD, path, cancel);
+}
+
+int64_t tree_free_bytes(const char *path)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) < 0 || disk.f_blocks == 0 || (disk.f_flag & ST_RDONLY))
+        return INT64_MAX;
+    return disk.f_files > 0 && disk.f_favail == 0 ? 0 : (int64_t)(disk.f_bavail * disk.f_frsize);
 }
 
 bool tree_is_inside(const char *path)

@@ -14,6 +14,8 @@ int tree_make(const char *path, struct error *err);
 int tree_empty(const char *path, const atomic_bool *cancel, struct error *err);
 /* Bytes on disk; too few if cancelled. */
 int64_t tree_size(const char *path, const atomic_bool *cancel);
+/* What our user can still write on the disk that holds path. INT64_MAX if that does not apply. */
+int64_t tree_free_bytes(const char *path);
 
 /* Whether path is relative and has no "..". */
 bool tree_is_inside(const char *path);

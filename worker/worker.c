@@ -15,8 +15,6 @@
 #include "worker/tree.h"
 
 enum {
-    DEFAULT_CACHE_BUILDS = 32,
-    DEFAULT_CACHE_GIB = 20,
     NAME_SUFFIX_BYTES = 3,
     ANSWER_TIME_S = 30,
     PARTING_TIME_S = 5, /* for results and the goodbye, once the worker is stopping */
@@ -160,11 +158,7 @@ static void fill_defaults(struct worker *worker)
     options->name = worker->name;
     options->host = options->host ? options->host : g_get_host_name();
     options->slots = options->slots > 0 ? options->slots : 1;
-    worker->workshop.cache = (struct cache){
-        worker->cache_dir,
-        options->cache_builds > 0 ? options->cache_builds : DEFAULT_CACHE_BUILDS,
-        options->cache_bytes > 0 ? options->cache_bytes : (int64_t)DEFAULT_CACHE_GIB << 30,
-    };
+    worker->workshop.cache = cache_at(worker->cache_dir, options->cache_builds, options->cache_bytes);
 }
 
 static void worker_free(struct worker *worker)

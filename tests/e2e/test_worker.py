@@ -7,6 +7,8 @@ import pytest
 from support.planted import FAILURE
 from support.programs import BUILD, PATIENCE_S, wait_for
 
+SMALL_DISK = "mkdir small; mount -t tmpfs -o size=8M none small"
+
 
 @pytest.mark.parametrize("arguments, message", [
     (["--slots", "0"], "--slots"),
@@ -49,7 +51,18 @@ def test_sigterm_lets_a_run_finish_and_no_run_can_see_the_token(heisen, plant):
     assert b"HEISEN_SLOT" in seen.read_bytes() and token.encode() not in seen.read_bytes()
 
 
-@pytest.mark.skipif(subprocess.run(["unshare", "-Urm", "true"]).returncode != 0, reason="needs user namespaces")
+needs_namespaces = pytest.mark.skipif(subprocess.run(["unshare", "-Urm", "true"]).returncode != 0,
+                                      reason="needs user namespaces")
+
+
+def start_after(daemon, mounts):
+    """A worker with mounts of its own, which a shell line makes."""
+    heisen = daemon.heisen
+    return heisen.start("unshare", "-Urm", "sh", "-ec", f'{mounts}; exec "$0" "$@"', BUILD / "heisen-worker", "--cache",
+                        "small", env={"HEISEN_SERVER": daemon.url, "HEISEN_TOKEN": heisen.token("worker")})
+
+
+@needs_namespaces
 @pytest.mark.parametrize("commands", [
     {"build": "cat /dev/zero >large || { rm large; false; }"},
     {"test": 'cat /dev/zero >"$TMPDIR/large" 2>/dev/null'},
@@ -57,10 +70,43 @@ def test_sigterm_lets_a_run_finish_and_no_run_can_see_the_token(heisen, plant):
 ])
 def test_a_full_disk_says_nothing_about_a_commit(heisen, plant, commands):
     daemon = heisen.serve({"projects": {"default": plant().project | commands}})
-    on_small_disk = 'mkdir small; mount -t tmpfs -o size=8M none small; exec "$0" "$@"'
-    worker = heisen.start("unshare", "-Urm", "sh", "-ec", on_small_disk, BUILD / "heisen-worker", "--cache", "small",
-                          env={"HEISEN_SERVER": daemon.url, "HEISEN_TOKEN": heisen.token("worker")})
+    worker = start_after(daemon, SMALL_DISK)
     daemon.report(FAILURE)
     worker.wait_for_output("host-fault.* is full")
     worker.stop()
     assert heisen.sql("SELECT 1 FROM observations WHERE runs > 0 OR status <> 'ran'") == []
+
+
+@needs_namespaces
+@pytest.mark.parametrize("place", [".", "$TMPDIR"])
+def test_a_worker_recovers_from_a_disk_that_a_run_filled(heisen, plant, place):
+    planted = plant(commits=8, on_pass=f'! mkdir {heisen.home}/once || cat /dev/zero >"{place}/large"')
+    daemon = heisen.serve({"projects": {"default": planted.project}})
+    worker = start_after(daemon, SMALL_DISK)
+    assert daemon.wait_for_hunts(daemon.report(FAILURE))["culprit"]["commit"] == planted.culprit
+    assert "is full" in worker.output()
+
+
+@needs_namespaces
+def test_builds_give_way_before_a_small_disk_is_full(heisen, plant):
+    planted = plant()
+    daemon = heisen.serve({"projects": {"default": planted.project | {
+        "build": "head -c 3M /dev/zero >large.built && ./build.sh"}}})
+    worker = start_after(daemon, SMALL_DISK)
+    assert daemon.wait_for_hunts(daemon.report(FAILURE))["culprit"]["commit"] == planted.culprit
+    assert planted.builds() > 2 and "host-fault" not in worker.output()
+
+
+@needs_namespaces
+@pytest.mark.parametrize("limit_mb, is_own", [(200, True), (4000, False)])
+def test_a_run_that_is_killed_for_memory_has_failed_if_it_held_most_of_it(heisen, plant, limit_mb, is_own):
+    """The control group is a stand-in, and the test plays the kernel: a real kill could hit anything."""
+    group = "/sys/fs/cgroup"
+    hog = "/usr/bin/python3 -c 'import os; held = b\"x\" * 120_000_000; os.kill(os.getpid(), 9)'"
+    test = f"printf 'oom 1\\noom_kill %s\\n' $$ > {group}/memory.events; {hog} || kill -KILL $$"
+    daemon = heisen.serve({"projects": {"default": plant().project | {"test": test}}})
+    worker = start_after(daemon, f"mount -t tmpfs none {group}; echo {limit_mb << 20} > {group}/memory.max; "
+                                 f"printf 'oom 0\\noom_kill 0\\n' > {group}/memory.events")
+    daemon.report(FAILURE)
+    ending = worker.wait_for_output(r"job \d+ at \w+: (.*)\n").group(1)
+    assert ending.startswith("done, 0 passed") if is_own else "ran out of memory" in ending

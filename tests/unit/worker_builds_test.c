@@ -30,7 +30,9 @@ static size_t builds_listed(json_t *result)
 /* Makes the folder's one build look old, as if it had been used for a while. */
 static void let_time_pass(struct rig *rig)
 {
-    rig_shell(rig, "sed -i 's/\"settled_us\":[0-9]*/\"settled_us\":0/' ../cache/builds/index.json");
+    rig_shell(
+        rig,
+        "cd ../cache/builds; sed -i 's/\"settled_us\":[0-9]*/\"settled_us\":0/' index.json; find 0/checkout -exec touch -d @0 {} +");
 }
 
 static void the_least_recently_used_build_gives_way(void **state)
@@ -105,6 +107,46 @@ static void leftovers_never_stand_in_for_a_test_or_break_a_build(void **state)
                             steps[i].log_lines);
         let_time_pass(rig);
     }
+}
+
+static void a_file_that_runs_write_costs_no_build_from_nothing(void **state)
+{
+    struct rig *rig = *state;
+    rig->options.cache_builds = 1;
+    const char *commits[2];
+    commit_versions(commits, 2, rig);
+    const char *build = "{`build`: {`command`: `cat version >>out`}}", *line = "touch out.xml; cat ou[t]";
+    rig_output(rig, rig_job(rig, commits[0], line, build));
+    let_time_pass(rig);
+    rig_output(rig, rig_job(rig, commits[0], line, build));
+    assert_string_equal(rig_output(rig, rig_job(rig, commits[1], line, build)), "0\n1");
+}
+
+static void a_build_from_before_a_restart_is_not_trusted(void **state)
+{
+    struct rig *rig = *state;
+    const char *commit;
+    commit_versions(&commit, 1, rig);
+    json_t *job = rig_job(rig, commit, "cmp out version", COUNTED_BUILD);
+    rig_output(rig, job);
+    rig_stop(rig);
+    rig_shell(rig, "cd ../cache/builds; : >0/checkout/out; sed -i 's/\"boot\":\"./\"boot\":\"/' index.json");
+    rig_output(rig, job);
+    assert_int_equal(builds_made(rig), 2);
+}
+
+static void what_the_host_lacks_does_not_make_a_commit_untestable(void **state)
+{
+    struct rig *rig = *state;
+    const char *commit = rig_commit(rig, "echo no-such-tool >make");
+    const char *cases[][2] = {
+        {"{`build`: {`command`: `no-such-tool -j2`}}", "host-fault"},
+        {"{`build`: {`command`: `echo 'ld: out: Disk quota exceeded'; false`}}", "host-fault"},
+        {"{`build`: {`command`: `./no-such-script`}}", "untestable"},
+        {"{`build`: {`command`: `sh make`}}", "untestable"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        rig_do(rig, rig_job(rig, commit, "true", cases[i][0]), cases[i][1]);
 }
 
 static void python_never_runs_the_previous_commit(void **state)
@@ -301,6 +343,9 @@ int main(void)
         RIG_TEST(the_cache_keeps_to_its_size),
         RIG_TEST(a_rebuild_keeps_ignored_products_and_nothing_else),
         RIG_TEST(leftovers_never_stand_in_for_a_test_or_break_a_build),
+        RIG_TEST(a_file_that_runs_write_costs_no_build_from_nothing),
+        RIG_TEST(a_build_from_before_a_restart_is_not_trusted),
+        RIG_TEST(what_the_host_lacks_does_not_make_a_commit_untestable),
         RIG_TEST(python_never_runs_the_previous_commit),
         RIG_TEST(slots_share_one_build_and_run_in_it_together),
         RIG_TEST(a_crowded_cache_never_mixes_commits),
