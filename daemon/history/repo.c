@@ -89,11 +89,37 @@ int repo_resolve_on(char **id, git_repository *repo, const char *rev, const json
     return rc;
 }
 
+/* libgit2's own walk gives up at the cut of a shallow clone. */
+static bool shallow_contains(git_repository *repo, const git_oid *newest, const git_oid *ancestor)
+{
+    GArray *queue = g_array_new(FALSE, FALSE, sizeof(git_oid));
+    GHashTable *seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool found = false;
+    g_array_append_vals(queue, newest, 1);
+    for (guint i = 0; !found && i < queue->len; i++) {
+        git_oid id = g_array_index(queue, git_oid, i);
+        git_commit *commit;
+        if (!g_hash_table_add(seen, g_strdup(git_oid_tostr_s(&id))) ||
+            git_commit_lookup(&commit, repo, &id) < 0)
+            continue;
+        found = git_oid_equal(&id, ancestor);
+        for (unsigned n = 0; n < git_commit_parentcount(commit); n++)
+            g_array_append_vals(queue, git_commit_parent_id(commit, n), 1);
+        git_commit_free(commit);
+    }
+    g_hash_table_unref(seen);
+    g_array_unref(queue);
+    return found;
+}
+
 bool repo_contains(git_repository *repo, const char *commit, const char *ancestor)
 {
     git_oid newer, older;
-    return git_oid_fromstr(&newer, commit) == 0 && git_oid_fromstr(&older, ancestor) == 0 &&
-           (git_oid_equal(&newer, &older) || git_graph_descendant_of(repo, &newer, &older) == 1);
+    if (git_oid_fromstr(&newer, commit) < 0 || git_oid_fromstr(&older, ancestor) < 0)
+        return false;
+    if (git_repository_is_shallow(repo) == 1)
+        return shallow_contains(repo, &newer, &older);
+    return git_oid_equal(&newer, &older) || git_graph_descendant_of(repo, &newer, &older) == 1;
 }
 
 json_t *repo_branch_tips(git_repository *repo, const json_t *globs)
