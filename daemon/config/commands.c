@@ -80,9 +80,20 @@ static json_t *merge_rules(const json_t *project, const struct test_names *names
 }
 
 /* Even as an argument, a name from a report must not become an option or lead out of the checkout. */
-static bool is_plain_name(const char *name)
+static bool is_plain_name(const char *name, bool may_start_with_slash)
 {
-    return !g_regex_match_simple("^[-/\\\\]|(^|[/\\\\])\\.\\.([/\\\\]|$)|[\\x00-\\x1f]", name, 0, 0);
+    return (*name != '/' || may_start_with_slash) &&
+           !g_regex_match_simple("^[-\\\\]|(^|[/\\\\])\\.\\.([/\\\\]|$)|[\\x00-\\x1f]", name, 0, 0);
+}
+
+/* Whether the operator has a rule for names such as Bazel's //shop:till_test, and so knows them for no paths. */
+static bool expects_slash(const json_t *project, const struct test_names *names)
+{
+    JSON_EACH (rule, json_object_get(project, "rules"))
+        if (g_str_has_prefix(json_get_text(json_object_get(rule, "match"), "test", ""), "^/") &&
+            rule_matches(rule, names, NULL))
+            return true;
+    return false;
 }
 
 static void add_name_variables(json_t *variables, const struct test_names *names)
@@ -140,15 +151,22 @@ static json_t *make_test(const json_t *merged, json_t *variables, const char *te
                      json_object_get(merged, "pass_codes"), "collect", json_object_get(merged, "collect"));
 }
 
-static int check_usable(const json_t *merged, json_t *variables, const struct test_names *names,
-                        struct error *err)
+static int check_names(json_t *variables, bool may_start_with_slash, struct error *err)
 {
     const char *name;
     json_t *value;
-    json_object_foreach (variables, name, value)
-        if (!is_plain_name(json_string_value(value)))
-            return error_set(err, ERR_INPUT, "'%s' could act as an option or a path outside the checkout",
-                             json_string_value(value));
+    json_object_foreach (variables, name, value) {
+        const char *text = json_string_value(value);
+        if (!is_plain_name(text, may_start_with_slash))
+            return error_set(
+                err, ERR_INPUT, "'%s' could act as an option or a path outside the checkout%s", text,
+                is_plain_name(text, true) ? "; a rule whose 'test' pattern starts with ^/ allows it" : "");
+    }
+    return 0;
+}
+
+static int check_usable(const json_t *merged, const struct test_names *names, struct error *err)
+{
     if (!json_object_get(merged, "repository"))
         return error_set(err, ERR_INPUT, "the project's configuration has no 'repository'");
     if (!json_object_get(merged, "test"))
@@ -165,7 +183,9 @@ int commands_resolve(json_t **spec, const struct config *config, const json_t *p
     json_t *merged = merge_rules(project, names, variables);
     add_name_variables(variables, names);
     json_object_update_new(json_object_get(merged, "env"), commands_platform_variables(names->platform));
-    int rc = check_usable(merged, variables, names, err);
+    int rc = check_names(variables, expects_slash(project, names), err) < 0
+                 ? -1
+                 : check_usable(merged, names, err);
     if (rc == 0) {
         const json_t *profile = json_object_get(config->profiles, json_get_text(merged, "stress", ""));
         /* clang-format off */

@@ -1,7 +1,7 @@
 import signal
 
 import pytest
-from support.planted import FAILURE
+from support.planted import FAILURE, git
 
 JUNIT = '<testsuite><testcase name="{name}"><failure><![CDATA[{failure}]]></failure></testcase></testsuite>'
 
@@ -94,3 +94,23 @@ def test_a_bad_signature_rule_stops_only_what_would_scan_with_it(heisen):
                     ["repro", "--", "touch", "ran"]):
         assert "nothing" in heisen.run(*command, input=FAILURE, status=1).stderr
     assert not (heisen.home / "ran").exists()
+
+
+def test_a_rule_can_expect_names_that_start_with_a_slash(heisen, plant):
+    planted = plant(commits=8, condition='[ "$1" = //shop:till_test ]')
+    rule = {"match": {"test": "^//shop:"}, "test": ["./test.sh", "{test}"]}
+    daemon = heisen.serve({"projects": {"default": planted.project | {"rules": [rule]}}})
+    daemon.worker("one")
+    cluster = daemon.report(JUNIT.format(name="//shop:till_test", failure=FAILURE))
+    assert daemon.wait_for_hunts(cluster)["culprit"]["commit"] == planted.culprit
+
+
+def test_a_shallow_clone_can_be_hunted_down_to_its_cut(heisen, plant):
+    planted = plant(commits=12, culprit=8)
+    git(heisen.home, "clone", "-q", "--depth=6", f"file://{planted.path}", "shallow")
+    daemon = heisen.serve({"projects": {"default": planted.project | {
+        "repository": "shallow", "hunts": {"automatic": False, "measure_runs": 10}}}})
+    daemon.worker("one")
+    cluster = daemon.report(FAILURE)
+    heisen.run("hunt", cluster, "--good", planted.commits[6], env=daemon.client_env)
+    assert daemon.wait_for_hunts(cluster)["culprit"]["commit"] == planted.culprit
