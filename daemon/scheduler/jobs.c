@@ -11,6 +11,11 @@ enum { PREFERENCE_MS = 500 };
 /* Short jobs keep progress fresh, and lose little with a worker. */
 static const double MAX_JOB_S = 30, MAX_LOCAL_JOB_S = 2;
 
+/* The job needs outputs that nobody has, and nobody is to make. */
+#define JOB_LACKS_BUILD                                                                   \
+    "fetches AND (build_key, commit_id) NOT IN (SELECT build_key, commit_id FROM outputs" \
+    " UNION ALL SELECT build_key, commit_id FROM jobs WHERE kind = 'build')"
+
 json_t *job_needs(const json_t *hunt, bool for_build)
 {
     bool fetches = json_get_bool(hunt, "has_outputs");
@@ -41,7 +46,7 @@ void jobs_withdraw(struct db *db, int64_t hunt_id)
     db_exec(db, "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL AND NOT " JOB_HAS_STARTED, hunt_id);
 }
 
-void jobs_drop_stranded(struct db *db)
+void jobs_replan_stranded(struct db *db)
 {
     json_t *pinned = db_rows(db, "SELECT id, hunt_id, needs AS \"needs:json\" FROM jobs"
                                  " WHERE lease IS NULL AND " JOB_NAMES_HOST);
@@ -52,6 +57,9 @@ void jobs_drop_stranded(struct db *db)
         db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE id = ?", json_get_int(job, "hunt_id", 0));
     }
     json_decref(pinned);
+    /* A build serves all who wait for it, but goes with the hunt that asked first. */
+    db_exec(db, "UPDATE hunts SET revision = revision + 1"
+                " WHERE id IN (SELECT hunt_id FROM jobs WHERE lease IS NULL AND " JOB_LACKS_BUILD ")");
 }
 
 /* Puts the value that a variable already has in the place of {inherited}. */
@@ -173,8 +181,7 @@ void jobs_queue_builds(struct db *db, const json_t *hunt)
         db,
         "INSERT INTO jobs (hunt_id, kind, commit_id, build_key, needs, probe, fetches, shared_ms, message)"
         " SELECT hunt_id, 'build', commit_id, build_key, ?, probe, 0, 0, json_remove(message, '$.test') FROM jobs"
-        " WHERE hunt_id = ? AND fetches AND (build_key, commit_id) NOT IN (SELECT build_key, commit_id FROM outputs"
-        "  UNION ALL SELECT build_key, commit_id FROM jobs WHERE kind = 'build') GROUP BY build_key, commit_id",
+        " WHERE hunt_id = ? AND " JOB_LACKS_BUILD " GROUP BY build_key, commit_id",
         needs, json_get_int(hunt, "id", 0));
     json_decref(needs);
 }

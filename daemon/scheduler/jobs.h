@@ -15,8 +15,9 @@ json_t *job_needs(const json_t *hunt, bool for_build);
 char *job_build_key(const json_t *hunt, const json_t *spec, const json_t *recipe);
 /* Removes the jobs that have not started. */
 void jobs_withdraw(struct db *db, int64_t hunt_id);
-/* Removes the jobs that wait for hosts which have gone or are at fault, and has their hunts plan again. */
-void jobs_drop_stranded(struct db *db);
+/* Has those hunts plan again whose jobs wait in vain: for a host that has gone or is at fault, or for a build that
+ * was withdrawn. */
+void jobs_replan_stranded(struct db *db);
 void job_queue(struct db *db, const struct search *search, const json_t *hunt,
                const struct plan_probe *probe);
 /* Queues a build for each of the hunt's jobs that waits for outputs which nobody is making. */

@@ -91,7 +91,7 @@ static int reclaim_jobs(struct scheduler *scheduler, struct error *err)
     db_exec(
         db,
         "DELETE FROM jobs WHERE lease IS NULL AND (SELECT state FROM hunts WHERE id = hunt_id) <> 'running'");
-    jobs_drop_stranded(db);
+    jobs_replan_stranded(db);
     json_decref(silent);
     config_unref(config);
     return store_end(store, db, 0, err);

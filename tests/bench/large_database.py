@@ -66,7 +66,7 @@ def add_failures(db, rng):
     db.execute("CREATE TEMP TABLE planned (signature, test, report, stress)")
     db.executemany("INSERT INTO planned VALUES (?, ?, ?, ?)", sorted(map(place, signatures), key=lambda row: row[2]))
     db.executescript(f"""
-        INSERT INTO evidence SELECT {CLUSTERS} + p.rowid, line, job, excerpt FROM planned p CROSS JOIN evidence e
+        INSERT INTO evidence SELECT {CLUSTERS} + p.rowid, line, job, 0, excerpt FROM planned p CROSS JOIN evidence e
         ON e.id = signature;
         INSERT INTO failures (signature_id, evidence_id, report_id, test_id, platform, arch, stress, created_at)
         SELECT signature, {CLUSTERS} + p.rowid, report, test, platform, substr(platform, instr(platform, '-') + 1),

@@ -162,6 +162,17 @@ def test_a_job_that_waits_for_a_host_which_has_left_is_planned_anew(heisen, plan
     assert workers["second"].take()["id"] != job["id"]
 
 
+def test_a_hunt_that_waits_for_anothers_build_gets_it_when_that_one_ends(heisen, plant):
+    daemon = serve(heisen, plant(), outputs=["*.built"])
+    worker = Puppet(daemon, "one", can_build=True)
+    for failure in (FAILURE, OTHER_FAILURE):
+        daemon.report(failure)
+    await_queue(heisen, 2)
+    ((builder,),) = heisen.sql("SELECT hunt_id FROM jobs WHERE kind = 'build'")
+    daemon.call("POST", f"/hunts/{builder}/cancel")
+    assert hunt_of(heisen, worker.take()) != builder
+
+
 def test_a_failure_that_one_host_alone_shows_blames_no_commit(heisen, plant):
     planted = plant(condition='[ "${HEISEN_CHECKOUT#*/cache-odd/}" != "$HEISEN_CHECKOUT" ]')
     daemon = heisen.serve({"projects": {"default": planted.project}})
