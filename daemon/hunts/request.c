@@ -59,15 +59,17 @@ static int set_ends(json_t *spec, struct db *db, const struct hunt_request *requ
     return rc;
 }
 
+/* Whether a fix works is asked of today's tip, which a running hunt may be behind. */
 static int64_t running_twin(struct db *db, const struct hunt_request *request, const char *platform)
 {
-    if (request->old || request->new || request->fresh)
+    if (request->old || request->new || request->fresh ||
+        hunt_fails_at_old_end(hunt_goal_name(request->goal)))
         return 0;
-    int64_t id =
-        db_int(db,
-               "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
-               " AND h.state = 'running' AND h.origin <> 'local' AND h.goal = ? AND h.platform = ?",
-               request->cluster_id, hunt_goal_name(request->goal), platform);
+    int64_t id = db_int(
+        db,
+        "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
+        " AND h.state = 'running' AND h.origin IN ('person', 'automatic') AND h.goal = ? AND h.platform = ?",
+        request->cluster_id, hunt_goal_name(request->goal), platform);
     if (id && request->origin == ORIGIN_PERSON)
         db_exec(
             db,

@@ -9,16 +9,15 @@ struct hunt_request {
     const char *cluster_id;
     enum plan_goal goal;
     enum hunt_origin origin;
-    int64_t failure_id;   /* the failure to start from; by default, the newest in a report */
-    const char *platform; /* by default, that failure's */
-    const char *old,
-        *new; /* by default, the end that must fail is where it was seen to, and the other is open */
+    int64_t failure_id;    /* the failure to start from; by default, the newest in a report */
+    const char *platform;  /* by default, that failure's */
+    const char *old, *new; /* by default, the failing end is where it was seen, and the other is open */
     double budget_seconds;
     bool fresh;
 };
 
 /* A hunt for a culprit also starts one on each of the project's other platforms, to measure the rate there.
- * If a hunt like it is running, *id is that one. */
+ * If a hunt like it is running, for a culprit or a rate, *id is that one. */
 int hunt_request(int64_t *id, struct db *db, const struct config *config, const struct hunt_request *request,
                  struct error *err);
 /* What every spec for the fleet has: how to build and run the named test. */

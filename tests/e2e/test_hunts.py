@@ -64,6 +64,14 @@ def test_the_fleet_verifies_a_fix_and_finds_it(heisen, plant):
     assert heisen.json("hunt", cluster, "--fixed", "main", env=daemon.client_env)["commits"] == [planted.commits[17]]
 
 
+def test_a_request_joins_a_running_hunt_unless_that_may_be_of_an_older_tip(heisen, plant):
+    planted = plant()
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})
+    cluster = daemon.report(FAILURE, commit=planted.commits[-2])
+    hunts = [daemon.call("POST", f"/clusters/{cluster}/hunts", goal=goal)["id"] for goal in ["verify", "culprit"] * 2]
+    assert hunts[0] != hunts[2] and hunts[1] == hunts[3]
+
+
 def test_a_spent_daily_budget_holds_automatic_hunts_but_not_peoples(heisen, plant):
     planted = plant()
     daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"daily_budget": "0s"}}}})
