@@ -21,8 +21,8 @@ static const double SETUP_WEIGHT = 0.5;
 /* A batch goes on while its last runs are worth this much of what the next best place offers. */
 static const double STAY_FRACTION = 0.9;
 static const double LEAST_STAY_FRACTION = 0.5;
-static const double PAST_PEAK =
-    0.4; /* larger batches are not tried once their worth is this much of the best */
+/* Larger batches are not tried once their worth is this much of the best. */
+static const double PAST_PEAK = 0.4;
 
 /* What a batch of each size would show: its outcome is the size by which the first hit came, if it did. */
 struct forecast {

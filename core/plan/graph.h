@@ -13,8 +13,7 @@ struct graph {
      * ancestors, and exactly so on the first-parent line of the new end. */
     int32_t *order;
     int32_t *position; /* in order, by commit */
-    int32_t
-        *mainline; /* by commit: the latest of that first-parent line that is not after it, or PLAN_NONE */
+    int32_t *mainline; /* by commit: the latest of that first-parent line up to it, or PLAN_NONE */
 };
 
 void graph_init(struct graph *out, const struct plan_commit *commits, int32_t count);

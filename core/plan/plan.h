@@ -18,8 +18,7 @@ enum plan_goal {
 struct plan_commit {
     const int32_t *parents; /* earlier indexes, the first parent first */
     int32_t parent_count;
-    bool boundary; /* an old end that the user gave, or one of its ancestors: can be run, cannot be the answer
-                    */
+    bool boundary; /* an old end that was given, or its ancestor: can be run, cannot be the answer */
     bool suspect;  /* changes a file that the failure names */
     int32_t ci_hits, ci_passes;
 };
@@ -72,8 +71,7 @@ enum plan_phase {
     PHASE_BISECT,
     PHASE_CONFIRM,
     PHASE_MINIMISE,
-    PHASE_MEASURE, /* fixed-size batches, asked for after the variant was chosen: the only source of shown
-                      rates */
+    PHASE_MEASURE, /* fixed-size batches of a variant already chosen: the only source of shown rates */
     PHASE_VERIFY,
 };
 
@@ -118,9 +116,8 @@ struct plan_evidence {
     size_t cached_count;
     const int *hosts; /* that can take a job now */
     size_t host_count;
-    int slots; /* jobs that can run at once */
-    bool
-        failure_known; /* false until a hunt for whatever fails first has seen a failure at the failing end */
+    int slots;           /* jobs that can run at once */
+    bool failure_known;  /* false while a hunt for whatever fails first has seen nothing fail */
     double seconds_left; /* of the budget, in machine time; at 0 or less the hunt must end */
 };
 

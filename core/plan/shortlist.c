@@ -95,7 +95,7 @@ static double *high_shares(struct survey *survey, const int32_t *commits, size_t
 {
     const struct graph *graph = &survey->graph;
     size_t cell_count = survey->cells->len;
-    double *shares = g_new0(double, count *cell_count), stretch = 0;
+    double *shares = g_malloc0_n(count * cell_count, sizeof *shares), stretch = 0;
     graph_mark_ancestors(survey->marks, graph, commits, count);
     for (int32_t at = 0; at < graph->count; at++) {
         int32_t c = graph->order[at], next = at + 1 < graph->count ? graph->order[at + 1] : PLAN_NONE;

@@ -11,6 +11,7 @@
 #include "worker/worker.h"
 
 enum { WORKER_ARRIVAL_MS = 60000 };
+#define WORKER_PREFIX "command-"
 
 struct engine {
     struct app *app;
@@ -24,15 +25,15 @@ struct engine {
     struct scheduler *scheduler;
 };
 
-/* Waits until the query, given argument, has a row. */
-static void await_row(struct app *app, const char *sql, const json_t *argument, int64_t timeout_ms)
+/* Waits until the query, given a hunt's id, has a row. */
+static void await_row(struct app *app, const char *sql, int64_t hunt_id, int64_t timeout_ms)
 {
     int64_t deadline_ms = clock_now_ms() + timeout_ms;
     for (;;) {
         uint64_t generation = waker_generation(&app->hunts_changed);
         struct error ignored;
         struct db *db = store_read(app->store);
-        bool found = db_int(db, sql, argument);
+        bool found = db_int(db, sql, hunt_id);
         if (store_end(app->store, db, 0, &ignored) < 0 || found || clock_now_ms() >= deadline_ms)
             return;
         waker_wait(&app->hunts_changed, generation, deadline_ms - clock_now_ms());
@@ -42,7 +43,7 @@ static void await_row(struct app *app, const char *sql, const json_t *argument, 
 /* Free with g_free(). */
 static char *worker_name(int64_t local_hunt)
 {
-    return g_strdup_printf("command-%" G_GINT64_FORMAT, local_hunt);
+    return g_strdup_printf(WORKER_PREFIX "%" G_GINT64_FORMAT, local_hunt);
 }
 
 static void clear_up(struct db *db, int64_t local_hunt)
@@ -87,9 +88,8 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
         worker_start(&engine->worker, engine->client, &engine->options, err) < 0)
         return -1;
     /* Or the hunt's first word would be that no worker serves it. */
-    json_t *name = json_string(engine->name);
-    await_row(engine->app, "SELECT 1 FROM workers WHERE name = ? ->> '$'", name, WORKER_ARRIVAL_MS);
-    json_decref(name);
+    await_row(engine->app, "SELECT 1 FROM workers WHERE name = '" WORKER_PREFIX "' || ?", engine->local_hunt,
+              WORKER_ARRIVAL_MS);
     return scheduler_start(&engine->scheduler, engine->app, engine->local_hunt, err);
 }
 
@@ -132,9 +132,7 @@ int engine_start_fleet(struct engine **out, struct app *app, int slots, struct e
 
 int engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms, struct error *err)
 {
-    json_t *id = json_integer(hunt_id);
-    await_row(engine->app, "SELECT 1 FROM hunts WHERE id = ? ->> '$' AND state <> 'running'", id, timeout_ms);
-    json_decref(id);
+    await_row(engine->app, "SELECT 1 FROM hunts WHERE id = ? AND state <> 'running'", hunt_id, timeout_ms);
     return worker_check(engine->worker, err);
 }
 
