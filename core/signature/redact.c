@@ -13,7 +13,7 @@
 #define BASE64URL ALNUM "-_"
 
 enum { MAX_NAME_BYTES = 80, MAX_LOOKAHEAD_BYTES = 256, MIN_RANDOM_BYTES = 12, MIN_WORDLESS_BYTES = 32 };
-enum { MAX_PASSES = 8 };
+enum { MIN_KEY_LINE_BYTES = 60, MAX_PASSES = 8 };
 
 /* What GitHub Actions and Azure Pipelines put, so that masked and unmasked logs agree. */
 static const char mask[] = "***";
@@ -112,19 +112,44 @@ static void find_tokens(GArray *secrets, const char *text)
         }
 }
 
+/* What follows the "-----BEGIN " or "-----END " line at marker; NULL unless it is a private key's. */
+static const char *after_key_marker(const char *marker)
+{
+    static const char dashes[] = "-----", label[] = "PRIVATE KEY";
+    const char *name = marker + strlen(dashes), *end = name + strspn(name, UPPER DIGITS " ");
+    return memmem(name, end - name, label, strlen(label)) && g_str_has_prefix(end, dashes)
+               ? end + strlen(dashes)
+               : NULL;
+}
+
 static void find_private_keys(GArray *secrets, const char *text)
 {
-    static const char label[] = "PRIVATE KEY";
     for (const char *at = text; (at = strstr(at, "-----BEGIN "));) {
-        const char *name = at + strlen("-----");
-        at = name + strspn(name, UPPER DIGITS " ");
-        if (!memmem(name, at - name, label, strlen(label)) || !g_str_has_prefix(at, "-----"))
+        const char *body = after_key_marker(at++);
+        if (!body)
             continue;
-        const char *body = at + strlen("-----");
         at = strstr(body, "-----END ");
         if (!at) /* cut short; its lines may bear a CI's prefix, so there is no telling where it stops */
             at = strchr(body, '\0');
         mark(secrets, body, at);
+    }
+}
+
+/* An excerpt can begin in the middle of a key. Each of its lines but the last is long. */
+static void find_key_endings(GArray *secrets, const char *text)
+{
+    for (const char *at = text, *done = text; (at = strstr(at, "-----END ")); done = at++) {
+        if (!after_key_marker(at) || at == text || !g_ascii_isspace(at[-1]))
+            continue;
+        struct span line = {at, at};
+        for (bool is_last = true; (line.end = memrchr(done, '\n', line.start - done)); is_last = false) {
+            line.end -= line.end > done && line.end[-1] == '\r';
+            for (line.start = line.end; line.start > done && is_one_of(line.start[-1], ALNUM "+/=");)
+                line.start--;
+            if (!is_last && line.end - line.start < MIN_KEY_LINE_BYTES)
+                break;
+            mark(secrets, line.start, line.end);
+        }
     }
 }
 
@@ -351,6 +376,7 @@ static char *redact_once(const char *text)
     GArray *secrets = g_array_new(FALSE, FALSE, sizeof(struct span));
     find_tokens(secrets, text);
     find_private_keys(secrets, text);
+    find_key_endings(secrets, text);
     find_url_passwords(secrets, text);
     find_scheme(secrets, text, "earer ", looks_random);
     find_scheme(secrets, text, "asic ", is_basic_credential);

@@ -20,6 +20,8 @@ static const char *const secrets[][2] = {
     {"xoxb-"
      "1234-5678-" RANDOM,
      "***"},
+    {RANDOM RANDOM "\r\n  " RANDOM RANDOM "\nAb==\n" KEY_LINE("END"), "***\r\n  ***\n***\n" KEY_LINE("END")},
+    {"the key\n" RANDOM RANDOM "\n" KEY_LINE("END"), "the key\n***\n" KEY_LINE("END")},
     {"npm_" RANDOM, "***"},
     {"hsn_"
      "0123456789abcdef0123456789abcdef",
