@@ -139,15 +139,22 @@ unsigned block_last(const struct block *block)
     return last;
 }
 
-const struct line *block_find_test_marker(struct passage *passage, int number)
+const struct line *block_find_test_marker(struct passage *passage, int number, struct unmarked *known)
 {
     const struct line *start = passage_line(passage, number), *line;
-    for (int back = 0; back <= MAX_MARKER_DISTANCE_LINES && (line = passage_line(passage, number - back));
+    int64_t floor =
+        known->stream == start->stream && known->margin_size == passage->margin_size ? known->end : 0;
+    for (int back = 0; back <= MAX_MARKER_DISTANCE_LINES && (line = passage_line(passage, number - back)) &&
+                       line->position >= floor;
          back++) {
         struct group test;
-        if (same_stream(line, start) && pattern_matches(passage->match, passage->rules->test_marker,
-                                                        skip_indentation(passage_text(passage, line))))
-            return match_group(&test, passage->match, "test") ? line : NULL;
+        if (!same_stream(line, start) || !pattern_matches(passage->match, passage->rules->test_marker,
+                                                          skip_indentation(passage_text(passage, line))))
+            continue;
+        if (match_group(&test, passage->match, "test"))
+            return line;
+        break;
     }
+    *known = (struct unmarked){start->position + 1, start->stream, passage->margin_size};
     return NULL;
 }

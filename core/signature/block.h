@@ -30,6 +30,13 @@ void block_mark(struct block *block, size_t start, size_t end, bool needed);
 /* The last line that belongs to the failure. */
 unsigned block_last(const struct block *block);
 
+/* Where the latest search found no test, so that the next need go back no further. All zeros at first. */
+struct unmarked {
+    int64_t end;
+    unsigned stream;
+    size_t margin_size;
+};
+
 /* The nearest line before that one which says that a test began; NULL if there is none or the test has ended.
  * The passage's match holds its groups. */
-const struct line *block_find_test_marker(struct passage *passage, int number);
+const struct line *block_find_test_marker(struct passage *passage, int number, struct unmarked *known);

@@ -27,6 +27,7 @@ struct scanner {
     struct quota quota;
     struct circumstances circumstances;
     struct heading heading;
+    struct unmarked unmarked;
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_COUNT];  /* lines up to here belong to the role's latest finding */
     const char *shown[ROLE_COUNT]; /* the title or name of the role's first rule to match */
@@ -57,7 +58,7 @@ static bool starts_here(struct passage *passage, int number, const struct rule *
 static char *enclosing_test(char **heading, struct scanner *scanner, struct passage *passage, int number)
 {
     const struct heading *verdict = &scanner->heading;
-    const struct line *marker = block_find_test_marker(passage, number);
+    const struct line *marker = block_find_test_marker(passage, number, &scanner->unmarked);
     if (verdict->line && passage_line(passage, number)->position <= verdict->end &&
         (!marker || marker->position <= verdict->start)) {
         *heading = g_strdup(verdict->line);
