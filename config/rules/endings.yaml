@@ -9,7 +9,8 @@ patterns:
   own_line: '^\h*+(?!%{boilerplate})'
   alarming_line: '%{own_line}(?=%{alarming})%{log_lead}(?<message>.+)'
   worrying_line: '%{own_line}(?=%{worrying})%{log_lead}(?<message>.+)'
-  any_line: '%{own_line}(?=.*[A-Za-z]{2})%{log_lead}(?<message>.+)'
+  # One with letters, in any script
+  any_line: '%{own_line}(?=.*(?:[A-Za-z]{2}|[\xC3-\xE1\xE3-\xED]))%{log_lead}(?<message>.+)'
   last_words: '(?s:.*)%{own_line}(?=%{alarming}|%{worrying}|.*\.\w+:\d+)%{log_lead}(?<message>.+)'
   shell_signal: 'Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/(?:breakpoint|BPT) trap|Killed'
   shell_report: '(?:^|: line \d+: +\d+ |^\[\d+\]\+? +\d* *|\*\*\* \[.*\] )'

@@ -130,12 +130,15 @@ void undress_line(GPtrArray *lines, struct match *match, const struct rules *rul
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *plain = without_controls(raw, size);
     char *text = g_str_has_prefix(plain, byte_order_mark) ? plain + strlen(byte_order_mark) : plain;
-    char *inner = unwrap(match, rules, text);
+    unsigned outer_stream = 0;
+    char *inner = strstr(text, "{\"")
+                      ? unwrap(match, rules, undress_skip_prefixes(&outer_stream, match, rules, text))
+                      : NULL;
     if (inner)
         text = inner;
     unescape(text);
     for (char *part; (part = strsep(&text, "\n"));) {
-        unsigned stream = 0;
+        unsigned stream = inner ? outer_stream : 0;
         const char *bare = undress_skip_prefixes(&stream, match, rules, part);
         g_ptr_array_add(lines, line_new(bare, stream));
     }
