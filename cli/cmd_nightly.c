@@ -4,6 +4,7 @@
 #include "cli/connection.h"
 #include "cli/follow.h"
 #include "cli/output.h"
+#include "cli/revision.h"
 #include "cli/table.h"
 #include "daemon/nightly/nights.h"
 #include "daemon/ticker.h"
@@ -84,8 +85,9 @@ static int await_night(json_t **night, struct cli *cli, struct error *err)
 
 static int run(struct cli *cli, struct error *err)
 {
-    json_t *night;
-    if (cli_call(&night, cli, "POST", "/api/v1/nightly", NULL, cli_query(cli, night_options), err) < 0)
+    json_t *night, *query = cli_query(cli, night_options);
+    revision_pin_head(query, "commit");
+    if (cli_call(&night, cli, "POST", "/api/v1/nightly", NULL, query, err) < 0)
         return -1;
     int rc = cli_flag(cli, "detach") ? 0 : await_night(&night, cli, err);
     if (rc == 0)

@@ -3,6 +3,7 @@
 #include "cli/connection.h"
 #include "cli/follow.h"
 #include "cli/local/run.h"
+#include "cli/revision.h"
 
 int fleet_hunt_wanted(bool *out, struct cli *cli, struct error *err)
 {
@@ -23,6 +24,8 @@ int fleet_hunt_run(json_t **hunt, struct cli *cli, const char *path, const char 
                    struct error *err)
 {
     json_t *started;
+    revision_pin_head(query, "old");
+    revision_pin_head(query, "new");
     if (cli_call(&started, cli, "POST", path, id, query, err) < 0)
         return -1;
     if (cli_flag(cli, "detach")) {

@@ -5,8 +5,8 @@
 #include "cli/ci_environment.h"
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "cli/revision.h"
 #include "cli/walk.h"
-#include "daemon/history/repo.h"
 
 const struct option_spec origin_options[] = {
     {"project", "NAME", "The project (default)"},
@@ -40,26 +40,11 @@ struct sender {
     int bad_files;
 };
 
-/* A name such as HEAD means something only here and now. */
-static void pin_commit(json_t *query)
-{
-    const char *rev = json_get_text(query, "commit", NULL);
-    git_repository *repo = NULL;
-    struct error ignored;
-    char *id;
-    if (rev && strlen(rev) != GIT_OID_HEXSZ && repo_open(&repo, ".", &ignored) == 0 &&
-        repo_resolve(&id, repo, rev, &ignored) == 0) {
-        json_object_set_new(query, "commit", json_string(id));
-        g_free(id);
-    }
-    repo_close(repo);
-}
-
 json_t *uploads_origin(const struct cli *cli)
 {
     json_t *query = ci_environment_origin();
     json_object_update_new(query, cli_query(cli, origin_options));
-    pin_commit(query);
+    revision_pin(query, "commit");
     return query;
 }
 
