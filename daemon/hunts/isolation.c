@@ -15,6 +15,23 @@ json_t *isolation_for_any_run(const char *inherited_go_flags)
     return variables;
 }
 
+int isolation_check_build(const char *line, struct error *err)
+{
+    static const char installs[] =
+        "\\bpip[\\d.]* install\\b[^;&|\n]* ['\"]?(\\.|\\./[\\w/-]*)(['\"[\\s;&|]|$)|"
+        "\\bsetup\\.py (develop|install)\\b|\\bmaturin develop\\b";
+    static const char isolates[] =
+        "(-m |uv )venv\\b|virtualenv|(conda|mamba)( env)? create|--(target|prefix|root)\\b| -t ";
+    if (!line || !g_regex_match_simple(installs, line, G_REGEX_RAW, 0) ||
+        g_regex_match_simple(isolates, line, G_REGEX_RAW, 0))
+        return 0;
+    return error_set(
+        err, ERR_USAGE,
+        "the build would install each commit over the last, in a Python environment that they all share: "
+        "leave that out, or make one in the checkout, as in "
+        "'python3 -m venv .venv && .venv/bin/pip install -e . pytest'");
+}
+
 /* Virtual environments and node_modules sit in the tree, but hold tools rather than the code under test. */
 static bool is_toolbox(const char *path, const char *top)
 {
@@ -42,8 +59,20 @@ static char *path_to_top(const char *folder)
     return g_string_free(up, FALSE);
 }
 
-/* Paths into the tree become relative, also after "--option="; paths into a toolbox become absolute. */
-static json_t *move_argument(const char *word, const char *top, const char *folder)
+/* Whether the build names the first folder of a relative path, as one that makes .venv does. */
+static bool build_makes(const char *build, const char *path)
+{
+    path += g_str_has_prefix(path, "./") ? strlen("./") : 0;
+    char *folder = g_regex_escape_string(path, (int)strcspn(path, "/"));
+    char *pattern = g_strdup_printf("(^|[\\s=])(\\./)?%s([\\s/;&]|$)", folder);
+    bool named = *folder && g_regex_match_simple(pattern, build, G_REGEX_RAW, 0);
+    g_free(pattern);
+    g_free(folder);
+    return named;
+}
+
+/* Paths into the tree become relative, also after "--option="; paths into a toolbox become absolute, unless each checkout builds its own. */
+static json_t *move_argument(const char *word, const char *top, const char *folder, const char *build)
 {
     size_t start = word[0] == '-' && strchr(word, '=') ? strcspn(word, "=") + 1 : 0;
     char *here = g_build_filename(top, folder, NULL);
@@ -51,7 +80,8 @@ static json_t *move_argument(const char *word, const char *top, const char *fold
     char *up = path_to_top(folder);
     char *moved;
     bool in_tree = path_inside(absolute, top) && strchr(word + start, '/');
-    if (in_tree && is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS))
+    if (in_tree && is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS) &&
+        !build_makes(build, word + start))
         moved = g_strdup_printf("%.*s%s", (int)start, word, absolute);
     else if (in_tree && path_inside(word + start, top))
         moved = g_strdup_printf("%.*s%s%s", (int)start, word, up, path_inside(word + start, top));
@@ -133,10 +163,12 @@ int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, s
     json_t *build = json_object_get(spec, "build"), *test = json_object_get(spec, "test");
     json_t *argv = json_object_get(test, "argv");
     const char *folder = json_get_text(json_object_get(spec, "source"), "folder", "");
-    if (refuse_tree_in_line(json_get_text(build, "command", NULL), top, err) < 0)
+    const char *build_line = json_get_text(build, "command", "");
+    if (refuse_tree_in_line(build_line, top, err) < 0 || isolation_check_build(build_line, err) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(argv); i++) {
-        json_array_set_new(argv, i, move_argument(json_string_value(json_array_get(argv, i)), top, folder));
+        json_array_set_new(
+            argv, i, move_argument(json_string_value(json_array_get(argv, i)), top, folder, build_line));
         if (refuse_tree_in_line(json_string_value(json_array_get(argv, i)), top, err) < 0)
             return -1;
     }
