@@ -84,10 +84,27 @@ static void add_hunt_event(struct db *db, int64_t id, const char *kind)
     json_decref(hunt);
 }
 
+/* A test that never passed probably lacked something, which its user has since installed or started. */
+static void forget_if_never_passed(struct db *db, const char *commands)
+{
+    if (!db_int(
+            db,
+            "SELECT sum(runs) > 0 AND sum(passes) = 0 AND NOT EXISTS"
+            " (SELECT 1 FROM hunts WHERE state = 'running' AND commands = ?1) FROM observations WHERE commands = ?1",
+            commands))
+        return;
+    char *retired = random_hex(16);
+    db_exec(db, "UPDATE hunts SET identity = NULL, commands = ? WHERE commands = ?", retired, commands);
+    db_exec(db, "UPDATE observations SET commands = ? WHERE commands = ?", retired, commands);
+    g_free(retired);
+}
+
 int64_t hunt_create(struct db *db, const struct hunt_order *order)
 {
     char *commands = commands_digest(order);
     char *identity = identity_digest(order, commands);
+    if (order->origin == ORIGIN_LOCAL)
+        forget_if_never_passed(db, commands);
     int64_t id = db_int(db, "SELECT id FROM hunts WHERE identity = ?", identity);
     if (!id) {
         id = db_insert(
