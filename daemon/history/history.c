@@ -184,8 +184,9 @@ static int walk_range(struct history *out, struct walk *walk, const json_t *old,
             return repo_error(err, "cannot read the commit %s", json_string_value(id));
     explore(walk);
     if (top->old)
-        return error_set(err, ERR_INPUT, "there is nothing to search: the old end must come before %.12s",
-                         newest);
+        return error_set(
+            err, ERR_INPUT,
+            "there is nothing to search: %.12s must come after the other commit; are they swapped?", newest);
     if (json_array_size(old) && walk->new_count >= HISTORY_MAX_COMMITS)
         return error_set(err, ERR_TOO_LARGE, "the range has more than %d commits", HISTORY_MAX_COMMITS);
 

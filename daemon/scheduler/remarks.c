@@ -68,6 +68,17 @@ static char *remark_on_passes(const struct search *search, const struct plan_bel
                        can_carry ? "; " UNTRACKED_ADVICE : NULL, NULL);
 }
 
+static char *remark_on_depth(const struct search *search, const struct plan_belief *belief)
+{
+    bool cut_off = belief->verdict == VERDICT_NO_CHANGE && search->repo &&
+                   !json_array_size(json_object_get(search->spec, "old")) &&
+                   git_repository_is_shallow(search->repo) == 1;
+    return cut_off
+               ? g_strdup(
+                     "this clone is shallow, so the culprit may be older than its history: run git fetch --unshallow")
+               : NULL;
+}
+
 char *remarks_on(struct db *db, const struct search *search, const struct plan_belief *belief, bool local)
 {
     bool can_carry = local && search->repo;
@@ -75,6 +86,7 @@ char *remarks_on(struct db *db, const struct search *search, const struct plan_b
         return why_untestable(db, search, can_carry);
     char *remarks[] = {
         remark_on_passes(search, belief, can_carry),
+        remark_on_depth(search, belief),
         remark_on_company(search, belief),
         remark_on_bad_end(search, belief),
         belief->any_seed && belief->best.seed

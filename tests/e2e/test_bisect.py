@@ -41,6 +41,55 @@ def test_a_shallow_clone_is_searched_as_far_as_it_goes(heisen, plant):
     assert bisect(heisen, planted)["commits"] == [planted.culprit]
 
 
+def test_a_shallow_clone_that_ends_after_the_culprit_says_so(heisen, plant):
+    planted = plant(culprit=3)
+    git(heisen.home, "clone", "-q", "--depth", "1", f"file://{planted.path}", "shallow")
+    planted.path = heisen.home / "shallow"
+    answer = bisect(heisen, planted)
+    assert answer["verdict"] == "no-change" and "git fetch --unshallow" in answer["note"]
+
+
+def test_a_test_that_lacked_something_is_measured_again(heisen, plant):
+    planted, library = plant(), heisen.home / "library"
+    command = ["bisect", "--build", "./build.sh", "--", "sh", "-c", f"cat {library} && ./test.sh"]
+    assert "no run passed" in heisen.json(*command, cwd=planted.path)["note"]
+    library.touch()
+    assert heisen.json(*command, cwd=planted.path)["commits"] == [planted.culprit]
+
+
+@pytest.mark.parametrize("build, refused", [
+    ("pip install -e .", True), ("python3 -m pip install -q '.[test]' && make", True), ("pip3 install ./lib", True),
+    ("python setup.py develop", True), ("pip install -r ./requirements.txt", False),
+    ("python3 -m venv .venv && .venv/bin/pip install -e .", False), ("pip install --target site .", False),
+])
+def test_a_build_may_not_install_the_project_into_a_shared_python(heisen, plant, build, refused):
+    said = heisen.run("bisect", "--build", f"exit 1; {build}", "--", "true", cwd=plant(commits=5).path,
+                      status=2 if refused else 1).stderr
+    assert ("they all share" in said) == refused
+
+
+def test_an_environment_that_the_build_makes_is_the_checkouts_own(heisen, plant):
+    planted = plant()
+    (planted.path / ".venv").mkdir()
+    (planted.path / ".venv/pyvenv.cfg").touch()
+    (planted.path / ".venv/run").symlink_to("/bin/true")
+    answer = heisen.json("bisect", "--build", "./build.sh && mkdir -p .venv && cp test.sh .venv/run", "--", ".venv/run",
+                         cwd=planted.path)
+    assert answer["commits"] == [planted.culprit]
+
+
+def test_uncommitted_changes_are_mentioned(heisen, plant):
+    path = plant(commits=5).path
+
+    def mentions(*options):
+        return "uncommitted" in heisen.run("bisect", "--build", "false", *options, "--", "true", cwd=path,
+                                           status=1).stderr
+    (path / "untracked").touch()
+    assert not mentions()
+    (path / "state").write_text("edited")
+    assert mentions() and not mentions("--carry", "state")
+
+
 def test_commits_that_do_not_build_widen_the_answer(heisen, plant):
     planted = plant(culprit=11, broken={10, 11, 12})
     answer = bisect(heisen, planted, "--good", planted.good)
