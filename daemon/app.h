@@ -1,6 +1,8 @@
 /* What handlers and services share, in the daemon and in a command that works on the database itself. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "daemon/config/config.h"
 #include "daemon/store/store.h"
 #include "daemon/waker.h"
@@ -10,6 +12,7 @@ struct app {
     struct waker jobs_waiting;  /* for workers; the hint is the host that should look first */
     struct waker hunts_changed; /* for the scheduler */
     char *config_path;          /* or NULL */
+    atomic_bool stopping;       /* the daemon is: handlers give up on git and outside services */
     GMutex config_lock;
     struct config *config; /* read through app_config() */
 };

@@ -53,6 +53,7 @@ static int run_services(struct app *app, struct event_base *base, const char *ur
         log_line(LOG_INFO, "listening on %s", url);
         event_base_dispatch(base);
     }
+    app->stopping = true;
     while (started-- > 0)
         services[started]->stop(states[started]);
     return all ? 0 : -1;

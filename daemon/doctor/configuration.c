@@ -7,7 +7,7 @@ static void check_file(struct examination *exam)
     struct error why;
     if (!path)
         examination_add(exam, FINDING_PROBLEM,
-                        "Write one with `heisen init`, and name it with --config or HEISEN_CONFIG.",
+                        "Name yours with --config or HEISEN_CONFIG; `heisen init` writes one.",
                         "there is no configuration, so failures are clustered but not hunted");
     else if (config_load(&saved, path, &why) < 0 || config_check_rules(saved, &why) < 0)
         examination_add(exam, FINDING_PROBLEM,

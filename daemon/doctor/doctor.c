@@ -57,6 +57,8 @@ int doctor_examine(json_t **out, struct app *app, const char *project, struct er
                                .subject = "configuration",
                                .findings = json_array()};
     int rc = examine(&exam, err), problems = 0;
+    if (rc == 0 && app->stopping)
+        rc = error_set(err, ERR_TRANSIENT, "the daemon is stopping");
     JSON_EACH (finding, exam.findings)
         problems += strcmp(json_get_text(finding, "level", ""), "problem") == 0;
     if (rc == 0)

@@ -1,7 +1,12 @@
 #include "daemon/doctor/checks.h"
 #include "daemon/history/repo.h"
+#include "daemon/reports/ingest.h"
 
 enum { RECENT_REPORTS = 10000, COMMITS_TRIED = 20 };
+
+#define RECENT_OF_PROJECT                                                             \
+    " FROM reports WHERE id > (SELECT max(id) FROM reports) - ? AND NOT pull_request" \
+    " AND project_id = (SELECT id FROM projects WHERE name = ?)"
 
 static bool check_branches(struct examination *exam, git_repository *repo)
 {
@@ -26,12 +31,10 @@ static bool check_branches(struct examination *exam, git_repository *repo)
 static int check_commits(struct examination *exam, git_repository *repo, struct error *err)
 {
     struct db *db = store_read(exam->app->store);
-    json_t *commits = db_column(
-        db,
-        "SELECT commit_id FROM reports WHERE id > (SELECT max(id) FROM reports) - ? AND NOT pull_request"
-        " AND commit_id IS NOT NULL AND project_id = (SELECT id FROM projects WHERE name = ?)"
-        " GROUP BY commit_id ORDER BY max(id) DESC LIMIT ?",
-        RECENT_REPORTS, exam->name, COMMITS_TRIED);
+    json_t *commits = db_column(db,
+                                "SELECT commit_id" RECENT_OF_PROJECT " AND commit_id IS NOT NULL"
+                                " GROUP BY commit_id ORDER BY max(id) DESC LIMIT ?",
+                                RECENT_REPORTS, exam->name, COMMITS_TRIED);
     int rc = store_end(exam->app->store, db, 0, err);
     char *found = NULL;
     struct error why;
@@ -48,6 +51,25 @@ static int check_commits(struct examination *exam, git_repository *repo, struct 
     return rc;
 }
 
+/* A report is passed over for its branch's name alone, wherever its commit is. */
+static int check_reported_branches(struct examination *exam, struct error *err)
+{
+    struct db *db = store_read(exam->app->store);
+    json_t *names =
+        db_column(db, "SELECT coalesce(branch, '')" RECENT_OF_PROJECT " GROUP BY 1 ORDER BY max(id) DESC",
+                  RECENT_REPORTS, exam->name);
+    bool any_hunted = !json_array_size(names);
+    JSON_EACH (name, names)
+        any_hunted |= !json_string_length(name) || project_has_branch(exam->project, json_string_value(name));
+    if (!any_hunted)
+        examination_add(exam, FINDING_PROBLEM,
+                        "Add it to 'branches', or give `heisen ingest` the right --branch.",
+                        "the latest reports all name branches that are not hunted, such as '%s'",
+                        json_string_value(json_array_get(names, 0)));
+    json_decref(names);
+    return store_end(exam->app->store, db, 0, err);
+}
+
 int doctor_check_repository(struct examination *exam, struct error *err)
 {
     const char *repository = json_get_text(exam->project, "repository", NULL);
@@ -57,13 +79,13 @@ int doctor_check_repository(struct examination *exam, struct error *err)
     if (!repository)
         examination_add(exam, FINDING_NOTE, "To hunt them, set 'repository' and 'test'.",
                         "there is none, so failures are only clustered");
-    else if (repo_fetch(&repo, exam->config, repository, NULL, &why) < 0)
+    else if (repo_fetch(&repo, exam->config, repository, &exam->app->stopping, &why) < 0)
         examination_add(exam, FINDING_PROBLEM,
                         "Check 'repository', and that `git ls-remote` reads it without a prompt, as the "
                         "user that heisen runs as.",
                         "%s", why.message);
     else if (check_branches(exam, repo))
-        rc = check_commits(exam, repo, err);
+        rc = check_commits(exam, repo, err) < 0 ? -1 : check_reported_branches(exam, err);
     repo_close(repo);
     return rc;
 }

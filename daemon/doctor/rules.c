@@ -3,6 +3,7 @@
 
 #include "core/plural.h"
 #include "daemon/doctor/checks.h"
+#include "daemon/hunts/isolation.h"
 #include "daemon/hunts/request.h"
 #include "daemon/scheduler/jobs.h"
 
@@ -117,6 +118,15 @@ static bool has_test_command(const json_t *project)
     return found;
 }
 
+/* settings are the project's, or a rule's. */
+static void check_build(struct examination *exam, const json_t *settings)
+{
+    struct error why;
+    if (isolation_check_build(json_get_text(settings, "build", NULL), &why) < 0)
+        examination_add(exam, FINDING_PROBLEM, "Until then, a hunt may blame the wrong commit.", "%s",
+                        why.message);
+}
+
 int doctor_check_rules(struct examination *exam, struct error *err)
 {
     if (!json_object_get(exam->project, "repository"))
@@ -127,6 +137,9 @@ int doctor_check_rules(struct examination *exam, struct error *err)
                         "there is no test command, so nothing can be hunted");
         return 0;
     }
+    check_build(exam, exam->project);
+    JSON_EACH (rule, json_object_get(exam->project, "rules"))
+        check_build(exam, rule);
     /* Before anything has failed, the project's own command shows which workers it will need. */
     JSON_EACH (platform, json_object_get(exam->project, "platforms"))
         resolve(exam, &(struct test_names){.platform = json_string_value(platform)}, &(struct error){0});

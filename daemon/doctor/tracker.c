@@ -17,7 +17,7 @@ static void check_tracker(struct examination *exam, const json_t *settings, cons
     struct backoff backoff = {0};
     struct tracker *tracker = NULL;
     struct error why;
-    if (tracker_open(&tracker, settings, exam->config->folder, &backoff, NULL, &why) < 0)
+    if (tracker_open(&tracker, settings, exam->config->folder, &backoff, &exam->app->stopping, &why) < 0)
         examination_add(exam, FINDING_PROBLEM, EXAMINATION_MEND_SECRET, "%s", why.message);
     else if (!is_resting && tracker_list(tracker, &(struct tracker_filter){0}, stop_at_first, NULL, &why) < 0)
         examination_add(exam, FINDING_PROBLEM, MEND_ACCESS, "its issues cannot be read: %s", why.message);

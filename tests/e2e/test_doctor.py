@@ -62,6 +62,27 @@ def test_reports_for_a_project_that_is_not_configured(heisen, doctor, planted):
     assert "note configuration: failures were reported for the project 'shop'" in doctor(planted.project)[0]
 
 
+def test_reports_that_all_name_another_branch(heisen, doctor, planted):
+    heisen.ingest(FAILURE, "--commit", planted.bad, "--branch", "master")
+    assert doctor(planted.project) == [
+        "problem repository: the latest reports all name branches that are not hunted, such as 'master'"]
+    heisen.ingest(FAILURE, "--commit", planted.bad, "--branch", "main", "--run", "2")
+    assert doctor(planted.project) == []
+
+
+def test_a_build_that_installs_into_a_shared_python(doctor, planted):
+    assert doctor(planted.project | {"build": "pip install -e ."})[0].startswith("problem rules: the build would")
+
+
+def test_the_daemon_stops_without_waiting_for_a_fetch(heisen):
+    started = heisen.home / "started"
+    daemon = heisen.serve({"projects": {"default": {"repository": "stuck:repository"}}},
+                          env={"GIT_SSH_VARIANT": "simple", "GIT_SSH_COMMAND": f"touch {started}; sleep 9999; :"})
+    heisen.start("heisen", "doctor", env=daemon.client_env)
+    wait_for(started.exists)
+    assert daemon.process.stop() == 0
+
+
 def test_the_repository_its_branches_and_the_reported_commits(heisen, doctor, planted):
     heisen.ingest(FAILURE, "--commit", "ab" * 20)
     for change, words in [({"repository": "nowhere"}, "nowhere"),
