@@ -78,7 +78,9 @@ int cluster_listing_run(struct cli *cli, const char *words, struct error *err)
 {
     struct listing listing = cluster_listing;
     json_t *query = cli_query(cli, cluster_filter_options), *reply;
-    if (!words && json_object_size(query) == 0)
+    if (words)
+        listing.if_empty = "No cluster matches those words.";
+    else if (json_object_size(query) == 0)
         listing.if_empty = "No clusters yet: `heisen ingest FILE` adds a log's failures.";
     json_object_set_new(query, "q", json_text(words));
 

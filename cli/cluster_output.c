@@ -1,6 +1,7 @@
 #include "cli/cluster_output.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "cli/hunt_output.h"
 #include "cli/output.h"
@@ -81,12 +82,14 @@ static void print_event(const char *label, const json_t *event)
 {
     static const struct {
         const char *key, *before;
-    } details[] = {{"from", " "},     {"into", " into "}, {"hunt", " "}, {"decision", ": decision "},
+    } details[] = {{"from", " "},     {"into", " into "}, {"decision", ": decision "},
                    {"verdict", ": "}, {"note", ": "},     {"url", ": "}};
     const json_t *detail = json_object_get(event, "detail");
     char *kind = g_strdelimit(cell(event, "kind", CELL_TEXT), "-", ' '),
          *age = cell(event, "created_at", CELL_AGE);
     GString *text = g_string_new(kind);
+    if (g_str_has_prefix(kind, "hunt "))
+        g_string_printf(text, "hunt %" PRId64 "%s", json_get_int(detail, "hunt", 0), kind + strlen("hunt"));
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
         const json_t *value = json_object_get(detail, details[i].key);
         if (json_is_string(value))

@@ -5,8 +5,8 @@
 /* Not through the API: that would upgrade the database first, or let a token write files on the daemon's machine. */
 static int run(struct cli *cli, struct error *err)
 {
-    if (cli_server(cli))
-        return error_set(err, ERR_USAGE, "run backup on the daemon's machine, with --db");
+    if (cli_text(cli, "server") || (cli_server(cli) && !cli_text(cli, "config")))
+        return error_set(err, ERR_USAGE, "run backup on the daemon's machine, with --db or --config");
     struct config *config = NULL;
     const char *database = cli_database(cli), *path = cli->arguments[0];
     if (!database && config_load(&config, cli_config_path(cli), err) < 0)

@@ -11,7 +11,7 @@
 enum { MAX_SUMMARY_FAILURES = 100 };
 
 static const struct option_spec options[] = {
-    {"target", "BRANCH", "The branch that the change is for (the pull request's, or any configured one)"},
+    {"target", "BRANCH", "The branch that the change is for (the pull request's base, or the job's own)"},
     {"summary", "FILE", "Add a Markdown summary to this file (GITHUB_STEP_SUMMARY)"},
     {0},
 };
@@ -90,9 +90,10 @@ static void print_answer(const json_t *answer)
     JSON_EACH (failure, json_object_get(answer, "failures")) {
         bool known = json_get_bool(failure, "known");
         print_to(stdout, known ? INK_GREEN : INK_RED, "%-7s", known ? "known" : "NEW");
-        print("%s  [%s]\n       %s %s\n", json_get_text(failure, "signature", ""),
+        const char *issue = json_get_text(failure, "issue", "");
+        print("%s  [%s]\n       %s%s%s\n", json_get_text(failure, "signature", ""),
               json_get_text(failure, "test", json_get_text(failure, "file", "")),
-              json_get_text(failure, "reason", ""), json_get_text(failure, "issue", ""));
+              json_get_text(failure, "reason", ""), *issue ? "; see " : "", issue);
     }
     print("%s.\n", json_get_text(answer, "headline", ""));
 }

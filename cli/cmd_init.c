@@ -29,13 +29,14 @@ static void print_next_steps(const char *path, const char *kind, const char *pro
 {
     char *absolute = g_canonicalize_filename(path, NULL), *quoted = g_shell_quote(absolute);
     if (kind)
-        print("Wrote %s, for a project built with %s. Read its commands, and then:\n\n", path, kind);
+        print("Wrote %s, with commands for %s. Check them, and then:\n\n", path, kind);
     else
         print("Wrote %s. Fill in its build and test commands, and then:\n\n", path);
     print("  export HEISEN_CONFIG=%s\n"
           "  heisen ingest%s%s --commit REV failed-job.log\n"
           "  heisen doctor\n"
-          "  heisen hunt ID\n",
+          "  heisen hunt ID\n\n"
+          "`heisen serve` hunts new failures by itself.\n",
           quoted, project ? " --project " : "", project ? project : "");
     g_free(quoted);
     g_free(absolute);

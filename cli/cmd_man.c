@@ -89,7 +89,10 @@ static GString *overview_page(void)
     g_string_append(page, ".SH OPTIONS\nEvery command takes these.\n");
     for (const struct option_spec *option = common_options; option->name; option++)
         append_option(page, option);
-    return g_string_append(page, ".SH EXIT STATUS\n0 if it is done, 1 if it failed, 2 for wrong usage.\n");
+    return g_string_append(
+        page,
+        ".SH EXIT STATUS\n0 if it is done, 1 if it failed, 2 for wrong usage.\n"
+        ".SH SEE ALSO\n.BR heisen\\-worker (1)\n.PP\nThe manual is in share/doc/heisen; start with getting\\-started.md.\n");
 }
 
 /* Takes page. name is NULL for the overview. */

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "cli/connection.h"
 #include "daemon/serve.h"
 
@@ -11,6 +12,9 @@ static int run(struct cli *cli, struct error *err)
     struct app *app;
     if (cli_text(cli, "server"))
         return error_set(err, ERR_USAGE, "serve takes --db, not --server");
+    if (!cli_config_path(cli))
+        log_line(LOG_NOTICE,
+                 "with no --config, failures are clustered but not hunted; `heisen init` writes one");
     return cli_app(&app, cli, err) < 0 ? -1 : serve(app, cli_text(cli, "listen"), err);
 }
 

@@ -123,16 +123,20 @@ static json_t *collect_options(GArray *landings)
     return options;
 }
 
-static int explain_mistake(GError *cause, GArray *landings, struct error *err)
+/* lacks_test: the command takes a test, and none was given, so the option may have been the test's. */
+static int explain_mistake(GError *cause, GArray *landings, bool lacks_test, struct error *err)
 {
+    bool unknown = cause->code == G_OPTION_ERROR_UNKNOWN_OPTION;
     const char *dashes = strstr(cause->message, "--");
     const char **names = g_new0(const char *, landings->len + 1);
     for (guint i = 0; i < landings->len; i++)
         names[i] = g_array_index(landings, struct landing, i).spec->name;
-    const char *closest =
-        dashes && cause->code == G_OPTION_ERROR_UNKNOWN_OPTION ? suggest_closest(dashes + 2, names) : NULL;
-    error_format(err, ERR_USAGE, "%s%s%s%s", cause->message, closest ? "; did you mean --" : "",
-                 closest ? closest : "", closest ? "?" : "");
+    const char *closest = dashes && unknown ? suggest_closest(dashes + 2, names) : NULL;
+    if (closest)
+        error_format(err, ERR_USAGE, "%s; did you mean --%s?", cause->message, closest);
+    else
+        error_format(err, ERR_USAGE, "%s%s", cause->message,
+                     unknown && lacks_test ? COMMAND_TEST_ADVICE : "");
     g_free(names);
     g_error_free(cause);
     return -1;
@@ -143,10 +147,11 @@ static int check_arguments(const struct cli *cli, struct error *err)
     const struct command *command = cli->command;
     int count = (int)g_strv_length(cli->arguments);
     if (count < command->least_arguments)
-        return error_set(err, ERR_USAGE, "expected %s", command->usage);
+        return error_set(err, ERR_USAGE, "expected %s; `heisen %s --help` has examples", command->usage,
+                         command->name);
     if (command->most_arguments != COMMAND_ANY_NUMBER && count > command->most_arguments)
         return error_set(err, ERR_USAGE, "did not expect '%s'%s", cli->arguments[command->most_arguments],
-                         command->takes_test ? "; the test command goes after --" : "");
+                         command->takes_test ? COMMAND_TEST_ADVICE : "");
     if (cli_text(cli, "db") && cli_text(cli, "server"))
         return error_set(err, ERR_USAGE, "give --db or --server, not both");
     return 0;
@@ -164,8 +169,9 @@ int cli_parse(struct cli *out, char **help, const struct command *command, char 
     GArray *landings = list_options(command);
     GOptionContext *context = make_context(command, landings);
     GError *cause = NULL;
-    int rc =
-        g_option_context_parse_strv(context, &before, &cause) ? 0 : explain_mistake(cause, landings, err);
+    int rc = g_option_context_parse_strv(context, &before, &cause)
+                 ? 0
+                 : explain_mistake(cause, landings, command->takes_test && !*after, err);
     GStrvBuilder *arguments = g_strv_builder_new();
     g_strv_builder_addv(arguments, (const char **)before + 1);
     if (!command->takes_test)

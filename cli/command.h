@@ -37,6 +37,7 @@ extern const struct command *const commands[];
 extern const struct option_spec common_options[];
 
 #define COMMAND_OVERVIEW "Clusters flaky CI failures, reproduces them, and finds the commit that caused each"
+#define COMMAND_TEST_ADVICE "; the test command goes after --"
 
 int command_find(const struct command **out, const char *name, struct error *err);
 /* Its own struct option_spec, then the common ones. Free with g_ptr_array_unref(). */

@@ -86,6 +86,20 @@ void print_command(const char *command)
     print("  %s\n", command);
 }
 
+static void print_cost(const json_t *hunt)
+{
+    double seconds = json_get_real(hunt, "seconds", 0);
+    int64_t runs = json_get_int(hunt, "runs", 0), builds = json_get_int(hunt, "builds", 0);
+    char *time = duration_format(seconds);
+    char *built = g_strdup_printf(" and %" PRId64 " build%s", builds, plural(builds));
+    print_field("Cost", "%" PRId64 " run%s%s in %s of machine time", runs, plural(runs), builds ? built : "",
+                time);
+    if (seconds >= json_get_real(hunt, "budget_seconds", 0))
+        print_field("", "the budget is spent; --budget gives a larger one");
+    g_free(built);
+    g_free(time);
+}
+
 void print_hunt(const json_t *hunt)
 {
     if (json_get_text(hunt, "cluster", NULL))
@@ -98,12 +112,6 @@ void print_hunt(const json_t *hunt)
         print_field(other_index ? "" : "Also seen", "%" PRId64 " x %s  %s",
                     json_get_int(other, "failures", 0), json_get_text(other, "cluster", ""),
                     json_get_text(other, "signature", ""));
-    char *time = duration_format(json_get_real(hunt, "seconds", 0));
-    int64_t runs = json_get_int(hunt, "runs", 0), builds = json_get_int(hunt, "builds", 0);
-    print_field("Cost", "%" PRId64 " run%s and %" PRId64 " build%s in %s of machine time", runs, plural(runs),
-                builds, plural(builds), time);
-    g_free(time);
-    if (json_get_real(hunt, "seconds", 0) >= json_get_real(hunt, "budget_seconds", 0))
-        print_field("", "the budget is spent; --budget gives a larger one");
+    print_cost(hunt);
     print_command(json_get_text(hunt, "command", NULL));
 }

@@ -10,9 +10,11 @@ static void print_overview(FILE *stream)
 {
     fputs("Usage: heisen COMMAND [OPTION...]\n\n" COMMAND_OVERVIEW ".\n\n", stream);
     for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-12s%.*s\n", (*command)->name, (int)strcspn((*command)->summary, "\n"),
+        fprintf(stream, "  %-14s%.*s\n", (*command)->name, (int)strcspn((*command)->summary, "\n"),
                 (*command)->summary);
-    fputs("\n`heisen COMMAND --help` has the options, and examples.\n", stream);
+    fputs("\nFor one flaky test, start with `heisen repro -- TEST` and `heisen bisect -- TEST`.\n"
+          "`heisen COMMAND --help` has the options, and examples.\n",
+          stream);
 }
 
 static int run(char **words, struct error *err)

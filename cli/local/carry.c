@@ -14,7 +14,7 @@ static json_t *read_base64(const char *path, const struct stat *status, int64_t 
     GError *cause = NULL;
     if ((*room -= status->st_size) < 0) {
         error_format(err, ERR_TOO_LARGE,
-                     "%s: carried files can hold %d MiB in all; let the build command copy it", path,
+                     "%s: carried files can hold %d MiB in all; let --build make or install it", path,
                      CARRY_MAX_BYTES >> 20);
         return NULL;
     }

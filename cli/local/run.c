@@ -39,7 +39,8 @@ static int make_spec(json_t **spec, struct cli *cli, const struct local_request 
     const json_t *recipe = json_object_get(target->cluster, "recipe");
     if (target->cluster && !cli->test && !json_is_object(recipe))
         return error_set(err, ERR_USAGE,
-                         "no hunt has reproduced this cluster yet: give the test command, after --");
+                         "no hunt has reproduced this cluster yet: give the test command, after --, "
+                         "or run `heisen hunt` with a configuration");
     struct ends ends = request->ends;
     json_t *known = NULL;
     if (request->goal == GOAL_VERIFY && !ends.old && !(ends.old = known = failing_commit(target->cluster)))

@@ -8,6 +8,7 @@
 #include "cli/connection.h"
 #include "cli/local/carry.h"
 #include "cli/local/surroundings.h"
+#include "cli/output.h"
 #include "core/profile/profile.h"
 #include "daemon/config/commands.h"
 #include "daemon/history/repo.h"
@@ -97,6 +98,20 @@ static void add_host_platform(json_t *env)
     g_free(name);
 }
 
+/* The test is a list of words, which people take for a shell line. */
+static int check_program(const char *program, struct error *err)
+{
+    if (g_file_test(program, G_FILE_TEST_EXISTS))
+        return 0;
+    if (g_regex_match_simple("^\\w+=", program, G_REGEX_RAW, 0))
+        return error_set(err, ERR_USAGE, "'%s' is not a program: set a variable with --env, before --",
+                         program);
+    if (g_regex_match_simple("^\\w[\\w.-]* ", program, G_REGEX_RAW, 0))
+        return error_set(err, ERR_USAGE,
+                         "'%s' is not a program: leave out the quotes, or put sh -c before them", program);
+    return 0;
+}
+
 static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
 {
     json_t *build = part(spec, "build"), *test = part(spec, "test");
@@ -105,7 +120,8 @@ static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
         json_object_set_new(test, "argv", json_from_strv((const char *const *)cli->test));
     if (!json_object_get(test, "argv"))
         return error_set(err, ERR_USAGE, "expected the test command, after --");
-    if (read_variables(part(build, "env"), cli, "build-env", err) < 0 ||
+    if ((cli->test && check_program(cli->test[0], err) < 0) ||
+        read_variables(part(build, "env"), cli, "build-env", err) < 0 ||
         read_variables(part(test, "env"), cli, "env", err) < 0 || read_pressure(test, cli, err) < 0 ||
         read_pass_codes(test, cli, err) < 0 || cli_duration(&timeout_s, cli, "timeout", err) < 0)
         return -1;
@@ -164,6 +180,18 @@ static int pin(json_t *ids, git_repository *repo, const char *rev, struct error 
     return 0;
 }
 
+static void mention_uncommitted(git_repository *repo)
+{
+    git_status_options options = {.version = GIT_STATUS_OPTIONS_VERSION,
+                                  .flags = GIT_STATUS_OPT_EXCLUDE_SUBMODULES};
+    git_status_list *changes = NULL;
+    if (git_status_list_new(&changes, repo, &options) == 0 && git_status_list_entrycount(changes))
+        print_to(
+            stderr, INK_YELLOW,
+            "only commits are tested, not your uncommitted changes; --carry or --patch brings them in\n");
+    git_status_list_free(changes);
+}
+
 static int use_checkouts(json_t *spec, struct cli *cli, const struct ends *ends, struct error *err)
 {
     git_repository *repo;
@@ -178,6 +206,9 @@ static int use_checkouts(json_t *spec, struct cli *cli, const struct ends *ends,
     json_object_set(spec, "new", json_array_get(new, 0));
     json_object_set_new(spec, "old", old);
     json_decref(new);
+    if (strcmp(ends->new, "HEAD") == 0 && !json_object_get(source, "carry") &&
+        !json_object_get(source, "patch_file"))
+        mention_uncommitted(repo);
 
     char *top = top_of(repo);
     struct config *config = app_config(app);

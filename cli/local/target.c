@@ -1,10 +1,24 @@
 #include "cli/local/target.h"
 
 #include "cli/connection.h"
+#include "cli/output.h"
 #include "core/profile/profile.h"
 #include "core/report/report.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/projects.h"
+
+/* Before an hour goes into waiting for the wrong failure. */
+static void announce(const GPtrArray *failures, const char *path)
+{
+    const struct failure *first = failures->pdata[0];
+    print_to(stderr, INK_DIM, "looking for: %s\n", first->line);
+    if (failures->len > 1)
+        print_to(stderr, INK_DIM, "or another of the %u failures in %s, whichever comes first\n",
+                 failures->len, path);
+    else if (!first->first_line && !first->test)
+        print_to(stderr, INK_YELLOW,
+                 "no rule finds a failure in %s, so that is a guess; if it is wrong, use --match\n", path);
+}
 
 static int read_log(GPtrArray *failures, struct cli *cli, const char *path, struct error *err)
 {
@@ -27,9 +41,10 @@ static int read_log(GPtrArray *failures, struct cli *cli, const char *path, stru
     while (report.failures->len)
         g_ptr_array_add(failures, g_ptr_array_steal_index(report.failures, 0));
     report_clear(&report);
-    return failures->len
-               ? 0
-               : error_set(err, ERR_INPUT, "%s shows no failure; --match takes the text to look for", path);
+    if (!failures->len)
+        return error_set(err, ERR_INPUT, "%s shows no failure; --match takes the text to look for", path);
+    announce(failures, path);
+    return 0;
 }
 
 /* The cluster may be a daemon's, so its signatures are brought along. */
@@ -52,6 +67,16 @@ static void add_cluster_failures(GPtrArray *failures, const json_t *cluster)
     }
 }
 
+static int read_cluster(json_t **cluster, struct cli *cli, const char *id, struct error *err)
+{
+    if (cli_call(cluster, cli, "GET", "/api/v1/clusters/%s", id, NULL, err) == 0)
+        return 0;
+    if (err->code == ERR_NOT_FOUND && id[strspn(id, "0123456789abcdef")])
+        error_format(err, ERR_USAGE, "'%s' is not a cluster's id%s", id,
+                     cli->test ? "" : COMMAND_TEST_ADVICE);
+    return -1;
+}
+
 int target_read(struct target *out, struct cli *cli, const char *cluster_id, struct error *err)
 {
     const char *like = cli_text(cli, "like"), *match = cli_text(cli, "match"),
@@ -63,7 +88,7 @@ int target_read(struct target *out, struct cli *cli, const char *cluster_id, str
         return error_set(err, ERR_USAGE, "--match needs some text");
     if ((project && project_check_name(project, err) < 0) ||
         (like && read_log(out->failures, cli, like, err) < 0) ||
-        (cluster_id && cli_call(&out->cluster, cli, "GET", "/api/v1/clusters/%s", cluster_id, NULL, err) < 0))
+        (cluster_id && read_cluster(&out->cluster, cli, cluster_id, err) < 0))
         return -1;
     add_cluster_failures(out->failures, out->cluster);
     out->project = g_strdup(json_get_text(out->cluster, "project", project ? project : PROJECT_DEFAULT));

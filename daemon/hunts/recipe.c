@@ -162,7 +162,9 @@ char *recipe_command(const json_t *recipe, const char *commit, const char *match
     if (json_get_real(test, "timeout_s", 0) != DEFAULT_RUN_TIMEOUT_S)
         g_string_append_printf(line, " --timeout %gs", json_get_real(test, "timeout_s", 0));
     add_option(line, "match", match);
-    g_string_append_printf(line, " --runs %" PRId64 " --", runs);
+    if (runs)
+        g_string_append_printf(line, " --runs %" PRId64, runs);
+    g_string_append(line, " --");
     add_test(line, json_object_get(test, "argv"));
     return g_string_free(line, FALSE);
 }

@@ -72,7 +72,9 @@ int token_caller(struct caller *out, struct db *db, const char *hash, struct err
 int token_authenticate(struct caller *out, struct store *store, const char *token, struct error *err)
 {
     if (!token)
-        return error_set(err, ERR_UNAUTHENTICATED, "this needs a token; `heisen token create` makes one");
+        return error_set(
+            err, ERR_UNAUTHENTICATED,
+            "this needs a token, as in HEISEN_TOKEN; `heisen token create` on the daemon's database makes one");
     char *hash = token_hash(token);
     struct db *db = store_read(store);
     int rc = store_end(store, db, token_caller(out, db, hash, err), err);

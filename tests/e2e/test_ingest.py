@@ -83,6 +83,10 @@ def test_log_text_cannot_drive_the_terminal(heisen):
     (["ingest", "--attempt", "first", "-"], "expected a whole number"),
     (["bisect", "--budget", "long", "--", "true"], "expected a duration"),
     (["repro"], "expected the test command"),
+    (["repro", "go", "test", "-run", "TestDrain"], "the test command goes after --"),
+    (["repro", "./test_queue"], "the test command goes after --"),
+    (["repro", "--", "go test ./queue"], "leave out the quotes"),
+    (["repro", "--", "SEED=1", "true"], "with --env"),
     (["token", "create"], "expected a role"),
 ])
 def test_wrong_usage_is_exit_status_2(heisen, arguments, message):

@@ -1,5 +1,8 @@
+import signal
+
 import pytest
 from support.planted import FAILURE
+from support.programs import BUILD, PATIENCE_S, wait_for
 
 
 def test_the_rate_comes_with_its_wilson_interval(heisen, plant):
@@ -97,3 +100,19 @@ def test_runs_that_collide_give_no_rate(heisen):
     assert (answer["only_in_parallel"], answer["verdict"], answer["hits"]) == (True, "not-reproduced", 0)
     assert heisen.sql("SELECT hits, passes FROM rerun_rates") == [(0, 40)]
     assert [rate["hits"] for rate in heisen.json("show", answer["cluster"])["rates"]] == [0]
+
+
+def test_a_log_with_no_failure_that_a_rule_knows_is_called_a_guess(heisen):
+    for text, guessed in ("cleaning up\n", True), (FAILURE, False):
+        (heisen.home / "ci.log").write_text(text)
+        said = heisen.run("repro", "--like", "ci.log", "--runs", 1, "--", "true").stderr
+        assert "looking for: " in said and ("a guess" in said) == guessed
+
+
+def test_under_nohup_it_outlives_its_terminal(heisen):
+    process = heisen.start("nohup", BUILD / "heisen", "repro", "--runs", 3, "--jobs", 1, "--", "sh", "-c",
+                           "touch started; until [ -e hung-up ]; do sleep 0.02; done")
+    wait_for((heisen.home / "started").exists)
+    process.send(signal.SIGHUP)
+    (heisen.home / "hung-up").touch()
+    assert process.popen.wait(PATIENCE_S) == 0 and "in 3 runs" in process.output()
