@@ -4,10 +4,30 @@ import os
 import sys
 
 
+def _copies(origin: str) -> "set[str]":
+    """The installed files that are copies of the user's tree, as `pip install .` makes."""
+    copies: "set[str]" = set()
+    for site in filter(os.path.isdir, (path for path in sys.path if path.endswith("-packages"))):
+        for info in (os.path.join(site, name) for name in os.listdir(site) if name.endswith(".dist-info")):
+            if not all(os.path.exists(os.path.join(info, name)) for name in ("direct_url.json", "RECORD")):
+                continue
+            import json
+            from urllib.parse import unquote, urlparse
+            with open(os.path.join(info, "direct_url.json"), encoding="utf-8") as file:
+                source = json.load(file)
+            folder = os.path.join(os.path.realpath(unquote(urlparse(source["url"]).path)), "")
+            if "dir_info" in source and not source["dir_info"].get("editable") and folder.startswith(origin):
+                with open(os.path.join(info, "RECORD"), encoding="utf-8") as file:
+                    copies.update(os.path.join(site, line.split(",")[0]) for line in file)
+    return copies
+
+
 def _redirect() -> None:
     origin = os.path.join(os.environ["HEISEN_ORIGIN"], "")
     checkout = os.environ["HEISEN_CHECKOUT"]
     kept = tuple(os.path.join(os.path.realpath(path), "") for path in (sys.prefix, sys.base_prefix, checkout))
+    # An environment that the build made is the commit's own, even where heisen's cache is inside the tree.
+    copies = set() if kept[0].startswith(kept[-1]) else _copies(origin)
 
     def moved(path: str) -> str:
         real = os.path.join(os.path.realpath(path), "")
@@ -28,6 +48,8 @@ def _redirect() -> None:
                 spec = find(name, path, target) if find else None
                 if spec is None:
                     continue
+                if spec.origin in copies:
+                    raise ImportError("%s is a copy, the same at every commit: install with pip install -e" % name)
                 if not spec.has_location or moved(spec.origin) == spec.origin:
                     return spec
                 if not os.path.exists(moved(spec.origin)):

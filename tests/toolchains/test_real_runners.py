@@ -69,6 +69,21 @@ def history(heisen, first, path, template, spell, seed, late=None):
     return heisen.home / "project", commits[culprit]
 
 
+def install(project, *options):
+    subprocess.run(["/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", ".venv"], cwd=project,
+                   check=True)
+    subprocess.run([".venv/bin/python", "-m", "pip", "install", "-q", "--no-build-isolation", "--no-index", *options,
+                    "."], cwd=project, check=True)
+
+
+def test_an_installed_copy_of_the_tree_is_not_tested(heisen):
+    first = {"pyproject.toml": PYPROJECT, "src/shop/__init__.py": "", "tests/test_queue.py": PYTHON_TEST}
+    project, _ = history(heisen, first, "src/shop/queue.py", PYTHON_MODULE, int, seed=1)
+    install(project)
+    answer = heisen.json("bisect", "--", ".venv/bin/python", "-m", "pytest", "-q", cwd=project)
+    assert "install with pip install -e" in answer["signature"] and "no run passed" in answer["note"]
+
+
 @pytest.mark.parametrize("package, layout, activated", [
     ("src/shop", "", True),
     ("lib/code", '[tool.setuptools]\npackage-dir = {"shop" = "lib/code"}\npackages = ["shop"]\n', False),
@@ -77,10 +92,7 @@ def test_pytest_with_an_editable_install(heisen, package, layout, activated):
     first = {"pyproject.toml": PYPROJECT + layout, f"{package}/__init__.py": "", "tests/test_queue.py": PYTHON_TEST,
              ".gitignore": ".venv\n*.egg-info\n__pycache__\n"}
     project, culprit = history(heisen, first, f"{package}/queue.py", PYTHON_MODULE, int, seed=1)
-    subprocess.run(["/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", ".venv"], cwd=project,
-                   check=True)
-    subprocess.run([".venv/bin/python", "-m", "pip", "install", "-q", "--no-build-isolation", "--no-index", "-e", "."],
-                   cwd=project, check=True)
+    install(project, "-e")
     before = git(project, "status", "--porcelain", "--ignored")
 
     answer = heisen.json("bisect", "--", "python" if activated else ".venv/bin/python", "-m", "pytest", "-q",
