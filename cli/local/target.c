@@ -33,7 +33,8 @@ static int read_log(GPtrArray *failures, struct cli *cli, const char *path, stru
     const struct rules *rules;
     int rc = config_rules(&rules, config, err) < 0
                  ? -1
-                 : report_read(&report, file, rules, &(struct scan_context){.known_failed = true}, err);
+                 : report_read(&report, file, rules,
+                               &(struct scan_context){.known_failed = true, .count_lines = true}, err);
     config_unref(config);
     fclose(file);
     if (rc < 0)

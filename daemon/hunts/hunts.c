@@ -6,6 +6,8 @@
 #include "daemon/clock.h"
 #include "daemon/events.h"
 
+enum { LEAST_RUNS_TO_FORGET = 5 };
+
 static const char *const goal_names[] = {
     [GOAL_REPRODUCE] = "reproduce", [GOAL_CULPRIT] = "culprit", [GOAL_FIX] = "fix", [GOAL_VERIFY] = "verify"};
 static const char *const origin_names[] = {[ORIGIN_LOCAL] = "local",
@@ -89,9 +91,9 @@ static void forget_if_never_passed(struct db *db, const char *commands)
 {
     if (!db_int(
             db,
-            "SELECT sum(runs) > 0 AND sum(passes) = 0 AND NOT EXISTS"
+            "SELECT sum(runs) >= ?2 AND sum(passes) = 0 AND NOT EXISTS"
             " (SELECT 1 FROM hunts WHERE state = 'running' AND commands = ?1) FROM observations WHERE commands = ?1",
-            commands))
+            commands, LEAST_RUNS_TO_FORGET))
         return;
     char *retired = random_hex(16);
     db_exec(db, "UPDATE hunts SET identity = NULL, commands = ? WHERE commands = ?", retired, commands);
