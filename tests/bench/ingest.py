@@ -5,7 +5,6 @@ The exit status is 1 if the rate is under both 5,000 a second and a tenth of /he
 """
 
 import argparse
-import os
 import random
 import re
 import statistics
@@ -56,21 +55,16 @@ def log(rng):
     return text + end
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def load(daemon, options, *arguments):
     """Replies, replies a second, the daemon's microseconds of CPU for each, and the 99th percentile of their delay."""
-    before = cpu_seconds(daemon.process.popen.pid)
+    before = daemon.process.cpu_seconds()
     output = subprocess.run(["wrk", "-t1", f"-c{options.connections}", f"-d{options.window}s", "--timeout", "60s",
                              "--latency", *map(str, arguments)], check=True, capture_output=True, text=True).stdout
     if "Non-2xx" in output or "Socket errors" in output:
         sys.exit(f"some requests failed:\n{output}{daemon.process.output()[-2000:]}")
     replies, rate, delay = (re.search(pattern, output)[1]
                             for pattern in (r"(\d+) requests in", r"Requests/sec:\s*(\S+)", r"99%\s*(\S+)"))
-    cpu_us = (cpu_seconds(daemon.process.popen.pid) - before) * 1e6
+    cpu_us = (daemon.process.cpu_seconds() - before) * 1e6
     return int(replies), float(rate), cpu_us / max(1, int(replies)), delay
 
 

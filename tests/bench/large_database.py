@@ -11,6 +11,8 @@ import sqlite3
 import time
 from contextlib import closing
 
+from support.programs import Heisen
+
 CLUSTERS, FAILURES, TESTS, REPORTS, TESTS_PER_REPORT = 20_000, 1_000_000, 20_000, 200_000, 50
 SUITES = TESTS // TESTS_PER_REPORT
 DAYS, WIDE_CLUSTERS, HUNTS, OBSERVATIONS_PER_HUNT = 180, 5, 4_000, 40
@@ -142,3 +144,14 @@ def generate(heisen, seed=1):
         add_roll_ups(db)
         add_hunts(db)
         db.execute("PRAGMA journal_mode = WAL")
+
+
+def cached(folder):
+    """The heisen command on such a database, which the folder keeps for the next run."""
+    folder.mkdir(parents=True, exist_ok=True)
+    heisen, finished = Heisen(folder.resolve()), folder / "finished"
+    if not finished.exists():
+        heisen.db.unlink(missing_ok=True)
+        generate(heisen)
+        finished.touch()
+    return heisen

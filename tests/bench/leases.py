@@ -117,11 +117,6 @@ async def until(condition, what, patience_s=120):
         await asyncio.sleep(0.25)
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def summarise(name, samples_ms):
     """Whether the target was met."""
     ordered = sorted(samples_ms)
@@ -147,9 +142,9 @@ async def measure_busy(fleet, options, projects):
     await asyncio.sleep(2 * options.job_seconds)
 
     fleet.reset()
-    cpu_before = cpu_seconds(daemon.process.popen.pid)
+    cpu_before = daemon.process.cpu_seconds()
     await asyncio.sleep(options.seconds)
-    cpu = cpu_seconds(daemon.process.popen.pid) - cpu_before
+    cpu = daemon.process.cpu_seconds() - cpu_before
     met = summarise("busy", fleet.lease_ms)
     ((leased, hunts),) = sql("SELECT count(lease), count(DISTINCT hunt_id) FROM jobs")
     print(f"      {fleet.counted / options.seconds:.0f} results a second,"

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import large_database
 from large_database import CLUSTERS, PLATFORMS, failure_text, junit, test_name
-from support.programs import BUILD, Heisen
+from support.programs import BUILD
 
 TARGET_MS = 50
 MOST_MS_PER_QUERY = 10_000
@@ -38,9 +38,10 @@ def queries(heisen):
     paths += ["tests?q=HandlesCase19999", "tests", "projects", "hunts", "hunts?state=running", f"hunts?cluster={hot}",
               "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],
-                ["search", "socket"], ["hunts"]]
+                ["search", "socket"], ["hunts"], ["digest"]]
     return [("GET", "/api/v1/" + path, None) for path in paths] + [
-        ("POST", "/api/v1/search", failure_text(1)), ("GET", "/metrics", None)], commands
+        ("POST", "/api/v1/search", failure_text(1)), ("POST", "/api/v1/check", junit({1: 1})),
+        ("POST", "/api/v1/check?job=rare", junit({1000: 1000})), ("GET", "/metrics", None)], commands
 
 
 def call(connection, daemon, method, path, body):
@@ -57,11 +58,6 @@ def keep_reporting(daemon, stopping):
         origin = urllib.parse.urlencode({"run": uuid.uuid4(), "platform": rng.choice(PLATFORMS), "branch": "main"})
         results = junit({cluster: cluster}, range(cluster + 1, cluster + 50))
         call(connection, daemon, "POST", f"/api/v1/reports?{origin}", results)
-
-
-def daemon_cpu_s(daemon):
-    tasks = Path(f"/proc/{daemon.process.popen.pid}/task").glob("*/schedstat")
-    return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
 def children_cpu_s():
@@ -89,17 +85,14 @@ def main():
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--only", default="", help="time only what has this in its name")
     options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    heisen = Heisen(options.folder.resolve())
-    if not heisen.db.exists():
-        large_database.generate(heisen)
+    heisen = large_database.cached(options.folder)
     calls, commands = queries(heisen)
     daemon, stopping = heisen.serve(), threading.Event()
     reporter = threading.Thread(target=keep_reporting, args=(daemon, stopping))
     reporter.start()
     try:
         connection = http.client.HTTPConnection(daemon.address)
-        cases = [(request[1], lambda request=request: call(connection, daemon, *request), lambda: daemon_cpu_s(daemon))
+        cases = [(request[1], lambda request=request: call(connection, daemon, *request), daemon.process.cpu_seconds)
                  for request in calls]
         cases += [(" ".join(["heisen", *words]), lambda words=words: heisen.run(*words), children_cpu_s)
                   for words in commands]

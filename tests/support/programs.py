@@ -48,6 +48,10 @@ class Process:
             return match
         return wait_for(found, pattern)
 
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.popen.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def send(self, number):
         self.popen.send_signal(number)
 
