@@ -1,10 +1,10 @@
 #include "core/issue/body.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define MARKER "<!-- heisen:cluster "
+#define NEWS_MARKER "<!-- heisen:news "
 /* Followed by a digest of the section, which shows whether people have edited it. */
 #define SECTION_START "<!-- heisen:begin "
 #define SECTION_END "<!-- heisen:end -->"
@@ -29,6 +29,16 @@ char *body_marked_cluster(const char *body)
 {
     const char *marker = find_line(body, MARKER);
     return marker ? g_strndup(marker + strlen(MARKER), strcspn(marker + strlen(MARKER), " \r\n")) : NULL;
+}
+
+char *body_news_marker(const char *key)
+{
+    return g_strconcat(NEWS_MARKER, key, " -->", NULL);
+}
+
+bool body_is_news(const char *comment)
+{
+    return find_line(comment, NEWS_MARKER);
 }
 
 /* A browser turns every line end into CRLF when it saves an edit. */

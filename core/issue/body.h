@@ -1,10 +1,15 @@
-/* heisen's marks in the body of an issue. Free each result with g_free(). */
+/* heisen's marks in the body of an issue or a comment. Free each string with g_free(). */
 #pragma once
+
+#include <stdbool.h>
 
 /* The line by which a cluster's issue is recognised. */
 char *body_marker(const char *cluster_id);
 /* The cluster that the body's first marker names, or NULL. */
 char *body_marked_cluster(const char *body);
+/* The line by which a comment of heisen's is recognised. key says what it tells. */
+char *body_news_marker(const char *key);
+bool body_is_news(const char *comment);
 
 /* body with section, which ends in a newline, as the part that heisen keeps up to date. The rest is kept byte for
  * byte, and lines that people wrote inside the part move to below it. written is the section as it was last put

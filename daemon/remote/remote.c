@@ -257,8 +257,8 @@ int remote_get(json_t **out, struct remote *remote, const char *path, json_t *qu
     return rc;
 }
 
-int remote_list(struct remote *remote, const char *path, json_t *query, const char *key,
-                remote_visitor *visit, void *context, struct error *err)
+int remote_list(struct remote *remote, const char *path, json_t *query, remote_visitor *visit, void *context,
+                struct error *err)
 {
     char *next = g_strdup(path);
     int rc = 0;
@@ -268,7 +268,7 @@ int remote_list(struct remote *remote, const char *path, json_t *query, const ch
         rc = page == MAX_PAGES
                  ? error_set(err, ERR_TOO_LARGE, "%s lists more than %d pages", remote->origin, page)
                  : remote_send(&reply, remote, &call, err);
-        const json_t *items = key ? json_object_get(reply.body, key) : reply.body;
+        const json_t *items = reply.body;
         if (rc == 0 && !json_is_array(items))
             rc = distrust(remote, "a list", err);
         for (size_t i = 0; rc == 0 && i < json_array_size(items); i++)
@@ -280,4 +280,19 @@ int remote_list(struct remote *remote, const char *path, json_t *query, const ch
     g_free(next);
     json_decref(query);
     return MIN(rc, 0);
+}
+
+static int collect(void *items, const json_t *item, struct error *err)
+{
+    return json_array_append(items, (json_t *)item);
+}
+
+int remote_get_all(json_t **items, struct remote *remote, const char *path, json_t *query, struct error *err)
+{
+    json_t *found = json_array();
+    int rc = remote_list(remote, path, query, collect, found, err);
+    if (rc == 0)
+        *items = json_incref(found);
+    json_decref(found);
+    return rc;
 }

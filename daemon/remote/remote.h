@@ -13,8 +13,8 @@ enum remote_auth {
 /* backoff, cancel and headers must outlive the remote. Only url and backoff are required. */
 struct remote_options {
     const char *url;
-    const json_t
-        *settings; /* any of token_env, token_file, user and ca_file; with no token, calls are anonymous */
+    /* Any of token_env, token_file, user and ca_file. With no token, calls are anonymous. */
+    const json_t *settings;
     const char *folder; /* that relative paths in settings start from */
     enum remote_auth auth;
     const char *const *headers; /* for each request to the origin; NULL-terminated */
@@ -57,9 +57,11 @@ int remote_get(json_t **out, struct remote *remote, const char *path, json_t *qu
 
 /* 0 to go on, 1 to stop, or -1. */
 typedef int remote_visitor(void *context, const json_t *item, struct error *err);
-/* Visits the items of every page. key names the array in a page; NULL if the page is one. Takes query. */
-int remote_list(struct remote *remote, const char *path, json_t *query, const char *key,
-                remote_visitor *visit, void *context, struct error *err);
+/* Visits the items of every page, each of which is an array. Takes query. */
+int remote_list(struct remote *remote, const char *path, json_t *query, remote_visitor *visit, void *context,
+                struct error *err);
+/* The same items, in one array. Takes query. */
+int remote_get_all(json_t **items, struct remote *remote, const char *path, json_t *query, struct error *err);
 
 /* The secret in the variable that settings name as NAME_env, or in the file that they name as NAME_file; NULL
  * if they name neither. Free with g_free(). */

@@ -13,24 +13,26 @@ static int64_t window_start(const struct round *round)
     return round->now - (int64_t)json_get_real(round->settings, "window", 0);
 }
 
-/* The log and the result file of one job are one occasion. */
+/* The log and the result file of one job are one occasion. Jenkins numbers the runs of each job and branch
+ * from 1, so a run is known by its commit too. */
 static json_t *occasions_of(struct db *db, const struct round *round, const char *cluster_id)
 {
-    return db_rows(db,
-                   "SELECT DISTINCT r.run, r.job, r.attempt, iif(r.run IS NULL, r.id, NULL) AS report,"
-                   " iif(r.id IS NULL, f.id, NULL) AS nightly" SIGHTINGS " AND f.created_at >= ?3"
-                   " AND r.backfill IS NOT 1 AND " SIGHTING_UNSOUGHT " AND " SIGHTING_ON_BRANCH " LIMIT ?4",
-                   cluster_id, round_branches(round), window_start(round), MAX_OCCASIONS);
+    return db_rows(
+        db,
+        "SELECT DISTINCT r.run, iif(r.run IS NULL, NULL, r.commit_id) AS commit_id, r.job, r.attempt, iif(r.run IS NULL, r.id, NULL) AS report,"
+        " iif(r.id IS NULL, f.id, NULL) AS nightly" SIGHTINGS " AND f.created_at >= ?3"
+        " AND r.backfill IS NOT 1 AND " SIGHTING_UNSOUGHT " AND " SIGHTING_ON_BRANCH " LIMIT ?4",
+        cluster_id, round_branches(round), window_start(round), MAX_OCCASIONS);
 }
 
-/* scope is [run, job, report]: a run, one of its jobs, or a report that names no run. The breakage, with the
+/* scope is [run, job, report, commit]: a run, one of its jobs, or a report that names no run. The breakage, with the
  * cluster that stands for it as lead; or null. */
 static json_t *judge_scope(struct db *db, const struct round *round, const json_t *scope)
 {
     json_t *breakage = db_row(
         db,
         "WITH part AS (SELECT id, tests - skipped AS tests, failed FROM reports WHERE project_id = ?1"
-        "  AND run = ?2 ->> 0 AND (?2 ->> 1 IS NULL OR job = ?2 ->> 1)"
+        "  AND run = ?2 ->> 0 AND commit_id IS ?2 ->> 3 AND (?2 ->> 1 IS NULL OR job = ?2 ->> 1)"
         "  UNION ALL SELECT id, tests - skipped, failed FROM reports WHERE id = ?2 ->> 2),"
         " total AS (SELECT sum(tests) AS tests, sum(failed) AS failed FROM part"
         "  HAVING sum(failed) >= max(?3, ?4 * sum(tests))),"
@@ -45,9 +47,9 @@ static json_t *judge_scope(struct db *db, const struct round *round, const json_
 /* Lends from judged, which keeps the answers. NULL if the occasion was no part of a breakage. */
 static json_t *breakage_of(struct db *db, const struct round *round, json_t *judged, const json_t *occasion)
 {
-    json_t *run = json_object_get(occasion, "run");
-    json_t *scopes = json_pack("[[O,n,O],[O,O,n]]", run, json_object_get(occasion, "report"), run,
-                               json_object_get(occasion, "job"));
+    json_t *run = json_object_get(occasion, "run"), *commit = json_object_get(occasion, "commit_id");
+    json_t *scopes = json_pack("[[O,n,O,O],[O,O,n,O]]", run, json_object_get(occasion, "report"), commit, run,
+                               json_object_get(occasion, "job"), commit);
     json_t *found = NULL;
     JSON_EACH (scope, scopes) {
         char *key = json_canonical(scope);

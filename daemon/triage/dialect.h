@@ -1,7 +1,7 @@
 /* Where trackers differ. Paths and the rest of the JSON are GitHub's on all of them. */
 #pragma once
 
-#include "daemon/triage/tracker.h"
+#include "daemon/triage/closing.h"
 
 struct tracker {
     const struct dialect *dialect;
@@ -25,8 +25,8 @@ struct dialect {
     json_t *(*list_query)(const struct tracker_filter *filter);
     /* Labels as a new issue takes them. */
     int (*labels)(json_t **out, struct tracker *tracker, const json_t *names, struct error *err);
-    /* What the tracker itself records a duplicate's original to be; leaves *original alone if nothing. May be NULL. */
-    int (*original)(int64_t *original, struct tracker *tracker, int64_t number, struct error *err);
+    /* Fills in what the tracker itself records. Only ERR_TRANSIENT is heeded: a token or a server may lack this. */
+    int (*closing)(struct closing *closing, struct tracker *tracker, const json_t *issue, struct error *err);
 };
 
 extern const struct dialect dialect_github, dialect_gitea;

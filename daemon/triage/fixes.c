@@ -10,9 +10,20 @@
 #include "daemon/triage/sightings.h"
 #include "daemon/triage/text.h"
 
-enum { LEAST_COMMIT_DIGITS = 7, KEY_BYTES = 64 };
+enum {
+    LEAST_COMMIT_DIGITS = 7,
+    KEY_BYTES = 64,
+    /* How long a closing commit is waited for: the project's repository may be a mirror that lags. */
+    MIRROR_LAG_S = 3600,
+};
 
 #define FAILED_COMMIT "lower(coalesce(r.commit_id, o.commit_id))"
+
+/* A name such as "main" would mean another commit today than it did in CI. */
+static bool is_commit_id(const char *text)
+{
+    return strlen(text) >= LEAST_COMMIT_DIGITS && !text[strspn(text, "0123456789abcdef")];
+}
 
 /* The first of the project's branches on which it failed, or else the first that there is. NULL if none. */
 static char *tip_to_judge(git_repository *repo, const struct round *round, const json_t *failed_on)
@@ -30,10 +41,10 @@ static char *tip_to_judge(git_repository *repo, const struct round *round, const
     return tip;
 }
 
-static int64_t start_verifying(struct db *db, const struct round *round, const json_t *row, const char *tip)
+static int64_t start_verifying(struct db *db, const struct round *round, const json_t *row, const char *fix)
 {
     struct hunt_request request = {json_get_text(row, "cluster_id", ""), GOAL_VERIFY, ORIGIN_AUTOMATIC,
-                                   .new = tip};
+                                   .new = fix};
     int64_t hunt_id = 0;
     struct error why;
     if (json_get_bool(json_object_get(round->project, "hunts"), "automatic") &&
@@ -42,47 +53,69 @@ static int64_t start_verifying(struct db *db, const struct round *round, const j
     return hunt_id;
 }
 
-static int pin_fix(struct round *round, const json_t *row, struct error *err)
+/* *tip stays NULL while the failure was seen at the tip before the closing. Free it with g_free(). */
+static int find_clean_tip(char **tip, git_repository *repo, struct round *round, const json_t *row,
+                          struct error *err)
 {
     const char *cluster_id = json_get_text(row, "cluster_id", "");
-    git_repository *repo;
-    json_t *failed_on;
-    if (round_repo(&repo, round, err) < 0 ||
-        round_rows(&failed_on, round, err,
+    json_t *failed_on, *seen = NULL;
+    if (round_rows(&failed_on, round, err,
                    "SELECT r.branch" SIGHTINGS " AND r.branch IS NOT NULL AND " SIGHTING_ON_BRANCH
                    " GROUP BY 1 ORDER BY max(f.id) DESC",
                    cluster_id, round_branches(round)) < 0)
         return -1;
-    char *tip = tip_to_judge(repo, round, failed_on);
+    char *found = tip_to_judge(repo, round, failed_on);
     json_decref(failed_on);
-    if (!tip)
+    if (!found)
         return error_set(err, ERR_INPUT, "the repository has none of the configured branches");
-    json_t *seen = NULL;
     int rc = round_rows(&seen, round, err,
                         "SELECT 1" SIGHTINGS " AND f.created_at <= ?2 AND length(" FAILED_COMMIT ") >= ?3"
                         " AND instr(?4, " FAILED_COMMIT ") = 1 LIMIT 1",
-                        cluster_id, json_get_int(row, "closed_at", 0), LEAST_COMMIT_DIGITS, tip);
-    if (rc == 0 && !json_array_size(seen)) {
-        struct db *db = store_write(round->app->store);
-        db_exec(
-            db,
-            "UPDATE issues SET fix_commit = ?, verify_hunt_id = nullif(?, 0), judged_failure_id = 0 WHERE id = ?",
-            tip, start_verifying(db, round, row, tip), json_get_int(row, "id", 0));
-        rc = store_end(round->app->store, db, 0, err);
-        waker_signal(&round->app->hunts_changed, NULL);
-    }
+                        cluster_id, json_get_int(row, "closed_at", 0), LEAST_COMMIT_DIGITS, found);
+    if (rc == 0 && !json_array_size(seen))
+        *tip = g_steal_pointer(&found);
     json_decref(seen);
-    g_free(tip);
+    g_free(found);
     return rc;
 }
 
-/* A name such as "main" would mean another commit today than it did in CI. */
+/* *fix stays NULL if it is too early to say. Free it with g_free(). */
+static int find_fix(char **fix, struct round *round, const json_t *row, struct error *err)
+{
+    git_repository *repo;
+    if (round_repo(&repo, round, err) < 0)
+        return -1;
+    const char *named = json_get_text(row, "closing_commit", "");
+    struct error elsewhere;
+    if (is_commit_id(named) && (repo_resolve_on(fix, repo, named, round_branches(round), &elsewhere) == 0 ||
+                                round->now - json_get_int(row, "closed_at", 0) < MIRROR_LAG_S))
+        return 0;
+    return find_clean_tip(fix, repo, round, row, err);
+}
+
+static int pin_fix(struct round *round, const json_t *row, struct error *err)
+{
+    char *fix = NULL;
+    int rc = find_fix(&fix, round, row, err);
+    if (!fix)
+        return rc;
+    struct db *db = store_write(round->app->store);
+    db_exec(
+        db,
+        "UPDATE issues SET fix_commit = ?, verify_hunt_id = nullif(?, 0), judged_failure_id = 0 WHERE id = ?",
+        fix, start_verifying(db, round, row, fix), json_get_int(row, "id", 0));
+    rc = store_end(round->app->store, db, 0, err);
+    waker_signal(&round->app->hunts_changed, NULL);
+    g_free(fix);
+    return rc;
+}
+
 static bool has_fix(git_repository *repo, const char *commit, const char *fix_commit)
 {
     char *id = NULL;
     struct error unknown;
-    bool has = strlen(commit) >= LEAST_COMMIT_DIGITS && !commit[strspn(commit, "0123456789abcdef")] &&
-               repo_resolve(&id, repo, commit, &unknown) == 0 && repo_contains(repo, id, fix_commit);
+    bool has = is_commit_id(commit) && repo_resolve(&id, repo, commit, &unknown) == 0 &&
+               repo_contains(repo, id, fix_commit);
     g_free(id);
     return has;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/triage/closing.h"
 #include "daemon/triage/known_import.h"
 #include "daemon/triage/ledger.h"
 #include "daemon/triage/merges.h"
@@ -39,37 +40,51 @@ static void record_state(struct db *db, const json_t *row, const char *state, in
 }
 
 /* *original stays NULL unless the issue is closed as a duplicate of one that can be read. */
-static int read_original(json_t **original, struct round *round, const json_t *issue, struct error *err)
+static int read_closing(struct closing *closing, json_t **original, struct round *round, const json_t *issue,
+                        struct error *err)
 {
-    int64_t number = 0;
-    if (strcmp(json_get_text(issue, "state", ""), "open") != 0 &&
-        tracker_original(&number, round->tracker, issue, err) < 0)
+    if (strcmp(json_get_text(issue, "state", ""), "open") == 0)
+        return 0;
+    if (closing_read(closing, round->tracker, issue, err) < 0)
         return -1;
-    return number && tracker_read(original, round->tracker, number, err) < 0 && err->code != ERR_NOT_FOUND &&
-                   err->code != ERR_INPUT
-               ? -1
-               : 0;
+    if (!closing->original || tracker_read(original, round->tracker, closing->original, err) == 0)
+        return 0;
+    return err->code == ERR_NOT_FOUND || err->code == ERR_INPUT ? 0 : -1;
 }
 
 int follow_hear(struct round *round, const json_t *row, const json_t *issue, struct error *err)
 {
     char *digest = digest_of(issue);
+    struct closing closing = {0};
     json_t *original = NULL;
     bool changed = strcmp(digest, json_get_text(row, "heard", "")) != 0;
-    int rc = changed ? read_original(&original, round, issue, err) : 0;
+    int rc = changed ? read_closing(&closing, &original, round, issue, err) : 0;
     if (rc == 0 && changed) {
         struct db *db = store_write(round->app->store);
         record_state(db, row, original ? "duplicate" : json_get_text(issue, "state", ""),
                      json_get_int(issue, "closed_at", 0));
         if (original)
             merges_give_way(db, round, row, original);
-        db_exec(db, "UPDATE issues SET heard = ?, url = ? WHERE id = ?", digest,
-                json_get_text(issue, "url", ""), json_get_int(row, "id", 0));
+        db_exec(db, "UPDATE issues SET heard = ?, url = ?, closing_commit = ? WHERE id = ?", digest,
+                json_get_text(issue, "url", ""), closing.commit, json_get_int(row, "id", 0));
         rc = store_end(round->app->store, db, 0, err);
     }
+    closing_clear(&closing);
     json_decref(original);
     g_free(digest);
     return rc;
+}
+
+/* The round began with a list, so it is not the whole repository that is hidden. */
+static int record_gone(struct round *round, const json_t *row, struct error *err)
+{
+    struct db *db = store_write(round->app->store);
+    record_state(db, row, "gone", round->now);
+    db_exec(db, "UPDATE issues SET heard = 'gone' WHERE id = ?", json_get_int(row, "id", 0));
+    /* No list will show it again, and its rule would go on hiding new failures. */
+    db_exec(db, "DELETE FROM known_issues WHERE project_id = ? AND number = ?", round->project_id,
+            json_get_int(row, "number", 0));
+    return store_end(round->app->store, db, 0, err);
 }
 
 int follow_issue(json_t **issue, struct round *round, const json_t *row, struct error *err)
@@ -82,13 +97,17 @@ int follow_issue(json_t **issue, struct round *round, const json_t *row, struct 
         return rc;
     }
     *issue = NULL;
-    if (err->code != ERR_NOT_FOUND)
-        return -1;
-    /* The round began with a list, so it is not the whole repository that is hidden. */
-    struct db *db = store_write(round->app->store);
-    record_state(db, row, "gone", round->now);
-    db_exec(db, "UPDATE issues SET heard = 'gone' WHERE id = ?", json_get_int(row, "id", 0));
-    return store_end(round->app->store, db, 0, err);
+    return err->code == ERR_NOT_FOUND ? record_gone(round, row, err) : -1;
+}
+
+int follow_missing(struct round *round, const json_t *row, struct error *err)
+{
+    json_t *issue = NULL;
+    struct error why;
+    bool gone = tracker_read(&issue, round->tracker, json_get_int(row, "number", 0), &why) < 0 &&
+                why.code == ERR_NOT_FOUND;
+    json_decref(issue);
+    return gone ? record_gone(round, row, err) : -1;
 }
 
 /* An earlier step may have merged the row's cluster, so the row is read again. */
@@ -107,27 +126,41 @@ static int follow_row(struct round *round, const json_t *stale, void *unused, st
 struct changes {
     struct round *round;
     bool imported;
-    int64_t latest;
     json_t *digests; /* [[number, digest]] */
 };
 
 static int note_change(void *data, const json_t *issue, struct error *err)
 {
     struct changes *changes = data;
-    changes->latest = MAX(changes->latest, json_get_int(issue, "updated_at", 0));
     char *digest = digest_of(issue);
     json_array_append_new(changes->digests, json_pack("[O,s]", json_object_get(issue, "number"), digest));
     g_free(digest);
     return changes->imported ? known_import_one(changes->round, issue, err) : 0;
 }
 
+/* For when the settings have changed. What was never sent there is filed here, and the numbers of that tracker's
+ * Known Issues mean other issues here. */
+static void leave_other_trackers(struct db *db, const struct round *round)
+{
+    db_exec(db,
+            "DELETE FROM issues WHERE number IS NULL AND sent_at IS NULL AND tracker <> ?2"
+            " AND (SELECT project_id FROM clusters WHERE id = cluster_id) = ?1",
+            round->project_id, round->address);
+    db_exec(db, "DELETE FROM known_issues WHERE project_id = ? AND tracker <> ?", round->project_id,
+            round->address);
+    db_exec(db,
+            "UPDATE trackers SET imported = 0, surveyed = NULL WHERE project_id = ? AND tracker <> ?"
+            " AND (imported OR surveyed IS NOT NULL)",
+            round->project_id, round->address);
+}
+
 /* A list may be behind, so it only says which issues to read: those that differ lose their `heard`. */
 static int mark_changes(struct round *round, const json_t *tracker, struct error *err)
 {
     int64_t until = json_get_int(tracker, "followed_until", 0);
-    struct changes changes = {round, json_get_bool(tracker, "imported"), until, json_array()};
-    struct tracker_filter filter = {.updated_since =
-                                        until - (int64_t)MAX(tracker_lag_s(round->tracker), LEAST_OVERLAP_S)};
+    struct changes changes = {round, json_get_bool(tracker, "imported"), json_array()};
+    int64_t overlap_s = (int64_t)MAX(tracker_lag_s(round->tracker), LEAST_OVERLAP_S);
+    struct tracker_filter filter = {.updated_since = until - overlap_s, .latest = &until};
     int rc = tracker_list(round->tracker, &filter, note_change, &changes, err);
     if (rc == 0) {
         struct db *db = store_write(round->app->store);
@@ -138,7 +171,8 @@ static int mark_changes(struct round *round, const json_t *tracker, struct error
         db_exec(
             db,
             "UPDATE trackers SET followed_until = ?1 WHERE project_id = ? AND tracker = ? AND followed_until < ?1",
-            changes.latest, round->project_id, round->address);
+            until, round->project_id, round->address);
+        leave_other_trackers(db, round);
         rc = store_end(round->app->store, db, 0, err);
     }
     json_decref(changes.digests);

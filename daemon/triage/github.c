@@ -28,33 +28,71 @@ static int labels(json_t **out, struct tracker *tracker, const json_t *names, st
     return 0;
 }
 
-/* Only GraphQL has it. A server too old for the field answers with no data. */
-static int original(int64_t *out, struct tracker *tracker, int64_t number, struct error *err)
+/* Asks GraphQL for fields of an issue. *out is NULL if it has none, as on a server too old for one of them. */
+static int ask_about(json_t **out, struct tracker *tracker, const json_t *issue, const char *fields,
+                     struct error *err)
 {
-    static const char query[] =
-        "query($owner: String!, $name: String!, $number: Int!) {"
-        " repository(owner: $owner, name: $name) {"
-        " issue(number: $number) { duplicateOf { number repository { nameWithOwner } } } } }";
-    const char *own = json_get_text(tracker->settings, "repository", "");
-    char **names = g_strsplit(own, "/", 2);
+    char **names = g_strsplit(json_get_text(tracker->settings, "repository", ""), "/", 2);
     int base =
         (int)(strlen(tracker->api) - (g_str_has_suffix(tracker->api, ENTERPRISE_PATH) ? strlen("/v3") : 0));
     char *url = g_strdup_printf("%.*s/graphql", base, tracker->api);
-    json_t *body = json_pack("{s:s,s:{s:s,s:s,s:I}}", "query", query, "variables", "owner", names[0], "name",
-                             names[1], "number", (json_int_t)number);
+    json_t *query =
+        json_sprintf("query($owner: String!, $name: String!, $number: Int!) {"
+                     " repository(owner: $owner, name: $name) { issue(number: $number) { %s } } }",
+                     fields);
+    json_t *body = json_pack("{s:o,s:{s:s,s:s,s:O}}", "query", query, "variables", "owner", names[0], "name",
+                             names[1], "number", json_object_get(issue, "number"));
     struct remote_reply reply;
     int rc = remote_send(&reply, tracker->remote, &(struct remote_call){"POST", url, .body = body}, err);
-    json_int_t found;
-    const char *repository;
-    if (json_unpack(reply.body, "{s:{s:{s:{s:{s:I,s:{s:s}}}}}}", "data", "repository", "issue", "duplicateOf",
-                    "number", &found, "repository", "nameWithOwner", &repository) == 0 &&
-        g_ascii_strcasecmp(repository, own) == 0)
-        *out = found;
+    /* It comes with status 200. */
+    JSON_EACH (error, json_object_get(reply.body, "errors"))
+        if (g_str_has_prefix(json_get_text(error, "type", ""), "RATE_LIMIT"))
+            rc = error_set(err, ERR_TRANSIENT, "the rate limit of GitHub's GraphQL API is spent");
+    *out = NULL;
+    json_unpack(reply.body, "{s:{s:{s:O}}}", "data", "repository", "issue", out);
     remote_reply_clear(&reply);
     json_decref(body);
     g_free(url);
     g_strfreev(names);
-    return rc < 0 && err->code == ERR_TRANSIENT ? -1 : 0;
+    return rc;
+}
+
+/* The repository may have been renamed, so it is compared with the issue's own and not with the settings. */
+static int find_original(struct closing *closing, struct tracker *tracker, const json_t *issue,
+                         struct error *err)
+{
+    json_t *found;
+    int rc =
+        ask_about(&found, tracker, issue, "repository { id } duplicateOf { number repository { id } }", err);
+    const json_t *original = json_object_get(found, "duplicateOf");
+    if (json_equal(json_object_get(original, "repository"), json_object_get(found, "repository")))
+        closing->original = json_get_int(original, "number", 0);
+    json_decref(found);
+    return rc;
+}
+
+static int find_commit(struct closing *closing, struct tracker *tracker, const json_t *issue,
+                       struct error *err)
+{
+    json_t *found, *closer = NULL;
+    int rc = ask_about(&found, tracker, issue,
+                       "timelineItems(itemTypes: [CLOSED_EVENT], last: 1) { nodes { ... on ClosedEvent {"
+                       " closer { ... on Commit { oid } ... on PullRequest { mergeCommit { oid } } } } } }",
+                       err);
+    json_unpack(found, "{s:{s:[{s:o}]}}", "timelineItems", "nodes", "closer", &closer);
+    const char *merge = json_get_text(json_object_get(closer, "mergeCommit"), "oid", NULL);
+    closing->commit = g_strdup(json_get_text(closer, "oid", merge));
+    json_decref(found);
+    return rc;
+}
+
+static int read_closing(struct closing *closing, struct tracker *tracker, const json_t *issue,
+                        struct error *err)
+{
+    const char *state = json_get_text(issue, "state", "");
+    if (strcmp(state, "duplicate") == 0)
+        return find_original(closing, tracker, issue, err);
+    return strcmp(state, "fixed") == 0 ? find_commit(closing, tracker, issue, err) : 0;
 }
 
 const struct dialect dialect_github = {
@@ -66,5 +104,5 @@ const struct dialect dialect_github = {
     .api_url = api_url,
     .list_query = list_query,
     .labels = labels,
-    .original = original,
+    .closing = read_closing,
 };

@@ -20,14 +20,15 @@ static int store_rule(struct round *round, const json_t *issue, const json_t *ru
 {
     int64_t number = json_get_int(issue, "number", 0);
     struct db *db = store_write(round->app->store);
-    db_exec(db, "DELETE FROM known_issues WHERE project_id = ? AND number = ? AND rule IS NOT ?",
-            round->project_id, number, rule);
+    db_exec(db,
+            "DELETE FROM known_issues WHERE project_id = ? AND number = ? AND (tracker, rule) IS NOT (?, ?)",
+            round->project_id, number, round->address, rule);
     if (rule)
         db_exec(
             db,
-            "INSERT INTO known_issues (project_id, number, url, rule) SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS"
+            "INSERT INTO known_issues (project_id, number, url, rule, tracker) SELECT ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS"
             " (SELECT 1 FROM known_issues WHERE project_id = ?1 AND number = ?2)",
-            round->project_id, number, json_get_text(issue, "url", ""), rule);
+            round->project_id, number, json_get_text(issue, "url", ""), rule, round->address);
     return store_end(round->app->store, db, 0, err);
 }
 

@@ -17,7 +17,7 @@
 #define LEDGER_ROWS                                                                                               \
     "SELECT i.id, c.current_id AS cluster_id, i.origin, i.state, i.number, i.url, i.sent_at, i.heard, i.written," \
     " i.reviewed_at, i.reviewed_failures, i.reviewed_event_id, i.problem, i.retry_at, i.kept_id, i.decision_id,"  \
-    " i.closed_at, i.fix_commit, i.verify_hunt_id, i.verified_at, i.judged_failure_id"                            \
+    " i.closed_at, i.closing_commit, i.fix_commit, i.verify_hunt_id, i.verified_at, i.judged_failure_id"          \
     " FROM issues i JOIN clusters c ON c.id = i.cluster_id"                                                       \
     " JOIN clusters today ON today.id = c.current_id WHERE c.project_id = ?1 AND i.tracker = ?2"
 /* Conditions on those. */

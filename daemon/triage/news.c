@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "core/issue/body.h"
 #include "daemon/clock.h"
+#include "daemon/triage/follow.h"
 #include "daemon/triage/ledger.h"
 
-#define UNSENT_ROWS                                                                                   \
-    "SELECT row.id, row.cluster_id, row.number, row.url, row.problem, row.retry_at, n.id AS news_id," \
-    " n.key, n.text, n.action, n.sent_at FROM issue_news n INDEXED BY issue_news_unsent"              \
-    " JOIN (" LEDGER_ROWS                                                                             \
+#define UNSENT_ROWS                                                                                              \
+    "SELECT row.id, row.cluster_id, row.number, row.url, row.state, row.problem, row.retry_at, n.id AS news_id," \
+    " n.key, n.text, n.action, n.sent_at FROM issue_news n INDEXED BY issue_news_unsent"                         \
+    " JOIN (" LEDGER_ROWS                                                                                        \
     " AND i.state <> 'gone') row ON row.id = n.issue_id WHERE n.text IS NOT NULL ORDER BY n.id"
 
 static int take_action(struct round *round, const json_t *row, struct error *err)
@@ -34,7 +36,7 @@ static int look_for(bool *found, struct round *round, const json_t *row, const c
                          json_get_int(row, "sent_at", 0) - SECONDS_PER_DAY, err) < 0)
         return -1;
     JSON_EACH (comment, comments)
-        *found |= strstr(json_string_value(comment), marker) != NULL;
+        *found |= strstr(json_get_text(comment, "body", ""), marker) != NULL;
     json_decref(comments);
     return 0;
 }
@@ -59,7 +61,7 @@ static int post(struct round *round, const json_t *row, const char *marker, stru
 static int send_one(struct round *round, const json_t *row, void *unused, struct error *err)
 {
     int64_t sent_at = json_get_int(row, "sent_at", 0);
-    char *marker = g_strdup_printf("<!-- heisen:news %s -->", json_get_text(row, "key", ""));
+    char *marker = body_news_marker(json_get_text(row, "key", ""));
     bool there = false;
     int rc = take_action(round, row, err);
     if (rc == 0 && sent_at)
@@ -72,7 +74,7 @@ static int send_one(struct round *round, const json_t *row, void *unused, struct
         rc = round_exec(round, err, "UPDATE issue_news SET text = NULL WHERE id = ?",
                         json_get_int(row, "news_id", 0));
     g_free(marker);
-    return rc;
+    return rc < 0 && err->code == ERR_NOT_FOUND ? follow_missing(round, row, err) : rc;
 }
 
 int news_send(struct round *round, struct error *err)

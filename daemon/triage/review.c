@@ -8,6 +8,10 @@
 #include "daemon/triage/ledger.h"
 #include "daemon/triage/text.h"
 
+/* Edits of counts alone in one automatic round. At a round a minute, that stays within GitHub's 500 writes an hour,
+ * and leaves time for what matters more. */
+enum { MAX_REFRESHES = 5 };
+
 /* An event may be news, which does not wait; more failures wait for the next refresh. */
 static json_t *due_rows(struct db *db, const struct round *round)
 {
@@ -76,12 +80,17 @@ static int record_review(struct round *round, const json_t *row, const json_t *c
     return store_end(round->app->store, db, 0, err);
 }
 
-static int review_one(struct round *round, const json_t *row, void *unused, struct error *err)
+static int review_one(struct round *round, const json_t *row, void *context, struct error *err)
 {
+    int *refreshes = context;
+    bool only_counts = json_get_int(row, "event_id", 0) <= json_get_int(row, "reviewed_event_id", 0);
+    if (only_counts && !round->by_hand && *refreshes >= MAX_REFRESHES)
+        return 0;
     struct db *db = store_read(round->app->store);
     json_t *changes = changes_of(db, round, row);
     const char *section = json_get_text(changes, "section", NULL);
     bool open = true;
+    *refreshes += only_counts && section;
     int rc = store_end(round->app->store, db, 0, err);
     if (rc == 0 && section)
         rc = write_section(&open, round, row, section, err);
@@ -97,7 +106,7 @@ int review_run(struct round *round, struct error *err)
     json_t *rows = due_rows(db, round);
     int rc = store_end(round->app->store, db, 0, err);
     if (rc == 0)
-        rc = ledger_each(round, json_incref(rows), review_one, NULL, err);
+        rc = ledger_each(round, json_incref(rows), review_one, &(int){0}, err);
     json_decref(rows);
     return rc;
 }

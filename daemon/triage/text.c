@@ -291,8 +291,7 @@ char *text_came_back(const json_t *failure, const char *fix_commit)
     GString *text = g_string_new("**It came back.** ");
     g_string_append(text, json_get_bool(failure, "rerun") ? "A rerun failed" : "It failed");
     append_circumstances(text, failure);
-    append_commit(text, ". That commit has all that was merged when this issue was closed (up to ",
-                  fix_commit);
+    append_commit(text, ". That commit has what this issue was closed with (up to ", fix_commit);
     return g_string_free(g_string_append(text, ").\n"), FALSE);
 }
 

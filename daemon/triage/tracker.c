@@ -6,12 +6,7 @@
 #include "daemon/remote/timestamp.h"
 #include "daemon/triage/dialect.h"
 
-enum {
-    CANCEL_CHECK_US = 20000,
-    PATH_BYTES = 64,
-    /* A comment this long before the closing is taken to explain it. */
-    CLOSING_REMARK_S = 3600,
-};
+enum { CANCEL_CHECK_US = 20000, PATH_BYTES = 64 };
 
 static const struct dialect *dialect_of(const json_t *settings)
 {
@@ -130,7 +125,7 @@ static int read_issue(json_t **out, const json_t *raw, struct error *err)
     JSON_EACH (label, json_object_get(raw, "labels"))
         json_array_append_new(labels, json_string(json_get_text(label, "name", json_string_value(label))));
     /* clang-format off */
-    *out = json_pack("{s:I,s:s,s:s,s:s,s:o,s:I,s:I,s:I,s:I}",
+    *out = json_pack("{s:I,s:s,s:s,s:s,s:o,s:I,s:I,s:I,s:I,s:s*}",
         "number", number,
         "url", json_get_text(raw, "html_url", ""),
         "body", json_get_text(raw, "body", ""),
@@ -139,13 +134,14 @@ static int read_issue(json_t **out, const json_t *raw, struct error *err)
         "comments", (json_int_t)json_get_int(raw, "comments", 0),
         "created_at", (json_int_t)timestamp_of(raw, "created_at"),
         "updated_at", (json_int_t)timestamp_of(raw, "updated_at"),
-        "closed_at", (json_int_t)timestamp_of(raw, "closed_at"));
+        "closed_at", (json_int_t)timestamp_of(raw, "closed_at"),
+        "closed_by", json_get_text(json_object_get(raw, "closed_by"), "login", NULL));
     /* clang-format on */
     return 0;
 }
 
 struct listing {
-    const char *label;
+    const struct tracker_filter *filter;
     remote_visitor *visit;
     void *context;
 };
@@ -161,13 +157,16 @@ bool tracker_has_label(const json_t *issue, const char *name)
 static int visit_issue(void *data, const json_t *raw, struct error *err)
 {
     const struct listing *listing = data;
+    const struct tracker_filter *filter = listing->filter;
     json_t *issue;
+    if (filter->latest)
+        *filter->latest = MAX(*filter->latest, timestamp_of(raw, "updated_at"));
     if (is_pull_request(raw))
         return 0;
     if (read_issue(&issue, raw, err) < 0)
         return -1;
     /* Gitea drops the filter if it does not know the label. */
-    int rc = listing->label && !tracker_has_label(issue, listing->label)
+    int rc = filter->label && !tracker_has_label(issue, filter->label)
                  ? 0
                  : listing->visit(listing->context, issue, err);
     json_decref(issue);
@@ -182,8 +181,8 @@ int tracker_list(struct tracker *tracker, const struct tracker_filter *filter, r
         query, json_pack("{s:s,s:s*}", "state", filter->open_only ? "open" : "all", "labels", filter->label));
     set_since(query, filter->updated_since);
     char *path = g_strconcat(tracker->repository, "/issues", NULL);
-    int rc = remote_list(tracker->remote, path, query, NULL, visit_issue,
-                         &(struct listing){filter->label, visit, context}, err);
+    int rc = remote_list(tracker->remote, path, query, visit_issue, &(struct listing){filter, visit, context},
+                         err);
     g_free(path);
     return rc;
 }
@@ -193,70 +192,24 @@ int tracker_read(json_t **issue, struct tracker *tracker, int64_t number, struct
     char *path = g_strdup_printf("%s/issues/%" PRId64, tracker->repository, number);
     json_t *raw = NULL;
     int rc = remote_get(&raw, tracker->remote, path, NULL, err) < 0 ? -1 : read_issue(issue, raw, err);
+    /* Its new number is that of some other issue here, while the old one still leads to it. */
+    if (rc == 0 && json_get_int(*issue, "number", 0) != number)
+        json_object_update_new(*issue,
+                               json_pack("{s:I,s:b}", "number", (json_int_t)number, "transferred", true));
     json_decref(raw);
     g_free(path);
     return rc;
 }
 
-static int note_comment(void *bodies, const json_t *comment, struct error *err)
-{
-    json_array_append_new(bodies, json_string(json_get_text(comment, "body", "")));
-    return 0;
-}
-
-int tracker_comments(json_t **bodies, struct tracker *tracker, int64_t number, int64_t since,
+int tracker_comments(json_t **comments, struct tracker *tracker, int64_t number, int64_t since,
                      struct error *err)
 {
     char *path = g_strdup_printf("%s/issues/%" PRId64 "/comments", tracker->repository, number);
-    json_t *query = json_object(), *found = json_array();
+    json_t *query = json_object();
     set_since(query, since);
-    int rc = remote_list(tracker->remote, path, query, NULL, note_comment, found, err);
-    if (rc == 0)
-        *bodies = json_incref(found);
-    json_decref(found);
+    int rc = remote_get_all(comments, tracker->remote, path, query, err);
     g_free(path);
     return rc;
-}
-
-/* The last of "Duplicate of #12" and the like, with a number or the address of an issue beside this one. */
-static int64_t named_original(const json_t *comments, const char *issue_url)
-{
-    char *folder = g_path_get_dirname(issue_url), *escaped = g_regex_escape_string(folder, -1);
-    char *pattern = g_strdup_printf(
-        "^(?:closing as (?:a )?|this is a )?dup(?:e|licate)? of:? (?:#|%s/)(\\d{1,15})\\b", escaped);
-    GRegex *regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
-    int64_t number = 0;
-    JSON_EACH (comment, comments) {
-        GMatchInfo *match;
-        int start;
-        if (g_regex_match(regex, json_string_value(comment), 0, &match) &&
-            g_match_info_fetch_pos(match, 1, &start, NULL))
-            number = g_ascii_strtoll(json_string_value(comment) + start, NULL, 10);
-        g_match_info_free(match);
-    }
-    g_regex_unref(regex);
-    g_free(pattern);
-    g_free(escaped);
-    g_free(folder);
-    return number;
-}
-
-int tracker_original(int64_t *number, struct tracker *tracker, const json_t *issue, struct error *err)
-{
-    bool declared = strcmp(json_get_text(issue, "state", ""), "duplicate") == 0;
-    int64_t own = json_get_int(issue, "number", 0), found = 0;
-    if (declared && tracker->dialect->original && tracker->dialect->original(&found, tracker, own, err) < 0)
-        return -1;
-    if (!found && json_get_int(issue, "comments", 0)) {
-        json_t *comments;
-        int64_t since = declared ? 0 : json_get_int(issue, "closed_at", 0) - CLOSING_REMARK_S;
-        if (tracker_comments(&comments, tracker, own, since, err) < 0)
-            return -1;
-        found = named_original(comments, json_get_text(issue, "url", ""));
-        json_decref(comments);
-    }
-    *number = found == own ? 0 : found;
-    return 0;
 }
 
 int tracker_write(json_t **reply, struct tracker *tracker, const char *method, const char *path, json_t *body,

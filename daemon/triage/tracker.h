@@ -1,6 +1,7 @@
 /* One repository's issues on GitHub, Gitea or Forgejo. An issue comes as
- *   {number, url, body, state, labels, comments, created_at, updated_at, closed_at}
- * with Unix times, a count of comments, and one of the states open, fixed, duplicate and not-planned. */
+ *   {number, url, body, state, labels, comments, created_at, updated_at, closed_at, closed_by, transferred}
+ * with Unix times, a count of comments, and one of the states open, fixed, duplicate and not-planned.
+ * The last two may be absent. */
 #pragma once
 
 #include "daemon/remote/remote.h"
@@ -25,6 +26,7 @@ struct tracker_filter {
     const char *label; /* or NULL */
     bool open_only;
     int64_t updated_since; /* if 0, the newest issue comes first */
+    int64_t *latest;       /* if not NULL, raised to the latest change listed, pull requests included */
 };
 
 bool tracker_has_label(const json_t *issue, const char *name);
@@ -32,11 +34,9 @@ bool tracker_has_label(const json_t *issue, const char *name);
 int tracker_list(struct tracker *tracker, const struct tracker_filter *filter, remote_visitor *visit,
                  void *context, struct error *err);
 int tracker_read(json_t **issue, struct tracker *tracker, int64_t number, struct error *err);
-/* The bodies of the comments since a time, oldest first. */
-int tracker_comments(json_t **bodies, struct tracker *tracker, int64_t number, int64_t since,
+/* The comments since a time, oldest first, as the tracker gives them. */
+int tracker_comments(json_t **comments, struct tracker *tracker, int64_t number, int64_t since,
                      struct error *err);
-/* The number of the issue that a closed one duplicates; 0 if none is named. */
-int tracker_original(int64_t *number, struct tracker *tracker, const json_t *issue, struct error *err);
 
 /* The request that creates draft, which is {title, body, labels, assignees}. */
 int tracker_prepare(json_t **request, struct tracker *tracker, const json_t *draft, struct error *err);

@@ -18,6 +18,7 @@ CREATE TABLE issues (
     kept_id INTEGER REFERENCES issues ON DELETE SET NULL, -- the issue that it gave way to
     decision_id INTEGER, -- the merge that closing it as a duplicate caused
     closed_at INTEGER,
+    closing_commit TEXT, -- what closed it, if the tracker says
     fix_commit TEXT, -- a commit that has the fix
     verify_hunt_id INTEGER REFERENCES hunts,
     verified_at INTEGER, -- when reruns confirmed the fix; NULL again if the failure comes back
@@ -66,6 +67,7 @@ CREATE TABLE trackers (
 CREATE TABLE known_issues (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
+    tracker TEXT NOT NULL,
     number INTEGER NOT NULL,
     url TEXT NOT NULL,
     rule TEXT NOT NULL, -- JSON: core/issue/known.h

@@ -1,9 +1,11 @@
 """What is filed, and how the bot follows people."""
 
 import json
+import time
 
 import pytest
-from support.fake_tracker import Bot, FakeTracker, assertion
+from support.fake_service import Reply
+from support.fake_tracker import Bot, FakeTracker, assertion, stamp
 from support.openapi import Api
 from support.planted import FAILURE, git
 from support.programs import wait_for
@@ -138,6 +140,84 @@ def test_closing_as_a_duplicate_merges_and_reopening_parts(bot, how):
     assert bot.round() == ["update"] and bot.clusters() == set(clusters)
 
 
+def test_a_passer_by_cannot_declare_a_duplicate(bot):
+    for name in ("queue", "stack"):
+        bot.fail(assertion(name))
+    bot.round()
+    bot.tracker.edit(2, state="closed", state_reason="completed")
+    bot.tracker.comment(2, "Duplicate of #1", by="eve", association="NONE")
+    assert bot.round() == [] and len(bot.clusters()) == 2
+    bot.tracker.comment(2, "Dupe of #1", by="ben", association="MEMBER")
+    assert bot.round() == ["update"] and len(bot.clusters()) == 1
+
+
+def test_a_duplicate_is_not_missed_at_the_rate_limit_of_graphql(bot):
+    for name in ("queue", "stack"):
+        bot.fail(assertion(name))
+    bot.round()
+    bot.tracker.originals[2] = 1
+    bot.tracker.edit(2, state="closed", state_reason="duplicate")
+    bot.tracker.fault("POST", "/api/graphql", {"errors": [{"type": "RATE_LIMITED"}]})
+    bot.round(status=1)
+    assert bot.round() == ["update"] and len(bot.clusters()) == 1
+
+
+def test_a_transferred_issue_is_not_taken_for_the_one_with_its_new_number(bot):
+    bystander, moved = bot.tracker.add(body="Unrelated."), bot.tracker.add(body="Moved.")
+    bot.tracker.issues[moved]["number"] = bystander
+    bot.heisen.run("link", bot.fail(assertion("queue")), moved)
+    assert bot.round() == ["update"] and bot.tracker.issues[bystander]["body"] == "Unrelated."
+
+
+def test_news_for_a_deleted_issue_is_dropped(bot):
+    queue = bot.fail(assertion("queue"))
+    bot.round()
+    bot.heisen.run("link", queue, bot.tracker.add())
+    del bot.tracker.issues[1]
+    assert bot.round() == ["update"] and bot.round() == []
+
+
+def test_busy_pull_requests_are_not_listed_for_ever(bot):
+    for hours in range(2, 12):
+        bot.tracker.issues[bot.tracker.add(pull_request={})]["updated_at"] = stamp(time.time() - 3600 * hours)
+    bot.round()
+    bot.tracker.requests.clear()
+    bot.round()
+    assert len(bot.tracker.requests) == 1
+
+
+def test_a_new_tracker_gets_what_the_old_refused_and_none_of_its_rules(bot):
+    with FakeTracker() as old:
+        old.add(body='```json\n{"ErrorMessage": "stack->size"}\n```', labels=["Known Build Error"])
+        old.route("POST", old.path, Reply(410, {"message": "Issues are disabled for this repo"}))
+        bot.configure(tracker=old.settings, known_issues={"import": True})
+        bot.fail(assertion("queue"))
+        assert bot.round(status=1) == ["import", "refused"]
+    bot.configure()
+    bot.fail(assertion("stack"))
+    assert bot.round() == ["file", "file"]
+
+
+def test_runs_that_only_share_a_number_count_apart(bot):
+    bot.configure(threshold=2)
+    for commit in "ab":
+        bot.heisen.ingest(assertion("queue"), "--run", 1, "--job", "app", "--commit", commit * 40)
+    assert bot.round() == ["file"]
+
+
+def test_an_automatic_round_refreshes_only_a_few_counts(bot):
+    for _ in range(2):
+        bot.round()
+        for name in "abcdefg":
+            bot.fail(assertion(f"part_{name}"))
+    bot.configure(automatic=True, interval="1h")
+    bot.heisen.sql("UPDATE issues SET reviewed_at = id")
+    daemon = bot.heisen.serve(bot.config)
+    wait_for(lambda: len(bot.tracker.seen("PATCH")) >= 5)
+    # This waits for the daemon's round to end.
+    assert len(daemon.call("POST", "/triage")["posts"]) == 2
+
+
 def test_a_duplicate_of_a_persons_issue_moves_there(bot):
     bot.tracker.add(body="Mine.")
     bot.fail(assertion("queue"))
@@ -158,6 +238,8 @@ def test_merged_clusters_keep_one_issue_until_that_is_undone(bot):
     bot.heisen.run("undo", decision)
     assert bot.round() == ["reopen", "comment", "update"] and bot.round() == []
     assert bot.tracker.issues[2]["state"] == "open" and bot.clusters() == set(clusters)
+    bot.tracker.edit(2, state="closed", state_reason="completed")
+    assert bot.round() == [] and bot.clusters() == set(clusters)
 
 
 def test_link_adopts_an_issue(bot):
@@ -201,6 +283,25 @@ def test_only_a_commit_with_the_fix_reopens(bot, plant):
     bot.fail(FAILURE, "--commit", later[:9], "--branch", "main")
     assert bot.round() == ["reopen", "comment", "update"] and bot.round() == []
     assert later[:9] in bot.tracker.comments[1][0] and bot.events()[-2:] == ["came-back", "issue-reopened"]
+
+
+@pytest.mark.parametrize("closer", ["commit", "pull request", "unknown commit"])
+def test_the_fix_is_what_closed_the_issue(bot, plant, closer):
+    planted = plant(commits=6, culprit=2)
+    bot.configure({"repository": str(planted.path), "branches": ["main"], "hunts": {"automatic": False}})
+    bot.fail(FAILURE, "--commit", planted.culprit)
+    bot.round()
+    fix = {"oid": "f" * 40 if closer == "unknown commit" else planted.commits[3]}
+    bot.tracker.closers[1] = {"mergeCommit": fix} if closer == "pull request" else fix
+    bot.tracker.edit(1, state="closed", state_reason="completed")
+    bot.round()
+    bot.fail(FAILURE, "--commit", planted.commits[4])
+    assert ("reopen" in bot.round()) == (closer != "unknown commit")
+    if closer == "unknown commit":
+        assert bot.heisen.sql("SELECT fix_commit FROM issues") == [(None,)]
+        bot.heisen.sql("UPDATE issues SET closed_at = closed_at - 3601")
+        bot.round()
+        assert bot.heisen.sql("SELECT fix_commit FROM issues") == [(planted.bad,)]
 
 
 def test_a_culprit_passes_the_threshold_and_is_news_once(bot, plant):

@@ -73,6 +73,16 @@ def test_rules_follow_the_tracker(bot):
     assert bot.round() == ["link", "file"] and links(bot) == {stack: edited}
 
 
+def test_the_rule_of_a_deleted_issue_hides_nothing_more(bot):
+    number = known(bot, ErrorMessage="->size")
+    bot.heisen.run("known-issues")
+    del bot.tracker.issues[number]
+    bot.fail(assertion("queue"))
+    assert bot.round() == ["link"] and bot.round() == []
+    bot.fail(assertion("stack"))
+    assert bot.round() == ["file"]
+
+
 def test_the_block_that_is_written_tells_its_cluster_from_the_others(bot):
     bot.configure(known_issues={"write": True})
     bot.fail('```\n{"a": 1}\n```\n' + assertion("queue"))

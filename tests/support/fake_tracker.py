@@ -24,6 +24,7 @@ class FakeTracker(FakeService):
     def __init__(self, kind="github"):
         super().__init__()
         self.kind, self.issues, self.comments, self.originals = kind, {}, {}, {}
+        self.closers, self.authors = {}, {}
         self.labels, self.unlisted, self.users = [], set(), {"ada", "ben"}
         self.repository = f"/api/{'v3' if kind == 'github' else 'v1'}/repos/acme/widget"
         self.path = self.repository + "/issues"
@@ -36,7 +37,7 @@ class FakeTracker(FakeService):
             ("GET", "/labels", lambda request: self.page(request, self.labels, most=2)),
         ]:
             self.route(method, self.repository + path, self._authorised(handler))
-        self.route("POST", "/api/graphql", self._authorised(self._original))
+        self.route("POST", "/api/graphql", self._authorised(self._graphql))
 
     def add(self, title="By a person", body="", labels=(), **fields):
         number = max(self.issues, default=0) + 1
@@ -52,10 +53,12 @@ class FakeTracker(FakeService):
             fields["labels"] = [{"name": name} for name in fields["labels"]]
         if "state" in fields:
             fields["closed_at"] = stamp() if fields["state"] == "closed" else None
+            fields["closed_by"] = fields["closed_at"] and {"login": "ada"}
         self.issues[number] |= fields | {"updated_at": stamp()}
 
-    def comment(self, number, text):
+    def comment(self, number, text, by="ada", association="CONTRIBUTOR"):
         self.comments[number].append(text)
+        self.authors[number, text] = {"user": {"login": by}, "author_association": association, "updated_at": stamp()}
         self.edit(number, comments=len(self.comments[number]))
 
     def writes(self):
@@ -103,7 +106,8 @@ class FakeTracker(FakeService):
         return Reply(200 if self.kind == "github" else 201, self.issues[number])
 
     def _list_comments(self, request, number):
-        return self.page(request, [{"body": text} for text in self.comments[number]], most=2)
+        comments = [{"body": text} | self.authors[number, text] for text in self.comments[number]]
+        return self.page(request, comments, most=2)
 
     def _comment(self, request, number):
         if self.issues[number].get("locked"):
@@ -111,10 +115,13 @@ class FakeTracker(FakeService):
         self.comment(number, request.json["body"])
         return Reply(201, {"body": request.json["body"]})
 
-    def _original(self, request):
-        number = self.originals.get(request.json["variables"]["number"])
-        original = number and {"number": number, "repository": {"nameWithOwner": "acme/widget"}}
-        return {"data": {"repository": {"issue": {"duplicateOf": original}}}}
+    def _graphql(self, request):
+        number, home = request.json["variables"]["number"], {"repository": {"id": "R_1"}}
+        if "duplicateOf" in request.json["query"]:
+            issue = home | {"duplicateOf": self.originals.get(number) and home | {"number": self.originals[number]}}
+        else:
+            issue = {"timelineItems": {"nodes": [{"closer": self.closers.get(number)}]}}
+        return {"data": {"repository": {"issue": issue}}}
 
 
 class Bot:

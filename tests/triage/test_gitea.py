@@ -3,6 +3,7 @@
 import html.parser
 import http.client
 import random
+import re
 
 import pytest
 from outside import running_gitea
@@ -27,7 +28,7 @@ def bot(heisen, gitea, request):
 
     with FakeService() as service:
         service.route(".*", ".*", relay)
-        repository = gitea.call("POST", "/user/repos", name=request.node.name[:60])["full_name"]
+        repository = gitea.call("POST", "/user/repos", name=re.sub(r"\W", "_", request.node.name)[:60])["full_name"]
         service.settings = {"kind": "gitea", "url": service.url, "repository": repository, "token_env": "TRACKER_TOKEN",
                             "lag": "3s"}
         bot = Bot(heisen, service)
@@ -129,6 +130,37 @@ def test_labels_and_comments_say_why_it_was_closed(bot, gitea):
     gitea.call("POST", f"{bot.path}/3/labels", labels=[label["id"]])
     assert bot.round() == []
     assert bot.heisen.sql("SELECT state FROM issues ORDER BY number") == [("open",), ("duplicate",), ("not-planned",)]
+
+
+@pytest.mark.parametrize("how", ["push", "merge", "hand"])
+def test_the_closing_commit_is_found(bot, gitea, how):
+    def commit(name, message, **fields):
+        return gitea.call("POST", f"{repository}/contents/{name}", content="eA==", message=message,
+                          **fields)["commit"]["sha"]
+
+    def merged():
+        merge = f"/api/v1{repository}/pulls/2/merge"
+        headers = {"Authorization": f"token {gitea.token}", "Content-Type": "application/json"}
+        return gitea.send("POST", merge, b'{"Do": "squash"}', headers)[0] == 200
+
+    repository, fix = f"/repos/{bot.repository}", None
+    commit("first", "Begin")
+    bot.fail(assertion("queue"))
+    bot.round()
+    for index in range(8):
+        gitea.call("POST", f"{bot.path}/1/comments", body=f"More than a page of chatter: {index}")
+    if how == "push":
+        fix = commit("fix", "Fixes #1")
+    elif how == "merge":
+        commit("fix", "Mend the queue", new_branch="topic")
+        gitea.call("POST", f"{repository}/pulls", base="main", head="topic", title="Mend it", body="Fixes #1")
+        wait_for(merged, "the pull request to be merged")
+        fix = gitea.call("GET", f"{repository}/branches/main")["commit"]["id"]
+    else:
+        gitea.call("PATCH", f"{bot.path}/1", state="closed")
+    wait_for(lambda: gitea.call("GET", f"{bot.path}/1")["state"] == "closed", "the issue to be closed")
+    bot.round()
+    assert bot.heisen.sql("SELECT state, closing_commit FROM issues") == [("fixed", fix)]
 
 
 class OutsideCode(html.parser.HTMLParser):
