@@ -3,12 +3,19 @@
 #include <pcre2.h>
 #include <string.h>
 
-/* Like .NET's timeout: an expression that takes more steps than this does not match that line. */
-enum { MAX_STEPS = 2000000 };
+#include "core/issue/dotnet_regex.h"
+
+enum {
+    /* Like .NET's timeout: an expression that takes more steps than this does not match that line. */
+    MAX_STEPS = 2000000,
+    /* After so many such lines, it does not match that log. .NET never backtracks, so its users write such ones. */
+    MAX_OVERRUNS = 20,
+    MAX_BACKTRACKING_KIB = 16 << 10,
+};
 
 struct known_matcher {
     char **parts;
-    size_t count, found;
+    size_t count, found, overruns;
     pcre2_code **codes; /* NULL for substrings */
     pcre2_match_data *match;
     pcre2_match_context *limits;
@@ -16,23 +23,21 @@ struct known_matcher {
 
 static int compile(pcre2_code **out, const char *pattern, struct error *err)
 {
-    /* PCRE2 would read [a-z-[aeiou]] in another way, without complaint. */
-    if (g_regex_match_simple("(?<!\\\\)\\[(?:[^]\\\\]|\\\\.)+-\\[", pattern, 0, 0))
-        return error_set(err, ERR_INPUT,
-                         "its ErrorPattern subtracts one class from another, which is not supported");
+    char *translated = dotnet_regex_translate(pattern);
     int code;
     size_t offset;
-    *out = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+    *out = pcre2_compile((PCRE2_SPTR)translated, PCRE2_ZERO_TERMINATED,
                          PCRE2_CASELESS | PCRE2_DOTALL | PCRE2_UCP | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF |
                              PCRE2_ALT_BSUX | PCRE2_DUPNAMES,
                          &code, &offset, NULL);
+    g_free(translated);
     if (*out) {
         pcre2_jit_compile(*out, PCRE2_JIT_COMPLETE);
         return 0;
     }
     PCRE2_UCHAR why[256];
     pcre2_get_error_message(code, why, sizeof why);
-    return error_set(err, ERR_INPUT, "its ErrorPattern is wrong at offset %zu: %s", offset, why);
+    return error_set(err, ERR_INPUT, "its ErrorPattern is wrong: %s", why);
 }
 
 int known_matcher_new(struct known_matcher **out, const json_t *rule, struct error *err)
@@ -45,6 +50,7 @@ int known_matcher_new(struct known_matcher **out, const json_t *rule, struct err
         matcher->match = pcre2_match_data_create(1, NULL);
         matcher->limits = pcre2_match_context_create(NULL);
         pcre2_set_match_limit(matcher->limits, MAX_STEPS);
+        pcre2_set_heap_limit(matcher->limits, MAX_BACKTRACKING_KIB);
     }
     for (size_t i = 0; matcher->codes && i < matcher->count; i++)
         if (compile(&matcher->codes[i], matcher->parts[i], err) < 0) {
@@ -70,15 +76,22 @@ void known_matcher_free(struct known_matcher *matcher)
 
 void known_matcher_reset(struct known_matcher *matcher)
 {
-    matcher->found = 0;
+    matcher->found = matcher->overruns = 0;
 }
 
 static bool has_part(struct known_matcher *matcher, size_t part, const char *text, size_t size)
 {
     if (!matcher->codes)
         return memmem(text, size, matcher->parts[part], strlen(matcher->parts[part]));
-    return pcre2_match(matcher->codes[part], (PCRE2_SPTR)text, size, 0, 0, matcher->match, matcher->limits) >=
-           0;
+    if (matcher->overruns >= MAX_OVERRUNS)
+        return false;
+    int rc = pcre2_match(matcher->codes[part], (PCRE2_SPTR)text, size, 0, 0, matcher->match, matcher->limits);
+    /* A repeated group, such as (.|\n)*, fills the compiled code's small stack. */
+    if (rc == PCRE2_ERROR_JIT_STACKLIMIT)
+        rc = pcre2_match(matcher->codes[part], (PCRE2_SPTR)text, size, 0, PCRE2_NO_JIT, matcher->match,
+                         matcher->limits);
+    matcher->overruns += rc < PCRE2_ERROR_NOMATCH;
+    return rc >= 0;
 }
 
 bool known_matcher_line(struct known_matcher *matcher, const char *line, size_t size)
@@ -103,6 +116,7 @@ bool known_matches_log(struct known_matcher *matcher, const char *text)
 
 bool known_matches_result(struct known_matcher *matcher, const char *text)
 {
+    known_matcher_reset(matcher);
     return (matcher->count == 1 && has_part(matcher, 0, text, strlen(text))) ||
            known_matches_log(matcher, text);
 }

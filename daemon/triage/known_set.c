@@ -13,8 +13,9 @@ struct known {
 };
 
 struct known_set {
-    GArray *rules;            /* struct known */
-    json_t *matches;          /* [[id, key]] */
+    json_t *rows;    /* the rules, until they are compiled: most reports have no failure to try them on */
+    GArray *rules;   /* struct known */
+    json_t *matches; /* [[id, key]] */
     enum known_source source; /* of the text being read */
     off_t start;
     FILE *copy;
@@ -32,11 +33,17 @@ enum known_source known_source_of(const char *file, bool has_passes)
                                                                                           : KNOWN_BUILD_LOG;
 }
 
-static struct known_set *compile(const json_t *rows)
+static struct known_set *set_new(json_t *rows)
 {
     struct known_set *set = g_new(struct known_set, 1);
-    *set = (struct known_set){g_array_new(FALSE, FALSE, sizeof(struct known)), json_array()};
-    JSON_EACH (row, rows) {
+    *set =
+        (struct known_set){json_incref(rows), g_array_new(FALSE, FALSE, sizeof(struct known)), json_array()};
+    return set;
+}
+
+static void compile(struct known_set *set)
+{
+    JSON_EACH (row, set->rows) {
         const json_t *rule = json_object_get(row, "rule");
         struct known known = {json_get_int(row, "id", 0),
                               .excludes_console = json_get_bool(rule, "exclude_console_log")};
@@ -44,7 +51,7 @@ static struct known_set *compile(const json_t *rows)
         if (known_matcher_new(&known.matcher, rule, &checked_on_import) == 0)
             g_array_append_val(set->rules, known);
     }
-    return set;
+    json_array_clear(set->rows);
 }
 
 int known_set_load(struct known_set **out, struct store *store, const char *project, bool only_new,
@@ -58,7 +65,7 @@ int known_set_load(struct known_set **out, struct store *store, const char *proj
         project, only_new);
     int rc = store_end(store, db, 0, err);
     if (rc == 0)
-        *out = json_array_size(rows) ? compile(rows) : NULL;
+        *out = json_array_size(rows) ? set_new(rows) : NULL;
     json_decref(rows);
     return rc;
 }
@@ -76,6 +83,7 @@ static void add_match(struct known_set *set, const struct known *known, const ch
 void known_set_try_excerpt(struct known_set *set, const char *key, const char *excerpt,
                            enum known_source source)
 {
+    compile(set);
     for (guint i = 0; i < set->rules->len; i++) {
         struct known *known = RULE(set, i);
         if (applies(known, source) &&
@@ -184,6 +192,7 @@ void known_set_free(struct known_set *set)
     if (set->copy)
         fclose(set->copy);
     g_array_unref(set->rules);
+    json_decref(set->rows);
     json_decref(set->matches);
     g_free(set);
 }

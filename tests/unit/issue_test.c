@@ -120,6 +120,11 @@ static void rules_match_as_in_dotnet(void **state)
         {"{\"ErrorMessage\": [\"a\", \"b\"]}", "a b", false, false},
         {"{\"ErrorMessage\": [\"a\", \"b\"]}", "b\na", false, false},
         {"{\"ErrorMessage\": \"ab\"}", "a\033[0mb", false, false},
+        {"{\"ErrorPattern\": \"^[a-z-[aeiou]]+$\"}", "Rhythm", true, true},
+        {"{\"ErrorPattern\": \"^[a-z-[aeiou]]+$\"}", "Rhyme", false, false},
+        {"{\"ErrorPattern\": \"^[a-z-[d-w-[m-o]]]{3}$\"}", "any", true, true},
+        {"{\"ErrorPattern\": \"[^0-9-[x]]\"}", "1x2", false, false},
+        {"{\"ErrorPattern\": \"^[-[]\\\\[a-[b]$\"}", "[[a-b", true, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         char *body = g_strconcat("```\nlog\n```\n\n```json\n", cases[i].block, "\n```", NULL);
@@ -137,6 +142,20 @@ static void rules_match_as_in_dotnet(void **state)
     }
 }
 
+static void a_repeated_group_spans_a_long_stack(void **state)
+{
+    json_t *rule = json_pack("{s:[s],s:b}", "parts", "first(.|\\n)*last", "regex", true);
+    char *gap = g_strnfill(20000, 'x'), *text = g_strconcat("first\n", gap, "\nlast", NULL);
+    struct known_matcher *matcher;
+    struct error err;
+    assert_worked(known_matcher_new(&matcher, rule, &err), &err);
+    assert_true(known_matches_result(matcher, text));
+    known_matcher_free(matcher);
+    g_free(text);
+    g_free(gap);
+    json_decref(rule);
+}
+
 static void bad_rules_are_refused(void **state)
 {
     static const char *const bodies[] = {"",
@@ -144,7 +163,7 @@ static void bad_rules_are_refused(void **state)
                                          "```json\n{\"ErrorMessage\": \"\"}```",
                                          "```{\"ErrorMessage\": 1,",
                                          "```{\"ErrorPattern\": \"(\"}```",
-                                         "```{\"ErrorPattern\": \"[a-z-[aeiou]]\"}```"};
+                                         "```{\"ErrorPattern\": \"[a-z-[aeiou]x]\"}```"};
     for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++) {
         json_t *rule;
         struct error err;
@@ -180,6 +199,7 @@ int main(void)
         cmocka_unit_test(the_section_changes_and_nothing_else),
         cmocka_unit_test(a_quoted_marker_does_not_count),
         cmocka_unit_test(rules_match_as_in_dotnet),
+        cmocka_unit_test(a_repeated_group_spans_a_long_stack),
         cmocka_unit_test(bad_rules_are_refused),
         cmocka_unit_test(a_written_block_reads_back),
     };
