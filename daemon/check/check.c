@@ -15,6 +15,7 @@ enum {
     STEADY_FAILURES = 3,      /* in a row, with no pass: that is a breakage */
     SPARE_TESTS = 2,
     MAX_REPEATS = 10000,
+    MAX_PAST_RUNS = 20000, /* of a test */
 };
 /* A known flake is called new this rarely for failing too often. */
 static const double SURPRISE = 0.001;
@@ -23,7 +24,9 @@ struct inquest {
     struct db *db;
     const struct origin *origin;
     json_t *branches; /* globs; NULL for any */
-    const json_t *failures;
+    /* Of the cluster in hand: */
+    const json_t *failures, *past;
+    size_t breadth, usual_breadth;
 };
 
 /* ?2 is the branches, ?3 the start of the window. */
@@ -41,10 +44,10 @@ static json_t *past_failures(const struct inquest *inquest, const char *cluster)
 {
     return db_rows(
         inquest->db,
-        "SELECT t.name AS test, f.platform, r.id AS report, coalesce(r.job || ' ' || r.run, r.id) AS job_run"
+        "SELECT t.name AS test, f.platform, coalesce(r.job || ' ' || r.run, '#' || r.id) AS job_run"
         " FROM signatures s JOIN failures f ON f.signature_id = s.id JOIN reports r ON r.id = f.report_id"
         " LEFT JOIN tests t ON t.id = f.test_id WHERE s.cluster_id = ?1 AND" ON_TARGET
-        " AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) ORDER BY f.id DESC LIMIT ?6",
+        " AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) ORDER BY f.created_at DESC LIMIT ?6",
         cluster, inquest->branches, window_start(), inquest->origin->commit, inquest->origin->run,
         MAX_PAST_FAILURES);
 }
@@ -54,25 +57,27 @@ static bool same(const json_t *a, const json_t *b, const char *key)
     return g_strcmp0(json_get_text(a, key, NULL), json_get_text(b, key, NULL)) == 0;
 }
 
-/* The most tests of one job's run that failed so. */
-static size_t widest_run(const json_t *failures, const char *cluster)
+/* The most tests that failed in one job's run. The failures under check name no run, and so are of one. */
+static size_t widest_run(const json_t *failures)
 {
     json_t *runs = json_object();
     size_t widest = 0;
     JSON_EACH (failure, failures) {
-        if (strcmp(json_get_text(failure, "cluster", cluster), cluster) != 0 ||
-            json_is_null(json_object_get(failure, "cluster")))
-            continue;
-        char *run = json_canonical(json_object_get(failure, "job_run") ? json_object_get(failure, "job_run")
-                                                                       : json_null());
+        const char *run = json_get_text(failure, "job_run", "");
         if (!json_object_get(runs, run))
             json_object_set_new(runs, run, json_object());
         json_object_set_new(json_object_get(runs, run), json_get_text(failure, "test", ""), json_true());
         widest = MAX(widest, json_object_size(json_object_get(runs, run)));
-        g_free(run);
     }
     json_decref(runs);
     return widest;
+}
+
+/* Platforms are never pooled, but one that is unknown may be any. */
+static bool may_share_platform(const json_t *a, const json_t *b)
+{
+    return !json_get_text(a, "platform", NULL) || !json_get_text(b, "platform", NULL) ||
+           same(a, b, "platform");
 }
 
 /* The chance of at least that many hits; 1 if they are no more than expected. */
@@ -90,19 +95,20 @@ static double binomial_tail(int64_t hits, int64_t runs, double rate)
     return tail;
 }
 
-/* Of the failure's test: its passes on the target, and whether its last few runs there all failed. */
+/* Of the failure's test: its passes on the target, and whether its last few runs there all failed. A backfill
+ * stores the newest run first, so ids do not give the order. */
 static json_t *test_record(const struct inquest *inquest, const json_t *failure)
 {
     return db_row(
         inquest->db,
-        "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id FROM test_results x"
+        "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id, r.created_at FROM test_results x"
         "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = (SELECT t.id FROM projects p"
         "  JOIN tests t ON t.project_id = p.id WHERE p.name = ?4 AND t.name = ?1) AND" ON_TARGET
-        "  AND coalesce(r.platform = ?5, 1) ORDER BY x.report_id DESC LIMIT 20000)"
+        "  AND coalesce(r.platform = ?5, 1) ORDER BY r.created_at DESC, r.id DESC LIMIT ?7)"
         " SELECT sum(passed) AS passes, (SELECT count(*) = ?6 AND sum(passed) = 0 FROM"
-        "  (SELECT passed FROM runs ORDER BY report_id DESC LIMIT ?6)) AS steady FROM runs",
+        "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?6)) AS steady FROM runs",
         json_get_text(failure, "test", NULL), inquest->branches, window_start(), inquest->origin->project,
-        json_get_text(failure, "platform", NULL), STEADY_FAILURES);
+        json_get_text(failure, "platform", NULL), STEADY_FAILURES, MAX_PAST_RUNS);
 }
 
 /* Earlier attempts of this job at this commit count with this one. */
@@ -117,14 +123,13 @@ static int64_t earlier_hits(const struct inquest *inquest, const json_t *failure
         inquest->origin->attempt, json_get_text(failure, "test", NULL));
 }
 
-static char *doubt_rate(const struct inquest *inquest, const json_t *failure, const json_t *past)
+static char *doubt_rate(const struct inquest *inquest, const json_t *failure)
 {
     int64_t past_hits = 0, hits = earlier_hits(inquest, failure), runs = hits;
-    JSON_EACH (earlier, past)
-        past_hits += same(earlier, failure, "test");
+    JSON_EACH (earlier, inquest->past)
+        past_hits += same(earlier, failure, "test") && may_share_platform(earlier, failure);
     JSON_EACH (other, inquest->failures) {
-        if (!same(other, failure, "test") || !same(other, failure, "cluster") ||
-            !same(other, failure, "platform"))
+        if (!same(other, failure, "test") || !same(other, failure, "platform"))
             continue;
         int64_t failed = CLAMP(json_get_int(other, "failed", 1), 1, MAX_REPEATS);
         hits += failed;
@@ -159,54 +164,67 @@ static bool is_closed(struct db *db, const char *cluster)
 }
 
 /* Why the failure cannot be called known, or NULL. */
-static char *find_doubt(const struct inquest *inquest, const json_t *failure, const json_t *past)
+static char *find_doubt(const struct inquest *inquest, const json_t *failure)
 {
     const char *cluster = json_get_text(failure, "cluster", NULL);
     if (!cluster)
         return g_strdup("it has never been seen");
-    if (!json_array_size(past))
+    if (!json_array_size(inquest->past))
         return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
                                WINDOW_DAYS);
     if (is_closed(inquest->db, cluster))
         return g_strdup("it is closed, or was verified as fixed");
 
     bool seen_alike = false;
-    JSON_EACH (earlier, past)
+    JSON_EACH (earlier, inquest->past)
         seen_alike |= json_get_text(failure, "test", NULL) && same(earlier, failure, "test") &&
                       same(earlier, failure, "platform");
     if (json_get_bool(failure, "weak") && !seen_alike)
         return g_strdup("its signature says little, and this test has not shown it on this platform");
-    size_t breadth = widest_run(inquest->failures, cluster), usual = widest_run(past, cluster);
+    size_t breadth = inquest->breadth, usual = inquest->usual_breadth;
     if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
         return g_strdup_printf("it failed %zu tests here, against at most %zu in a run on the target branch",
                                breadth, usual);
-    return doubt_rate(inquest, failure, past);
+    return doubt_rate(inquest, failure);
+}
+
+static void check_cluster(struct inquest *inquest, const char *cluster, const json_t *failures)
+{
+    json_t *past = past_failures(inquest, cluster);
+    char *issue = db_text(inquest->db, "SELECT url FROM cluster_issues WHERE cluster_id = ?", cluster);
+    inquest->failures = failures;
+    inquest->past = past;
+    inquest->breadth = widest_run(failures);
+    inquest->usual_breadth = widest_run(past);
+    JSON_EACH (failure, failures) {
+        char *doubt = find_doubt(inquest, failure);
+        json_t *reason =
+            doubt ? json_string(doubt)
+                  : json_sprintf("the target branch has had it %zu time%s in %d days", json_array_size(past),
+                                 plural(json_array_size(past)), WINDOW_DAYS);
+        json_object_update_new(
+            failure, json_pack("{s:b,s:o,s:s?}", "known", !doubt, "reason", reason, "issue", issue));
+        g_free(doubt);
+    }
+    g_free(issue);
+    json_decref(past);
 }
 
 void check_failures(json_t *failures, struct db *db, const json_t *project, const struct origin *origin,
                     const char *target)
 {
     struct inquest inquest = {
-        db, origin, target ? json_pack("[s]", target) : json_incref(json_object_get(project, "branches")),
-        failures};
-    json_t *pasts = json_object();
+        db, origin, target ? json_pack("[s]", target) : json_incref(json_object_get(project, "branches"))};
+    json_t *by_cluster = json_object(), *alike;
+    const char *cluster;
     JSON_EACH (failure, failures) {
-        const char *cluster = json_get_text(failure, "cluster", "");
-        if (!json_object_get(pasts, cluster))
-            json_object_set_new(pasts, cluster, past_failures(&inquest, cluster));
-        const json_t *past = json_object_get(pasts, cluster);
-        char *doubt = find_doubt(&inquest, failure, past);
-        char *issue = db_text(db, "SELECT url FROM cluster_issues WHERE cluster_id = ?", cluster);
-        json_object_update_new(
-            failure,
-            json_pack("{s:b,s:o,s:s?}", "known", !doubt, "reason",
-                      doubt ? json_string(doubt)
-                            : json_sprintf("the target branch has had it %zu time%s in %d days",
-                                           json_array_size(past), plural(json_array_size(past)), WINDOW_DAYS),
-                      "issue", issue));
-        g_free(issue);
-        g_free(doubt);
+        cluster = json_get_text(failure, "cluster", "");
+        if (!json_object_get(by_cluster, cluster))
+            json_object_set_new(by_cluster, cluster, json_array());
+        json_array_append(json_object_get(by_cluster, cluster), failure);
     }
-    json_decref(pasts);
+    json_object_foreach (by_cluster, cluster, alike)
+        check_cluster(&inquest, cluster, alike);
+    json_decref(by_cluster);
     json_decref(inquest.branches);
 }

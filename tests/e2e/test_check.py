@@ -1,5 +1,7 @@
 """heisen check excuses known flakes, and nothing else."""
 
+import time
+
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE
 
@@ -51,6 +53,19 @@ def test_a_flake_that_turned_into_a_breakage_is_new(heisen, daemon):
     for run in range(3):
         daemon.report(junit(["test_pop"]), branch="main", run=50 + run)
     assert "fails every time" in check(heisen, daemon, junit(["test_pop"]), status=1)
+
+
+def test_old_runs_that_arrive_late_do_not_hide_a_breakage(heisen, daemon):
+    for run in range(3):
+        daemon.report(junit(["test_pop"]), branch="main", run=50 + run)
+    daemon.call("POST", "/reports", junit([], ["test_pop"]), branch="main", run=60, ran_at=int(time.time()) - 86400)
+    assert "fails every time" in check(heisen, daemon, junit(["test_pop"]), status=1)
+
+
+def test_a_high_rate_on_one_platform_excuses_no_other(heisen, daemon):
+    for run in range(30):
+        daemon.report(junit(["test_pop"]), branch="main", run=f"arm {run}", arch="arm")
+    assert "against 2 of 40" in check(heisen, daemon, junit(["test_pop"] * 5), "--arch", "arm64", status=1)
 
 
 def test_a_closed_issue_excuses_nothing(heisen, daemon):
