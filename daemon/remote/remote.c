@@ -136,6 +136,11 @@ static int exchange(struct http_reply *out, const struct remote *remote, const s
         .once = is_write(call),
     };
     int rc = http_send(out, &request, err);
+    /* A service with a private certificate may keep its files with a public provider. */
+    if (rc < 0 && err->code == ERR_INPUT && !home && request.ca_file) {
+        request.ca_file = NULL;
+        rc = http_send(out, &request, err);
+    }
     if (rc < 0 && err->code == ERR_TRANSIENT && !(remote->cancel && *remote->cancel))
         backoff_fail(remote->backoff, clock_now_ms());
     g_ptr_array_unref(headers);
@@ -206,6 +211,24 @@ static char *next_page(const struct remote *remote, const struct http_reply *rep
     return own;
 }
 
+/* Jenkins cuts long texts between the halves of a surrogate pair, and writes the half that is left as an escape,
+ * which jansson refuses. */
+static json_t *parse_json(const struct http_reply *reply)
+{
+    json_t *value = json_loadb(reply->body, reply->body_size, JSON_ALLOW_NUL, NULL);
+    if (value)
+        return value;
+    GRegex *lone_half =
+        g_regex_new("\\\\(?:\\\\|ud[89ab]\\w\\w\\\\ud[c-f])(*SKIP)(*FAIL)|\\\\ud[89a-f]\\w\\w",
+                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    char *mended =
+        g_regex_replace_literal(lone_half, reply->body, (gssize)reply->body_size, 0, "\\ufffd", 0, NULL);
+    value = json_loads(mended, JSON_ALLOW_NUL, NULL);
+    g_free(mended);
+    g_regex_unref(lone_half);
+    return value;
+}
+
 static int read_reply(struct remote_reply *out, const struct remote *remote, const struct remote_call *call,
                       const struct http_reply *reply, const char *url, struct error *err)
 {
@@ -213,8 +236,7 @@ static int read_reply(struct remote_reply *out, const struct remote *remote, con
     bool later = backoff_observe(remote->backoff, reply, clock_now_ms());
     if (reply->status / 100 != 2)
         return refuse(remote, reply, later, err);
-    if (!call->sink && reply->status != 204 &&
-        !(out->body = json_loadb(reply->body, reply->body_size, JSON_ALLOW_NUL, NULL)))
+    if (!call->sink && reply->status != 204 && !(out->body = parse_json(reply)))
         return distrust(remote, "JSON", err);
     out->headers = json_incref(reply->headers);
     out->next = next_page(remote, reply, url);

@@ -85,11 +85,12 @@ static void add_job(json_t *jobs, const json_t *record, const json_t *run)
     bool hung = stopped && strstr(json_string_value(errors), "ran longer than the maximum time");
     json_object_set_new(
         jobs, key,
-        json_pack("{s:s,s:s,s:s,s:o,s:I,s:I,s:b,s:b,s:I,s:o}", "key", key, "name",
+        json_pack("{s:s,s:s,s:s,s:o,s:I,s:I,s:b,s:b,s:b,s:I,s:o}", "key", key, "name",
                   json_get_text(record, "name", ""), "identifier", json_get_text(record, "identifier", ""),
                   "url", json_sprintf("%s&view=logs&j=%s", json_get_text(run, "url", ""), id), "attempt",
                   (json_int_t)attempt, "finished_at", (json_int_t)timestamp_of(record, "finishTime"),
-                  "failed", hung || source_says(record, "result", "failed"), "cancelled",
+                  "failed", hung || source_says(record, "result", "failed"), "warned",
+                  source_says(record, "result", "succeededWithIssues"), "cancelled",
                   (stopped && !hung) || !source_says(record, "state", "completed"), "log",
                   (json_int_t)json_get_int(json_object_get(record, "log"), "id", 0), "errors", errors));
     g_free(key);
@@ -158,12 +159,12 @@ static int read_job(struct reading *reading, const json_t *job, const json_t *te
     return reading_release(reading, FILE_LOG, err);
 }
 
-static bool has_failed_job(json_t *jobs)
+static bool may_have_failed_tests(json_t *jobs)
 {
     const char *key;
     json_t *job;
     json_object_foreach (jobs, key, job)
-        if (json_get_bool(job, "failed"))
+        if (json_get_bool(job, "failed") || json_get_bool(job, "warned"))
             return true;
     return false;
 }
@@ -175,7 +176,7 @@ static int read_build(struct reading *reading, struct error *err)
     JSON_EACH (timeline, timelines)
         if (rc == 0)
             rc = read_timeline(jobs, timelines, reading, json_string_value(timeline), err);
-    if (rc == 0 && (has_failed_job(jobs) || source_wants_passes(reading->source, reading->run)))
+    if (rc == 0 && (may_have_failed_tests(jobs) || source_wants_passes(reading->source, reading->run)))
         rc = azure_list_tests(test_runs, reading, jobs, err);
     if (rc == 0)
         rc = azure_read_tests(reading, test_runs, NULL, err);

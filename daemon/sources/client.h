@@ -7,8 +7,8 @@ struct client {
     struct remote *remote;
     struct backoff backoff;
     bool anonymous;
-    bool
-        scarce; /* half of the rate limit is spent: the rest is for new runs, and for the token's other users */
+    /* Half of the rate limit is spent: the rest is for new runs, and for the token's other users. */
+    bool scarce;
     const atomic_bool *cancel;
 };
 

@@ -61,6 +61,13 @@ static json_t *describe_run(const json_t *run)
         "url", json_get_text(run, "html_url", NULL), "pull_request", fork || tests_a_proposal(run));
 }
 
+/* GitHub's own runs, such as Dependabot's, are "dynamic". They are on the default branch, but test nothing. */
+static bool has_verdict(const json_t *run)
+{
+    return source_says(run, "status", "completed") && !source_says(run, "conclusion", "skipped") &&
+           !source_says(run, "conclusion", "action_required") && !source_says(run, "event", "dynamic");
+}
+
 static int list_runs(struct listing *listing, struct source *source, struct error *err)
 {
     json_t *from = timestamp_text(listing->from), *to = timestamp_text(listing->to), *runs = json_array();
@@ -68,8 +75,7 @@ static int list_runs(struct listing *listing, struct source *source, struct erro
         json_pack("{s:o}", "created", json_sprintf("%s..%s", json_string_value(from), json_string_value(to)));
     int rc = get_all(runs, MAX_LISTED_RUNS, source, "runs", query, "workflow_runs", err);
     JSON_EACH (run, runs)
-        if (source_says(run, "status", "completed") && !source_says(run, "conclusion", "skipped") &&
-            !source_says(run, "conclusion", "action_required"))
+        if (has_verdict(run))
             json_array_append_new(listing->runs, describe_run(run));
     listing->cut_at = timestamp_of(json_array_get(runs, MAX_LISTED_RUNS - 1), "created_at");
     json_decref(runs);

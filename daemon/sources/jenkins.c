@@ -204,7 +204,7 @@ static int read_build(struct reading *reading, struct error *err)
     json_t *job = json_pack("{s:s,s:b}", "key", "build", "failed", json_get_bool(run, "failed"));
     int rc = 0;
     if (!json_get_bool(run, "passed"))
-        rc = reading_fetch(reading, &(struct run_file){FILE_LOG, "console", "console.log", job},
+        rc = reading_fetch(reading, &(struct run_file){FILE_LOG, "console", "consoleText", job},
                            &reading->source->client, path, err);
     if (rc == 0 && json_get_bool(run, "has_tests"))
         rc = jenkins_read_tests(reading, job, err);

@@ -87,11 +87,20 @@ void queue_retry_skipped(struct db *db, int64_t source_id, int64_t since)
 
 void queue_shrink(struct db *db, int64_t source_id)
 {
-    json_t *ids = db_column(
-        db,
-        "UPDATE source_runs SET run = '{}' WHERE source_id = ? AND NOT waiting AND finished_at < unixepoch() - ?"
-        " AND run <> '{}' AND id NOT IN (SELECT run_id FROM source_files WHERE skipped IS NOT NULL) RETURNING id",
-        source_id, DETAILS_KEPT_S);
-    db_exec(db, "DELETE FROM source_files WHERE run_id IN (SELECT value FROM json_each(?))", ids);
-    json_decref(ids);
+    json_t *old =
+        db_column(db,
+                  "UPDATE source_runs SET run = '{}' WHERE source_id = ? AND NOT waiting AND run <> '{}'"
+                  " AND finished_at < unixepoch() - ? RETURNING id",
+                  source_id, DETAILS_KEPT_S);
+    /* With no version, a run is read again when a backfill lists it. What it did store then keeps its failures
+     * from counting twice. */
+    db_exec(db,
+            "UPDATE source_runs SET version = 0 WHERE id IN (SELECT run_id FROM source_files"
+            " WHERE skipped IS NOT NULL AND run_id IN (SELECT value FROM json_each(?)))",
+            old);
+    db_exec(db,
+            "DELETE FROM source_files WHERE run_id IN (SELECT value FROM json_each(?))"
+            " AND (skipped IS NOT NULL OR (SELECT version FROM source_runs WHERE id = run_id) > 0)",
+            old);
+    json_decref(old);
 }

@@ -11,5 +11,5 @@ int queue_read_next(struct source *source, struct error *err);
 void queue_hurry(struct db *db, int64_t source_id);
 /* Has the skipped files of the runs that finished since then tried again. */
 void queue_retry_skipped(struct db *db, int64_t source_id, int64_t since);
-/* Of old runs that were read whole, keeps only what tells that they were. */
+/* Of old runs, keeps only what tells whether, and how far, they were read. */
 void queue_shrink(struct db *db, int64_t source_id);

@@ -23,7 +23,7 @@ CREATE TABLE source_runs (
     id INTEGER PRIMARY KEY,
     source_id INTEGER NOT NULL REFERENCES sources,
     key TEXT NOT NULL,
-    version INTEGER NOT NULL,
+    version INTEGER NOT NULL, -- 0 once it is old, if files were skipped
     finished_at INTEGER NOT NULL,
     run TEXT NOT NULL, -- JSON: daemon/sources/adapter.h; empty once the run is old
     waiting INTEGER NOT NULL DEFAULT 1,
@@ -33,6 +33,7 @@ CREATE TABLE source_runs (
     UNIQUE (source_id, key)
 ) STRICT;
 CREATE INDEX source_runs_waiting ON source_runs (source_id, tries, finished_at DESC) WHERE waiting;
+CREATE INDEX source_runs_detailed ON source_runs (source_id, finished_at) WHERE run <> '{}';
 
 -- What has been done with each log and result file of a run.
 CREATE TABLE source_files (

@@ -102,6 +102,14 @@ def test_passes_are_paged_and_read_only_where_they_count(polled, azure):
     assert polled.failures("r.branch, r.pull_request, r.tests") == [("main", 0, 1101), ("refs/pull/7/merge", 1, 1)]
 
 
+def test_tests_that_only_made_their_job_warn_are_read(polled, azure):
+    at = ago(HOUR)
+    build = azure.build(at, result="partiallySucceeded", reason="pullRequest")
+    azure.publish(build, azure.job(build, "test", at, result="succeededWithIssues"), "all", [failed()])
+    polled.poll()
+    assert polled.failures("t.name") == [TEST]
+
+
 def test_a_test_that_passed_on_a_retry_has_a_failure_and_a_pass(polled, azure):
     at = ago(HOUR)
     build = azure.build(at, result="succeeded")

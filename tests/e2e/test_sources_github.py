@@ -148,6 +148,7 @@ def test_cancelled_and_unwanted_jobs_are_no_failures(heisen, github):
     github.job(run, "test (b)", at, crash(), "timed_out")
     github.job(run, "docs", at, crash())
     github.fail(crash(), at, path=".github/workflows/release.yml")
+    github.fail(crash(), at, event="dynamic", path="dynamic/dependabot/ci.updates")
     github.run(at, "success")
     assert polled.poll()["runs"] == 1
     assert polled.failures("r.job") == ["ci.yml / test (b)"]
@@ -177,6 +178,16 @@ def test_an_old_run_shrinks_and_still_counts_once(polled, github):
     github.rerun(run, ago(39 * DAY), "success")
     polled.command("backfill", "--since", "50d")
     assert len(polled.failures()) == 2
+
+
+def test_old_skipped_files_are_forgotten_until_a_backfill(polled, github):
+    github.fail(crash(), ago(40 * DAY))
+    github.fault("GET", github.log, Reply(410))
+    assert polled.command("backfill", "--since", "50d")["skipped"] == 1
+    polled.pass_time(DAY)
+    assert polled.poll()["skipped"] == 0
+    polled.command("backfill", "--since", "50d")
+    assert len(polled.failures()) == 1
 
 
 def test_bad_artefacts_do_not_hide_the_log(polled, github):

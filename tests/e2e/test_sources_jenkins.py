@@ -44,6 +44,22 @@ def test_stages_configurations_and_retries_keep_their_own_results(polled, jenkin
     assert polled.tally(TEST) == (1, 4)
 
 
+def test_half_a_surrogate_pair_loses_no_report(polled, jenkins):
+    cut = suite("FAILED", name="a \U0001F600 \\ud83d \ud83d", stdout="cut \ud83d...[truncated]...\ude00 here")
+    jenkins.build(jenkins.main, ago(HOUR), "UNSTABLE", report={"suites": [cut]})
+    polled.poll()
+    assert polled.failures("t.name") == ["com.acme.CacheTest.a \U0001F600 \\ud83d \ufffd"]
+
+
+def test_the_log_of_a_build_is_no_console_of_a_test(polled, jenkins):
+    polled.poll()
+    polled.heisen.sql("INSERT INTO known_issues (project_id, tracker, number, url, rule) SELECT id, '', 1, '', ?"
+                      " FROM projects", '{"parts": ["size > 0"], "exclude_console_log": true}')
+    jenkins.fail(crash(), ago(60))
+    polled.poll()
+    assert polled.heisen.sql("SELECT count(*) FROM known_matches") == [(1,)]
+
+
 def test_a_build_that_is_unstable_for_no_failure_has_none(polled, jenkins):
     jenkins.build(jenkins.main, ago(HOUR), "UNSTABLE", "3 new warnings\n")
     polled.poll()
