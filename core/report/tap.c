@@ -58,7 +58,9 @@ static bool is_directive(const char *text, const char *word)
 static void cut_timing(char *name)
 {
     char *timing = g_strrstr(name, " in ");
-    const char *digits = timing ? timing + strlen(" in ") : "";
+    if (!timing)
+        return;
+    const char *digits = timing + strlen(" in ");
     if (g_ascii_isdigit(*digits) && strcmp(digits + strspn(digits, G_CSET_DIGITS), "ms") == 0)
         *timing = '\0';
 }
