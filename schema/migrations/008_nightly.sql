@@ -28,6 +28,7 @@ CREATE INDEX night_cells_waiting ON night_cells (night_id, platform, last_finish
 CREATE INDEX night_cells_alike ON night_cells (test, platform, scenario, night_id);
 
 -- For the digest.
-CREATE INDEX hunts_by_origin ON hunts (origin, created_at, project_id, runs);
+CREATE INDEX hunts_of_nights ON hunts (created_at, project_id, runs, origin) WHERE origin = 'nightly';
+CREATE INDEX hunts_on_request ON hunts (id) WHERE origin IN ('person', 'automatic');
 CREATE INDEX failures_on_branches ON failures (created_at, signature_id, on_branch) WHERE on_branch;
 CREATE INDEX reports_on_branches ON reports (project_id, created_at, pull_request) WHERE NOT pull_request;

@@ -7,6 +7,7 @@ The folder keeps the database (about 1 GB) for the next run. The exit status is 
 
 import argparse
 import http.client
+import json
 import os
 import random
 import resource
@@ -38,10 +39,11 @@ def queries(heisen):
     paths += ["tests?q=HandlesCase19999", "tests", "projects", "hunts", "hunts?state=running", f"hunts?cluster={hot}",
               "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],
-                ["search", "socket"], ["hunts"], ["digest"]]
+                ["search", "socket"], ["hunts"], ["digest"], ["check", "hot.xml"]]
+    (heisen.home / "hot.xml").write_text(junit({1: 1}))
     return [("GET", "/api/v1/" + path, None) for path in paths] + [
-        ("POST", "/api/v1/search", failure_text(1)), ("POST", "/api/v1/check", junit({1: 1})),
-        ("POST", "/api/v1/check?job=rare", junit({1000: 1000})), ("GET", "/metrics", None)], commands
+        ("POST", "/api/v1/search", failure_text(1)), ("POST", "/api/v1/check/file", junit({1: 1})),
+        ("POST", "/api/v1/check", json.dumps(heisen.json("explain", "hot.xml"))), ("GET", "/metrics", None)], commands
 
 
 def call(connection, daemon, method, path, body):
@@ -49,6 +51,10 @@ def call(connection, daemon, method, path, body):
     reply = connection.getresponse()
     content = reply.read()
     assert reply.status == 200, content
+
+
+def run(heisen, words):
+    heisen.run(*words, status=None if words[0] == "check" else 0)
 
 
 def keep_reporting(daemon, stopping):
@@ -94,7 +100,7 @@ def main():
         connection = http.client.HTTPConnection(daemon.address)
         cases = [(request[1], lambda request=request: call(connection, daemon, *request), daemon.process.cpu_seconds)
                  for request in calls]
-        cases += [(" ".join(["heisen", *words]), lambda words=words: heisen.run(*words), children_cpu_s)
+        cases += [(" ".join(["heisen", *words]), lambda words=words: run(heisen, words), children_cpu_s)
                   for words in commands]
         print(f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores; the daemon's CPU time includes the reports")
         print(" p50 ms  p95 ms  CPU ms")

@@ -56,7 +56,7 @@ def prune_a_tenth(heisen):
     ((last,),) = heisen.sql("SELECT max(id) / 10 + 1 FROM reports")
     heisen.sql("UPDATE reports SET received_at = received_at - ? WHERE id <= ?", 400 * DAY_S, last)
     heisen.serve()
-    return timed(lambda: wait_for(lambda: heisen.sql("SELECT cleared_report_id FROM retention") == [(last,)], "pruning"))
+    return timed(lambda: wait_for(lambda: heisen.sql("SELECT cleared_report_id FROM retention") == [(last,)]))
 
 
 def measure(heisen):
