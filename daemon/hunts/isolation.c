@@ -131,6 +131,15 @@ static void move_search_paths(json_t *env, const char *top)
     }
 }
 
+/* Cargo judges by dates, so in a folder that checkouts share it would take another commit's programs as fresh. */
+static void move_cargo_outputs(json_t *env)
+{
+    static const char *const names[] = {"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (getenv(names[i]) && g_path_is_absolute(getenv(names[i])) && !json_object_get(env, names[i]))
+            json_object_set_new(env, names[i], json_string("{checkout}/target"));
+}
+
 static int redirect_python(json_t *spec, const char *top, const char *cache_dir, struct error *err)
 {
     const struct asset *hook = asset_find("config/python/sitecustomize.py");
@@ -174,5 +183,7 @@ int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, s
     }
     move_search_paths(json_object_get(build, "env"), top);
     move_search_paths(json_object_get(test, "env"), top);
+    move_cargo_outputs(json_object_get(build, "env"));
+    move_cargo_outputs(json_object_get(test, "env"));
     return redirect_python(spec, top, cache_dir, err);
 }

@@ -78,6 +78,13 @@ def test_an_environment_that_the_build_makes_is_the_checkouts_own(heisen, plant)
     assert answer["commits"] == [planted.culprit]
 
 
+def test_checkouts_do_not_share_cargos_outputs(heisen, plant):
+    planted, own = plant(), '[ "$CARGO_TARGET_DIR" = "$HEISEN_CHECKOUT/target" ]'
+    answer = heisen.json("bisect", "--build", f"{own} && ./build.sh", "--", "sh", "-c", f"{own} && ./test.sh",
+                         cwd=planted.path, env={"CARGO_TARGET_DIR": str(heisen.home / "target")})
+    assert answer["commits"] == [planted.culprit]
+
+
 def test_uncommitted_changes_are_mentioned(heisen, plant):
     path = plant(commits=5).path
 
