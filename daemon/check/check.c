@@ -46,7 +46,7 @@ static json_t *past_failures(const struct inquest *inquest, const char *cluster)
         inquest->db,
         "SELECT t.name AS test, f.platform, coalesce(r.job || ' ' || r.run, '#' || r.id) AS job_run"
         " FROM signatures s JOIN failures f ON f.signature_id = s.id JOIN reports r ON r.id = f.report_id"
-        " LEFT JOIN tests t ON t.id = f.test_id WHERE s.cluster_id = ?1 AND" ON_TARGET
+        " LEFT JOIN tests t ON t.id = f.test_id WHERE s.cluster_id = ?1 AND f.created_at >= ?3 AND" ON_TARGET
         " AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) ORDER BY f.created_at DESC LIMIT ?6",
         cluster, inquest->branches, window_start(), inquest->origin->commit, inquest->origin->run,
         MAX_PAST_FAILURES);
@@ -116,9 +116,10 @@ static int64_t earlier_hits(const struct inquest *inquest, const json_t *failure
 {
     return db_int(
         inquest->db,
-        "SELECT count(DISTINCT r.attempt) FROM signatures s JOIN failures f ON f.signature_id = s.id"
-        " JOIN reports r ON r.id = f.report_id LEFT JOIN tests t ON t.id = f.test_id"
-        " WHERE s.cluster_id = ? AND r.run = ? AND r.job IS ? AND r.attempt < ? AND t.name IS ?",
+        "SELECT count(DISTINCT r.attempt) FROM clusters c CROSS JOIN reports r ON r.project_id = c.project_id"
+        " CROSS JOIN failures f ON f.report_id = r.id CROSS JOIN signatures s ON s.id = f.signature_id"
+        " LEFT JOIN tests t ON t.id = f.test_id"
+        " WHERE c.id = ?1 AND s.cluster_id = ?1 AND r.run = ? AND r.job IS ? AND r.attempt < ? AND t.name IS ?",
         json_get_text(failure, "cluster", NULL), inquest->origin->run, inquest->origin->job,
         inquest->origin->attempt, json_get_text(failure, "test", NULL));
 }
