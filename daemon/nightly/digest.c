@@ -14,8 +14,10 @@ enum { BASELINE_PERIODS = 7, LEAST_WORSE_FAILURES = 3 };
 #define JOIN_CLUSTER                                                                         \
     " x CROSS JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id" \
     " WHERE (?1 IS NULL OR p.name = ?1) AND NOT c.muted"
-#define FROM_FLEET_HUNTS \
-    " FROM (SELECT * FROM hunts INDEXED BY hunts_on_request WHERE origin IN ('person', 'automatic'))" JOIN_CLUSTER
+/* Those that are running or have ended since ?2. */
+#define FROM_FLEET_HUNTS                                                                             \
+    " FROM (SELECT * FROM hunts INDEXED BY hunts_on_request WHERE origin IN ('person', 'automatic')" \
+    " AND coalesce(ended_at, 1e18) >= ?2)" JOIN_CLUSTER
 
 /* Each cluster's failures on the branches since ?2. */
 #define WITH_RECENT                                                                      \

@@ -29,6 +29,6 @@ CREATE INDEX night_cells_alike ON night_cells (test, platform, scenario, night_i
 
 -- For the digest.
 CREATE INDEX hunts_of_nights ON hunts (created_at, project_id, runs, origin) WHERE origin = 'nightly';
-CREATE INDEX hunts_on_request ON hunts (id) WHERE origin IN ('person', 'automatic');
+CREATE INDEX hunts_on_request ON hunts (coalesce(ended_at, 1e18)) WHERE origin IN ('person', 'automatic');
 CREATE INDEX failures_on_branches ON failures (created_at, signature_id, on_branch) WHERE on_branch;
 CREATE INDEX reports_on_branches ON reports (project_id, created_at, pull_request) WHERE NOT pull_request;
