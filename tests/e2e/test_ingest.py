@@ -106,8 +106,9 @@ def test_a_database_that_is_not_ours_or_is_newer_is_refused_untouched(heisen):
 
 
 def test_a_run_that_fails_in_two_ways_counts_once(heisen):
-    cases = [("torn", "KeyError: 'a'"), ("torn", "OSError: busy")] + 2 * [("twice", "OSError: busy")]
-    xml = "".join(f'<testcase name="{name}"><failure message="{text}"/></testcase>' for name, text in cases)
+    failure, teardown = '<failure message="OSError: busy"/>', '<error message="failed on teardown with KeyError"/>'
+    cases = [("torn", failure), ("torn", teardown), ("twice", failure), ("twice", failure)]
+    xml = "".join(f'<testcase name="{name}">{child}</testcase>' for name, child in cases)
     heisen.run("ingest", "-", input=f"<testsuite>{xml}</testsuite>")
     assert heisen.sql("SELECT name, failed FROM test_results JOIN tests ON id = test_id ORDER BY name") == [
         ("torn", 1), ("twice", 2)]
