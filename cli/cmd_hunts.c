@@ -54,6 +54,9 @@ static const struct column observation_columns[] = {
 static int show_hunt(struct cli *cli, const char *id, struct error *err)
 {
     json_t *hunt, *reply;
+    if (!g_ascii_string_to_signed(id, 10, 1, INT64_MAX, NULL, NULL))
+        return error_set(err, ERR_USAGE, "'%s' is not a hunt's number; a cluster's id goes after --cluster",
+                         id);
     if (cli_call(&hunt, cli, "GET", "/api/v1/hunts/%s", id, NULL, err) < 0)
         return -1;
     char *path = g_strdup_printf("/api/v1/hunts/%" JSON_INTEGER_FORMAT "/observations",

@@ -37,6 +37,8 @@ int command_find(const struct command **out, const char *name, struct error *err
     g_ptr_array_unref(names);
     if (*out)
         return 0;
+    if (*name == '-')
+        return error_set(err, ERR_USAGE, "%s must come after the command; `heisen --help` lists them", name);
     return closest ? error_set(err, ERR_USAGE, "there is no command '%s'; did you mean '%s'?", name, closest)
                    : error_set(err, ERR_USAGE, "there is no command '%s'; `heisen --help` lists them", name);
 }

@@ -84,6 +84,8 @@ def test_log_text_cannot_drive_the_terminal(heisen):
     (["bisect", "--budget", "long", "--", "true"], "expected a duration"),
     (["repro"], "expected the test command"),
     (["repro", "go", "test", "-run", "TestDrain"], "the test command goes after --"),
+    (["--json", "list"], "must come after the command"),
+    (["hunts", "3f2a"], "goes after --cluster"),
     (["repro", "./test_queue"], "the test command goes after --"),
     (["repro", "--", "go test ./queue"], "leave out the quotes"),
     (["repro", "--", "SEED=1", "true"], "with --env"),
