@@ -156,6 +156,22 @@ static void a_repeated_group_spans_a_long_stack(void **state)
     json_decref(rule);
 }
 
+static void a_slow_pattern_is_given_up_for_one_log(void **state)
+{
+    json_t *rule = json_pack("{s:[s],s:b}", "parts", "^(a+)+$", "regex", true);
+    GString *log = g_string_new(NULL);
+    for (int i = 0; i < 100; i++)
+        g_string_append(log, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!\n");
+    struct known_matcher *matcher;
+    struct error err;
+    assert_worked(known_matcher_new(&matcher, rule, &err), &err);
+    assert_false(known_matches_log(matcher, g_string_append(log, "a\n")->str));
+    assert_true(known_matches_result(matcher, "a"));
+    known_matcher_free(matcher);
+    g_string_free(log, TRUE);
+    json_decref(rule);
+}
+
 static void bad_rules_are_refused(void **state)
 {
     static const char *const bodies[] = {"",
@@ -200,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_quoted_marker_does_not_count),
         cmocka_unit_test(rules_match_as_in_dotnet),
         cmocka_unit_test(a_repeated_group_spans_a_long_stack),
+        cmocka_unit_test(a_slow_pattern_is_given_up_for_one_log),
         cmocka_unit_test(bad_rules_are_refused),
         cmocka_unit_test(a_written_block_reads_back),
     };
