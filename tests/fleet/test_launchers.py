@@ -102,6 +102,17 @@ def test_a_hunt_over_ssh_deploys_each_build_once_and_outlasts_a_lost_board(heise
     assert heisen.sql("SELECT count(*) FROM clusters") == [(1,)]
 
 
+def test_host_pressure_is_applied_on_the_board(heisen, plant, board):
+    (heisen.home / "stress.yaml").write_text("scenarios: {squeezed: {host: {pin: true, contention: 1, nice: 3}}}")
+    planted = plant(commits=6, condition='[ "$(nproc)" = 1 ] && [ "$(nice)" != "$(cut -d" " -f19 /proc/$PPID/stat)" ]')
+    project = {"platforms": "arm", "test": ["./test.sh", "-"], "stress": "stress.yaml", "hunts": {"measure_runs": 4}}
+    daemon = heisen.serve({"projects": {"default": planted.project | project}})
+    board.join(daemon)
+    daemon.report(FAILURE)
+    hits = "SELECT DISTINCT scenario FROM observations WHERE runs > passes"
+    assert wait_for(lambda: heisen.sql(hits)) == [("squeezed",)]
+
+
 @pytest.mark.parametrize("ending", ["timeout", "stop"])
 def test_a_run_that_is_ended_leaves_nothing_on_the_board(heisen, plant, board, ending):
     pids = heisen.home / "pids"

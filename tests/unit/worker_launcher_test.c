@@ -130,7 +130,7 @@ static void host_pressure_reaches_a_target_or_nothing_runs(void **state)
         pressed);
     assert_string_equal(rig_output(rig, job), rig_shell(rig, "echo 1; nice -n 3 nice"));
     assert_string_equal(rig_shell(rig, "wc -l <../siblings"), "3");
-    rig_shell(rig, "for status in $(cat ../siblings); do test ! -e ${status%/*}/exe; done");
+    rig_await(rig, "for status in $(cat ../siblings); do test ! -e ${status%/*}/exe; done");
 
     rig_shell(rig, "mkdir ../bin; ln -s /bin/false ../bin/taskset");
     json_t *result = rig_do(rig, job, "host-fault");
