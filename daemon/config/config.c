@@ -79,18 +79,27 @@ static int load_stress(struct config *config, const json_t *commands, struct err
     return json_object_set_new(config->profiles, name, profile);
 }
 
-static int complete_project(struct config *config, json_t *project, struct error *err)
+static int complete_repository(json_t *project, const char *folder, struct error *err)
 {
-    /* To git, a colon before any slash makes a URL. */
     const char *repository = json_get_text(project, "repository", NULL);
-    if (repository && repository[strcspn(repository, ":/")] != ':')
-        make_absolute(project, "repository", config->folder);
-    /* The URL is stored with each hunt, sent to workers and written into every checkout. */
-    if (repository && g_regex_match_simple("^\\w+://[^/@]*:[^/]*@", repository, 0, 0))
-        return error_set(err, ERR_INPUT,
-                         "repository: the URL holds a password; give it to git through a credential helper");
     if (!repository && json_object_get(project, "test"))
         return error_set(err, ERR_INPUT, "expected the key 'repository', since there is a test to run");
+    if (!repository)
+        return 0;
+    /* The URL is stored with each hunt, sent to workers and written into every checkout. */
+    if (g_regex_match_simple("^\\w+://[^/@]*:[^/]*@", repository, 0, 0))
+        return error_set(err, ERR_INPUT,
+                         "repository: the URL holds a password; give it to git through a credential helper");
+    /* To git, a colon before any slash makes a URL. */
+    if (repository[strcspn(repository, ":/")] != ':')
+        make_absolute(project, "repository", folder);
+    return 0;
+}
+
+static int complete_project(struct config *config, json_t *project, struct error *err)
+{
+    if (complete_repository(project, config->folder, err) < 0)
+        return -1;
     if (!json_object_get(project, "platforms")) {
         struct platform host = platform_host();
         char *name = platform_name(&host);
