@@ -62,7 +62,7 @@ static void add_pairs(json_t *settings, const json_t *profile, const char *prefi
     const char *name;
     json_t *value;
     json_object_foreach (pairs, name, value) {
-        char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
+        char *text = json_plain_text(value);
         char *setting = g_strconcat(prefix, name, "=", text, NULL);
         if (!json_is_false(value))
             setting_add(settings, profile, setting);

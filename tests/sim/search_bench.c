@@ -49,11 +49,13 @@ static void report_costs(struct chart *chart)
     }
 }
 
+/* chart may be NULL. */
 static void report_claims(struct chart *chart, const char *name, const struct summary *sum)
 {
     double stated = 100 * sum->confidence / sum->decided, right = 100.0 * sum->right / sum->decided;
     printf("| %s | %d | %.1f%% | %.1f%% |\n", name, sum->decided, stated, right);
-    plot_add(&chart->lines[0], stated, right);
+    if (chart)
+        plot_add(&chart->lines[0], stated, right);
 }
 
 static void report_calibration(struct chart *chart)
@@ -68,6 +70,16 @@ static void report_calibration(struct chart *chart)
     }
     report_claims(chart, "verdict", &verdicts);
     printf("\n%d of %d hunts ended with no verdict.\n", verdicts.hunts - verdicts.decided, verdicts.hunts);
+}
+
+static void report_kinds(void)
+{
+    static const char *const names[WORLD_KINDS] = {"is new", "got worse", "did not change"};
+    puts("\n| the flake | verdicts | stated | right |\n|---|---|---|---|");
+    for (enum world_kind kind = 0; kind < WORLD_KINDS; kind++) {
+        struct summary sum = study_kind(kind, RANDOM_HUNTS, COMMITS);
+        report_claims(NULL, names[kind], &sum);
+    }
 }
 
 static bool report_speedups(void)
@@ -116,6 +128,7 @@ int main(int argc, char **argv)
     };
     report_costs(&charts[0]);
     report_calibration(&charts[1]);
+    report_kinds();
     bool holds = report_speedups();
     puts("\n| commits | right | mean step | slowest step |\n|---|---|---|---|");
     report_steps(COMMITS);

@@ -75,6 +75,17 @@ void study_calibration(struct summary *verdicts, struct summary bands[CONFIDENCE
     }
 }
 
+struct summary study_kind(enum world_kind kind, int hunts, int32_t most_commits)
+{
+    struct summary summary = {0};
+    for (uint32_t seed = 0; summary.hunts < hunts; seed++) {
+        struct world_spec spec = world_random_spec(seed);
+        if (spec.commits <= most_commits && world_kind_of(&spec) == kind)
+            study_hunt(&summary, &spec, seed, (struct simulation_options){0});
+    }
+    return summary;
+}
+
 double study_speedup(int workers, int hunts)
 {
     struct world_spec spec = {.goal = GOAL_CULPRIT, .commits = 256, .after = 0.02, .build_cost = 20};

@@ -22,5 +22,7 @@ extern const double CONFIDENCE_BAND_STARTS[CONFIDENCE_BANDS];
  * small budget, and its top suspect then counts in the band of its probability. */
 void study_calibration(struct summary *verdicts, struct summary bands[CONFIDENCE_BANDS], int hunts,
                        int32_t most_commits);
+/* Hunts in random worlds of one kind. */
+struct summary study_kind(enum world_kind kind, int hunts, int32_t most_commits);
 /* How many times sooner that many workers finish than one, on a 2% flake in 256 commits. */
 double study_speedup(int workers, int hunts);

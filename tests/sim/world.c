@@ -45,6 +45,13 @@ struct world_spec world_random_spec(uint32_t seed)
     return spec;
 }
 
+enum world_kind world_kind_of(const struct world_spec *spec)
+{
+    return spec->before == spec->after ? WORLD_UNCHANGED
+           : spec->before > 0          ? WORLD_GOT_WORSE
+                                       : WORLD_NEW_FLAKE;
+}
+
 static int32_t add_commit(struct world *world, int32_t parent, int32_t merged)
 {
     int32_t index = world->problem.commit_count++;
