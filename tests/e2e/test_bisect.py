@@ -280,5 +280,5 @@ def test_the_command_for_a_fixed_failure_has_runs_to_suit_its_rate(heisen, plant
 def test_a_bound_counts_the_runs_of_earlier_hunts(heisen, plant):
     planted = plant()
     first, second = (heisen.json("verify", "--bad", planted.good, "--commit", commit, "--match", "never", "--budget",
-                                 "1ms", "--", "true", cwd=planted.path) for commit in planted.commits[1:3])
+                                 "1ms", "--jobs", 1, "--", "true", cwd=planted.path) for commit in planted.commits[1:3])
     assert f"not reproduced in {first['runs'] + second['runs']} runs" in second["summary"]
