@@ -64,6 +64,21 @@ static int pin_commit(json_t *night, const struct config *config, const json_t *
     return rc;
 }
 
+/* A repository that an earlier night could fetch is probably down only for a while. Each pause is as long as the
+ * night is old, up to a limit. False if the night should fail. */
+static bool retry_later(struct db *db, const json_t *night, const struct error *why)
+{
+    enum { LONGEST_PAUSE_S = 600 };
+    return why->code == ERR_TRANSIENT && json_get_real(night, "seconds_left", 0) > 0 &&
+           db_exec(
+               db,
+               "UPDATE nights SET note = ?2,"
+               " retry_ms = min(deadline_ms, ?3 + 1000 * min(unixepoch() - created_at + 1, ?4)) WHERE id = ?1"
+               " AND ?5 IN (SELECT project_id FROM nights WHERE commit_id IS NOT NULL)",
+               json_get_int(night, "id", 0), why->message, clock_now_ms(), LONGEST_PAUSE_S,
+               json_get_int(night, "project_id", 0));
+}
+
 static int advance(struct app *app, const struct config *config, json_t *night, const atomic_bool *stopping,
                    struct error *err)
 {
@@ -75,10 +90,11 @@ static int advance(struct app *app, const struct config *config, json_t *night, 
         return 0;
 
     struct db *db = store_write(app->store);
-    db_exec(db, "UPDATE nights SET commit_id = ? WHERE id = ? AND commit_id IS NULL",
+    db_exec(db, "UPDATE nights SET commit_id = ?, note = NULL WHERE id = ? AND commit_id IS NULL",
             json_get_text(night, "commit_id", NULL), id);
     if (!pinned) {
-        end_night(db, night, "failed", why.message);
+        if (!retry_later(db, night, &why))
+            end_night(db, night, "failed", why.message);
     } else if (json_get_real(night, "seconds_left", 0) <= 0) {
         end_night(db, night, "finished", "the night's time ran out");
     } else {
@@ -95,12 +111,12 @@ int nights_advance(void *data, const atomic_bool *stopping, struct error *err)
 {
     struct app *app = data;
     struct db *db = store_read(app->store);
-    json_t *nights =
-        db_rows(db,
-                "SELECT n.id, n.project_id, p.name AS project, n.revision, n.commit_id,"
-                " (n.deadline_ms - ?) / 1000.0 AS seconds_left"
-                " FROM nights n JOIN projects p ON p.id = n.project_id WHERE n.state = 'running'",
-                clock_now_ms());
+    json_t *nights = db_rows(
+        db,
+        "SELECT n.id, n.project_id, p.name AS project, n.revision, n.commit_id,"
+        " (n.deadline_ms - ?) / 1000.0 AS seconds_left"
+        " FROM nights n JOIN projects p ON p.id = n.project_id WHERE n.state = 'running' AND n.retry_ms <= ?1",
+        clock_now_ms());
     int rc = store_end(app->store, db, 0, err);
     struct config *config = app_config(app);
     JSON_EACH (night, nights)

@@ -6,6 +6,7 @@ CREATE TABLE nights (
     state TEXT NOT NULL DEFAULT 'running' CHECK (state IN ('running', 'finished', 'failed')),
     note TEXT,
     deadline_ms INTEGER NOT NULL,
+    retry_ms INTEGER NOT NULL DEFAULT 0, -- after a fetch has failed, it waits until then
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
 ) STRICT;

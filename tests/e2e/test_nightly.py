@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE
@@ -84,3 +85,22 @@ def test_the_digest_tells_a_worse_day_from_a_busy_one(heisen, plant):
     assert (digest["new"], [entry["cluster"] for entry in digest["worse"]]) == ([], [worse])
     text = heisen.run("digest").stdout
     assert "## Worse" in text and "no worker serves" in text
+
+
+def test_a_night_outlasts_an_outage_of_a_repository_that_has_worked(heisen, plant):
+    planted = plant()
+    repository = Path(planted.project["repository"])
+    daemon = heisen.serve({"projects": {"default": planted.project | {"nightly": {"runs": 1}}}})
+    daemon.worker("one")
+    away = repository.rename(repository.with_name("away"))
+    assert "fetch" in heisen.run("nightly", env=daemon.client_env, status=1).stderr
+    away.rename(repository)
+    assert heisen.json("nightly", env=daemon.client_env)["state"] == "finished"
+
+    repository.rename(away)
+    path = f"/nightly/{daemon.call('POST', '/nightly')['id']}"
+    assert "fetch" in wait_for(lambda: daemon.call("GET", path)["note"])
+    away.rename(repository)
+    wait_for(lambda: daemon.call("GET", path)["state"] != "running")
+    night = daemon.call("GET", path)
+    assert (night["state"], night["note"], night["commit"]) == ("finished", None, planted.bad)
