@@ -95,8 +95,7 @@ static double binomial_tail(int64_t hits, int64_t runs, double rate)
     return tail;
 }
 
-/* Of the failure's test: its passes on the target, and whether its last few runs there all failed. A backfill
- * stores the newest run first, so ids do not give the order. */
+/* Of the failure's test: its passes on the target, and whether its last few runs there all failed. */
 static json_t *test_record(const struct inquest *inquest, const json_t *failure)
 {
     return db_row(
@@ -104,7 +103,7 @@ static json_t *test_record(const struct inquest *inquest, const json_t *failure)
         "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id, r.created_at FROM test_results x"
         "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = (SELECT t.id FROM projects p"
         "  JOIN tests t ON t.project_id = p.id WHERE p.name = ?4 AND t.name = ?1) AND" ON_TARGET
-        "  AND coalesce(r.platform = ?5, 1) ORDER BY r.created_at DESC, r.id DESC LIMIT ?7)"
+        "  AND x.created_at >= ?3 AND coalesce(r.platform = ?5, 1) ORDER BY x.created_at DESC, x.report_id DESC LIMIT ?7)"
         " SELECT sum(passed) AS passes, (SELECT count(*) = ?6 AND sum(passed) = 0 FROM"
         "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?6)) AS steady FROM runs",
         json_get_text(failure, "test", NULL), inquest->branches, window_start(), inquest->origin->project,

@@ -68,22 +68,23 @@ int reread_signature(GPtrArray **out, struct store *store, const struct rules *r
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func(free_regroup);
     GHashTable *by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    int64_t last_id = 0;
+    int64_t last_at = 0, last_id = 0;
     int rc = 0;
     for (size_t count = PAGE_FAILURES; rc == 0 && count == PAGE_FAILURES;) {
         struct db *db = store_read(store);
         json_t *rows =
             db_rows(db,
-                    "SELECT f.id, f.evidence_id, s.key, t.name AS test, e.line, e.job,"
+                    "SELECT f.id, f.created_at, f.evidence_id, s.key, t.name AS test, e.line, e.job,"
                     " unzstd(e.excerpt) AS excerpt FROM signatures s JOIN failures f ON f.signature_id = s.id"
                     " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id"
-                    " WHERE s.id = ? AND f.id > ? ORDER BY f.id LIMIT ?",
-                    signature_id, last_id, PAGE_FAILURES);
+                    " WHERE s.id = ? AND (f.created_at, f.id) > (?, ?) ORDER BY f.created_at, f.id LIMIT ?",
+                    signature_id, last_at, last_id, PAGE_FAILURES);
         rc = store_end(store, db, 0, err);
         JSON_EACH (row, rows) {
             struct failure *failure = rescan(row, rules);
             if (failure)
                 add_to_group(groups, by_key, failure, row);
+            last_at = json_get_int(row, "created_at", 0);
             last_id = json_get_int(row, "id", 0);
         }
         count = json_array_size(rows);

@@ -54,14 +54,12 @@ static void add_findings(json_t *cluster)
 /* The newest failure in CI or, if there is none, in a rerun. */
 static json_t *latest_evidence(struct db *db, const char *id)
 {
-    json_t *failure = failure_view(
-        db,
-        db_int(
-            db,
-            "SELECT coalesce(max((SELECT id FROM failures WHERE signature_id = s.id AND +report_id IS NOT NULL ORDER BY id DESC)),"
-            " max((SELECT max(id) FROM failures WHERE signature_id = s.id)))"
-            " FROM signatures s WHERE s.cluster_id = ?",
-            id));
+    json_t *failure = NULL;
+    for (int with_reruns = 0; with_reruns <= 1 && !failure; with_reruns++) {
+        json_t *newest = failure_list(db, id, with_reruns, FAILURES_FROM_NEWEST, 1);
+        failure = json_incref(json_array_get(newest, 0));
+        json_decref(newest);
+    }
     return failure ? failure : json_null();
 }
 

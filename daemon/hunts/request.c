@@ -22,7 +22,7 @@ static json_t *starting_failure(struct db *db, const struct hunt_request *reques
         " LEFT JOIN failures f ON f.id = coalesce(nullif(?2, 0),"
         "  (SELECT f.id FROM signatures s JOIN failures f ON f.signature_id = s.id"
         "   LEFT JOIN reports r ON r.id = f.report_id WHERE s.cluster_id = c.id"
-        "   ORDER BY coalesce(r.pull_request, 2), f.id DESC LIMIT 1))"
+        "   ORDER BY coalesce(r.pull_request, 2), f.created_at DESC, f.id DESC LIMIT 1))"
         " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
         " LEFT JOIN hunts h ON h.id = o.hunt_id LEFT JOIN tests t ON t.id = f.test_id WHERE c.id = ?1",
         request->cluster_id, request->failure_id);

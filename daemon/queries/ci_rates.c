@@ -3,6 +3,9 @@
 #include "daemon/clock.h"
 #include "daemon/hunts/view.h"
 
+/* How many of a test's results are read one by one. */
+enum { LATEST_RESULTS = 1000 };
+
 /* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4. */
 #define WITH_COUNTS                                                                                                     \
     "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                       \
@@ -64,11 +67,12 @@ static json_t *counts_by_commit(struct db *db, const struct ci_subject *subject)
         "SELECT r.commit_id AS \"commit\", r.platform, min(min(r.created_at)) OVER (PARTITION BY r.commit_id) AS first_seen,"
         " sum(iif(?2 IS NULL, t.failed, (SELECT count(*) FROM failures f WHERE f.report_id = r.id AND f.test_id = ?1"
         "  AND +f.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2)))) AS hits, sum(t.passed) AS passes"
-        " FROM (SELECT * FROM test_results WHERE test_id = ?1 ORDER BY report_id DESC LIMIT ?4) t"
+        " FROM (SELECT * FROM test_results WHERE test_id = ?1 AND created_at >= ?3"
+        "  ORDER BY created_at DESC, report_id DESC LIMIT ?4) t"
         " CROSS JOIN reports r ON r.id = t.report_id"
-        " WHERE NOT r.pull_request AND r.commit_id IS NOT NULL AND r.created_at >= ?3"
+        " WHERE NOT r.pull_request AND r.commit_id IS NOT NULL"
         " GROUP BY 1, 2 ORDER BY 3, min(r.id)",
-        subject->test_id, subject->cluster_id, subject->first_day * SECONDS_PER_DAY, CI_RATES_LATEST_RESULTS);
+        subject->test_id, subject->cluster_id, subject->first_day * SECONDS_PER_DAY, LATEST_RESULTS);
 }
 
 void ci_rates_add_history(json_t *history, struct db *db, const struct ci_subject *subject)

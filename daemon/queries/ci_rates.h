@@ -5,9 +5,6 @@
 
 #include "daemon/store/db.h"
 
-/* How many of a test's results are read one by one. */
-enum { CI_RATES_LATEST_RESULTS = 1000 };
-
 struct ci_subject {
     int64_t test_id;        /* 0 gives no rows */
     const char *cluster_id; /* a hit is a failure in this cluster; NULL for any failure */

@@ -25,7 +25,6 @@ static json_t *clusters_of(struct db *db, int64_t test_id)
         test_id, MAX_CLUSTERS);
 }
 
-/* Backfill arrives newest first, so the order of arrival is not that of time. */
 static json_t *latest_results(struct db *db, int64_t test_id)
 {
     return db_rows(
@@ -33,9 +32,9 @@ static json_t *latest_results(struct db *db, int64_t test_id)
         "SELECT t.passed, t.failed, r.commit_id AS \"commit\", r.branch, r.platform, r.job, r.url,"
         " r.pull_request AS \"pull_request:bool\", r.created_at, (SELECT s.cluster_id FROM failures f"
         "  JOIN signatures s ON s.id = f.signature_id WHERE f.report_id = r.id AND f.test_id = ?1) AS cluster"
-        " FROM (SELECT * FROM test_results WHERE test_id = ?1 ORDER BY report_id DESC LIMIT ?3) t"
-        " CROSS JOIN reports r ON r.id = t.report_id ORDER BY r.created_at DESC, r.id DESC LIMIT ?2",
-        test_id, LATEST_RESULTS, CI_RATES_LATEST_RESULTS);
+        " FROM test_results t CROSS JOIN reports r ON r.id = t.report_id WHERE t.test_id = ?1"
+        " ORDER BY t.created_at DESC, t.report_id DESC LIMIT ?2",
+        test_id, LATEST_RESULTS);
 }
 
 int test_history(json_t **out, struct db *db, const char *project, const char *name, int64_t first_day,

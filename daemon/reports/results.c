@@ -60,8 +60,8 @@ static void sum_counts(GArray *counts)
 }
 
 /* Stores the block that the first count is in. Returns the first count of another block, or end. */
-static const struct count *store_block(struct db *db, int64_t report_id, const struct count *count,
-                                       const struct count *end)
+static const struct count *store_block(struct db *db, const struct results_origin *origin,
+                                       const struct count *count, const struct count *end)
 {
     int64_t block = count->test_id / TESTS_PER_BLOCK;
     uint64_t ran = 0;
@@ -76,8 +76,11 @@ static const struct count *store_block(struct db *db, int64_t report_id, const s
         json_object_set_new(exceptions, key,
                             json_pack("[I,I]", (json_int_t)count->passed, (json_int_t)count->failed));
     }
-    db_exec(db, "INSERT INTO result_blocks (block, report_id, ran, exceptions) VALUES (?, ?, ?, ?)", block,
-            report_id, (int64_t)ran, json_object_size(exceptions) ? exceptions : NULL);
+    db_exec(
+        db,
+        "INSERT INTO result_blocks (block, created_at, report_id, ran, exceptions) VALUES (?, ?, ?, ?, ?)",
+        block, origin->ran_at, origin->report_id, (int64_t)ran,
+        json_object_size(exceptions) ? exceptions : NULL);
     json_decref(exceptions);
     return count;
 }
@@ -87,9 +90,10 @@ static void add_to_day(struct db *db, int64_t first_id, int64_t last_id, const s
     db_exec(db,
             "INSERT INTO test_days (day, test_id, platform, passed, failed)"
             " SELECT ?, test_id, coalesce(?, ''), passed, failed FROM test_results"
-            " WHERE report_id = ? AND test_id BETWEEN ? AND ?"
+            " WHERE created_at = ? AND report_id = ? AND test_id BETWEEN ? AND ?"
             " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
-            origin->ran_at / SECONDS_PER_DAY, origin->platform, origin->report_id, first_id, last_id);
+            origin->ran_at / SECONDS_PER_DAY, origin->platform, origin->ran_at, origin->report_id, first_id,
+            last_id);
 }
 
 void results_store(struct db *db, const struct report *report, const struct results_origin *origin)
@@ -98,7 +102,7 @@ void results_store(struct db *db, const struct report *report, const struct resu
     sum_counts(counts);
     const struct count *all = (const struct count *)counts->data;
     for (guint first = 0, next; first < counts->len; first = next) {
-        next = store_block(db, origin->report_id, all + first, all + counts->len) - all;
+        next = store_block(db, origin, all + first, all + counts->len) - all;
         if (!origin->pull_request)
             add_to_day(db, all[first].test_id, all[next - 1].test_id, origin);
     }

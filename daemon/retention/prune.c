@@ -21,8 +21,12 @@ static void expire_reports(struct db *db, const struct retention_policy *policy)
                           after, policy->cutoff, REPORTS_PER_STEP);
     db_exec(db, "INSERT INTO expired_reports SELECT identity, id FROM reports WHERE id > ? AND id <= ?",
             after, last);
+    db_exec(
+        db,
+        "UPDATE retention SET expired_report_id = ?2, clearing_block = 0, expired_until = max(expired_until,"
+        " (SELECT coalesce(max(created_at), 0) FROM reports WHERE id > ?1 AND id <= ?2))",
+        after, last);
     db_exec(db, "DELETE FROM reports WHERE id > ? AND id <= ? AND" HAS_NO_FAILURES, after, last);
-    db_exec(db, "UPDATE retention SET expired_report_id = ?, clearing_block = 0", last);
 }
 
 /* A later report's failures have higher ids. */
@@ -85,8 +89,9 @@ static void clear_results(struct db *db, const struct retention_policy *policy)
     int64_t cleared = db_exec(
         db,
         "WITH RECURSIVE blocks (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM blocks WHERE n + 1 < ?)"
-        " DELETE FROM result_blocks WHERE (block, report_id) IN (SELECT block, report_id"
-        " FROM blocks CROSS JOIN result_blocks ON block = n WHERE report_id <= " EXPIRED_ID " LIMIT ?)",
+        " DELETE FROM result_blocks WHERE (block, created_at, report_id) IN (SELECT block, created_at, report_id"
+        " FROM blocks CROSS JOIN result_blocks ON block = n"
+        " WHERE created_at <= (SELECT expired_until FROM retention) AND report_id <= " EXPIRED_ID " LIMIT ?)",
         first, next, RESULTS_PER_STEP);
     if (cleared < RESULTS_PER_STEP)
         db_exec(

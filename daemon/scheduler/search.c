@@ -74,16 +74,19 @@ static int load_history(struct search *search, struct error *err)
     return 0;
 }
 
+/* Hits from before the passes that were read would make old commits look bad. */
 static void add_ci_counts(struct search *search, struct db *db, const json_t *hunt)
 {
     json_t *counts = db_rows(
         db,
-        "SELECT r.commit_id, sum(hit) AS hits, sum(passed) AS passes FROM ("
-        " SELECT * FROM (SELECT report_id, 0 AS hit, passed FROM test_results"
-        "  WHERE test_id = (SELECT id FROM tests WHERE project_id = ?1 AND name = ?2) ORDER BY report_id DESC LIMIT ?5) UNION ALL"
+        "WITH results AS MATERIALIZED (SELECT report_id, passed, created_at FROM test_results"
+        "  WHERE test_id = (SELECT id FROM tests WHERE project_id = ?1 AND name = ?2) ORDER BY created_at DESC LIMIT ?5)"
+        " SELECT r.commit_id, sum(hit) AS hits, sum(passed) AS passes FROM ("
+        " SELECT report_id, 0 AS hit, passed FROM results UNION ALL"
         " SELECT * FROM (SELECT DISTINCT f.report_id, 1, 0 FROM signatures s"
         "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ?3 AND f.report_id IS NOT NULL"
-        "  AND (?4 || '-') GLOB coalesce(f.platform, ?4) || '-*' LIMIT ?5))"
+        "  AND f.created_at >= (SELECT iif(count(*) = ?5, min(created_at), 0) FROM results)"
+        "  AND (?4 || '-') GLOB coalesce(f.platform, ?4) || '-*' ORDER BY f.created_at DESC LIMIT ?5))"
         " JOIN reports r ON r.id = report_id WHERE NOT r.pull_request AND r.commit_id IS NOT NULL"
         " AND (?4 || '-') GLOB coalesce(r.platform, ?4) || '-*' GROUP BY 1",
         json_get_int(hunt, "project_id", 0), json_get_text(search->spec, "test_name", NULL),

@@ -18,7 +18,7 @@ static json_t *example_of(struct db *db, const struct round *round, const char *
         " LEFT JOIN tests t ON t.id = f.test_id LEFT JOIN reports r ON r.id = f.report_id"
         " LEFT JOIN observations o ON o.id = f.observation_id WHERE f.id = (SELECT f.id" SIGHTINGS
         " ORDER BY " SIGHTING_ON_BRANCH " DESC, " SIGHTING_UNSOUGHT
-        " DESC, r.id IS NULL, s.failures DESC, f.id DESC LIMIT 1)",
+        " DESC, r.id IS NULL, s.failures DESC, f.created_at DESC, f.id DESC LIMIT 1)",
         id, round_branches(round)));
 }
 

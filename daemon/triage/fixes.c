@@ -61,7 +61,7 @@ static int find_clean_tip(char **tip, git_repository *repo, struct round *round,
     json_t *failed_on, *seen = NULL;
     if (round_rows(&failed_on, round, err,
                    "SELECT r.branch" SIGHTINGS " AND r.branch IS NOT NULL AND " SIGHTING_ON_BRANCH
-                   " GROUP BY 1 ORDER BY max(f.id) DESC",
+                   " GROUP BY 1 ORDER BY max(f.created_at) DESC, max(f.id) DESC",
                    cluster_id, round_branches(round)) < 0)
         return -1;
     char *found = tip_to_judge(repo, round, failed_on);

@@ -110,7 +110,7 @@ static int apply_to_some(int64_t *after, struct round *round, struct known_set *
             "SELECT s.id, s.key, unzstd(e.excerpt) AS excerpt, r.file, r.tests > r.failed AS has_passes FROM"
             " (SELECT id, key FROM signatures WHERE +project_id = ?1 AND id > ?2 AND failures > 0"
             "  ORDER BY id LIMIT ?3) s LEFT JOIN failures f ON f.id IN (SELECT id FROM failures"
-            "  WHERE signature_id = s.id AND +report_id IS NOT NULL ORDER BY id DESC LIMIT ?4)"
+            "  WHERE signature_id = s.id AND +report_id IS NOT NULL ORDER BY created_at DESC LIMIT ?4)"
             " LEFT JOIN evidence e ON e.id = f.evidence_id LEFT JOIN reports r ON r.id = f.report_id ORDER BY s.id",
             round->project_id, *after, SIGNATURES_PER_READ, EXCERPTS_PER_SIGNATURE) < 0)
         return -1;

@@ -58,12 +58,12 @@ json_t *known_rule_for(struct db *db, int64_t project_id, const json_t *facts)
     const char *id = json_get_text(facts, "id", "");
     json_t *own = db_column(db,
                             "SELECT unzstd(excerpt) FROM evidence WHERE id IN (SELECT f.evidence_id" SIGHTINGS
-                            " ORDER BY f.id DESC LIMIT ?2)",
+                            " ORDER BY f.created_at DESC, f.id DESC LIMIT ?2)",
                             id, MAX_OWN_EXCERPTS);
     json_t *others =
         db_column(db,
                   "SELECT unzstd(excerpt) FROM evidence WHERE id IN (SELECT (SELECT evidence_id FROM failures"
-                  "  WHERE signature_id = s.id ORDER BY id DESC) FROM signatures s"
+                  "  WHERE signature_id = s.id ORDER BY created_at DESC) FROM signatures s"
                   " WHERE project_id = ? AND cluster_id <> ? ORDER BY last_seen DESC LIMIT ?)",
                   project_id, id, MAX_OTHER_EXCERPTS);
     json_t *guesses = guesses_for(json_object_get(facts, "example")), *found = NULL;

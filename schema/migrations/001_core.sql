@@ -49,18 +49,19 @@ CREATE TABLE tests (
 ) STRICT;
 
 -- A report's results for the 64 tests whose ids start at 64 * block. With a row for each test, a report would rewrite
--- a page of the file for each.
+-- a page of the file for each. A backfill sends the newest run first, so ids do not give the order of time.
 CREATE TABLE result_blocks (
     block INTEGER NOT NULL,
+    created_at INTEGER NOT NULL, -- the report's
     report_id INTEGER NOT NULL,
     ran INTEGER NOT NULL, -- a bit for each test
     exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
-    PRIMARY KEY (block, report_id)
+    PRIMARY KEY (block, created_at, report_id)
 ) STRICT, WITHOUT ROWID;
 
 -- A test that passed on a retry has one of each.
 CREATE VIEW test_results AS
-SELECT t.id AS test_id, report_id,
+SELECT t.id AS test_id, report_id, created_at,
        iif(exceptions IS NULL, 1, coalesce(exceptions ->> printf('$.%d[0]', t.id % 64), 1)) AS passed,
        iif(exceptions IS NULL, 0, coalesce(exceptions ->> printf('$.%d[1]', t.id % 64), 0)) AS failed
 FROM tests t CROSS JOIN result_blocks ON block = t.id / 64 AND ran >> t.id % 64 & 1;
@@ -126,7 +127,7 @@ CREATE TABLE failures (
     created_at INTEGER NOT NULL,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
-CREATE INDEX failures_by_signature ON failures (signature_id, id);
+CREATE INDEX failures_by_signature ON failures (signature_id, created_at);
 CREATE INDEX failures_by_report ON failures (report_id, test_id) WHERE report_id IS NOT NULL;
 CREATE INDEX failures_by_observation ON failures (observation_id) WHERE observation_id IS NOT NULL;
 
@@ -194,7 +195,7 @@ CREATE INDEX observations_by_commands ON observations (commands);
 
 -- Result files and crash dumps of failed reruns.
 CREATE TABLE run_files (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
     name TEXT NOT NULL,
     size INTEGER NOT NULL,

@@ -81,11 +81,12 @@ def add_results(db):
         CREATE TEMP TABLE suites AS SELECT suite, t.id / 64 AS block, sum(1 << t.id % 64) AS ran
         FROM (SELECT id - 1 AS suite FROM reports WHERE id <= {SUITES}) JOIN tests t
         ON t.id = 1 OR t.id BETWEEN suite * {TESTS_PER_REPORT} + 1 AND (suite + 1) * {TESTS_PER_REPORT} GROUP BY 1, 2;
-        INSERT INTO result_blocks SELECT block, r.id, ran, NULL
-        FROM reports r JOIN suites ON suite = (r.id - 1) % {SUITES} ORDER BY 1, 2;
+        INSERT INTO result_blocks SELECT block, r.created_at, r.id, ran, NULL
+        FROM reports r JOIN suites ON suite = (r.id - 1) % {SUITES} ORDER BY 1, 2, 3;
         UPDATE result_blocks SET exceptions = failed FROM (
             SELECT test / 64 AS b, report, json_group_object(CAST(test % 64 AS TEXT), json('[0,1]')) AS failed
-            FROM (SELECT DISTINCT test, report FROM planned) GROUP BY 1, 2) WHERE block = b AND report_id = report;""")
+            FROM (SELECT DISTINCT test, report FROM planned) GROUP BY 1, 2)
+        WHERE block = b AND created_at = (SELECT created_at FROM reports WHERE id = report) AND report_id = report;""")
 
 
 def add_roll_ups(db):
@@ -95,7 +96,7 @@ def add_roll_ups(db):
         db.execute(f"""INSERT INTO tallies SELECT signature_id, '{facet}', {value}, count(*), 0
                        FROM failures f NOT INDEXED JOIN reports r ON r.id = report_id GROUP BY 1, 3""")
     db.executescript("""
-        INSERT INTO test_days SELECT created_at / 86400, test_id, platform, sum(passed), sum(t.failed)
+        INSERT INTO test_days SELECT r.created_at / 86400, test_id, platform, sum(passed), sum(t.failed)
         FROM test_results t CROSS JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3;
         INSERT INTO hit_days SELECT r.created_at / 86400, test_id, r.platform, signature_id, count(*)
         FROM failures JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3, 4;

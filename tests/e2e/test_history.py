@@ -201,7 +201,7 @@ def test_a_token_for_one_project_learns_nothing_of_another(api, heisen):
     token = heisen.token("read", "--project", "ours")
     for name in "projects", "clusters", "tests", "hunts", "events":
         assert api.get(f"/{name}", token=token)[name] == []
-    for path in f"/clusters/{theirs}/history", f"/clusters/{theirs}/failures":
+    for path in f"/clusters/{theirs}/history", f"/clusters/{theirs}/failures", "/failures/1":
         api.get(path, token=token, status=404)
     api.get("/tests/history", name="pop", token=token, status=404)
     assert api.call("POST", "/search", FAILURE, token=token)["failures"][0]["clusters"] == []
@@ -290,6 +290,23 @@ def test_results_are_in_order_of_time_whatever_their_arrival(api):
     for ran_at in times:
         report(api, {"pop": None}, ran_at=ran_at)
     assert [result["created_at"] for result in api.get("/tests/history", name="pop")["results"]] == sorted(times)[::-1]
+
+
+def test_the_latest_failure_is_the_last_to_happen_and_not_the_last_to_arrive(api):
+    now = days_ago(0)
+    for job, age in ("second", 1), ("newest", 0), ("third", 1), ("oldest", 2):
+        (cluster,) = report(api, FAILURE, job=job, ran_at=now - age * DAY, backfill="true")
+    failures = list(api.pages(f"/clusters/{cluster}/failures", "failures", limit=1))
+    assert [failure["job"] for failure in failures] == ["newest", "third", "second", "oldest"]
+    assert api.get(f"/clusters/{cluster}")["evidence"] == api.get(f"/failures/{failures[0]['id']}") == failures[0]
+
+
+def test_a_long_backfill_does_not_hide_the_latest_results(api):
+    now = days_ago(0)
+    for age in range(1001):
+        api.daemon.call("POST", "/reports", "1..1\nok 1 pop\n", commit=f"{age:040x}", ran_at=now - age)
+    history = api.get("/tests/history", name="pop")
+    assert history["results"][0]["commit"] == history["commits"][-1]["commit"] == "0" * 40
 
 
 def test_evidence_has_only_what_the_test_printed(api, heisen):

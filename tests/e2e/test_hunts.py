@@ -127,3 +127,12 @@ def test_following_a_hunt_rides_out_a_restart(heisen, plant):
     daemon.start()
     daemon.worker("one")
     following.wait_for_output(planted.culprit)
+
+
+def test_a_hunt_starts_from_the_latest_failure_after_a_backfill(heisen, plant):
+    planted = plant()
+    daemon = heisen.serve({"projects": {"default": planted.project}})
+    for commit, ran_at in (planted.bad, 1_700_000_000), (planted.culprit, 1_600_000_000):
+        cluster = daemon.report(FAILURE, commit=commit, ran_at=ran_at, backfill="true")
+    daemon.call("POST", f"/clusters/{cluster}/hunts")
+    assert heisen.sql("SELECT spec ->> 'new' FROM hunts") == [(planted.bad,)]

@@ -1,4 +1,4 @@
-import { address, get } from "../api.js";
+import { address, ApiError, get } from "../api.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
 import { here } from "../navigation.js";
@@ -216,22 +216,23 @@ function sideCards(cluster, admin) {
 }
 
 /**
- * The failure that the address names, or else null.
- * @param {string} id
+ * The failure that the address names. Null if it names none, or one that retention has removed.
  * @param {string | null} failureId
+ * @returns {Promise<Failure | null>}
  */
-async function chosenFailure(id, failureId) {
-  if (!failureId) return null;
-  /** @type {Reply<"/api/v1/clusters/{id}/failures">} */
-  const { failures } = await get(`/clusters/${id}/failures`, { cursor: Number(failureId) + 1, limit: 1 });
-  return failures.find((failure) => failure.id === Number(failureId));
+async function chosenFailure(failureId) {
+  try {
+    return failureId ? await get(`/failures/${Number(failureId)}`) : null;
+  } catch (problem) {
+    if (problem instanceof ApiError && problem.status === 404) return null;
+    throw problem;
+  }
 }
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function clusterPage({ id, query, admin }) {
   /**
-   * @type {[Cluster, Reply<"/api/v1/clusters/{id}/history">, Reply<"/api/v1/clusters/{id}/failures">, Failure | null |
-   * undefined]}
+   * @type {[Cluster, Reply<"/api/v1/clusters/{id}/history">, Reply<"/api/v1/clusters/{id}/failures">, Failure | null]}
    */
   const [cluster, past, failures, chosen] = await Promise.all([
     get(`/clusters/${id}`),
@@ -241,9 +242,9 @@ export async function clusterPage({ id, query, admin }) {
       limit: FAILURES_PER_PAGE,
       cursor: query.get("cursor"),
     }),
-    chosenFailure(id, query.get("failure")),
+    chosenFailure(query.get("failure")),
   ]);
-  const evidence = chosen ?? cluster.evidence;
+  const evidence = chosen?.cluster === cluster.id ? chosen : cluster.evidence;
   return {
     title: cluster.signature,
     refreshMs: cluster.hunts.some(({ state }) => state === "running") ? HUNTING_REFRESH_MS : REFRESH_MS,
