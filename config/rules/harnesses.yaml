@@ -29,6 +29,8 @@ test_decorations:
   - '\b(?:Test|Fuzz|Example)(?!s?/)\w+\K/.*'
   - '^\S+\.(?:bats|(?:test|spec)\.[cm]?[jt]sx?)(?:\.| > )'
   - '\.(?:py|sh|cmd|dll|exe|ll|c|cpp|[cm]?js|java)\b'
+  # Jest's console has this after each group, and its result file does not.
+  - '(?<= )\xE2\x80\xBA '
 
 rules:
   - name: gtest
@@ -44,7 +46,7 @@ rules:
       - '%{gtest_first}Expected equality of these values:\n\h*(?<expression>.+)\n(?:\h*Which is.*\n)?\h*(?<other>.+)'
       - '%{gtest_first}Value of: (?<expression>.+)'
       - '%{gtest_first}Expected: (?<expression>.+?)(?:, actual: .*)?$'
-      - '\A.*?(?:Failure\n|error: )(?:\h*Failed\n)?\h*+(?!Expected|Value of)(?<message>(?<gist>.+))'
+      - '\A.*?(?:Failure\n|error: )(?:\h*Failed$\n?)?+\h*+(?!Expected|Value of|\[  FAILED  \])(?<message>(?<gist>.+))'
     key: [test, file, expression|gist, other]
     title: '[{suite}.]{test} failed[ in {file}][: {expression}][ == {other}][: {message}]'
 

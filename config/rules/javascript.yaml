@@ -94,7 +94,7 @@ rules:
     find: ['%{js_caused_error}', '%{js_error}']
     before: 8
     since: '^\d+ failing$'
-    find_before: '^\h*\d+\) (?:.+\n\h+)*?(?<test>\S.*):\n\n?\z'
+    find_before: '^\h*\d+\) (?<test>(?:.+\n\h+)*?\S.*):\n\n?\z'
     stack: javascript
     require: test
     key: [type, frames]
@@ -128,8 +128,8 @@ rules:
 
   - name: jest-expect
     role: check
-    triggers: 'expect('
-    start: '^(?:Error: )?(?<assertion>expect\([\w.() ]+\)(?:\.\w+)+)\('
+    triggers: ['expect(', '(received']
+    start: ['^(?:Error: )?(?<assertion>expect\([\w.() ]+\)(?:\.\w+)+)\(', '^(?<assertion>assert(?:\.\w+)?)\(received(?:, expected)?\)$']
     lines: 80
     until: ['^\xE2\x97\x8F ', '^(?:Test Suites:|PASS |FAIL )']
     stack: javascript

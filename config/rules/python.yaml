@@ -84,7 +84,7 @@ rules:
     kind: unrecognised
     role: verdict
     triggers: [FAILED, ERROR test]
-    start: ['^(?:\[gw\d+\] \[ *\d+%\] )?(?:FAILED|ERROR) (?<test>\S+::[^\s\[]+(?:\[.*?\])?)(?: |$)', '^(?<test>\S+::\S.*?) FAILED\b']
+    start: ['^(?:\[gw\d+\] \[ *\d+%\] )?(?:FAILED|ERROR) (?<test>[^\s\[]+::[^\s\[]+(?:\[.*?\])?)(?: |$)', '^(?<test>\S+::\S.*?) FAILED\b']
     key: test
     title: '{test} failed'
 

@@ -34,8 +34,18 @@ rules:
   - name: cargo-verdict
     kind: unrecognised
     role: verdict
-    triggers: [FAILED, 'FAIL [']
-    start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^(?<test>[\w:]+) --- FAILED$', '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$']
+    triggers: FAILED
+    start: ['^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED', '^(?<test>[\w:]+) --- FAILED$']
+    key: [suite, test]
+    title: '[{suite}::]{test} failed'
+
+  - name: nextest-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: 'FAIL ['
+    start: '^FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$'
+    lines: 300
+    until: ['^(?:TRY \d+ )?[A-Z][\w-]+ \[[ >]*[\d.]+s\]', '^error: ', '^Cancel']
     key: [suite, test]
     title: '[{suite}::]{test} failed'
 

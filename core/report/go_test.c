@@ -19,6 +19,7 @@ struct go_test {
 };
 
 struct go_package {
+    const char *name;
     GTree *tests;
     struct clip output;
     int runs; /* that have ended */
@@ -72,6 +73,7 @@ static struct go_package *package_of(struct go_reader *reader, const json_t *eve
     if (!package) {
         package = g_new0(struct go_package, 1);
         package->tests = g_tree_new_full(compare_names, NULL, g_free, test_free);
+        package->name = name;
         package->collector = reader->collector;
         collector_hold(reader->collector, (int64_t)strlen(name) + TEST_OVERHEAD_BYTES);
         g_tree_insert(reader->packages, g_steal_pointer(&name), package);
@@ -230,22 +232,24 @@ static gboolean judge_test(void *name, void *data, void *owner)
     struct go_test *test = data;
     struct go_package *package = owner;
     struct collector *collector = package->collector;
+    char *whole_name = g_strconcat(package->name, *package->name ? "." : "", test->name, NULL);
     if (test->outcome == TEST_FAILED || test->outcome == TEST_FLAKY) {
         package->explained = true;
         if (test->last_failed_subtest)
-            scan_unframed(collector, test->name, &test->evidence);
+            scan_unframed(collector, whole_name, &test->evidence);
         else
-            collector_scan(collector, test->name, clip_text(&test->evidence), true);
+            collector_scan(collector, whole_name, clip_text(&test->evidence), true);
     }
     /* A crash or a timeout ends no test, and is printed under just one of those that were running. */
-    if (!package->passed && scan_unframed(collector, test->name, &test->output)) {
+    if (!package->passed && scan_unframed(collector, whole_name, &test->output)) {
         test->outcome = TEST_FAILED;
         package->explained = test->has_ended = true;
     } else if (test->running && !package->passed) {
         clip_take(&package->output, &test->output);
     }
     if (test->has_ended)
-        collector_count(collector, test->name, test->outcome);
+        collector_count(collector, whole_name, test->outcome);
+    g_free(whole_name);
     return FALSE;
 }
 

@@ -22,14 +22,37 @@ static bool has_child(const struct element *element, bool (*is_wanted)(const str
     return false;
 }
 
+/* CTest, Jest and others repeat the class at the start of the name, and Mocha's reporter at its end. */
+static bool repeats_class(const char *name, const char *class)
+{
+    size_t size = strlen(class), rest = strlen(name) - size;
+    return (g_str_has_prefix(name, class) && !g_ascii_isalnum(name[size]) && name[size] != '_') ||
+           (g_str_has_suffix(name, class) && rest > 0 && name[rest - 1] == ' ');
+}
+
+static bool is_script(const char *class)
+{
+    static const char *const endings[] = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", NULL};
+    const char *ending = strrchr(class, '.');
+    return ending && g_strv_contains(endings, ending) && (strstr(class, ".test.") || strstr(class, ".spec."));
+}
+
+/* What the harness's console has between a case's class and its name. */
+static const char *separator(const struct element *test, const char *class)
+{
+    if (element_has(test->parent, "name", "Mocha Tests"))
+        return " ";
+    return is_script(class) ? " > " : "."; /* Vitest */
+}
+
 static char *case_name(const struct element *test)
 {
     const char *class = element_attribute(test, "classname"), *name = element_attribute(test, "name");
+    bool is_googletest = element_has(test, "status", "run") && *element_attribute(test, "result");
     /* node's reporter calls every class "test". */
-    if (!*class || strcmp(class, "test") == 0 ||
-        (g_str_has_prefix(name, class) && !g_ascii_isalnum(name[strlen(class)])))
+    if (!*class || (!is_googletest && (strcmp(class, "test") == 0 || repeats_class(name, class))))
         return g_strdup(name);
-    return g_strconcat(class, *name ? "." : "", name, NULL);
+    return g_strconcat(class, *name ? separator(test, class) : "", name, NULL);
 }
 
 static enum test_outcome case_outcome(const struct element *test)
@@ -113,11 +136,48 @@ static bool is_second_case(struct collector *collector, const struct element *te
     return false;
 }
 
+/* Go fails a test along with its subtests, wherever in the suite they are listed. */
+static bool may_only_echo_subtests(const struct element *test)
+{
+    const char *text = element_text(element_child(test, "failure"));
+    return test->children->len == 1 && g_str_has_prefix(text, "=== RUN ") &&
+           g_regex_match_simple("\\A(?:\\s*(?:===|--- FAIL:) .*+)++\\s*\\z", text, G_REGEX_RAW, 0);
+}
+
+/* Notes the start of name, up to and with slash, which may be NULL. */
+static void note_parent(struct collector *collector, const char *name, const char *slash, json_t *failed)
+{
+    if (slash && !json_object_getn(failed, name, slash + 1 - name)) {
+        json_object_setn_new(failed, name, slash + 1 - name, json_true());
+        collector_hold(collector, slash - name);
+    }
+}
+
+/* A subtest's own name can hold slashes, so the outermost test is noted as well as the nearest. */
+static void note_parents(struct collector *collector, const struct element *test, const char *name,
+                         json_t *failed)
+{
+    const char *own = name + strlen(name) - strlen(element_attribute(test, "name"));
+    note_parent(collector, name, strchr(own, '/'), failed);
+    note_parent(collector, name, strrchr(own, '/'), failed);
+}
+
+static bool only_echoes_subtests(const struct element *test, const json_t *failed)
+{
+    char *name = case_name(test), *parent = g_strconcat(name, "/", NULL);
+    bool echoes = json_object_get(failed, parent) && may_only_echo_subtests(test);
+    g_free(parent);
+    g_free(name);
+    return echoes;
+}
+
 static bool end_case(struct collector *collector, const struct element *test, json_t *failed)
 {
     char *name = case_name(test);
     enum test_outcome outcome = case_outcome(test);
-    bool waits = outcome == TEST_FAILED && needs_suite_output(test);
+    bool waits = outcome == TEST_FAILED && (needs_suite_output(test) || may_only_echo_subtests(test));
+    if (outcome == TEST_FAILED)
+        note_parents(collector, test, name, failed);
     if (!is_second_case(collector, test, name, failed))
         collector_count(collector, name, outcome);
     if (outcome == TEST_FAILED && !waits)
@@ -139,9 +199,11 @@ static bool junit_end(struct collector *collector, const struct element *element
 {
     if (element_is(element, "testcase"))
         return end_case(collector, element, state);
-    for (size_t i = 0; i < element->children->len; i++)
-        if (element_is(element->children->pdata[i], "testcase"))
-            scan_failures(collector, element->children->pdata[i], element);
+    for (size_t i = 0; i < element->children->len; i++) {
+        const struct element *test = element->children->pdata[i];
+        if (element_is(test, "testcase") && !only_echoes_subtests(test, state))
+            scan_failures(collector, test, needs_suite_output(test) ? element : NULL);
+    }
     if (element_is(element, "testsuite") && has_child(element, is_failure))
         scan_failures(collector, element, NULL);
     return false;

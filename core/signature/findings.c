@@ -110,14 +110,45 @@ static bool ends_in_abort(const struct finding *error, const struct finding *sig
            strcmp(json_get_text(signal->failure->fields, "signal", ""), "SIGABRT") == 0;
 }
 
-/* A harness may spell a test's name in full only in its summary, and that is the name to rerun it by. */
-static void take_fuller_name(struct finding *finding, const struct finding *verdict)
+/* Whether the finding's stack is in the file of a pytest id. */
+static bool is_in_file_of(const struct finding *finding, const char *id)
+{
+    char *file = g_strndup(id, strcspn(id, ":"));
+    bool is_in = json_has_text(finding->failure->files, file);
+    g_free(file);
+    return is_in;
+}
+
+/* How well a verdict's name does for a finding's shorter one; 0 for not at all. Files may have tests of one name. */
+static size_t fit_of_name(const struct finding *finding, const struct finding *verdict)
 {
     const char *own = finding->failure->test, *other = verdict->failure->test;
-    const char *ending = own ? strstr(own, verdict->test.leaf) : NULL;
-    if (!own || (ending && strlen(other) > strlen(own) && g_str_has_suffix(other, ending))) {
+    const char *ending = strstr(own, verdict->test.leaf);
+    if (!ending || strlen(other) <= strlen(own) || !g_str_has_suffix(other, ending))
+        return 0;
+    return is_in_file_of(finding, other) ? SIZE_MAX : strlen(other);
+}
+
+/* A harness may spell a test's name in full only in its summary, and that is the name to rerun it by. */
+static void take_fuller_name(struct finding *finding, const struct findings *findings)
+{
+    const char *best = NULL;
+    size_t best_fit = 0;
+    EACH_KEPT(other, findings)
+    {
+        if (other->role != ROLE_VERDICT || !other->failure->test || !verdict_concerns(other, finding))
+            continue;
+        if (!finding->failure->test)
+            finding->failure->test = g_strdup(other->failure->test);
+        size_t fit = fit_of_name(finding, other);
+        if (fit > best_fit) {
+            best = other->failure->test;
+            best_fit = fit;
+        }
+    }
+    if (best) {
         g_free(finding->failure->test);
-        finding->failure->test = g_strdup(other);
+        finding->failure->test = g_strdup(best);
     }
 }
 
@@ -127,12 +158,12 @@ static void confirm_findings(struct findings *findings, const struct scan_contex
     {
         finding->confirmed = context->known_failed && context->test && !finding->failure->test;
         EACH_KEPT(other, findings)
-        if (other->role == ROLE_VERDICT && other->failure->test && verdict_concerns(other, finding)) {
+        if (other->role == ROLE_VERDICT && other->failure->test && verdict_concerns(other, finding))
             finding->claimed = finding->confirmed = true;
-            take_fuller_name(finding, other);
-        } else if (ends_in_abort(finding, other)) {
+        else if (ends_in_abort(finding, other))
             finding->confirmed = true;
-        }
+        if (finding->claimed)
+            take_fuller_name(finding, findings);
     }
 }
 

@@ -18,9 +18,23 @@ struct reader {
     struct group stacks[STACK_COUNT];
 };
 
+/* Mocha gives each part of a name an indented line. Takes text, which may be NULL. */
+static char *join_lines(char *text)
+{
+    if (!text || !strchr(text, '\n'))
+        return text;
+    char **lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_strstrip(*line);
+    char *joined = g_strjoinv(" ", lines);
+    g_strfreev(lines);
+    g_free(text);
+    return joined;
+}
+
 char *reduce_test_name(const struct match *match)
 {
-    char *test = match_text(match, "test"), *suite = match_text(match, "suite");
+    char *test = join_lines(match_text(match, "test")), *suite = match_text(match, "suite");
     if (!test || !suite) {
         g_free(suite);
         return test;

@@ -8,6 +8,7 @@
 #include "core/plural.h"
 #include "core/rate.h"
 #include "daemon/clock.h"
+#include "daemon/queries/ci_rates.h"
 
 enum {
     WINDOW_DAYS = 30,
@@ -101,13 +102,13 @@ static json_t *test_record(const struct inquest *inquest, const json_t *failure)
     return db_row(
         inquest->db,
         "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id, r.created_at FROM test_results x"
-        "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = (SELECT t.id FROM projects p"
-        "  JOIN tests t ON t.project_id = p.id WHERE p.name = ?4 AND t.name = ?1) AND" ON_TARGET
-        "  AND x.created_at >= ?3 AND coalesce(r.platform = ?5, 1) ORDER BY x.created_at DESC, x.report_id DESC LIMIT ?7)"
-        " SELECT sum(passed) AS passes, (SELECT count(*) = ?6 AND sum(passed) = 0 FROM"
-        "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?6)) AS steady FROM runs",
-        json_get_text(failure, "test", NULL), inquest->branches, window_start(), inquest->origin->project,
-        json_get_text(failure, "platform", NULL), STEADY_FAILURES, MAX_PAST_RUNS);
+        "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = ?1 AND" ON_TARGET
+        "  AND x.created_at >= ?3 AND coalesce(r.platform = ?4, 1) ORDER BY x.created_at DESC, x.report_id DESC LIMIT ?6)"
+        " SELECT sum(passed) AS passes, (SELECT count(*) = ?5 AND sum(passed) = 0 FROM"
+        "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?5)) AS steady FROM runs",
+        test_find(inquest->db, inquest->origin->project, json_get_text(failure, "test", NULL)),
+        inquest->branches, window_start(), json_get_text(failure, "platform", NULL), STEADY_FAILURES,
+        MAX_PAST_RUNS);
 }
 
 /* Earlier attempts of this job at this commit count with this one. */
@@ -210,6 +211,16 @@ static void check_cluster(struct inquest *inquest, const char *cluster, const js
     json_decref(past);
 }
 
+/* The past has the test under its stored name, however this job spelled it. */
+static void take_stored_name(json_t *failure, struct db *db, const char *project)
+{
+    char *name = db_text(db, "SELECT name FROM tests WHERE id = ?",
+                         test_find(db, project, json_get_text(failure, "test", NULL)));
+    if (name)
+        json_object_set_new(failure, "test", json_string(name));
+    g_free(name);
+}
+
 void check_failures(json_t *failures, struct db *db, const json_t *project, const struct origin *origin,
                     const char *target)
 {
@@ -218,6 +229,7 @@ void check_failures(json_t *failures, struct db *db, const json_t *project, cons
     json_t *by_cluster = json_object(), *alike;
     const char *cluster;
     JSON_EACH (failure, failures) {
+        take_stored_name(failure, db, origin->project);
         cluster = json_get_text(failure, "cluster", "");
         if (!json_object_get(by_cluster, cluster))
             json_object_set_new(by_cluster, cluster, json_array());

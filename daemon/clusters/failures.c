@@ -4,19 +4,12 @@
 
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/tallies.h"
+#include "daemon/clusters/test_ids.h"
 #include "daemon/store/compress.h"
 
 GBytes *failure_pack(const struct failure *failure)
 {
     return compress_bytes(failure->excerpt, strlen(failure->excerpt));
-}
-
-int64_t test_intern(struct db *db, int64_t project_id, const char *name)
-{
-    if (!name)
-        return 0;
-    int64_t id = db_int(db, "SELECT id FROM tests WHERE project_id = ? AND name = ?", project_id, name);
-    return id ? id : db_insert(db, "INSERT INTO tests (project_id, name) VALUES (?, ?)", project_id, name);
 }
 
 static int64_t store_evidence(struct db *db, const struct failure *failure, int64_t signature_id,
@@ -40,7 +33,10 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
 {
     int64_t signature_id = signature_intern(db, sighting->project_id, failure, sighting->seen_at);
     int64_t evidence_id = store_evidence(db, failure, signature_id, sighting);
-    int64_t test_id = test_intern(db, sighting->project_id, failure->test);
+    int64_t test_id = test_id_intern(db, sighting->project_id, failure->test);
+    /* Not after a rerun: a project's rules need only know the names that its CI uploads. */
+    if (test_id && sighting->report_id)
+        test_id_respell(db, test_id, failure->test);
     int64_t id = db_insert(
         db,
         "INSERT INTO failures (signature_id, evidence_id, report_id, observation_id, run, test_id,"

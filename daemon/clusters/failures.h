@@ -25,5 +25,3 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
  * every signature concerned along. Update their evidence.line first. It reads all that stays behind, so move
  * many at once. Deleting old failures needs no call: the tallies go on counting them. */
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id);
-/* Creates the test on first use. 0 for a NULL name. */
-int64_t test_intern(struct db *db, int64_t project_id, const char *name);

@@ -1,6 +1,7 @@
 #include "daemon/queries/ci_rates.h"
 
 #include "daemon/clock.h"
+#include "daemon/clusters/test_ids.h"
 #include "daemon/hunts/view.h"
 
 /* How many of a test's results are read one by one. */
@@ -16,9 +17,7 @@ enum { LATEST_RESULTS = 1000 };
 
 int64_t test_find(struct db *db, const char *project, const char *name)
 {
-    return db_int(
-        db, "SELECT t.id FROM projects p JOIN tests t ON t.project_id = p.id WHERE p.name = ? AND t.name = ?",
-        project, name);
+    return test_id_find(db, db_int(db, "SELECT id FROM projects WHERE name = ?", project), name);
 }
 
 static bool has_passes(const json_t *platforms, const json_t *row)

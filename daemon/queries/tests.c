@@ -37,14 +37,26 @@ static json_t *latest_results(struct db *db, int64_t test_id)
         test_id, LATEST_RESULTS);
 }
 
+static json_t *find_in_projects(struct db *db, const char *only, const char *name)
+{
+    json_t *found = json_array();
+    json_t *projects =
+        db_column(db, "SELECT name FROM projects WHERE ?1 IS NULL OR name = ?1 ORDER BY name", only);
+    JSON_EACH (item, projects) {
+        const char *project = json_string_value(item);
+        int64_t id = test_find(db, project, name);
+        if (id)
+            json_array_append_new(
+                found, db_row(db, "SELECT id, ? AS project, name FROM tests WHERE id = ?", project, id));
+    }
+    json_decref(projects);
+    return found;
+}
+
 int test_history(json_t **out, struct db *db, const char *project, const char *name, int64_t first_day,
                  struct error *err)
 {
-    json_t *found = db_rows(
-        db,
-        "SELECT t.id, p.name AS project, t.name FROM projects p CROSS JOIN tests t ON t.project_id = p.id"
-        " WHERE (?1 IS NULL OR p.name = ?1) AND t.name = ?2 ORDER BY p.name LIMIT 2",
-        project, name);
+    json_t *found = find_in_projects(db, project, name);
     json_t *test = json_array_get(found, 0);
     int rc = 0;
     if (!test) {

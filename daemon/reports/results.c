@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/clock.h"
-#include "daemon/clusters/failures.h"
+#include "daemon/clusters/test_ids.h"
 
 /* As in the view test_results. */
 enum { TESTS_PER_BLOCK = 64 };
@@ -21,13 +21,14 @@ static GArray *list_counts(struct db *db, const struct report *report, int64_t p
         const struct test_result *result = &g_array_index(report->results, struct test_result, i);
         if (result->outcome == TEST_SKIPPED || !result->name)
             continue;
-        struct count count = {test_intern(db, project_id, result->name), result->outcome != TEST_FAILED,
-                              result->outcome != TEST_PASSED};
+        bool passed = result->outcome != TEST_FAILED;
+        int64_t id = (passed ? test_id_intern_passed : test_id_intern)(db, project_id, result->name);
+        struct count count = {id, passed, result->outcome != TEST_PASSED};
         g_array_append_val(counts, count);
     }
     for (guint i = 0; i < report->failures->len; i++) {
         const struct failure *failure = report->failures->pdata[i];
-        struct count count = {test_intern(db, project_id, failure->test), .failed = 1,
+        struct count count = {test_id_intern(db, project_id, failure->test), .failed = 1,
                               .named_by_failure = true};
         if (count.test_id)
             g_array_append_val(counts, count);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/profile/profile.h"
+#include "daemon/clusters/test_ids.h"
 #include "daemon/history/suspects.h"
 #include "daemon/hunts/hunts.h"
 #include "worker/mirror.h"
@@ -80,16 +81,16 @@ static void add_ci_counts(struct search *search, struct db *db, const json_t *hu
     json_t *counts = db_rows(
         db,
         "WITH results AS MATERIALIZED (SELECT report_id, passed, created_at FROM test_results"
-        "  WHERE test_id = (SELECT id FROM tests WHERE project_id = ?1 AND name = ?2) ORDER BY created_at DESC LIMIT ?5)"
+        "  WHERE test_id = ?1 ORDER BY created_at DESC LIMIT ?4)"
         " SELECT r.commit_id, sum(hit) AS hits, sum(passed) AS passes FROM ("
         " SELECT report_id, 0 AS hit, passed FROM results UNION ALL"
         " SELECT * FROM (SELECT DISTINCT f.report_id, 1, 0 FROM signatures s"
-        "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ?3 AND f.report_id IS NOT NULL"
-        "  AND f.created_at >= (SELECT iif(count(*) = ?5, min(created_at), 0) FROM results)"
-        "  AND (?4 || '-') GLOB coalesce(f.platform, ?4) || '-*' ORDER BY f.created_at DESC LIMIT ?5))"
+        "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ?2 AND f.report_id IS NOT NULL"
+        "  AND f.created_at >= (SELECT iif(count(*) = ?4, min(created_at), 0) FROM results)"
+        "  AND (?3 || '-') GLOB coalesce(f.platform, ?3) || '-*' ORDER BY f.created_at DESC LIMIT ?4))"
         " JOIN reports r ON r.id = report_id WHERE NOT r.pull_request AND r.commit_id IS NOT NULL"
-        " AND (?4 || '-') GLOB coalesce(r.platform, ?4) || '-*' GROUP BY 1",
-        json_get_int(hunt, "project_id", 0), json_get_text(search->spec, "test_name", NULL),
+        " AND (?3 || '-') GLOB coalesce(r.platform, ?3) || '-*' GROUP BY 1",
+        test_id_find(db, json_get_int(hunt, "project_id", 0), json_get_text(search->spec, "test_name", NULL)),
         json_get_text(hunt, "cluster_id", NULL), json_get_text(hunt, "platform", ""), MAX_CI_RESULTS);
     JSON_EACH (row, counts) {
         int32_t index = history_index(&search->history, json_get_text(row, "commit_id", ""));

@@ -41,12 +41,17 @@ CREATE TABLE reports (
     received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
 ) STRICT;
 
+-- daemon/clusters/test_ids.h says which test a name stands for.
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
     name TEXT NOT NULL,
-    UNIQUE (project_id, name)
+    plain_name TEXT, -- as a result file spells it, if that differs
+    key TEXT AS (coalesce(plain_name, name)),
+    last_word TEXT, -- of key, once the test has passed
+    UNIQUE (project_id, key)
 ) STRICT;
+CREATE INDEX tests_by_last_word ON tests (project_id, last_word) WHERE last_word IS NOT NULL;
 
 -- A report's results for the 64 tests whose ids start at 64 * block. With a row for each test, a report would rewrite
 -- a page of the file for each. A backfill sends the newest run first, so ids do not give the order of time.

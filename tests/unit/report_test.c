@@ -66,11 +66,11 @@ static const struct sample samples[] = {
          GO_OUT("TestA/x", "    a_test.go:9: got 1, want 2") GO_OUT("TestA", "--- FAIL: TestA (0.00s)")
              GO("fail", "TestA/x") GO("fail", "TestA") GO("skip", "TestB") GO_OUT("TestC", CRASH)
                  GO("pass", "TestC") GO_OUT("", "FAIL\\tp\\t0.1s") GO("fail", ""),
-     "TestA! TestA/x! TestB~ TestC+", "TestA/x"},
+     "p.TestA! p.TestA/x! p.TestB~ p.TestC+", "p.TestA/x"},
     {GO("fail", "TestA") GO("pass", "TestA") GO("fail", "TestB") GO("fail", "") GO("pass", "TestB")
          GO("pass", ""),
-     "TestA! TestB?", "TestA TestB"},
-    {GO("run", "TestA") GO("run", "TestB") GO_OUT("TestB", CRASH) GO("fail", ""), "TestB!", "TestB"},
+     "p.TestA! p.TestB?", "p.TestA p.TestB"},
+    {GO("run", "TestA") GO("run", "TestB") GO_OUT("TestB", CRASH) GO("fail", ""), "p.TestB!", "p.TestB"},
     {GO_OUT("", "FAIL\\tp [build failed]") GO("fail", ""), "", "-"},
 };
 
