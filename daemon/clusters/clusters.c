@@ -54,6 +54,22 @@ char *signature_cluster(struct db *db, const char *project, const char *key)
                    project, key);
 }
 
+void cluster_pass_on_unhunted(struct db *db, const char *id)
+{
+    json_t *stray =
+        db_row(db,
+               "SELECT f.id, s.cluster_id FROM clusters c JOIN failures f ON f.id = c.unhunted_failure_id"
+               " JOIN signatures s ON s.id = f.signature_id WHERE c.id = ?1 AND s.cluster_id <> ?1",
+               id);
+    if (!stray)
+        return;
+    db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", id);
+    db_exec(db,
+            "UPDATE clusters SET unhunted_failure_id = max(coalesce(unhunted_failure_id, 0), ?) WHERE id = ?",
+            json_get_int(stray, "id", 0), json_get_text(stray, "cluster_id", NULL));
+    json_decref(stray);
+}
+
 int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err)
 {
     json_t *found =

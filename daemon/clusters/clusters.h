@@ -11,6 +11,8 @@ int64_t signature_intern(struct db *db, int64_t project_id, const struct failure
 char *signature_cluster(struct db *db, const char *project, const char *key);
 /* Creates an empty cluster, with an id made from key. Free the id with g_free(). */
 char *cluster_create(struct db *db, int64_t project_id, const char *key);
+/* If the failure that waits for an automatic hunt has left the cluster, it waits in its new one. */
+void cluster_pass_on_unhunted(struct db *db, const char *id);
 /* Today's cluster for an id, an alias or the start of either, as {id, project, project_id, muted}. scope is
  * the only project to look in, or NULL. */
 int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err);

@@ -34,6 +34,8 @@ static void follow_homes(struct db *db, const json_t *clusters)
             "UPDATE signatures SET cluster_id = (SELECT current_id FROM clusters WHERE id = home_id)"
             " WHERE cluster_id IN (SELECT value ->> 'id' FROM json_each(?))",
             clusters);
+    JSON_EACH (cluster, clusters)
+        cluster_pass_on_unhunted(db, json_get_text(cluster, "id", NULL));
     /* What counts as a hit may have changed. */
     db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE state = 'running'");
 }
@@ -59,8 +61,7 @@ int cluster_merge(int64_t *decision, struct db *db, const char *from, const char
     if (project_of(db, from) != project_of(db, into))
         return error_set(err, ERR_INPUT, "%s and %s are in different projects", from, into);
     json_t *before = snapshot(db, json_pack("[s,s]", from, into));
-    db_exec(db, "UPDATE clusters SET merged_into = ?, unhunted_failure_id = NULL WHERE current_id = ?", into,
-            from);
+    db_exec(db, "UPDATE clusters SET merged_into = ? WHERE current_id = ?", into, from);
     *decision = conclude(db, before, into, "merged",
                          json_pack("{s:s,s:s,s:s}", "from", from, "into", into, "by", by));
     return 0;
@@ -119,12 +120,27 @@ int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, c
     return 0;
 }
 
+void decisions_make_final(struct db *db, const char *cluster_id)
+{
+    db_exec(
+        db,
+        "UPDATE decisions SET final = 1 WHERE undone_by IS NULL AND NOT final AND EXISTS (SELECT 1 FROM"
+        " json_each(decisions.clusters) CROSS JOIN clusters c ON c.id = value ->> 'id' WHERE c.current_id = ?)",
+        cluster_id);
+}
+
 static int check_undoable(struct db *db, const json_t *decision, int64_t id, struct error *err)
 {
     if (!decision)
         return error_set(err, ERR_NOT_FOUND, "there is no decision %" PRId64, id);
     if (json_get_bool(decision, "undone_by"))
         return error_set(err, ERR_CONFLICT, "decision %" PRId64 " is already undone", id);
+    if (json_get_bool(decision, "final"))
+        return error_set(err, ERR_CONFLICT,
+                         "decision %" PRId64
+                         " cannot be undone, since `heisen recluster` has joined signatures of its"
+                         " clusters; use split, merge or mute instead",
+                         id);
     int64_t later =
         db_int(db,
                "SELECT max(d.event_id) FROM decisions d, json_each(d.clusters) c WHERE d.event_id > ?"
@@ -138,12 +154,12 @@ static int check_undoable(struct db *db, const json_t *decision, int64_t id, str
 int decision_undo(int64_t *undoing, struct db *db, int64_t decision, const char *scope, const char *by,
                   struct error *err)
 {
-    json_t *found =
-        db_row(db,
-               "SELECT d.clusters AS \"clusters:json\", d.signatures AS \"signatures:json\", d.undone_by,"
-               " e.kind, e.cluster_id, e.project_id FROM decisions d JOIN events e ON e.id = d.event_id"
-               " JOIN projects p ON p.id = e.project_id WHERE e.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
-               decision, scope);
+    json_t *found = db_row(
+        db,
+        "SELECT d.clusters AS \"clusters:json\", d.signatures AS \"signatures:json\", d.undone_by,"
+        " d.final, e.kind, e.cluster_id, e.project_id FROM decisions d JOIN events e ON e.id = d.event_id"
+        " JOIN projects p ON p.id = e.project_id WHERE e.id = ?1 AND (?2 IS NULL OR p.name = ?2)",
+        decision, scope);
     int rc = check_undoable(db, found, decision, err);
     if (rc == 0) {
         const json_t *clusters = json_object_get(found, "clusters");

@@ -16,6 +16,8 @@ int cluster_split(int64_t *decision, struct db *db, const char *id, const char *
 /* A muted cluster is still counted, but is neither hunted nor filed. */
 int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, const char *by,
                  struct error *err);
-/* ERR_CONFLICT if a later decision stands on it. scope is the only project that it may be in, or NULL. */
+/* For a cluster that has lost a signature: undoing what was decided about it could leave a cluster with none. */
+void decisions_make_final(struct db *db, const char *cluster_id);
+/* ERR_CONFLICT if it is final, or a later decision stands on it. scope is the only project that it may be in, or NULL. */
 int decision_undo(int64_t *undoing, struct db *db, int64_t decision, const char *scope, const char *by,
                   struct error *err);

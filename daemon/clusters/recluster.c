@@ -7,6 +7,7 @@
 #include "daemon/clusters/decisions.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/clusters/reread.h"
+#include "daemon/clusters/tallies.h"
 #include "daemon/events.h"
 
 enum { CALL_MS = 3000 };
@@ -20,7 +21,7 @@ struct succession {
 static json_t *find_signature(struct db *db, int64_t id)
 {
     return db_row(db,
-                  "SELECT s.id, s.project_id, s.key, s.cluster_id, s.first_seen, c.muted,"
+                  "SELECT s.id, s.project_id, s.key, s.home_id, s.cluster_id, s.first_seen, c.muted,"
                   " coalesce((SELECT min(id) FROM events WHERE cluster_id = c.id), 0) AS first_event"
                   " FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?",
                   id);
@@ -42,13 +43,11 @@ static json_t *note_change(const struct succession *succession, const char *kind
     return change;
 }
 
-static void move_group(const struct succession *succession, const struct regroup *group, int64_t signature_id)
+static void reword(const struct succession *succession, const struct regroup *group)
 {
     db_exec(succession->db,
             "UPDATE evidence SET line = value ->> 1 FROM json_each(?) WHERE evidence.id = value ->> 0",
             group->lines);
-    if (signature_id != json_get_int(succession->old, "id", 0))
-        failures_move(succession->db, group->failure_ids, signature_id);
 }
 
 static void split_off(const struct succession *succession, const struct regroup *group)
@@ -58,7 +57,9 @@ static void split_off(const struct succession *succession, const struct regroup 
     bool known = signature_with_key(succession, group->sample->key);
     int64_t id = signature_intern(succession->db, json_get_int(old, "project_id", 0), group->sample,
                                   json_get_int(old, "first_seen", 0));
-    move_group(succession, group, id);
+    reword(succession, group);
+    failures_move(succession->db, group->failure_ids, id);
+    cluster_pass_on_unhunted(succession->db, from);
     char *into = db_text(succession->db, "SELECT cluster_id FROM signatures WHERE id = ?", id);
     if (!known)
         db_exec(succession->db, "UPDATE clusters SET muted = ? WHERE id = ?", json_get_bool(old, "muted"),
@@ -72,7 +73,6 @@ static void take_place(const struct succession *succession, const struct regroup
 {
     const struct failure *sample = heir->sample;
     int64_t id = json_get_int(succession->old, "id", 0);
-    move_group(succession, heir, id);
     db_exec(succession->db,
             "UPDATE signatures SET key = ?, kind = ?, fields = coalesce(?, '{}'), files = coalesce(?, '[]'),"
             " infrastructure = ?, weak = ? WHERE id = ?",
@@ -87,6 +87,18 @@ static void take_place(const struct succession *succession, const struct regroup
         note_change(succession, "renamed", json_get_text(succession->old, "cluster_id", NULL), NULL, heir);
 }
 
+/* The heir gets all that the old signature had, which is then gone. */
+static void bequeath(struct db *db, const json_t *old, int64_t heir_id, const char *cluster_id)
+{
+    int64_t id = json_get_int(old, "id", 0);
+    tallies_transfer(db, id, heir_id);
+    db_exec(db, "UPDATE failures SET signature_id = ? WHERE signature_id = ?", heir_id, id);
+    db_exec(db, "UPDATE OR IGNORE known_matches SET signature_id = ? WHERE signature_id = ?", heir_id, id);
+    if (strcmp(json_get_text(old, "home_id", ""), cluster_id) == 0)
+        db_exec(db, "UPDATE signatures SET home_id = ? WHERE id = ?", cluster_id, heir_id);
+    db_exec(db, "DELETE FROM signatures WHERE id = ?", id);
+}
+
 static int join(const struct succession *succession, const struct regroup *heir, int64_t heir_id,
                 struct error *err)
 {
@@ -96,18 +108,15 @@ static int join(const struct succession *succession, const struct regroup *heir,
     bool ours_is_older = json_get_int(old, "first_event", 0) <= json_get_int(other, "first_event", 0);
     const char *into = json_get_text(ours_is_older ? old : other, "cluster_id", "");
     const char *from = json_get_text(ours_is_older ? other : old, "cluster_id", "");
-    move_group(succession, heir, heir_id);
     int rc = 0;
     int64_t decision;
     if (strcmp(from, into) != 0 && (rc = cluster_merge(&decision, db, from, into, "recluster", err)) == 0) {
-        /* Only other rules can take this back. */
-        db_exec(db, "DELETE FROM decisions WHERE event_id = ?", decision);
         db_exec(db, "UPDATE clusters SET muted = ? WHERE id = ?",
                 json_get_bool(old, "muted") || json_get_bool(other, "muted"), into);
         note_change(succession, "merged", from, into, heir);
     }
-    db_exec(db, "DELETE FROM signatures WHERE id = ? AND failures + rerun_failures = 0",
-            json_get_int(old, "id", 0));
+    bequeath(db, old, heir_id, into);
+    decisions_make_final(db, into);
     json_decref(other);
     return rc;
 }
@@ -123,6 +132,7 @@ static int succeed(const struct succession *succession, const GPtrArray *groups,
         if (groups->pdata[i] != heir)
             split_off(succession, groups->pdata[i]);
     db_exec(succession->db, "UPDATE hunts SET revision = revision + 1 WHERE state = 'running'");
+    reword(succession, heir);
     int64_t heir_id = signature_with_key(succession, heir->sample->key);
     if (heir_id && heir_id != json_get_int(succession->old, "id", 0))
         return join(succession, heir, heir_id, err);

@@ -7,6 +7,10 @@
     "EXISTS (SELECT 1 FROM observations o JOIN hunts h ON h.id = o.hunt_id" \
     " WHERE o.id = f.observation_id AND h.origin <> 'nightly')"
 
+#define ADD_TO_TALLY                                                      \
+    " ON CONFLICT DO UPDATE SET failures = failures + excluded.failures," \
+    " rerun_failures = rerun_failures + excluded.rerun_failures"
+
 static void count(struct db *db, int64_t failure_id, int change)
 {
     db_exec(
@@ -16,9 +20,8 @@ static void count(struct db *db, int64_t failure_id, int change)
         "  WHEN 'day' THEN r.created_at / ?3 WHEN 'test' THEN f.test_id"
         "  WHEN 'scenario' THEN iif(r.id, json_array(f.arch, json(f.stress)), NULL) END AS value,"
         " iif(r.id, ?2, 0), iif(r.id, 0, ?2) FROM (VALUES ('arch'), ('branch'), ('day'), ('scenario'), ('test'))"
-        " CROSS JOIN failures f LEFT JOIN reports r ON r.id = f.report_id WHERE f.id = ?1 AND value IS NOT NULL"
-        " ON CONFLICT DO UPDATE SET failures = failures + excluded.failures,"
-        " rerun_failures = rerun_failures + excluded.rerun_failures",
+        " CROSS JOIN failures f LEFT JOIN reports r ON r.id = f.report_id"
+        " WHERE f.id = ?1 AND value IS NOT NULL" ADD_TO_TALLY,
         failure_id, change, SECONDS_PER_DAY);
     db_exec(
         db,
@@ -63,6 +66,38 @@ void tallies_remove(struct db *db, int64_t failure_id)
             " rerun_failures = rerun_failures - (f.report_id IS NULL) FROM failures f"
             " WHERE f.id = ? AND signatures.id = f.signature_id",
             failure_id);
+}
+
+/* The rows of hit_days for the signature ?1. */
+#define OWN_HITS \
+    " signature_id = ?1 AND day IN (SELECT +value FROM tallies WHERE signature_id = ?1 AND facet = 'day')"
+
+void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id)
+{
+    db_exec(db,
+            "INSERT INTO hit_days (day, test_id, platform, signature_id, hits)"
+            " SELECT day, test_id, platform, ?2, hits FROM hit_days WHERE" OWN_HITS
+            " ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
+            from_id, to_id);
+    db_exec(db, "DELETE FROM hit_days WHERE" OWN_HITS, from_id);
+    db_exec(
+        db,
+        "INSERT INTO tallies (signature_id, facet, value, failures, rerun_failures)"
+        " SELECT ?2, facet, value, failures, rerun_failures FROM tallies WHERE signature_id = ?1" ADD_TO_TALLY,
+        from_id, to_id);
+    db_exec(db, "DELETE FROM tallies WHERE signature_id = ?", from_id);
+    db_exec(
+        db,
+        "UPDATE signatures AS s SET failures = s.failures + old.failures,"
+        " rerun_failures = s.rerun_failures + old.rerun_failures, first_seen = min(s.first_seen, old.first_seen),"
+        " last_seen = coalesce(max(s.last_seen, old.last_seen), s.last_seen, old.last_seen),"
+        " last_hunted = coalesce(max(s.last_hunted, old.last_hunted), s.last_hunted, old.last_hunted),"
+        " impact = iif(old.failures, max(s.impact, old.impact) + ln(1 + exp(-abs(s.impact - old.impact))), s.impact),"
+        " line = min(s.line, coalesce((SELECT min(e.line) FROM failures f JOIN evidence e ON e.id = f.evidence_id"
+        "  WHERE f.signature_id = ?1), s.line)),"
+        " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?2 AND facet = 'test'"
+        "  ORDER BY t.failures + t.rerun_failures DESC) FROM signatures old WHERE old.id = ?1 AND s.id = ?2",
+        from_id, to_id);
 }
 
 void tallies_settle(struct db *db, int64_t signature_id)

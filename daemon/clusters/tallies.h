@@ -12,5 +12,8 @@
 void tallies_add(struct db *db, int64_t failure_id);
 /* Takes that back. Call tallies_settle() when the last has been removed and has left the signature. */
 void tallies_remove(struct db *db, int64_t failure_id);
+/* Adds all that was ever counted for one signature to another, failures that retention has deleted included. Call it
+ * before the failures themselves move. */
+void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id);
 /* Works out afresh what cannot be subtracted: the impact, dates, wording and main test. */
 void tallies_settle(struct db *db, int64_t signature_id);

@@ -79,12 +79,13 @@ json_t *cluster_view(struct db *db, const char *id)
     json_object_set_new(cluster, "hunts", hunts_of(db, id));
     json_object_set_new(
         cluster, "events",
-        db_rows(db,
-                "SELECT e.id, e.kind, e.detail AS \"detail:json\", e.created_at,"
-                " d.event_id IS NOT NULL AND d.undone_by IS NULL AS \"undoable:bool\" FROM clusters c"
-                " JOIN events e ON e.cluster_id = c.id LEFT JOIN decisions d ON d.event_id = e.id"
-                " WHERE c.current_id = ? ORDER BY e.id DESC LIMIT ?",
-                id, MAX_EVENTS));
+        db_rows(
+            db,
+            "SELECT e.id, e.kind, e.detail AS \"detail:json\", e.created_at,"
+            " d.event_id IS NOT NULL AND d.undone_by IS NULL AND NOT d.final AS \"undoable:bool\" FROM clusters c"
+            " JOIN events e ON e.cluster_id = c.id LEFT JOIN decisions d ON d.event_id = e.id"
+            " WHERE c.current_id = ? ORDER BY e.id DESC LIMIT ?",
+            id, MAX_EVENTS));
     json_object_set_new(cluster, "similar", cluster_similar(db, id));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         json_object_set_new(cluster, counts[i].key,

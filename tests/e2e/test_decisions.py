@@ -64,3 +64,14 @@ def test_explain_shows_the_rule_and_the_lines_and_stores_nothing(heisen):
     assert (failure["lines"][0], failure["fields"]["expression"], failure["cluster"]) == (3, "q->size > 0", None)
     assert f"{failure['rule']}, on lines 3 to" in heisen.run("explain", "-", input=f"\n\n{FAILURE}\n").stdout
     assert heisen.sql("SELECT count(*) FROM signatures") == [(0,)]
+
+
+def test_a_failure_that_waits_for_a_hunt_goes_with_its_signature(heisen):
+    def waiting():
+        return heisen.sql("SELECT id FROM clusters WHERE unhunted_failure_id")
+
+    old, new = heisen.ingest(FAILURE, "--backfill"), heisen.ingest(OTHER_FAILURE)
+    heisen.run("merge", new, old)
+    assert waiting() == [(old,)]
+    heisen.run("split", old, new)
+    assert waiting() == [(new,)]

@@ -1,5 +1,7 @@
 """Rules change; ids, issues and decisions stay."""
 
+import time
+
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE
 
@@ -65,3 +67,41 @@ def test_a_coarser_rule_merges_under_the_oldest_id_even_after_new_reports(heisen
     assert clusters(heisen) == {first: (3, "Invariant coins >= 0")}
     assert {heisen.json("show", alias)["id"] for alias in (second, early)} == {first}
     assert heisen.json("recluster")["changes"] == []
+
+
+@pytest.mark.parametrize("decision", ["mute", "merge"])
+def test_no_undo_takes_apart_what_new_rules_have_joined(heisen, keyed, decision):
+    keyed("expression", "file")
+    first, second = broken(heisen, "till.c"), broken(heisen, "safe.c")
+    made = heisen.json(decision, second, *[first] * (decision == "merge"))
+    keyed("expression")
+    heisen.run("recluster")
+
+    assert "recluster" in heisen.run("undo", made["id"], status=1).stderr
+    shown = heisen.json("show", second)
+    assert (shown["id"], shown["failures"], any(event["undoable"] for event in shown["events"])) == (first, 2, False)
+
+
+def test_joined_signatures_are_as_one_from_the_start_even_if_failures_were_pruned(heisen, keyed):
+    now = int(time.time())
+
+    def fill():
+        for run, file in enumerate(["till.c", "safe.c", "door.c"] * 4):
+            heisen.ingest(f"INVARIANT BROKEN in {file}: coins >= 0\n", "--run", run, "--test", f"pay{run % 5 // 3}",
+                          "--arch", "arm", "--ran-at", now - run % 7 * 86400)
+
+    def summary():
+        (cluster,) = heisen.json("list")["clusters"]
+        shown = heisen.json("show", cluster["id"])
+        return [shown[key] for key in ("signature", "signatures", "failures", "first_seen", "last_seen", "trend", "test",
+                                       "tests", "ci_rate", "scenarios")] + [round(shown["impact"], 6)]
+
+    keyed("expression", "file")
+    fill()
+    heisen.sql("DELETE FROM failures WHERE id > 3")
+    keyed("expression")
+    heisen.run("recluster")
+    joined = summary()
+    heisen.env["HEISEN_DB"] = str(heisen.home / "other.db")
+    fill()
+    assert joined == summary()

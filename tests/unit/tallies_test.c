@@ -24,7 +24,7 @@ static void record(struct db *db, GRand *rng, const char *key)
     int64_t report = db_insert(
         db,
         "INSERT INTO reports (project_id, identity, branch, attempt, platform, pull_request, backfill, tests,"
-        " failed, skipped, created_at) VALUES (?, hex(randomblob(16)), ?, 1, ?, ?, 0, 1, 1, 0, ?)",
+        " failed, skipped, created_at, received_at) VALUES (?, hex(randomblob(16)), ?, 1, ?, ?, 0, 1, 1, 0, ?, 0)",
         project, branch, arch, g_rand_boolean(rng), seen_at);
     struct failure failure = {
         .test = (char *)test, .kind = "assert", .key = (char *)key, .line = (char *)line, .excerpt = "text"};
