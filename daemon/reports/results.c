@@ -5,9 +5,6 @@
 #include "daemon/clock.h"
 #include "daemon/clusters/test_ids.h"
 
-/* As in the view test_results. */
-enum { TESTS_PER_BLOCK = 64 };
-
 struct count {
     int64_t test_id, passed, failed;
     bool named_by_failure; /* counts as one failure, unless the report also lists results for the test */
@@ -72,6 +69,8 @@ static const struct count *store_block(struct db *db, const struct results_origi
         ran |= UINT64_C(1) << place;
         if (count->passed == 1 && count->failed == 0)
             continue;
+        if (count->failed)
+            db_exec(db, "UPDATE tests SET has_failed = 1 WHERE id = ? AND NOT has_failed", count->test_id);
         char key[sizeof "-63"];
         g_snprintf(key, sizeof key, "%" PRId64, place);
         json_object_set_new(exceptions, key,

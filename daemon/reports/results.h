@@ -4,6 +4,9 @@
 #include "core/report/report.h"
 #include "daemon/store/db.h"
 
+/* As in the view test_results. */
+enum { TESTS_PER_BLOCK = 64 };
+
 struct results_origin {
     int64_t project_id, report_id, ran_at;
     const char *platform; /* or NULL */

@@ -1,6 +1,9 @@
 #include "daemon/retention/prune.h"
 
-enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 200, RESULTS_PER_STEP = 2000 };
+#include "daemon/clock.h"
+#include "daemon/reports/results.h"
+
+enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 50, RESULTS_PER_STEP = 500 };
 
 #define EXPIRED_ID "(SELECT expired_report_id FROM retention)"
 #define HAS_NO_FAILURES " NOT EXISTS (SELECT 1 FROM failures WHERE report_id = reports.id)"
@@ -82,23 +85,54 @@ static bool results_are_due(struct db *db, const struct retention_policy *policy
     return db_int(db, "SELECT cleared_report_id < expired_report_id FROM retention");
 }
 
+/* The tests of the block ?1 that have never failed. A rerun's failure shows only in the tallies. */
+#define SOUND_TESTS                                                                            \
+    "SELECT id FROM tests t WHERE id BETWEEN ?1 * ?2 AND (?1 + 1) * ?2 - 1 AND NOT has_failed" \
+    " AND NOT EXISTS (SELECT 1 FROM tallies WHERE facet = 'test' AND value = +t.id)"
+
+/* Nearly all daily totals are of tests that have never failed, and some harnesses make up new names for each run.
+ * cleared is the results that have just gone. */
+static void forget_sound_tests(struct db *db, const json_t *cleared)
+{
+    json_t *blocks =
+        db_rows(db,
+                "SELECT value ->> 'block' AS block, json_group_array(DISTINCT value ->> 'day') AS days"
+                " FROM json_each(?) GROUP BY 1",
+                cleared);
+    JSON_EACH (row, blocks) {
+        int64_t block = json_get_int(row, "block", 0);
+        db_exec(db,
+                "DELETE FROM test_days WHERE test_id IN (" SOUND_TESTS
+                ") AND day IN (SELECT value FROM json_each(?3))",
+                block, TESTS_PER_BLOCK, json_get_text(row, "days", NULL));
+        db_exec(db,
+                "DELETE FROM tests WHERE id IN (" SOUND_TESTS
+                " AND NOT EXISTS (SELECT 1 FROM test_results WHERE test_id = t.id))",
+                block, TESTS_PER_BLOCK);
+    }
+    json_decref(blocks);
+}
+
 /* Results are filed by block, so this goes through the blocks. */
 static void clear_results(struct db *db, const struct retention_policy *policy)
 {
     int64_t first = db_int(db, "SELECT clearing_block FROM retention"), next = first + BLOCKS_PER_STEP;
-    int64_t cleared = db_exec(
+    json_t *cleared = db_rows(
         db,
         "WITH RECURSIVE blocks (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM blocks WHERE n + 1 < ?)"
         " DELETE FROM result_blocks WHERE (block, created_at, report_id) IN (SELECT block, created_at, report_id"
         " FROM blocks CROSS JOIN result_blocks ON block = n"
-        " WHERE created_at <= (SELECT expired_until FROM retention) AND report_id <= " EXPIRED_ID " LIMIT ?)",
-        first, next, RESULTS_PER_STEP);
-    if (cleared < RESULTS_PER_STEP)
+        " WHERE created_at <= (SELECT expired_until FROM retention) AND report_id <= " EXPIRED_ID " LIMIT ?)"
+        " RETURNING block, created_at / ? AS day",
+        first, next, RESULTS_PER_STEP, SECONDS_PER_DAY);
+    forget_sound_tests(db, cleared);
+    if (json_array_size(cleared) < RESULTS_PER_STEP)
         db_exec(
             db,
             "UPDATE retention SET clearing_block = ?1, cleared_report_id ="
             " iif(EXISTS (SELECT 1 FROM result_blocks WHERE block >= ?1), cleared_report_id, expired_report_id)",
             next);
+    json_decref(cleared);
 }
 
 /* A cluster keeps the files of its latest run that has any. A hunt that found no cluster keeps none. */

@@ -1,5 +1,5 @@
 /* What retention deletes, in steps that are each short enough to hold the writer for. Counts and rates live
- * in roll-ups, which no step touches. */
+ * in roll-ups, which stay for every test that has ever failed. */
 #pragma once
 
 #include "daemon/store/db.h"

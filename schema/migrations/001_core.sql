@@ -49,6 +49,7 @@ CREATE TABLE tests (
     plain_name TEXT, -- as a result file spells it, if that differs
     key TEXT AS (coalesce(plain_name, name)),
     last_word TEXT, -- of key, once the test has passed
+    has_failed INTEGER NOT NULL DEFAULT 0, -- in a report; retention forgets the others
     UNIQUE (project_id, key)
 ) STRICT;
 CREATE INDEX tests_by_last_word ON tests (project_id, last_word) WHERE last_word IS NOT NULL;

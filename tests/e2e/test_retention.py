@@ -44,7 +44,7 @@ def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(
     def summary():
         history = daemon.call("GET", f"/clusters/{cluster}/history")
         listed = heisen.json("list")["clusters"]
-        tables = "test_days", "hit_days", "tallies", "decisions", "events"
+        tables = "test_history WHERE test = 'queue.pops'", "hit_days", "tallies", "decisions", "events"
         return ([(row["id"], row["failures"], row["first_seen"], row["muted"]) for row in listed],
                 history["days"], heisen.json("show", cluster),
                 [heisen.sql(f"SELECT * FROM {table}") for table in tables])
@@ -67,6 +67,22 @@ def test_counts_rates_decisions_and_the_best_evidence_stay_and_the_file_shrinks(
     assert heisen.sql("SELECT DISTINCT report_id FROM test_results") == [(through + 1,)]
     wait_for(lambda: size() < size_before / 2, "the file to shrink")
     assert heisen.sql("PRAGMA integrity_check") == [("ok",)] and not heisen.sql("PRAGMA foreign_key_check")
+
+
+def test_only_tests_that_have_failed_keep_their_old_totals(heisen):
+    daemon = heisen.serve()
+
+    def report(age, **cases):
+        xml = "".join(f'<testcase name="{name}">{"<failure/>" * fails}</testcase>' for name, fails in cases.items())
+        daemon.call("POST", "/reports", f"<testsuite>{xml}</testsuite>", run=age, ran_at=int(time.time()) - age * DAY)
+
+    for age in range(400, 410):
+        report(age, flaky=age == 405, sound=False, **{f"made_up_{age}_{n}": False for n in range(400)})
+    through = grow_old(heisen)
+    report(0, flaky=False, sound=False)
+    prune(heisen, daemon, through)
+    assert [test["name"] for test in daemon.call("GET", "/tests")["tests"]] == ["flaky", "sound"]
+    assert heisen.sql("SELECT test_id, sum(passed), sum(failed) FROM test_days GROUP BY 1") == [(1, 10, 1), (2, 1, 0)]
 
 
 def test_a_pruned_report_that_is_sent_again_counts_once_and_gets_the_same_answer(heisen):
