@@ -7,11 +7,12 @@
 /* How many of a test's results are read one by one. */
 enum { LATEST_RESULTS = 1000 };
 
-/* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4. */
+/* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4. One failed run can show several of a
+ * cluster's signatures, so there are never more hits than failed runs. */
 #define WITH_COUNTS                                                                                                     \
     "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                       \
     " counts AS (SELECT t.day, nullif(t.platform, '') AS platform, t.passed AS passes, iif(?2 IS NULL, t.failed,"       \
-    "  (SELECT coalesce(sum(hits), 0) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1"                           \
+    "  (SELECT min(coalesce(sum(hits), 0), t.failed) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1"            \
     "   AND h.platform = t.platform AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits" \
     "  FROM days CROSS JOIN test_days t ON t.day = days.day AND t.test_id = ?1) "
 
@@ -64,7 +65,8 @@ static json_t *counts_by_commit(struct db *db, const struct ci_subject *subject)
     return db_rows(
         db,
         "SELECT r.commit_id AS \"commit\", r.platform, min(min(r.created_at)) OVER (PARTITION BY r.commit_id) AS first_seen,"
-        " sum(iif(?2 IS NULL, t.failed, (SELECT count(*) FROM failures f WHERE f.report_id = r.id AND f.test_id = ?1"
+        " sum(iif(?2 IS NULL, t.failed, (SELECT min(count(*), t.failed) FROM failures f"
+        "  WHERE f.report_id = r.id AND f.test_id = ?1"
         "  AND +f.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2)))) AS hits, sum(t.passed) AS passes"
         " FROM (SELECT * FROM test_results WHERE test_id = ?1 AND created_at >= ?3"
         "  ORDER BY created_at DESC, report_id DESC LIMIT ?4) t"

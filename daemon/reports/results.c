@@ -7,7 +7,7 @@
 
 struct count {
     int64_t test_id, passed, failed;
-    bool named_by_failure; /* counts as one failure, unless the report also lists results for the test */
+    bool named_by_failure; /* says only that the test failed at least once */
 };
 
 /* A test may have several. A plain log lists no results, but may name the tests that failed. */
@@ -49,7 +49,9 @@ static void sum_counts(GArray *counts)
     for (guint i = 0; i < counts->len; i++) {
         if (kept == 0 || all[kept - 1].test_id != all[i].test_id) {
             all[kept++] = all[i];
-        } else if (!all[i].named_by_failure) {
+        } else if (all[i].named_by_failure) {
+            all[kept - 1].failed = MAX(all[kept - 1].failed, 1);
+        } else {
             all[kept - 1].passed += all[i].passed;
             all[kept - 1].failed += all[i].failed;
         }

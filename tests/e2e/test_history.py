@@ -186,6 +186,16 @@ def test_counts_follow_a_merge_and_outlive_their_failures(api, heisen):
     assert listed(api, branch="release") == [one]
 
 
+def test_a_run_that_shows_two_merged_signatures_is_one_hit(api):
+    cases = ['<testcase name="pop"><failure message="OSError: busy"/></testcase>',
+             '<testcase name="pop"><error message="failed on teardown with KeyError"/></testcase>']
+    one, two = report(api, f"<testsuite>{''.join(cases)}</testsuite>", commit="a" * 40)
+    report(api, {"pop": None}, commit="a" * 40)
+    api.call("POST", f"/clusters/{two}/merge", into=one)
+    rates = api.get(f"/clusters/{one}/history")["ci"]
+    assert [counts(rates[kind]) for kind in ("platforms", "days", "commits")] == [{(): (1, 1)}] * 3
+
+
 def test_a_follower_of_events_misses_none(api):
     cursor, seen, made = "", [], []
     for batch in ["a", "b", "c"], [], ["d"]:
