@@ -23,7 +23,7 @@ bool project_has_branch(const json_t *project, const char *branch)
     return false;
 }
 
-/* Free with g_free(). */
+/* Stored for good, so what goes into it must never change. Free with g_free(). */
 static char *identify(const struct intake *intake)
 {
     const struct origin *origin = intake->origin;
@@ -31,6 +31,9 @@ static char *identify(const struct intake *intake)
     json_t *parts =
         json_pack("[s,s?,s?,s?,I,s?,s?,s?,s]", origin->project, origin->commit, origin->job, origin->run,
                   (json_int_t)origin->attempt, given, origin->file, origin->test, intake->report.digest);
+    /* With no run named, only these can tell one run from another. */
+    if (!origin->run)
+        json_array_append_new(parts, json_pack("[I,s?]", (json_int_t)origin->ran_at, origin->url));
     char *identity = json_digest(parts);
     json_decref(parts);
     g_free(given);

@@ -33,6 +33,12 @@ def test_the_same_bytes_with_the_same_origin_count_once(heisen, env):
     assert heisen.json("list", env=env)["clusters"][0]["failures"] == 2
 
 
+def test_with_no_run_named_the_time_or_the_url_tells_runs_apart(heisen):
+    for origin in [("--ran-at", 1000), ("--ran-at", 2000), ("--url", "https://ci.example/1")] * 2:
+        cluster = heisen.ingest(FAILURE, *origin)
+    assert heisen.json("show", cluster)["failures"] == 3
+
+
 def test_projects_have_clusters_of_their_own(heisen, env):
     one, two = (heisen.ingest(FAILURE, "--project", name, env=env) for name in ("one", "two"))
     assert one != two
