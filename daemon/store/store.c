@@ -1,6 +1,7 @@
 #include "daemon/store/store.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -61,10 +62,16 @@ static void close_reader(void *db)
 
 int store_open(struct store **out, const char *path, struct error *err)
 {
-    if (create_file(path, err) < 0 || sync_log(path, err) < 0)
+    if (create_file(path, err) < 0)
+        return -1;
+    /* Every name of the database must lead to the same log and the same locks. */
+    char real_path[PATH_MAX];
+    if (!realpath(path, real_path))
+        return error_from_errno(err, "cannot open the database %s", path);
+    if (sync_log(real_path, err) < 0)
         return -1;
     struct store *store = g_new0(struct store, 1);
-    store->path = g_canonicalize_filename(path, NULL);
+    store->path = g_strdup(real_path);
     store->idle_readers = g_async_queue_new_full(close_reader);
     store->writer = db_open(store->path);
     g_mutex_init(&store->write_lock);

@@ -55,7 +55,9 @@ def test_listening_beyond_loopback_needs_tls(heisen):
 
 def test_one_daemon_serves_a_database(heisen):
     heisen.serve()
-    assert "already serving" in heisen.run("serve", "--listen", "127.0.0.1:0", status=1).stderr
+    (heisen.home / "link.db").symlink_to(heisen.db)
+    for name in "heisen.db", "link.db":
+        assert "already serving" in heisen.run("serve", "--db", name, "--listen", "127.0.0.1:0", status=1).stderr
 
 
 def make_certificate(heisen):
