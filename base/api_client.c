@@ -41,8 +41,11 @@ static int read_reply(json_t **out, const struct remote_client *remote, const st
         *out = body ? body : json_object();
         return 0;
     }
-    const char *message = json_get_text(json_object_get(body, "error"), "message", NULL);
-    enum error_code code = error_code_of_http_status(reply->status);
+    const json_t *error = json_object_get(body, "error");
+    const char *message = json_get_text(error, "message", NULL);
+    /* Wrong usage shares its status with bad input. */
+    bool misused = strcmp(json_get_text(error, "code", ""), error_code_name(ERR_USAGE)) == 0;
+    enum error_code code = misused ? ERR_USAGE : error_code_of_http_status(reply->status);
     if (message)
         error_format(err, code, "%s", message);
     else

@@ -101,6 +101,10 @@ def test_wrong_usage_is_exit_status_2(heisen, arguments, message):
     assert message in heisen.run(*arguments, status=2).stderr
 
 
+def test_a_wrong_option_is_not_blamed_on_each_file(heisen, env):
+    assert heisen.run("ingest", "--arch", "sparc", "-", "-", env=env, status=2).stderr.count("not a platform") == 1
+
+
 def test_a_database_that_is_not_ours_or_is_newer_is_refused_untouched(heisen):
     heisen.sql("CREATE TABLE recipes (name)")
     before = heisen.db.read_bytes()
