@@ -42,7 +42,7 @@ static int claim(struct round *round, struct error *err)
             return 0;
         if (err->code != ERR_CONFLICT)
             return -1;
-        if (--tries == 0)
+        if (--tries == 0 || (round->cancel && *round->cancel))
             return error_set(err, ERR_CONFLICT, "another round of triage is under way");
     }
 }

@@ -27,7 +27,7 @@ static int take_steps(struct round *round, struct error *err)
 
 static int connect_by_hand(struct round *round, struct app *app, const char *project, struct error *err)
 {
-    if (round_open(round, app, project, NULL, err) < 0)
+    if (round_open(round, app, project, &app->stopping, err) < 0)
         return -1;
     round->by_hand = true;
     return round_connect(round, err);

@@ -1,6 +1,7 @@
 """What is filed, and how the bot follows people."""
 
 import json
+import threading
 import time
 
 import pytest
@@ -330,6 +331,19 @@ def test_local_hunts_stay_out_of_issues(bot):
     bot.fail(FAILURE)
     assert len(bot.clusters()) == 1 and bot.round() == ["file"]
     assert "private" not in json.dumps(bot.tracker.issues) and "1 failure " in bot.tracker.issues[1]["body"]
+
+
+def test_the_daemon_stops_without_waiting_for_a_round_by_hand(bot):
+    asked, released = threading.Event(), threading.Event()
+    bot.tracker.fault("GET", ".*", lambda *_: asked.set() or released.wait())
+    daemon = bot.heisen.serve(bot.config)
+    daemon.report(FAILURE)
+    bot.heisen.start("heisen", "triage", env=daemon.client_env)
+    try:
+        wait_for(asked.is_set, "a request")
+        assert daemon.process.stop() == 0
+    finally:
+        released.set()
 
 
 def test_the_daemon_files_by_itself_for_those_who_may(bot):
