@@ -6,6 +6,7 @@
 
 #include "core/profile/profile.h"
 #include "core/signature/redact.h"
+#include "daemon/hunts/shell_line.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
 
@@ -119,23 +120,22 @@ static void add_pairs(GString *line, const char *option, json_t *pairs)
             add_value(line, option, name, value);
 }
 
-/* A shell line of plain words needs no shell, unless it starts with one of the shell's own. */
-static bool needs_no_shell(const char *line)
+static void add_test_variables(GString *line, const json_t *test)
 {
-    return g_regex_match_simple("^(?!(\\.|cd|command|eval|exec|exit|export|set|source|time|ulimit)( |\\z))"
-                                "[\\w./][-\\w./]*( [-\\w+=.,:/@%]+)*\\z",
-                                line, 0, 0);
+    json_t *needed = json_object(), *value;
+    const char *name;
+    json_object_foreach (json_object_get(test, "env"), name, value)
+        if (!shell_line_can_drop(test, name))
+            json_object_set(needed, name, value);
+    add_pairs(line, "env", needed);
+    json_decref(needed);
 }
 
-static void add_test(GString *line, const json_t *argv)
+static void add_test(GString *line, const json_t *test)
 {
-    char **words = json_to_strv(argv);
-    if (g_strv_length(words) > 2 && strcmp(words[0], "sh") == 0 && strcmp(words[1], "-c") == 0 &&
-        needs_no_shell(words[2]))
-        g_string_append_printf(line, " %s", words[2]);
-    else
-        for (char **word = words; *word; word++)
-            add_word(line, *word);
+    char **words = shell_line_simplify(test);
+    for (char **word = words; *word; word++)
+        add_word(line, *word);
     g_strfreev(words);
 }
 
@@ -153,7 +153,7 @@ char *recipe_command(const json_t *recipe, const char *commit, const char *match
     add_option(line, "build", json_get_text(build, "command", NULL));
     if (json_get_text(build, "command", NULL))
         add_pairs(line, "build-env", json_object_get(build, "env"));
-    add_pairs(line, "env", json_object_get(test, "env"));
+    add_test_variables(line, test);
     add_pairs(line, "host", json_object_get(test, "host"));
     const json_t *pass_codes = json_object_get(test, "pass_codes");
     JSON_EACH (code, pass_codes)
@@ -165,6 +165,6 @@ char *recipe_command(const json_t *recipe, const char *commit, const char *match
     if (runs)
         g_string_append_printf(line, " --runs %" PRId64, runs);
     g_string_append(line, " --");
-    add_test(line, json_object_get(test, "argv"));
+    add_test(line, test);
     return g_string_free(line, FALSE);
 }

@@ -1,3 +1,6 @@
+import json
+import re
+import shlex
 import signal
 
 import pytest
@@ -116,3 +119,22 @@ def test_under_nohup_it_outlives_its_terminal(heisen):
     process.send(signal.SIGHUP)
     (heisen.home / "hung-up").touch()
     assert process.popen.wait(PATIENCE_S) == 0 and "in 3 runs" in process.output()
+
+
+@pytest.mark.parametrize("test, variables, words", [
+    ('./test.sh -run "^$HEISEN_MATCH_name$" ./...', [], ["./test.sh", "-run", "^it's $HOME$", "./..."]),
+    ('./test.sh "$HEISEN_MATCH_name" && true', ["MATCH_name"], ["sh", "-c", './test.sh "$HEISEN_MATCH_name" && true']),
+    ('./test.sh "$1" && true', [], ["sh", "-c", './test.sh "$1" && true', "sh", "T.it's $HOME"]),
+    ("./test.sh", ["MATCH_name", "TEST", "TEST_PATH"], ["./test.sh"]),
+])
+def test_the_command_to_reproduce_has_only_the_names_it_needs(heisen, plant, test, variables, words):
+    planted = plant(commits=3, culprit=1, period=1)
+    rules = [{"match": {"test": r"\.(?<name>.*)"}, "test": test}]
+    config = heisen.home / "heisen.yaml"
+    config.write_text(json.dumps({"projects": {"default": planted.project | {"rules": rules}}}))
+    case = f"""<testcase name="T.it's $HOME"><failure><![CDATA[{FAILURE}]]></failure></testcase>"""
+    cluster = heisen.ingest(f"<testsuite>{case}</testsuite>", "--commit", planted.bad)
+    (command,) = re.findall("heisen (repro .*)", heisen.run("hunt", "--config", config, cluster).stdout)
+    typed = shlex.split(command)
+    assert typed[typed.index("--") + 1:] == words and sorted(re.findall(r"HEISEN_(\w+)=", command)) == variables
+    assert heisen.json(*typed, cwd=planted.path)["verdict"] == "reproduced"
