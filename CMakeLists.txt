@@ -44,6 +44,7 @@ endfunction()
 
 heisen_layer(base USES m Threads::Threads PACKAGES glib-2.0 jansson libcurl libzstd libxxhash)
 heisen_layer(worker USES base PACKAGES libarchive)
+heisen_quote(sitecustomize.inc worker/python/sitecustomize.py)
 add_executable(heisen-worker worker/main.c)
 target_link_libraries(heisen-worker PRIVATE worker)
 include(cmake/install-worker.cmake)
@@ -55,7 +56,7 @@ heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libhs
 find_file(HEISEN_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH REQUIRED
   DOC "Chart.js 3, as one file")
 configure_file(${HEISEN_CHART_JS} generated/daemon/web/static/chart.min.js COPYONLY)
-heisen_embed(core config/*.yaml config/*.py schema/* daemon/web/static/* ${PROJECT_BINARY_DIR}/generated/daemon/*)
+heisen_embed(core config/*.yaml schema/* daemon/web/static/* ${PROJECT_BINARY_DIR}/generated/daemon/*)
 
 heisen_layer(daemon USES core worker
   PACKAGES sqlite3 libgit2 libevent libevent_pthreads libevent_openssl openssl)

@@ -26,3 +26,11 @@ function(heisen_list header prefix)
   list(JOIN paths "\n" lines)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} CONTENT "${lines}\n")
 endfunction()
+
+# heisen_quote(HEADER FILE): writes generated/HEADER with FILE's bytes and a NUL, to initialise an array.
+function(heisen_quote header file)
+  file(READ ${file} digits HEX)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${digits}")
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} CONTENT "${bytes}0\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endfunction()

@@ -3,6 +3,7 @@
 #include "worker/fault.h"
 #include "worker/outputs.h"
 #include "worker/products.h"
+#include "worker/python/hook.h"
 #include "worker/tree.h"
 
 static void add_seconds(struct job *job, const char *key, double seconds)
@@ -13,6 +14,7 @@ static void add_seconds(struct job *job, const char *key, double seconds)
 static void enter(struct job *job, const char *checkout)
 {
     job->checkout = checkout;
+    g_free(job->folder);
     job->folder = g_canonicalize_filename(json_get_text(job->source, "folder", ""), checkout);
 }
 
@@ -27,19 +29,42 @@ static int judge_failure(struct job *job, const struct outcome *outcome, struct 
     return error_wrap(err, "the build failed");
 }
 
+static bool has_command(const struct job *job)
+{
+    return *json_get_text(job->build, "command", "");
+}
+
+static int make_environment(char ***out, const struct job *job, struct error *err)
+{
+    char *hook = NULL;
+    if (!job->holds_place && python_hook_install(&hook, job->slot->workshop->cache.dir, err) < 0)
+        return -1;
+    *out = job_environment(job, json_object_get(job->build, "env"));
+    const char *before = g_environ_getenv(*out, "PYTHONPATH");
+    if (hook) {
+        /* An empty entry would put the current folder on Python's path. */
+        char *search = g_strjoin(":", hook, before && *before ? before : NULL, NULL);
+        *out = g_environ_setenv(*out, "PYTHONPATH", search, TRUE);
+        g_free(search);
+    }
+    g_free(hook);
+    return 0;
+}
+
 static int run_command(struct job *job, struct error *err)
 {
     const char *line = json_get_text(job->build, "command", "");
-    if (!*line)
+    if (!has_command(job))
         return 0;
     if (job_check_folder(job, err) < 0 || tree_empty(job->slot->tmp, &job->slot->stop, err) < 0)
         return -1;
     struct command command = {
         .argv = (char *[]){"/bin/sh", "-c", (char *)line, NULL},
-        .env = job_environment(job, json_object_get(job->build, "env")),
         .folder = job->folder,
         .timeout_s = json_get_real(job->build, "timeout_s", 0),
     };
+    if (make_environment(&command.env, job, err) < 0)
+        return -1;
     fault_watch(job);
     struct outcome outcome;
     int rc = runner_run(&outcome, job->slot->runner, &command, err);
@@ -128,7 +153,7 @@ static int make_incrementally(struct job *job, struct error *err)
 static int make(struct job *job, bool fetches, struct error *err)
 {
     struct slot *slot = job->slot;
-    bool is_incremental = job->entry.start == CHECKOUT_MOVE && *json_get_text(job->build, "command", "");
+    bool is_incremental = job->entry.start == CHECKOUT_MOVE && has_command(job);
     int rc = fetches          ? outputs_fetch(job, err)
              : is_incremental ? make_incrementally(job, err)
                               : make_from_source(job, err);
@@ -152,6 +177,26 @@ static char *lineage_of(const struct job *job)
     return digest;
 }
 
+static int find_origin(struct job *job, struct error *err)
+{
+    if (origin_find(&job->slot->origin, job->source, err) == 0)
+        return 0;
+    job->status = err->code == ERR_FORBIDDEN ? "refused" : NULL;
+    return -1;
+}
+
+/* Holds the entry's folder to build it again, unless another job has done that meanwhile. */
+static int acquire_again(struct job *job, struct error *err)
+{
+    char *id = g_strdup(job->entry.id);
+    cache_release(&job->entry);
+    job->entry.doubted_id = id;
+    int rc = acquire_entry(job, true, err);
+    job->entry.doubted_id = NULL;
+    g_free(id);
+    return rc;
+}
+
 int build_acquire(struct job *job, struct error *err)
 {
     const char *in_place = json_get_text(job->source, "in_place", NULL);
@@ -164,15 +209,12 @@ int build_acquire(struct job *job, struct error *err)
     bool fetches = json_is_object(json_object_get(job->build, "fetch"));
     if (acquire_entry(job, fetches, err) < 0)
         return -1;
-    if (!job->entry.path) {
-        /* Before claiming a folder, which may cost another build its place. */
-        if (origin_find(&job->slot->origin, job->source, err) < 0) {
-            job->status = err->code == ERR_FORBIDDEN ? "refused" : NULL;
+    /* Before claiming a folder, which may cost another build its place. */
+    if (!job->entry.path && (find_origin(job, err) < 0 || acquire_entry(job, true, err) < 0))
+        return -1;
+    while (job->entry.is_built && !fetches && has_command(job) && products_may_be_stale(job))
+        if (find_origin(job, err) < 0 || acquire_again(job, err) < 0)
             return -1;
-        }
-        if (acquire_entry(job, true, err) < 0)
-            return -1;
-    }
     return job->entry.is_built ? 0 : make(job, fetches, err);
 }
 

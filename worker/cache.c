@@ -38,40 +38,10 @@ static void hold(struct cache_entry *entry, const struct cache *cache, size_t nu
     entry->number = number;
     entry->path = cache_index_path(cache, number, "checkout");
     entry->id = g_strdup(json_get_text(label, "id", ""));
+    entry->inherited_us = json_get_int(label, "inherited_us", 0);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     futimens(entry->lock, (struct timespec[]){now, now});
-}
-
-/* *awaited is the id of a build of ours that someone else is, or was, making. */
-static int find(struct cache_entry *entry, char **awaited, bool *must_wait, const struct cache *cache,
-                const json_t *labels, struct error *err)
-{
-    JSON_EACH (label, labels) {
-        if (!cache_label_is(label, "commit", entry->commit) ||
-            !cache_label_is(label, "lineage", entry->lineage))
-            continue;
-        if (cache_label_is(label, "state", "failed")) {
-            if (*awaited && cache_label_is(label, "id", *awaited))
-                return error_set(err, ERR_CONFLICT, "%s", json_get_text(label, "message", ""));
-            continue;
-        }
-        if (try_folder(&entry->lock, cache, label_index, LOCK_SH, err) < 0)
-            return -1;
-        if (entry->lock < 0) {
-            g_free(*awaited);
-            *awaited = g_strdup(json_get_text(label, "id", ""));
-            *must_wait = true;
-            return 0;
-        }
-        hold(entry, cache, label_index, label);
-        entry->is_built =
-            cache_label_is(label, "state", "built") && g_file_test(entry->path, G_FILE_TEST_IS_DIR);
-        if (entry->is_built)
-            return 0;
-        cache_release(entry);
-    }
-    return 0;
 }
 
 /* Python's .pyc files, and some build tools, miss a change made in the same second as the one before. So a
@@ -105,6 +75,8 @@ static int relabel(struct cache_entry *entry, int *wait_ms, const struct cache *
                   entry->commit, "state", "building", "id", id, "bytes",
                   (json_int_t)json_get_int(old, "bytes", 0), "cold_s", json_get_real(old, "cold_s", 0));
     g_free(id);
+    bool moves = !cache_label_is(old, "commit", entry->commit);
+    json_object_set(label, "inherited_us", json_object_get(old, moves ? "settled_us" : "inherited_us"));
     cache_label_stamp(label, cache);
     hold(entry, cache, number, label);
     json_array_set_new(labels, number, label);
@@ -126,6 +98,40 @@ static int claim_folder(struct cache_entry *entry, int *wait_ms, const struct ca
     return rc < 0 ? -1 : relabel(entry, wait_ms, cache, labels, number, err);
 }
 
+/* *awaited is the id of a build of ours that someone else is, or was, making. */
+static int find(struct cache_entry *entry, char **awaited, bool *must_wait, int *wait_ms,
+                const struct cache *cache, json_t *labels, struct error *err)
+{
+    JSON_EACH (label, labels) {
+        if (!cache_label_is(label, "commit", entry->commit) ||
+            !cache_label_is(label, "lineage", entry->lineage))
+            continue;
+        if (cache_label_is(label, "state", "failed")) {
+            if (*awaited && cache_label_is(label, "id", *awaited))
+                return error_set(err, ERR_CONFLICT, "%s", json_get_text(label, "message", ""));
+            continue;
+        }
+        bool is_doubted = entry->doubted_id && cache_label_is(label, "id", entry->doubted_id);
+        if (try_folder(&entry->lock, cache, label_index, is_doubted ? LOCK_EX : LOCK_SH, err) < 0)
+            return -1;
+        if (entry->lock < 0) {
+            g_free(*awaited);
+            *awaited = g_strdup(json_get_text(label, "id", ""));
+            *must_wait = true;
+            return 0;
+        }
+        if (is_doubted)
+            return relabel(entry, wait_ms, cache, labels, label_index, err);
+        hold(entry, cache, label_index, label);
+        entry->is_built =
+            cache_label_is(label, "state", "built") && g_file_test(entry->path, G_FILE_TEST_IS_DIR);
+        if (entry->is_built)
+            return 0;
+        cache_release(entry);
+    }
+    return 0;
+}
+
 int cache_acquire(struct cache_entry *entry, const struct cache *cache, bool claim, struct runner *runner,
                   struct error *err)
 {
@@ -139,7 +145,7 @@ int cache_acquire(struct cache_entry *entry, const struct cache *cache, bool cla
             break;
         json_t *labels = cache_index_read(cache);
         must_wait = false;
-        rc = find(entry, &awaited, &must_wait, cache, labels, err);
+        rc = find(entry, &awaited, &must_wait, &settle_ms, cache, labels, err);
         if (rc == 0 && claim && !must_wait && !entry->path)
             rc = claim_folder(entry, &settle_ms, cache, labels, err);
         json_decref(labels);
@@ -205,6 +211,8 @@ int cache_settle(struct cache_entry *entry, const struct cache *cache, const cha
     json_object_update_new(label, json_pack("{ss ss* sI sI}", "state", failure ? "failed" : "built",
                                             "message", failure, "bytes", (json_int_t)bytes, "settled_us",
                                             (json_int_t)g_get_real_time()));
+    if (entry->start != CHECKOUT_MOVE)
+        json_object_del(label, "inherited_us");
     if (!failure)
         json_object_set_new(label, entry->start == CHECKOUT_MOVE ? "warm_s" : "cold_s", json_real(seconds));
     GArray *victims = choose_victims(cache, labels);

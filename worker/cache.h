@@ -12,12 +12,14 @@
 struct cache_entry {
     /* What is wanted; borrowed. */
     const char *lineage, *key, *commit;
+    const char *doubted_id; /* of a build that must be made again in its folder, or NULL */
 
     char *path; /* of the checkout; NULL until a folder is held */
     char *id;   /* differs for every build */
     bool is_built;
     enum checkout_start start; /* if it is not */
     int64_t old_build_us;      /* when the build that the folder held was finished */
+    int64_t inherited_us;      /* if it is built: files from up to then were made for another commit */
     size_t number;
     int lock;
     int64_t claimed_us;

@@ -12,9 +12,6 @@ enum { SHA1_DIGITS = 40, FILE_MODE = 0644, PROGRAM_MODE = 0755 };
 static const char FLAWS_OF_A_COMMIT[] =
     "but it did not contain|No url found for submodule path|error: invalid path|File name too long";
 
-/* Naming the git folder stops git from looking above a damaged checkout, where a user's repository may be. */
-#define CHECKOUT_ARGS(...) GIT_ARGS("--git-dir=.git", "--work-tree=.", __VA_ARGS__)
-
 static int write_text(const char *path, const char *name, const char *text, struct error *err)
 {
     return tree_write(path, name, FILE_MODE, text, strlen(text), err);

@@ -2,6 +2,7 @@
 
 #include "worker/batch.h"
 #include "worker/build.h"
+#include "worker/cargo.h"
 #include "worker/environment.h"
 #include "worker/fault.h"
 #include "worker/outputs.h"
@@ -38,7 +39,7 @@ char **job_environment(const struct job *job, const json_t *settings)
 {
     char **env = runner_environment(job->slot->runner);
     if (!job->holds_place)
-        env = environment_without_git(env);
+        env = cargo_keep_outputs_in(environment_without_git(env), job->checkout, job->folder);
     char number[16];
     g_snprintf(number, sizeof number, "%d", job->slot->number);
     env = g_environ_setenv(env, "TMPDIR", job->slot->tmp, TRUE);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "core/asset.h"
+#include "worker/python/hook.h"
 
 json_t *isolation_for_any_run(const char *inherited_go_flags)
 {
@@ -131,28 +131,11 @@ static void move_search_paths(json_t *env, const char *top)
     }
 }
 
-/* Cargo judges by dates, so in a folder that checkouts share it would take another commit's programs as fresh. */
-static void move_cargo_outputs(json_t *env)
-{
-    static const char *const names[] = {"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (getenv(names[i]) && g_path_is_absolute(getenv(names[i])) && !json_object_get(env, names[i]))
-            json_object_set_new(env, names[i], json_string("{checkout}/target"));
-}
-
 static int redirect_python(json_t *spec, const char *top, const char *cache_dir, struct error *err)
 {
-    const struct asset *hook = asset_find("config/python/sitecustomize.py");
-    char *version = g_compute_checksum_for_string(G_CHECKSUM_SHA1, hook->text, -1);
-    char *folder = g_strdup_printf("%s/python-%.8s", cache_dir, version);
-    char *path = g_build_filename(folder, "sitecustomize.py", NULL);
-    GError *cause = NULL;
-    int rc = 0;
-    if (g_mkdir_with_parents(folder, 0700) < 0)
-        rc = error_from_errno(err, "cannot create %s", folder);
-    else if (!g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_set_contents(path, hook->text, -1, &cause))
-        rc = error_from_glib(err, ERR_INTERNAL, cause);
-
+    char *folder;
+    if (python_hook_install(&folder, cache_dir, err) < 0)
+        return -1;
     /* An empty entry would put the current folder on Python's path. */
     const json_t *env = json_object_get(json_object_get(spec, "test"), "env");
     const char *before = json_get_text(env, "PYTHONPATH", getenv("PYTHONPATH"));
@@ -161,10 +144,8 @@ static int redirect_python(json_t *spec, const char *top, const char *cache_dir,
         json_object_get(spec, "isolation"),
         json_pack("{s:o,s:o}", "PYTHONPATH", json_text(search), "HEISEN_ORIGIN", json_text(top)));
     g_free(search);
-    g_free(path);
     g_free(folder);
-    g_free(version);
-    return rc;
+    return 0;
 }
 
 int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, struct error *err)
@@ -183,7 +164,5 @@ int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, s
     }
     move_search_paths(json_object_get(build, "env"), top);
     move_search_paths(json_object_get(test, "env"), top);
-    move_cargo_outputs(json_object_get(build, "env"));
-    move_cargo_outputs(json_object_get(test, "env"));
     return redirect_python(spec, top, cache_dir, err);
 }

@@ -78,11 +78,20 @@ def test_an_environment_that_the_build_makes_is_the_checkouts_own(heisen, plant)
     assert answer["commits"] == [planted.culprit]
 
 
-def test_checkouts_do_not_share_cargos_outputs(heisen, plant):
-    planted, own = plant(), '[ "$CARGO_TARGET_DIR" = "$HEISEN_CHECKOUT/target" ]'
-    answer = heisen.json("bisect", "--build", f"{own} && ./build.sh", "--", "sh", "-c", f"{own} && ./test.sh",
-                         cwd=planted.path, env={"CARGO_TARGET_DIR": str(heisen.home / "target")})
-    assert answer["commits"] == [planted.culprit]
+@pytest.mark.parametrize("variable, config, moved", [
+    ("CARGO_TARGET_DIR", "", "CARGO_TARGET_DIR"), ("CARGO_BUILD_TARGET_DIR", "", "CARGO_TARGET_DIR"),
+    ("UNRELATED", "[build]\ntarget-dir = 'shared'", "CARGO_TARGET_DIR"),
+    ("UNRELATED", 'build.build-dir = "{cargo-cache-home}/build"', "CARGO_BUILD_BUILD_DIR"),
+    ("UNRELATED", "[build]\n# target-dir = 'shared'", None),
+])
+def test_checkouts_do_not_share_cargos_outputs(heisen, plant, variable, config, moved):
+    (heisen.home / "cargo").mkdir()
+    (heisen.home / "cargo/config.toml").write_text(config)
+    own = f'[ "${moved}" = "$HEISEN_CHECKOUT/target" ]' if moved else '[ -z "$CARGO_TARGET_DIR" ]'
+    answer = heisen.json("repro", "--commit", "HEAD", "--runs", 1, "--build", own, "--", "sh", "-c", own,
+                         cwd=plant(commits=5).path,
+                         env={variable: str(heisen.home / "target"), "CARGO_HOME": str(heisen.home / "cargo")})
+    assert answer["verdict"] == "not-reproduced"
 
 
 def test_uncommitted_changes_are_mentioned(heisen, plant):

@@ -103,6 +103,27 @@ def test_pytest_with_an_editable_install(heisen, package, layout, activated):
     assert git(project, "status", "--porcelain", "--ignored") == before
 
 
+PIP = "-m pip install -q --no-build-isolation --no-index"
+
+
+@pytest.mark.parametrize("recipe, refused", [
+    (f"python {PIP} -e .", True), (f"python {PIP} -r requirements.txt", True), ("python setup.py develop", True),
+    (f"python -m pip wheel -q --no-build-isolation --no-index -w dist . && python {PIP} dist/*.whl", True),
+    (f"python {PIP} --target site .", False),
+    (f"/usr/bin/python3 -m venv --system-site-packages --without-pip own && own/bin/python {PIP} -e .", False),
+])
+def test_a_makefile_cannot_repoint_the_users_environment(heisen, recipe, refused):
+    project = heisen.home / "project"
+    write_history(project, [{"pyproject.toml": PYPROJECT, "src/shop/__init__.py": "", "requirements.txt": "-e .\n",
+                             "setup.py": "import setuptools\nsetuptools.setup()\n", "Makefile": f"all:\n\t{recipe}\n"}])
+    install(project, "-e")
+    done = heisen.run("repro", "--commit", "HEAD", "--runs", 1, "--build", "make", "--", "true", cwd=project,
+                      env={"PATH": f"{project}/.venv/bin:{os.environ['PATH']}"}, status=None)
+    assert ("they all share" in done.stdout + done.stderr) == refused == bool(done.returncode)
+    where = subprocess.check_output([".venv/bin/python", "-c", "import shop; print(shop.__file__)"], cwd=project)
+    assert where.decode().startswith(str(project))
+
+
 def test_a_skipped_pytest_test_is_no_pass(heisen):
     (heisen.home / "test_off.py").write_text("import pytest\n\n\n@pytest.mark.skip\ndef test_off():\n    pass\n")
     assert "does not run" in heisen.run("repro", "--", "/usr/bin/python3", "-m", "pytest", "test_off.py",

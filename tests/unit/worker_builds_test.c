@@ -109,6 +109,56 @@ static void leftovers_never_stand_in_for_a_test_or_break_a_build(void **state)
     }
 }
 
+/* Unlike let_time_pass(), this keeps the files' dates true. */
+static void await_next_second(struct rig *rig)
+{
+    rig_shell(rig, "now=$(date +%s); while [ $(date +%s) = $now ]; do sleep 0.02; done; sleep 0.03");
+}
+
+#define MAKE_WHAT_IS_MISSING \
+    "`build`: {`command`: `echo >>out.log; for t in $(cat list); do test -e $t || cp /bin/true $t; done`}"
+
+static json_t *job_for_test(struct rig *rig, const char *commit, const char *name)
+{
+    char *extra = g_strdup_printf("{" MAKE_WHAT_IS_MISSING ", `test`: {`env`: {`T`: `%s`}}}", name);
+    json_t *job = rig_job(rig, commit, "cat list; ./out_\"$T\"", extra);
+    g_free(extra);
+    return job;
+}
+
+static void a_second_test_does_not_run_what_a_shared_build_inherited(void **state)
+{
+    struct rig *rig = *state;
+    rig->options.cache_builds = 1;
+    const char *before = rig_commit(rig, "echo 'out*' >.gitignore; echo out_a out_b >list");
+    rig_output(rig, job_for_test(rig, rig_commit(rig, "echo out_c >>list"), "a"));
+    await_next_second(rig);
+    const struct {
+        const char *test;
+        bool builds, passes;
+    } steps[] = {
+        {"a", true, true}, {"b", true, true}, {"a", false, true}, {"b", false, true}, {"c", true, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        json_t *result = rig_result(rig, rig_submit(rig, job_for_test(rig, before, steps[i].test)));
+        assert_int_equal(json_get_bool(result, "built"), steps[i].builds);
+        assert_int_equal(json_get_int(result, "passes", 0), steps[i].passes);
+        if (steps[i].builds)
+            await_next_second(rig);
+    }
+}
+
+static void a_program_goes_with_its_source(void **state)
+{
+    struct rig *rig = *state;
+    rig->options.cache_builds = 1;
+    const char *before = rig_commit(rig, "echo 'out_?' >.gitignore; echo out_a >list; touch out_a.c");
+    const char *after = rig_commit(rig, "echo out_b >>list; touch out_b.c");
+    rig_output(rig, rig_job(rig, after, "true", "{" MAKE_WHAT_IS_MISSING "}"));
+    let_time_pass(rig);
+    assert_string_equal(rig_output(rig, rig_job(rig, before, "ls out_?", "{" MAKE_WHAT_IS_MISSING "}")),
+                        "out_a");
+}
+
 static void a_file_that_runs_write_costs_no_build_from_nothing(void **state)
 {
     struct rig *rig = *state;
@@ -343,6 +393,8 @@ int main(void)
         RIG_TEST(the_cache_keeps_to_its_size),
         RIG_TEST(a_rebuild_keeps_ignored_products_and_nothing_else),
         RIG_TEST(leftovers_never_stand_in_for_a_test_or_break_a_build),
+        RIG_TEST(a_second_test_does_not_run_what_a_shared_build_inherited),
+        RIG_TEST(a_program_goes_with_its_source),
         RIG_TEST(a_file_that_runs_write_costs_no_build_from_nothing),
         RIG_TEST(a_build_from_before_a_restart_is_not_trusted),
         RIG_TEST(what_the_host_lacks_does_not_make_a_commit_untestable),

@@ -1,4 +1,8 @@
-"""Makes Python import a project from heisen's checkout, where an editable install points at the user's own tree."""
+"""Keeps Python on the code of heisen's checkout.
+
+It refuses to install the checkout where every commit would share it. Given HEISEN_ORIGIN, the user's own tree, it
+also turns the imports of an editable install from there to the checkout.
+"""
 
 import os
 import sys
@@ -62,6 +66,43 @@ def _redirect() -> None:
     sys.meta_path.insert(0, Finder())  # type: ignore[arg-type]
 
 
+def _is_within(path: str, variable: str) -> bool:
+    folder = os.environ.get(variable)
+    return bool(folder) and os.path.join(os.path.realpath(path), "").startswith(os.path.realpath(str(folder)) + os.sep)
+
+
+def _guard_installs() -> None:
+    """Stops pip and setup.py before they have changed anything, whatever script started them."""
+    words = getattr(sys, "argv", [""])
+    elsewhere = ("-t", "--target", "--prefix", "--root", "--dry-run", "--install-dir", "--install-lib", "--home")
+    if (not {"install", "develop"} & set(words) or any(word.split("=")[0] in elsewhere for word in words)
+            or any(os.environ.get(name) for name in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"))
+            or _is_within(sys.prefix, "HEISEN_CHECKOUT") or _is_within(sys.prefix, "TMPDIR")):
+        return
+
+    def refuse() -> None:
+        sys.stderr.write("heisen: this would install each commit over the last, in a Python environment that they all "
+                         "share (" + sys.prefix + "): leave that out, or make one in the checkout\n")
+        sys.stderr.flush()
+        os._exit(1)
+
+    def watch(event: str, details: "tuple[object, ...]") -> None:
+        if "pip._internal.commands.install" not in sys.modules:
+            return
+        # pip runs a project's build backend in the project's folder, and opens a package that was built before.
+        if event == "subprocess.Popen" and details[2] and _is_within(str(details[2]), "HEISEN_CHECKOUT"):
+            refuse()
+        if event == "open" and isinstance(details[0], str) and details[0].endswith((".whl", ".tar.gz")):
+            folder = os.path.dirname(os.path.abspath(details[0]))
+            if os.path.basename(folder) == "dist" and _is_within(folder, "HEISEN_CHECKOUT"):
+                refuse()
+
+    if os.path.basename(words[0]) == "setup.py" and _is_within(words[0], "HEISEN_CHECKOUT"):
+        refuse()
+    if hasattr(sys, "addaudithook"):
+        sys.addaudithook(watch)
+
+
 def _chain() -> None:
     """Runs the sitecustomize that this one hides, if there is one."""
     from importlib.machinery import PathFinder
@@ -72,5 +113,7 @@ def _chain() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
-_redirect()
+_guard_installs()
+if "HEISEN_ORIGIN" in os.environ:
+    _redirect()
 _chain()
