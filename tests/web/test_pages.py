@@ -203,7 +203,7 @@ def test_every_page_fits_a_phone_and_loads_nothing_from_elsewhere(heisen, plant,
     browser.sign_in(heisen)
     browser.emulate(width=360, scheme="dark")
     for path, text in [("/", "blamed"), (f"/clusters/{cluster}", "heisen repro"), ("/hunts", "culprit found"),
-                       ("/hunts/1", "Probes"), ("/tests", "queue"), ("/tests?name=queue", "1 of 2"),
+                       ("/hunts/1", "Finished jobs"), ("/tests", "queue"), ("/tests?name=queue", "1 of 2"),
                        ("/nightly", "2 of 4 failed"), ("/workers", "one"), ("/lookup", "not stored")]:
         browser.open(daemon.url + path)
         assert text in browser.text(), path

@@ -84,7 +84,7 @@ export function ciRateCard({ platforms, days, commits }, query, test) {
   const ofChosen = (/** @type {CiRate} */ rate) => rate.platform === chosen.platform;
   const overCommits = query.get("over") === "commits";
   return ui.card(
-    "Rate in CI",
+    "Rate in CI, 90 days",
     tabs(query, "over", [
       ["", "By day"],
       ["commits", "By commit"],

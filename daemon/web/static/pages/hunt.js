@@ -10,7 +10,7 @@ import { GOALS, outcome } from "./hunts.js";
 /** @import {Hunt, Observation, Reply, View, Visit} from "../../types.js" */
 
 const REFRESH_MS = 1000;
-const LATEST_PROBES = 15;
+const LATEST_JOBS = 15;
 const SHOWN_SUSPECTS = 5;
 const OBSERVATIONS_PER_CALL = 1000;
 
@@ -145,12 +145,12 @@ function result({ status, message, hits, runs, others }) {
 }
 
 /** @param {Observation[]} observations @param {URLSearchParams} query */
-function probesCard(observations, query) {
-  const shown = (query.has("probes") ? observations : observations.slice(-LATEST_PROBES)).toReversed();
+function jobsCard(observations, query) {
+  const shown = (query.has("jobs") ? observations : observations.slice(-LATEST_JOBS)).toReversed();
   const untestable = observations.findLast(({ status, message }) => status === "untestable" && message);
   return ui.card(
-    "Probes",
-    shown.length < observations.length && ui.link(here({ probes: "all" }), `Show all ${observations.length}`),
+    "Finished jobs",
+    shown.length < observations.length && ui.link(here({ jobs: "all" }), `Show all ${observations.length}`),
     shown.length === 0
       ? ui.note("Nothing has run yet. ", ui.link("/workers", "See the workers and the queue"), ".")
       : ui.table(shown, [
@@ -222,7 +222,7 @@ export async function huntPage({ id, query, admin }) {
       stats(hunt),
       h("div", {}, (hunt.goal === "culprit" || hunt.goal === "fix") && beliefCard(hunt)),
       h("div", {}, findings(hunt)),
-      probesCard(observations, query),
+      jobsCard(observations, query),
     ],
   };
 }
