@@ -93,8 +93,8 @@ def test_joined_signatures_are_as_one_from_the_start_even_if_failures_were_prune
     def summary():
         (cluster,) = heisen.json("list")["clusters"]
         shown = heisen.json("show", cluster["id"])
-        return [shown[key] for key in ("signature", "signatures", "failures", "first_seen", "last_seen", "trend", "test",
-                                       "tests", "ci_rate", "scenarios")] + [round(shown["impact"], 6)]
+        keys = "signature signatures failures first_seen last_seen trend test tests ci_rate scenarios".split()
+        return [shown[key] for key in keys] + [round(shown["impact"], 6)]
 
     keyed("expression", "file")
     fill()
