@@ -136,7 +136,7 @@ static void take_fuller_name(struct finding *finding, const struct findings *fin
     size_t best_fit = 0;
     EACH_KEPT(other, findings)
     {
-        if (other->role != ROLE_VERDICT || !other->failure->test || !verdict_concerns(other, finding))
+        if (other->role != ROLE_VERDICT || !other->test.leaf || !verdict_concerns(other, finding))
             continue;
         if (!finding->failure->test)
             finding->failure->test = g_strdup(other->failure->test);
@@ -158,7 +158,7 @@ static void confirm_findings(struct findings *findings, const struct scan_contex
     {
         finding->confirmed = context->known_failed && context->test && !finding->failure->test;
         EACH_KEPT(other, findings)
-        if (other->role == ROLE_VERDICT && other->failure->test && verdict_concerns(other, finding))
+        if (other->role == ROLE_VERDICT && other->test.leaf && verdict_concerns(other, finding))
             finding->claimed = finding->confirmed = true;
         else if (ends_in_abort(finding, other))
             finding->confirmed = true;
