@@ -103,7 +103,7 @@ static bool serve(struct worker *worker, struct seat *seat, const json_t *job)
     json_object_set_new(result, "concurrency", json_integer(crew_finish(&worker->crew, seat)));
     json_object_set(result, "lease", json_object_get(job, "lease"));
     bool is_fault = strcmp(json_get_text(result, "status", ""), "host-fault") == 0;
-    if (!worker->workshop.options.embedded)
+    if (!worker->workshop.options.embedded && (is_fault || !worker->workshop.options.quiet))
         log_result(job, result, is_fault);
     send_result(worker, seat, result);
     crew_forget(&worker->crew, seat);

@@ -11,6 +11,7 @@ struct worker_options {
     int slots;
     const char *cache_dir; /* clones, checkouts and temporary folders; other processes may share it */
     bool embedded; /* runs inside heisen for the user who typed the command: accepts source.in_place */
+    bool quiet;    /* logs only the jobs that met a fault of the host */
     int cache_builds;
     int64_t cache_bytes;
     const char *host;

@@ -81,6 +81,7 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
         .slots = slots,
         .cache_dir = json_get_text(engine->config->root, "cache", NULL),
         .embedded = engine->local_hunt != SCHEDULER_FLEET,
+        .quiet = true,
         .secrets = engine->local_hunt == SCHEDULER_FLEET ? config_secrets(engine->config) : NULL,
     };
     engine->client = embedded_client_new(engine->app, engine->local_hunt);

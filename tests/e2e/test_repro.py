@@ -134,7 +134,9 @@ def test_the_command_to_reproduce_has_only_the_names_it_needs(heisen, plant, tes
     config.write_text(json.dumps({"projects": {"default": planted.project | {"rules": rules}}}))
     case = f"""<testcase name="T.it's $HOME"><failure><![CDATA[{FAILURE}]]></failure></testcase>"""
     cluster = heisen.ingest(f"<testsuite>{case}</testsuite>", "--commit", planted.bad)
-    (command,) = re.findall("heisen (repro .*)", heisen.run("hunt", "--config", config, cluster).stdout)
+    done = heisen.run("hunt", "--config", config, cluster)
+    assert "heisen: job" not in done.stderr
+    (command,) = re.findall("heisen (repro .*)", done.stdout)
     typed = shlex.split(command)
     assert typed[typed.index("--") + 1:] == words and sorted(re.findall(r"HEISEN_(\w+)=", command)) == variables
     assert heisen.json(*typed, cwd=planted.path)["verdict"] == "reproduced"
