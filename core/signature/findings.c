@@ -348,9 +348,13 @@ void findings_resolve(GPtrArray *failures, struct findings *findings, const stru
     if (context->test)
         keep_first_error(findings);
     drop_noise(findings);
+    struct finding *first = next_kept(findings, NULL);
     drop_outer_verdicts(findings);
     drop_explained_verdicts(findings);
     drop_repeated_verdicts(findings);
+    /* Verdicts can give way to one another in a circle. */
+    if (first && !next_kept(findings, NULL))
+        first->dropped = false;
     EACH_KEPT(finding, findings)
     {
         if (context->test) {
