@@ -7,6 +7,7 @@ Clusters follow Zipf's law, the hottest of them fail all over the suite, and one
 import itertools
 import json
 import random
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -100,6 +101,7 @@ def add_roll_ups(db):
         FROM test_results t CROSS JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3;
         INSERT INTO hit_days SELECT r.created_at / 86400, test_id, r.platform, signature_id, count(*)
         FROM failures JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3, 4;
+        UPDATE tests SET has_failed = 1;
         UPDATE signatures SET (failures, first_seen, last_seen, impact) = (
             SELECT count(*), min(created_at), max(created_at),
                    (ln(sum(pow(2, (created_at / 86400 - unixepoch() / 86400) / 7.0))) + unixepoch() / 86400 * ln(2) / 7)
@@ -148,11 +150,13 @@ def generate(heisen, seed=1):
 
 
 def cached(folder):
-    """The heisen command on such a database, which the folder keeps for the next run."""
+    """The heisen command on such a database, which the folder keeps for an hour."""
     folder.mkdir(parents=True, exist_ok=True)
     heisen, finished = Heisen(folder.resolve()), folder / "finished"
-    if not finished.exists():
-        heisen.db.unlink(missing_ok=True)
+    # Queries ask about the last days, so an older one would be too easy.
+    if not finished.exists() or time.time() - finished.stat().st_mtime > 3600:
+        for path in folder.glob("heisen.db*"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
         generate(heisen)
         finished.touch()
     return heisen

@@ -2,7 +2,7 @@
 
     scripts/build && PYTHONPATH=tests python3 tests/bench/queries.py build/bench
 
-The folder keeps the database (about 1 GB) for the next run. The exit status is 1 if a target is missed.
+The folder keeps the database (about 1 GB) for an hour. The exit status is 1 if a target is missed.
 """
 
 import argparse

@@ -45,7 +45,7 @@ sh = find_program('sh')
 test('queue', sh, args: 'test.sh', suite: 'unit', workdir: meson.project_source_root())
 test('stack', sh, args: ['-c', '{BYSTANDER}'], workdir: meson.project_source_root())
 """}, "meson setup build && meson test -C build --print-errorlogs",
-                  {"job.log": False, "build/meson-logs/testlog.junit.xml": True}),
+                  {"job.log": True, "build/meson-logs/testlog.junit.xml": True}),
     "go": Kind({"go.mod": "module example.org/shop\ngo 1.19\n",
                 "till/till_test.go": 'package till\nimport "testing"\nfunc TestOpens(t *testing.T) {}\n',
                 "shop_test.go": f"""package shop

@@ -1,0 +1,48 @@
+"""What a release has stored opens in every later one. A released migration never changes: add another."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support.programs import Heisen
+from support.stored import FOLDER, RESULTS, RESULTS_ORIGIN
+
+FORMATS = sorted(FOLDER.glob("format-*.sql"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda path: path.stem)
+def stored(request, heisen):
+    with closing(sqlite3.connect(heisen.db)) as db:
+        db.executescript(request.param.read_text())
+    return heisen
+
+
+def schema(heisen):
+    heisen.run("list")
+    return {name: re.sub(r"--.*|\s", "", sql or "") for name, sql in heisen.sql("SELECT name, sql FROM sqlite_schema")}
+
+
+def test_the_newest_format_is_kept(heisen):
+    heisen.run("list")
+    assert FOLDER / f"format-{heisen.sql('PRAGMA user_version')[0][0]}.sql" in FORMATS
+
+
+def test_it_ends_with_the_schema_of_a_new_database(stored, tmp_path_factory):
+    assert schema(stored) == schema(Heisen(tmp_path_factory.mktemp("new")))
+    assert stored.sql("PRAGMA integrity_check") == [("ok",)] and not stored.sql("PRAGMA foreign_key_check")
+
+
+def test_its_answers_and_decisions_remain(stored):
+    ((hunted, culprit),) = stored.sql("SELECT cluster_id, culprit FROM hunts")
+    shown = stored.json("show", hunted)
+    assert shown["culprit"]["commit"] == culprit and shown["rerun_rate"]["hits"] == 10
+    assert "q->size > 0" in shown["evidence"]["excerpt"]
+    assert stored.sql("SELECT test, platform, passed, failed FROM test_history ORDER BY test") == [
+        ("socket.accepts", "linux-arm64", 0, 1), ("socket.opens", "linux-arm64", 1, 0)]
+    assert [cluster["failures"] for cluster in stored.json("list", "--state", "muted")["clusters"]] == [1]
+
+
+def test_a_report_that_it_holds_still_counts_once(stored):
+    cluster = stored.ingest(RESULTS, *RESULTS_ORIGIN)
+    assert stored.sql("SELECT failures, muted FROM cluster_overview WHERE id = ?", cluster) == [(1, 1)]
