@@ -3,6 +3,7 @@
 int app_open(struct app **out, const char *database, const char *config_path, struct error *err)
 {
     struct app *app = g_new0(struct app, 1);
+    errands_init(&app->errands);
     waker_init(&app->jobs_waiting);
     waker_init(&app->hunts_changed);
     g_mutex_init(&app->config_lock);
@@ -23,6 +24,7 @@ void app_close(struct app *app)
         return;
     store_close(app->store);
     config_unref(app->config);
+    errands_clear(&app->errands);
     waker_clear(&app->jobs_waiting);
     waker_clear(&app->hunts_changed);
     g_mutex_clear(&app->config_lock);

@@ -9,7 +9,7 @@
 #include "daemon/http/parking.h"
 
 /* Handlers mostly wait for a shared sync, so there are more of them than cores. */
-enum { HANDLER_THREADS = 32 };
+enum { FILE_HANDLER_THREADS = 48, OTHER_HANDLER_THREADS = 32 };
 enum { LARGE_BUFFER_BYTES = 2 << 20 };
 
 struct server {
@@ -135,8 +135,8 @@ int server_start(struct server **out, struct app *app, struct event_base *base, 
         .app = app,
         .listener = listener,
         .parking = parking_new(base, retry, answer, server),
-        .file_handlers = g_thread_pool_new(handle, server, HANDLER_THREADS, TRUE, NULL),
-        .other_handlers = g_thread_pool_new(handle, server, HANDLER_THREADS, TRUE, NULL),
+        .file_handlers = g_thread_pool_new(handle, server, FILE_HANDLER_THREADS, TRUE, NULL),
+        .other_handlers = g_thread_pool_new(handle, server, OTHER_HANDLER_THREADS, TRUE, NULL),
         .handled = g_async_queue_new(),
         .woken_hosts = g_async_queue_new_full(g_free),
         .news = event_new(base, -1, 0, on_news, server),

@@ -137,7 +137,21 @@ static json_t *shelve(struct db *db, const struct intake *intake, const struct k
     return ingest_reply(db, shelf->report_id);
 }
 
-static int store_intake(json_t **reply, struct store *store, const struct intake *intake,
+struct delivery {
+    const struct intake *intake;
+    const struct known_set *known;
+    struct shelf *shelf;
+    json_t *answer;
+};
+
+static void deliver(struct db *db, void *data)
+{
+    struct delivery *delivery = data;
+    json_decref(delivery->answer);
+    delivery->answer = shelve(db, delivery->intake, delivery->known, delivery->shelf);
+}
+
+static int store_intake(json_t **reply, struct app *app, const struct intake *intake,
                         const struct known_set *known, struct error *err)
 {
     const struct origin *origin = intake->origin;
@@ -150,9 +164,9 @@ static int store_intake(json_t **reply, struct store *store, const struct intake
     for (guint i = 0; i < intake->report.failures->len; i++)
         g_ptr_array_add(shelf.packed, failure_pack(intake->report.failures->pdata[i]));
 
-    struct db *db = store_write(store);
-    json_t *answer = shelve(db, intake, known, &shelf);
-    int rc = store_end(store, db, 0, err);
+    struct delivery delivery = {intake, known, &shelf};
+    int rc = errands_run(&app->errands, app->store, deliver, &delivery, err);
+    json_t *answer = delivery.answer;
     g_ptr_array_unref(shelf.packed);
     g_free(shelf.url);
     g_free(shelf.identity);
@@ -176,7 +190,7 @@ int ingest_report(json_t **reply, struct app *app, const struct origin *origin, 
         if (origin->amend)
             origin->amend(&intake.report, origin->amend_context);
         if (known_set_try_report(known, &intake.report, origin->file, input, err) == 0)
-            rc = store_intake(reply, app->store, &intake, known, err);
+            rc = store_intake(reply, app, &intake, known, err);
         intake_clear(&intake);
     }
     known_set_free(known);

@@ -35,12 +35,12 @@ def failure(rng):
     return rng.choice([
         f"runner: src/{owner.lower()}.cpp:{line}: void {owner}::{method}(): Assertion `{check}' failed.\nAborted\n",
         f"Assert failure(PID @ [0x000@], Thread: @ [0x@]): {check}\n"
-        f"    File: /src/coreclr/jit/{owner.lower()}.cpp:{line}\n    Image: /work/@/corerun\n",
+        f"    File: /src/coreclr/jit/{owner.lower()}.cpp:{line}\n    Image: /builds/@/corerun\n",
         f"Exception in thread \"main\" java.lang.IllegalStateException: {method} was closed after @ ms\n"
         + "".join(f"\tat org.sample.{a}.do{b}({a}.java:{n})\n" for a, b, n in frames),
         f"--- FAIL: Test{owner}{method} (0.@s)\n    {owner.lower()}_test.go:{line}: got @, want 0\nFAIL\n",
         "Traceback (most recent call last):\n"
-        + "".join(f"  File \"/work/@/{a.lower()}.py\", line {n}, in {b.lower()}\n    go()\n" for a, b, n in frames[:5])
+        + "".join(f"  File \"/builds/@/{a.lower()}.py\", line {n}, in {b.lower()}\n    go()\n" for a, b, n in frames[:5])
         + f"KeyError: '{method}'\n",
         "==@==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020000@ at pc 0x55@ bp 0x7ffc@ sp 0x7ffc@\n"
         + "".join(f"    #{i} 0x55@ in {a}::{b}() /src/{a.lower()}.cc:{n}:7\n" for i, (a, b, n) in enumerate(frames)),

@@ -1,5 +1,6 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.planted import FAILURE, OTHER_FAILURE
@@ -148,3 +149,15 @@ def test_the_uploader_is_told_when_a_flood_may_hide_failures(heisen, env):
     assert "may be missing" in heisen.run("ingest", "-", input=flood, env=env).stderr
     assert "may be missing" in heisen.json("explain", "-", input=flood, env=env)["warning"]
     assert "warning" not in heisen.json("ingest", "-", input=FAILURE, env=env)
+
+
+def test_a_report_that_cannot_be_stored_takes_none_of_its_neighbours_with_it(heisen):
+    daemon = heisen.serve()
+    heisen.sql("CREATE TRIGGER spoil AFTER INSERT ON failures"
+               " WHEN (SELECT run % 5 FROM reports WHERE id = new.report_id) = 0"
+               " BEGIN SELECT RAISE(ABORT, 'spoilt'); END")
+    with ThreadPoolExecutor(24) as pool:
+        replies = list(pool.map(lambda run: daemon.request("POST", "/api/v1/reports", FAILURE, run=run), range(200)))
+    assert [status for status, _ in replies] == [200 if run % 5 else 500 for run in range(200)]
+    assert heisen.sql("SELECT run + 0 FROM reports ORDER BY 1") == [(run,) for run in range(200) if run % 5]
+    assert heisen.json("list")["clusters"][0]["failures"] == 160
