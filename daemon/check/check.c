@@ -46,9 +46,11 @@ static json_t *past_failures(const struct inquest *inquest, const char *cluster)
     return db_rows(
         inquest->db,
         "SELECT t.name AS test, f.platform, coalesce(r.job || ' ' || r.run, '#' || r.id) AS job_run"
-        " FROM signatures s JOIN failures f ON f.signature_id = s.id JOIN reports r ON r.id = f.report_id"
-        " LEFT JOIN tests t ON t.id = f.test_id WHERE s.cluster_id = ?1 AND f.created_at >= ?3 AND" ON_TARGET
-        " AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) ORDER BY f.created_at DESC LIMIT ?6",
+        " FROM (SELECT report_id, test_id, platform FROM signatures s CROSS JOIN failures f ON f.signature_id = s.id"
+        "  WHERE s.cluster_id = ?1 AND f.created_at >= ?3 AND EXISTS (SELECT 1 FROM reports r WHERE r.id = f.report_id"
+        "   AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) AND" ON_TARGET ")"
+        "  ORDER BY f.created_at DESC LIMIT ?6) f"
+        " CROSS JOIN reports r ON r.id = f.report_id LEFT JOIN tests t ON t.id = f.test_id",
         cluster, inquest->branches, window_start(), inquest->origin->commit, inquest->origin->run,
         MAX_PAST_FAILURES);
 }
