@@ -23,11 +23,6 @@ static const char *method_name(enum evhttp_cmd_type method)
     }
 }
 
-static int append_text(const char *text, size_t size, void *output)
-{
-    return evbuffer_add(output, text, size);
-}
-
 /* Takes reply. */
 static void set_reply(struct exchange *exchange, int status, json_t *reply)
 {
@@ -38,7 +33,9 @@ static void set_reply(struct exchange *exchange, int status, json_t *reply)
         evbuffer_add(exchange->output, g_bytes_get_data(response->content, NULL),
                      g_bytes_get_size(response->content));
     } else {
-        json_dump_callback(reply, append_text, exchange->output, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        char *text = json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        evbuffer_add(exchange->output, text, text ? strlen(text) : 0);
+        g_free(text);
         evbuffer_add(exchange->output, "\n", 1);
     }
     json_decref(reply);

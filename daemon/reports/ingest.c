@@ -34,7 +34,13 @@ static char *identify(const struct intake *intake)
     /* With no run named, only these can tell one run from another. */
     if (!origin->run)
         json_array_append_new(parts, json_pack("[I,s?]", (json_int_t)origin->ran_at, origin->url));
-    char *identity = json_digest(parts);
+    json_t *run = json_pack("[s,s?,s?]", origin->project, origin->commit, origin->run);
+    char *run_digest = json_digest(run), *digest = json_digest(parts);
+    /* A run's reports come together, and so should lie together in the index. */
+    char *identity = g_strdup_printf("%.8s%s", run_digest, digest);
+    g_free(digest);
+    g_free(run_digest);
+    json_decref(run);
     json_decref(parts);
     g_free(given);
     return identity;

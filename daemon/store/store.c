@@ -14,7 +14,8 @@ enum { MAX_BATCH_WRITERS = 64 };
 /* A page that changes many times between checkpoints is copied once. */
 enum { CHECKPOINT_PAGES = 8192 };
 
-/* The writers that share one transaction, each in a savepoint. Each holds a reference. */
+/* The writers that share one transaction. All but the first work in a savepoint, which costs a copy of every page
+ * that they change. Each holds a reference. */
 struct batch {
     int writers;
     sem_t
@@ -137,8 +138,8 @@ struct db *store_write(struct store *store)
         sem_init(&store->batch->ended, 0, 0);
         db_exec(store->writer, "BEGIN IMMEDIATE");
     }
-    store->batch->writers++;
-    db_exec(store->writer, "SAVEPOINT writer");
+    if (store->batch->writers++ > 0)
+        db_exec(store->writer, "SAVEPOINT writer");
     return store->writer;
 }
 
@@ -184,9 +185,11 @@ static int end_write(struct store *store, struct db *db, int rc, struct error *e
     struct batch *batch = store->batch;
     if (db_take_error(db, err) < 0)
         rc = -1;
+    bool has_savepoint = batch->writers > 1;
     if (rc < 0)
-        db_exec(db, "ROLLBACK TO writer");
-    db_exec(db, "RELEASE writer");
+        db_script(db, has_savepoint ? "ROLLBACK TO writer" : "ROLLBACK; BEGIN IMMEDIATE");
+    if (has_savepoint)
+        db_exec(db, "RELEASE writer");
     bool intact = db_take_error(db, &batch->error) == 0;
     if (!intact)
         error_format(&batch->error, ERR_TRANSIENT, "%s: a write failed, and nothing was stored", store->path);

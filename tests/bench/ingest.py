@@ -40,7 +40,7 @@ def failure(rng):
         + "".join(f"\tat org.sample.{a}.do{b}({a}.java:{n})\n" for a, b, n in frames),
         f"--- FAIL: Test{owner}{method} (0.@s)\n    {owner.lower()}_test.go:{line}: got @, want 0\nFAIL\n",
         "Traceback (most recent call last):\n"
-        + "".join(f"  File \"/builds/@/{a.lower()}.py\", line {n}, in {b.lower()}\n    go()\n" for a, b, n in frames[:5])
+        + "".join(f"  File \"/ci/@/{a.lower()}.py\", line {n}, in {b.lower()}\n    go()\n" for a, b, n in frames[:5])
         + f"KeyError: '{method}'\n",
         "==@==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020000@ at pc 0x55@ bp 0x7ffc@ sp 0x7ffc@\n"
         + "".join(f"    #{i} 0x55@ in {a}::{b}() /src/{a.lower()}.cc:{n}:7\n" for i, (a, b, n) in enumerate(frames)),
@@ -63,7 +63,7 @@ def load(daemon, options, *arguments):
     if "Non-2xx" in output or "Socket errors" in output:
         sys.exit(f"some requests failed:\n{output}{daemon.process.output()[-2000:]}")
     replies, rate, delay = (re.search(pattern, output)[1]
-                            for pattern in (r"(\d+) requests in", r"Requests/sec:\s*(\S+)", r"99%\s*(\S+)"))
+                            for pattern in (r"(\d+) requests in", r"Requests/sec:\s*(\S+)", r"\n +99% +(\S+)"))
     cpu_us = (daemon.process.cpu_seconds() - before) * 1e6
     return int(replies), float(rate), cpu_us / max(1, int(replies)), delay
 

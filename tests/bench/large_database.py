@@ -128,9 +128,9 @@ def add_hunts(db):
         INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at, on_branch)
         SELECT hunt_id, hunt_id, id, 1, platform, '[]', created_at, 0 FROM observations WHERE passes < runs;
         UPDATE signatures SET rerun_failures = {OBSERVATIONS_PER_HUNT // 2} WHERE id <= {HUNTS};
-        INSERT INTO issues (cluster_id, tracker, origin, state, number, url)
-        SELECT cluster_id, 'tracker', 'filed', iif(id % 3, 'open', 'fixed'), id, 'https://git.example/issues/' || id
-        FROM hunts;""")
+        INSERT INTO issues (cluster_id, tracker, origin, state, number, url, created_at)
+        SELECT cluster_id, 'tracker', 'filed', iif(id % 3, 'open', 'fixed'), id, 'https://git.example/issues/' || id,
+               unixepoch() - 2 * 86400 FROM hunts;""")
 
 
 def generate(heisen, seed=1):

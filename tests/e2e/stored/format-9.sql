@@ -20,8 +20,8 @@ CREATE TABLE tokens (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     revoked_at INTEGER
 ) STRICT;
-INSERT INTO tokens VALUES(1,'0847659ffcc4667c9cf5d79a9a332f5364c20419f83f63e1c72835889a2ce005','admin',NULL,NULL,1798890884,NULL);
-INSERT INTO tokens VALUES(2,'edf4e1e78b76183e644939eb8fe86b587ec985f40d016808987a6e51822300d9','worker',NULL,NULL,1798890884,NULL);
+INSERT INTO tokens VALUES(1,'407f9be12432240c4af2f8f263298c11b20de8f2808f6197820b8b4b33152009','admin',NULL,NULL,1798893007,NULL);
+INSERT INTO tokens VALUES(2,'9fd15cebe7af2a684103902335258794237ab9ede92d2196e9f3396cc1a1a0ff','worker',NULL,NULL,1798893007,NULL);
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -42,8 +42,8 @@ CREATE TABLE reports (
     created_at INTEGER NOT NULL, -- when CI ran it, if known
     received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
 ) STRICT;
-INSERT INTO reports VALUES(1,1,'880f3492e30ae0fc7d89d3af05efaf62',NULL,'a8693af72dca99262a859f82d6c84a5631d7a660','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798890884,1798890884);
-INSERT INTO reports VALUES(2,1,'274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798890885,1798890885);
+INSERT INTO reports VALUES(1,1,'550ba7f93967f7f341d9fdfd08907167817af2d9',NULL,'aa43dd8935d5b8a58f1532e7f47df70fa4abf437','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798893007,1798893007);
+INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798893008,1798893008);
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -64,7 +64,7 @@ CREATE TABLE result_blocks (
     exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
     PRIMARY KEY (block, created_at, report_id)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO result_blocks VALUES(0,1798890885,2,6,'{"2":[0,1]}');
+INSERT INTO result_blocks VALUES(0,1798893008,2,6,'{"2":[0,1]}');
 CREATE TABLE clusters (
     id TEXT PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -74,8 +74,8 @@ CREATE TABLE clusters (
     unhunted_failure_id INTEGER, -- the newest failure that may deserve an automatic hunt
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT, WITHOUT ROWID;
-INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798890884);
-INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798890885);
+INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798893007);
+INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798893008);
 CREATE TABLE signatures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -97,8 +97,8 @@ CREATE TABLE signatures (
     main_test_id INTEGER, -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
-INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798890884,1798890884,1798890885,2061.6177570368658961,NULL);
-INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798890885,1798890885,NULL,2061.6177570368658961,2);
+INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798893007,1798893007,1798893008,2061.6177570368658961,NULL);
+INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798893008,1798893008,NULL,2061.6177570368658961,2);
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
@@ -129,21 +129,21 @@ CREATE TABLE failures (
     created_at INTEGER NOT NULL,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
-INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798890884);
-INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798890884);
-INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798890885);
-INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798890885);
+INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798893007);
+INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798893008);
+INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798893008);
 CREATE TABLE hunts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -173,7 +173,7 @@ CREATE TABLE hunts (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
 ) STRICT;
-INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"a8693af72dca99262a859f82d6c84a5631d7a660","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','49f5b7b20843deb4927311c94c750039',307834728,3600.0,'finished',11,1798890885466,NULL,'reproduce','{"any_seed":false,"commits":["1acaf8e8ff43acdc52a6a4bfe4e1effa13dda95b"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"a8693af72dca99262a859f82d6c84a5631d7a660","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"1acaf8e8ff43acdc52a6a4bfe4e1effa13dda95b","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"e0715c12274b4b87c284bc9cc25c6fcf0498d5fc","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"4b5f1dfaa8265981d665f5eb8db0a086797b1a7a","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"f99ca8b6ed4c96a2397d7ffc473c32a4279d256a","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"a8693af72dca99262a859f82d6c84a5631d7a660","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"c43fbf00c8bc11c1b982e77199cc5f5910c02f7a","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"569d192f581dbf39af0e79cdef29118cb54316f7","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','1acaf8e8ff43acdc52a6a4bfe4e1effa13dda95b',0.96509181999795645712,0,32,4,0.54517799999999994042,1798890884,1798890885);
+INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"aa43dd8935d5b8a58f1532e7f47df70fa4abf437","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','ba0452fea2e81bbc6b75e641c847d1fa',1988460577,3600.0,'finished',11,1798893008722,NULL,'reproduce','{"any_seed":false,"commits":["59a7772baec83037dd731795c2ec6b7ae113a91c"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"aa43dd8935d5b8a58f1532e7f47df70fa4abf437","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"59a7772baec83037dd731795c2ec6b7ae113a91c","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"67adcb8cf5052609a7f8e2fb73736ccc32095af2","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"4dc10def88547174704bf59270408ab5f7706479","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"a1417aa6e9b29d351916e2a895c1444366a565a2","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"aa43dd8935d5b8a58f1532e7f47df70fa4abf437","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"eb7537e9687a90fff761bcd907fb8e9645bf6a1e","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"3814c2bc2916c75918adb3b96aca20e943feed78","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','59a7772baec83037dd731795c2ec6b7ae113a91c',0.96509181999795645712,0,32,4,0.19368299999999993854,1798893008,1798893008);
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hunt_id INTEGER NOT NULL REFERENCES hunts,
@@ -199,17 +199,17 @@ CREATE TABLE observations (
     built INTEGER NOT NULL,
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
-INSERT INTO observations VALUES(1,1,1,'49f5b7b20843deb4927311c94c750039','a8693af72dca99262a859f82d6c84a5631d7a660','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0057920000000000002732,0.086498000000000005438,1,1798890884);
-INSERT INTO observations VALUES(2,1,2,'49f5b7b20843deb4927311c94c750039','a8693af72dca99262a859f82d6c84a5631d7a660','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.016084000000000001073,5.9999999999999967638e-06,0,1798890884);
-INSERT INTO observations VALUES(3,1,3,'49f5b7b20843deb4927311c94c750039','a8693af72dca99262a859f82d6c84a5631d7a660','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.17673200000000002796,7.000000000000000742e-06,0,1798890885);
-INSERT INTO observations VALUES(4,1,4,'49f5b7b20843deb4927311c94c750039','a8693af72dca99262a859f82d6c84a5631d7a660','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.043199000000000001286,7.000000000000000742e-06,0,1798890885);
-INSERT INTO observations VALUES(5,1,5,'49f5b7b20843deb4927311c94c750039','a8693af72dca99262a859f82d6c84a5631d7a660','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.016361000000000000542,6.0000000000000035401e-06,0,1798890885);
-INSERT INTO observations VALUES(6,1,6,'49f5b7b20843deb4927311c94c750039','e0715c12274b4b87c284bc9cc25c6fcf0498d5fc','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.014431999999999998648,0.022489999999999999574,1,1798890885);
-INSERT INTO observations VALUES(7,1,7,'49f5b7b20843deb4927311c94c750039','4b5f1dfaa8265981d665f5eb8db0a086797b1a7a','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.02420500000000000082,0.024650999999999999301,1,1798890885);
-INSERT INTO observations VALUES(8,1,8,'49f5b7b20843deb4927311c94c750039','4b5f1dfaa8265981d665f5eb8db0a086797b1a7a','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.024677000000000004487,7.000000000000000742e-06,0,1798890885);
-INSERT INTO observations VALUES(9,1,9,'49f5b7b20843deb4927311c94c750039','1acaf8e8ff43acdc52a6a4bfe4e1effa13dda95b','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.017806999999999999911,0.023591999999999994919,1,1798890885);
-INSERT INTO observations VALUES(10,1,10,'49f5b7b20843deb4927311c94c750039','4b5f1dfaa8265981d665f5eb8db0a086797b1a7a','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.024585999999999996745,6.9999999999999939657e-06,0,1798890885);
-INSERT INTO observations VALUES(11,1,11,'49f5b7b20843deb4927311c94c750039','4b5f1dfaa8265981d665f5eb8db0a086797b1a7a','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.024025999999999998746,5.9999999999999967638e-06,0,1798890885);
+INSERT INTO observations VALUES(1,1,1,'ba0452fea2e81bbc6b75e641c847d1fa','aa43dd8935d5b8a58f1532e7f47df70fa4abf437','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0043030000000000004009,0.023780000000000002524,1,1798893008);
+INSERT INTO observations VALUES(2,1,2,'ba0452fea2e81bbc6b75e641c847d1fa','aa43dd8935d5b8a58f1532e7f47df70fa4abf437','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0049069999999999999035,6.0000000000000035401e-06,0,1798893008);
+INSERT INTO observations VALUES(3,1,3,'ba0452fea2e81bbc6b75e641c847d1fa','aa43dd8935d5b8a58f1532e7f47df70fa4abf437','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.066352999999999995317,5.9999999999999967638e-06,0,1798893008);
+INSERT INTO observations VALUES(4,1,4,'ba0452fea2e81bbc6b75e641c847d1fa','aa43dd8935d5b8a58f1532e7f47df70fa4abf437','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.017106999999999997208,7.000000000000000742e-06,0,1798893008);
+INSERT INTO observations VALUES(5,1,5,'ba0452fea2e81bbc6b75e641c847d1fa','aa43dd8935d5b8a58f1532e7f47df70fa4abf437','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0048199999999999996319,5.9999999999999967638e-06,0,1798893008);
+INSERT INTO observations VALUES(6,1,6,'ba0452fea2e81bbc6b75e641c847d1fa','67adcb8cf5052609a7f8e2fb73736ccc32095af2','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0046689999999999995394,0.010751000000000000139,1,1798893008);
+INSERT INTO observations VALUES(7,1,7,'ba0452fea2e81bbc6b75e641c847d1fa','4dc10def88547174704bf59270408ab5f7706479','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.00793299999999999908,0.01021300000000000159,1,1798893008);
+INSERT INTO observations VALUES(8,1,8,'ba0452fea2e81bbc6b75e641c847d1fa','4dc10def88547174704bf59270408ab5f7706479','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.0078939999999999999752,5.9999999999999967638e-06,0,1798893008);
+INSERT INTO observations VALUES(9,1,9,'ba0452fea2e81bbc6b75e641c847d1fa','59a7772baec83037dd731795c2ec6b7ae113a91c','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0046559999999999995487,0.010931000000000001479,1,1798893008);
+INSERT INTO observations VALUES(10,1,10,'ba0452fea2e81bbc6b75e641c847d1fa','4dc10def88547174704bf59270408ab5f7706479','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.0077540000000000004753,4.9999999999999995619e-06,0,1798893008);
+INSERT INTO observations VALUES(11,1,11,'ba0452fea2e81bbc6b75e641c847d1fa','4dc10def88547174704bf59270408ab5f7706479','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.0075710000000000004724,4.9999999999999995619e-06,0,1798893008);
 CREATE TABLE run_files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
@@ -275,7 +275,7 @@ CREATE TABLE spending (
     seconds REAL NOT NULL,
     PRIMARY KEY (project_id, day)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO spending VALUES(1,20820,0.54517799999999994042);
+INSERT INTO spending VALUES(1,20820,0.19368299999999993854);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -284,11 +284,11 @@ CREATE TABLE events (
     detail TEXT NOT NULL, -- JSON
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
-INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798890884);
-INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798890884);
-INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"1acaf8e8ff43acdc52a6a4bfe4e1effa13dda95b","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798890885);
-INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798890885);
-INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798890885);
+INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798893007);
+INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798893008);
+INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"59a7772baec83037dd731795c2ec6b7ae113a91c","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798893008);
+INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798893008);
+INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798893008);
 CREATE TABLE decisions (
     event_id INTEGER PRIMARY KEY REFERENCES events,
     clusters TEXT NOT NULL, -- JSON: [{id, merged_into, muted}]
@@ -407,14 +407,14 @@ INSERT INTO signature_words_idx VALUES(2,X'',2);
 CREATE TABLE IF NOT EXISTS 'signature_words_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO signature_words_config VALUES('version',4);
 CREATE TABLE pages (id INTEGER PRIMARY KEY CHECK (id = 1), url TEXT NOT NULL) STRICT;
-INSERT INTO pages VALUES(1,'http://127.0.0.1:33475');
+INSERT INTO pages VALUES(1,'http://127.0.0.1:40751');
 CREATE TABLE sign_in_links (
     sha256 TEXT PRIMARY KEY,
     role TEXT NOT NULL,
     project TEXT, -- NULL for all
     expires_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-INSERT INTO sign_in_links VALUES('ae432081b8585d2d0bf053f6d0f3d79e29430e052c7d453adbf2acdc844deedc','admin',NULL,1798891784);
+INSERT INTO sign_in_links VALUES('bf8006408fe40c8ea09965e932175cfc293f3c60f1165a1a4869f5d2bc3f4530','admin',NULL,1798893907);
 CREATE TABLE sessions (
     sha256 TEXT PRIMARY KEY,
     token_sha256 TEXT NOT NULL REFERENCES tokens (sha256),
