@@ -91,9 +91,12 @@ kinds:
       # For a failure whose test no rule matches.
       test: meson test -C build --no-rebuild --print-errorlogs
       rules:
-        # From testlog.junit.xml: shop.queue, or with its suite: shop:unit / queue
-        - match: {test: '^(?:.* / |[^.]+\.)(?<name>.+)$'}
-          test: meson test -C build --no-rebuild --print-errorlogs "$HEISEN_MATCH_name"
+        # From the log: queue. From testlog.junit.xml: shop.queue, or with its suite: shop:unit / queue
+        - match: {test: '^(?:.* / |[^.]+\.)?(?<name>.+)$'}
+          test: |
+            name=$HEISEN_MATCH_name
+            grep -qF "\"name\": \"$HEISEN_TEST\"" build/meson-info/intro-tests.json && name=$HEISEN_TEST
+            meson test -C build --no-rebuild --print-errorlogs "$name"
 
   cmake:
     signs: [{files: CMakeLists.txt}]

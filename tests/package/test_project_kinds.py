@@ -42,7 +42,7 @@ add_test(NAME c++.queue_empty COMMAND {BYSTANDER} WORKING_DIRECTORY ${{CMAKE_SOU
     "make": Kind({"Makefile": "all:\ncheck:\n\tsh test.sh\n"}, "make check", {"job.log": False}),
     "meson": Kind({"meson.build": f"""project('shop')
 sh = find_program('sh')
-test('queue', sh, args: 'test.sh', suite: 'unit', workdir: meson.project_source_root())
+test('queue.pops', sh, args: 'test.sh', suite: 'unit', workdir: meson.project_source_root())
 test('stack', sh, args: ['-c', '{BYSTANDER}'], workdir: meson.project_source_root())
 """}, "meson setup build && meson test -C build --print-errorlogs",
                   {"job.log": True, "build/meson-logs/testlog.junit.xml": True}),
