@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text_tree.h"
 #include "core/signature/redact.h"
 
 enum {
@@ -129,14 +130,9 @@ bool collector_scan(struct collector *collector, const char *test, const char *t
     return found;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void count_named_failures(struct collector *collector)
 {
-    GTree *counted = g_tree_new(compare_names);
+    GTree *counted = text_tree_new(NULL, NULL);
     for (size_t i = 0; i < collector->report.failures->len; i++) {
         char *test = ((struct failure *)collector->report.failures->pdata[i])->test;
         if (test && !g_tree_lookup(counted, test)) {

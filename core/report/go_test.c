@@ -2,6 +2,7 @@
  * and a package can be run again, so nothing is judged before the end. */
 #include <string.h>
 
+#include "base/text_tree.h"
 #include "core/report/format.h"
 #include "core/report/stray.h"
 
@@ -43,11 +44,6 @@ static bool go_recognises(const char *head)
         head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-static int compare_names(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 static void test_free(void *data)
 {
     struct go_test *test = data;
@@ -72,7 +68,7 @@ static struct go_package *package_of(struct go_reader *reader, const json_t *eve
     struct go_package *package = g_tree_lookup(reader->packages, name);
     if (!package) {
         package = g_new0(struct go_package, 1);
-        package->tests = g_tree_new_full(compare_names, NULL, g_free, test_free);
+        package->tests = text_tree_new(g_free, test_free);
         package->name = name;
         package->collector = reader->collector;
         collector_hold(reader->collector, (int64_t)strlen(name) + TEST_OVERHEAD_BYTES);
@@ -272,7 +268,7 @@ static void *go_open(struct collector *collector)
 {
     struct go_reader *reader = g_new0(struct go_reader, 1);
     reader->collector = collector;
-    reader->packages = g_tree_new_full(compare_names, NULL, g_free, package_free);
+    reader->packages = text_tree_new(g_free, package_free);
     stray_init(&reader->stray, collector);
     return reader;
 }

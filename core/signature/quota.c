@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "base/text_tree.h"
+
 enum {
     MAX_FINDINGS_PER_RULE = 1000,
     MAX_FINDINGS = 4000,
@@ -22,17 +24,12 @@ static const struct rule *rule_at(const struct quota *quota, unsigned index)
     return &g_array_index(quota->rules->list, struct rule, index);
 }
 
-static int compare_texts(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 void quota_init(struct quota *quota, const struct rules *rules, struct findings *findings)
 {
     *quota = (struct quota){.rules = rules,
                             .findings = findings,
                             .tallies = g_new0(struct tally, rules->list->len),
-                            .seen = g_tree_new_full(compare_texts, NULL, g_free, NULL),
+                            .seen = text_tree_new(g_free, NULL),
                             .late = g_array_new(FALSE, FALSE, sizeof(unsigned))};
 }
 

@@ -2,13 +2,10 @@
 
 #include <string.h>
 
+#include "base/text_tree.h"
+
 /* The rule for a failed job in which nothing was recognised. */
 #define RULE_UNRECOGNISED "unrecognised"
-
-static int compare_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
 
 /* Logs and result files may spell a test's name differently, and a service may cut a stack short; seldom both. */
 struct index {
@@ -17,7 +14,7 @@ struct index {
 
 static struct index index_new(void)
 {
-    return (struct index){g_tree_new(compare_text), g_tree_new(compare_text)};
+    return (struct index){text_tree_new(NULL, NULL), text_tree_new(NULL, NULL)};
 }
 
 static void index_add(struct index *index, const char *key, const char *test, void *value)
