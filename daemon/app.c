@@ -3,7 +3,7 @@
 int app_open(struct app **out, const char *database, const char *config_path, struct error *err)
 {
     struct app *app = g_new0(struct app, 1);
-    errands_init(&app->errands);
+    combiner_init(&app->combiner);
     waker_init(&app->jobs_waiting);
     waker_init(&app->hunts_changed);
     g_mutex_init(&app->config_lock);
@@ -24,7 +24,7 @@ void app_close(struct app *app)
         return;
     store_close(app->store);
     config_unref(app->config);
-    errands_clear(&app->errands);
+    combiner_clear(&app->combiner);
     waker_clear(&app->jobs_waiting);
     waker_clear(&app->hunts_changed);
     g_mutex_clear(&app->config_lock);

@@ -4,12 +4,12 @@
 #include <stdatomic.h>
 
 #include "daemon/config/config.h"
-#include "daemon/store/errands.h"
+#include "daemon/store/combiner.h"
 #include "daemon/waker.h"
 
 struct app {
     struct store *store;
-    struct errands errands;
+    struct combiner combiner;
     struct waker jobs_waiting;  /* for workers; the hint is the host that should look first */
     struct waker hunts_changed; /* for the scheduler */
     char *config_path;          /* or NULL */

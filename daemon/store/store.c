@@ -18,8 +18,8 @@ enum { CHECKPOINT_PAGES = 8192 };
  * that they change. Each holds a reference. */
 struct batch {
     int writers;
-    sem_t
-        ended; /* posted once for each writer. With a condition, they would queue for a lock only to leave */
+    /* Posted once for each writer. With a condition, they would queue for a lock only to leave. */
+    sem_t ended;
     int rc;
     struct error error;
 };

@@ -4,16 +4,16 @@
 
 #include "daemon/store/store.h"
 
-struct errands {
+struct combiner {
     GMutex lock;
     GQueue waiting; /* the thread of the first does the next round */
 };
 
 /* May run on another thread; and again, after its changes were undone. */
-typedef void errand_work(struct db *db, void *context);
+typedef void combiner_work(struct db *db, void *context);
 
-void errands_init(struct errands *errands);
-void errands_clear(struct errands *errands);
+void combiner_init(struct combiner *combiner);
+void combiner_clear(struct combiner *combiner);
 /* Has the effect and the result of store_write(), work and store_end(). */
-int errands_run(struct errands *errands, struct store *store, errand_work *work, void *context,
-                struct error *err);
+int combiner_run(struct combiner *combiner, struct store *store, combiner_work *work, void *context,
+                 struct error *err);
