@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "worker/go_env.h"
+
 static const char *const OUR_SECRETS[] = {
     "HEISEN_*TOKEN*", "HEISEN_*SECRET*", "HEISEN_*PASSWORD*", "HEISEN_*KEY*",
     "HEISEN_SERVER",  "HEISEN_DB",       "HEISEN_CA_FILE",    NULL,
@@ -79,21 +81,30 @@ char **environment_split(const char *value, const char *checkout)
     return pieces;
 }
 
+static char **apply_setting(char **env, const char *name, const json_t *setting, const char *checkout)
+{
+    if (json_is_null(setting))
+        return g_environ_unsetenv(env, name);
+    const char *before = g_environ_getenv(env, name);
+    char *saved = go_env_is_saved(name) && !(before && *before) ? go_env_saved(env, name) : NULL;
+    char **pieces = environment_split(json_string_value(setting), checkout);
+    char *value = g_strjoinv(saved ? saved : before, pieces);
+    env = g_environ_setenv(env, name, value, TRUE);
+    g_free(value);
+    g_strfreev(pieces);
+    g_free(saved);
+    return env;
+}
+
 char **environment_apply(char **env, const json_t *settings, const char *checkout)
 {
     const char *name;
     json_t *setting;
-    json_object_foreach ((json_t *)settings, name, setting) {
-        if (json_is_null(setting)) {
-            env = g_environ_unsetenv(env, name);
-            continue;
-        }
-        char **pieces = environment_split(json_string_value(setting), checkout);
-        char *value = g_strjoinv(g_environ_getenv(env, name), pieces);
-        env = g_environ_setenv(env, name, value, TRUE);
-        g_free(value);
-        g_strfreev(pieces);
-    }
+    /* Go's variables come last, since the others say where its files are. */
+    for (int of_go = 0; of_go <= 1; of_go++)
+        json_object_foreach ((json_t *)settings, name, setting)
+            if (go_env_is_saved(name) == of_go)
+                env = apply_setting(env, name, setting, checkout);
     return env;
 }
 

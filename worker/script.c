@@ -2,6 +2,7 @@
 
 #include "base/protocol.h"
 #include "worker/environment.h"
+#include "worker/go_env.h"
 #include "worker/pressure.h"
 
 enum { NAME_DIGITS = 16 };
@@ -96,6 +97,14 @@ char *script_collect(const struct job *job, bool from_tmp)
     return finish(script, "");
 }
 
+static void append_inherited(GString *script, const char *name)
+{
+    append_word(script, "\"$(printenv ", name);
+    if (go_env_is_saved(name))
+        append_word(script, " | grep . || GOTOOLCHAIN=local go 2>/dev/null env ", name);
+    g_string_append(script, ")\"");
+}
+
 static void append_setting(GString *script, const char *name, const char *value, const char *target)
 {
     append_word(script, " ", name);
@@ -103,8 +112,8 @@ static void append_setting(GString *script, const char *name, const char *value,
     char **pieces = environment_split(value, target);
     for (char **piece = pieces; *piece; piece++) {
         if (piece > pieces)
-            append_word(script, "\"$(printenv ", name);
-        append_word(script, piece > pieces ? ")\"" : "", *piece);
+            append_inherited(script, name);
+        append_word(script, "", *piece);
     }
     g_strfreev(pieces);
 }

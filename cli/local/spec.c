@@ -245,9 +245,7 @@ int spec_from_cli(json_t **out, struct cli *cli, const json_t *recipe, const str
                   struct error *err)
 {
     json_t *spec = recipe && !cli->test ? json_deep_copy(recipe) : json_object();
-    char *go_flags = surroundings_saved_go_flags();
-    json_object_set_new(spec, "isolation", isolation_for_any_run(go_flags));
-    g_free(go_flags);
+    json_object_set_new(spec, "isolation", isolation_for_any_run());
     if (read_commands(spec, cli, err) < 0 ||
         (ends->new ? use_checkouts(spec, cli, ends, err) : use_working_tree(spec, cli, err)) < 0) {
         json_decref(spec);

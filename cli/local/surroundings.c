@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "worker/go_env.h"
+
 #define SESSION_VARIABLES                                                                                          \
     "^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOW|WINDOWID|STY|COLORTERM|NO_COLOR|LS_COLORS|GPG_TTY|PS[0-9]|" \
     "INVOCATION_ID|JOURNAL_STREAM|XAUTHORITY|SYSTEMD_EXEC_PID|(HEISEN|TERM|TMUX|SSH|DBUS|XDG_SESSION|VTE|GNOME|"   \
@@ -51,27 +53,13 @@ json_t *surroundings_digest(const json_t *spec)
     add_programs_of(programs, json_get_text(json_object_get(spec, "build"), "command", ""), true);
     JSON_EACH (word, json_object_get(json_object_get(spec, "test"), "argv"))
         add_programs_of(programs, json_string_value(word), word_index == 0);
-    json_t *all = json_pack("[o,o]", lasting_variables(), programs);
+    char **env = g_get_environ(), *go_flags = go_env_saved(env, "GOFLAGS");
+    json_t *all = json_pack("[o,o,o*]", lasting_variables(), programs, go_flags ? json_text(go_flags) : NULL);
+    g_free(go_flags);
+    g_strfreev(env);
     char *digest = json_digest(all);
     json_t *value = json_string(digest);
     g_free(digest);
     json_decref(all);
     return value;
-}
-
-char *surroundings_saved_go_flags(void)
-{
-    const char *set = g_getenv("GOFLAGS"), *named = g_getenv("GOENV");
-    char *path = named ? g_strdup(named) : g_build_filename(g_get_user_config_dir(), "go", "env", NULL);
-    char *saved = NULL, *flags = NULL;
-    if (!(set && *set) && g_file_get_contents(path, &saved, NULL, NULL)) {
-        char **lines = g_strsplit(saved, "\n", -1);
-        for (char **line = lines; *line && !flags; line++)
-            if (g_str_has_prefix(*line, "GOFLAGS="))
-                flags = g_strdup(*line + strlen("GOFLAGS="));
-        g_strfreev(lines);
-    }
-    g_free(saved);
-    g_free(path);
-    return flags;
 }

@@ -7,5 +7,3 @@
  * outside the repository that the spec's commands name. When it changes, nothing measured or built before is
  * used. */
 json_t *surroundings_digest(const json_t *spec);
-/* GOFLAGS as `go env -w` saved it, unless the environment overrides that; or NULL. Free with g_free(). */
-char *surroundings_saved_go_flags(void);

@@ -29,7 +29,8 @@ static void apply_pair(json_t *build, json_t *test, const json_t *profile, const
     const char *name = pair[0], *value = pair[1];
     if (g_str_has_prefix(name, SETTING_BUILD)) {
         if (build)
-            set_variable(own_member(build, "env"), name + strlen(SETTING_BUILD), value, NULL);
+            set_variable(own_member(build, "env"), name + strlen(SETTING_BUILD), value,
+                         setting_separator(profile, setting + strlen(SETTING_BUILD)));
     } else if (test && g_str_has_prefix(name, SETTING_HOST)) {
         json_object_set_new(own_member(test, "host"), name + strlen(SETTING_HOST),
                             json_loads(value, JSON_DECODE_ANY, NULL));

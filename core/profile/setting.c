@@ -12,6 +12,9 @@ const char *setting_separator(const json_t *profile, const char *setting)
         {"MONO_GC_PARAMS", ","},    {"MONO_DEBUG", ","},       {"GODEBUG", ","},
         {"GOFLAGS", " "},           {"PYTEST_ADDOPTS", " "},   {"GLIBC_TUNABLES", ":"},
         {"ASAN_OPTIONS", ":"},      {"TSAN_OPTIONS", ":"},     {"UBSAN_OPTIONS", ":"},
+        {"LSAN_OPTIONS", ":"},      {"MSAN_OPTIONS", ":"},     {"_JAVA_OPTIONS", " "},
+        {"MAVEN_OPTS", " "},        {"GRADLE_OPTS", " "},      {"RUBYOPT", " "},
+        {"PERL5OPT", " "},
     };
     char *variable = g_strndup(setting, strcspn(setting, "="));
     const char *separator = json_get_text(json_object_get(profile, "lists"), variable, NULL);

@@ -6,13 +6,10 @@
 #include "base/path.h"
 #include "worker/python/hook.h"
 
-json_t *isolation_for_any_run(const char *inherited_go_flags)
+json_t *isolation_for_any_run(void)
 {
     /* go replays a cached pass unless it is given -count. Its other subcommands ignore the flag. */
-    char *flags = g_strconcat("-count=1 ", inherited_go_flags ? inherited_go_flags : "{inherited}", NULL);
-    json_t *variables = json_pack("{s:o}", "GOFLAGS", json_text(flags));
-    g_free(flags);
-    return variables;
+    return json_pack("{s:s}", "GOFLAGS", "-count=1 {inherited}");
 }
 
 int isolation_check_build(const char *line, struct error *err)

@@ -4,9 +4,8 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* Variables for any run. inherited_go_flags is what GOFLAGS would otherwise be, or NULL for the
- * environment's. */
-json_t *isolation_for_any_run(const char *inherited_go_flags);
+/* Variables for any run. */
+json_t *isolation_for_any_run(void);
 /* Refuses a build line, which may be NULL, that installs the project where every commit's tests would find it. */
 int isolation_check_build(const char *line, struct error *err);
 /* Turns a spec whose commands were typed in the user's tree at top towards heisen's checkouts: arguments,

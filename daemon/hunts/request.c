@@ -84,7 +84,7 @@ int hunt_fleet_spec(json_t **spec, const struct config *config, const json_t *pr
 {
     if (commands_resolve(spec, config, project, names, err) < 0)
         return -1;
-    json_object_set_new(*spec, "isolation", isolation_for_any_run(NULL));
+    json_object_set_new(*spec, "isolation", isolation_for_any_run());
     json_object_set(*spec, "jobs", json_object_get(json_object_get(project, "hunts"), "jobs"));
     return 0;
 }

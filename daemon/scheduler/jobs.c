@@ -69,7 +69,8 @@ static void add_isolation(json_t *env, json_t *isolation)
     json_t *value;
     json_object_foreach (isolation, name, value) {
         GString *text = g_string_new(json_string_value(value));
-        g_string_replace(text, "{inherited}", json_get_text(env, name, "{inherited}"), 1);
+        bool is_unset = json_is_null(json_object_get(env, name));
+        g_string_replace(text, "{inherited}", json_get_text(env, name, is_unset ? "" : "{inherited}"), 1);
         json_object_set_new(env, name, json_text(text->str));
         g_string_free(text, TRUE);
     }
