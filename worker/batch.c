@@ -73,7 +73,7 @@ static int count(struct batch *batch, struct run *run, struct error *err)
         if (batch->passes++ == 0)
             json_object_set_new(job->result, "first_pass", describe(batch, run));
         batch->pass_seconds += run->outcome.seconds;
-    } else if (fault_check_run(job, &run->outcome, output_of(run, job), err) < 0) {
+    } else if (fault_check_run(job, &run->outcome, err) < 0) {
         return error_wrap(err, "a run does not count");
     } else if (run->outcome.exit_code == PROTOCOL_EXIT_UNTESTABLE) {
         error_format(err, ERR_INPUT, "the test exited %d", PROTOCOL_EXIT_UNTESTABLE);

@@ -9,6 +9,7 @@
 enum {
     SHELL_NOT_FOUND = 127,
     SHELL_SIGNAL_BASE = 128,
+    SHUTDOWN_GAP_MS = 50,        /* between the signals to the processes of a service that is being stopped */
     OOM_READING_GAP_US = 100000, /* a reading can cost as much as a trivial run */
 };
 
@@ -63,13 +64,21 @@ bool fault_is_of_space(struct job *job, const char *message)
            check_quota(job, message, &ignored) < 0;
 }
 
-static int check_kill(const struct job *job, int signal, struct error *err)
+static int check_memory(const struct job *job, struct error *err)
 {
-    if (memory_kills() != job->oom_kills)
-        return error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process");
-    if (signal == SIGKILL || signal == SIGTERM)
-        return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
-    return 0;
+    return memory_kills() != job->oom_kills
+               ? error_set(err, ERR_INTERNAL, "the host ran out of memory and killed a process")
+               : 0;
+}
+
+static bool is_kill(int signal)
+{
+    return signal == SIGKILL || signal == SIGTERM;
+}
+
+static int killed_from_outside(int signal, struct error *err)
+{
+    return error_set(err, ERR_INTERNAL, "it was killed from outside, by SIG%s", sigabbrev_np(signal));
 }
 
 /* Also one that a shell reports, as its exit code. */
@@ -102,8 +111,11 @@ static int check_tool(const struct job *job, const struct outcome *outcome, cons
 
 int fault_check_build(struct job *job, const struct outcome *outcome, const char *output, struct error *err)
 {
-    if (check_kill(job, any_signal(outcome), err) < 0 || check_room(job, output, err) < 0 ||
-        check_quota(job, output, err) < 0)
+    if (check_memory(job, err) < 0)
+        return -1;
+    if (is_kill(any_signal(outcome)))
+        return killed_from_outside(any_signal(outcome), err);
+    if (check_room(job, output, err) < 0 || check_quota(job, output, err) < 0)
         return -1;
     return check_tool(job, outcome, output, err);
 }
@@ -114,12 +126,21 @@ static bool exhausted_memory(const struct job *job, const struct outcome *outcom
     return memory_kills() != job->oom_kills && outcome->peak_bytes > memory_limit_bytes() / 2;
 }
 
-int fault_check_run(struct job *job, const struct outcome *outcome, const char *output, struct error *err)
+/* Whether the signal that ended a run is meant for the whole worker. A test can send either kind to itself. */
+static bool is_shutting_down(const struct job *job, const struct outcome *outcome)
 {
-    /* A test may exit with 137 or 143 of its own accord, but a launcher has only that way to tell of a signal. */
-    int signal = outcome->was_terminated || job->launcher ? any_signal(outcome) : outcome->signal;
+    struct error ignored;
+    const struct workshop *workshop = job->slot->workshop;
+    return outcome->was_terminated ||
+           (!workshop->options.embedded && !outcome->timed_out && is_kill(any_signal(outcome)) &&
+            (runner_pause(job->slot->runner, SHUTDOWN_GAP_MS, &ignored) < 0 || workshop->draining));
+}
+
+int fault_check_run(struct job *job, const struct outcome *outcome, struct error *err)
+{
+    if (is_shutting_down(job, outcome))
+        return killed_from_outside(any_signal(outcome), err);
     /* On a person's own machine there is no other host to ask, and being killed may be the very failure. */
-    bool counts_kills =
-        !outcome->was_terminated && (job->slot->workshop->options.embedded || exhausted_memory(job, outcome));
-    return !counts_kills && check_kill(job, signal, err) < 0 ? -1 : check_room(job, output, err);
+    bool counts_kills = job->slot->workshop->options.embedded || exhausted_memory(job, outcome);
+    return !counts_kills && check_memory(job, err) < 0 ? -1 : fault_check_space(job, err);
 }

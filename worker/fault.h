@@ -7,8 +7,9 @@
 void fault_watch(struct job *job);
 /* Whether the job's disks are full, so that even a pass means nothing. */
 int fault_check_space(struct job *job, struct error *err);
-/* For a build or a run that failed. */
+/* For a build that failed. */
 int fault_check_build(struct job *job, const struct outcome *outcome, const char *output, struct error *err);
-int fault_check_run(struct job *job, const struct outcome *outcome, const char *output, struct error *err);
+/* For a run that failed. Only what the worker measures counts: a test may print anything, and die in any way. */
+int fault_check_run(struct job *job, const struct outcome *outcome, struct error *err);
 /* Whether a fault of the host, which gave this message, came from a lack of room on its disk. */
 bool fault_is_of_space(struct job *job, const char *message);

@@ -18,7 +18,7 @@ enum {
     NAME_SUFFIX_BYTES = 3,
     ANSWER_TIME_S = 30,
     PARTING_TIME_S = 5, /* for results and the goodbye, once the worker is stopping */
-    FIRST_REST_MS = 50, /* after a host fault, so that a broken host does not take every job */
+    FIRST_REST_MS = 50, /* after a request for a job has failed */
     LONGEST_REST_MS = 60000,
 };
 
@@ -95,8 +95,7 @@ static void log_result(const json_t *job, const json_t *result, bool is_fault)
              json_array_size(json_object_get(result, "failures")), *message ? ": " : "", message);
 }
 
-/* Whether the host was fit for it. */
-static bool serve(struct worker *worker, struct seat *seat, const json_t *job)
+static void serve(struct worker *worker, struct seat *seat, const json_t *job)
 {
     crew_begin(&worker->crew, seat, job);
     json_t *result = job_do(&seat->slot, job);
@@ -108,7 +107,6 @@ static bool serve(struct worker *worker, struct seat *seat, const json_t *job)
     send_result(worker, seat, result);
     crew_forget(&worker->crew, seat);
     json_decref(result);
-    return !is_fault;
 }
 
 static void *work_in_seat(void *data)
@@ -120,11 +118,11 @@ static void *work_in_seat(void *data)
     bool is_refused = false;
     for (int rest_ms = 0; !is_refused && runner_pause(seat->slot.runner, rest_ms, &err) == 0;) {
         json_t *reply = NULL;
-        bool is_fit = lease(&reply, worker, seat, &err) == 0;
-        is_refused = !is_fit && err.code != ERR_TRANSIENT && err.code != ERR_INTERNAL;
-        if (is_fit && json_is_object(json_object_get(reply, "job")))
-            is_fit = serve(worker, seat, json_object_get(reply, "job"));
-        rest_ms = is_fit ? 0 : CLAMP(rest_ms * 2, FIRST_REST_MS, LONGEST_REST_MS);
+        bool is_answered = lease(&reply, worker, seat, &err) == 0;
+        is_refused = !is_answered && err.code != ERR_TRANSIENT && err.code != ERR_INTERNAL;
+        if (is_answered && json_is_object(json_object_get(reply, "job")))
+            serve(worker, seat, json_object_get(reply, "job"));
+        rest_ms = is_answered ? 0 : CLAMP(rest_ms * 2, FIRST_REST_MS, LONGEST_REST_MS);
         json_decref(reply);
     }
     if (is_refused)

@@ -39,10 +39,8 @@ static int apply_for_job(json_t **job, struct request *request, struct applicant
 {
     struct db *db = store_write(request->app->store);
     int rc = check_worker_is_callers(db, request, err);
-    json_t *known = db_row(db, "SELECT faults FROM workers WHERE name = ?", applicant->worker);
-    bool newcomer = !known;
-    applicant->at_fault = json_get_bool(known, "faults");
-    json_decref(known);
+    bool newcomer = !db_int(db, "SELECT 1 FROM workers WHERE name = ?", applicant->worker);
+    applicant->at_fault = fleet_is_at_fault(db, applicant->worker, NULL);
     if (rc == 0 && !request->resumed) {
         fleet_greet(db, applicant->worker, applicant->host, json_get_int(request->body, "slots", 1),
                     applicant->offer);

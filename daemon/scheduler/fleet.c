@@ -6,6 +6,11 @@
 
 enum { FIRST_REST_MS = 250, MAX_REST_DOUBLINGS = 8, SAMPLE_HOSTS = 8 };
 
+/* The worker w met no fault in its last job for the project whose name is ?1. */
+#define IS_SOUND                                                   \
+    "NOT EXISTS (SELECT 1 FROM worker_rests WHERE worker = w.name" \
+    " AND project_id = (SELECT id FROM projects WHERE name = ?1))"
+
 const json_t *fleet_fit(const json_t *offer, const json_t *needs)
 {
     const char *project = json_get_text(offer, "project", NULL);
@@ -33,8 +38,8 @@ static json_int_t survey_workers(json_t *hosts, struct db *db, const json_t *nee
             continue;
         slots += json_get_int(kind, "slots", 0);
         json_t *names =
-            db_column(db, "SELECT DISTINCT host FROM workers WHERE offer = ? AND faults = 0 LIMIT ?",
-                      json_get_text(kind, "text", ""), SAMPLE_HOSTS);
+            db_column(db, "SELECT DISTINCT host FROM workers w WHERE " IS_SOUND " AND offer = ?2 LIMIT ?3",
+                      json_get_text(needs, "project", NULL), json_get_text(kind, "text", ""), SAMPLE_HOSTS);
         JSON_EACH (name, names)
             json_object_set_new(hosts, json_string_value(name), json_true());
         json_decref(names);
@@ -76,14 +81,16 @@ json_t *fleet_survey(struct db *db, const json_t *needs)
 bool fleet_has_sound_worker(struct db *db, const json_t *needs)
 {
     const char *host = json_get_text(needs, "host", NULL);
-    json_t *offers =
-        host ? db_column(db,
-                         "SELECT DISTINCT offer AS \"offer:json\" FROM workers WHERE host = ? AND faults = 0",
-                         host)
-             : db_column(db,
-                         "SELECT offer AS \"offer:json\" FROM offers o WHERE EXISTS"
-                         " (SELECT 1 FROM workers WHERE offer = o.offer AND faults = 0 AND host IS NOT ?)",
-                         json_get_text(needs, "other_than", NULL));
+    const char *project = json_get_text(needs, "project", NULL);
+    json_t *offers = host ? db_column(db,
+                                      "SELECT DISTINCT offer AS \"offer:json\" FROM workers w WHERE " IS_SOUND
+                                      " AND host = ?2",
+                                      project, host)
+                          : db_column(db,
+                                      "SELECT offer AS \"offer:json\" FROM offers o WHERE EXISTS"
+                                      " (SELECT 1 FROM workers w WHERE offer = o.offer AND " IS_SOUND
+                                      " AND host IS NOT ?2)",
+                                      project, json_get_text(needs, "other_than", NULL));
     bool found = false;
     JSON_EACH (offer, offers)
         found = found || fleet_fit(offer, needs);
@@ -129,15 +136,26 @@ void fleet_set_builds(struct db *db, const char *worker, const json_t *builds)
     g_free(digest);
 }
 
-void fleet_note_fault(struct db *db, const char *worker, const char *fault)
+void fleet_note_fault(struct db *db, const char *worker, int64_t project_id, const char *fault)
 {
-    if (fault)
-        db_exec(db,
-                "UPDATE workers SET fault = ?, rest_until_ms = ? + (? << min(faults, ?)), faults = faults + 1"
-                " WHERE name = ?",
-                fault, clock_now_ms(), FIRST_REST_MS, MAX_REST_DOUBLINGS, worker);
-    else
+    if (!fault) {
         db_exec(db, "UPDATE workers SET fault = NULL, faults = 0 WHERE name = ? AND faults > 0", worker);
+        db_exec(db, "DELETE FROM worker_rests WHERE worker = ? AND project_id = ?", worker, project_id);
+    } else if (db_exec(db, "UPDATE workers SET fault = ?, faults = faults + 1 WHERE name = ?", fault,
+                       worker)) {
+        db_exec(db,
+                "INSERT INTO worker_rests (worker, project_id, faults, until_ms) VALUES (?1, ?2, 1, ?3 + ?4)"
+                " ON CONFLICT DO UPDATE SET until_ms = ?3 + (?4 << min(faults, ?5)), faults = faults + 1",
+                worker, project_id, clock_now_ms(), FIRST_REST_MS, MAX_REST_DOUBLINGS);
+    }
+}
+
+bool fleet_is_at_fault(struct db *db, const char *worker, const char *project)
+{
+    return db_int(db,
+                  "SELECT 1 FROM worker_rests r JOIN projects p ON p.id = r.project_id"
+                  " WHERE r.worker = ?1 AND coalesce(?2, p.name) = p.name",
+                  worker, project);
 }
 
 void fleet_remove(struct db *db, const char *worker)

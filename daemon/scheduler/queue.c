@@ -15,8 +15,8 @@ static json_t *shapes_met(struct db *db, const struct applicant *applicant)
         "  INDEXED BY jobs_waiting WHERE j.lease IS NULL AND j.shape > found.shape ORDER BY j.shape LIMIT 1)"
         "  FROM found WHERE shape IS NOT NULL)"
         " SELECT shape, shape AS \"needs:json\" FROM found WHERE shape <> ''"
-        " AND (SELECT rest_until_ms FROM workers WHERE name = ?) <= ?",
-        applicant->worker, clock_now_ms());
+        " AND EXISTS (SELECT 1 FROM workers WHERE name = ?)",
+        applicant->worker);
     json_t *met = json_object();
     JSON_EACH (row, waiting) {
         json_t *needs = json_object_get(row, "needs");
@@ -37,6 +37,7 @@ static json_t *hunts_in_turn(struct db *db, const struct applicant *applicant, c
         "SELECT h.id FROM hunts h INDEXED BY hunts_in_turn LEFT JOIN leased_jobs l ON l.project_id = h.project_id"
         " LEFT JOIN spending s ON s.project_id = h.project_id AND s.day = ?2 / 1000 / ?6"
         " WHERE h.state = 'running' AND (?5 IS NULL OR h.project_id = (SELECT id FROM projects WHERE name = ?5))"
+        " AND NOT EXISTS (SELECT 1 FROM worker_rests WHERE worker = ?3 AND project_id = h.project_id AND until_ms > ?2)"
         " AND EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_waiting"
         "  WHERE lease IS NULL AND shape IN (SELECT key FROM json_each(?1)) AND hunt_id = h.id)"
         " ORDER BY CASE h.origin WHEN 'automatic' THEN 1 WHEN 'nightly' THEN 2 ELSE 0 END - (?2 - h.served_ms) / ?4,"
@@ -65,7 +66,9 @@ static json_t *jobs_in_turn(struct db *db, const struct applicant *applicant, co
 static bool is_for_others(struct db *db, const struct applicant *applicant, const json_t *job)
 {
     const json_t *needs = json_object_get(job, "retry");
-    return applicant->at_fault && json_is_object(needs) && fleet_has_sound_worker(db, needs);
+    return json_is_object(needs) &&
+           fleet_is_at_fault(db, applicant->worker, json_get_text(needs, "project", NULL)) &&
+           fleet_has_sound_worker(db, needs);
 }
 
 static json_t *choose_in_hunt(const json_t **platform, struct db *db, const struct applicant *applicant,

@@ -14,7 +14,7 @@ struct applicant {
     const char *worker, *host;
     int64_t slot;
     const json_t *offer;
-    bool at_fault; /* in its worker's last job */
+    bool at_fault; /* in its worker's last job for some project */
 };
 
 /* {id, hunt_id, fetches, build_key, commit_id, message}, or NULL. *platform is the one of the applicant's offer

@@ -117,6 +117,7 @@ static void store_measurement(struct db *db, struct store *store, const struct r
         fail_waiting_jobs(db, receipt);
     db_exec(db, "DELETE FROM jobs WHERE id = ?", id);
     fleet_note_fault(db, json_get_text(receipt->job, "worker", ""),
+                     json_get_int(receipt->job, "project_id", 0),
                      is_fault(receipt) ? receipt->message : NULL);
 }
 
@@ -126,7 +127,8 @@ static void store_fault(struct db *db, struct store *store, const struct receipt
     const json_t *job = receipt->job;
     char *note =
         g_strdup_printf("%s could not do a job: %s", json_get_text(job, "worker", ""), receipt->message);
-    fleet_note_fault(db, json_get_text(job, "worker", ""), receipt->message);
+    fleet_note_fault(db, json_get_text(job, "worker", ""), json_get_int(job, "project_id", 0),
+                     receipt->message);
     outputs_forget_lost(db, store, job);
     db_exec(db, "DELETE FROM leases WHERE secret = ?", json_get_text(receipt->result, "lease", ""));
     db_exec(db,

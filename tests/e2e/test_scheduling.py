@@ -124,10 +124,37 @@ def test_a_fault_counts_as_nothing_and_the_next_try_is_for_a_sound_worker(heisen
     job = broken.take()
     broken.finish(job, status="host-fault", message="no space left on device", passes=0)
     assert "no space left on device" in heisen.run("workers").stdout
-    heisen.sql("UPDATE workers SET rest_until_ms = 0")
+    heisen.sql("UPDATE worker_rests SET until_ms = 0")
     assert broken.ask() is None
     assert sound.take()["id"] == job["id"]
     assert heisen.sql("SELECT count(*) FROM observations") == [(0,)]
+
+
+def test_a_worker_rests_only_from_the_project_whose_job_met_the_fault(heisen, plant):
+    project = plant().project
+    daemon = heisen.serve({"projects": {"default": project, "other": project}})
+    worker = Puppet(daemon, "only")
+    daemon.report(FAILURE)
+    troubled = worker.take()
+    worker.finish(troubled, status="host-fault", message="the host ran out of memory", passes=0)
+    heisen.sql("UPDATE worker_rests SET until_ms = 1 << 62")
+    assert [row["state"] for row in daemon.call("GET", "/workers")["workers"]] == ["resting"]
+    daemon.report(FAILURE, project="other")
+    for _ in range(3):
+        job = worker.take()
+        assert hunt_of(heisen, job) != hunt_of(heisen, troubled)
+        worker.finish(job)
+    assert heisen.sql("SELECT faults FROM worker_rests") == [(1,)]
+
+
+def test_a_test_that_dies_by_sigkill_is_hunted_like_any_other(heisen, plant):
+    planted = plant(commits=8)
+    project = {"test": "./test.sh >/dev/null 2>&1 || kill -KILL $$", "hunts": {"measure_runs": 4}}
+    daemon = heisen.serve({"projects": {"default": planted.project | project | {"nightly": {"runs": 2}}}})
+    daemon.worker("only")
+    (cluster,) = heisen.json("nightly", env=daemon.client_env)["cells"][0]["clusters"]
+    assert wait_for(lambda: daemon.call("GET", f"/clusters/{cluster}")["culprit"])["commit"] == planted.culprit
+    assert heisen.sql("SELECT faults FROM workers") == [(0,)]
 
 
 def test_runs_before_a_fault_are_kept(heisen, plant):
@@ -141,7 +168,7 @@ def test_runs_before_a_fault_are_kept(heisen, plant):
 
 def test_a_broken_worker_cannot_spoil_a_hunt(heisen, plant):
     planted = plant()
-    test = "case $HEISEN_CHECKOUT in */cache-broken/*) kill -KILL $$; esac; ./test.sh"
+    test = "case $HEISEN_CHECKOUT in */cache-broken/*) kill -KILL $PPID; esac; ./test.sh"
     daemon = heisen.serve({"projects": {"default": planted.project | {"test": test}}})
     daemon.worker("broken", "--host", "broken")
     cluster = daemon.report(FAILURE)

@@ -51,6 +51,24 @@ def test_sigterm_lets_a_run_finish_and_no_run_can_see_the_token(heisen, plant):
     assert b"HEISEN_SLOT" in seen.read_bytes() and token.encode() not in seen.read_bytes()
 
 
+@pytest.mark.parametrize("env, expected", [
+    ({}, "-count=1 -tags=saved"),
+    ({"GOFLAGS": "{inherited} -race"}, "-count=1 -tags=saved -race"),
+    ({"GOFLAGS": "-race"}, "-count=1 -race"),
+    ({"GOENV": "off"}, "-count=1"),
+])
+def test_go_keeps_the_flags_that_were_saved_on_the_worker(heisen, plant, env, expected):
+    saved = heisen.home / "settings" / "go" / "env"
+    saved.parent.mkdir(parents=True)
+    saved.write_text("GOPROXY=off\nGOFLAGS=-tags=saved\n")
+    project = {"test": f"echo $GOFLAGS >{heisen.home}/seen", "env": env, "nightly": {"runs": 1}}
+    daemon = heisen.serve({"projects": {"default": plant().project | project}})
+    heisen.env |= {"XDG_CONFIG_HOME": str(heisen.home / "settings"), "GOFLAGS": "", "GOENV": ""}
+    daemon.worker("one")
+    heisen.run("nightly", env=daemon.client_env)
+    assert (heisen.home / "seen").read_text().strip() == expected
+
+
 needs_namespaces = pytest.mark.skipif(subprocess.run(["unshare", "-Urm", "true"]).returncode != 0,
                                       reason="needs user namespaces")
 
@@ -75,6 +93,16 @@ def test_a_full_disk_says_nothing_about_a_commit(heisen, plant, commands):
     worker.wait_for_output("host-fault.* is full")
     worker.stop()
     assert heisen.sql("SELECT 1 FROM observations WHERE runs > 0 OR status <> 'ran'") == []
+
+
+@needs_namespaces
+def test_a_test_that_only_speaks_of_a_full_disk_has_failed(heisen, plant):
+    planted = plant(commits=8)
+    test = "./test.sh || { echo 'expected: No space left on device, Disk quota exceeded'; exit 1; }"
+    daemon = heisen.serve({"projects": {"default": planted.project | {"test": test}}})
+    worker = start_after(daemon, SMALL_DISK)
+    assert daemon.wait_for_hunts(daemon.report(FAILURE))["culprit"]["commit"] == planted.culprit
+    assert "host-fault" not in worker.output()
 
 
 @needs_namespaces

@@ -74,10 +74,10 @@ static void each_ending_is_told_apart(void **state)
     rig_do(rig, elsewhere, "absent");
 }
 
-static void a_process_killed_from_outside_is_no_failure(void **state)
+static void a_killed_test_has_failed_unless_the_worker_was_killed_too(void **state)
 {
     struct rig *rig = *state;
-    const char *deaths[] = {"kill -KILL $$", "kill -TERM $$", "trap 'exit 1' TERM; kill -TERM $PPID $$"};
+    const char *deaths[] = {"kill -TERM $PPID $$", "trap 'exit 1' TERM; kill -TERM $PPID $$"};
     const char *commit = rig_commit(rig, "touch file");
     for (size_t i = 0; i < G_N_ELEMENTS(deaths); i++)
         assert_int_equal(
@@ -85,8 +85,10 @@ static void a_process_killed_from_outside_is_no_failure(void **state)
             0);
     rig_do(rig, rig_job(rig, commit, "true", "{`build`: {`key`: `killed`, `command`: `kill -KILL $$`}}"),
            "host-fault");
-    assert_int_equal(
-        json_array_size(failures_of(rig_do(rig, rig_job(rig, commit, "exit 137", NULL), "done"))), 1);
+    const char *own[] = {"kill -KILL $$", "kill -TERM $$", "kill 0", "exit 137"};
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        assert_int_equal(
+            json_array_size(failures_of(rig_do(rig, rig_job(rig, commit, own[i], NULL), "done"))), 1);
 }
 
 static void nothing_outlives_a_run(void **state)
@@ -312,7 +314,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_batch_ends_at_its_first_limit),
         RIG_TEST(each_ending_is_told_apart),
-        RIG_TEST(a_process_killed_from_outside_is_no_failure),
+        RIG_TEST(a_killed_test_has_failed_unless_the_worker_was_killed_too),
         RIG_TEST(nothing_outlives_a_run),
         RIG_TEST(stopping_keeps_finished_runs_and_counts_no_other),
         RIG_TEST(a_run_inherits_no_secret_descriptor_or_signal_setting),
