@@ -31,6 +31,7 @@ void collector_init(struct collector *collector, const struct rules *rules,
     *collector = (struct collector){
         .rules = rules,
         .context = *context,
+        .source = SOURCE_JOB_LOG,
         .report = {.results = g_array_new(FALSE, FALSE, sizeof(struct test_result)),
                    .failures = g_ptr_array_new_with_free_func(failure_free)},
         .seen = g_tree_new(compare_failures),
@@ -83,7 +84,10 @@ bool collector_take(struct collector *collector, struct scanner *scanner, const 
             g_free(failures[i]->test);
             failures[i]->test = g_strdup(test);
         }
-        if (g_tree_lookup(collector->seen, failures[i])) {
+        failures[i]->sources = collector->source;
+        struct failure *seen = g_tree_lookup(collector->seen, failures[i]);
+        if (seen) {
+            seen->sources |= collector->source;
             failure_free(failures[i]);
             continue;
         }

@@ -6,6 +6,7 @@
 struct collector {
     const struct rules *rules;
     struct scan_context context; /* for the file being read */
+    enum failure_source source;  /* likewise */
     struct report report;
     GTree *seen; /* the failures, by test and signature */
     int64_t held_bytes;

@@ -5,6 +5,13 @@
 
 enum { SIGNATURE_MAX_LINE_CHARS = 400, FAILURE_MAX_EXCERPT_BYTES = 16 << 10 };
 
+/* The kinds of file that can each tell of one failure, the most exact first. */
+enum failure_source {
+    SOURCE_RESULTS = 1 << 0,
+    SOURCE_PART_LOG = 1 << 1, /* the output of one test, suite or work item */
+    SOURCE_JOB_LOG = 1 << 2,
+};
+
 /* Owns its strings, except the static arch and os. All text is valid UTF-8 with secrets removed. */
 struct failure {
     char *test; /* or NULL */
@@ -21,6 +28,7 @@ struct failure {
     json_t *stress;      /* settings that the log shows, as strings */
     char *excerpt;       /* scanning it, with the same test and as known to have failed, gives the same key */
     int64_t first_line, last_line; /* in the scanned text, from 1; 0 if no rule matched */
+    unsigned sources;              /* enum failure_source: the files of its report that tell of it */
 };
 
 void failure_free(void *failure);
