@@ -46,6 +46,24 @@ static const char *const secrets[][2] = {
     {"login --password hunter --token=abc -v", "login --password *** --token=*** -v"},
     {"https://a.example/b?sv=2020&sig=ab%2Fc&se=1", "https://a.example/b?sv=2020&sig=***&se=1"},
     {"/o?X-Amz-Credential=a%2Fb&X-Amz-Signature=0f", "/o?X-Amz-Credential=***&X-Amz-Signature=***"},
+    {"sk-"
+     "proj-" RANDOM "_x-" RANDOM " hf_" RANDOM " SG." RANDOM "." RANDOM,
+     "*** *** ***"},
+    {"id abc8"
+     "Q~" RANDOM,
+     "id ***"},
+    {"SIGNING_KEY=abc MAPS_KEY=abc DB_PASSWORD_2=abc", "SIGNING_KEY=*** MAPS_KEY=*** DB_PASSWORD_2=***"},
+    {"{'signingKey': b'abc', 'maps_key': '" RANDOM "'}", "{'signingKey': b'***', 'maps_key': '***'}"},
+    {"&quot;password&quot;: &quot;a b&quot;}", "&quot;password&quot;: &quot;***&quot;}"},
+    {"<password>x</password>", "<password>***</password>"},
+    {"<add key=\"ClearTextPassword\" value=\"x\"/>", "<add key=\"ClearTextPassword\" value=\"***\"/>"},
+    {"+ login --password 'it'\\''s mine' -v", "+ login --password '***' -v"},
+    {"['--password', \"it's\", '--token', 'a\\\\', 'b']", "['--password', \"***\", '--token', '***', 'b']"},
+    {"curl -su me:pw -ume:pw --user=me:pw", "curl -su me:*** -ume:*** --user=me:***"},
+    {"curl -u " RANDOM ": x", "curl -u ***: x"},
+    {"docker login \\\n -u me \\\n -p pw", "docker login \\\n -u me \\\n -p ***"},
+    {"sshpass -p pw ssh -p 22 host", "sshpass -p *** ssh -p 22 host"},
+    {"mysql -uroot -p'a b' shop", "mysql -uroot -p'***' shop"},
 };
 
 static const char *const ordinary[] = {
@@ -62,6 +80,14 @@ static const char *const ordinary[] = {
     "Basic functionality of the Bearer authentication",
     "signature=(I)V sig=11 thighs_and_a_rather_long_name_for_a_test_case",
     "usage: --password --verbose",
+    "sorted(key=lambda x: x) primary_key=id PRIMARY_KEY=id CACHE_KEY=linux key: value monkey=1 PASS=12",
+    "docker run -u root:root -p 80:80 a; docker login a && mkdir -p b; mysql -p shop",
+    "python -u t.py::test; date -u +%H:%M; gcc -pedantic -pthread",
+    "option '--token' is required; give --password, or else nothing",
+    "run(['login', '--password', password]) --password-stdin x --no-password x",
+    "TOKEN=***{TOKEN} t --password '***{SECRET_1}' -u me:***{SECRET_2}",
+    "pytest tests/mongo -p no:warnings; cargo test login -p shop",
+    "task-proj-with-a-rather-long-name-for-a-branch",
     "",
 };
 
@@ -76,6 +102,51 @@ static void removes_secrets(void **state)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
         assert_redacted(secrets[i][0], secrets[i][1]);
+}
+
+static void finds_an_argument_however_its_list_is_printed(void **state)
+{
+    /* What comes before, between and after the arguments. */
+    static const char *const styles[][3] = {
+        {"+ ", " ", ""},
+        {"['", "', '", "']"},
+        {"(b'", "', b'", "')"},
+        {"[\"", "\",\"", "\"]"},
+        {"[", " ", "]"},
+        {"[", ", ", "]"},
+        {"\"", "\" \"", "\""},
+        {"\"[\\\"", "\\\", \\\"", "\\\"]\""},
+        {"[\\\\\\\"", "\\\\\\\",\\\\\\\"", "\\\\\\\"]"},
+        {"[\\u0027", "\\u0027, \\u0027", "\\u0027]"},
+        {"[&quot;", "&quot;, &quot;", "&quot;]"},
+        {"[&#39;", "&#39;, &#39;", "&#39;]"},
+        {"&quot;", "&quot; &quot;", "&quot;"},
+        {"[\n    \"", "\",\n    \"", "\",\n]"},
+        {"[\\n  '", "',\\n  '", "'\\n]"},
+        {"E     ['", "',\nE      '", "']"},
+        {"- ", "\n- ", "\n"},
+        {"", "\r\n", "\r\n"},
+        {"argv[0]: ", "\nargv[1]: ", "\n"},
+        {"<arg>", "</arg>\n<arg>", "</arg>"},
+        {"<arg value=\"", "\"/><arg value=\"", "\"/>"},
+    };
+    static const char *const commands[] = {
+        "deploy --password @ -v", "deploy -v --token @", "deploy --api-key=@",
+        "keytool -storepass @",   "env SIGNING_KEY=@",   "curl -s -u me:@ x",
+        "fetch -u me:@",          "mysql -h db -p@",     "docker login -u me -p @",
+    };
+    for (size_t style = 0; style < G_N_ELEMENTS(styles); style++)
+        for (size_t command = 0; command < G_N_ELEMENTS(commands); command++) {
+            GString *text = g_string_new(commands[command]);
+            g_string_replace(text, " ", styles[style][1], 0);
+            g_string_append(g_string_prepend(text, styles[style][0]), styles[style][2]);
+            GString *expected = g_string_new(text->str);
+            g_string_replace(text, "@", "made-up!", 0);
+            g_string_replace(expected, "@", "***", 0);
+            assert_redacted(text->str, expected->str);
+            g_string_free(expected, TRUE);
+            g_string_free(text, TRUE);
+        }
 }
 
 static void leaves_ordinary_text(void **state)
@@ -109,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(removes_secrets),
+        cmocka_unit_test(finds_an_argument_however_its_list_is_printed),
         cmocka_unit_test(leaves_ordinary_text),
         cmocka_unit_test(any_mixture_is_clean_after_one_call),
     };
