@@ -13,9 +13,10 @@ enum {
     MAX_STRANGER_BYTES = 48 << 20,
     RUSH_BYTES = MAX_STRANGER_BYTES / 8,
     MAX_TRUSTED_BYTES = 128 << 20,
-    MAX_CHUNKED_BYTES = PROTOCOL_MAX_BODY_BYTES + (1 << 20), /* with its framing */
-    HEADER_COST_BYTES = 128,                                 /* what evhttp allocates for the shortest */
-    STRIDE_BYTES = 16 << 10,                                 /* less does not count as progress */
+    MAX_DELIVERY_BYTES = 25 << 20, /* GitHub's own limit */
+    FRAMING_BYTES = 1 << 20,       /* of a chunked body */
+    HEADER_COST_BYTES = 128,       /* what evhttp allocates for the shortest */
+    STRIDE_BYTES = 16 << 10,       /* less does not count as progress */
 };
 
 bool room_is_overrun(const struct room *room)
@@ -79,9 +80,19 @@ static void refuse(struct client *client, const struct error *why)
     refusal_send(client->connection, why);
 }
 
+static bool is_delivery(const struct head *head)
+{
+    return head->to_webhook && head->has_signature;
+}
+
+static size_t body_limit(const struct head *head)
+{
+    return is_delivery(head) ? MAX_DELIVERY_BYTES : PROTOCOL_MAX_BODY_BYTES;
+}
+
 static size_t body_allowance(const struct head *head)
 {
-    return head->chunked ? MAX_CHUNKED_BYTES : head->body_bytes;
+    return head->chunked ? body_limit(head) + FRAMING_BYTES : head->body_bytes;
 }
 
 static void let_in_waiting(struct room *room)
@@ -130,6 +141,12 @@ static void take_input(struct client *client, struct evbuffer *input, size_t siz
     evbuffer_copyout_from(input, &start, bytes, size);
     size_t head_before = client->head.size;
     head_feed(&client->head, bytes, size);
+    evhttp_connection_set_max_body_size(client->connection, (ev_ssize_t)body_limit(&client->head));
+    /* A proxy sends deliveries over connections that have carried other people's tokens. */
+    if (client->trusted && is_delivery(&client->head)) {
+        hold(client, 0);
+        client->trusted = false;
+    }
     /* Headers can follow a chunked body too. */
     size_t header_bytes = client->head.chunked ? size : client->head.size - head_before;
     if (!client->trusted)
@@ -143,7 +160,11 @@ static int check_size(const struct client *client, struct error *err)
     if (head->size > GUARD_MAX_HEADER_BYTES)
         return error_set(err, ERR_TOO_LARGE, "the address and headers can be at most %d KiB",
                          GUARD_MAX_HEADER_BYTES >> 10);
-    if (head->body_bytes > PROTOCOL_MAX_BODY_BYTES || client->request_bytes > MAX_CHUNKED_BYTES)
+    bool too_large = (head->complete && head->body_bytes > body_limit(head)) ||
+                     client->request_bytes > body_limit(head) + FRAMING_BYTES;
+    if (too_large && is_delivery(head))
+        return error_set(err, ERR_TOO_LARGE, "a delivery can be at most %d MiB", MAX_DELIVERY_BYTES >> 20);
+    if (too_large)
         return error_set(
             err, ERR_TOO_LARGE,
             "a body can be at most %d MiB: compress it, or use `heisen ingest`, which sends a large "
@@ -157,7 +178,8 @@ static bool needs_vetting(const struct client *client)
 {
     const struct head *head = &client->head;
     bool rush = client->room->stranger_bytes > RUSH_BYTES && !client->trusted && head->authorization;
-    return head->complete && !client->let_in && body_allowance(head) > (rush ? 0 : SMALL_BODY_BYTES);
+    return head->complete && !client->let_in && !is_delivery(head) &&
+           body_allowance(head) > (rush ? 0 : SMALL_BODY_BYTES);
 }
 
 static void judge_request(struct client *client)

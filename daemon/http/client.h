@@ -4,7 +4,8 @@
  *   READING -> VETTING -> WAITING -> READING -> ...        a large one, whose body is not read meanwhile
  *   READING or VETTING -> REFUSED
  *
- * A stranger is a connection that has not shown a good token. It never gets further than a small request. */
+ * A stranger is a connection that has not shown a good token. It never gets further than a small request, but for
+ * a webhook's delivery: only the whole body shows whether that is genuine, so it is read into the strangers' share. */
 #pragma once
 
 #include <event2/buffer.h>

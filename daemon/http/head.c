@@ -13,6 +13,10 @@ static void read_line(struct head *head, char *line)
 {
     const char *value;
     head->complete = !*line || strcmp(line, "\r") == 0;
+    if (!head->started)
+        head->to_webhook = g_str_has_prefix(line, "POST /api/v1/webhooks/");
+    else if (value_of(line, "X-Hub-Signature-256:"))
+        head->has_signature = true;
     if ((value = value_of(line, "Content-Length:")))
         head->body_bytes = MAX(head->body_bytes, g_ascii_strtoull(value, NULL, 10));
     else if (value_of(line, "Transfer-Encoding:"))
@@ -37,6 +41,7 @@ void head_feed(struct head *head, const char *bytes, size_t size)
         bytes = next;
         if (newline) {
             read_line(head, head->line->str);
+            head->started = true;
             g_string_truncate(head->line, 0);
         }
     }

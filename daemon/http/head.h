@@ -11,6 +11,8 @@ struct head {
     GString *line; /* the one that has not ended yet */
     size_t size;   /* so far */
     bool complete;
+    bool started; /* its request line has ended */
+    bool to_webhook, has_signature;
     bool chunked;                        /* the body's size is not known */
     uint64_t body_bytes;                 /* as declared */
     char *authorization, *cookie, *host; /* or NULL */

@@ -231,6 +231,17 @@ def test_a_signed_webhook_brings_the_poll_forward(heisen, github):
     wait_for(polled.failures)
 
 
+def test_a_webhook_may_be_as_large_as_github_allows(heisen, github):
+    (heisen.home / "secret").write_text("made up")
+    daemon = Polled(heisen, github, webhook_secret_file="secret").serve()
+    for size, status in (30_000, 200), (25 << 20, 200), ((25 << 20) + 1, 413):
+        body = b" " * size
+        assert deliver(daemon, "sha256=" + hmac.new(b"made up", body, hashlib.sha256).hexdigest(), body) == status
+    body, signature = b" " * 30_000, "sha256=" + "0" * 64
+    assert [deliver(daemon, signature, body), deliver(daemon, None, body)] == [403, 401]
+    assert daemon.request("POST", "/api/v1/session", body, None, {"X-Hub-Signature-256": signature})[0] == 401
+
+
 def test_a_webhook_is_refused_without_a_secret(heisen, polled):
     daemon = heisen.serve(polled.config, env=TOKEN_ENV)
     assert deliver(daemon, "sha256=" + hmac.new(b"", b"Hello, World!", hashlib.sha256).hexdigest()) == 403
