@@ -79,11 +79,13 @@ static json_t *merge_rules(const json_t *project, const struct test_names *names
     return merged;
 }
 
-/* Even as an argument, a name from a report must not become an option or lead out of the checkout. */
+/* Even as an argument, a name from a report must not become an option (-x, +x), a file of options (@x) or a path out of
+ * the checkout. */
 static bool is_plain_name(const char *name, bool may_start_with_slash)
 {
     return (*name != '/' || may_start_with_slash) &&
-           !g_regex_match_simple("^[-\\\\]|(^|[/\\\\])\\.\\.([/\\\\]|$)|[\\x00-\\x1f]", name, 0, 0);
+           !g_regex_match_simple("^\\s*[-+@\\\\]|^\\s+/|(^|[/\\\\])\\.\\.([/\\\\]|$)|[\\x00-\\x1f]", name, 0,
+                                 0);
 }
 
 /* Whether the operator has a rule for names such as Bazel's //shop:till_test, and so knows them for no paths. */
@@ -165,6 +167,36 @@ static int check_names(json_t *variables, bool may_start_with_slash, struct erro
     return 0;
 }
 
+/* The shell splits a variable that has no quotes into words. */
+static bool splits_names(const char *line)
+{
+    static const char unquoted[] =
+        "(?s)(?:\\\\.|'[^']*'|\"(?:\\\\.|[^\"\\\\])*+\"|(?<!\\S)\\w+=[^\\s\"']*)(*SKIP)(*FAIL)|"
+        "\\$\\{?(?:[1@*]|HEISEN_(?:TEST|MATCH))";
+    return line && g_regex_match_simple(unquoted, line, 0, 0);
+}
+
+static const char *shell_line_of(const json_t *command)
+{
+    return json_array_size(command) == 1 ? json_string_value(json_array_get(command, 0)) : NULL;
+}
+
+static int check_words(json_t *variables, const json_t *merged, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (variables, name, value)
+        if (g_regex_match_simple(" [-+@/]| \\.\\.([/ ]|$)", json_string_value(value), 0, 0) &&
+            (splits_names(json_get_text(merged, "build", NULL)) ||
+             splits_names(shell_line_of(json_object_get(merged, "test"))) ||
+             splits_names(shell_line_of(json_object_get(merged, "neighbours")))))
+            return error_set(
+                err, ERR_INPUT,
+                "a word of '%s' could act as an option or a path: put the command's variables in double quotes",
+                json_string_value(value));
+    return 0;
+}
+
 static int check_usable(const json_t *merged, const struct test_names *names, struct error *err)
 {
     if (!json_object_get(merged, "repository"))
@@ -183,7 +215,8 @@ int commands_resolve(json_t **spec, const struct config *config, const json_t *p
     json_t *merged = merge_rules(project, names, variables);
     add_name_variables(variables, names);
     json_object_update_new(json_object_get(merged, "env"), commands_platform_variables(names->platform));
-    int rc = check_names(variables, expects_slash(project, names), err) < 0
+    int rc = check_names(variables, expects_slash(project, names), err) < 0 ||
+                     check_words(variables, merged, err) < 0
                  ? -1
                  : check_usable(merged, names, err);
     if (rc == 0) {

@@ -55,11 +55,21 @@ def test_rules_map_names_to_commands_and_names_stay_data(heisen, plant):
     assert not list(heisen.home.rglob("pwned"))
 
 
-@pytest.mark.parametrize("name", ["--delete", "../../bin/sh", "/bin/sh"])
+@pytest.mark.parametrize("name", ["--delete", "../../bin/sh", "/bin/sh", "@options.txt", "+nightly"])
 def test_a_name_that_could_be_an_option_or_another_path_is_not_run(heisen, plant, name):
     daemon = heisen.serve({"projects": {"default": plant().project}})
     cluster = daemon.report(JUNIT.format(name=name, failure=FAILURE))
     assert "could act as an option" in heisen.run("hunt", cluster, env=daemon.client_env, status=1).stderr
+
+
+@pytest.mark.parametrize("name, line, status", [
+    ("suite.@options", './test.sh "$HEISEN_MATCH_leaf"', 400), ("logs in @smoke", "./test.sh $HEISEN_TEST", 400),
+    ("logs in --fast", "./test.sh -Dtest=$1", 400), ("logs in @smoke", 'name=$1; ./test.sh "-t $name $1"', 200)])
+def test_no_part_of_a_name_becomes_an_option(heisen, plant, name, line, status):
+    project = plant().project | {"test": line, "rules": [{"match": {"test": r"\.(?<leaf>.*)"}}]}
+    daemon = heisen.serve({"projects": {"default": project}})
+    cluster = daemon.report(JUNIT.format(name=name, failure=FAILURE))
+    assert daemon.request("POST", f"/api/v1/clusters/{cluster}/hunts")[0] == status
 
 
 def test_a_reload_keeps_the_old_configuration_if_the_new_is_bad(heisen, plant):
