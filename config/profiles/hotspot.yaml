@@ -2,6 +2,10 @@
 runtime:
   variable: JAVA_TOOL_OPTIONS
   first: -XX:+UnlockDiagnosticVMOptions
+  refusals:
+    - 'Multiple garbage collectors selected'
+    - 'The Java thread stack size specified is too small'
+    - 'Too small (initial|maximum) heap'
 
 scenarios:
   # Short tests never get to C2 at the usual thresholds.

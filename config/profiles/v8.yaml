@@ -1,6 +1,7 @@
 # V8, in node or d8. NODE_OPTIONS refuses most of these, so they go on the command line.
 runtime:
   programs: [node, nodejs, d8]
+  refusals: 'Contradictory (weak )?flag implications|Cycle in flag implications|conflicts with explicit specification'
 
 scenarios:
   always_turbofan:
@@ -12,6 +13,15 @@ scenarios:
     options: --deopt-every-n-times=100
   instruction_scheduling:
     with: always_turbofan
+    options: [--turbo-instruction-scheduling, --turbo-stress-instruction-scheduling, "--random-seed={seed}"]
+  # Newer versions have no --always-turbofan, and node 20 has none of these thresholds. Each drops what it refuses.
+  early_turbofan:
+    options: [--no-lazy-feedback-allocation, --no-concurrent-recompilation, --no-maglev, --invocation-count-for-turbofan=1]
+  early_deopt:
+    with: early_turbofan
+    options: --deopt-every-n-times=100
+  early_instruction_scheduling:
+    with: early_turbofan
     options: [--turbo-instruction-scheduling, --turbo-stress-instruction-scheduling, "--random-seed={seed}"]
   stress_incremental_marking:
     options: --stress-incremental-marking

@@ -179,9 +179,25 @@ static bool move_limit(struct plan_variant *variant, const struct inquiry *inqui
     return over;
 }
 
+/* As when the runtime does not know the knob, whatever its value. */
+static bool never_runs(const struct plan_evidence *evidence, int knob)
+{
+    bool tried = false;
+    for (size_t i = 0; i < evidence->trial_count; i++) {
+        if (evidence->trials[i].probe.variant.knob != knob)
+            continue;
+        if (evidence->trials[i].status == TRIAL_RAN)
+            return false;
+        tried = true;
+    }
+    return tried;
+}
+
 bool knob_narrow(struct plan_variant *variant, const struct inquiry *inquiry, const struct rate_grid *grid,
                  int knob)
 {
+    if (never_runs(inquiry->evidence, knob))
+        return true;
     const struct plan_knob *limits = &inquiry->problem->knobs[knob];
     struct plan_variant narrowed = *variant;
     narrowed.knob = knob;

@@ -92,7 +92,9 @@ static void fix_scenario(json_t *spec, int scenario)
 {
     struct plan_variant variant = {.scenario = scenario, .knob = PLAN_NONE, .seed = g_random_int()};
     json_object_update_new(spec, recipe_for(spec, &variant));
-    json_object_set_new(spec, "profile", profile_plain());
+    json_t *plain = profile_plain();
+    json_object_set(plain, "runtime", json_object_get(json_object_get(spec, "profile"), "runtime"));
+    json_object_set_new(spec, "profile", plain);
     json_object_del(spec, "neighbours");
 }
 

@@ -7,6 +7,7 @@
 #include "daemon/scheduler/findings.h"
 #include "daemon/scheduler/fleet.h"
 #include "daemon/scheduler/outputs.h"
+#include "daemon/scheduler/refusals.h"
 
 enum { MAX_FAULTS = 20, MAX_LOCAL_FAULTS = 3, MAX_MESSAGE_CHARS = 4000 };
 
@@ -16,6 +17,7 @@ struct receipt {
     const char *status;
     char *message;
     struct runs runs;
+    char *refusal; /* why the runs say nothing about the test, or NULL */
 };
 
 static bool is_fault(const struct receipt *receipt)
@@ -37,6 +39,7 @@ static json_t *find_job(struct db *db, int64_t job_id, const char *secret)
         " l.worker, l.host, h.project_id, h.platform, h.goal, h.origin = 'local' AS local,"
         " h.origin = 'nightly' AS nightly, h.cluster_id,"
         " json_remove(h.spec, '$.source', '$.profile') AS \"spec:json\", j.message -> 'stress' AS \"stress:json\""
+        ", h.spec -> '$.profile.runtime' AS \"runtime:json\""
         " FROM leases l JOIN jobs j ON j.id = l.job_id JOIN hunts h ON h.id = j.hunt_id"
         " WHERE l.secret = ? AND j.id = ?",
         secret, job_id);
@@ -75,16 +78,16 @@ static int64_t add_observation(struct db *db, const struct receipt *receipt, int
         db,
         "INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, phase,"
         " scenario, stress, probe, worker, host, concurrency, status, message, runs, passes, matches,"
-        " run_seconds, setup_seconds, built)"
+        " run_seconds, setup_seconds, built, refused)"
         " SELECT h.id, j.id, h.commands, j.commit_id, h.platform, h.emulated, j.probe ->> 'phase',"
         " j.message ->> 'scenario', j.message -> 'stress', j.probe,"
-        " ?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?"
+        " ?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?"
         " FROM jobs j JOIN hunts h ON h.id = j.hunt_id WHERE j.id = ?",
         json_get_text(receipt->job, "worker", ""), json_get_text(receipt->job, "host", ""),
         json_get_int(receipt->result, "concurrency", 1), status,
         runs->no_test_ran ? runs->no_test_ran : receipt->message, runs->total, runs->passes, matches,
         MAX(0, runs->seconds), own ? setup_seconds(receipt->result) : 0,
-        own && json_get_bool(receipt->result, "built"), job_id);
+        own && json_get_bool(receipt->result, "built"), receipt->refusal != NULL, job_id);
 }
 
 /* What was wrong with a build is the result of every job that waited for it. */
@@ -140,6 +143,23 @@ static void store_fault(struct db *db, struct store *store, const struct receipt
     g_free(note);
 }
 
+/* Makes the job untestable, so that the planner asks no more of its settings. Its runs still cost their time. */
+static void apply_refusal(struct db *db, struct receipt *receipt)
+{
+    if (refusal_is_disproved(db, json_get_int(receipt->job, "id", 0),
+                             json_get_text(receipt->job, "host", ""))) {
+        g_clear_pointer(&receipt->refusal, g_free);
+        return;
+    }
+    double seconds = receipt->runs.seconds;
+    runs_clear(&receipt->runs);
+    runs_read(&receipt->runs, NULL, NULL, NULL);
+    receipt->runs.seconds = seconds;
+    receipt->status = "untestable";
+    g_free(receipt->message);
+    receipt->message = g_strconcat("the runtime refuses a stress setting: ", receipt->refusal, NULL);
+}
+
 static int store_receipt(bool *counted, struct app *app, struct receipt *receipt, struct error *err)
 {
     struct db *db = store_write(app->store);
@@ -150,6 +170,8 @@ static int store_receipt(bool *counted, struct app *app, struct receipt *receipt
         json_object_update_new(receipt->job, job);
         fleet_set_builds(db, json_get_text(receipt->job, "worker", ""),
                          json_object_get(receipt->result, "builds"));
+        if (receipt->refusal)
+            apply_refusal(db, receipt);
         charge(db, receipt);
         if (is_fault(receipt) && !receipt->runs.total)
             store_fault(db, app->store, receipt);
@@ -197,9 +219,16 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     receipt.job = json_copy(job);
     receipt.message = clean_message(message);
     runs_read(&receipt.runs, has_sound_runs(&receipt) ? result : NULL, json_object_get(job, "spec"), rules);
+    if (strcmp(receipt.status, "done") == 0) {
+        char *line =
+            refusal_of_result(result, json_object_get(job, "stress"), json_object_get(job, "runtime"));
+        receipt.refusal = line ? clean_message(line) : NULL;
+        g_free(line);
+    }
     rc = store_receipt(counted, app, &receipt, err);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);
+    g_free(receipt.refusal);
     g_free(receipt.message);
     json_decref(receipt.job);
     json_decref(job);
