@@ -33,7 +33,7 @@ struct inquest {
 /* ?2 is the branches, ?3 the start of the window. */
 #define ON_TARGET                                \
     " NOT r.pull_request AND r.created_at >= ?3" \
-    " AND (?2 IS NULL OR EXISTS (SELECT 1 FROM json_each(?2) WHERE r.branch GLOB json_each.value))"
+    " AND (?2 IS NULL OR EXISTS (SELECT 1 FROM json_each(?2) WHERE branch_matches(json_each.value, r.branch)))"
 
 static int64_t window_start(void)
 {

@@ -1,6 +1,6 @@
+#include "base/branches.h"
 #include "daemon/doctor/checks.h"
 #include "daemon/history/repo.h"
-#include "daemon/reports/ingest.h"
 
 enum { RECENT_REPORTS = 10000, COMMITS_TRIED = 20 };
 
@@ -60,7 +60,8 @@ static int check_reported_branches(struct examination *exam, struct error *err)
                   RECENT_REPORTS, exam->name);
     bool any_hunted = !json_array_size(names);
     JSON_EACH (name, names)
-        any_hunted |= !json_string_length(name) || project_has_branch(exam->project, json_string_value(name));
+        any_hunted |= !json_string_length(name) ||
+                      branches_include(json_object_get(exam->project, "branches"), json_string_value(name));
     if (!any_hunted)
         examination_add(exam, FINDING_PROBLEM,
                         "Add it to 'branches', or give `heisen ingest` the right --branch.",

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/branches.h"
 #include "daemon/projects.h"
-#include "daemon/reports/ingest.h"
 
 static const struct adapter *const adapters[] = {&adapter_github, &adapter_azure, &adapter_jenkins};
 
@@ -77,7 +77,9 @@ bool source_wants_passes(const struct source *source, const json_t *run)
 {
     const char *branch = json_get_text(run, "branch", NULL);
     return json_get_bool(source->settings, "passes") && !json_get_bool(run, "pull_request") &&
-           (!branch || project_has_branch(config_project(source->config, source->project), branch));
+           (!branch ||
+            branches_include(json_object_get(config_project(source->config, source->project), "branches"),
+                             branch));
 }
 
 bool source_says(const json_t *object, const char *key, const char *text)

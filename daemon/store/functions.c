@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/branches.h"
 #include "daemon/store/compress.h"
 
 static void sql_unzstd(sqlite3_context *context, int count, sqlite3_value **args)
@@ -33,6 +34,12 @@ static void sql_has_words(sqlite3_context *context, int count, sqlite3_value **a
     sqlite3_result_int(context, !*word);
     if (!kept)
         sqlite3_set_auxdata(context, 1, words, (void (*)(void *))g_strfreev);
+}
+
+static void sql_branch_matches(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    sqlite3_result_int(context, branch_matches((const char *)sqlite3_value_text(args[0]),
+                                               (const char *)sqlite3_value_text(args[1])));
 }
 
 static GArray *bitmap_of(sqlite3_context *context)
@@ -76,6 +83,7 @@ int functions_register(sqlite3 *sqlite)
     } functions[] = {
         {"unzstd", 1, sql_unzstd},
         {"has_words", 2, sql_has_words},
+        {"branch_matches", 2, sql_branch_matches},
         {"id_set", 1, sql_id_set_add, sql_id_set_end},
         {"has_id", 2, sql_has_id},
     };

@@ -2,6 +2,7 @@
  *
  *   unzstd(blob)            the text that compress_bytes() packed
  *   has_words(text, words)  whether text holds each of the words, which spaces divide, in any ASCII case
+ *   branch_matches(glob, branch)  as in base/branches.h
  *   id_set(id)              an aggregate: the ids as a bitmap, several times quicker to fill and ask than IN
  *   has_id(set, id) */
 #pragma once

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/branches.h"
 #include "daemon/history/repo.h"
 #include "daemon/hunts/request.h"
 #include "daemon/hunts/view.h"
@@ -31,7 +32,7 @@ static char *tip_to_judge(git_repository *repo, const struct round *round, const
     json_t *globs = json_array();
     JSON_EACH (glob, round_branches(round))
         JSON_EACH (row, failed_on)
-            if (g_pattern_match_simple(json_string_value(glob), json_get_text(row, "branch", "")))
+            if (branch_matches(json_string_value(glob), json_get_text(row, "branch", "")))
                 json_array_append(globs, json_object_get(row, "branch"));
     json_array_extend(globs, (json_t *)round_branches(round));
     json_t *tips = repo_branch_tips(repo, globs);

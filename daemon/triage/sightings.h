@@ -9,7 +9,7 @@
 
 #define SIGHTING_ON_BRANCH                                                    \
     "(r.id IS NULL OR NOT r.pull_request AND (r.branch IS NULL OR ?2 IS NULL" \
-    " OR EXISTS (SELECT 1 FROM json_each(?2) WHERE r.branch GLOB value)))"
+    " OR EXISTS (SELECT 1 FROM json_each(?2) WHERE branch_matches(value, r.branch))))"
 
 /* Found by CI or a nightly run, and not by hunting for it. */
 #define SIGHTING_UNSOUGHT "(r.id IS NOT NULL OR h.origin = 'nightly')"
