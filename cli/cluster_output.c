@@ -21,9 +21,11 @@ static void print_frequency(const json_t *cluster)
     char *first = cell(cluster, "first_seen", CELL_AGE), *last = cell(cluster, "last_seen", CELL_AGE);
     char *trend = cell(cluster, "trend", CELL_TREND), *rate = cell(cluster, "ci_rate", CELL_RATE);
     const json_t *ci = json_object_get(cluster, "ci_rate");
-    print_field("Failures", "%" PRId64 " in CI, %" PRId64 " in reruns; first %s, last %s",
-                json_get_int(cluster, "failures", 0), json_get_int(cluster, "rerun_failures", 0), first,
-                last);
+    int64_t nightly = json_get_int(cluster, "nightly_failures", 0);
+    char *nights = nightly ? g_strdup_printf("%" PRId64 " in nightly runs, ", nightly) : g_strdup("");
+    print_field("Failures", "%" PRId64 " in CI, %s%" PRId64 " in reruns; first %s, last %s",
+                json_get_int(cluster, "failures", 0) - nightly, nights,
+                json_get_int(cluster, "rerun_failures", 0), first, last);
     if (json_get_bool(cluster, "failures"))
         print_field("30 days", "%s", trend);
     if (json_is_object(ci))
@@ -31,6 +33,7 @@ static void print_frequency(const json_t *cluster)
                     json_get_text(ci, "platform", "an unknown platform"), json_get_text(cluster, "test", ""),
                     json_array_size(json_object_get(cluster, "tests")) > 1 ? ", which it fails most often"
                                                                            : "");
+    g_free(nights);
     g_free(rate);
     g_free(trend);
     g_free(last);

@@ -66,7 +66,7 @@ static void print_history(const json_t *history, const json_t *ci, bool by_commi
     print_to(stdout, INK_BOLD, "%s\n",
              json_get_text(history, "signature", json_get_text(history, "name", "")));
     if (reruns)
-        print_section("Failures in CI", json_object_get(history, "days"), count_columns);
+        print_section("Failures", json_object_get(history, "days"), count_columns);
     char *title = g_strconcat("Rate in CI", test ? ", in " : "", test, NULL);
     print_section(title, json_object_get(ci, "platforms"), rate_columns);
     g_free(title);

@@ -40,11 +40,12 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
     int64_t id = db_insert(
         db,
         "INSERT INTO failures (signature_id, evidence_id, report_id, observation_id, run, test_id,"
-        " platform, arch, stress, created_at, on_branch)"
+        " platform, arch, stress, created_at, on_branch, sources, job_key)"
         " VALUES (?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?,"
-        " coalesce(?, '[]'), ?, coalesce((SELECT NOT pull_request FROM reports WHERE id = ?3), ?))",
+        " coalesce(?, '[]'), ?, coalesce((SELECT NOT pull_request FROM reports WHERE id = ?3), ?), ?, ?)",
         signature_id, evidence_id, sighting->report_id, sighting->observation_id, sighting->run, test_id,
-        sighting->platform, sighting->arch, sighting->stress, sighting->seen_at, sighting->huntable);
+        sighting->platform, sighting->arch, sighting->stress, sighting->seen_at, sighting->huntable,
+        failure->sources, sighting->job_key);
     tallies_add(db, id);
     if (sighting->huntable && !failure->infrastructure)
         db_exec(db,
@@ -52,6 +53,34 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
                 " WHERE id = (SELECT cluster_id FROM signatures WHERE id = ?)",
                 id, signature_id);
     return signature_id;
+}
+
+void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned sources, bool takes_signature)
+{
+    json_t *clusters =
+        db_column(db,
+                  "SELECT DISTINCT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id"
+                  " WHERE f.id IN (?, ?)",
+                  id, repeat_id);
+    tallies_forget(db, id);
+    tallies_forget(db, repeat_id);
+    db_exec(db, "DELETE FROM evidence WHERE id = (SELECT evidence_id FROM failures WHERE id = ?)",
+            takes_signature ? id : repeat_id);
+    db_exec(
+        db,
+        "UPDATE failures AS f SET sources = ?3, signature_id = iif(?4, other.signature_id, f.signature_id),"
+        " evidence_id = iif(?4, other.evidence_id, f.evidence_id), test_id = coalesce(f.test_id, other.test_id),"
+        " platform = coalesce(f.platform, other.platform), arch = coalesce(f.arch, other.arch),"
+        " stress = iif(f.stress = '[]', other.stress, f.stress) FROM failures other WHERE f.id = ?1 AND other.id = ?2",
+        id, repeat_id, sources, takes_signature);
+    db_exec(db, "DELETE FROM failures WHERE id = ?", repeat_id);
+    tallies_add(db, id);
+    JSON_EACH (cluster, clusters) {
+        db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ? AND unhunted_failure_id = ?",
+                id, json_string_value(cluster), repeat_id);
+        cluster_pass_on_unhunted(db, json_string_value(cluster));
+    }
+    json_decref(clusters);
 }
 
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id)

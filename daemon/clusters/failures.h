@@ -9,6 +9,7 @@ struct sighting {
     int64_t project_id;
     int64_t report_id;           /* or: */
     int64_t observation_id, run; /* which failed run of it */
+    const char *job_key;         /* of an upload, or NULL */
     const struct scan_context *context;
     const char *platform, *arch; /* or NULL */
     const json_t *stress;
@@ -21,6 +22,9 @@ struct sighting {
 GBytes *failure_pack(const struct failure *failure);
 /* The id of the failure's signature. */
 int64_t failure_record(struct db *db, const struct failure *failure, const struct sighting *sighting);
+/* Makes one failure of two in reports. The first stays, with these sources, and gains the test, platform and stress
+ * that it lacks. */
+void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned sources, bool takes_signature);
 /* Gives the failures in an array of ids to a signature, and brings the counts, dates, wordings and tallies of
  * every signature concerned along. Update their evidence.line first. It reads all that stays behind, so move
  * many at once. Deleting old failures needs no call: the tallies go on counting them. */

@@ -7,7 +7,7 @@
 
 enum { RECENT_DAYS = 30 };
 
-/* Failures in CI on each day from first_day, oldest first. */
+/* Failures in CI and nights on each day from first_day, oldest first. */
 static json_t *trend(struct db *db, const char *id, int64_t first_day)
 {
     json_t *counts = json_array();
@@ -45,6 +45,8 @@ json_t *cluster_summary(struct db *db, const char *id)
         "SELECT id, project, signature, kind, failures, rerun_failures, first_seen, last_seen,"
         " muted AS \"muted:bool\", infrastructure AS \"infrastructure:bool\", test,"
         " coalesce((SELECT state FROM cluster_marks WHERE cluster_id = ?1 ORDER BY precedence), 'seen') AS state,"
+        " (SELECT coalesce(sum(t.failures), 0) FROM signatures s CROSS JOIN tallies t ON t.signature_id = s.id"
+        "  WHERE s.cluster_id = ?1 AND t.facet = 'origin' AND t.value = 'nightly') AS nightly_failures,"
         " (SELECT total(exp(impact - ?2)) FROM signatures WHERE cluster_id = ?1) AS impact"
         " FROM cluster_totals WHERE id = ?1",
         id, (double)today * IMPACT_DECAY_PER_DAY);

@@ -3,9 +3,7 @@
 #include "daemon/clock.h"
 
 /* Whether a hunt went looking for the failure f, which neither CI nor a night does. */
-#define WAS_HUNTED                                                          \
-    "EXISTS (SELECT 1 FROM observations o JOIN hunts h ON h.id = o.hunt_id" \
-    " WHERE o.id = f.observation_id AND h.origin <> 'nightly')"
+#define WAS_HUNTED "(f.report_id IS NULL AND NOT f.on_branch)"
 
 #define ADD_TO_TALLY                                                      \
     " ON CONFLICT DO UPDATE SET failures = failures + excluded.failures," \
@@ -17,9 +15,11 @@ static void count(struct db *db, int64_t failure_id, int change)
         db,
         "INSERT INTO tallies (signature_id, facet, value, failures, rerun_failures)"
         " SELECT f.signature_id, column1, CASE column1 WHEN 'arch' THEN f.arch WHEN 'branch' THEN r.branch"
-        "  WHEN 'day' THEN r.created_at / ?3 WHEN 'test' THEN f.test_id"
-        "  WHEN 'scenario' THEN iif(r.id, json_array(f.arch, json(f.stress)), NULL) END AS value,"
-        " iif(r.id, ?2, 0), iif(r.id, 0, ?2) FROM (VALUES ('arch'), ('branch'), ('day'), ('scenario'), ('test'))"
+        "  WHEN 'day' THEN iif(" WAS_HUNTED ", NULL, f.created_at / ?3) WHEN 'test' THEN f.test_id"
+        "  WHEN 'origin' THEN iif(r.id IS NULL AND f.on_branch, 'nightly', NULL)"
+        "  WHEN 'scenario' THEN iif(" WAS_HUNTED ", NULL, json_array(f.arch, json(f.stress))) END AS value,"
+        " iif(" WAS_HUNTED ", 0, ?2), iif(" WAS_HUNTED ", ?2, 0)"
+        " FROM (VALUES ('arch'), ('branch'), ('day'), ('origin'), ('scenario'), ('test'))"
         " CROSS JOIN failures f LEFT JOIN reports r ON r.id = f.report_id"
         " WHERE f.id = ?1 AND value IS NOT NULL" ADD_TO_TALLY,
         failure_id, change, SECONDS_PER_DAY);
@@ -35,26 +35,25 @@ static void count(struct db *db, int64_t failure_id, int change)
 void tallies_add(struct db *db, int64_t failure_id)
 {
     count(db, failure_id, 1);
-    json_t *failure =
-        db_row(db,
-               "SELECT signature_id, report_id, test_id, created_at, e.line, " WAS_HUNTED " AS hunted"
-               " FROM failures f"
-               " JOIN evidence e ON e.id = f.evidence_id WHERE f.id = ?",
-               failure_id);
+    json_t *failure = db_row(db,
+                             "SELECT signature_id, test_id, created_at, e.line, " WAS_HUNTED " AS hunted"
+                             " FROM failures f"
+                             " JOIN evidence e ON e.id = f.evidence_id WHERE f.id = ?",
+                             failure_id);
     int64_t seen_at = json_get_int(failure, "created_at", 0), day = seen_at / SECONDS_PER_DAY;
     /* The least of the wordings stands for them all, whatever their order of arrival. */
     db_exec(db,
             "UPDATE signatures SET failures = failures + ?2, rerun_failures = rerun_failures + 1 - ?2,"
             " first_seen = min(first_seen, ?3), line = min(line, ?4),"
-            " last_seen = iif(?7, last_seen, max(coalesce(last_seen, 0), ?3)),"
-            " last_hunted = iif(?7, max(coalesce(last_hunted, 0), ?3), last_hunted),"
+            " last_seen = iif(?2, max(coalesce(last_seen, 0), ?3), last_seen),"
+            " last_hunted = iif(?2, last_hunted, max(coalesce(last_hunted, 0), ?3)),"
             " impact = iif(?2, max(impact, ?5) + ln(1 + exp(-abs(impact - ?5))), impact),"
             " main_test_id = iif(?6 AND main_test_id IS NOT ?6, (SELECT value FROM tallies t"
             "  WHERE t.signature_id = ?1 AND facet = 'test' AND value IN (?6, +main_test_id)"
             "  ORDER BY t.failures + t.rerun_failures DESC), main_test_id) WHERE id = ?1",
-            json_get_int(failure, "signature_id", 0), json_get_bool(failure, "report_id"), seen_at,
+            json_get_int(failure, "signature_id", 0), !json_get_bool(failure, "hunted"), seen_at,
             json_get_text(failure, "line", NULL), (double)day * IMPACT_DECAY_PER_DAY,
-            json_get_int(failure, "test_id", 0), json_get_bool(failure, "hunted"));
+            json_get_int(failure, "test_id", 0));
     json_decref(failure);
 }
 
@@ -62,8 +61,8 @@ void tallies_remove(struct db *db, int64_t failure_id)
 {
     count(db, failure_id, -1);
     db_exec(db,
-            "UPDATE signatures SET failures = failures - (f.report_id IS NOT NULL),"
-            " rerun_failures = rerun_failures - (f.report_id IS NULL) FROM failures f"
+            "UPDATE signatures SET failures = failures - 1 + " WAS_HUNTED ","
+            " rerun_failures = rerun_failures - " WAS_HUNTED " FROM failures f"
             " WHERE f.id = ? AND signatures.id = f.signature_id",
             failure_id);
 }
@@ -100,9 +99,29 @@ void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id)
         from_id, to_id);
 }
 
-void tallies_settle(struct db *db, int64_t signature_id)
+/* Works out the impact and the main test from the tallies. */
+static void weigh(struct db *db, int64_t signature_id)
 {
     db_exec(db, "DELETE FROM tallies WHERE signature_id = ? AND failures + rerun_failures = 0", signature_id);
+    db_exec(
+        db,
+        "WITH days AS (SELECT value AS day, failures FROM tallies WHERE signature_id = ?1 AND facet = 'day'),"
+        " span AS (SELECT max(day) AS last FROM days) UPDATE signatures SET"
+        " impact = coalesce(span.last * ?2 + (SELECT ln(sum(failures * exp((day - span.last) * ?2))) FROM days), 0),"
+        " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?1 AND facet = 'test'"
+        "  ORDER BY t.failures + t.rerun_failures DESC) FROM span WHERE id = ?1",
+        signature_id, IMPACT_DECAY_PER_DAY);
+}
+
+void tallies_forget(struct db *db, int64_t failure_id)
+{
+    tallies_remove(db, failure_id);
+    weigh(db, db_int(db, "SELECT signature_id FROM failures WHERE id = ?", failure_id));
+}
+
+void tallies_settle(struct db *db, int64_t signature_id)
+{
+    weigh(db, signature_id);
     /* A day that has a tally but no failure left stands in for failures that were deleted. */
     db_exec(
         db,
@@ -115,9 +134,7 @@ void tallies_settle(struct db *db, int64_t signature_id)
         " UPDATE signatures SET line = coalesce(kept.line, signatures.line),"
         " first_seen = CASE WHEN span.first < coalesce(kept.first / ?2, span.first + 1)"
         "  THEN max(first_seen, span.first * ?2) ELSE coalesce(kept.first, first_seen) END,"
-        " last_seen = coalesce(kept.last, min(last_seen, (span.last + 1) * ?2 - 1)), last_hunted = kept.hunted,"
-        " impact = coalesce(span.last * ?3 + (SELECT ln(sum(failures * exp((day - span.last) * ?3))) FROM days), 0),"
-        " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?1 AND facet = 'test'"
-        "  ORDER BY t.failures + t.rerun_failures DESC) FROM span, kept WHERE id = ?1",
-        signature_id, SECONDS_PER_DAY, IMPACT_DECAY_PER_DAY);
+        " last_seen = coalesce(kept.last, min(last_seen, (span.last + 1) * ?2 - 1)), last_hunted = kept.hunted"
+        " FROM span, kept WHERE id = ?1",
+        signature_id, SECONDS_PER_DAY);
 }

@@ -51,7 +51,7 @@ static void add_findings(json_t *cluster)
                                               json_object_get(reproducer, "id")));
 }
 
-/* The newest failure in CI or, if there is none, in a rerun. */
+/* The newest failure in CI or a night or, if there is none, in a hunt. */
 static json_t *latest_evidence(struct db *db, const char *id)
 {
     json_t *failure = NULL;

@@ -10,7 +10,7 @@ static const struct metric {
 } metrics[] = {
     {"reports_total", "counter", "Reports stored.",
      "SELECT name AS project, reports AS value FROM projects WHERE ?1 IS NULL OR name = ?1"},
-    {"failures_total", "counter", "Failures in reports.",
+    {"failures_total", "counter", "Failures in reports and nightly runs.",
      "SELECT p.name AS project, failures AS value FROM project_totals" OF_PROJECT},
     {"clusters", "gauge", "Clusters that have a failure.",
      "SELECT p.name AS project, clusters AS value FROM project_totals" OF_PROJECT},

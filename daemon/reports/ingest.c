@@ -4,14 +4,19 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/projects.h"
+#include "daemon/reports/repeats.h"
 #include "daemon/reports/results.h"
 #include "daemon/triage/known_set.h"
+
+/* Uploads that name neither a run nor a time are of one job only if they come this close together. */
+enum { UNNAMED_JOB_S = 10 * 60 };
 
 /* Where a report goes. */
 struct shelf {
     char *platform; /* the report's; NULL if it is unknown */
     int64_t project_id, report_id, ran_at;
     char *identity, *url;
+    char *job_key;     /* NULL if the caller names the job's reports */
     GPtrArray *packed; /* an excerpt for each failure */
 };
 
@@ -46,6 +51,31 @@ static char *identify(const struct intake *intake)
     return identity;
 }
 
+/* Equal for the uploads of one job. It starts as the report's identity does, and for the same reason. Free with
+ * g_free(). */
+static char *identify_job(const struct origin *origin, const char *identity)
+{
+    json_t *parts =
+        json_pack("[s?,I,b,I,s?]", origin->job, (json_int_t)origin->attempt, origin->pull_request,
+                  (json_int_t)(origin->run ? 0 : origin->ran_at), origin->run ? NULL : origin->url);
+    json_array_append_new(parts, json_pack("[s,s?,s?]", origin->project, origin->commit, origin->run));
+    char *digest = json_digest(parts), *key = g_strdup_printf("%.8s%.16s", identity, digest);
+    g_free(digest);
+    json_decref(parts);
+    return key;
+}
+
+static struct job_files files_of_job(const struct origin *origin, const struct shelf *shelf)
+{
+    return (struct job_files){
+        .key = shelf->job_key,
+        .report_ids = origin->job_reports,
+        .from = origin->run ? 0 : shelf->ran_at - UNNAMED_JOB_S,
+        .until = origin->run ? INT64_MAX : shelf->ran_at + UNNAMED_JOB_S,
+        .platform = shelf->platform,
+    };
+}
+
 static void store_header(struct db *db, const struct intake *intake, struct shelf *shelf)
 {
     const struct origin *origin = intake->origin;
@@ -75,6 +105,7 @@ static void store_failures(struct db *db, const struct intake *intake, const str
                        &(struct sighting){
                            .project_id = shelf->project_id,
                            .report_id = shelf->report_id,
+                           .job_key = shelf->job_key,
                            .context = &intake->context,
                            .platform = platform,
                            .arch = chosen.arch,
@@ -91,14 +122,7 @@ json_t *ingest_reply(struct db *db, int64_t report_id)
 {
     json_t *reply =
         db_row(db, "SELECT file, id AS report, tests, failed, skipped FROM reports WHERE id = ?", report_id);
-    json_object_set_new(
-        reply, "failures",
-        db_rows(db,
-                "SELECT t.name AS test, s.cluster_id AS cluster, e.line AS signature, s.kind, f.arch,"
-                " f.stress AS \"stress:json\" FROM failures f"
-                " JOIN signatures s ON s.id = f.signature_id JOIN evidence e ON e.id = f.evidence_id"
-                " LEFT JOIN tests t ON t.id = f.test_id WHERE f.report_id = ? ORDER BY f.id",
-                report_id));
+    json_object_set_new(reply, "failures", repeats_failures_as_told(db, report_id));
     return reply;
 }
 
@@ -133,11 +157,14 @@ static json_t *shelve(struct db *db, const struct intake *intake, const struct k
         return expired_reply(db, intake, expired_id);
     shelf->report_id = db_int(db, "SELECT id FROM reports WHERE identity = ?", shelf->identity);
     if (!shelf->report_id) {
+        struct job_files job = files_of_job(intake->origin, shelf);
+        struct repeats *repeats = repeats_begin(db, &job, intake->report.failures);
         store_header(db, intake, shelf);
         results_store(db, &intake->report,
                       &(struct results_origin){shelf->project_id, shelf->report_id, shelf->ran_at,
                                                shelf->platform, intake->origin->pull_request});
         store_failures(db, intake, shelf);
+        repeats_finish(repeats, db, shelf->report_id);
         known_set_store(db, known, shelf->project_id);
     }
     return ingest_reply(db, shelf->report_id);
@@ -167,6 +194,7 @@ static int store_intake(json_t **reply, struct app *app, const struct intake *in
                           .identity = identify(intake),
                           .url = origin->url ? redact_secrets(origin->url) : NULL,
                           .packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    shelf.job_key = origin->job_reports ? NULL : identify_job(origin, shelf.identity);
     for (guint i = 0; i < intake->report.failures->len; i++)
         g_ptr_array_add(shelf.packed, failure_pack(intake->report.failures->pdata[i]));
 
@@ -174,6 +202,7 @@ static int store_intake(json_t **reply, struct app *app, const struct intake *in
     int rc = combiner_run(&app->combiner, app->store, deliver, &delivery, err);
     json_t *answer = delivery.answer;
     g_ptr_array_unref(shelf.packed);
+    g_free(shelf.job_key);
     g_free(shelf.url);
     g_free(shelf.identity);
     g_free(shelf.platform);

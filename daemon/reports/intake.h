@@ -14,6 +14,8 @@ struct origin {
     int64_t ran_at; /* 0 for now */
     bool failed;    /* the job is known to have failed */
     bool pull_request, backfill;
+    /* The ids of the job's other reports, if the caller knows them better than the fields above tell; or NULL. */
+    const json_t *job_reports;
     /* If not NULL, may change what was read before it is stored. */
     void (*amend)(struct report *report, void *context);
     void *amend_context;

@@ -110,3 +110,36 @@ void results_store(struct db *db, const struct report *report, const struct resu
     }
     g_array_unref(counts);
 }
+
+void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, bool elsewhere)
+{
+    /* An archive's own result files may count the test too. */
+    json_t *result = db_row(
+        db,
+        "SELECT x.passed, x.failed, r.created_at, r.platform, r.pull_request FROM reports r CROSS JOIN test_results x"
+        "  ON x.test_id = ?2 AND x.created_at = r.created_at AND x.report_id = r.id WHERE r.id = ?1 AND x.failed"
+        " AND NOT EXISTS (SELECT 1 FROM failures WHERE report_id = ?1 AND test_id = ?2 AND sources & ?3)",
+        report_id, test_id, SOURCE_RESULTS);
+    if (!result)
+        return;
+    int64_t ran_at = json_get_int(result, "created_at", 0), failed = json_get_int(result, "failed", 0);
+    db_exec(db,
+            "UPDATE result_blocks SET ran = iif(?5, ran, ran & ~(1 << ?4)),"
+            " exceptions = json_set(exceptions, printf('$.%d[1]', ?4), 0)"
+            " WHERE block = ?1 AND created_at = ?2 AND report_id = ?3",
+            test_id / TESTS_PER_BLOCK, ran_at, report_id, test_id % TESTS_PER_BLOCK,
+            json_get_int(result, "passed", 0));
+    if (!json_get_bool(result, "pull_request")) {
+        const char *platform = json_get_text(result, "platform", "");
+        db_exec(db, "UPDATE test_days SET failed = failed - ? WHERE day = ? AND test_id = ? AND platform = ?",
+                failed, ran_at / SECONDS_PER_DAY, test_id, platform);
+        db_exec(
+            db,
+            "DELETE FROM test_days WHERE day = ? AND test_id = ? AND platform = ? AND passed + failed = 0",
+            ran_at / SECONDS_PER_DAY, test_id, platform);
+    }
+    if (elsewhere)
+        db_exec(db, "UPDATE reports SET repeated = min(repeated + ?, failed) WHERE id = ?", failed,
+                report_id);
+    json_decref(result);
+}

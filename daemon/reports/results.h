@@ -13,4 +13,7 @@ struct results_origin {
     bool pull_request;
 };
 
+/* Takes back that a log showed the test to fail, for a run that a more exact file counts. elsewhere: in another
+ * report. */
+void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, bool elsewhere);
 void results_store(struct db *db, const struct report *report, const struct results_origin *origin);

@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "core/report/report.h"
 #include "daemon/reports/ingest.h"
-#include "daemon/sources/overlap.h"
 #include "daemon/sources/platform_hint.h"
+#include "daemon/sources/witnesses.h"
 
 /* A service can list a run as finished a little before it serves the run's files. */
 enum { SETTLING_S = 10 * 60 };
@@ -135,18 +135,18 @@ static GPtrArray *witnesses(struct reading *reading, const char *job)
     return failures;
 }
 
+/* The ids of the reports that may tell of the same failures as the file. */
 static int find_earlier(json_t **out, const struct reading *reading, const struct run_file *file,
                         struct error *err)
 {
     struct store *store = reading->source->app->store;
     struct db *db = store_read(store);
-    *out = db_rows(db,
-                   "SELECT s.key, s.kind, t.name AS test FROM source_files o"
-                   " JOIN failures f ON f.report_id = o.report_id JOIN signatures s ON s.id = f.signature_id"
-                   " LEFT JOIN tests t ON t.id = f.test_id WHERE o.run_id = ?1 AND (o.key = ?2 OR"
-                   "  o.is_log <> ?3 AND coalesce(o.failed_job = ?4, o.attempt = ?5))",
-                   reading->run_id, file->repeats, file->kind == FILE_LOG, failed_job_key(file),
-                   json_get_int(file->job, "attempt", 1));
+    *out = db_column(
+        db,
+        "SELECT o.report_id FROM source_files o WHERE o.run_id = ?1 AND o.report_id AND (o.key = ?2 OR"
+        "  o.is_log <> ?3 AND coalesce(o.failed_job = ?4, o.attempt = ?5))",
+        reading->run_id, file->repeats, file->kind == FILE_LOG, failed_job_key(file),
+        json_get_int(file->job, "attempt", 1));
     return store_end(store, db, 0, err);
 }
 
@@ -171,26 +171,50 @@ static struct origin origin_of(const struct reading *reading, const struct run_f
     };
 }
 
+struct amendment {
+    enum file_kind kind;
+    GPtrArray *witnesses; /* or NULL */
+};
+
+/* The service knows what a file is better than its content shows. */
+static void amend(struct report *report, void *context)
+{
+    const struct amendment *amendment = context;
+    for (guint i = 0; i < report->failures->len; i++) {
+        struct failure *failure = report->failures->pdata[i];
+        if (amendment->kind == FILE_LOG)
+            failure->sources = SOURCE_JOB_LOG;
+        else if (amendment->kind == FILE_RESULTS && (failure->sources & SOURCE_RESULTS))
+            failure->sources = SOURCE_RESULTS;
+        else
+            failure->sources = SOURCE_PART_LOG;
+    }
+    if (amendment->witnesses)
+        witnesses_complete(report, amendment->witnesses);
+}
+
 static int ingest(json_t **reply, struct reading *reading, const struct run_file *file, FILE *content,
                   struct error *err)
 {
     char *job = g_strjoin(" / ", json_get_text(reading->run, "pipeline", ""),
                           json_get_text(file->job, "name", NULL), NULL);
     char *platform = platform_hinted(file->platform_hint, job);
-    struct overlap overlap = {.witnesses = file->kind == FILE_RESULTS ? witnesses(reading, job) : NULL};
+    struct amendment amendment = {file->kind, file->kind == FILE_RESULTS ? witnesses(reading, job) : NULL};
+    json_t *earlier = NULL;
     struct origin origin = origin_of(reading, file);
     origin.job = job;
     origin.platform = platform;
-    origin.amend = overlap_amend;
-    origin.amend_context = &overlap;
+    origin.amend = amend;
+    origin.amend_context = &amendment;
     rewind(content);
-    int rc = find_earlier(&overlap.earlier, reading, file, err) < 0
-                 ? -1
-                 : ingest_report(reply, reading->source->app, &origin, content, err);
+    int rc = find_earlier(&earlier, reading, file, err);
+    origin.job_reports = earlier;
+    if (rc == 0)
+        rc = ingest_report(reply, reading->source->app, &origin, content, err);
     if (rc == 0 && json_get_text(*reply, "warning", NULL))
         log_line(LOG_WARNING, "%s: %s", job, json_get_text(*reply, "warning", ""));
-    json_decref(overlap.earlier);
-    g_clear_pointer(&overlap.witnesses, g_ptr_array_unref);
+    json_decref(earlier);
+    g_clear_pointer(&amendment.witnesses, g_ptr_array_unref);
     g_free(platform);
     g_free(job);
     return rc;

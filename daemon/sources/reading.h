@@ -1,7 +1,7 @@
 /* Stores the files of one run, each once.
  *
  * A result file names tests exactly, and a log shows where and how they ran. So a job's logs are held while its
- * results are stored, and lend them what they know; then the logs are stored, less what they only repeat. */
+ * results are stored, and lend them what they know; then the logs are stored. */
 #pragma once
 
 #include "daemon/sources/source.h"

@@ -31,9 +31,10 @@ static json_t *judge_scope(struct db *db, const struct round *round, const json_
 {
     json_t *breakage = db_row(
         db,
-        "WITH part AS (SELECT id, tests - skipped AS tests, failed FROM reports WHERE project_id = ?1"
+        "WITH part AS (SELECT id, tests - skipped - repeated AS tests, failed - repeated AS failed"
+        "  FROM reports WHERE project_id = ?1"
         "  AND run = ?2 ->> 0 AND commit_id IS ?2 ->> 3 AND (?2 ->> 1 IS NULL OR job = ?2 ->> 1)"
-        "  UNION ALL SELECT id, tests - skipped, failed FROM reports WHERE id = ?2 ->> 2),"
+        "  UNION ALL SELECT id, tests - skipped - repeated, failed - repeated FROM reports WHERE id = ?2 ->> 2),"
         " total AS (SELECT sum(tests) AS tests, sum(failed) AS failed FROM part"
         "  HAVING sum(failed) >= max(?3, ?4 * sum(tests))),"
         " hit AS (SELECT s.cluster_id, count(*) AS failures FROM total CROSS JOIN part"

@@ -30,7 +30,7 @@ def test_json_and_csv_hold_every_cluster_and_a_table_a_screenful(heisen, env):
     cases = "".join(f'<testcase name="{name}"><failure>{FAILURE.replace("queue_pop", name)}</failure></testcase>'
                     for name in names)
     heisen.run("ingest", "-", input=f'<?xml version="1.0"?><testsuite>{cases}</testsuite>', env=env)
-    hottest = heisen.ingest(FAILURE.replace("queue_pop", names[700]), env=env)
+    hottest = heisen.ingest(FAILURE.replace("queue_pop", names[700]), "--run", 2, env=env)
 
     clusters = [cluster["id"] for cluster in heisen.json("list", env=env)["clusters"]]
     assert (len(clusters), len(set(clusters)), clusters[0]) == (1100, 1100, hottest)

@@ -56,7 +56,7 @@ HARNESSES = {
 @pytest.mark.parametrize("name, log, passing, failing", HARNESSES.values(), ids=HARNESSES)
 def test_passes_meet_failures(heisen, name, log, passing, failing):
     heisen.run("ingest", "-", input=passing)
-    assert heisen.ingest(log) == heisen.ingest(failing)
+    assert heisen.ingest(log, "--run", 1) == heisen.ingest(failing, "--run", 2)
     assert counts(heisen) == [(name, 1, 2)]
 
 
@@ -78,7 +78,7 @@ class TestB:
     run("passed.xml", OK="1")
     log = run("failed.xml")
     heisen.run("ingest", "--branch", "main", "passed.xml", "failed.xml")
-    heisen.run("ingest", "--branch", "main", "-", input=log)
+    heisen.run("ingest", "--branch", "main", "--run", 2, "-", input=log)
     assert sorted(counts(heisen)) == [(name, 1, 2) for name in ids]
     assert heisen.json("history", "tests.test_a.test_same")["name"] == ids[1]
 

@@ -81,7 +81,7 @@ def test_a_failure_in_both_log_and_artefact_counts_once_for_each_job(polled, git
     github.artefact(run, "junit-linux-x64", at - 3, zipped({"a.xml": FAILING_JUNIT}))
     github.artefact(run, "junit-windows-x86", at - 3, zipped({"a.xml": FAILING_JUNIT}))
     polled.poll()
-    assert polled.failures("f.platform, r.tests, s.kind, f.stress") == [
+    assert polled.failures("f.platform, r.tests - r.repeated, s.kind, f.stress") == [
         ("linux-arm64", 1, "java-exception", '["-Xcomp"]'), ("linux-x86-64", 2, "java-exception", '["-Xcomp"]'),
         ("windows-x86", 0, "c-assert", '["-Xcomp"]'), ("windows-x86", 2, "java-exception", '["-Xcomp"]')]
 

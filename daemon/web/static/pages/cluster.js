@@ -16,12 +16,13 @@ const FAILURES_PER_PAGE = 8;
 const [HUNTING_REFRESH_MS, REFRESH_MS] = [2000, 30_000];
 
 /** @param {Cluster} cluster */
-function stats({ failures, first_seen: first, last_seen: last, test, ci_rate: ci, rerun_rate: rerun, culprit }) {
+function stats(cluster) {
+  const { failures, first_seen: first, last_seen: last, test, ci_rate: ci, rerun_rate: rerun, culprit } = cluster;
   return h(
     "dl",
     "stats",
     ui.stat(
-      "Failures in CI",
+      cluster.nightly_failures > 0 ? "Failures in CI and nightly runs" : "Failures in CI",
       format.number(failures),
       failures > 0 ? ["First seen ", ui.time(first), ", last ", ui.time(last)] : "Only reruns have met it",
     ),
@@ -90,7 +91,7 @@ function ciHeat({ scenarios }) {
       heat: failures,
       content: h("b", {}, format.number(failures)),
     })),
-    "Failures in CI",
+    "Failures in CI and nightly runs",
   );
 }
 
@@ -128,7 +129,7 @@ function failuresCard({ failures, next }, query) {
   return ui.card(
     "Failures",
     tabs(query, "reruns", [
-      ["", "In CI"],
+      ["", "In CI and nightly runs"],
       ["true", "With reruns"],
     ]),
     failures.length === 0

@@ -35,7 +35,7 @@ export function clusterTable(clusters) {
       "wide",
     ],
     ["Last 30 days", ({ trend }) => ui.trend(trend), "optional"],
-    ["In CI", ({ failures }) => format.number(failures), "number"],
+    ["Failures", ({ failures }) => format.number(failures), "number"],
     ["CI rate", ({ ci_rate: rate }) => ui.rate(rate, rate?.platform), "stacked optional"],
     ["Rerun rate", ({ rerun_rate: rate }) => ui.rate(rate, rate?.scenario ?? rate?.platform), "stacked optional"],
     ["State", (cluster) => [ui.badge(cluster.state), ui.detail(issueLink(cluster))]],

@@ -94,7 +94,7 @@ export async function testsPage(visit) {
           : ui.table(tests, [
               ["Test", (test) => ui.testLink(test.project, test.name), "wide"],
               ["Project", (test) => test.project],
-              ["Failures in CI", ({ failures }) => (failures ? format.number(failures) : ui.nothing()), "number"],
+              ["Failures", ({ failures }) => (failures ? format.number(failures) : ui.nothing()), "number"],
             ]),
       ),
       pager(query, next),

@@ -1,0 +1,31 @@
+/* Which of the failures in one job's files are the same. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A stored failure, as one file gives it. Owns its strings. */
+struct account {
+    int64_t id, report_id, signature_id, test_id;
+    char *test, *plain_test; /* NULL if it names no test */
+    unsigned sources;        /* enum failure_source */
+    char *kind;
+    bool weak;
+    bool is_new; /* of the report that is being stored */
+    bool merged; /* into a more exact account */
+};
+
+enum pair_kind {
+    PAIR_SAME_FAILURE,
+    PAIR_SAME_RUN, /* one run of a test failed in two ways, as when the runtime asserts and the harness then throws */
+};
+
+struct pair {
+    enum pair_kind kind;
+    struct account *exact, *loose;
+};
+
+/* accounts holds struct account, whose sources and merged it updates. Returns struct pair, in the order in which to
+ * join them. At least one account of each pair is new. */
+GArray *pairing_find(GArray *accounts);
