@@ -6,7 +6,8 @@
 
 enum { CLUSTER_ID_DIGITS = 10, SEARCHED_EXCERPT_CHARS = 2000 };
 
-char *cluster_create(struct db *db, int64_t project_id, const char *key)
+/* An empty cluster, with an id made from key. Free the id with g_free(). */
+static char *cluster_create(struct db *db, int64_t project_id, const char *key)
 {
     char *seed = db_text(db, "SELECT name || ' ' || ? FROM projects WHERE id = ?", key, project_id);
     char *id = g_strdup(seed ? seed : "");
@@ -52,6 +53,17 @@ char *signature_cluster(struct db *db, const char *project, const char *key)
                    "SELECT s.cluster_id FROM projects p JOIN signatures s ON s.project_id = p.id"
                    " WHERE p.name = ? AND s.key = ?",
                    project, key);
+}
+
+void signature_move_home(struct db *db, int64_t signature_id, const char *home_id)
+{
+    char *old = db_text(db, "SELECT home_id FROM signatures WHERE id = ?", signature_id);
+    if (old && g_strcmp0(old, home_id) != 0) {
+        db_exec(db, "UPDATE clusters SET heir_id = nullif(?2, id) WHERE id = ?1 OR heir_id = ?1", old,
+                home_id);
+        db_exec(db, "UPDATE signatures SET home_id = ? WHERE id = ?", home_id, signature_id);
+    }
+    g_free(old);
 }
 
 void cluster_pass_on_unhunted(struct db *db, const char *id)

@@ -9,8 +9,8 @@
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at);
 /* The cluster that has this signature, or NULL. Free with g_free(). */
 char *signature_cluster(struct db *db, const char *project, const char *key);
-/* Creates an empty cluster, with an id made from key. Free the id with g_free(). */
-char *cluster_create(struct db *db, int64_t project_id, const char *key);
+/* Gives a signature another home. The old id, with its hunts and its issue, goes wherever the new one does. */
+void signature_move_home(struct db *db, int64_t signature_id, const char *home_id);
 /* If the failure that waits for an automatic hunt has left the cluster, it waits in its new one. */
 void cluster_pass_on_unhunted(struct db *db, const char *id);
 /* Today's cluster for an id, an alias or the start of either, as {id, project, project_id, muted}. scope is

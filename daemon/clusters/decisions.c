@@ -67,20 +67,30 @@ int cluster_merge(int64_t *decision, struct db *db, const char *from, const char
     return 0;
 }
 
-/* The cluster that the signature is now at home in. Free with g_free(). */
-static char *move_out(struct db *db, json_t *before, const char *id, const json_t *signature)
+/* Parts a signature's home from the other homes in the cluster id. Each keeps its own id, to which its hunts, issue
+ * and links are tied, so the side without id is the one that leaves. Returns that side's id; free it with g_free(). */
+static char *part(struct db *db, const char *id, const char *home)
 {
-    const char *home = json_get_text(signature, "home_id", "");
-    if (strcmp(home, id) != 0 && db_int(db, "SELECT count(*) = 1 FROM signatures WHERE home_id = ?", home)) {
-        db_exec(db, "UPDATE clusters SET merged_into = NULL WHERE id = ?", home);
+    if (strcmp(home, id) != 0) {
+        db_exec(db,
+                "UPDATE clusters SET merged_into = nullif(?2, id) WHERE current_id = ?1 AND id <> ?1"
+                " AND ?2 IN (id, heir_id)",
+                id, home);
         return g_strdup(home);
     }
-    char *created = cluster_create(db, project_of(db, id), json_get_text(signature, "key", ""));
-    db_exec(db, "UPDATE signatures SET home_id = ? WHERE id = ?", created, json_get_int(signature, "id", 0));
-    /* After an undo, its id stays as an alias. */
-    json_array_append_new(json_object_get(before, "clusters"),
-                          json_pack("{s:s,s:s,s:i}", "id", created, "merged_into", id, "muted", 0));
-    return created;
+    /* The one that was merged last had taken in the others, if any had. */
+    char *rest = db_text(
+        db,
+        "SELECT s.home_id FROM signatures s LEFT JOIN"
+        " (SELECT e.detail ->> 'from' AS merged, max(e.id) AS id FROM clusters c"
+        "  JOIN events e ON e.cluster_id = c.id WHERE c.current_id = ?1 AND e.kind = 'merged' GROUP BY 1) e"
+        " ON e.merged = s.home_id WHERE s.cluster_id = ?1 AND s.home_id <> ?1 ORDER BY e.id DESC, s.id",
+        id);
+    db_exec(db,
+            "UPDATE clusters SET merged_into = nullif(?2, id) WHERE current_id = ?1 AND id <> ?1"
+            " AND heir_id IS NOT ?1",
+            id, rest);
+    return rest;
 }
 
 int cluster_split(int64_t *decision, struct db *db, const char *id, const char *key_prefix, const char *by,
@@ -91,13 +101,13 @@ int cluster_split(int64_t *decision, struct db *db, const char *id, const char *
             err, ERR_INPUT,
             "%s has one signature; to tell its failures apart, add a signature rule and recluster", id);
     json_t *found = db_rows(db,
-                            "SELECT id, key, home_id FROM signatures WHERE cluster_id = ?1"
+                            "SELECT home_id FROM signatures WHERE cluster_id = ?1"
                             " AND (instr(key, ?2) = 1 OR instr(home_id, ?2) = 1)",
                             id, key_prefix);
     int rc = 0;
     if (json_array_size(found) == 1) {
         json_t *before = snapshot(db, json_pack("[s]", id));
-        char *into = move_out(db, before, id, json_array_get(found, 0));
+        char *into = part(db, id, json_get_text(json_array_get(found, 0), "home_id", ""));
         *decision =
             conclude(db, before, id, "split", json_pack("{s:s,s:s,s:s}", "from", id, "into", into, "by", by));
         g_free(into);
@@ -167,10 +177,9 @@ int decision_undo(int64_t *undoing, struct db *db, int64_t decision, const char 
                 "UPDATE clusters SET merged_into = value ->> 'merged_into', muted = value ->> 'muted'"
                 " FROM json_each(?) WHERE clusters.id = value ->> 'id'",
                 clusters);
-        db_exec(
-            db,
-            "UPDATE signatures SET home_id = value ->> 'home_id' FROM json_each(?) WHERE signatures.id = value ->> 'id'",
-            json_object_get(found, "signatures"));
+        JSON_EACH (signature, json_object_get(found, "signatures"))
+            signature_move_home(db, json_get_int(signature, "id", 0),
+                                json_get_text(signature, "home_id", NULL));
         follow_homes(db, clusters);
         *undoing = events_append(db, json_get_int(found, "project_id", 0),
                                  json_get_text(found, "cluster_id", NULL), "undone",

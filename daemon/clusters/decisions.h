@@ -9,8 +9,7 @@
 /* from's signatures move to into, and its id becomes an alias. */
 int cluster_merge(int64_t *decision, struct db *db, const char *from, const char *into, const char *by,
                   struct error *err);
-/* Moves the signature whose key starts with key_prefix out: back to the cluster that it began, or to a new
- * one. */
+/* Parts the signature whose key starts with key_prefix from the others. It has the id of the cluster that it began. */
 int cluster_split(int64_t *decision, struct db *db, const char *id, const char *key_prefix, const char *by,
                   struct error *err);
 /* A muted cluster is still counted, but is neither hunted nor filed. */

@@ -9,6 +9,7 @@
 #include "daemon/clusters/reread.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/events.h"
+#include "daemon/reports/repeats.h"
 
 enum { CALL_MS = 3000 };
 
@@ -94,8 +95,13 @@ static void bequeath(struct db *db, const json_t *old, int64_t heir_id, const ch
     tallies_transfer(db, id, heir_id);
     db_exec(db, "UPDATE failures SET signature_id = ? WHERE signature_id = ?", heir_id, id);
     db_exec(db, "UPDATE OR IGNORE known_matches SET signature_id = ? WHERE signature_id = ?", heir_id, id);
+    repeats_move_signature(db, id, heir_id);
+    char *heirs_home = db_text(db, "SELECT home_id FROM signatures WHERE id = ?", heir_id);
     if (strcmp(json_get_text(old, "home_id", ""), cluster_id) == 0)
-        db_exec(db, "UPDATE signatures SET home_id = ? WHERE id = ?", cluster_id, heir_id);
+        signature_move_home(db, heir_id, cluster_id);
+    else
+        signature_move_home(db, id, heirs_home);
+    g_free(heirs_home);
     db_exec(db, "DELETE FROM signatures WHERE id = ?", id);
 }
 

@@ -130,10 +130,28 @@ void hunt_resume(struct db *db, int64_t id, double budget_seconds)
             "DELETE FROM observations WHERE hunt_id = ?1 AND status <> 'ran' AND"
             " (SELECT verdict FROM hunts WHERE id = ?1) IN ('untestable', 'range')",
             id);
-    db_exec(db,
-            "UPDATE hunts SET state = 'running', budget_seconds = ?, revision = revision + 1, note = NULL,"
-            " verdict = NULL, culprit = NULL, confidence = NULL, ended_at = NULL, served_ms = ? WHERE id = ?",
-            budget_seconds, clock_now_ms(), id);
+    db_exec(
+        db,
+        "UPDATE hunts SET state = 'running', budget_seconds = ?, revision = revision + 1, note = NULL,"
+        " verdict = NULL, culprit = NULL, confidence = NULL, missing_revision = NULL, ended_at = NULL, served_ms = ? WHERE id = ?",
+        budget_seconds, clock_now_ms(), id);
+}
+
+/* A hunt of merged clusters was about the one that it met most often, and goes with it if they part. */
+static void settle_cluster(struct db *db, int64_t id)
+{
+    db_exec(
+        db,
+        "UPDATE hunts SET cluster_id = coalesce((SELECT s.home_id FROM observations o"
+        " CROSS JOIN failures f ON f.observation_id = o.id CROSS JOIN signatures s ON s.id = f.signature_id"
+        " WHERE o.hunt_id = ?1 AND +s.cluster_id = (SELECT current_id FROM clusters WHERE id = hunts.cluster_id)"
+        " GROUP BY s.id ORDER BY count(*) DESC, s.id LIMIT 1), cluster_id) WHERE id = ?1",
+        id);
+}
+
+void hunt_note_missing(struct db *db, int64_t id, const char *revision)
+{
+    db_exec(db, "UPDATE hunts SET missing_revision = ? WHERE id = ?", revision, id);
 }
 
 void hunt_end(struct db *db, int64_t id, const char *state, const char *note)
@@ -143,6 +161,7 @@ void hunt_end(struct db *db, int64_t id, const char *state, const char *note)
             "UPDATE hunts SET state = ?, note = ?, ended_at = unixepoch() WHERE id = ? AND state = 'running'",
             state, note, id))
         return;
+    settle_cluster(db, id);
     /* Leased jobs are told to stop when they renew, and what they measured is kept. */
     db_exec(db, "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL", id);
     char *kind = g_strconcat("hunt-", state, NULL);

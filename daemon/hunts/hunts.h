@@ -51,5 +51,7 @@ const char *hunt_failing_end(const char *goal, const json_t *ends);
 int64_t hunt_create(struct db *db, const struct hunt_order *order);
 /* Runs again with this budget in all. */
 void hunt_resume(struct db *db, int64_t id, double budget_seconds);
+/* For a hunt that is about to fail, since the project's branches do not have one of its ends. */
+void hunt_note_missing(struct db *db, int64_t id, const char *revision);
 /* state is "finished", "failed" or "cancelled". Does nothing unless the hunt is running. */
 void hunt_end(struct db *db, int64_t id, const char *state, const char *note);

@@ -9,20 +9,21 @@
 /* Of the budget, for each platform on which the failure is only measured. */
 static const double MEASURING_SHARE = 0.25;
 
-/* CI's own word is better than a rerun's, and a branch's than a pull request's. */
+/* CI's own word is better than a rerun's, and a branch's than a pull request's. A commit that is gone comes last. */
 static json_t *starting_failure(struct db *db, const struct hunt_request *request)
 {
     return db_row(
         db,
         "SELECT p.name AS project, p.id AS project_id, r.branch, f.platform,"
         " coalesce(h.spec ->> 'test_name', t.name) AS test, coalesce(r.job, h.spec ->> 'job_name') AS job,"
-        " f.stress AS \"stress:json\","
+        " f.stress AS \"stress:json\", coalesce((SELECT home_id FROM signatures WHERE id = f.signature_id), c.id) AS home_id,"
         " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END AS commit_id"
         " FROM clusters c JOIN projects p ON p.id = c.project_id"
         " LEFT JOIN failures f ON f.id = coalesce(nullif(?2, 0),"
         "  (SELECT f.id FROM signatures s JOIN failures f ON f.signature_id = s.id"
         "   LEFT JOIN reports r ON r.id = f.report_id WHERE s.cluster_id = c.id"
-        "   ORDER BY coalesce(r.pull_request, 2), f.created_at DESC, f.id DESC LIMIT 1))"
+        "   ORDER BY EXISTS (SELECT 1 FROM hunts gone WHERE gone.missing_revision = r.commit_id"
+        "    AND gone.project_id = s.project_id), coalesce(r.pull_request, 2), f.created_at DESC, f.id DESC LIMIT 1))"
         " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
         " LEFT JOIN hunts h ON h.id = o.hunt_id LEFT JOIN tests t ON t.id = f.test_id WHERE c.id = ?1",
         request->cluster_id, request->failure_id);
@@ -112,8 +113,9 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
     int rc = set_ends(spec, db, request, failure, platform, err);
     if (rc == 0)
         *id = hunt_create(db, &(struct hunt_order){json_get_int(failure, "project_id", 0),
-                                                   request->cluster_id, request->goal, request->origin,
-                                                   platform, spec, request->budget_seconds, request->fresh});
+                                                   json_get_text(failure, "home_id", NULL), request->goal,
+                                                   request->origin, platform, spec, request->budget_seconds,
+                                                   request->fresh});
     json_decref(spec);
     return rc;
 }

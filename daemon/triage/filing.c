@@ -28,9 +28,12 @@ static void record_candidate(struct round *round, struct db *db, const json_t *c
 {
     const char *id = json_get_text(candidate, "cluster_id", NULL);
     if (!json_get_bool(candidate, "capped")) {
-        db_exec(db,
-                "INSERT INTO issues (cluster_id, tracker, origin, state) VALUES (?, ?, 'filed', 'pending')",
-                id, round->address);
+        /* After a split, the issue goes with the signature that it is mostly about. */
+        db_exec(
+            db,
+            "INSERT INTO issues (cluster_id, tracker, origin, state) SELECT home_id, ?2, 'filed', 'pending'"
+            " FROM signatures WHERE cluster_id = ?1 ORDER BY failures DESC, line LIMIT 1",
+            id, round->address);
         return;
     }
     round_note(round, "capped", candidate, NULL);

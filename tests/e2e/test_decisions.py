@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from support.planted import FAILURE, OTHER_FAILURE
 
 
@@ -75,3 +76,48 @@ def test_a_failure_that_waits_for_a_hunt_goes_with_its_signature(heisen):
     assert waiting() == [(old,)]
     heisen.run("split", old, new)
     assert waiting() == [(new,)]
+
+
+def test_each_bug_has_its_own_id_whatever_was_merged_split_and_undone(heisen):
+    rng = random.Random(5)
+    homes = [heisen.ingest(assertion(f"limit_{letter} > size")) for letter in "abcde"]
+    keys = {home: heisen.json("show", home)["signatures"][0]["key"] for home in homes}
+    groups, steps = {home: {home} for home in homes}, []
+    for _ in range(60):
+        one, other = rng.sample(homes, 2)
+        if steps and rng.random() < 0.2:
+            decision, groups = steps.pop()
+            heisen.run("undo", decision)
+        elif other in groups[one]:
+            steps.append((heisen.json("split", other, keys[one])["id"], groups))
+            groups = {home: group - {one} for home, group in groups.items()} | {one: {one}}
+        else:
+            steps.append((heisen.json("merge", one, other)["id"], groups))
+            both = groups[one] | groups[other]
+            groups = groups | {home: both for home in both}
+        led_to = heisen.sql("SELECT c.id, s.key FROM clusters c JOIN signatures s ON s.cluster_id = c.current_id")
+        assert set(led_to) == {(home, keys[member]) for home in homes for member in groups[home]}
+
+
+@pytest.mark.parametrize("merged_first", [False, True], ids=["hunted apart", "hunted while merged"])
+def test_a_hunts_answers_stay_with_its_bug(heisen, plant, merged_first):
+    planted = plant()
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})
+    daemon.worker("one")
+    hunted, other = (daemon.report(text, commit=planted.bad) for text in (FAILURE, OTHER_FAILURE))
+    if merged_first:
+        heisen.run("merge", hunted, other)
+    heisen.run("hunt", hunted, env=daemon.client_env)
+    if merged_first:
+        heisen.run("split", other, other)
+
+    def answers(cluster):
+        shown = heisen.json("show", cluster)
+        return shown["id"], shown["culprit"], shown["command"], shown["rerun_rate"]
+
+    before = answers(hunted)
+    assert before[1]["commit"] == planted.culprit and all(before)
+    for source, into, leaving in (other, hunted, hunted), (hunted, other, other), (hunted, other, hunted):
+        heisen.run("merge", source, into)
+        heisen.run("split", into, leaving)
+        assert (answers(hunted), answers(other)) == (before, (other, None, None, None))
