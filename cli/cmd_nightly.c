@@ -86,7 +86,10 @@ static int await_night(json_t **night, struct cli *cli, struct error *err)
 static int run(struct cli *cli, struct error *err)
 {
     json_t *night, *query = cli_query(cli, night_options);
-    revision_pin_head(query, "commit");
+    if (revision_pin_head(query, "commit", err) < 0) {
+        json_decref(query);
+        return -1;
+    }
     if (cli_call(&night, cli, "POST", "/api/v1/nightly", NULL, query, err) < 0)
         return -1;
     int rc = cli_flag(cli, "detach") ? 0 : await_night(&night, cli, err);

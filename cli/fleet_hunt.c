@@ -24,8 +24,10 @@ int fleet_hunt_run(json_t **hunt, struct cli *cli, const char *path, const char 
                    struct error *err)
 {
     json_t *started;
-    revision_pin_head(query, "old");
-    revision_pin_head(query, "new");
+    if (revision_pin_head(query, "old", err) < 0 || revision_pin_head(query, "new", err) < 0) {
+        json_decref(query);
+        return -1;
+    }
     if (cli_call(&started, cli, "POST", path, id, query, err) < 0)
         return -1;
     if (cli_flag(cli, "detach")) {

@@ -5,22 +5,27 @@
 
 #include "daemon/history/repo.h"
 
-void revision_pin(json_t *query, const char *key)
+enum revision_lookup revision_pin(json_t *query, const char *key)
 {
     const char *rev = json_get_text(query, key, NULL);
     git_repository *repo = NULL;
     struct error ignored;
-    char *id;
-    if (rev && strlen(rev) != GIT_OID_HEXSZ && repo_open(&repo, ".", &ignored) == 0 &&
-        repo_resolve(&id, repo, rev, &ignored) == 0) {
+    if (!rev || repo_open(&repo, ".", &ignored) < 0)
+        return REVISION_UNCHECKED;
+    char *id = NULL;
+    bool found = repo_resolve(&id, repo, rev, &ignored) == 0;
+    if (found && strlen(rev) != GIT_OID_HEXSZ)
         json_object_set_new(query, key, json_string(id));
-        g_free(id);
-    }
+    g_free(id);
     repo_close(repo);
+    return found ? REVISION_FOUND : REVISION_MISSING;
 }
 
-void revision_pin_head(json_t *query, const char *key)
+int revision_pin_head(json_t *query, const char *key, struct error *err)
 {
-    if (g_regex_match_simple("^(HEAD\\b|@)", json_get_text(query, key, ""), 0, 0))
-        revision_pin(query, key);
+    if (g_regex_match_simple("^(HEAD\\b|@)", json_get_text(query, key, ""), 0, 0) &&
+        revision_pin(query, key) == REVISION_MISSING)
+        return error_set(err, ERR_INPUT, "'%s' is not a commit of this repository",
+                         json_get_text(query, key, ""));
+    return 0;
 }

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/revision.h"
 #include "cli/walk.h"
+#include "daemon/history/commit.h"
 
 const struct option_spec origin_options[] = {
     {"project", "NAME", "The project (default)"},
@@ -111,6 +112,9 @@ int uploads_send(struct cli *cli, const char *path, const json_t *extra, upload_
 {
     struct sender sender = {cli, path, uploads_origin(cli), handler, context};
     json_object_update(sender.query, (json_t *)extra);
+    const char *commit = cli_text(cli, "commit");
+    if (commit && commit_is_id(commit) && revision_pin(sender.query, "commit") == REVISION_MISSING)
+        print_to(stderr, INK_PLAIN, "heisen: this repository has no commit %s\n", commit);
     int rc = 0;
     for (char **name = cli->arguments; rc == 0 && *name; name++)
         rc = strcmp(*name, "-") == 0 ? send_stream(&sender, *name, stdin, err)

@@ -3,12 +3,23 @@
 #include <string.h>
 
 #include "daemon/clock.h"
+#include "daemon/history/commit.h"
 #include "daemon/projects.h"
 
 const char *origin_branch(const struct request *request, const char *name)
 {
     const char *branch = request_text(request, name);
     return branch && g_str_has_prefix(branch, "refs/heads/") ? branch + strlen("refs/heads/") : branch;
+}
+
+/* A report is answered without a fetch, so the only names that are known to mean a commit are the project's branches. */
+static int check_commit(const struct origin *origin, const struct request *request, struct error *err)
+{
+    const json_t *branches = json_object_get(config_project(request->config, origin->project), "branches");
+    if (!origin->commit || commit_is_id(origin->commit) || json_has_text(branches, origin->commit))
+        return 0;
+    return error_set(err, ERR_USAGE, "commit: '%.100s' cannot be resolved; give the commit's id",
+                     origin->commit);
 }
 
 int origin_read(struct origin *origin, const struct request *request, struct error *err)
@@ -34,5 +45,5 @@ int origin_read(struct origin *origin, const struct request *request, struct err
         return -1;
     if (!origin->project)
         origin->project = PROJECT_DEFAULT;
-    return 0;
+    return check_commit(origin, request, err);
 }

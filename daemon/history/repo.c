@@ -84,6 +84,8 @@ int repo_resolve_on(char **id, git_repository *repo, const char *rev, const json
         *id = g_steal_pointer(&found);
     else if (rc == 0)
         rc = error_set(err, ERR_INPUT, "the commit %.12s is on none of the project's branches", found);
+    if (rc < 0 && json_array_size(tips))
+        err->code = ERR_NOT_FOUND;
     g_free(found);
     json_decref(tips);
     return rc;

@@ -15,7 +15,8 @@ int repo_fetch(git_repository **out, const struct config *config, const char *re
 void repo_close(git_repository *repo);
 /* The full id of the commit that rev names. Free with g_free(). */
 int repo_resolve(char **id, git_repository *repo, const char *rev, struct error *err);
-/* The same, if one of the branches that match globs reaches it. A NULL rev is the first such branch. */
+/* The same, if one of the branches that match globs reaches it. A NULL rev is the first such branch.
+ * ERR_NOT_FOUND if there are such branches, but none has it. */
 int repo_resolve_on(char **id, git_repository *repo, const char *rev, const json_t *globs, struct error *err);
 /* Whether ancestor is commit or comes before it. False if either is unknown. */
 bool repo_contains(git_repository *repo, const char *commit, const char *ancestor);

@@ -3,9 +3,11 @@
 #include "daemon/clock.h"
 #include "daemon/events.h"
 #include "daemon/hunts/request.h"
+#include "daemon/reports/ingest.h"
 
 enum {
     CLUSTERS_PER_ROUND = 50,
+    FAILURES_TO_LOOK_BACK = 100,
     RETRY_FAILED_AFTER_S = 3600,
     RETRY_UNANSWERED_AFTER_S = 7 * SECONDS_PER_DAY,
 };
@@ -28,13 +30,14 @@ static json_t *candidates(struct db *db, const char *name, const json_t *project
         json_get_int(json_object_get(project, "hunts"), "at_once", 0), CLUSTERS_PER_ROUND);
 }
 
-/* An answer stands until a fix is verified; a hunt without one is tried again after a while. */
+/* An answer stands until a fix is verified; a hunt without one is tried again after a while. One that did not find
+ * its commit says nothing of the others. */
 static bool was_hunted(struct db *db, const char *cluster_id)
 {
     return db_int(
         db,
         "WITH own AS (SELECT h.* FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1)"
-        " SELECT 1 FROM own WHERE goal = 'culprit' AND origin <> 'local'"
+        " SELECT 1 FROM own WHERE goal = 'culprit' AND origin <> 'local' AND missing_revision IS NULL"
         " AND NOT (verdict IS 'no-change' AND spec -> 'guess_from' IS NOT NULL)"
         " AND id > (SELECT coalesce(max(id), 0) FROM own WHERE verdict = 'fixed')"
         " AND (state IN ('running', 'cancelled') OR verdict IN ('culprit', 'range', 'no-change')"
@@ -72,8 +75,41 @@ static char *last_quiet_night(struct db *db, const struct hunt_request *request)
         request->failure_id, request->cluster_id);
 }
 
+/* Whether a hunt has lately looked for the failure's commit in vain. */
+static bool commit_is_missing(struct db *db, int64_t failure_id)
+{
+    return db_int(
+        db,
+        "SELECT 1 FROM failures f JOIN signatures s ON s.id = f.signature_id"
+        " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
+        " JOIN hunts h ON h.missing_revision = coalesce(r.commit_id, o.commit_id, r.branch)"
+        "  AND h.project_id = s.project_id WHERE f.id = ? AND h.ended_at > unixepoch() - ?",
+        failure_id, RETRY_FAILED_AFTER_S);
+}
+
+/* A report of a commit that is gone may have hidden others, which came just before it or while its hunt ran. */
+void automatic_try_another_commit(struct db *db, const json_t *project, const char *cluster_id)
+{
+    json_t *failures = db_rows(
+        db,
+        "SELECT f.id, r.branch FROM signatures s JOIN failures f ON f.id IN (SELECT id FROM failures"
+        "  WHERE signature_id = s.id ORDER BY created_at DESC LIMIT ?2) LEFT JOIN reports r ON r.id = f.report_id"
+        " WHERE s.cluster_id = ?1 AND NOT s.infrastructure AND +f.on_branch AND r.backfill IS NOT 1"
+        " ORDER BY f.id DESC LIMIT ?2",
+        cluster_id, FAILURES_TO_LOOK_BACK);
+    JSON_EACH (failure, failures) {
+        const char *branch = json_get_text(failure, "branch", NULL);
+        int64_t id = json_get_int(failure, "id", 0);
+        if ((!branch || project_has_branch(project, branch)) && !commit_is_missing(db, id)) {
+            db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ?", id, cluster_id);
+            break;
+        }
+    }
+    json_decref(failures);
+}
+
 /* True if it started a hunt. */
-static bool consider(struct db *db, const struct config *config, const json_t *cluster)
+static bool consider(struct db *db, const struct config *config, const json_t *project, const json_t *cluster)
 {
     struct hunt_request request = {
         .cluster_id = json_get_text(cluster, "id", NULL),
@@ -84,6 +120,10 @@ static bool consider(struct db *db, const struct config *config, const json_t *c
     db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", request.cluster_id);
     if (json_get_bool(cluster, "muted") || was_hunted(db, request.cluster_id))
         return false;
+    if (commit_is_missing(db, request.failure_id)) {
+        automatic_try_another_commit(db, project, request.cluster_id);
+        return false;
+    }
     int64_t id;
     struct error why;
     char *quiet = last_quiet_night(db, &request);
@@ -107,7 +147,7 @@ static int start_in_project(struct app *app, const struct config *config, const 
             /* Starting one changes which of the others fit. */
             db = store_write(app->store);
             for (size_t i = 0; !started && i < json_array_size(clusters); i++)
-                started = consider(db, config, json_array_get(clusters, i));
+                started = consider(db, config, project, json_array_get(clusters, i));
             rc = store_end(app->store, db, 0, err);
         }
         json_decref(clusters);
