@@ -20,7 +20,10 @@ void stray_feed(struct stray *stray, const char *text, size_t size)
 void stray_finish(struct stray *stray, bool cut_short)
 {
     struct collector *collector = stray->collector;
+    /* Such text is the console's own, as a log is. */
+    collector->source = SOURCE_JOB_LOG;
     collector_take(collector, stray->scanner, NULL);
+    collector->source = SOURCE_RESULTS;
     /* The counts know better. */
     g_clear_pointer(&collector->report.no_test_ran, g_free);
     if (collector->report.failures->len > stray->earlier_failures || collector->report.failed > 0 ||
