@@ -100,6 +100,16 @@ static void print_cost(const json_t *hunt)
     g_free(time);
 }
 
+static void print_other_failures(const json_t *hunt, bool still_fails, const char *label)
+{
+    JSON_EACH (other, json_object_get(hunt, "other_failures"))
+        if (json_get_bool(other, "still_fails") == still_fails) {
+            print_field(label, "%" PRId64 " x %s  %s", json_get_int(other, "failures", 0),
+                        json_get_text(other, "cluster", ""), json_get_text(other, "signature", ""));
+            label = "";
+        }
+}
+
 void print_hunt(const json_t *hunt)
 {
     if (json_get_text(hunt, "cluster", NULL))
@@ -108,10 +118,8 @@ void print_hunt(const json_t *hunt)
     print_hunt_findings(hunt);
     if (json_array_size(json_object_get(hunt, "rates")) > 1 || json_get_text(hunt, "culprit", NULL))
         print_rates(json_object_get(hunt, "rates"));
-    JSON_EACH (other, json_object_get(hunt, "other_failures"))
-        print_field(other_index ? "" : "Also seen", "%" PRId64 " x %s  %s",
-                    json_get_int(other, "failures", 0), json_get_text(other, "cluster", ""),
-                    json_get_text(other, "signature", ""));
+    print_other_failures(hunt, true, "Fails as");
+    print_other_failures(hunt, false, "Also seen");
     print_cost(hunt);
     print_command(json_get_text(hunt, "command", NULL));
 }

@@ -18,6 +18,10 @@ const struct option_spec run_options[] = {
     {"build", "CMD", "A shell line that builds; failing marks the commit untestable"},
     {"like", "LOG", "Count only the failure that this log shows"},
     {"match", "TEXT", "Count only failed runs that print this"},
+    {"signature", "KEY", "Count only the failure with this signature, as in a printed command"},
+    {"test-name", "NAME", "The test's name in CI, for failures that name no test themselves"},
+    {"job-name", "NAME", "The job's name in CI, for failures that print nothing"},
+    {"collect", "GLOB", "Read these result files after each run", .repeats = true},
     {"stress", "PROFILE", "Try the scenarios of coreclr, mono, openj9, hotspot, v8, host, or a file"},
     {"jobs", "N", "Runs at once (one for each core)"},
     {"budget", "DURATION", "Machine time to spend at most (1h)"},
@@ -133,6 +137,9 @@ static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
     json_object_del(build, "outputs");
     take(build, "command", cli, "build");
     take(spec, "match", cli, "match");
+    take(spec, "test_name", cli, "test-name");
+    take(spec, "job_name", cli, "job-name");
+    take(test, "collect", cli, "collect");
     take(part(spec, "source"), "folder", cli, "folder");
     take(part(spec, "source"), "carry", cli, "carry");
     take(part(spec, "source"), "patch_file", cli, "patch");

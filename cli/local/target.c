@@ -82,9 +82,12 @@ int target_read(struct target *out, struct cli *cli, const char *cluster_id, str
 {
     const char *like = cli_text(cli, "like"), *match = cli_text(cli, "match"),
                *project = cli_text(cli, "project");
-    *out = (struct target){.failures = g_ptr_array_new_with_free_func(failure_free)};
-    if (!!like + !!match + !!cluster_id > 1)
-        return error_set(err, ERR_USAGE, "give one of a cluster, --like and --match");
+    *out = (struct target){.failures = g_ptr_array_new_with_free_func(failure_free),
+                           .key = cli_text(cli, "signature")};
+    if (!!like + !!match + !!cluster_id + !!out->key > 1)
+        return error_set(err, ERR_USAGE, "give one of a cluster, --like, --match and --signature");
+    if (out->key && !g_regex_match_simple("^[0-9a-f]{32}\\z", out->key, G_REGEX_RAW, 0))
+        return error_set(err, ERR_USAGE, "--signature: expected 32 hex digits, found '%s'", out->key);
     if (match && !*match)
         return error_set(err, ERR_USAGE, "--match needs some text");
     if ((project && project_check_name(project, err) < 0) ||
@@ -105,6 +108,10 @@ void target_clear(struct target *target)
 
 char *target_store(const struct target *target, struct db *db, int64_t project_id, json_t *spec)
 {
+    if (target->key) {
+        json_object_set_new(spec, "keys", json_pack("[s]", target->key));
+        return signature_cluster(db, target->project, target->key);
+    }
     if (!target->failures->len)
         return NULL;
     json_t *keys = json_array(), *ids = json_array();
@@ -120,7 +127,7 @@ char *target_store(const struct target *target, struct db *db, int64_t project_i
                 ids);
     const struct failure *first = target->failures->pdata[0];
     json_object_set_new(spec, "keys", keys);
-    if (cluster_id && first->test)
+    if (cluster_id && first->test && !json_object_get(spec, "test_name"))
         json_object_set_new(spec, "test_name", json_string(first->test));
     if (json_get_text(json_object_get(target->cluster, "evidence"), "job", NULL))
         json_object_set(spec, "job_name",

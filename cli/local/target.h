@@ -8,7 +8,8 @@ struct target {
     char *project;
     json_t *cluster; /* as the API shows it, if the user named one */
     GPtrArray
-        *failures; /* struct failure: the hunted one is the first of these that is seen; empty for any */
+        *failures;   /* struct failure: the hunted one is the first of these that is seen; empty for any */
+    const char *key; /* from --signature, or NULL; borrowed */
 };
 
 /* cluster_id may be NULL. */

@@ -153,7 +153,7 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
 {
     const struct plan_problem *problem = planner->problem;
     struct plan_belief *belief = &inquiry->step->belief;
-    if (!reproduce(planner, inquiry))
+    if ((problem->goal == GOAL_VERIFY && !verify_test_is_there(inquiry)) || !reproduce(planner, inquiry))
         return false;
     const struct plan_variant variant = belief->best;
     if (only_measures(problem) && !problem->only_samples)

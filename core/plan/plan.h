@@ -97,6 +97,10 @@ struct plan_trial {
     struct plan_probe probe; /* host is where it ran */
     enum plan_status status;
     int64_t hits, passes, others;
+    /* Among the others, for GOAL_VERIFY: failures of the hunted test in another form; and failures that commit 0
+     * has not shown, which may hide the hunted one. */
+    int64_t other_forms, doubts;
+    bool reused; /* from an earlier hunt */
     int concurrency;
     double run_seconds;
     double setup_seconds; /* checkout and build; next to nothing if the build was cached */

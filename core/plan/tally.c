@@ -7,6 +7,8 @@ void tally_add(struct tally *tally, const struct plan_trial *trial)
     tally->hits += trial->hits;
     tally->passes += trial->passes;
     tally->others += trial->others;
+    tally->doubts += trial->doubts;
+    tally->reused_passes += trial->reused ? trial->passes : 0;
     tally->barren = trial->hits + trial->passes > 0 ? 0 : tally->barren + trial->others;
     tally->seconds += trial->run_seconds;
     tally->status = trial->status;

@@ -5,6 +5,7 @@
 
 struct tally {
     int64_t hits, passes, others;
+    int64_t doubts, reused_passes;
     int64_t pending; /* runs in flight */
     int64_t barren;  /* runs since the last hit or pass */
     double seconds;

@@ -50,7 +50,7 @@ void tallies_add(struct db *db, int64_t failure_id)
             " impact = iif(?2, max(impact, ?5) + ln(1 + exp(-abs(impact - ?5))), impact),"
             " main_test_id = iif(?6 AND main_test_id IS NOT ?6, (SELECT value FROM tallies t"
             "  WHERE t.signature_id = ?1 AND facet = 'test' AND value IN (?6, +main_test_id)"
-            "  ORDER BY t.failures + t.rerun_failures DESC), main_test_id) WHERE id = ?1",
+            "  ORDER BY t.failures DESC, t.rerun_failures DESC), main_test_id) WHERE id = ?1",
             json_get_int(failure, "signature_id", 0), !json_get_bool(failure, "hunted"), seen_at,
             json_get_text(failure, "line", NULL), (double)day * IMPACT_DECAY_PER_DAY,
             json_get_int(failure, "test_id", 0));
@@ -95,7 +95,7 @@ void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id)
         " line = min(s.line, coalesce((SELECT min(e.line) FROM failures f JOIN evidence e ON e.id = f.evidence_id"
         "  WHERE f.signature_id = ?1), s.line)),"
         " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?2 AND facet = 'test'"
-        "  ORDER BY t.failures + t.rerun_failures DESC) FROM signatures old WHERE old.id = ?1 AND s.id = ?2",
+        "  ORDER BY t.failures DESC, t.rerun_failures DESC) FROM signatures old WHERE old.id = ?1 AND s.id = ?2",
         from_id, to_id);
 }
 
@@ -109,7 +109,7 @@ static void weigh(struct db *db, int64_t signature_id)
         " span AS (SELECT max(day) AS last FROM days) UPDATE signatures SET"
         " impact = coalesce(span.last * ?2 + (SELECT ln(sum(failures * exp((day - span.last) * ?2))) FROM days), 0),"
         " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?1 AND facet = 'test'"
-        "  ORDER BY t.failures + t.rerun_failures DESC) FROM span WHERE id = ?1",
+        "  ORDER BY t.failures DESC, t.rerun_failures DESC) FROM span WHERE id = ?1",
         signature_id, IMPACT_DECAY_PER_DAY);
 }
 

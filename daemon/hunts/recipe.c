@@ -139,7 +139,7 @@ static void add_test(GString *line, const json_t *test)
     g_strfreev(words);
 }
 
-char *recipe_command(const json_t *recipe, const char *commit, const char *match, int64_t runs)
+char *recipe_command(const json_t *recipe, const char *commit, const struct hit_filter *filter, int64_t runs)
 {
     const json_t *source = json_object_get(recipe, "source");
     const json_t *build = json_object_get(recipe, "build"), *test = json_object_get(recipe, "test");
@@ -161,7 +161,12 @@ char *recipe_command(const json_t *recipe, const char *commit, const char *match
             add_value(line, "pass-code", NULL, code);
     if (json_get_real(test, "timeout_s", 0) != DEFAULT_RUN_TIMEOUT_S)
         g_string_append_printf(line, " --timeout %gs", json_get_real(test, "timeout_s", 0));
-    add_option(line, "match", match);
+    JSON_EACH (glob, filter->collected ? json_object_get(test, "collect") : NULL)
+        add_option(line, "collect", json_string_value(glob));
+    add_option(line, "match", filter->match);
+    add_option(line, "signature", filter->signature);
+    add_option(line, "test-name", filter->test_name);
+    add_option(line, "job-name", filter->job_name);
     if (runs)
         g_string_append_printf(line, " --runs %" PRId64, runs);
     g_string_append(line, " --");

@@ -8,7 +8,7 @@
 #include "daemon/hunts/recipe.h"
 #include "daemon/hunts/wording.h"
 
-enum { LEAST_REPLAY_RUNS = 20, DEFAULT_REPLAY_RUNS = 100, MAX_REPLAY_RUNS = 100000, LEAST_TELLING_BYTES = 6 };
+enum { LEAST_REPLAY_RUNS = 20, DEFAULT_REPLAY_RUNS = 100, MAX_REPLAY_RUNS = 100000 };
 /* A pasted command should hit about this often, so that it almost never shows nothing. */
 static const double HITS_PER_REPLAY = 6;
 
@@ -105,18 +105,18 @@ static json_t *best_rate(struct db *db, const json_t *hunt)
     return pooled_rate(db, hunt);
 }
 
-/* Words that the hunted failure prints, for a command that has no database to tell it by. */
-static char *telling_text(struct db *db, const json_t *hunt)
+/* The signature that hit most often, for a command that has no database to tell it by. A job's name is part of a
+ * signature only if the run printed nothing. */
+static json_t *commonest_hit(struct db *db, const json_t *hunt)
 {
-    return db_text(
+    return db_row(
         db,
-        "SELECT field.value FROM (SELECT s.fields, unzstd(e.excerpt) AS excerpt FROM hunt_evidence o"
+        "SELECT key, collected, iif(instr(unzstd(excerpt), 'no output from ' || job), job, NULL) AS job"
+        " FROM (SELECT s.key, min(f.evidence_id) AS evidence_id FROM hunt_evidence o"
         "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
-        "  JOIN evidence e ON e.id = f.evidence_id WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id"
-        "  AND NOT e.collected LIMIT 1),"
-        " json_each(fields) field WHERE field.key IN ('expression', 'message', 'type')"
-        " AND length(field.value) >= ? AND instr(excerpt, field.value) ORDER BY field.key LIMIT 1",
-        json_get_int(hunt, "id", 0), LEAST_TELLING_BYTES);
+        "  WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)"
+        " JOIN evidence e ON e.id = evidence_id",
+        json_get_int(hunt, "id", 0));
 }
 
 /* With no measurement, the search's estimate rests on more runs than the failing end has had. */
@@ -133,13 +133,34 @@ static int64_t replay_runs(const json_t *hunt)
 
 static void add_command(json_t *hunt, struct db *db)
 {
-    char *match = json_get_text(hunt, "match", NULL) ? g_strdup(json_get_text(hunt, "match", NULL))
-                                                     : telling_text(db, hunt);
+    struct hit_filter filter = {.match = json_get_text(hunt, "match", NULL)};
+    json_t *hit = filter.match ? NULL : commonest_hit(db, hunt);
+    if (hit)
+        filter = (struct hit_filter){.signature = json_get_text(hit, "key", NULL),
+                                     .test_name = json_get_text(hunt, "test", NULL),
+                                     .job_name = json_get_text(hit, "job", NULL),
+                                     .collected = json_get_bool(hit, "collected")};
     char *command =
-        recipe_command(json_object_get(hunt, "recipe"), failing_end(hunt), match, replay_runs(hunt));
+        recipe_command(json_object_get(hunt, "recipe"), failing_end(hunt), &filter, replay_runs(hunt));
     json_object_set_new(hunt, "command", json_text(command));
     g_free(command);
-    g_free(match);
+    json_decref(hit);
+}
+
+/* Those of the hunt's own runs, and those of earlier hunts at the commit whose fix is in question. */
+static json_t *other_failures(struct db *db, const json_t *hunt)
+{
+    bool about_fix = hunt_fails_at_old_end(json_get_text(hunt, "goal", ""));
+    return db_rows(
+        db,
+        "SELECT s.cluster_id AS cluster, min(s.line) AS signature, count(*) AS failures, min(t.name) AS test,"
+        " coalesce(max(relation = 'own' AND f.commit_id = ?3), 0) AS \"still_fails:bool\""
+        " FROM hunt_evidence o CROSS JOIN hunt_failures f ON f.for_hunt = o.for_hunt AND f.observation_id = o.id"
+        " CROSS JOIN signatures s ON s.id = f.signature_id LEFT JOIN tests t ON t.id = f.test_id"
+        " WHERE o.for_hunt = ?1 AND (o.hunt_id = ?1 OR o.commit_id = ?3)"
+        " AND (+s.cluster_id IS NOT ?2 OR relation = 'own') GROUP BY 1 ORDER BY 5 DESC, 3 DESC LIMIT 10",
+        json_get_int(hunt, "id", 0), json_get_text(hunt, "cluster", NULL),
+        about_fix ? json_get_text(hunt, "new", NULL) : NULL);
 }
 
 static void add_outcome(json_t *hunt, struct db *db)
@@ -154,14 +175,7 @@ static void add_outcome(json_t *hunt, struct db *db)
     JSON_EACH (rate, rates)
         json_object_del(rate, "variant");
     json_object_del(json_object_get(hunt, "best"), "variant");
-    json_object_set_new(
-        hunt, "other_failures",
-        db_rows(db,
-                "SELECT s.cluster_id AS cluster, min(s.line) AS signature, count(*) AS failures"
-                " FROM observations o JOIN failures f ON f.observation_id = o.id"
-                " JOIN signatures s ON s.id = f.signature_id WHERE o.hunt_id = ?"
-                " AND +s.cluster_id IS NOT ? GROUP BY 1 ORDER BY 3 DESC LIMIT 10",
-                id, json_get_text(hunt, "cluster", NULL)));
+    json_object_set_new(hunt, "other_failures", other_failures(db, hunt));
     json_object_set_new(
         hunt, "files",
         db_rows(db,

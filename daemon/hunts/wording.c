@@ -56,6 +56,11 @@ static char *word_unfinished(const json_t *hunt)
     return g_strdup_printf("running: %s", json_get_text(hunt, "phase", "starting"));
 }
 
+static bool fails_in_another_form(const json_t *hunt)
+{
+    return json_get_bool(json_array_get(json_object_get(hunt, "other_failures"), 0), "still_fails");
+}
+
 static char *word_blame(const json_t *hunt, const char *confidence)
 {
     const json_t *commits = json_object_get(hunt, "commits");
@@ -63,7 +68,9 @@ static char *word_blame(const json_t *hunt, const char *confidence)
                       : json_get_bool(hunt, "since_added") ? "flaky since the test was added in"
                       : json_get_bool(hunt, "exposed")     ? "exposed by"
                                                            : "caused by";
-    const char *but = json_get_bool(hunt, "only_in_parallel") ? ", but only beside heisen's other runs" : "";
+    const char *but = json_get_bool(hunt, "only_in_parallel") ? ", but only beside heisen's other runs"
+                      : fails_in_another_form(hunt)           ? ", but the test still fails in another form"
+                                                              : "";
     const char *first = json_string_value(json_array_get(commits, 0));
     if (is(hunt, "verdict", "culprit"))
         return g_strdup_printf("%s %.12s, with %s confidence%s", how, first, confidence, but);
@@ -94,6 +101,9 @@ static char *word_measurement(const json_t *hunt)
 
 static char *word_finished(const json_t *hunt, const char *confidence)
 {
+    if (is(hunt, "verdict", "not-fixed") && fails_in_another_form(hunt))
+        return g_strdup_printf("not fixed at %.12s: the test fails there in another form",
+                               json_get_text(hunt, "new", ""));
     if (is(hunt, "verdict", "culprit") || is(hunt, "verdict", "range"))
         return word_blame(hunt, confidence);
     if (is(hunt, "verdict", "reproduced") || is(hunt, "verdict", "not-reproduced"))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/hunts/recipe.h"
+#include "daemon/scheduler/fix_evidence.h"
 #include "daemon/scheduler/fleet.h"
 #include "daemon/scheduler/jobs.h"
 #include "daemon/scheduler/probe.h"
@@ -30,7 +31,12 @@ static bool means_the_same(const struct search *search, const struct plan_varian
     return same;
 }
 
-static void add_trial(struct search *search, const json_t *row)
+static bool is_about_fix(const struct search *search)
+{
+    return search->problem.goal == GOAL_FIX || search->problem.goal == GOAL_VERIFY;
+}
+
+static void add_trial(struct search *search, struct db *db, const json_t *row)
 {
     const char *status = json_get_text(row, "status", "");
     struct plan_trial trial = {
@@ -42,6 +48,7 @@ static void add_trial(struct search *search, const json_t *row)
         .concurrency = (int)json_get_int(row, "concurrency", 1),
         .run_seconds = json_get_real(row, "run_seconds", 0),
         .setup_seconds = json_get_real(row, "setup_seconds", 0),
+        .reused = json_get_bool(row, "reused"),
     };
     trial.others = trial.status == TRIAL_RAN ? json_get_int(row, "runs", 0) - trial.hits - trial.passes : 0;
     if (!read_probe(&trial.probe, search, row) ||
@@ -50,16 +57,46 @@ static void add_trial(struct search *search, const json_t *row)
     /* A batch is shown only as its own cluster's rate, so this hunt still needs one. */
     if (trial.probe.phase == PHASE_MEASURE && json_get_bool(row, "for_other_cluster"))
         trial.probe.phase = PHASE_REPRODUCE;
+    if (is_about_fix(search))
+        fix_evidence_revise(&trial, search, db, json_get_int(row, "id", 0));
     g_array_append_val(search->trials, trial);
+}
+
+/* Whether a test passed beside a failed neighbour, or ran at all, is judged by comparing runs. */
+static bool has_new_kind_of_result(struct search *search, struct db *db)
+{
+    json_t *kinds = db_column(
+        db,
+        "SELECT DISTINCT json_array(o.commit_id, r.outcomes_id, r.run = 0, f.signature_id, f.test_id) FROM hunts h"
+        " CROSS JOIN observations o ON o.commands = h.commands CROSS JOIN run_outcomes r ON r.observation_id = o.id"
+        " LEFT JOIN failures f ON f.observation_id = o.id AND f.run = r.run WHERE h.id = ? AND o.id > ?",
+        search->hunt_id, search->last_observation);
+    int before = g_tree_nnodes(search->seen);
+    JSON_EACH (kind, kinds)
+        g_tree_insert(search->seen, g_strdup(json_string_value(kind)), NULL);
+    json_decref(kinds);
+    return g_tree_nnodes(search->seen) > before;
+}
+
+static bool has_open_questions(const struct search *search)
+{
+    for (guint i = 0; i < search->trials->len; i++)
+        if (g_array_index(search->trials, struct plan_trial, i).others)
+            return true;
+    return is_about_fix(search);
 }
 
 static void update_trials(struct search *search, struct db *db, const json_t *hunt)
 {
     char *signatures = db_text(db, "SELECT group_concat(id) FROM signatures WHERE cluster_id = ?",
                                json_get_text(hunt, "cluster_id", NULL));
-    if (g_strcmp0(signatures, search->hunted_signatures) != 0) {
+    if ((has_new_kind_of_result(search, db) && has_open_questions(search)) ||
+        g_strcmp0(signatures, search->hunted_signatures) != 0) {
         g_array_set_size(search->trials, 0);
         search->last_observation = 0;
+        g_clear_pointer(&search->absence, g_free);
+        if (is_about_fix(search))
+            fix_evidence_check_source(search, db);
     }
     g_free(search->hunted_signatures);
     search->hunted_signatures = signatures;
@@ -67,12 +104,13 @@ static void update_trials(struct search *search, struct db *db, const json_t *hu
     json_t *rows = db_rows(
         db,
         "SELECT id, commit_id, host, probe AS \"probe:json\", stress AS \"stress:json\", status, runs, hits, passes,"
-        " concurrency, run_seconds, setup_seconds, hunt_id <> for_hunt AND cluster_id IS NOT (SELECT c.current_id"
+        " concurrency, run_seconds, setup_seconds, hunt_id <> for_hunt AS reused,"
+        " hunt_id <> for_hunt AND cluster_id IS NOT (SELECT c.current_id"
         "  FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.id = hunt_id) AS for_other_cluster"
         " FROM hunt_evidence WHERE for_hunt = ? AND id > ? AND emulated = ? ORDER BY id",
         search->hunt_id, search->last_observation, json_get_bool(hunt, "emulated"));
     JSON_EACH (row, rows) {
-        add_trial(search, row);
+        add_trial(search, db, row);
         search->last_observation = json_get_int(row, "id", 0);
     }
     json_decref(rows);

@@ -33,13 +33,22 @@ static enum interest interest_in(struct db *db, const json_t *job, const GPtrArr
     return interest;
 }
 
+static bool any_shows(const GPtrArray *failures, const char *text)
+{
+    for (guint i = 0; i < failures->len; i++)
+        if (strstr(((const struct failure *)failures->pdata[i])->excerpt, text))
+            return true;
+    return false;
+}
+
 /* Whether a hunt that does not yet know its failure should take this one. */
 static bool is_first_sighting(const json_t *job, const struct failed_run *run, const struct failure *failure)
 {
     const json_t *spec = json_object_get(job, "spec");
     const json_t *keys = json_object_get(spec, "keys");
-    if (json_object_get(spec, "match"))
-        return run->matches;
+    const char *match = json_get_text(spec, "match", NULL);
+    if (match)
+        return run->matches && (strstr(failure->excerpt, match) || !any_shows(run->printed, match));
     return g_strcmp0(json_get_text(job, "commit_id", NULL),
                      hunt_failing_end(json_get_text(job, "goal", ""), spec)) == 0 &&
            (!keys || json_has_text(keys, failure->key));
@@ -60,6 +69,32 @@ static void record(struct db *db, const json_t *job, const struct failed_run *ru
     }
 }
 
+static gboolean add_test(void *path, void *outcome, void *tests)
+{
+    json_object_set_new(tests, path, json_boolean(GPOINTER_TO_INT(outcome) == TEST_PASSED));
+    return FALSE;
+}
+
+static void store_outcomes(struct db *db, const struct outcomes *outcomes, int64_t observation_id,
+                           int64_t run, bool matches)
+{
+    int64_t ran = outcomes->counted ? outcomes->ran : -1;
+    json_t *tests = json_object();
+    g_tree_foreach(outcomes->tests, add_test, tests);
+    json_t *whole = json_pack("[I,I,O]", (json_int_t)ran, (json_int_t)outcomes->skipped, tests);
+    char *digest = json_digest(whole);
+    db_exec(db,
+            "INSERT OR IGNORE INTO outcomes (digest, ran, skipped, tests) VALUES (?, nullif(?, -1), ?, ?)",
+            digest, ran, outcomes->skipped, tests);
+    db_exec(db,
+            "INSERT INTO run_outcomes (observation_id, run, outcomes_id, matches)"
+            " SELECT ?, ?, id, ? FROM outcomes WHERE digest = ?",
+            observation_id, run, matches, digest);
+    g_free(digest);
+    json_decref(whole);
+    json_decref(tests);
+}
+
 void findings_store_failures(struct db *db, const json_t *job, const struct runs *runs,
                              int64_t observation_id)
 {
@@ -75,9 +110,13 @@ void findings_store_failures(struct db *db, const json_t *job, const struct runs
         .seen_at = time(NULL),
         .huntable = json_get_bool(job, "nightly"),
     };
+    /* A night has very many passes, and asks nothing of any one test. */
+    if (runs->passes && !json_get_bool(job, "nightly"))
+        store_outcomes(db, &runs->first_pass, observation_id, 0, false);
     for (guint i = 0; i < runs->failed->len; i++) {
         const struct failed_run *run = &g_array_index(runs->failed, struct failed_run, i);
         sighting.run = i + 1;
+        store_outcomes(db, &run->outcomes, observation_id, sighting.run, run->matches);
         record(db, job, run, run->printed, sighting);
         /* Two accounts of one failure. The files say more, but CI may have sent only its log. */
         bool by_log = run->vague->len && interest_in(db, job, run->vague) > interest_in(db, job, run->filed);

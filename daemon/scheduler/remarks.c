@@ -10,6 +10,9 @@
 /* The new end's reason, if it has one, since that is the commit that people know. */
 static char *why_untestable(struct db *db, const struct search *search, bool can_carry)
 {
+    if (search->absence)
+        return g_strdup_printf("the test does not run at %.12s: %s", json_get_text(search->spec, "new", ""),
+                               search->absence);
     char *why = db_text(db,
                         "SELECT iif(status = 'absent', 'the test does not run', 'nothing can be tested')"
                         " || coalesce(' at ' || substr(commit_id, 1, 12), '') || ': ' || message"
@@ -79,6 +82,17 @@ static char *remark_on_depth(const struct search *search, const struct plan_beli
                : NULL;
 }
 
+static char *remark_on_doubts(const struct search *search, const struct plan_belief *belief)
+{
+    struct tally tally = tally_at(search, search->history.count - 1, true);
+    if (belief->verdict != VERDICT_INCONCLUSIVE || !tally.doubts)
+        return NULL;
+    return g_strdup_printf("%" PRId64
+                           " of the runs at the new commit failed in a way that the bad commit did not "
+                           "show, and nothing says that the test passed in them",
+                           tally.doubts);
+}
+
 char *remarks_on(struct db *db, const struct search *search, const struct plan_belief *belief, bool local)
 {
     bool can_carry = local && search->repo;
@@ -87,6 +101,7 @@ char *remarks_on(struct db *db, const struct search *search, const struct plan_b
     char *remarks[] = {
         remark_on_passes(search, belief, can_carry),
         remark_on_depth(search, belief),
+        remark_on_doubts(search, belief),
         remark_on_company(search, belief),
         remark_on_bad_end(search, belief),
         belief->any_seed && belief->best.seed

@@ -2,7 +2,7 @@
  * at all, is decided here. */
 #pragma once
 
-#include "core/report/report.h"
+#include "core/report/outcomes.h"
 
 /* The arrays hold struct failure. */
 struct failed_run {
@@ -11,6 +11,7 @@ struct failed_run {
     GPtrArray *filed; /* in its result files, and not printed */
     GPtrArray *vague; /* printed too, but only as the bare fact of a failure that a result file describes */
     bool matches;     /* printed the text that the hunt looks for */
+    struct outcomes outcomes;
 };
 
 struct runs {
@@ -18,6 +19,7 @@ struct runs {
     double seconds;
     GArray *failed;    /* struct failed_run */
     char *no_test_ran; /* why none of them says anything about the test, or NULL */
+    struct outcomes first_pass;
 };
 
 /* Borrows names from spec (daemon/hunts/hunts.h). */

@@ -19,6 +19,12 @@ struct search {
     GArray *trials; /* struct plan_trial */
     int64_t last_observation;
     char *hunted_signatures;
+    GTree *seen; /* the kinds of result so far: a new one can change what earlier observations mean */
+
+    /* For a hunt that verifies or seeks a fix. */
+    GTree *checked_names; /* of tests that were looked for in the source */
+    bool test_removed;    /* the hunted test's name has gone from the new end */
+    char *absence;        /* why the test does not run there, although the command passes; or NULL */
 };
 
 /* hunt is the hunt's row. For the fleet this fetches the repository: ERR_TRANSIENT if that fails. */

@@ -177,6 +177,23 @@ static int confirm(struct round *round, const json_t *row, struct error *err)
     return store_end(round->app->store, db, 0, err);
 }
 
+static int dispute(struct round *round, const json_t *row, struct error *err)
+{
+    int64_t id = json_get_int(row, "id", 0), hunt_id = json_get_int(row, "verify_hunt_id", 0);
+    struct db *db = store_write(round->app->store);
+    json_t *hunt = hunt_view(db, hunt_id, NULL);
+    char key[KEY_BYTES];
+    g_snprintf(key, sizeof key, "not-verified-%" PRId64, hunt_id);
+    char *text = text_not_verified(hunt);
+    ledger_event(
+        db, id, "fix-not-verified",
+        json_pack("{s:O,s:I}", "commit", json_object_get(row, "fix_commit"), "hunt", (json_int_t)hunt_id));
+    ledger_tell(db, id, key, text, NULL);
+    g_free(text);
+    json_decref(hunt);
+    return store_end(round->app->store, db, 0, err);
+}
+
 /* Reads, for each fixed issue, what there is to judge. */
 static void add_evidence(struct db *db, const struct round *round, json_t *row)
 {
@@ -191,6 +208,13 @@ static void add_evidence(struct db *db, const struct round *round, json_t *row)
     json_object_set_new(row, "passed",
                         json_boolean(db_int(db, "SELECT verdict = 'fixed' FROM hunts WHERE id = ?",
                                             json_get_int(row, "verify_hunt_id", 0))));
+    json_object_set_new(
+        row, "to_dispute",
+        json_boolean(
+            db_int(db,
+                   "SELECT verdict IN ('not-fixed', 'untestable') AND NOT EXISTS (SELECT 1 FROM issue_news"
+                   " WHERE issue_id = ? AND key = 'not-verified-' || h.id) FROM hunts h WHERE id = ?",
+                   json_get_int(row, "id", 0), json_get_int(row, "verify_hunt_id", 0))));
 }
 
 static int follow_fix(struct round *round, const json_t *row, struct error *err)
@@ -201,6 +225,8 @@ static int follow_fix(struct round *round, const json_t *row, struct error *err)
     bool came_back = false;
     if (json_array_size(failures) && judge(&came_back, round, row, failures, err) < 0)
         return -1;
+    if (!came_back && json_get_bool(row, "to_dispute"))
+        return dispute(round, row, err);
     return !came_back && json_get_bool(row, "passed") && !json_get_bool(row, "verified_at")
                ? confirm(round, row, err)
                : 0;

@@ -302,3 +302,20 @@ char *text_verified(const json_t *hunt)
     append_verdict(g_string_append(text, ". "), hunt);
     return g_string_free(text, FALSE);
 }
+
+char *text_not_verified(const json_t *hunt)
+{
+    GString *text = g_string_new("**Fix not verified** by reruns");
+    append_circumstances(text, hunt);
+    append_verdict(g_string_append(text, ". "), hunt);
+    if (json_get_text(hunt, "note", NULL))
+        markdown_block(g_string_append_c(text, '\n'), "text", json_get_text(hunt, "note", ""));
+    JSON_EACH (other, json_object_get(hunt, "other_failures"))
+        if (json_get_bool(other, "still_fails")) {
+            append_span(text, "\n- ", json_get_text(other, "signature", ""));
+            g_string_append_printf(text, " (%" PRId64 ")\n", json_get_int(other, "failures", 0));
+        }
+    return g_string_free(
+        g_string_append(text, "\nheisen does not count this as fixed until the test runs and passes.\n"),
+        FALSE);
+}

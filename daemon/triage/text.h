@@ -16,3 +16,5 @@ json_t *text_news(const json_t *facts);
 /* failure is {job, url, commit, platform, stress, rerun}. */
 char *text_came_back(const json_t *failure, const char *fix_commit);
 char *text_verified(const json_t *hunt);
+/* For a hunt that found the test absent, or failing in another form. */
+char *text_not_verified(const json_t *hunt);

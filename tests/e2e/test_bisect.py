@@ -273,9 +273,10 @@ def test_no_route_shows_a_carried_file(heisen, plant):
 
 def test_nothing_is_verified_against_a_commit_that_never_fails(heisen, plant):
     planted = plant(needs_build=False)
-    answer = heisen.json("verify", "--bad", planted.good, "--gate", "--budget", "1ms", "--", "./test.sh",
+    answer = heisen.json("verify", "--bad", planted.good, "--gate", "--budget", "1ms", "--jobs", 1, "--", "./test.sh",
                          cwd=planted.path, status=1)
-    assert f"not reproduced in {answer['runs']} runs at the bad commit" in answer["summary"]
+    ((runs,),) = heisen.sql("SELECT sum(runs) FROM observation_hits WHERE commit_id = ?", planted.good)
+    assert f"not reproduced in {runs} runs at the bad commit" in answer["summary"]
 
 
 def test_the_command_for_a_fixed_failure_has_runs_to_suit_its_rate(heisen, plant):
@@ -290,4 +291,6 @@ def test_a_bound_counts_the_runs_of_earlier_hunts(heisen, plant):
     planted = plant()
     first, second = (heisen.json("verify", "--bad", planted.good, "--commit", commit, "--match", "never", "--budget",
                                  "1ms", "--jobs", 1, "--", "true", cwd=planted.path) for commit in planted.commits[1:3])
-    assert f"not reproduced in {first['runs'] + second['runs']} runs" in second["summary"]
+    runs = dict(heisen.sql("SELECT hunt_id, sum(runs) FROM observation_hits WHERE commit_id = ? GROUP BY 1",
+                           planted.good))
+    assert f"not reproduced in {runs[first['id']] + runs[second['id']]} runs" in second["summary"]

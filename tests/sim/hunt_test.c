@@ -324,7 +324,8 @@ static bool names_the_optimisation(const struct world *world, const struct outco
 
 static bool is_sure_enough(const struct world *world, const struct outcome *outcome)
 {
-    return outcome->belief.confidence >= 0.95 && outcome->cost < 400;
+    /* These runs are cheap, so it spends up to ten seconds on being surer than it must. */
+    return outcome->belief.confidence >= 0.99 && outcome->cost < 1300;
 }
 
 #define HUNT(aim, ...)                                                                     \

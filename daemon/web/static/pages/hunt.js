@@ -180,19 +180,21 @@ function jobsCard(observations, query) {
   );
 }
 
+/** @param {string} heading @param {NonNullable<Hunt["other_failures"]>} others @param {boolean} stillFails */
+function failuresCard(heading, others, stillFails) {
+  const rows = others
+    .filter((other) => other.still_fails === stillFails)
+    .map(({ cluster, signature, failures }) => ui.counted(ui.clusterLink(cluster, signature), failures));
+  return rows.length > 0 && ui.card(heading, null, ui.list(rows));
+}
+
 /** @param {Hunt} hunt */
 function findings({ command, workarounds = [], other_failures: others = [] }) {
   return [
     command && ui.card("Make it fail", null, ui.commandBox(command)),
     workarounds.length > 0 && ui.card("It goes away with", null, ui.list(workarounds.map(ui.chips))),
-    others.length > 0 &&
-      ui.card(
-        "Other failures that it met",
-        null,
-        ui.list(
-          others.map(({ cluster, signature, failures }) => ui.counted(ui.clusterLink(cluster, signature), failures)),
-        ),
-      ),
+    failuresCard("How the test still fails", others, true),
+    failuresCard("Other failures that it met", others, false),
   ];
 }
 

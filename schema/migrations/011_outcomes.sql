@@ -1,0 +1,95 @@
+-- What became of the hunted test in a run that had other tests too. Like hits, it is worked out from today's clusters.
+
+-- As outcomes_path() spells it. Where one path holds another, they are one test, or a test and a part of it.
+ALTER TABLE tests ADD COLUMN path TEXT
+AS ('.' || replace(replace(replace(replace(replace(key, ' ', '.'), '/', '.'), '#', '.'), '::', '.'), '()', '') || '.');
+
+-- core/report/outcomes.h. Most runs of a test command give the same few.
+CREATE TABLE outcomes (
+    id INTEGER PRIMARY KEY,
+    digest TEXT NOT NULL UNIQUE,
+    ran INTEGER, -- NULL unless the harness came to its end, and each failure that it counted was read
+    skipped INTEGER NOT NULL,
+    tests TEXT NOT NULL -- JSON: by path, true if it passed and false if it was skipped
+) STRICT;
+
+CREATE TABLE run_outcomes (
+    observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
+    run INTEGER NOT NULL, -- as in failures; 0 is the first run that passed
+    outcomes_id INTEGER NOT NULL REFERENCES outcomes,
+    matches INTEGER NOT NULL, -- it printed the text that the hunt looks for
+    PRIMARY KEY (observation_id, run)
+) STRICT, WITHOUT ROWID;
+
+-- The tests in which a hunt's cluster has failed. If it has none, the whole command is the hunted test.
+CREATE VIEW hunted_tests AS
+SELECT h.id AS for_hunt, t.path FROM hunts h CROSS JOIN clusters c ON c.id = h.cluster_id
+CROSS JOIN signatures s ON s.cluster_id = c.current_id
+CROSS JOIN tallies y ON y.signature_id = s.id AND y.facet = 'test' CROSS JOIN tests t ON t.id = y.value;
+
+-- What each failure of a rerun is to a hunt. 'own' is the hunted test's, in another form.
+CREATE VIEW hunt_failures AS
+SELECT h.id AS for_hunt, o.id AS observation_id, o.commit_id, f.run, f.signature_id, f.test_id,
+       CASE WHEN iif(o.matches IS NULL, s.cluster_id = c.current_id,
+                     (SELECT matches FROM run_outcomes WHERE observation_id = o.id AND run = f.run)) THEN 'hit'
+            WHEN (SELECT NOT max(instr(path, t.path) OR instr(t.path, path)) FROM hunted_tests WHERE for_hunt = h.id)
+                 AND t.id IS NOT NULL AND t.name IS NOT h.spec ->> 'test_name' THEN 'neighbour'
+            WHEN s.infrastructure THEN 'infrastructure' ELSE 'own' END AS relation
+FROM hunts h LEFT JOIN clusters c ON c.id = h.cluster_id CROSS JOIN observations o ON o.commands = h.commands
+CROSS JOIN failures f ON f.observation_id = o.id CROSS JOIN signatures s ON s.id = f.signature_id
+LEFT JOIN tests t ON t.id = f.test_id;
+
+-- passed is 1 or 0 if the run names the hunted test as passed or skipped, and otherwise NULL.
+CREATE VIEW hunt_outcomes AS
+SELECT h.id AS for_hunt, o.id AS observation_id, o.commit_id, r.run, u.ran, u.skipped, u.tests <> '{}' AS has_names,
+       (SELECT max(j.value) FROM hunted_tests t CROSS JOIN json_each(u.tests) j WHERE t.for_hunt = h.id
+        AND (substr(j.key, -length(t.path)) = t.path OR substr(t.path, -length(j.key)) = j.key)) AS passed
+FROM hunts h CROSS JOIN observations o ON o.commands = h.commands CROSS JOIN run_outcomes r ON r.observation_id = o.id
+CROSS JOIN outcomes u ON u.id = r.outcomes_id;
+
+-- Runs in which only neighbours failed, and the hunted test passed. Either the run says so, or it ran as many tests as
+-- one that the hunted test is known to have been part of, and skipped no more.
+CREATE VIEW neighbour_passes AS
+SELECT for_hunt, observation_id, run FROM hunt_outcomes e
+WHERE run > 0 AND (SELECT min(relation = 'neighbour') FROM hunt_failures
+                   WHERE for_hunt = e.for_hunt AND observation_id = e.observation_id AND run = e.run)
+AND coalesce(passed, ran IS NOT NULL AND EXISTS (
+    SELECT 1 FROM hunt_outcomes known WHERE for_hunt = e.for_hunt AND ran <= e.ran AND skipped >= e.skipped
+    AND iif(run = 0, commit_id IS e.commit_id, EXISTS (
+        SELECT 1 FROM hunt_failures WHERE for_hunt = e.for_hunt AND observation_id = known.observation_id
+        AND run = known.run AND relation = 'hit'))));
+
+-- As before, but passes are those of the hunted test, and not only of the whole command.
+DROP VIEW hunt_evidence;
+CREATE VIEW hunt_evidence AS
+SELECT h.id AS for_hunt, o.id, o.hunt_id, o.job_id, o.commands, o.commit_id, o.platform, o.emulated, o.worker, o.host,
+       o.concurrency, o.phase, o.scenario, o.stress, o.probe, o.status, o.message, o.runs,
+       o.passes + iif(o.passes = o.runs, 0,
+                      (SELECT count(*) FROM neighbour_passes WHERE for_hunt = h.id AND observation_id = o.id)) AS passes,
+       o.matches, o.run_seconds, o.setup_seconds, o.built, o.created_at, c.current_id AS cluster_id,
+       coalesce(o.matches, (SELECT count(DISTINCT f.run) FROM failures f JOIN signatures s ON s.id = f.signature_id
+                            WHERE f.observation_id = o.id AND +s.cluster_id = c.current_id)) AS hits
+FROM hunts h JOIN observations o ON o.commands = h.commands LEFT JOIN clusters c ON c.id = h.cluster_id
+WHERE o.hunt_id = h.id OR (o.status = 'ran' AND (h.cluster_id IS NOT NULL OR o.matches IS NOT NULL)
+                           AND o.created_at <= coalesce(h.ended_at, o.created_at));
+
+-- An issue that was closed as fixed counts, unless its reruns are under way, or found a test that fails or does not run.
+DROP VIEW cluster_marks;
+CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
+SELECT id, 1, 'muted' FROM clusters WHERE muted AND merged_into IS NULL
+UNION ALL
+SELECT cluster_id, 2, 'fixed' FROM cluster_issues kept WHERE state = 'fixed'
+AND NOT EXISTS (SELECT 1 FROM issues i JOIN hunts h ON h.id = i.verify_hunt_id
+                WHERE i.id = kept.id AND (h.state = 'running' OR h.verdict IN ('not-fixed', 'untestable')))
+UNION ALL
+SELECT c.current_id, 2, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
+AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
+AND NOT EXISTS (SELECT 1 FROM clusters alias JOIN hunts later ON later.cluster_id = alias.id
+                WHERE alias.current_id = c.current_id AND later.verdict = 'not-fixed' AND later.id > h.id)
+UNION ALL
+SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
+UNION ALL
+SELECT c.current_id, 4, 'blamed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id
+WHERE h.goal = 'culprit' AND h.verdict = 'culprit'
+UNION ALL
+SELECT cluster_id, 5, 'reproduced' FROM signatures WHERE rerun_failures > 0;
