@@ -82,3 +82,22 @@ char *json_plain_text(const json_t *value)
 {
     return json_is_string(value) ? g_strdup(json_string_value(value)) : json_canonical(value);
 }
+
+json_t *json_rewrite(const json_t *value, void (*rewrite)(GString *text, const void *context),
+                     const void *context)
+{
+    if (json_is_string(value)) {
+        GString *text = g_string_new_len(json_string_value(value), (gssize)json_string_length(value));
+        rewrite(text, context);
+        json_t *result = json_stringn_nocheck(text->str, text->len);
+        g_string_free(text, TRUE);
+        return result;
+    }
+    json_t *copy = json_copy((json_t *)value), *member;
+    const char *key;
+    json_object_foreach ((json_t *)value, key, member)
+        json_object_set_new(copy, key, json_rewrite(member, rewrite, context));
+    JSON_EACH (item, value)
+        json_array_set_new(copy, item_index, json_rewrite(item, rewrite, context));
+    return copy;
+}

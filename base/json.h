@@ -2,6 +2,7 @@
  * key. */
 #pragma once
 
+#include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,3 +32,6 @@ char *json_canonical(const json_t *value);
 char *json_plain_text(const json_t *value);
 /* 32 hex digits that identify the value; not for secrets. Free with g_free(). */
 char *json_digest(const json_t *value);
+/* A copy in which rewrite has changed each string but the keys. NULL for NULL. */
+json_t *json_rewrite(const json_t *value, void (*rewrite)(GString *text, const void *context),
+                     const void *context);

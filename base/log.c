@@ -3,10 +3,16 @@
 #include <stdio.h>
 
 static int least_urgent = LOG_INFO;
+static char *(*line_filter)(const char *line) = g_strdup;
 
 void log_limit(int priority)
 {
     least_urgent = priority;
+}
+
+void log_filter(char *(*filter)(const char *line))
+{
+    line_filter = filter;
 }
 
 void log_line(int priority, const char *fmt, ...)
@@ -15,8 +21,9 @@ void log_line(int priority, const char *fmt, ...)
         return;
     va_list args;
     va_start(args, fmt);
-    char *text = g_strdup_vprintf(fmt, args);
+    char *raw = g_strdup_vprintf(fmt, args), *text = line_filter(raw);
     va_end(args);
+    g_free(raw);
     /* Messages quote reports, which must not forge lines or drive a terminal. */
     for (char *c = text; *c; c++)
         if (g_ascii_iscntrl(*c))

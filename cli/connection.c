@@ -4,6 +4,7 @@
 
 #include "daemon/api/embedded.h"
 #include "daemon/hunts/engine.h"
+#include "daemon/retention/scrub.h"
 
 /* An upload from CI rides out a daemon's restart; a person would rather hear at once. */
 static const double UPLOAD_RETRY_S = 120, OTHER_RETRY_S = 2;
@@ -34,7 +35,7 @@ int cli_app(struct app **out, struct cli *cli, struct error *err)
     bool adopts = !cli_config_path(cli) && cli->command != &command_serve;
     if (!cli->app && (app_open(&cli->app, cli_database(cli), cli_config_path(cli), err) < 0 ||
                       (adopts && app_adopt_daemon_config(cli->app, err) < 0) ||
-                      engine_clear_abandoned(cli->app->store, err) < 0))
+                      scrub_if_due(cli->app, err) < 0 || engine_clear_abandoned(cli->app->store, err) < 0))
         return -1;
     *out = cli->app;
     return 0;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "core/signature/redact.h"
 #include "daemon/http/server.h"
 #include "daemon/service.h"
 #include "daemon/store/owner.h"
@@ -64,6 +65,7 @@ int serve(struct app *app, const char *address, struct error *err)
     int claim;
     if (app_check_rules(app, err) < 0 || owner_claim(&claim, app->store, OWNER_FLEET, err) < 0)
         return -1;
+    log_filter(redact_secrets);
     signal(SIGPIPE, SIG_IGN);
     evthread_use_pthreads();
     struct event_base *base = event_base_new();

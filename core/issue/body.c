@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "core/signature/redact.h"
+
 #define MARKER "<!-- heisen:cluster "
 #define NEWS_MARKER "<!-- heisen:news "
 /* Followed by a digest of the section, which shows whether people have edited it. */
@@ -105,4 +107,33 @@ char *body_with_section(const char *body, const char *section, const char *writt
     g_free(found_start);
     g_free(found);
     return result;
+}
+
+/* Block by block, since the mask of a key that was cut short reaches to the end of its text. */
+char *body_redact(const char *text, char *const *known)
+{
+    static const char fence[] = "\n~~~";
+    char **parts = g_strsplit(text, fence, -1);
+    for (char **part = parts; *part; part++) {
+        char *clean = redact_with_known(*part, known);
+        g_free(*part);
+        *part = clean;
+    }
+    char *whole = g_strjoinv(fence, parts);
+    g_strfreev(parts);
+    return whole;
+}
+
+char *body_redact_own(const char *body, char *const *known)
+{
+    const char *marker = find_line(body, MARKER), *start = marker ? marker : find_line(body, SECTION_START);
+    if (!start)
+        return g_strdup(body);
+    const char *end = find_line(start, SECTION_END);
+    end = end ? end : strchr(start, '\0');
+    char *own = g_strndup(start, end - start), *clean = body_redact(own, known);
+    char *whole = g_strdup_printf("%.*s%s%s", (int)(start - body), body, clean, end);
+    g_free(clean);
+    g_free(own);
+    return whole;
 }

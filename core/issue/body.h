@@ -15,3 +15,8 @@ bool body_is_news(const char *comment);
  * byte, and lines that people wrote inside the part move to below it. written is the section as it was last put
  * there, or NULL if it never was. NULL if there is nothing to change, or if people removed the part. */
 char *body_with_section(const char *body, const char *section, const char *written);
+
+/* Markdown of heisen's without secrets; known is as in core/signature/redact.h. */
+char *body_redact(const char *text, char *const *known);
+/* The same for only the part of an issue's body that heisen wrote: from its marker to the end of its section. */
+char *body_redact_own(const char *body, char *const *known);

@@ -29,7 +29,7 @@ static void append_lines(struct block *block, const struct passage *passage, con
     GString *joined = g_string_new(NULL);
     for (unsigned i = 0; i < lines->len; i++)
         g_string_append(i ? g_string_append_c(joined, '\n') : joined, passage_text(passage, lines->pdata[i]));
-    char *redacted = redact_secrets(joined->str), *rest = redacted;
+    char *redacted = redact_with_known(joined->str, passage->rules->known_secrets), *rest = redacted;
     unsigned i = 0;
     for (const char *text; (text = strsep(&rest, "\n")); i++) {
         const struct line *source = lines->pdata[MIN(i, lines->len - 1)];

@@ -2,6 +2,14 @@
 
 #include <glib.h>
 
+char *failure_key(const char *kind, json_t *fields)
+{
+    json_t *identity = json_pack("[sO]", kind, fields);
+    char *key = json_digest(identity);
+    json_decref(identity);
+    return key;
+}
+
 void failure_free(void *failure)
 {
     struct failure *f = failure;

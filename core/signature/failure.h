@@ -31,4 +31,6 @@ struct failure {
     unsigned sources;              /* enum failure_source: the files of its report that tell of it */
 };
 
+/* Free with g_free(). */
+char *failure_key(const char *kind, json_t *fields);
 void failure_free(void *failure);

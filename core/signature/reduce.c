@@ -315,9 +315,7 @@ void reduce_to_signature(struct failure *failure, struct match *match, struct re
     failure->fields = json_object();
     failure->weak = choose_fields(failure->fields, match, reduction);
 
-    json_t *identity = json_pack("[sO]", rule->kind, failure->fields);
-    failure->key = json_digest(identity);
-    json_decref(identity);
+    failure->key = failure_key(rule->kind, failure->fields);
     failure->rule = g_strdup(rule->name);
     failure->kind = g_strdup(rule->kind);
     failure->line = readable_line(reduction, failure->fields);

@@ -285,6 +285,11 @@ int rules_compile(struct rules **out, const json_t *own, struct error *err)
     return 0;
 }
 
+void rules_set_known_secrets(struct rules *rules, char *const *known)
+{
+    rules->known_secrets = known;
+}
+
 void rules_free(struct rules *rules)
 {
     if (!rules)

@@ -53,4 +53,5 @@ struct rules {
     struct triggers *triggers; /* they know a rule by its index in list */
     struct pattern *prefix, *wrapper, *test_marker, *test_decoration, *variable;
     GPtrArray *arch, *os; /* struct pattern, the most trusted first */
+    char *const *known_secrets;
 };

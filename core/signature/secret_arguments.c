@@ -131,25 +131,52 @@ static bool starts_line(const char *text, const char *at)
     return first && first + quote_size(first) == at;
 }
 
-/* Whether the option's command has one of the words before it. */
-static bool command_has(const char *text, struct span option, const char *words)
+/* How far the text has been searched for some words, and where each thing was last seen. */
+struct search {
+    const char *words;
+    const char *done, *word, *command_end;
+};
+
+/* Options are met in order, so each search goes on from where it stopped. */
+struct reading {
+    const char *text;
+    GArray *searches;
+};
+
+static struct search *search_for(struct reading *reading, const char *words)
 {
-    bool line_each = starts_line(text, option.start);
-    const char *floor = option.start - MIN(option.start - text, MAX_COMMAND_BYTES);
-    for (const char *at = option.start; at > floor;) {
-        struct span word = {at, at};
-        while (word.start > floor && !starts_word(text, word.start))
-            word.start--;
-        if (word.start < word.end && span_is_any(word, words) && !is_in_path(text, word))
-            return true;
-        at = word.start - (word.start == word.end);
-        bool continues = line_each || (at > text && is_one_of(at[-1], ",\\>"));
-        bool ends_shell_command =
-            is_one_of(*at, ";|&") && at[1] == ' ' && !(*at == ';' && quote_size(at + 2));
-        if ((*at == '\n' && !continues) || (ends_shell_command && !line_each))
-            return false;
-    }
-    return false;
+    guint i = 0;
+    while (i < reading->searches->len && g_array_index(reading->searches, struct search, i).words != words)
+        i++;
+    if (i == reading->searches->len)
+        g_array_append_val(reading->searches,
+                           ((struct search){words, reading->text, .command_end = reading->text}));
+    return &g_array_index(reading->searches, struct search, i);
+}
+
+static bool ends_command(const char *text, const char *at)
+{
+    if (*at == '\n')
+        return at == text || !is_one_of(at[-1], ",\\>");
+    return is_one_of(*at, ";|&") && at[1] == ' ' && !(*at == ';' && quote_size(at + 2));
+}
+
+/* Whether the option's command has one of the words before it. With an argument on each line, there is no telling
+ * where a command starts. */
+static bool command_has(struct reading *reading, struct span option, const char *words)
+{
+    const char *text = reading->text, *floor = option.start - MIN(option.start - text, MAX_COMMAND_BYTES);
+    struct search *search = search_for(reading, words);
+    for (const char *at = MAX(search->done, floor); at < option.start; at++)
+        if (ends_command(text, at))
+            search->command_end = at;
+        else if (g_ascii_isalnum(*at) && starts_word(text, at)) {
+            struct span word = {at, at + strspn(at, BASE64URL)};
+            search->word = span_is_any(word, words) && !is_in_path(text, word) ? at : search->word;
+        }
+    search->done = option.start;
+    return search->word && search->word >= floor &&
+           (search->word >= search->command_end || starts_line(text, option.start));
 }
 
 static bool is_number(struct span span)
@@ -165,7 +192,7 @@ static bool has_attached_value(struct span option)
     return gap.end == after + quote_size(after) && *gap.end && !is_one_of(*gap.end, "])");
 }
 
-static const char *mark_password_option(GArray *secrets, const char *text, struct span option)
+static const char *mark_password_option(GArray *secrets, struct reading *reading, struct span option)
 {
     bool attached = has_attached_value(option);
     for (size_t i = 0; i < G_N_ELEMENTS(password_options); i++) {
@@ -175,16 +202,17 @@ static const char *mark_password_option(GArray *secrets, const char *text, struc
             continue;
         if (attached)
             value = value_at(option.start + strlen("-p"), WORD_STOPS);
-        if ((attached || next_argument(&value, text, option)) && !is_number(value.span) &&
-            command_has(text, option, known->commands) &&
-            (!known->subcommand || command_has(text, option, known->subcommand)))
+        if ((attached || next_argument(&value, reading->text, option)) && !is_number(value.span) &&
+            command_has(reading, option, known->commands) &&
+            (!known->subcommand || command_has(reading, option, known->subcommand)))
             return mark_value(secrets, value, SECRET, false);
     }
     return option.end;
 }
 
 /* user:password, which to a container's tools is user:group. */
-static const char *mark_credentials(GArray *secrets, const char *text, struct span option, struct value value)
+static const char *mark_credentials(GArray *secrets, struct reading *reading, struct span option,
+                                    struct value value)
 {
     const char *colon = memchr(value.span.start, ':', value.span.end - value.span.start);
     if (!colon)
@@ -192,8 +220,8 @@ static const char *mark_credentials(GArray *secrets, const char *text, struct sp
     struct span user = {value.span.start, colon}, password = {colon + 1, value.span.end};
     bool is_pair = user.end - user.start > 1 && user.start + strspn(user.start, BASE64URL ".@\\$") == colon &&
                    !is_one_of(*password.start, ":/\\") && !is_number(password);
-    if (!command_has(text, option, "curl") &&
-        (!is_pair || command_has(text, option, "docker podman nerdctl docker-compose sudo")))
+    if (!command_has(reading, option, "curl") &&
+        (!is_pair || command_has(reading, option, "docker podman nerdctl docker-compose sudo")))
         return option.end;
     if (looks_random(user))
         mark(secrets, user.start, user.end);
@@ -201,39 +229,41 @@ static const char *mark_credentials(GArray *secrets, const char *text, struct sp
     return mark_value(secrets, value, SECRET, false);
 }
 
-static bool takes_credentials(const char *text, struct span option)
+static bool takes_credentials(struct reading *reading, struct span option)
 {
     return span_is_any(option,
                        "-u --user --proxy-user --auth --creds --src-creds --dest-creds --basic-auth") ||
-           (option.start[1] != '-' && option.end[-1] == 'u' && command_has(text, option, "curl"));
+           (option.start[1] != '-' && option.end[-1] == 'u' && command_has(reading, option, "curl"));
 }
 
 /* Returns where to search on. */
-static const char *mark_option(GArray *secrets, const char *text, struct span option)
+static const char *mark_option(GArray *secrets, struct reading *reading, struct span option)
 {
     struct value value;
     enum secrecy secrecy = secrecy_of(option, false);
-    if (takes_credentials(text, option)) {
+    if (takes_credentials(reading, option)) {
         if (*option.end == '=')
-            return mark_credentials(secrets, text, option, value_at(option.end + 1, WORD_STOPS));
-        if (next_argument(&value, text, option) &&
+            return mark_credentials(secrets, reading, option, value_at(option.end + 1, WORD_STOPS));
+        if (next_argument(&value, reading->text, option) &&
             memchr(value.span.start, ':', value.span.end - value.span.start))
-            return mark_credentials(secrets, text, option, value);
+            return mark_credentials(secrets, reading, option, value);
     }
-    if (secrecy != PUBLIC && next_argument(&value, text, option))
+    if (secrecy != PUBLIC && next_argument(&value, reading->text, option))
         return mark_value(secrets, value, secrecy, false);
-    if (option.start[1] == 'u' && has_attached_value(option) && command_has(text, option, "curl"))
-        return mark_credentials(secrets, text, option, value_at(option.start + strlen("-u"), WORD_STOPS));
-    return mark_password_option(secrets, text, option);
+    if (option.start[1] == 'u' && has_attached_value(option) && command_has(reading, option, "curl"))
+        return mark_credentials(secrets, reading, option, value_at(option.start + strlen("-u"), WORD_STOPS));
+    return mark_password_option(secrets, reading, option);
 }
 
 void find_secret_arguments(GArray *secrets, const char *text)
 {
+    struct reading reading = {text, g_array_new(FALSE, FALSE, sizeof(struct search))};
     for (const char *at = text; (at = strchr(at, '-'));) {
         struct span option = {at, at + strspn(at, BASE64URL)};
         bool is_option =
             at[1] == '-' ? g_ascii_isalpha(at[2]) : g_ascii_isalpha(at[1]) && starts_word(text, at);
-        at = is_option ? mark_option(secrets, text, option) : option.end;
+        at = is_option ? mark_option(secrets, &reading, option) : option.end;
         at = MAX(at, option.end);
     }
+    g_array_unref(reading.searches);
 }

@@ -92,6 +92,12 @@ int dispatch_call(json_t **reply, const struct route *route, struct request *req
     int rc = route->handle(&answer, request, err);
     if (request->db)
         rc = store_end(app->store, g_steal_pointer(&request->db), rc, err);
+    /* Text is masked before it is stored, but the configuration may have gained a secret since. */
+    if (!role_allows(request->caller.role, ROLE_WORKER)) {
+        json_t *shown = secrets_hide(&config->command_secrets, answer);
+        json_decref(answer);
+        answer = shown;
+    }
     request->config = NULL;
     config_unref(config);
     if (rc < 0) {

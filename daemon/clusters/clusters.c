@@ -104,3 +104,15 @@ int cluster_find(json_t **out, struct db *db, const char *prefix, const char *sc
     json_decref(found);
     return rc;
 }
+
+void signatures_index_again(struct db *db)
+{
+    db_exec(db, "INSERT INTO signature_words (signature_words) VALUES ('delete-all')");
+    db_exec(
+        db,
+        "INSERT INTO signature_words (rowid, text) SELECT s.id, printf('%s %s %s %s', s.line, t.name,"
+        " (SELECT group_concat(atom, ' ') FROM json_tree(s.fields)), substr(unzstd(e.excerpt), 1, ?))"
+        " FROM signatures s LEFT JOIN failures f ON f.id = (SELECT min(id) FROM failures WHERE signature_id = s.id)"
+        " LEFT JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = coalesce(f.test_id, s.main_test_id)",
+        SEARCHED_EXCERPT_CHARS);
+}

@@ -16,3 +16,5 @@ void cluster_pass_on_unhunted(struct db *db, const char *id);
 /* Today's cluster for an id, an alias or the start of either, as {id, project, project_id, muted}. scope is
  * the only project to look in, or NULL. */
 int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err);
+/* Fills the full-text index afresh. It keeps no text, so nothing can be taken out of it otherwise. */
+void signatures_index_again(struct db *db);

@@ -146,8 +146,8 @@ static int succeed(const struct succession *succession, const GPtrArray *groups,
     return 0;
 }
 
-static int redo_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id,
-                          struct error *err)
+int recluster_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id,
+                        struct error *err)
 {
     GPtrArray *groups;
     if (reread_signature(&groups, app->store, rules, id, err) < 0)
@@ -179,7 +179,8 @@ int recluster(json_t **changes, int64_t *cursor, struct app *app, const char *pr
     int rc = config_rules(&rules, config, err);
     *changes = json_array();
     while (rc == 0 && (rc = next_signature(cursor, app->store, project, err)) == 0 && *cursor &&
-           (rc = redo_signature(*changes, app, rules, *cursor, err)) == 0 && clock_now_ms() < deadline_ms)
+           (rc = recluster_signature(*changes, app, rules, *cursor, err)) == 0 &&
+           clock_now_ms() < deadline_ms)
         continue;
     config_unref(config);
     return rc;

@@ -10,3 +10,6 @@
 /* Does the signatures after *cursor for a few seconds, and sets it to where to go on, or to 0 at the end.
  * *changes is [{kind: "renamed" | "split" | "merged", cluster, into, signature, failures}]. project may be NULL. */
 int recluster(json_t **changes, int64_t *cursor, struct app *app, const char *project, struct error *err);
+/* Does one signature, and appends to changes. */
+int recluster_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id,
+                        struct error *err);

@@ -4,7 +4,7 @@
 
 #include "core/signature/spelling.h"
 
-static const char *last_word(const char *name)
+const char *test_id_last_word(const char *name)
 {
     const char *word = name + strlen(name);
     while (word > name && !strchr(". ", word[-1]))
@@ -23,7 +23,7 @@ static int64_t find_by_ending(struct db *db, int64_t project_id, const char *key
     return db_int(db,
                   "SELECT iif(count(*) = 1, id, 0) FROM (SELECT id FROM tests WHERE project_id = ?1"
                   " AND last_word = ?2 AND substr(key, -length(?3) - 1) IN ('.' || ?3, ' ' || ?3) LIMIT 2)",
-                  project_id, last_word(key), key);
+                  project_id, test_id_last_word(key), key);
 }
 
 static int64_t find_exactly(struct db *db, int64_t project_id, const char *key)
@@ -66,7 +66,7 @@ int64_t test_id_intern_passed(struct db *db, int64_t project_id, const char *nam
     if (!id) {
         id = find_exactly(db, project_id, key);
         id = id ? id : create(db, project_id, name);
-        db_exec(db, "UPDATE tests SET last_word = ? WHERE id = ?", last_word(key), id);
+        db_exec(db, "UPDATE tests SET last_word = ? WHERE id = ?", test_id_last_word(key), id);
     }
     g_free(key);
     return id;

@@ -16,3 +16,5 @@ int64_t test_id_intern(struct db *db, int64_t project_id, const char *name);
 int64_t test_id_intern_passed(struct db *db, int64_t project_id, const char *name);
 /* Shows and reruns the test as name from now on, if that is the less plain spelling of its own. */
 void test_id_respell(struct db *db, int64_t id, const char *name);
+/* The part of a key that the column last_word holds. */
+const char *test_id_last_word(const char *name);

@@ -4,6 +4,7 @@
 
 #include "base/platform.h"
 #include "core/profile/profile.h"
+#include "core/signature/redact.h"
 
 #define TEST_PLACEHOLDER "{test}"
 
@@ -80,10 +81,10 @@ static json_t *merge_rules(const json_t *project, const struct test_names *names
 }
 
 /* Even as an argument, a name from a report must not become an option (-x, +x), a file of options (@x) or a path out of
- * the checkout. */
+ * the checkout, nor ask for a secret when it is replayed. */
 static bool is_plain_name(const char *name, bool may_start_with_slash)
 {
-    return (*name != '/' || may_start_with_slash) &&
+    return (*name != '/' || may_start_with_slash) && !strstr(name, SECRET_PLACEHOLDER) &&
            !g_regex_match_simple("^\\s*[-+@\\\\]|^\\s+/|(^|[/\\\\])\\.\\.([/\\\\]|$)|[\\x00-\\x1f]", name, 0,
                                  0);
 }

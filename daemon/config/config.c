@@ -162,6 +162,7 @@ static int fill_config(struct config *config, const char *path, struct error *er
         if (complete_project(config, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
         find_secrets(config->secrets, project);
+        secrets_find(&config->command_secrets, project);
     }
     return load_own_rules(config, err);
 }
@@ -174,6 +175,7 @@ int config_load(struct config **out, const char *path, struct error *err)
     config->profiles = json_object();
     config->own_rules = json_array();
     config->secrets = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    secrets_init(&config->command_secrets);
     g_mutex_init(&config->rules_lock);
     g_free(folder);
     if (fill_config(config, path, err) < 0) {
@@ -196,6 +198,7 @@ static void config_clear(void *data)
     json_decref(config->profiles);
     json_decref(config->own_rules);
     g_ptr_array_unref(config->secrets);
+    secrets_clear(&config->command_secrets);
     g_mutex_clear(&config->rules_lock);
     g_free(config->folder);
     if (config->rules)
@@ -212,7 +215,9 @@ int config_rules(const struct rules **out, const struct config *config, struct e
 {
     struct config *shared = (struct config *)config;
     g_mutex_lock(&shared->rules_lock);
-    int rc = shared->rules ? 0 : rules_compile(&shared->rules, shared->own_rules, err);
+    int rc = 0;
+    if (!shared->rules && (rc = rules_compile(&shared->rules, shared->own_rules, err)) == 0)
+        rules_set_known_secrets(shared->rules, secrets_known(&shared->command_secrets));
     *out = shared->rules;
     g_mutex_unlock(&shared->rules_lock);
     return rc < 0 ? error_wrap(err, "signature_rules") : 0;

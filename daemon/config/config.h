@@ -4,14 +4,16 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "core/signature/rules.h"
+#include "daemon/config/secrets.h"
 
 /* Immutable and counted, so threads share it. */
 struct config {
-    json_t *root;       /* defaults filled in, paths made absolute, durations in seconds */
-    json_t *profiles;   /* by the value of each `stress` key */
-    char *folder;       /* that relative paths start from */
-    json_t *own_rules;  /* the documents that `signature_rules` names */
-    GPtrArray *secrets; /* read through config_secrets() */
+    json_t *root;                   /* defaults filled in, paths made absolute, durations in seconds */
+    json_t *profiles;               /* by the value of each `stress` key */
+    char *folder;                   /* that relative paths start from */
+    json_t *own_rules;              /* the documents that `signature_rules` names */
+    GPtrArray *secrets;             /* read through config_secrets() */
+    struct secrets command_secrets; /* of all the projects */
     GMutex rules_lock;
     struct rules *rules; /* read through config_rules() */
 };

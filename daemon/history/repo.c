@@ -1,5 +1,6 @@
 #include "daemon/history/repo.h"
 
+#include "core/signature/redact.h"
 #include "worker/mirror.h"
 
 int repo_error(struct error *err, const char *fmt, ...)
@@ -47,6 +48,11 @@ int repo_fetch(git_repository **out, const struct config *config, const char *re
         err->code = ERR_TRANSIENT;
     else if (mirror_fetch(runner, cache_dir, repository, NULL, err) == 0)
         rc = repo_open(out, mirror, err);
+    /* git quotes the URL, and callers store and log what it said. */
+    char *said = rc < 0 ? redact_with_known(err->message, secrets_known(&config->command_secrets)) : NULL;
+    if (said)
+        error_format(err, err->code, "%s", said);
+    g_free(said);
     runner_free(runner);
     g_free(mirror);
     return rc;

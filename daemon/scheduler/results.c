@@ -182,13 +182,24 @@ static int store_receipt(bool *counted, struct app *app, struct receipt *receipt
 }
 
 /* The end of a build's output is what tells. */
-static char *clean_message(const char *message)
+static char *clean_message(const char *message, const struct config *config)
 {
-    char *clean = redact_secrets(message);
+    char *clean = redact_with_known(message, secrets_known(&config->command_secrets));
     glong length = g_utf8_strlen(clean, -1);
     char *end = g_utf8_substring(clean, MAX(0, length - MAX_MESSAGE_CHARS), length);
     g_free(clean);
     return end;
+}
+
+/* A build or a test may print the secrets that its own commands gave it. */
+static json_t *without_secrets(const json_t *result, const json_t *spec)
+{
+    struct secrets secrets;
+    secrets_init(&secrets);
+    secrets_find(&secrets, spec);
+    json_t *clean = secrets_mask(&secrets, result);
+    secrets_clear(&secrets);
+    return clean;
 }
 
 int result_accept(bool *counted, struct app *app, const struct config *config, int64_t job_id,
@@ -210,19 +221,20 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
         return rc;
     }
 
-    const char *message = json_get_text(result, "message", "");
+    json_t *printed = without_secrets(result, json_object_get(job, "spec"));
+    const char *message = json_get_text(printed, "message", "");
     const json_t *outputs = json_object_get(result, "outputs");
     if (json_is_object(outputs) && outputs_receive(app->store, outputs, err) < 0) {
         receipt.status = "host-fault";
         message = err->message;
     }
     receipt.job = json_copy(job);
-    receipt.message = clean_message(message);
-    runs_read(&receipt.runs, has_sound_runs(&receipt) ? result : NULL, json_object_get(job, "spec"), rules);
+    receipt.message = clean_message(message, config);
+    runs_read(&receipt.runs, has_sound_runs(&receipt) ? printed : NULL, json_object_get(job, "spec"), rules);
     if (strcmp(receipt.status, "done") == 0) {
         char *line =
-            refusal_of_result(result, json_object_get(job, "stress"), json_object_get(job, "runtime"));
-        receipt.refusal = line ? clean_message(line) : NULL;
+            refusal_of_result(printed, json_object_get(job, "stress"), json_object_get(job, "runtime"));
+        receipt.refusal = line ? clean_message(line, config) : NULL;
         g_free(line);
     }
     rc = store_receipt(counted, app, &receipt, err);
@@ -230,6 +242,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     runs_clear(&receipt.runs);
     g_free(receipt.refusal);
     g_free(receipt.message);
+    json_decref(printed);
     json_decref(receipt.job);
     json_decref(job);
     return rc;

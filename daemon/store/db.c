@@ -285,3 +285,19 @@ struct db_value db_value_bytes(const GBytes *value)
 {
     return (struct db_value){.type = DB_BYTES, .pointer = value};
 }
+
+static void sql_filtered(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    const struct db_filter *filter = sqlite3_user_data(context);
+    const char *text = (const char *)sqlite3_value_text(args[0]);
+    if (text)
+        sqlite3_result_text(context, filter->apply(text, filter->context), -1, g_free);
+}
+
+void db_set_filter(struct db *db, const struct db_filter *filter)
+{
+    if (sqlite3_create_function(db->sqlite, "filtered", 1, SQLITE_UTF8, (void *)filter,
+                                filter ? sql_filtered : NULL, NULL, NULL) != SQLITE_OK &&
+        !db->failed)
+        db_fail(db);
+}

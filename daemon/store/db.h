@@ -33,6 +33,13 @@ struct db;
 /* Several statements with no arguments. */
 void db_script(struct db *db, const char *sql);
 
+struct db_filter {
+    char *(*apply)(const char *text, const void *context); /* returns a new string */
+    const void *context;
+};
+/* Defines the SQL function filtered(text), until it is called with NULL. Borrows filter. */
+void db_set_filter(struct db *db, const struct db_filter *filter);
+
 /* For store.c. A failure to open is a sticky error like any other. */
 struct db *db_open(const char *path);
 void db_close(struct db *db);

@@ -7,6 +7,8 @@
 enum { OWNER_FLEET = 0 };
 /* Likewise: the polling of CI services. */
 #define OWNER_SOURCES (INT64_MAX - 1)
+/* Likewise: removing secrets after an upgrade. */
+#define OWNER_SCRUB (INT64_MAX - 2)
 
 /* Close *fd to give the claim up. ERR_CONFLICT if another process has it. */
 int owner_claim(int *fd, struct store *store, int64_t hunt_id, struct error *err);

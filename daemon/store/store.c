@@ -158,6 +158,17 @@ void store_checkpoint(struct store *store)
     g_mutex_unlock(&store->write_lock);
 }
 
+int store_rewrite(struct store *store, struct error *err)
+{
+    /* The copy is as large as the database, so it must not be in memory. */
+    db_script(store->writer, "PRAGMA temp_store = FILE; VACUUM");
+    int rc = db_take_error(store->writer, err);
+    db_script(store->writer, "PRAGMA temp_store = MEMORY");
+    if (!db_checkpoint(store->writer, true) && rc == 0)
+        rc = error_set(err, ERR_TRANSIENT, "%s is being read by another program", store->path);
+    return rc;
+}
+
 /* After a full disk or a failed write, SQLite may already have undone the whole transaction. */
 static void end_batch(struct store *store, bool intact)
 {

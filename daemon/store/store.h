@@ -20,3 +20,6 @@ struct db *store_write(struct store *store);
 int store_end(struct store *store, struct db *db, int rc, struct error *err);
 /* Gives the write-ahead log's space back, unless it is in use just now. */
 void store_checkpoint(struct store *store);
+/* Writes the file anew and empties the log, so that nothing deleted is left in either. Call it before other threads
+ * use the store. */
+int store_rewrite(struct store *store, struct error *err);

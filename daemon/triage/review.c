@@ -57,7 +57,7 @@ static int write_section(bool *open, struct round *round, const json_t *row, con
     char *body = *open ? body_with_section(json_get_text(issue, "body", ""), section,
                                            json_get_text(row, "written", NULL))
                        : NULL;
-    int rc = body ? tracker_set_body(round->tracker, json_get_int(row, "number", 0), body, err) : 0;
+    int rc = body ? tracker_set_text(round->tracker, json_get_int(row, "number", 0), NULL, body, err) : 0;
     if (rc == 0 && body)
         round_note(round, "update", row, json_pack("{s:s}", "body", section));
     g_free(body);

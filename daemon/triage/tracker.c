@@ -125,9 +125,10 @@ static int read_issue(json_t **out, const json_t *raw, struct error *err)
     JSON_EACH (label, json_object_get(raw, "labels"))
         json_array_append_new(labels, json_string(json_get_text(label, "name", json_string_value(label))));
     /* clang-format off */
-    *out = json_pack("{s:I,s:s,s:s,s:s,s:o,s:I,s:I,s:I,s:I,s:s*}",
+    *out = json_pack("{s:I,s:s,s:s,s:s,s:s,s:o,s:I,s:I,s:I,s:I,s:s*}",
         "number", number,
         "url", json_get_text(raw, "html_url", ""),
+        "title", json_get_text(raw, "title", ""),
         "body", json_get_text(raw, "body", ""),
         "state", state_of(raw, labels),
         "labels", labels,
@@ -267,11 +268,13 @@ static int write_to_issue(struct tracker *tracker, const char *method, int64_t n
     return tracker_write(NULL, tracker, method, path, body, err);
 }
 
-int tracker_set_body(struct tracker *tracker, int64_t number, const char *body, struct error *err)
+int tracker_set_text(struct tracker *tracker, int64_t number, const char *title, const char *body,
+                     struct error *err)
 {
-    if (g_utf8_strlen(body, -1) > TRACKER_MAX_BODY_CHARS)
+    if (body && g_utf8_strlen(body, -1) > TRACKER_MAX_BODY_CHARS)
         return error_set(err, ERR_TOO_LARGE, "its body has no room for heisen's part");
-    return write_to_issue(tracker, "PATCH", number, "", json_pack("{s:s}", "body", body), err);
+    return write_to_issue(tracker, "PATCH", number, "",
+                          json_pack("{s:s*,s:s*}", "title", title, "body", body), err);
 }
 
 int tracker_set_open(struct tracker *tracker, int64_t number, bool open, struct error *err)
@@ -285,4 +288,11 @@ int tracker_set_open(struct tracker *tracker, int64_t number, bool open, struct 
 int tracker_comment(struct tracker *tracker, int64_t number, const char *text, struct error *err)
 {
     return write_to_issue(tracker, "POST", number, "/comments", json_pack("{s:s}", "body", text), err);
+}
+
+int tracker_set_comment(struct tracker *tracker, int64_t comment_id, const char *text, struct error *err)
+{
+    char path[PATH_BYTES];
+    g_snprintf(path, sizeof path, "/issues/comments/%" PRId64, comment_id);
+    return tracker_write(NULL, tracker, "PATCH", path, json_pack("{s:s}", "body", text), err);
 }

@@ -1,5 +1,5 @@
 /* One repository's issues on GitHub, Gitea or Forgejo. An issue comes as
- *   {number, url, body, state, labels, comments, created_at, updated_at, closed_at, closed_by, transferred}
+ *   {number, url, title, body, state, labels, comments, created_at, updated_at, closed_at, closed_by, transferred}
  * with Unix times, a count of comments, and one of the states open, fixed, duplicate and not-planned.
  * The last two may be absent. */
 #pragma once
@@ -41,7 +41,10 @@ int tracker_comments(json_t **comments, struct tracker *tracker, int64_t number,
 /* The request that creates draft, which is {title, body, labels, assignees}. */
 int tracker_prepare(json_t **request, struct tracker *tracker, const json_t *draft, struct error *err);
 int tracker_create(json_t **issue, struct tracker *tracker, json_t *request, struct error *err);
-int tracker_set_body(struct tracker *tracker, int64_t number, const char *body, struct error *err);
+/* A NULL title or body stays as it is. */
+int tracker_set_text(struct tracker *tracker, int64_t number, const char *title, const char *body,
+                     struct error *err);
 /* heisen closes an issue only as a duplicate. */
 int tracker_set_open(struct tracker *tracker, int64_t number, bool open, struct error *err);
 int tracker_comment(struct tracker *tracker, int64_t number, const char *text, struct error *err);
+int tracker_set_comment(struct tracker *tracker, int64_t comment_id, const char *text, struct error *err);

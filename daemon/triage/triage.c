@@ -8,11 +8,13 @@
 #include "daemon/triage/merges.h"
 #include "daemon/triage/news.h"
 #include "daemon/triage/review.h"
+#include "daemon/triage/scrub.h"
 
 /* What people did comes first, so that nothing is posted against it. */
 static int take_steps(struct round *round, struct error *err)
 {
-    if (follow_changes(round, err) < 0 || known_settle(round, err) < 0 || merges_reconcile(round, err) < 0)
+    if (follow_changes(round, err) < 0 || known_settle(round, err) < 0 || scrub_issues(round, err) < 0 ||
+        merges_reconcile(round, err) < 0)
         return -1;
     /* Trouble with git holds up nothing else. */
     struct error git;

@@ -55,7 +55,7 @@ def test_rules_map_names_to_commands_and_names_stay_data(heisen, plant):
     assert not list(heisen.home.rglob("pwned"))
 
 
-@pytest.mark.parametrize("name", ["--delete", "../../bin/sh", "/bin/sh", "@options.txt", "+nightly"])
+@pytest.mark.parametrize("name", ["--delete", "../../bin/sh", "/bin/sh", "@options.txt", "+nightly", "a***{HOME}"])
 def test_a_name_that_could_be_an_option_or_another_path_is_not_run(heisen, plant, name):
     daemon = heisen.serve({"projects": {"default": plant().project}})
     cluster = daemon.report(JUNIT.format(name=name, failure=FAILURE))

@@ -42,7 +42,7 @@ def repeated_scans(db, statement):
 def test_no_statement_reads_a_growing_table_again_for_each_row(heisen):
     heisen.run("list")
     with closing(sqlite3.connect(heisen.db)) as db:
-        for name in "unzstd", "has_words", "branch_matches", "id_set", "has_id":
+        for name in "unzstd", "has_words", "branch_matches", "id_set", "has_id", "filtered":
             db.create_function(name, -1, lambda *_: None)
         scans = {statement: repeated_scans(db, statement) for statement in statements()}
     assert len(scans) > 300

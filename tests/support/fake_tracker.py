@@ -34,6 +34,7 @@ class FakeTracker(FakeService):
             ("GET", "/issues", self._list), ("POST", "/issues", self._create), ("GET", r"/issues/(\d+)", self._read),
             ("PATCH", r"/issues/(\d+)", self._edit), ("GET", r"/issues/(\d+)/comments", self._list_comments),
             ("POST", r"/issues/(\d+)/comments", self._comment), ("POST", "/labels", self._create_label),
+            ("PATCH", r"/issues/comments/(\d+)(\d{3})", self._edit_comment),
             ("GET", "/labels", lambda request: self.page(request, self.labels, most=2)),
         ]:
             self.route(method, self.repository + path, self._authorised(handler))
@@ -106,8 +107,15 @@ class FakeTracker(FakeService):
         return Reply(200 if self.kind == "github" else 201, self.issues[number])
 
     def _list_comments(self, request, number):
-        comments = [{"body": text} | self.authors[number, text] for text in self.comments[number]]
+        comments = [{"id": number * 1000 + index, "body": text} | self.authors[number, text]
+                    for index, text in enumerate(self.comments[number])]
         return self.page(request, comments, most=2)
+
+    def _edit_comment(self, request, number, index):
+        index, text = int(index), request.json["body"]
+        self.authors[number, text] = self.authors[number, self.comments[number][index]]
+        self.comments[number][index] = text
+        return Reply(200, {"body": text})
 
     def _comment(self, request, number):
         if self.issues[number].get("locked"):
