@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/plan/tally.h"
+#include "daemon/scheduler/refusals.h"
 
 #define UNTRACKED_ADVICE \
     "heisen's checkouts hold only what git tracks: bring files in with --carry, or make them with --build"
@@ -13,13 +14,13 @@ static char *why_untestable(struct db *db, const struct search *search, bool can
     if (search->absence)
         return g_strdup_printf("the test does not run at %.12s: %s", json_get_text(search->spec, "new", ""),
                                search->absence);
-    char *why = db_text(db,
-                        "SELECT iif(status = 'absent', 'the test does not run', 'nothing can be tested')"
-                        " || coalesce(' at ' || substr(commit_id, 1, 12), '') || ': ' || message"
-                        " || iif(status = 'absent', ?, '') FROM observations"
-                        " WHERE hunt_id = ? AND status <> 'ran' ORDER BY commit_id IS NOT ?, id LIMIT 1",
-                        can_carry ? "; " UNTRACKED_ADVICE : "", search->hunt_id,
-                        json_get_text(search->spec, "new", NULL));
+    char *why = db_text(
+        db,
+        "SELECT iif(status = 'absent', 'the test does not run', 'nothing can be tested')"
+        " || coalesce(' at ' || substr(commit_id, 1, 12), '') || ': ' || message"
+        " || iif(status = 'absent', ?, '') FROM observations"
+        " WHERE hunt_id = ? AND status <> 'ran' ORDER BY commit_id IS NOT ?, refused, id LIMIT 1",
+        can_carry ? "; " UNTRACKED_ADVICE : "", search->hunt_id, json_get_text(search->spec, "new", NULL));
     return why ? why : g_strdup("nothing can be tested: every run at the new end fails in some other way");
 }
 
@@ -107,6 +108,7 @@ char *remarks_on(struct db *db, const struct search *search, const struct plan_b
         belief->any_seed && belief->best.seed
             ? g_strdup("the rate is over random seeds; the settings shown replay one that hit")
             : NULL,
+        refusals_remark(db, search->hunt_id),
     };
     GString *note = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++) {

@@ -74,6 +74,10 @@ def plain(line, folder=None):
     return subprocess.run(f"{line} 2>&1", shell=True, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
+def node_26():
+    return conda_programs("node26", "nodejs=26") / "node"
+
+
 def hotspot_flag(option):
     """The flag that an option sets, and a pattern for its value."""
     aliases = {"-Xbatch": "-XX:-BackgroundCompilation", "-Xcomp": "-XX:-UseInterpreter", "-Xint": "-XX:-UseCompiler",
@@ -96,12 +100,22 @@ def test_hotspot_ends_up_with_the_flags(stressed, scenario, settings):
 
 @pytest.mark.parametrize("scenario, settings", cases("v8"))
 def test_v8_ends_up_with_the_flags(stressed, scenario, settings):
-    line = "node --print-flag-values -e 1"
+    node = node_26() if scenario.get("with", "").startswith("early_") else "node"
+    line = f"{node} --print-flag-values -e 1"
     flags = stressed("v8", scenario, line)
     patterns = ["(?m)^" + option.replace("{seed}", r"[1-9]\d*") + "$" for option in settings]
     assert all(re.search(pattern, flags) for pattern in patterns)
     defaults = plain(line)
     assert not all(re.search(pattern, defaults) for pattern in patterns)
+
+
+@pytest.mark.parametrize("is_new, dropped", [(False, "early_turbofan"), (True, "always_turbofan")])
+def test_each_node_drops_the_scenarios_of_the_other(heisen, is_new, dropped):
+    node = node_26() if is_new else "node"
+    hunt = heisen.json("repro", "--stress", "v8", "--runs", "5", "--budget", "10s", "--", node, "-e", "1")
+    assert hunt["verdict"] == "not-reproduced" and dropped in hunt["note"]
+    assert heisen.sql("SELECT count(DISTINCT scenario) FROM observations WHERE refused") == [(3,)]
+    assert heisen.sql("SELECT * FROM clusters") == []
 
 
 def mono_behaviour(output):
