@@ -52,6 +52,8 @@ static int make_spec(json_t **spec, struct cli *cli, const struct local_request 
         print_to(stderr, INK_DIM, "replaying:%s\n", command + strlen("heisen repro"));
         g_free(command);
     }
+    if (rc == 0 && (rc = secrets_supply(*spec, err)) < 0)
+        json_decref(*spec);
     return rc;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/profile/profile.h"
-#include "core/signature/redact.h"
+#include "daemon/config/secrets.h"
 #include "daemon/hunts/shell_line.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
@@ -49,21 +49,6 @@ json_t *recipe_for(const json_t *spec, const struct plan_variant *variant)
                      recipe_stress(spec, variant));
 }
 
-static void drop_credentials(json_t *env)
-{
-    const char *name;
-    json_t *value;
-    void *next;
-    json_object_foreach_safe (env, next, name, value) {
-        char *pair = g_strconcat(name, "=", json_string_value(value), NULL);
-        char *clean = redact_secrets(pair);
-        if (strcmp(pair, clean) != 0)
-            json_object_del(env, name);
-        g_free(clean);
-        g_free(pair);
-    }
-}
-
 json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
 {
     json_t *recipe = recipe_for(spec, variant);
@@ -72,9 +57,9 @@ json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
                         json_pack("{s:O*,s:O*,s:O*}", "folder", json_object_get(source, "folder"), "carry",
                                   json_object_get(source, "carry"), "patch_file",
                                   json_object_get(source, "patch_file")));
-    drop_credentials(json_object_get(json_object_get(recipe, "build"), "env"));
-    drop_credentials(json_object_get(json_object_get(recipe, "test"), "env"));
-    return recipe;
+    json_t *shown = secrets_withhold(recipe);
+    json_decref(recipe);
+    return shown;
 }
 
 static void add_word(GString *line, const char *word)

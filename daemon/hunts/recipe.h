@@ -16,7 +16,7 @@ struct hit_filter {
 json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant);
 /* The spec's commands under a variant's settings. */
 json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);
-/* The same, less what may be secret: the content of carried files, and variables that look like credentials. */
+/* The same, less the content of carried files, and with a placeholder for each secret. */
 json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant);
 /* The shell line that replays a recipe in a clone of its repository, at commit or, for NULL, in the working
  * tree. Free with g_free(). */

@@ -5,7 +5,6 @@
 
 #include "core/issue/body.h"
 #include "core/issue/markdown.h"
-#include "core/signature/redact.h"
 #include "daemon/hunts/wording.h"
 
 enum {
@@ -155,9 +154,7 @@ static void append_rates(GString *out, const json_t *rates)
 
 static void append_recipe(GString *out, const json_t *hunt)
 {
-    char *command = redact_secrets(json_get_text(hunt, "command", ""));
-    markdown_block(out, "sh", command);
-    g_free(command);
+    markdown_block(out, "sh", json_get_text(hunt, "command", ""));
     JSON_EACH (workaround, json_object_get(hunt, "workarounds"))
         if (workaround_index < MAX_WORKAROUNDS) {
             append_settings(out, "\nIt does not fail with ", workaround);

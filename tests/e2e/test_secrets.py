@@ -40,12 +40,33 @@ def verify(heisen, daemon, cluster, planted, env, status):
                       cwd=planted.path, status=status)
 
 
+@pytest.mark.parametrize("line", [f"./test.sh --password={TEST_SECRET}", ["./test.sh", "--password", TEST_SECRET]])
+def test_a_reader_gets_no_secret_but_can_supply_it(heisen, plant, line):
+    failure = FAILURE.replace("q->size > 0", f"accepts({ENV_SECRET})")
+    planted = plant(commits=6, failure=failure, condition='echo "$* $SIGNING_KEY" | grep -q "4Test .*4Env"')
+    daemon, cluster = hunted(heisen, planted, failure, build=f"NPM_TOKEN={BUILD_SECRET} ./build.sh", test=line,
+                             env={"SIGNING_KEY": ENV_SECRET})
+    shown = readable(daemon, cluster)
+    assert "MadeUp" not in shown and "NPM_TOKEN=***{NPM_TOKEN}" in shown and planted.culprit in shown
+    refusal = verify(heisen, daemon, cluster, planted, {"NPM_TOKEN": ""}, 1).stderr
+    assert all(name in refusal for name in SUPPLIED)
+    done = verify(heisen, daemon, cluster, planted, SUPPLIED, 0)
+    assert json.loads(done.stdout)["verdict"] == "not-fixed" and "MadeUp" not in done.stdout + done.stderr
+
+
 def test_a_line_that_only_names_a_secret_is_replayed_as_it_is(heisen, plant):
     planted = plant(commits=6)
     daemon, cluster = hunted(heisen, planted, build="NPM_TOKEN=${NPM_TOKEN} ./build.sh",
                              test='./test.sh --password "$DB_PASSWORD" --token=$(echo x)',
                              env={"API_KEY": "{inherited}"})
     assert json.loads(verify(heisen, daemon, cluster, planted, {}, 0).stdout)["verdict"] == "not-fixed"
+
+
+def test_a_failed_build_does_not_tell_its_secret(heisen, plant):
+    build = f'NPM_TOKEN={BUILD_SECRET}; echo "refused $NPM_TOKEN"; false'
+    daemon, cluster = hunted(heisen, plant(commits=6), build=build)
+    shown = readable(daemon, cluster)
+    assert "refused ***" in shown and "MadeUp" not in shown
 
 
 def test_a_failed_fetch_does_not_tell_its_secret(heisen, plant):
