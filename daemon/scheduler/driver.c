@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/clock.h"
+#include "daemon/hunts/automatic.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/scheduler/belief.h"
 #include "daemon/scheduler/evidence.h"
@@ -188,6 +189,9 @@ static int open_search(struct driver *driver, const struct config *config, const
     }
     struct db *db = store_write(driver->app->store);
     hunt_end(db, driver->hunt_id, "failed", why.message);
+    if (why.code == ERR_NOT_FOUND && strcmp(json_get_text(hunt, "origin", ""), "automatic") == 0)
+        automatic_try_another_commit(db, config_project(config, json_get_text(hunt, "project", "")),
+                                     json_get_text(hunt, "cluster_id", NULL));
     return store_end(driver->app->store, db, 0, err);
 }
 

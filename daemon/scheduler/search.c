@@ -39,25 +39,30 @@ static int open_repository(struct search *search, const struct config *config, b
     return repo_fetch(&search->repo, config, repository, cancel, err);
 }
 
-static json_t *resolve_end(const struct search *search, const char *rev, struct error *err)
+static json_t *resolve_end(const char **missing, const struct search *search, const char *rev,
+                           struct error *err)
 {
     const json_t *branches = json_object_get(json_object_get(search->spec, "source"), "branches");
     char *id;
     if ((branches ? repo_resolve_on(&id, search->repo, rev, branches, err)
-                  : repo_resolve(&id, search->repo, rev, err)) < 0)
+                  : repo_resolve(&id, search->repo, rev, err)) < 0) {
+        *missing = err->code == ERR_NOT_FOUND ? rev : NULL;
         return NULL;
+    }
     json_t *end = json_string(id);
     g_free(id);
     return end;
 }
 
-static int resolve_ends(struct search *search, struct error *err)
+/* *missing, which the spec lends, is the end that the project's branches lack, if that is the error. */
+static int resolve_ends(const char **missing, struct search *search, struct error *err)
 {
     int rc = json_object_set_new(search->spec, "new",
-                                 resolve_end(search, json_get_text(search->spec, "new", NULL), err));
+                                 resolve_end(missing, search, json_get_text(search->spec, "new", NULL), err));
     json_t *old = json_object_get(search->spec, "old");
     for (size_t i = 0; rc == 0 && i < json_array_size(old); i++)
-        rc = json_array_set_new(old, i, resolve_end(search, json_string_value(json_array_get(old, i)), err));
+        rc = json_array_set_new(old, i,
+                                resolve_end(missing, search, json_string_value(json_array_get(old, i)), err));
     return rc < 0 ? -1 : json_object_set_new(search->spec, "pinned", json_true());
 }
 
@@ -131,11 +136,14 @@ static int load_spec(struct search *search, struct store *store, struct error *e
 /* So that a branch that moves cannot change what a resumed hunt is about. */
 static int pin_ends(struct search *search, struct store *store, struct error *err)
 {
-    if (resolve_ends(search, err) < 0)
-        return -1;
+    const char *missing = NULL;
+    int rc = resolve_ends(&missing, search, err);
     struct db *db = store_write(store);
-    db_exec(db, "UPDATE hunts SET spec = ?1 WHERE id = ?2 AND spec <> ?1", search->spec, search->hunt_id);
-    return store_end(store, db, 0, err);
+    if (rc == 0)
+        db_exec(db, "UPDATE hunts SET spec = ?1 WHERE id = ?2 AND spec <> ?1", search->spec, search->hunt_id);
+    else
+        hunt_note_missing(db, search->hunt_id, missing);
+    return store_end(store, db, 0, err) < 0 ? -1 : rc;
 }
 
 int search_open(struct search **out, struct app *app, const struct config *config, const json_t *hunt,
