@@ -21,6 +21,7 @@ struct report {
     char digest[33]; /* identifies the bytes that were read */
     GArray *results; /* struct test_result */
     int64_t tests, failed, skipped;
+    unsigned sources;    /* enum failure_source: the kinds of file that it holds */
     GPtrArray *failures; /* struct failure */
     char *no_test_ran;   /* as in struct scan_result */
     char *warning;       /* why failures may be missing, or NULL */

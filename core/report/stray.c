@@ -21,9 +21,10 @@ void stray_finish(struct stray *stray, bool cut_short)
 {
     struct collector *collector = stray->collector;
     /* Such text is the console's own, as a log is. */
+    enum failure_source source = collector->source;
     collector->source = SOURCE_JOB_LOG;
     collector_take(collector, stray->scanner, NULL);
-    collector->source = SOURCE_RESULTS;
+    collector->source = source;
     /* The counts know better. */
     g_clear_pointer(&collector->report.no_test_ran, g_free);
     if (collector->report.failures->len > stray->earlier_failures || collector->report.failed > 0 ||

@@ -40,7 +40,7 @@ static enum failure_source source_of(const struct format *format, const char *te
     static const char surefire_heading[] = "\nTest set: ";
     enum { HEADING_BYTES = 100 };
     if (format != &format_log)
-        return SOURCE_RESULTS;
+        return format == &format_xml ? SOURCE_RESULTS : SOURCE_STREAM;
     bool is_part =
         context->test || memmem(text, MIN(size, HEADING_BYTES), surefire_heading, strlen(surefire_heading));
     return is_part ? SOURCE_PART_LOG : SOURCE_JOB_LOG;
@@ -95,6 +95,7 @@ int text_read(struct collector *collector, struct chunk *head, struct error *err
     size_t skipped = head->size >= mark && memcmp(head->bytes, byte_order_mark, mark) == 0 ? mark : 0;
     const struct format *format = format_of(head->bytes + skipped, head->size - skipped);
     collector->source = source_of(format, head->bytes, head->size, &collector->context);
+    collector->report.sources |= collector->source;
     struct feeder feeder = {format, format->open(collector), g_string_new(NULL)};
     int rc = 0;
     for (; rc == 0 && head->size > 0 && !collector->error.code; skipped = 0)

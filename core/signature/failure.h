@@ -8,8 +8,9 @@ enum { SIGNATURE_MAX_LINE_CHARS = 400, FAILURE_MAX_EXCERPT_BYTES = 16 << 10 };
 /* The kinds of file that can each tell of one failure, the most exact first. */
 enum failure_source {
     SOURCE_RESULTS = 1 << 0,
-    SOURCE_PART_LOG = 1 << 1, /* the output of one test, suite or work item */
-    SOURCE_JOB_LOG = 1 << 2,
+    SOURCE_STREAM = 1 << 1,   /* results as a harness prints them: TAP, go test -json */
+    SOURCE_PART_LOG = 1 << 2, /* the output of one test, suite or work item */
+    SOURCE_JOB_LOG = 1 << 3,
 };
 
 /* Owns its strings, except the static arch and os. All text is valid UTF-8 with secrets removed. */

@@ -84,11 +84,12 @@ static void store_header(struct db *db, const struct intake *intake, struct shel
     shelf->report_id = db_insert(
         db,
         "INSERT INTO reports (project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
-        " pull_request, backfill, tests, failed, skipped, created_at, received_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
+        " pull_request, backfill, tests, failed, skipped, created_at, job_key, result_sources, received_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
         shelf->project_id, shelf->identity, origin->file, origin->commit, origin->branch, origin->job,
         origin->run, origin->attempt, shelf->platform, shelf->url, origin->pull_request, origin->backfill,
-        report->tests, report->failed, report->skipped, shelf->ran_at);
+        report->tests, report->failed, report->skipped, shelf->ran_at, shelf->job_key,
+        report->sources & (SOURCE_RESULTS | SOURCE_STREAM));
     db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
 }
 
@@ -159,10 +160,12 @@ static json_t *shelve(struct db *db, const struct intake *intake, const struct k
     if (!shelf->report_id) {
         struct job_files job = files_of_job(intake->origin, shelf);
         struct repeats *repeats = repeats_begin(db, &job, intake->report.failures);
+        json_t *earlier = repeats_earlier_results(db, &job, intake->report.sources);
         store_header(db, intake, shelf);
         results_store(db, &intake->report,
                       &(struct results_origin){shelf->project_id, shelf->report_id, shelf->ran_at,
-                                               shelf->platform, intake->origin->pull_request});
+                                               shelf->platform, intake->origin->pull_request, earlier});
+        json_decref(earlier);
         store_failures(db, intake, shelf);
         repeats_finish(repeats, db, shelf->report_id);
         known_set_store(db, known, shelf->project_id);

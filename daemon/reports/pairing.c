@@ -142,7 +142,7 @@ GArray *pairing_find(GArray *accounts)
 {
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(struct pair));
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        for (unsigned source = SOURCE_PART_LOG; source <= SOURCE_JOB_LOG; source <<= 1) {
+        for (unsigned source = SOURCE_STREAM; source <= SOURCE_JOB_LOG; source <<= 1) {
             apply(pairs, accounts, &rules[i], source, true);
             apply(pairs, accounts, &rules[i], source, false);
         }

@@ -55,7 +55,8 @@ static json_t *earlier_rows(struct db *db, const struct job_files *job, unsigned
     /* Naming each set of sources keeps a job's many files of one kind from reading each other. */
     return db_rows(db,
                    ACCOUNT_COLUMNS
-                   " FROM (VALUES (1), (2), (3), (4), (5), (6)) CROSS JOIN failures f"
+                   " FROM (VALUES (1), (2), (3), (4), (5), (6), (7), (8), (9), (10), (11), (12), (13), (14))"
+                   " CROSS JOIN failures f"
                    "  ON f.job_key = ?1 AND f.sources = column1 AND f.created_at BETWEEN ?3 AND ?4"
                    " CROSS JOIN reports r ON r.id = f.report_id" ACCOUNT_JOINS
                    " WHERE column1 & ?2 <> ?2 AND coalesce(r.platform = ?5, 1)",
@@ -78,6 +79,18 @@ struct repeats *repeats_begin(struct db *db, const struct job_files *job, const 
     g_array_set_clear_func(repeats->accounts, account_clear);
     add_accounts(repeats->accounts, earlier, false);
     return repeats;
+}
+
+json_t *repeats_earlier_results(struct db *db, const struct job_files *job, unsigned sources)
+{
+    unsigned kind = sources & (SOURCE_RESULTS | SOURCE_STREAM);
+    if (!job->key || !kind)
+        return NULL;
+    return db_rows(
+        db,
+        "SELECT id, created_at FROM reports WHERE job_key = ?1 AND result_sources = ?2 AND result_sources > 0"
+        " AND created_at BETWEEN ?3 AND ?4 AND coalesce(platform = ?5, 1)",
+        job->key, kind ^ (SOURCE_RESULTS | SOURCE_STREAM), job->from, job->until, job->platform);
 }
 
 static void keep_as_told(struct db *db, const struct account *account)

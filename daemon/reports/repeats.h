@@ -22,6 +22,9 @@ struct repeats;
 struct repeats *repeats_begin(struct db *db, const struct job_files *job, const GPtrArray *failures);
 /* Takes repeats, which may be NULL, and joins what the stored report repeats. */
 void repeats_finish(struct repeats *repeats, struct db *db, int64_t report_id);
+/* The job's reports that may list the same passes as one with these sources: `go test -json` beside JUnit XML, for
+ * one. Rows of id and created_at, or NULL. */
+json_t *repeats_earlier_results(struct db *db, const struct job_files *job, unsigned sources);
 /* The failures of a report as it told them, with today's clusters. */
 json_t *repeats_failures_as_told(struct db *db, int64_t report_id);
 /* For a signature that gives way to another. */

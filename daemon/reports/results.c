@@ -51,10 +51,43 @@ static void sum_counts(GArray *counts)
             all[kept++] = all[i];
         } else if (all[i].named_by_failure) {
             all[kept - 1].failed = MAX(all[kept - 1].failed, 1);
+            all[kept - 1].named_by_failure = true;
         } else {
             all[kept - 1].passed += all[i].passed;
             all[kept - 1].failed += all[i].failed;
         }
+    }
+    g_array_set_size(counts, kept);
+}
+
+/* A bit for each test of the block that an earlier report has a result for. */
+static uint64_t listed_earlier(struct db *db, const struct results_origin *origin, int64_t block)
+{
+    json_t *masks = db_column(db,
+                              "SELECT ran FROM json_each(?) CROSS JOIN result_blocks ON block = ?"
+                              " AND created_at = value ->> 'created_at' AND report_id = value ->> 'id'",
+                              origin->earlier, block);
+    uint64_t listed = 0;
+    JSON_EACH (mask, masks)
+        listed |= (uint64_t)json_integer_value(mask);
+    json_decref(masks);
+    return listed;
+}
+
+/* A test with a failure of its own stays, since pairing the failures decides which report counts it. */
+static void drop_repeats(struct db *db, GArray *counts, const struct results_origin *origin)
+{
+    struct count *all = (struct count *)counts->data;
+    int64_t block = -1;
+    uint64_t listed = 0;
+    guint kept = 0;
+    for (guint i = 0; i < counts->len; i++) {
+        if (all[i].test_id / TESTS_PER_BLOCK != block) {
+            block = all[i].test_id / TESTS_PER_BLOCK;
+            listed = listed_earlier(db, origin, block);
+        }
+        if (all[i].named_by_failure || !(listed >> all[i].test_id % TESTS_PER_BLOCK & 1))
+            all[kept++] = all[i];
     }
     g_array_set_size(counts, kept);
 }
@@ -102,6 +135,8 @@ void results_store(struct db *db, const struct report *report, const struct resu
 {
     GArray *counts = list_counts(db, report, origin->project_id);
     sum_counts(counts);
+    if (json_array_size(origin->earlier))
+        drop_repeats(db, counts, origin);
     const struct count *all = (const struct count *)counts->data;
     for (guint first = 0, next; first < counts->len; first = next) {
         next = store_block(db, origin, all + first, all + counts->len) - all;

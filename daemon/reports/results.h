@@ -11,6 +11,7 @@ struct results_origin {
     int64_t project_id, report_id, ran_at;
     const char *platform; /* or NULL */
     bool pull_request;
+    const json_t *earlier; /* reports, by id and created_at, whose results this one only repeats; or NULL */
 };
 
 /* Takes back that a log showed the test to fail, for a run that a more exact file counts. elsewhere: in another

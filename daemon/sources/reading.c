@@ -184,7 +184,7 @@ static void amend(struct report *report, void *context)
         struct failure *failure = report->failures->pdata[i];
         if (amendment->kind == FILE_LOG)
             failure->sources = SOURCE_JOB_LOG;
-        else if (amendment->kind == FILE_RESULTS && (failure->sources & SOURCE_RESULTS))
+        else if (amendment->kind == FILE_RESULTS && (failure->sources & (SOURCE_RESULTS | SOURCE_STREAM)))
             failure->sources = SOURCE_RESULTS;
         else
             failure->sources = SOURCE_PART_LOG;

@@ -3,6 +3,9 @@ ALTER TABLE failures ADD COLUMN sources INTEGER NOT NULL DEFAULT 0; -- bits of e
 ALTER TABLE failures ADD COLUMN job_key TEXT; -- equal for the uploads of one job
 CREATE INDEX failures_by_job ON failures (job_key, sources, created_at) WHERE job_key IS NOT NULL;
 ALTER TABLE reports ADD COLUMN repeated INTEGER NOT NULL DEFAULT 0; -- failed tests that another report counts
+ALTER TABLE reports ADD COLUMN job_key TEXT;
+ALTER TABLE reports ADD COLUMN result_sources INTEGER NOT NULL DEFAULT 0; -- its kinds of file that list passes
+CREATE INDEX reports_by_job ON reports (job_key, result_sources, created_at) WHERE job_key IS NOT NULL AND result_sources > 0;
 
 -- Such a failure as each report told it, for the reply to one that is sent again.
 CREATE TABLE told_failures (
@@ -44,3 +47,25 @@ UPDATE signatures SET failures = signatures.failures + n.failures, rerun_failure
 FROM night_tallies n WHERE n.signature_id = signatures.id AND n.facet = 'origin';
 
 DROP TABLE night_tallies;
+
+-- A night is a rerun too, so what it has met is still reproduced.
+DROP VIEW cluster_marks;
+CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
+SELECT id, 1, 'muted' FROM clusters WHERE muted AND merged_into IS NULL
+UNION ALL
+SELECT cluster_id, 2, 'fixed' FROM cluster_issues kept WHERE state = 'fixed'
+AND NOT EXISTS (SELECT 1 FROM issues i JOIN hunts h ON h.id = i.verify_hunt_id
+                WHERE i.id = kept.id AND (h.state = 'running' OR h.verdict IN ('not-fixed', 'untestable')))
+UNION ALL
+SELECT c.current_id, 2, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
+AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
+AND NOT EXISTS (SELECT 1 FROM clusters alias JOIN hunts later ON later.cluster_id = alias.id
+                WHERE alias.current_id = c.current_id AND later.verdict = 'not-fixed' AND later.id > h.id)
+UNION ALL
+SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
+UNION ALL
+SELECT c.current_id, 4, 'blamed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id
+WHERE h.goal = 'culprit' AND h.verdict = 'culprit'
+UNION ALL
+SELECT cluster_id, 5, 'reproduced' FROM signatures s
+WHERE rerun_failures > 0 OR EXISTS (SELECT 1 FROM tallies WHERE signature_id = s.id AND facet = 'origin' AND value = 'nightly');

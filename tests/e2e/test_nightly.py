@@ -32,6 +32,18 @@ def test_a_new_failure_is_hunted_from_the_last_quiet_night(heisen, project):
     assert [entry["cluster"] for entry in digest["new"] + digest["culprits"]] == [cluster, cluster]
 
 
+def test_a_nights_failures_count_as_cis_do(heisen, project):
+    daemon = heisen.serve({"projects": {"default": project.project | {"hunts": {"automatic": False}}}})
+    daemon.worker("one", slots=2)
+    failures = sum(cell["failures"] for cell in heisen.json("nightly", env=daemon.client_env)["cells"])
+    (cluster,) = heisen.json("list")["clusters"]
+    assert failures == cluster["failures"] == cluster["nightly_failures"] == sum(cluster["trend"]) > 0
+    assert (cluster["rerun_failures"], cluster["impact"]) == (0, pytest.approx(failures, rel=0.1))
+    assert cluster["state"] == "reproduced"
+    assert f"0 in CI, {failures} in nightly runs, 0 in reruns" in heisen.run("show", cluster["id"]).stdout
+    assert len(daemon.call("GET", f"/clusters/{cluster['id']}/failures")["failures"]) == failures
+
+
 def test_a_night_that_was_quiet_by_luck_does_not_hide_the_culprit(heisen, plant):
     # One run at a commit that fails every other time: the seed makes that run a pass.
     planted = plant(culprit=4, changes={16: {"state": "version=16 period=2 offset=0\n"},

@@ -1,6 +1,7 @@
 """A failure that a job's log and its result file both tell of counts once."""
 
 import io
+import json
 import random
 import subprocess
 import sys
@@ -127,3 +128,17 @@ def test_what_only_the_log_shows_counts(heisen):
     heisen.ingest(junit("queue.pop", FAILURE), *JOB)
     heisen.ingest(OTHER_FAILURE, *JOB)
     assert counts(heisen) == (2, 2, 1, 1)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_stream_of_events_beside_junit_repeats_neither_failures_nor_passes(heisen, step):
+    output = "--- FAIL: TestPop (0.00s)\n    q_test.go:9: got 1, want 0\n"
+    events = [{"Action": "output", "Test": "TestPop", "Output": output}, {"Action": "fail", "Test": "TestPop"},
+              {"Action": "pass", "Test": "TestPush"}]
+    stream = "".join(json.dumps(event | {"Package": "q"}) + "\n" for event in events)
+    passed = '<testcase classname="q" name="TestPush"/>'
+    results = junit("q.TestPop", output).replace("<testsuite>", f"<testsuite>{passed}")
+    for text in [stream, results][::step]:
+        heisen.ingest(text, *JOB)
+    assert counts(heisen) == (1, 1, 1, 1)
+    assert heisen.sql("SELECT test, passed FROM test_history ORDER BY 1") == [("q.TestPop", 0), ("q.TestPush", 1)]

@@ -1,5 +1,6 @@
 """What a release has stored opens in every later one. A released migration never changes: add another."""
 
+import math
 import re
 import sqlite3
 from contextlib import closing
@@ -41,6 +42,19 @@ def test_its_answers_and_decisions_remain(stored):
     assert stored.sql("SELECT test, platform, passed, failed FROM test_history ORDER BY test") == [
         ("socket.accepts", "linux-arm64", 0, 1), ("socket.opens", "linux-arm64", 1, 0)]
     assert [cluster["failures"] for cluster in stored.json("list", "--state", "muted")["clusters"]] == [1]
+
+
+def test_the_failures_of_its_nights_count(heisen):
+    with closing(sqlite3.connect(heisen.db)) as db, db:
+        db.executescript((FOLDER / "format-9.sql").read_text())
+        # The hunt's failures stand in for a night's, which that format counted in the same way.
+        nightly = db.execute("UPDATE failures SET on_branch = 1 WHERE observation_id").rowcount
+        ((cluster,),) = db.execute("SELECT cluster_id FROM hunts")
+    shown = heisen.json("show", cluster)
+    assert (shown["failures"], shown["nightly_failures"], shown["rerun_failures"]) == (1 + nightly, nightly, 0)
+    assert heisen.sql("SELECT sum(failures) FROM cluster_days WHERE cluster_id = ?", cluster) == [(1 + nightly,)]
+    ((impact, day),) = heisen.sql("SELECT impact, last_seen / 86400 FROM signatures WHERE cluster_id = ?", cluster)
+    assert math.exp(impact - day * math.log(2) / 7) == pytest.approx(1 + nightly, rel=0.1)
 
 
 def test_a_report_that_it_holds_still_counts_once(stored):
