@@ -94,7 +94,7 @@ static struct span name_before(const char *text, const char *end)
     enum { MAX_QUOTE_BYTES = 8 };
     while (end > text && is_one_of(end[-1], " \t"))
         end--;
-    for (size_t size = MIN(MAX_QUOTE_BYTES, end - text); size && !g_ascii_isalpha(end[-1]); size--)
+    for (size_t size = MIN(MAX_QUOTE_BYTES, end - text); size && is_one_of(end[-1], "\"';27"); size--)
         if (quote_size(end - size) == size) {
             end -= size;
             break;

@@ -196,3 +196,17 @@ def test_log_text_stays_text(bot, gitea):
     assert "LEAK" in page and "2 failures" in outside and len(body) < 65536
     assert "LEAK" not in outside and "@bot" not in outside and "issues/1" not in outside
     assert "ref" not in str(gitea.call("GET", f"{bot.path}/1/timeline"))
+
+
+def test_secrets_that_a_release_wrote_are_removed(bot, gitea):
+    bot.fail(assertion("queue"))
+    bot.round()
+    leak, path = "['deploy', '--password', 'MadeUp']", f"{bot.path}/1"
+    body = gitea.call("GET", path)["body"].replace("queue->size", leak)
+    gitea.call("PATCH", path, title=leak, body=body)
+    gitea.call("POST", f"{path}/comments", body=f"{leak}\n<!-- heisen:news old -->")
+    bot.heisen.sql("INSERT INTO unscrubbed_issues SELECT id FROM issues")
+    assert bot.round() == ["update"]
+    issue, (comment,) = gitea.call("GET", path), gitea.call("GET", f"{path}/comments")
+    assert all(leak.replace("MadeUp", "***") in text and "MadeUp" not in text
+               for text in (issue["title"], issue["body"], comment["body"]))

@@ -81,3 +81,16 @@ def test_the_check_refuses_what_is_wrong(description, method, query, body):
     request = Request(method, "", "/repos/a/b/issues", query, {"Content-Type": "application/json"}, body, 0)
     with pytest.raises(jsonschema.ValidationError):
         description.check(request)
+
+
+def test_requests_that_remove_secrets_are_valid(heisen, description):
+    with FakeTracker() as tracker:
+        bot = Bot(heisen, tracker)
+        bot.fail(assertion("queue"))
+        bot.round()
+        tracker.edit(1, title="deploy --token MadeUp")
+        tracker.comment(1, "deploy --token MadeUp\n<!-- heisen:news old -->")
+        heisen.sql("INSERT INTO unscrubbed_issues SELECT id FROM issues")
+        bot.round()
+        assert [description.check(request) for request in tracker.seen("PATCH", ".*")] == [
+            "issues/update", "issues/update-comment"]
