@@ -65,17 +65,10 @@ static void add_trial(struct search *search, struct db *db, const json_t *row)
 /* Whether a test passed beside a failed neighbour, or ran at all, is judged by comparing runs. */
 static bool has_new_kind_of_result(struct search *search, struct db *db)
 {
-    json_t *kinds = db_column(
-        db,
-        "SELECT DISTINCT json_array(o.commit_id, r.outcomes_id, r.run = 0, f.signature_id, f.test_id) FROM hunts h"
-        " CROSS JOIN observations o ON o.commands = h.commands CROSS JOIN run_outcomes r ON r.observation_id = o.id"
-        " LEFT JOIN failures f ON f.observation_id = o.id AND f.run = r.run WHERE h.id = ? AND o.id > ?",
-        search->hunt_id, search->last_observation);
-    int before = g_tree_nnodes(search->seen);
-    JSON_EACH (kind, kinds)
-        g_tree_insert(search->seen, g_strdup(json_string_value(kind)), NULL);
-    json_decref(kinds);
-    return g_tree_nnodes(search->seen) > before;
+    int64_t before = search->example_count;
+    search->example_count =
+        db_int(db, "SELECT count(*) FROM hunt_examples WHERE for_hunt = ?", search->hunt_id);
+    return search->example_count != before;
 }
 
 static bool has_open_questions(const struct search *search)

@@ -95,6 +95,18 @@ static void store_outcomes(struct db *db, const struct outcomes *outcomes, int64
     json_decref(tests);
 }
 
+/* The run's outcomes and failures must be stored by now. */
+static void store_example(struct db *db, int64_t observation_id, int64_t run)
+{
+    db_exec(
+        db,
+        "INSERT OR IGNORE INTO run_examples (hunt_id, kind, observation_id, run)"
+        " SELECT hunt_id, json_array(commit_id, outcomes_id, r.matches, (SELECT group_concat(signature_id || ':'"
+        "  || coalesce(test_id, 0)) FROM failures WHERE observation_id = ?1 AND run = ?2)), ?1, ?2"
+        " FROM observations o JOIN run_outcomes r ON r.observation_id = o.id WHERE o.id = ?1 AND r.run = ?2",
+        observation_id, run);
+}
+
 void findings_store_failures(struct db *db, const json_t *job, const struct runs *runs,
                              int64_t observation_id)
 {
@@ -111,8 +123,10 @@ void findings_store_failures(struct db *db, const json_t *job, const struct runs
         .huntable = json_get_bool(job, "nightly"),
     };
     /* A night has very many passes, and asks nothing of any one test. */
-    if (runs->passes && !json_get_bool(job, "nightly"))
+    if (runs->passes && !json_get_bool(job, "nightly")) {
         store_outcomes(db, &runs->first_pass, observation_id, 0, false);
+        store_example(db, observation_id, 0);
+    }
     for (guint i = 0; i < runs->failed->len; i++) {
         const struct failed_run *run = &g_array_index(runs->failed, struct failed_run, i);
         sighting.run = i + 1;
@@ -121,6 +135,7 @@ void findings_store_failures(struct db *db, const json_t *job, const struct runs
         /* Two accounts of one failure. The files say more, but CI may have sent only its log. */
         bool by_log = run->vague->len && interest_in(db, job, run->vague) > interest_in(db, job, run->filed);
         record(db, job, run, by_log ? run->vague : run->filed, sighting);
+        store_example(db, observation_id, sighting.run);
     }
 }
 

@@ -8,10 +8,13 @@
 #define FAILED_RUNS                                                                                       \
     "SELECT count(DISTINCT run) FROM hunt_failures f WHERE for_hunt = ?1 AND observation_id = ?2 AND run" \
     " NOT IN (SELECT run FROM hunt_failures WHERE for_hunt = ?1 AND observation_id = ?2 AND relation = 'hit')"
-#define AT_OLD_END " WHERE for_hunt = ?1 AND commit_id = ?3"
-#define IS_NEW                                                                                 \
-    "NOT EXISTS (SELECT 1 FROM hunt_failures" AT_OLD_END " AND (signature_id = f.signature_id" \
-    " OR relation = 'neighbour' AND test_id = f.test_id))"
+#define AT_OLD_END(view)                   \
+    " FROM hunt_examples CROSS JOIN " view \
+    " USING (for_hunt, observation_id, run) WHERE for_hunt = ?1 AND commit_id = ?3"
+#define IS_NEW                                                 \
+    "NOT EXISTS (SELECT 1" AT_OLD_END(                         \
+        "hunt_failures") " AND (signature_id = f.signature_id" \
+                         " OR relation = 'neighbour' AND test_id = f.test_id))"
 
 /* Compares the runs that would count as passes with those at the old end. Free with g_free(). */
 static char *why_absent(const struct search *search, struct db *db, int64_t observation_id)
@@ -19,15 +22,17 @@ static char *why_absent(const struct search *search, struct db *db, int64_t obse
     return db_text(
         db,
         "SELECT CASE WHEN passed = 0 THEN 'it is skipped'"
-        " WHEN has_names AND EXISTS (SELECT 1 FROM hunt_outcomes" AT_OLD_END " AND passed)"
-        "  THEN 'it is not among the tests that ran'"
-        " WHEN ran NOTNULL AND skipped > (SELECT max(skipped) FROM hunt_outcomes" AT_OLD_END
-        " AND ran NOTNULL)"
-        "  OR run = 0 AND ran < (SELECT max(ran) FROM hunt_outcomes" AT_OLD_END ")"
-        "  THEN 'tests were skipped or removed since the bad commit, and the output does not say which;"
-        " run this test alone, or have the runner name each test' END AS why"
-        " FROM hunt_outcomes WHERE for_hunt = ?1 AND observation_id = ?2 AND passed IS NOT 1 AND (run = 0 OR run IN"
-        " (SELECT run FROM neighbour_passes WHERE for_hunt = ?1 AND observation_id = ?2)) ORDER BY why DESC",
+        " WHEN has_names AND EXISTS (SELECT 1" AT_OLD_END(
+            "hunt_outcomes") " AND passed)"
+                             "  THEN 'it is not among the tests that ran'"
+                             " WHEN ran NOTNULL AND skipped > (SELECT max(skipped)" AT_OLD_END(
+                                 "hunt_outcomes") " AND ran NOTNULL)"
+                                                  "  OR run = 0 AND ran < (SELECT max(ran)" AT_OLD_END(
+                                                      "hunt_outcomes") ")"
+                                                                       "  THEN 'tests were skipped or removed since the bad commit, and the output does not say which;"
+                                                                       " run this test alone, or have the runner name each test' END AS why"
+                                                                       " FROM hunt_outcomes WHERE for_hunt = ?1 AND observation_id = ?2 AND passed IS NOT 1 AND (run = 0 OR run IN"
+                                                                       " (SELECT run FROM neighbour_passes WHERE for_hunt = ?1 AND observation_id = ?2)) ORDER BY why DESC",
         search->hunt_id, observation_id, search->history.ids[0]);
 }
 

@@ -154,7 +154,6 @@ int search_open(struct search **out, struct app *app, const struct config *confi
         .hunt_id = json_get_int(hunt, "id", 0),
         .hosts = g_ptr_array_new_with_free_func(g_free),
         .trials = g_array_new(FALSE, FALSE, sizeof(struct plan_trial)),
-        .seen = text_tree_new(g_free, NULL),
         .checked_names = text_tree_new(g_free, NULL),
     };
     struct plan_problem *problem = &search->problem;
@@ -193,7 +192,6 @@ void search_close(struct search *search)
     g_ptr_array_unref(search->hosts);
     g_array_unref(search->trials);
     g_free(search->hunted_signatures);
-    g_tree_unref(search->seen);
     g_tree_unref(search->checked_names);
     g_free(search->absence);
     g_free(search);

@@ -19,7 +19,7 @@ struct search {
     GArray *trials; /* struct plan_trial */
     int64_t last_observation;
     char *hunted_signatures;
-    GTree *seen; /* the kinds of result so far: a new one can change what earlier observations mean */
+    int64_t example_count; /* a new kind of run can change what earlier observations mean */
 
     /* For a hunt that verifies or seeks a fix. */
     GTree *checked_names; /* of tests that were looked for in the source */

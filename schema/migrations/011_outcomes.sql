@@ -21,6 +21,27 @@ CREATE TABLE run_outcomes (
     PRIMARY KEY (observation_id, run)
 ) STRICT, WITHOUT ROWID;
 
+-- A hunt's first run of each kind. Runs are compared with these few, and not with every other.
+CREATE TABLE run_examples (
+    hunt_id INTEGER NOT NULL,
+    kind TEXT NOT NULL, -- its commit, outcomes and failures
+    observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
+    run INTEGER NOT NULL,
+    PRIMARY KEY (hunt_id, kind)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX run_examples_by_observation ON run_examples (observation_id);
+INSERT OR IGNORE INTO run_examples
+SELECT o.hunt_id, json_array(o.commit_id, f.signature_id), o.id, f.run
+FROM observations o JOIN failures f ON f.observation_id = o.id;
+
+CREATE INDEX hunts_by_commands ON hunts (commands);
+DROP INDEX failures_by_observation;
+CREATE INDEX failures_by_observation ON failures (observation_id, run) WHERE observation_id IS NOT NULL;
+
+CREATE VIEW hunt_examples AS
+SELECT h.id AS for_hunt, x.observation_id, x.run
+FROM hunts h CROSS JOIN hunts peer ON peer.commands = h.commands CROSS JOIN run_examples x ON x.hunt_id = peer.id;
+
 -- The tests in which a hunt's cluster has failed. If it has none, the whole command is the hunted test.
 CREATE VIEW hunted_tests AS
 SELECT h.id AS for_hunt, t.path FROM hunts h CROSS JOIN clusters c ON c.id = h.cluster_id
@@ -54,7 +75,8 @@ SELECT for_hunt, observation_id, run FROM hunt_outcomes e
 WHERE run > 0 AND (SELECT min(relation = 'neighbour') FROM hunt_failures
                    WHERE for_hunt = e.for_hunt AND observation_id = e.observation_id AND run = e.run)
 AND coalesce(passed, ran IS NOT NULL AND EXISTS (
-    SELECT 1 FROM hunt_outcomes known WHERE for_hunt = e.for_hunt AND ran <= e.ran AND skipped >= e.skipped
+    SELECT 1 FROM hunt_examples CROSS JOIN hunt_outcomes known USING (for_hunt, observation_id, run)
+    WHERE for_hunt = e.for_hunt AND ran <= e.ran AND skipped >= e.skipped
     AND iif(run = 0, commit_id IS e.commit_id, EXISTS (
         SELECT 1 FROM hunt_failures WHERE for_hunt = e.for_hunt AND observation_id = known.observation_id
         AND run = known.run AND relation = 'hit'))));
