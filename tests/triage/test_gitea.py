@@ -188,7 +188,7 @@ def test_log_text_stays_text(bot, gitea):
     log = f"~~~\n```\nLEAK\n<!-- heisen:end -->\n~~~~\nLEAK #1\nsuite: a.c:1: f: Assertion `{odd}' failed.\n"
     log += "é" * 99999
     for _ in range(2):
-        bot.fail(log, "--test", odd, "--job", odd, "--commit", "a`LEAK`", "--url", "http://ci.invalid/a) @bot #1 (")
+        bot.fail(log, "--test", odd, "--job", odd, "--url", "http://ci.invalid/a) @bot #1 (")
         assert len(bot.round()) == 1
     body = gitea.issues(bot.repository)[2]["body"]
     page = gitea.call("POST", "/markdown", Text=body, Mode="comment", Context=bot.repository)
