@@ -3,7 +3,9 @@
 #include <glib.h>
 #include <string.h>
 
-enum { MAX_ALTERNATIVES = 3 };
+#include "cli/revision.h"
+
+enum { MAX_ALTERNATIVES = 4 };
 
 /* Each value is the first template whose variables are all set. */
 struct system {
@@ -18,10 +20,10 @@ struct system {
 
 static const struct system systems[] = {
     {"GITHUB_ACTIONS",
-     "^(pull_request|merge_group)",
+     "^(pull_request|merge_group|issue_comment)",
      "GITHUB_EVENT_NAME",
      {{"commit", {"${GITHUB_SHA}"}},
-      {"branch", {"${GITHUB_HEAD_REF}", "${GITHUB_REF_NAME}", "${GITHUB_REF}"}},
+      {"branch", {"${GITHUB_HEAD_REF}", "${GITHUB_REF}", "${GITHUB_REF_NAME}"}},
       {"job", {"${GITHUB_JOB}"}},
       {"run", {"${GITHUB_RUN_ID}"}},
       {"attempt", {"${GITHUB_RUN_ATTEMPT}"}},
@@ -31,7 +33,7 @@ static const struct system systems[] = {
      ".",
      "CI_MERGE_REQUEST_IID",
      {{"commit", {"${CI_COMMIT_SHA}"}},
-      {"branch", {"${CI_COMMIT_BRANCH}", "${CI_COMMIT_REF_NAME}"}},
+      {"branch", {"${CI_COMMIT_BRANCH}", "refs/tags/${CI_COMMIT_TAG}", "${CI_COMMIT_REF_NAME}"}},
       {"job", {"${CI_JOB_NAME}"}},
       {"run", {"${CI_PIPELINE_ID}"}},
       {"attempt", {"${CI_JOB_ID}"}},
@@ -49,7 +51,7 @@ static const struct system systems[] = {
      ".",
      "CHANGE_ID",
      {{"commit", {"${GIT_COMMIT}"}},
-      {"branch", {"${BRANCH_NAME}", "${GIT_LOCAL_BRANCH}", "${GIT_BRANCH}"}},
+      {"branch", {"refs/tags/${TAG_NAME}", "${BRANCH_NAME}", "${GIT_LOCAL_BRANCH}", "${GIT_BRANCH}"}},
       {"job", {"${JOB_NAME}"}},
       {"run", {"${BUILD_NUMBER}"}},
       {"url", {"${BUILD_URL}"}}}},
@@ -78,6 +80,15 @@ static json_t *expand(const char *template)
     return value;
 }
 
+/* GitHub's merge queue tests pull requests on branches of its own, also in other CI systems. NULL for any other. */
+static json_t *merge_queue_base(const char *branch)
+{
+    char **parts = g_regex_split_simple("^(?:refs/heads/)?gh-readonly-queue/(.+)/pr-\\d+-", branch, 0, 0);
+    json_t *base = parts[0] && parts[1] ? json_text(parts[1]) : NULL;
+    g_strfreev(parts);
+    return base;
+}
+
 static void read_system(json_t *origin, const struct system *system)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(system->fields) && system->fields[i].key; i++)
@@ -86,12 +97,14 @@ static void read_system(json_t *origin, const struct system *system)
                 0)
                 break;
     const char *reason = variable(system->pull_request_from);
-    if (reason && g_regex_match_simple(system->pull_request, reason, 0, 0))
-        json_object_set_new(origin, "pull_request", json_true());
     /* Jenkins names the branch with its remote. */
     const char *branch = json_get_text(origin, "branch", "");
     if (g_str_has_prefix(branch, "origin/"))
         json_object_set_new(origin, "branch", json_string(branch + strlen("origin/")));
+    json_t *queued_for = merge_queue_base(json_get_text(origin, "branch", ""));
+    if (queued_for || (reason && g_regex_match_simple(system->pull_request, reason, 0, 0)))
+        json_object_set_new(origin, "pull_request", json_true());
+    json_decref(queued_for);
 }
 
 json_t *ci_environment_origin(void)
@@ -103,12 +116,22 @@ json_t *ci_environment_origin(void)
     return origin;
 }
 
-const char *ci_environment_target(void)
+json_t *ci_environment_base(const char *branch)
 {
     static const char *const names[] = {"GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
                                         "SYSTEM_PULLREQUEST_TARGETBRANCH", "CHANGE_TARGET"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (variable(names[i]))
-            return variable(names[i]);
-    return NULL;
+            return json_text(variable(names[i]));
+    return merge_queue_base(branch);
+}
+
+json_t *ci_environment_default_branch(void)
+{
+    const char *name = variable("CI_DEFAULT_BRANCH"), *event_path = variable("GITHUB_EVENT_PATH");
+    json_t *event = event_path ? json_load_file(event_path, 0, NULL) : NULL;
+    name = json_get_text(json_object_get(event, "repository"), "default_branch", name);
+    json_t *branch = name ? json_text(name) : revision_default_branch();
+    json_decref(event);
+    return branch;
 }

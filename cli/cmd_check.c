@@ -11,49 +11,78 @@
 enum { MAX_SUMMARY_FAILURES = 100 };
 
 static const struct option_spec options[] = {
-    {"target", "BRANCH", "The branch that the change is for (the pull request's base, or the job's own)"},
+    {"target", "BRANCH",
+     "The branch that the change is for (the pull request's base, or the project's branches)"},
     {"summary", "FILE", "Add a Markdown summary to this file (GITHUB_STEP_SUMMARY)"},
     {0},
 };
 
-static void gather(void *failures, const struct cli *cli, json_t *report)
+/* What the job's files show. */
+struct job_files {
+    json_t *failures, *unexplained;
+    bool any_lasting; /* a failure that no retry got past */
+};
+
+static void gather(void *data, const struct cli *cli, json_t *report)
 {
+    struct job_files *files = data;
     JSON_EACH (failure, json_object_get(report, "failures")) {
         json_object_del(failure, "excerpt");
         json_object_set(failure, "file", json_object_get(report, "file"));
-        json_array_append(failures, failure);
+        json_array_append(files->failures, failure);
+        files->any_lasting |= !json_get_bool(failure, "passed_on_retry");
+    }
+    JSON_EACH (line, json_object_get(report, "unexplained_lines")) {
+        json_object_set(line, "file", json_object_get(report, "file"));
+        json_array_append(files->unexplained, line);
     }
 }
 
 static int ask_verdicts(json_t **answer, struct cli *cli, json_t *failures, struct error *err)
 {
     json_t *query = uploads_origin(cli), *body = json_pack("{s:O}", "failures", failures);
-    const char *target = cli_text(cli, "target") ? cli_text(cli, "target") : ci_environment_target();
-    if (!target && !json_get_bool(query, "pull_request"))
-        target = json_get_text(query, "branch", NULL);
-    json_object_set_new(query, "target", json_text(target));
+    json_object_set_new(query, "target", json_text(cli_text(cli, "target")));
+    json_object_set_new(query, "base", ci_environment_base(json_get_text(query, "branch", "")));
+    json_object_set_new(query, "default_branch", ci_environment_default_branch());
     int rc = cli_send(answer, cli, &(struct api_call){"POST", "/api/v1/check", query, body}, err);
     json_decref(body);
     json_decref(query);
     return rc;
 }
 
-/* Adds known, new, unexplained, ok and the headline. */
-static void conclude(json_t *answer, bool job_failed, int bad_files)
+/* Adds known, new, unexplained, unexplained_lines, ok and the headline. */
+static void conclude(json_t *answer, const struct job_files *files, bool job_failed, int bad_files)
 {
     const json_t *failures = json_object_get(answer, "failures");
     int known = 0;
     JSON_EACH (failure, failures)
         known += json_get_bool(failure, "known");
     int new = (int)json_array_size(failures) - known;
-    bool unexplained = bad_files || (job_failed && !json_array_size(failures));
-    json_t *headline = bad_files     ? json_sprintf("%d of the files could not be read", bad_files)
-                       : unexplained ? json_string("The job failed, and nothing in its files says why")
+    size_t lines = json_array_size(files->unexplained);
+    bool silent = job_failed && !files->any_lasting && !lines;
+    bool unexplained = bad_files || lines || silent;
+    json_t *headline = bad_files ? json_sprintf("%d of the files could not be read", bad_files)
+                       : silent  ? json_string("The job failed, and nothing in its files says why")
+                       : lines   ? json_sprintf("%d new failure%s, %d known, and %zu sign%s of others", new,
+                                                plural(new), known, lines, plural(lines))
                        : known + new ? json_sprintf("%d new failure%s, %d known", new, plural(new), known)
                                      : json_string("No failures");
     json_object_update_new(answer,
-                           json_pack("{s:i,s:i,s:b,s:b,s:o}", "known", known, "new", new, "unexplained",
-                                     unexplained, "ok", !new && !unexplained, "headline", headline));
+                           json_pack("{s:i,s:i,s:b,s:O,s:b,s:o}", "known", known, "new", new, "unexplained",
+                                     unexplained, "unexplained_lines", files->unexplained, "ok",
+                                     !new && !unexplained, "headline", headline));
+}
+
+static void write_unexplained(FILE *file, const json_t *line)
+{
+    GString *entry = g_string_new("- **Unexplained**: ");
+    if (*json_get_text(line, "text", "")) {
+        markdown_span(entry, json_get_text(line, "text", ""));
+        g_string_append(entry, " in ");
+    }
+    markdown_span(entry, json_get_text(line, "file", ""));
+    fprintf(file, "%s: %s\n", entry->str, json_get_text(line, "reason", ""));
+    g_string_free(entry, TRUE);
 }
 
 static void write_entry(FILE *file, const json_t *failure)
@@ -76,6 +105,11 @@ static int write_summary(const char *path, const json_t *answer, struct error *e
         return error_from_errno(err, "cannot write %s", path);
     fprintf(file, "\n### heisen: %s\n\n", json_get_text(answer, "headline", ""));
     size_t room = MAX_SUMMARY_FAILURES;
+    JSON_EACH (line, json_object_get(answer, "unexplained_lines"))
+        if (room) {
+            write_unexplained(file, line);
+            room--;
+        }
     for (int known = 0; known <= 1; known++)
         JSON_EACH (failure, json_object_get(answer, "failures"))
             if (room && json_get_bool(failure, "known") == known) {
@@ -95,25 +129,33 @@ static void print_answer(const json_t *answer)
               json_get_text(failure, "test", json_get_text(failure, "file", "")),
               json_get_text(failure, "reason", ""), *issue ? "; see " : "", issue);
     }
+    JSON_EACH (line, json_object_get(answer, "unexplained_lines")) {
+        const char *text = json_get_text(line, "text", "");
+        print_to(stdout, INK_RED, "%-7s", "OTHER");
+        print("%s%s[%s]\n       %s\n", text, *text ? "  " : "", json_get_text(line, "file", ""),
+              json_get_text(line, "reason", ""));
+    }
     print("%s.\n", json_get_text(answer, "headline", ""));
 }
 
 static int run(struct cli *cli, struct error *err)
 {
     /* That the job failed says nothing about any one of its files. */
-    json_t *each_file = json_pack("{s:b}", "failed", false), *failures = json_array(), *answer = NULL;
-    int bad_files = uploads_send(cli, "/api/v1/check/file", each_file, gather, failures, err);
-    int rc = bad_files < 0 ? -1 : ask_verdicts(&answer, cli, failures, err);
+    json_t *each_file = json_pack("{s:b}", "failed", false), *answer = NULL;
+    struct job_files files = {json_array(), json_array()};
+    int bad_files = uploads_send(cli, "/api/v1/check/file", each_file, gather, &files, err);
+    int rc = bad_files < 0 ? -1 : ask_verdicts(&answer, cli, files.failures, err);
     if (rc == 0) {
         const char *summary =
             cli_text(cli, "summary") ? cli_text(cli, "summary") : g_getenv("GITHUB_STEP_SUMMARY");
-        conclude(answer, cli_flag(cli, "failed"), bad_files);
+        conclude(answer, &files, cli_flag(cli, "failed"), bad_files);
         (cli->json ? print_json : print_answer)(answer);
         rc = summary && *summary && write_summary(summary, answer, err) < 0 ? -1
                                                                             : !json_get_bool(answer, "ok");
     }
     json_decref(answer);
-    json_decref(failures);
+    json_decref(files.failures);
+    json_decref(files.unexplained);
     json_decref(each_file);
     return rc;
 }
@@ -121,8 +163,10 @@ static int run(struct cli *cli, struct error *err)
 const struct command command_check = {
     .name = "check",
     .usage = "FILE|DIR|-...",
-    .summary = "Say which of a job's failures are known flakes; exit with 1 if any is new\n"
-               "Nothing is stored. With --failed, files that explain nothing are a failure too.",
+    .summary =
+        "Say which of a job's failures are known flakes; exit with 1 if any is new\n"
+        "So does anything else in the files that says \"failed\" and, with --failed, files that show no failure. "
+        "Nothing is stored.",
     .examples = "make check > test.log 2>&1 || heisen check --failed test.log",
     .options = {options, origin_options, upload_options},
     .least_arguments = 1,

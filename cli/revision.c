@@ -29,3 +29,19 @@ int revision_pin_head(json_t *query, const char *key, struct error *err)
                          json_get_text(query, key, ""));
     return 0;
 }
+
+json_t *revision_default_branch(void)
+{
+    static const char remote[] = "refs/remotes/origin/";
+    git_repository *repo = NULL;
+    git_reference *head = NULL;
+    struct error ignored;
+    const char *name = repo_open(&repo, ".", &ignored) == 0 &&
+                               git_reference_lookup(&head, repo, "refs/remotes/origin/HEAD") == 0
+                           ? git_reference_symbolic_target(head)
+                           : NULL;
+    json_t *branch = name && g_str_has_prefix(name, remote) ? json_text(name + strlen(remote)) : NULL;
+    git_reference_free(head);
+    repo_close(repo);
+    return branch;
+}

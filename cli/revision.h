@@ -14,3 +14,5 @@ enum revision_lookup {
 enum revision_lookup revision_pin(json_t *query, const char *key);
 /* The same, but only for a name that starts from HEAD: a daemon knows the branches better than a clone does. */
 int revision_pin_head(json_t *query, const char *key, struct error *err);
+/* The branch that this clone's origin/HEAD names, or NULL. */
+json_t *revision_default_branch(void);

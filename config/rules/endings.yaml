@@ -121,8 +121,8 @@ rules:
   - name: unrecognised
     role: exit
     triggers: ['exit code', exited with code, Exited with code, exited with status, 'exit status', 'heisen: the run failed',
-               'Finished: FAILURE', '] Error ', Build FAILED.]
-    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$|^Build FAILED\.$', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
+               'Finished: FAILURE', '] Error ', Build FAILED., Test Run Aborted]
+    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$|^Build FAILED\.$|^Test Run Aborted', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
     before: 60
     since: ['^##\[endgroup\]', '^\[Pipeline\] (?:sh|bat)$']
     find_before: ['%{alarming_line}', '%{worrying_line}', '(?s:.*)%{any_line}']

@@ -85,3 +85,4 @@ rules:
   - {name: go-test-passed, role: test-passed, triggers: '--- PASS: ', start: '^--- PASS: '}
   - {name: go-passed, role: passed, triggers: ["ok  \t", 'ok  \t'], start: '^ok\s+\S+\s+[\d.]+s(?!.*\[no tests)', before: 3, unless_before: '%{go_no_tests}'}
   - {name: go-failed, role: failed, triggers: "FAIL\t", start: '^FAIL\t'}
+  - {name: go-package, role: package, triggers: "FAIL\t", start: '^FAIL\t(?<package>\S+)', applies_to: [go-test, go-verdict, go-panic, go-race, go-timeout]}

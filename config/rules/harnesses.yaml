@@ -95,13 +95,14 @@ rules:
   - name: junit-verdict
     kind: unrecognised
     role: verdict
-    triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'IT)', 'Case)', 'Spec)', 'MethodSource [']
+    triggers: ['<<< FAILURE', '<<< ERROR', ') test', 'Test)', 'Tests)', 'IT)', 'Case)', 'Spec)', 'MethodSource [', 'Testcase: ']
     start:
       - '^(?:\d+\) (?=\S+$)|(?=.*<<< (?:FAILURE|ERROR)))(?<test>[\w$]+(?:\[.*\])?)\((?<suite>[\w$]+(?:\.[\w$]+)*)\)(?: +Time elapsed|$)'
       - '^(?!.*Tests run: )(?<test>\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)'
       - '^MethodSource \[className = ''(?<suite>[^'']+)'', methodName = ''(?<test>[^'']+)'
+      - '^Testcase: (?<test>[\w$]+(?:\[.*\])?)\((?<suite>[\w$.]+)\):\h+(?:FAILED|Caused an ERROR)'
     lines: 5
-    until: ['^\d+\) ', '<<< ', '^at ']
+    until: ['^\d+\) ', '<<< ', '^at ', '^Testcase: ']
     key: [suite, test]
     title: '[{suite}.]{test} failed'
 

@@ -71,7 +71,7 @@ rules:
     start: '(?:Exception in thread "(?:(?<fatal>main)|.*)" |^|(?<=[\s:])(?<!" ))(?<!Caused by: )%{java_exception}(?::|$)'
     lines: 1000
     until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^Failures \(',
-            '^MethodSource \[', '^(?:=> )?%{java_exception}(?::|$)']
+            '^MethodSource \[', '^Testcase: ', '^(?:=> )?%{java_exception}(?::|$)']
     find:
       - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?<outer_stack>%{java_frames})(?:(?:\h*Caused by: .*%{java_trace}%{java_frames})(?=\h*Caused by: ))*+\h*Caused by: (?<type>[\w$.]+)(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
       - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'

@@ -173,3 +173,9 @@ rules:
   - {name: node-no-tests, role: no-tests, triggers: ' pass 0', start: '^(?:#|\xE2\x84\xB9) pass 0$', lines: 1, find: '(?<none>fail 0)', require: none, title: node --test ran no tests}
   - {name: node-passed, role: passed, triggers: ['# pass ', 'ℹ pass '], start: '^(?:#|\xE2\x84\xB9) pass +[1-9]'}
   - {name: node-failed, role: failed, triggers: ['# fail ', 'ℹ fail '], start: '^(?:#|\xE2\x84\xB9) fail +[1-9]'}
+  - name: jest-file
+    role: package
+    triggers: 'FAIL '
+    start: '^FAIL (?:\S+ )??(?<package>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$'
+    ahead: true
+    applies_to: [jest-error, javascript-error, jest-expect, jest-verdict]

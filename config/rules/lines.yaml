@@ -37,6 +37,11 @@ prefixes:
   - '\A(?<stream>\d{1,5}):(?: |$)'
   - '[A-Z][a-z]{2} [ \d]\d %{clock} \S+ [\w.-]+\[\d+\]:(?: |$)'
 
+# Paths of tests and their helpers.
+test_code:
+  - '(?i)(?:^|[/\\_.-])(?:(?:unit|conf)?test(?:s|ing|suite|lib|utils?|helpers?)?|specs?|fixtures?)[/\\_.-]'
+  - '[a-z]Tests?(?:[A-Z]\w*)?\.|(?:^|[/\\])Test[A-Z][^/\\]*$'
+
 wrappers:
   - '\{(?:"[^"]*": ?(?:"[^"]*"|[\w.]+), ?)*"(?:log|Output|message|msg|MESSAGE)": ?(?<text>"(?:[^"\\]++|\\.)*+")'
 

@@ -76,3 +76,9 @@ rules:
   - {name: cargo-no-tests, role: no-tests, triggers: 'test result: ', start: '^test result: ok\. 0 passed', title: cargo test ran no tests}
   - {name: cargo-passed, role: passed, triggers: 'test result: ', start: '^test result: ok\. [1-9]'}
   - {name: cargo-failed, role: failed, triggers: 'test result: ', start: '^test result: FAILED'}
+  - name: cargo-target
+    role: package
+    triggers: ['/deps/', '\deps\', 'Doc-tests ']
+    start: '^Running .*[/\\]deps[/\\](?<package>\w+)-[0-9a-f]{16}|^Doc-tests (?<package>\S+)$'
+    ahead: true
+    applies_to: [rust-panic, rust-stack-overflow, cargo-verdict, cargo-split-verdict, cargo-output]

@@ -18,13 +18,6 @@ static void result_clear(void *result)
     g_free(((struct test_result *)result)->name);
 }
 
-static int compare_failures(const void *a, const void *b)
-{
-    const struct failure *first = a, *second = b;
-    int order = strcmp(first->key, second->key);
-    return order ? order : g_strcmp0(first->test, second->test);
-}
-
 void collector_init(struct collector *collector, const struct rules *rules,
                     const struct scan_context *context)
 {
@@ -33,8 +26,9 @@ void collector_init(struct collector *collector, const struct rules *rules,
         .context = *context,
         .source = SOURCE_JOB_LOG,
         .report = {.results = g_array_new(FALSE, FALSE, sizeof(struct test_result)),
-                   .failures = g_ptr_array_new_with_free_func(failure_free)},
-        .seen = g_tree_new(compare_failures),
+                   .failures = g_ptr_array_new_with_free_func(failure_free),
+                   .unexplained = unexplained_list_new()},
+        .seen = g_tree_new(failure_compare),
     };
     g_array_set_clear_func(collector->report.results, result_clear);
 }
@@ -100,6 +94,11 @@ bool collector_take(struct collector *collector, struct scanner *scanner, const 
     if (result.flooded && !collector->report.warning)
         collector->report.warning = g_strdup_printf(
             "the rule '%s' matches too often in one log, so some failures may be missing", result.flooded);
+    for (guint i = 0; result.unexplained && i < result.unexplained->len; i++) {
+        const struct unexplained *line = result.unexplained->pdata[i];
+        unexplained_add(collector->report.unexplained, line->text, "%s", line->reason);
+    }
+    g_clear_pointer(&result.unexplained, g_ptr_array_unref);
     g_free(result.no_test_ran);
     g_ptr_array_unref(result.failures);
     g_free(failures);
@@ -157,6 +156,8 @@ int collector_finish(struct report *out, struct collector *collector, const stru
         scan(collector, context, "");
     if (report->failures->len > 0)
         g_clear_pointer(&report->no_test_ran, g_free);
+    if (report->warning)
+        unexplained_add(report->unexplained, "", "%s", report->warning);
     if (!collector->has_result_file)
         count_named_failures(collector);
     if (collector->error.code) {

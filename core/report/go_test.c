@@ -5,6 +5,7 @@
 #include "base/text_tree.h"
 #include "core/report/format.h"
 #include "core/report/stray.h"
+#include "core/signature/redact.h"
 
 enum { TEST_OVERHEAD_BYTES = 160 };
 
@@ -25,6 +26,7 @@ struct go_package {
     struct clip output;
     int runs; /* that have ended */
     bool failed, passed, cached, explained;
+    const char *unfinished; /* a test that never ended, or NULL */
     struct collector *collector;
 };
 
@@ -192,6 +194,8 @@ static void go_feed_line(void *data, const char *line, size_t size)
         read_test_event(package, test_named(package, test), action, text);
     else
         read_package_event(package, action, text);
+    if (g_strcmp0(action, "fail") == 0)
+        scanner_note_failure(reader->stray.scanner);
     json_decref(event);
     g_free(valid);
 }
@@ -242,6 +246,7 @@ static gboolean judge_test(void *name, void *data, void *owner)
         package->explained = test->has_ended = true;
     } else if (test->running && !package->passed) {
         clip_take(&package->output, &test->output);
+        package->unfinished = test->name;
     }
     if (test->has_ended)
         collector_count(collector, whole_name, test->outcome);
@@ -253,12 +258,22 @@ static gboolean judge_package(void *name, void *data, void *owner)
 {
     struct go_package *package = data;
     struct go_reader *reader = owner;
+    struct report *report = &reader->collector->report;
+    guint first = report->failures->len;
     g_tree_foreach(package->tests, return_panic, NULL);
     g_tree_foreach(package->tests, judge_test, package);
     if (package->failed && !package->explained)
         collector_scan(reader->collector, NULL, clip_text(&package->output), true);
     else if (!package->passed)
         scan_unframed(reader->collector, NULL, &package->output);
+    bool crashed = false;
+    for (guint i = first; i < report->failures->len; i++)
+        crashed |= ((struct failure *)report->failures->pdata[i])->fatal;
+    if (package->unfinished && !crashed) {
+        char *quoted = redact_secrets(package->unfinished);
+        unexplained_add(report->unexplained, quoted, "the test never ended, and no crash explains that");
+        g_free(quoted);
+    }
     if (g_tree_nnodes(package->tests) > 0)
         *(package->cached ? &reader->any_cached : &reader->any_ran) = true;
     return FALSE;

@@ -33,8 +33,8 @@ static int read_packed(struct reading *reading, struct chunk *head, int layer, s
     if (is_archive) {
         /* How the run ended says nothing about any one member. */
         const struct scan_context *whole = &reading->collector.context;
-        reading->collector.context =
-            (struct scan_context){whole->test, whole->job, .count_lines = whole->count_lines};
+        reading->collector.context = (struct scan_context){
+            whole->test, whole->job, .count_lines = whole->count_lines, .audit = whole->audit};
         reading->in_archive = true;
     }
     struct unpacker unpacker;
@@ -106,4 +106,5 @@ void report_clear(struct report *report)
     g_clear_pointer(&report->failures, g_ptr_array_unref);
     g_clear_pointer(&report->no_test_ran, g_free);
     g_clear_pointer(&report->warning, g_free);
+    g_clear_pointer(&report->unexplained, g_ptr_array_unref);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/signature/scanner.h"
+#include "core/signature/unexplained.h"
 
 enum test_outcome {
     TEST_PASSED,
@@ -21,10 +22,11 @@ struct report {
     char digest[33]; /* identifies the bytes that were read */
     GArray *results; /* struct test_result */
     int64_t tests, failed, skipped;
-    unsigned sources;    /* enum failure_source: the kinds of file that it holds */
-    GPtrArray *failures; /* struct failure */
-    char *no_test_ran;   /* as in struct scan_result */
-    char *warning;       /* why failures may be missing, or NULL */
+    unsigned sources;       /* enum failure_source: the kinds of file that it holds */
+    GPtrArray *failures;    /* struct failure */
+    char *no_test_ran;      /* as in struct scan_result */
+    char *warning;          /* why failures may be missing, or NULL */
+    GPtrArray *unexplained; /* struct unexplained; complete only if the context asked for an audit */
 };
 
 /* Reads input, which need not be seekable, to its end. Errors name the cause but not the file. */

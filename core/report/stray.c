@@ -32,6 +32,7 @@ void stray_finish(struct stray *stray, bool cut_short)
         return;
     stray->context = collector->context;
     stray->context.known_failed = true;
+    stray->context.audit = false;
     scanner_free(stray->scanner);
     stray->scanner = scanner_new(collector->rules, &stray->context);
     scanner_feed(stray->scanner, clip_text(&stray->clip), clip_size(&stray->clip));

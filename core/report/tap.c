@@ -1,5 +1,6 @@
 /* The Test Anything Protocol. A point owns the block after it; a failed one also owns the comments around it.
  * Blocks are read by indentation, since many producers paste raw logs into them. All else is stray text. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "core/report/format.h"
@@ -124,6 +125,8 @@ static void read_point(struct tap_reader *reader, const char *line, int indent)
         clip_append(&reader->evidence, line, strlen(line));
     }
     release_comments(reader);
+    if (point.outcome == TEST_FAILED)
+        scanner_note_failure(reader->stray.scanner);
     g_free(point.name);
 }
 
@@ -183,6 +186,13 @@ static void tap_finish(void *data)
     struct tap_reader *reader = data;
     close_point(reader);
     release_comments(reader);
+    if (reader->points < reader->planned)
+        unexplained_add(reader->collector->report.unexplained, "",
+                        "%" PRId64 " tests were planned, and %" PRId64 " ran", reader->planned,
+                        reader->points);
+    else if (!reader->planned && reader->collector->report.failed)
+        unexplained_add(reader->collector->report.unexplained, "",
+                        "it has no plan, so the run did not get to its end");
     stray_finish(&reader->stray, reader->bailed_out || reader->points < reader->planned);
 }
 

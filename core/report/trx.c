@@ -82,6 +82,12 @@ static void report_results(struct collector *collector, const json_t *state)
     }
 }
 
+static bool is_cut_short(const struct element *summary)
+{
+    return element_has(summary, "outcome", "Aborted") || element_has(summary, "outcome", "Timeout") ||
+           element_has(summary, "outcome", "Disconnected");
+}
+
 static bool trx_end(struct collector *collector, const struct element *element, json_t *state)
 {
     const char *notice = element_text(element_child(element, "Text"));
@@ -94,6 +100,9 @@ static bool trx_end(struct collector *collector, const struct element *element, 
     else if (element_is(element, "RunInfo") && element_has(element, "outcome", "Error") &&
              strstr(notice, "aborted"))
         console_scan(collector, NULL, g_string_new(notice));
+    else if (element_is(element, "ResultSummary") && is_cut_short(element))
+        unexplained_add(collector->report.unexplained, element_attribute(element, "outcome"),
+                        "the run did not get to its end");
     else if (!element->parent)
         report_results(collector, state);
     return element_is(element, "InnerResults") || element_is(element->parent, "InnerResults");

@@ -1,6 +1,7 @@
 /* Streams an XML result file through libxml2's SAX parser. No handler resolves an entity or loads a DTD. */
 #include "core/report/xml.h"
 
+#include <inttypes.h>
 #include <libxml/parser.h>
 #include <string.h>
 
@@ -9,6 +10,8 @@
 #include "core/report/xml_repair.h"
 
 enum { MAX_DEPTH = 200, MAX_ATTRIBUTES = 1000, ELEMENT_OVERHEAD_BYTES = 256, SAX_FIELDS = 5 };
+
+#define MISCOUNT "it counts %" PRId64 " failures, and the file lists %" PRId64
 
 struct xml_reader {
     struct collector *collector;
@@ -22,6 +25,8 @@ struct xml_reader {
     long parsed_bytes; /* before repaired */
     long root_end;     /* 0 until it is reached */
     bool has_trailer;
+    int64_t failure_elements, failed_before; /* the latter is the count of earlier files in the report */
+    int64_t counted;                         /* failures, by a summary that is not around them */
     struct stray stray;
 };
 
@@ -109,6 +114,45 @@ static void hold(struct xml_reader *reader, struct element *element, int64_t byt
     collector_hold(reader->collector, bytes);
 }
 
+static bool is_failure(const struct element *element)
+{
+    static const char *const names[] = {"failure",    "error", "flakyFailure", "flakyError", "rerunFailure",
+                                        "rerunError", NULL};
+    return g_strv_contains(names, element->name);
+}
+
+/* Some tools count failed tests, and others each assertion or attempt. */
+static int64_t failures_listed(const struct xml_reader *reader)
+{
+    return MAX(reader->failure_elements, reader->collector->report.failed - reader->failed_before);
+}
+
+/* A header may know of failures that the file does not list, as when a test process died. */
+static void audit_header(struct xml_reader *reader, const struct element *element)
+{
+    static const char *const counts[] = {"failures", "failed", "errors", "error", "timeout", "aborted", NULL};
+    GString *quoted = g_string_new(NULL);
+    int64_t claimed = 0, listed = failures_listed(reader) - element->failures_before;
+    for (const char *const *name = counts; *name; name++) {
+        int64_t count = CLAMP(g_ascii_strtoll(element_attribute(element, *name), NULL, 10), 0, G_MAXINT32);
+        if (count)
+            g_string_append_printf(quoted, " %s=\"%" PRId64 "\"", *name, count);
+        claimed += count;
+    }
+    /* TRX has its counts beside the results, and not around them. */
+    if (element_is(element, "Counters"))
+        reader->counted = claimed;
+    else if (!element->parent && reader->counted > listed)
+        unexplained_add(reader->collector->report.unexplained, "<Counters>", MISCOUNT, reader->counted,
+                        listed);
+    else if (claimed > listed)
+        unexplained_add(
+            reader->collector->report.unexplained,
+            g_string_append_c(g_string_prepend_c(g_string_prepend(quoted, element->name), '<'), '>')->str,
+            MISCOUNT, claimed, listed);
+    g_string_free(quoted, TRUE);
+}
+
 static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                      int namespace_count, const xmlChar **namespaces, int attribute_count,
                      int defaulted_count, const xmlChar **attributes)
@@ -125,7 +169,9 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
     *element = (struct element){.name = (const char *)name, /* the parser keeps it */
                                 .parent = innermost(reader),
                                 .attributes = g_new0(char *, 2 * attribute_count + 1),
-                                .children = g_ptr_array_new_with_free_func(element_free)};
+                                .children = g_ptr_array_new_with_free_func(element_free),
+                                .failures_before = failures_listed(reader)};
+    reader->failure_elements += reader->collector->context.audit && is_failure(element);
     hold(reader, element, ELEMENT_OVERHEAD_BYTES);
     for (char **pair = element->attributes; attribute_count-- > 0; pair += 2, attributes += SAX_FIELDS) {
         pair[0] = g_strdup((const char *)attributes[0]);
@@ -156,6 +202,8 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const
     struct element *parent = innermost(reader);
     bool keep = g_strv_contains(reader->dialect->details, element->name) ||
                 reader->dialect->end(reader->collector, element, reader->state);
+    if (reader->collector->context.audit)
+        audit_header(reader, element);
     if (keep && parent) {
         parent->held_bytes += element->held_bytes;
         g_ptr_array_add(parent->children, element);
@@ -165,6 +213,8 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const
     }
     reader->in_detail = parent && g_strv_contains(reader->dialect->details, parent->name);
     if (!parent) {
+        for (int64_t i = failures_listed(reader); i > 0; i--)
+            scanner_note_failure(reader->stray.scanner);
         reader->root_end = xmlByteConsumed(reader->parser);
         xmlStopParser(reader->parser);
     }
@@ -258,6 +308,7 @@ static void *xml_open(struct collector *collector)
     *reader = (struct xml_reader){.collector = collector,
                                   .parser = xmlCreatePushParserCtxt(&handlers, reader, NULL, 0, NULL),
                                   .state = json_object(),
+                                  .failed_before = collector->report.failed,
                                   .open = g_ptr_array_new_with_free_func(element_free),
                                   .input = g_string_new(NULL),
                                   .repaired = g_string_new(NULL)};

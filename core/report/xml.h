@@ -11,6 +11,7 @@ struct element {
     struct clip text;  /* only of details */
     GPtrArray *children;
     int64_t held_bytes;
+    int64_t failures_before; /* how many the file had listed when it began */
 };
 
 struct xml_dialect {

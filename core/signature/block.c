@@ -90,6 +90,16 @@ static void gather_from(GPtrArray *lines, struct passage *passage, int number, c
     }
 }
 
+bool block_starts_at(struct passage *passage, int number, const struct rule *rule)
+{
+    const struct line *line = passage_line(passage, number);
+    passage->margin_size = 0;
+    while (passage_next_margin(passage, number))
+        if (pattern_matches(passage->match, rule->start, skip_indentation(passage_text(passage, line))))
+            return true;
+    return pattern_matches(passage->match, rule->start, skip_indentation(line->text));
+}
+
 void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule,
                 int64_t floor)
 {
@@ -129,12 +139,11 @@ void block_mark(struct block *block, size_t start, size_t end, bool needed)
     } while (++low < block->lines->len && block_line(block, low)->start < end);
 }
 
-unsigned block_last(const struct block *block)
+unsigned block_last(const struct block *block, bool whole)
 {
     unsigned last = block->lines->len - 1;
-    while (last > block->first &&
-           (block->delimited ? block_line(block, last)->start == block_line_end(block, last)
-                             : !block_line(block, last)->shown))
+    while (last > block->first && (whole ? block_line(block, last)->start == block_line_end(block, last)
+                                         : !block_line(block, last)->shown))
         last--;
     return last;
 }

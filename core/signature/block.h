@@ -18,6 +18,8 @@ struct block {
     bool delimited; /* the rule says where it ends, so all of it belongs to the failure */
 };
 
+/* Matches the rule's start against the line, and leaves the passage with the margin that goes with it. */
+bool block_starts_at(struct passage *passage, int number, const struct rule *rule);
 /* Reads the block that starts at that line. Its context goes no further back than the position after floor. */
 void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule,
                 int64_t floor);
@@ -27,8 +29,8 @@ struct block_line *block_line(const struct block *block, unsigned index);
 size_t block_line_end(const struct block *block, unsigned index);
 /* Marks the lines that this part of the text lies on. */
 void block_mark(struct block *block, size_t start, size_t end, bool needed);
-/* The last line that belongs to the failure. */
-unsigned block_last(const struct block *block);
+/* The last line of interest or, with whole, the last that is not blank. */
+unsigned block_last(const struct block *block, bool whole);
 
 /* Where the latest search found no test, so that the next need go back no further. All zeros at first. */
 struct unmarked {

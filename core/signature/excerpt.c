@@ -35,7 +35,8 @@ char *excerpt_write(const struct block *block, const char *heading)
     GString *excerpt = g_string_new(heading);
     if (heading)
         g_string_append_c(excerpt, '\n');
-    unsigned count = MIN(block_last(block) + 1 + (block->delimited ? 0 : LINES_AFTER), block->lines->len);
+    unsigned count = MIN(block_last(block, block->delimited) + 1 + (block->delimited ? 0 : LINES_AFTER),
+                         block->lines->len);
     bool *chosen = g_new0(bool, count);
     choose_lines(chosen, block, count,
                  FAILURE_MAX_EXCERPT_BYTES - MIN(excerpt->len, FAILURE_MAX_EXCERPT_BYTES));

@@ -16,6 +16,7 @@ void failure_free(void *failure)
     if (!f)
         return;
     g_free(f->test);
+    g_free(f->package);
     g_free(f->rule);
     g_free(f->kind);
     g_free(f->key);
@@ -25,4 +26,12 @@ void failure_free(void *failure)
     json_decref(f->stress);
     g_free(f->excerpt);
     g_free(f);
+}
+
+int failure_compare(const void *a, const void *b)
+{
+    const struct failure *first = a, *second = b;
+    int order = g_strcmp0(first->key, second->key);
+    order = order ? order : g_strcmp0(first->test, second->test);
+    return order ? order : g_strcmp0(first->package, second->package);
 }

@@ -15,14 +15,17 @@ enum failure_source {
 
 /* Owns its strings, except the static arch and os. All text is valid UTF-8 with secrets removed. */
 struct failure {
-    char *test; /* or NULL */
-    char *rule; /* the name of the rule that recognised it */
+    char *test;    /* or NULL */
+    char *package; /* that of the test, where a log names it apart from the test; or NULL */
+    char *rule;    /* the name of the rule that recognised it */
     char *kind;
     char *key;      /* 32 hex digits: equal exactly when the signatures are */
     char *line;     /* the signature as one readable line */
     json_t *fields; /* what key is made of: any of expression, type, message, file, frames, ... */
     json_t *files; /* source paths that the failure names, the most telling first; not part of the identity */
     bool infrastructure; /* the machine's or the network's fault: never hunted */
+    bool fatal;          /* it ended its process */
+    bool any_test;       /* a crash in the code under test, which can strike any test */
     bool weak;           /* different bugs may well share this signature, as crashes without symbols do */
     const char *arch;    /* or NULL */
     const char *os;      /* or NULL */
@@ -35,3 +38,5 @@ struct failure {
 /* Free with g_free(). */
 char *failure_key(const char *kind, json_t *fields);
 void failure_free(void *failure);
+/* Orders struct failure by signature and test. A report lists equal ones once. */
+int failure_compare(const void *a, const void *b);

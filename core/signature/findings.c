@@ -39,6 +39,7 @@ void findings_init(struct findings *findings)
 void findings_clear(struct findings *findings)
 {
     g_array_unref(findings->list);
+    g_free(findings->package);
 }
 
 void findings_note_outcome(struct findings *findings, enum role role, int64_t position)
@@ -59,8 +60,26 @@ void findings_note_step_end(struct findings *findings)
     }
 }
 
+static void give_package(struct failure *failure, const struct rule *rule, const char *name)
+{
+    if (rule && name && !failure->package && json_has_text(rule->applies_to, failure->rule))
+        failure->package = redact_secrets(name);
+}
+
+void findings_note_package(struct findings *findings, const struct rule *rule, char *name)
+{
+    for (; findings->packaged < findings->list->len; findings->packaged++)
+        if (!rule->ahead)
+            give_package(g_array_index(findings->list, struct finding, findings->packaged).failure, rule,
+                         name);
+    findings->package_rule = rule->ahead ? rule : NULL;
+    g_free(findings->package);
+    findings->package = name;
+}
+
 void findings_add(struct findings *findings, struct finding finding)
 {
+    give_package(finding.failure, findings->package_rule, findings->package);
     if (finding.role == ROLE_VERDICT || finding.role >= ROLE_HANG)
         findings_note_outcome(findings, ROLE_FAILED, finding.start);
     findings->bytes += strlen(finding.failure->excerpt) + strlen(finding.failure->line);
@@ -79,7 +98,8 @@ static bool near(const struct finding *a, const struct finding *b)
 
 static bool same_test(const struct finding *a, const struct finding *b)
 {
-    return test_name_same(&a->test, &b->test);
+    const char *package = a->failure->package, *other = b->failure->package;
+    return test_name_same(&a->test, &b->test) && (!package || !other || strcmp(package, other) == 0);
 }
 
 bool verdict_concerns(const struct finding *verdict, const struct finding *finding)
@@ -185,6 +205,7 @@ static bool was_survived(const struct finding *finding, const struct findings *f
 static bool same_report(const struct finding *a, const struct finding *b)
 {
     return a->failure->test && g_strcmp0(a->failure->test, b->failure->test) == 0 &&
+           g_strcmp0(a->failure->package, b->failure->package) == 0 &&
            (a->heading < 0 || b->heading < 0 || a->heading == b->heading ||
             strcmp(a->failure->rule, b->failure->rule) != 0);
 }
@@ -250,7 +271,8 @@ static void drop_noise(struct findings *findings)
         (weight(finding) == weight(best) && finding->role != ROLE_EXIT))
         best = finding;
     EACH_KEPT(finding, findings)
-    finding->dropped = finding != best && finding->role != ROLE_VERDICT && weight(finding) < WEIGHT_CERTAIN;
+    finding->dropped = finding->ignored =
+        finding != best && finding->role != ROLE_VERDICT && weight(finding) < WEIGHT_CERTAIN;
 }
 
 /* Marks each verdict that some other finding accounts for. One that no verdict claims accounts for those
@@ -317,8 +339,7 @@ static bool is_listed(const GPtrArray *failures, const struct failure *failure)
 {
     for (unsigned i = 0; i < failures->len; i++) {
         const struct failure *other = failures->pdata[i];
-        if (strcmp(other->key, failure->key) == 0 &&
-            (!failure->test || g_strcmp0(other->test, failure->test) == 0))
+        if (failure->test ? failure_compare(other, failure) == 0 : strcmp(other->key, failure->key) == 0)
             return true;
     }
     return false;
@@ -338,12 +359,12 @@ static void keep_first_error(struct findings *findings)
     }
 }
 
-void findings_resolve(GPtrArray *failures, struct findings *findings, const struct scan_context *context,
-                      bool tests_ran)
+void findings_resolve(struct findings *findings, const struct scan_context *context, bool exit_counts)
 {
     confirm_findings(findings, context);
     EACH_KEPT(finding, findings)
-    finding->dropped = was_survived(finding, findings, context) || (finding->role == ROLE_EXIT && !tests_ran);
+    finding->dropped = finding->ignored =
+        was_survived(finding, findings, context) || (finding->role == ROLE_EXIT && !exit_counts);
     drop_echoes(findings);
     if (context->test)
         keep_first_error(findings);
@@ -355,6 +376,10 @@ void findings_resolve(GPtrArray *failures, struct findings *findings, const stru
     /* Verdicts can give way to one another in a circle. */
     if (first && !next_kept(findings, NULL))
         first->dropped = false;
+}
+
+void findings_take(GPtrArray *failures, struct findings *findings, const struct scan_context *context)
+{
     EACH_KEPT(finding, findings)
     {
         if (context->test) {

@@ -9,6 +9,7 @@
 struct finding {
     enum role role;
     int64_t start, end;      /* positions of its first and last lines */
+    int64_t own_end;         /* of the last line that is surely its own */
     int64_t heading;         /* the position of the verdict that it was printed under, or -1 */
     struct failure *failure; /* its test is the one that the text names */
     struct test_name test;
@@ -18,11 +19,15 @@ struct finding {
     bool claimed;           /* a verdict names its test, or holds it */
     bool confirmed;         /* its test is known to have failed */
     bool dropped;
+    bool ignored; /* dropped as noise, and not because another finding tells of the same event */
 };
 
 struct findings {
-    GArray *list;          /* struct finding, in order of position */
-    unsigned with_outcome; /* how many of them know their next outcome */
+    GArray *list;                    /* struct finding, in order of position */
+    unsigned with_outcome;           /* how many of them know their next outcome */
+    unsigned packaged;               /* how many of them came before the latest line that named a package */
+    const struct rule *package_rule; /* if that line announced the tests that follow it */
+    char *package;
     size_t bytes;
     int64_t last_passed, last_failed, last_job_passed; /* positions, or -1 */
 };
@@ -38,6 +43,9 @@ void findings_add(struct findings *findings, struct finding finding);
 /* role is ROLE_PASSED, ROLE_JOB_PASSED or ROLE_FAILED. */
 void findings_note_outcome(struct findings *findings, enum role role, int64_t position);
 void findings_note_step_end(struct findings *findings);
-/* Moves the failures to the array. A bare exit status counts only if tests_ran and nothing explains it. */
-void findings_resolve(GPtrArray *failures, struct findings *findings, const struct scan_context *context,
-                      bool tests_ran);
+/* rule has matched a line that names a package. Takes over name, which may be NULL. */
+void findings_note_package(struct findings *findings, const struct rule *rule, char *name);
+/* Drops all that are no failures. A bare exit status is one only with exit_counts, and if nothing explains it. */
+void findings_resolve(struct findings *findings, const struct scan_context *context, bool exit_counts);
+/* Then moves the failures to the array. */
+void findings_take(GPtrArray *failures, struct findings *findings, const struct scan_context *context);

@@ -198,6 +198,20 @@ void reduction_clear(struct reduction *reduction)
     g_free(reduction->test);
 }
 
+bool reduce_meets_requirements(struct passage *passage, int number, const struct rule *rule, int64_t floor)
+{
+    if (!rule->require && !rule->unless && !rule->unless_before)
+        return true;
+    struct block block;
+    struct reduction reduction;
+    block_read(&block, passage, number, rule, floor);
+    bool met = reduce_block(&reduction, passage->match, passage->rules, rule, &block);
+    if (met)
+        reduction_clear(&reduction);
+    block_clear(&block);
+    return met;
+}
+
 /* Copies the named values. "a|b" names the first of those that there is. */
 static void copy_fields(json_t *fields, const json_t *values, const json_t *names)
 {
@@ -303,8 +317,8 @@ static bool choose_fields(json_t *fields, struct match *match, struct reduction 
            !json_object_get(fields, "test");
 }
 
-void reduce_to_signature(struct failure *failure, struct match *match, struct reduction *reduction,
-                         const struct test_name *test)
+void reduce_to_signature(struct failure *failure, struct match *match, const struct rules *rules,
+                         struct reduction *reduction, const struct test_name *test)
 {
     const struct rule *rule = reduction->rule;
     json_object_del(reduction->values, "suite");
@@ -321,4 +335,9 @@ void reduce_to_signature(struct failure *failure, struct match *match, struct re
     failure->line = readable_line(reduction, failure->fields);
     failure->files = json_incref(reduction->files);
     failure->infrastructure = rule->role == ROLE_INFRASTRUCTURE;
+    bool crashed = reduction->fatal || rule->role == ROLE_CAUSE || rule->role == ROLE_CRASH;
+    failure->fatal = crashed || rule->role == ROLE_HANG || rule->role == ROLE_SIGNAL;
+    const char *place = json_string_value(json_array_get(failure->files, 0));
+    failure->any_test = crashed && !failure->weak && !json_object_get(failure->fields, "test") &&
+                        !(place && pattern_matches(match, rules->test_code, place));
 }

@@ -18,8 +18,10 @@ struct reduction {
 bool reduce_block(struct reduction *out, struct match *match, const struct rules *rules,
                   const struct rule *rule, struct block *block);
 void reduction_clear(struct reduction *reduction);
-/* Fills the failure's rule, kind, key, line, fields, files, infrastructure and weak. */
-void reduce_to_signature(struct failure *failure, struct match *match, struct reduction *reduction,
-                         const struct test_name *test);
+/* For a rule that makes no failure, and reads a block only to see whether it holds what is required. */
+bool reduce_meets_requirements(struct passage *passage, int number, const struct rule *rule, int64_t floor);
+/* Fills the failure's rule, kind, key, line, fields, files, infrastructure, fatal, any_test and weak. */
+void reduce_to_signature(struct failure *failure, struct match *match, const struct rules *rules,
+                         struct reduction *reduction, const struct test_name *test);
 /* The test that the latest match names in its groups test and suite, or NULL. Free with g_free(). */
 char *reduce_test_name(const struct match *match);

@@ -8,8 +8,9 @@
 
 enum { MAX_NESTED_PATTERNS = 8, MAX_PATTERN_BYTES = 64 << 10 };
 
-static const char *const role_names[ROLE_COUNT] = {
+static const char *const role_names[ROLE_LIMIT] = {
     [ROLE_SETTING] = "setting",
+    [ROLE_PACKAGE] = "package",
     [ROLE_HARMLESS] = "harmless",
     [ROLE_VERDICT] = "verdict",
     [ROLE_INFRASTRUCTURE] = "infrastructure",
@@ -27,6 +28,14 @@ static const char *const role_names[ROLE_COUNT] = {
     [ROLE_PASSED] = "passed",
     [ROLE_JOB_PASSED] = "job-passed",
     [ROLE_STEP_ENDED] = "step-ended",
+    [ROLE_RUN_START] = "run-start",
+    [ROLE_RUN_END] = "run-end",
+    [ROLE_QUIET] = "quiet",
+    [ROLE_STOP] = "stop",
+    [ROLE_ABORT] = "abort",
+    [ROLE_RECAP] = "recap",
+    [ROLE_COUNT] = "count",
+    [ROLE_ALARM] = "alarm",
 };
 
 struct compiler {
@@ -164,12 +173,15 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .unless = member_pattern(compiler, written, "unless"),
         .unless_before = member_pattern(compiler, written, "unless_before"),
         .generic = member_pattern(compiler, written, "generic"),
+        .counts = member_pattern(compiler, written, "counts"),
         .before = (int)json_get_int(written, "before", 0),
         .lines = (int)json_get_int(written, "lines", 0),
         .indented = json_get_bool(written, "indented"),
         .weak = json_get_bool(written, "weak"),
         .outer = json_get_bool(written, "outer"),
         .replaces = json_get_bool(written, "replaces"),
+        .ahead = json_get_bool(written, "ahead"),
+        .repeats = json_get_bool(written, "repeats"),
         .find = each_of(compiler, json_object_get(written, "find")),
         .find_before = each_of(compiler, json_object_get(written, "find_before")),
         .stack = stack ? compile_stack(compiler, stack) : NULL,
@@ -177,10 +189,13 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .require = json_object_get(written, "require"),
         .key = json_object_get(written, "key"),
         .key_if_generic = json_object_get(written, "key_if_generic"),
+        .applies_to = json_object_get(written, "applies_to"),
     };
+    struct rules *rules = compiler->rules;
     JSON_EACH (trigger, json_object_get(written, "triggers"))
-        triggers_add(compiler->rules->triggers, json_string_value(trigger), compiler->rules->list->len);
-    g_array_append_val(compiler->rules->list, rule);
+        triggers_add(role < ROLE_RUN_START ? rules->triggers : rules->audit_triggers,
+                     json_string_value(trigger), rules->list->len);
+    g_array_append_val(rules->list, rule);
 }
 
 /* Of the rules with one name only the first counts, which lets users replace a built-in one. */
@@ -191,7 +206,7 @@ static void compile_rules(struct compiler *compiler)
         JSON_EACH (rule, json_object_get(document, "rules"))
             if (!json_object_get(by_name, json_get_text(rule, "name", "")))
                 json_object_set(by_name, json_get_text(rule, "name", ""), rule);
-    for (enum role role = 0; role < ROLE_COUNT; role++) {
+    for (enum role role = 0; role < ROLE_LIMIT; role++) {
         const char *name;
         json_t *rule;
         json_object_foreach (by_name, name, rule)
@@ -234,6 +249,7 @@ static void compile_sections(struct compiler *compiler)
     rules->wrapper = section_pattern(compiler, "\\A", "wrappers");
     rules->test_marker = section_pattern(compiler, "\\A", "test_markers");
     rules->test_decoration = section_pattern(compiler, "", "test_decorations");
+    rules->test_code = section_pattern(compiler, "", "test_code");
     rules->variable = section_pattern(compiler, "", "variables");
     rules->arch = section_patterns(compiler, "arch");
     rules->os = section_patterns(compiler, "os");
@@ -268,6 +284,7 @@ int rules_compile(struct rules **out, const json_t *own, struct error *err)
     struct rules *rules = g_new0(struct rules, 1);
     rules->documents = documents;
     rules->triggers = triggers_new();
+    rules->audit_triggers = triggers_new();
     rules->patterns = g_ptr_array_new_with_free_func(pattern_free);
     rules->stacks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     rules->list = g_array_new(FALSE, FALSE, sizeof(struct rule));
@@ -277,6 +294,7 @@ int rules_compile(struct rules **out, const json_t *own, struct error *err)
     compile_sections(&compiler);
     compile_rules(&compiler);
     triggers_finish(rules->triggers);
+    triggers_finish(rules->audit_triggers);
     if (compiler.failed) {
         rules_free(rules);
         return -1;
@@ -295,6 +313,7 @@ void rules_free(struct rules *rules)
     if (!rules)
         return;
     triggers_free(rules->triggers);
+    triggers_free(rules->audit_triggers);
     g_ptr_array_unref(rules->arch);
     g_ptr_array_unref(rules->os);
     g_array_unref(rules->list);

@@ -8,6 +8,7 @@
 /* A line is offered to the roles in this order. */
 enum role {
     ROLE_SETTING,
+    ROLE_PACKAGE,
     ROLE_HARMLESS,
     ROLE_VERDICT,
     ROLE_INFRASTRUCTURE,
@@ -26,7 +27,16 @@ enum role {
     ROLE_JOB_PASSED,
     ROLE_PASSED,
     ROLE_STEP_ENDED,
+    /* Only an audit reads these. */
+    ROLE_RUN_START,
+    ROLE_RUN_END,
+    ROLE_QUIET,
+    ROLE_STOP,
+    ROLE_ABORT,
+    ROLE_RECAP,
     ROLE_COUNT,
+    ROLE_ALARM,
+    ROLE_LIMIT,
 };
 
 struct stack_grammar {
@@ -37,21 +47,21 @@ struct stack_grammar {
 struct rule {
     const char *name, *kind, *title;
     enum role role;
-    struct pattern *start, *since, *until, *through, *continues, *unless, *unless_before, *generic;
+    struct pattern *start, *since, *until, *through, *continues, *unless, *unless_before, *generic, *counts;
     int before, lines;
-    bool indented, weak, outer, replaces;
+    bool indented, weak, outer, replaces, ahead, repeats;
     GPtrArray *find, *find_before; /* struct pattern */
     const struct stack_grammar *stack;
-    const json_t *defaults, *require, *key, *key_if_generic;
+    const json_t *defaults, *require, *key, *key_if_generic, *applies_to;
 };
 
 struct rules {
-    json_t *documents;         /* lends the rules their text */
-    GPtrArray *patterns;       /* owns every pattern */
-    GHashTable *stacks;        /* struct stack_grammar, by name */
-    GArray *list;              /* struct rule, by role and then as written */
-    struct triggers *triggers; /* they know a rule by its index in list */
-    struct pattern *prefix, *wrapper, *test_marker, *test_decoration, *variable;
+    json_t *documents;                          /* lends the rules their text */
+    GPtrArray *patterns;                        /* owns every pattern */
+    GHashTable *stacks;                         /* struct stack_grammar, by name */
+    GArray *list;                               /* struct rule, by role and then as written */
+    struct triggers *triggers, *audit_triggers; /* they know a rule by its index in list */
+    struct pattern *prefix, *wrapper, *test_marker, *test_decoration, *test_code, *variable;
     GPtrArray *arch, *os; /* struct pattern, the most trusted first */
     char *const *known_secrets;
 };

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "core/signature/audit.h"
 #include "core/signature/circumstances.h"
 #include "core/signature/excerpt.h"
 #include "core/signature/quota.h"
@@ -24,34 +25,25 @@ struct scanner {
     struct match match;
     struct sieve *sieve;
     struct findings findings;
+    struct audit *audit; /* or NULL */
     struct quota quota;
     struct circumstances circumstances;
     struct heading heading;
     struct unmarked unmarked;
     bool *spent;                   /* by rule */
-    int64_t consumed[ROLE_COUNT];  /* lines up to here belong to the role's latest finding */
-    const char *shown[ROLE_COUNT]; /* the title or name of the role's first rule to match */
+    int64_t consumed[ROLE_LIMIT];  /* lines up to here belong to the role's latest finding */
+    const char *shown[ROLE_LIMIT]; /* the title or name of the role's first rule to match */
     int64_t floor; /* lines up to here belong to findings that began before the current line */
     int64_t size;
     bool has_text;
-    char *head; /* the start of the stream, until it has been searched for clues */
+    bool failed_elsewhere; /* which explains an exit status */
+    char *head;            /* the start of the stream, until it has been searched for clues */
     size_t head_size;
 };
 
 static const struct rule *rule_at(const struct scanner *scanner, unsigned index)
 {
     return &g_array_index(scanner->rules->list, struct rule, index);
-}
-
-/* Matches the rule's start against the line, and leaves the passage with the margin that goes with it. */
-static bool starts_here(struct passage *passage, int number, const struct rule *rule)
-{
-    const struct line *line = passage_line(passage, number);
-    passage->margin_size = 0;
-    while (passage_next_margin(passage, number))
-        if (pattern_matches(passage->match, rule->start, skip_indentation(passage_text(passage, line))))
-            return true;
-    return pattern_matches(passage->match, rule->start, skip_indentation(line->text));
 }
 
 /* The test in whose output that line is, and in *heading the line that says so. Free both with g_free(). */
@@ -95,26 +87,34 @@ static void describe_circumstances(struct failure *failure, struct scanner *scan
     circumstances_describe(failure, known);
 }
 
+/* A block that only goes on until the next report may take in what other programs printed in between. */
+static bool holds_only_its_own(const struct rule *rule, const struct block *block)
+{
+    return block->delimited &&
+           (rule->role == ROLE_VERDICT || rule->indented || rule->through || !rule->until);
+}
+
 static struct finding make_finding(struct scanner *scanner, struct passage *passage, int number,
                                    const struct block *block, struct reduction *reduction)
 {
     const struct block_line *first = block_line(block, block->first),
-                            *last = block_line(block, block_last(block));
+                            *last = block_line(block, block_last(block, block->delimited));
     struct failure *failure = g_new0(struct failure, 1);
-    struct finding finding = {.role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
-                              .start = first->position,
-                              .end = last->position,
-                              .heading =
-                                  first->position <= scanner->heading.end ? scanner->heading.start : -1,
-                              .outer = reduction->rule->outer,
-                              .failure = failure};
+    struct finding finding = {
+        .role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
+        .start = first->position,
+        .end = last->position,
+        .own_end = block_line(block, block_last(block, holds_only_its_own(reduction->rule, block)))->position,
+        .heading = first->position <= scanner->heading.end ? scanner->heading.start : -1,
+        .outer = reduction->rule->outer,
+        .failure = failure};
     char *heading = NULL;
     failure->test = g_steal_pointer(&reduction->test);
     if (!failure->test && finding.role != ROLE_EXIT)
         failure->test = enclosing_test(&heading, scanner, passage, number);
     char *given = failure->test || !scanner->context.test ? NULL : redact_secrets(scanner->context.test);
     finding.test = normalise_test(&scanner->match, scanner->rules, given ? given : failure->test);
-    reduce_to_signature(failure, &scanner->match, reduction, &finding.test);
+    reduce_to_signature(failure, &scanner->match, scanner->rules, reduction, &finding.test);
     if (given) {
         /* The caller's name for the test is no evidence that two findings belong together or apart. */
         test_name_clear(&finding.test);
@@ -156,26 +156,12 @@ static void skip_harmless(struct scanner *scanner, struct passage *passage, int 
     struct block block;
     block_read(&block, passage, number, rule, scanner->floor);
     /* The line that says what the caller knows is never part of it. */
-    int64_t end = MIN(block_line(&block, block_last(&block))->position, scanner->size);
+    int64_t end = MIN(block_line(&block, block_last(&block, block.delimited))->position, scanner->size);
     for (enum role role = ROLE_HARMLESS; role <= ROLE_EXIT; role++)
         scanner->consumed[role] = MAX(scanner->consumed[role], end);
+    if (scanner->audit)
+        audit_note_harmless(scanner->audit, block_line(&block, block.first)->position, end);
     block_clear(&block);
-}
-
-/* A rule that makes no failure reads a block only to see whether it holds what is required. */
-static bool meets_requirements(struct scanner *scanner, struct passage *passage, int number,
-                               const struct rule *rule)
-{
-    if (!rule->require && !rule->unless && !rule->unless_before)
-        return true;
-    struct block block;
-    struct reduction reduction;
-    block_read(&block, passage, number, rule, scanner->floor);
-    bool met = reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block);
-    if (met)
-        reduction_clear(&reduction);
-    block_clear(&block);
-    return met;
 }
 
 static void note_outcome(struct scanner *scanner, unsigned index, int64_t position)
@@ -188,7 +174,7 @@ static void note_outcome(struct scanner *scanner, unsigned index, int64_t positi
     else
         scanner->spent[index] = rule->role != ROLE_NO_TESTS;
     /* A line gives one outcome: "ok (cached)" is not also a pass. */
-    for (enum role role = ROLE_FAILED; role < ROLE_COUNT; role++)
+    for (enum role role = ROLE_FAILED; role <= ROLE_STEP_ENDED; role++)
         scanner->consumed[role] = position;
 }
 
@@ -204,15 +190,17 @@ static void offer_line(struct scanner *scanner, struct passage *passage, int num
             circumstances_read_settings(&scanner->circumstances, &scanner->match, rule,
                                         skip_indentation(line->text));
         else if (scanner->spent[index] || line->position <= scanner->consumed[rule->role] ||
-                 !starts_here(passage, number, rule))
+                 !block_starts_at(passage, number, rule))
             continue;
+        else if (rule->role == ROLE_PACKAGE)
+            findings_note_package(&scanner->findings, rule, match_text(&scanner->match, "package"));
         else if (rule->role == ROLE_HARMLESS)
             skip_harmless(scanner, passage, number, rule);
         else if (rule->role == ROLE_STEP_ENDED)
             findings_note_step_end(&scanner->findings);
         else if (rule->role <= ROLE_EXIT)
             read_finding(scanner, passage, number, index);
-        else if (meets_requirements(scanner, passage, number, rule))
+        else if (reduce_meets_requirements(passage, number, rule, scanner->floor))
             note_outcome(scanner, index, line->position);
     }
 }
@@ -240,15 +228,17 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     scanner->rules = rules;
     scanner->context = context ? *context : (struct scan_context){0};
     scanner->spent = g_new0(bool, rules->list->len);
-    for (enum role role = 0; role < ROLE_COUNT; role++)
+    for (enum role role = 0; role < ROLE_LIMIT; role++)
         scanner->consumed[role] = -1;
     scanner->floor = scanner->heading.end = -1;
     match_init(&scanner->match);
     findings_init(&scanner->findings);
+    scanner->audit = scanner->context.audit ? audit_new(rules) : NULL;
     quota_init(&scanner->quota, rules, &scanner->findings);
     circumstances_init(&scanner->circumstances);
-    scanner->sieve = sieve_new(rules, (struct sieve_reader){on_head, on_hit, scanner->spent, scanner},
-                               scanner->context.count_lines);
+    scanner->sieve =
+        sieve_new(rules->triggers, (struct sieve_reader){on_head, on_hit, scanner->spent, scanner},
+                  scanner->context.count_lines);
     return scanner;
 }
 
@@ -258,6 +248,15 @@ void scanner_feed(struct scanner *scanner, const char *text, size_t size)
         scanner->has_text = g_ascii_isgraph(text[i]);
     scanner->size += (int64_t)size;
     sieve_feed(scanner->sieve, text, size);
+    if (scanner->audit)
+        audit_feed(scanner->audit, text, size);
+}
+
+void scanner_note_failure(struct scanner *scanner)
+{
+    scanner->failed_elsewhere = true;
+    if (scanner->audit)
+        audit_note_failure(scanner->audit);
 }
 
 /* What the caller knows becomes a last line. Rules then treat it like a shell's or a CI server's words, and
@@ -296,7 +295,9 @@ void scanner_finish(struct scan_result *out, struct scanner *scanner)
     sieve_finish(scanner->sieve);
     const char *why = why_no_test_ran(scanner);
     out->failures = g_ptr_array_new_with_free_func(failure_free);
-    findings_resolve(out->failures, &scanner->findings, &scanner->context, !why);
+    findings_resolve(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
+    out->unexplained = scanner->audit ? audit_finish(scanner->audit, &scanner->findings) : NULL;
+    findings_take(out->failures, &scanner->findings, &scanner->context);
     for (unsigned i = 0; i < out->failures->len; i++)
         circumstances_complete(out->failures->pdata[i], &scanner->circumstances);
     out->no_test_ran = out->failures->len ? NULL : g_strdup(why);
@@ -308,6 +309,7 @@ void scanner_free(struct scanner *scanner)
     if (!scanner)
         return;
     sieve_free(scanner->sieve);
+    audit_free(scanner->audit);
     circumstances_clear(&scanner->circumstances);
     quota_clear(&scanner->quota);
     findings_clear(&scanner->findings);

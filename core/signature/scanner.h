@@ -12,6 +12,7 @@ struct scan_context {
     int exit_code, signal;
     bool timed_out;
     bool count_lines; /* fill first_line and last_line, which costs time */
+    bool audit;       /* list what the failures do not account for, which costs more */
 };
 
 struct scan_result {
@@ -21,6 +22,7 @@ struct scan_result {
     char *no_test_ran;
     const char
         *flooded; /* a rule that matched so often that failures may be missing, or NULL; the rules lend it */
+    GPtrArray *unexplained; /* struct unexplained, owned; NULL unless the context asks for an audit */
 };
 
 struct scanner;
@@ -28,5 +30,7 @@ struct scanner;
 struct scanner *scanner_new(const struct rules *rules, const struct scan_context *context);
 /* The text is UTF-8, though not always valid. */
 void scanner_feed(struct scanner *scanner, const char *text, size_t size);
+/* Tells of a failure at this point, whose text the caller has kept to itself. */
+void scanner_note_failure(struct scanner *scanner);
 void scanner_finish(struct scan_result *out, struct scanner *scanner);
 void scanner_free(struct scanner *scanner);

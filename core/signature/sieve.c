@@ -6,7 +6,7 @@
 enum { BUFFER_BYTES = 1 << 20 };
 
 struct sieve {
-    const struct rules *rules;
+    struct triggers *triggers;
     struct sieve_reader reader;
     GString *buffer;
     int64_t offset; /* of the buffer in the stream */
@@ -19,10 +19,10 @@ struct sieve {
     int64_t line_feeds; /* in the stream before counted */
 };
 
-struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, bool count_lines)
+struct sieve *sieve_new(struct triggers *triggers, struct sieve_reader reader, bool count_lines)
 {
     struct sieve *sieve = g_new(struct sieve, 1);
-    *sieve = (struct sieve){.rules = rules,
+    *sieve = (struct sieve){.triggers = triggers,
                             .reader = reader,
                             .buffer = g_string_new(NULL),
                             .line_rules = g_array_new(FALSE, FALSE, sizeof(unsigned)),
@@ -93,7 +93,7 @@ static void on_trigger(void *data, unsigned rule, size_t end)
 {
     struct sieve *sieve = data;
     size_t last = sieve->origin + end - 1;
-    if (sieve->reader.spent[rule] || last < sieve->sifted)
+    if ((sieve->reader.spent && sieve->reader.spent[rule]) || last < sieve->sifted)
         return;
     if (last > sieve->line_end)
         report_line(sieve);
@@ -104,13 +104,13 @@ static void on_trigger(void *data, unsigned rule, size_t end)
 
 static void sift(struct sieve *sieve, size_t end)
 {
-    if (sieve->offset == 0)
+    if (sieve->offset == 0 && sieve->reader.head)
         sieve->reader.head(
             sieve->reader.data,
             &(struct stretch){sieve->buffer->str, MIN(sieve->buffer->len, SIEVE_BEHIND_BYTES)});
     sieve->origin = sieve->sifted - MIN(sieve->sifted, TRIGGER_MAX_BYTES);
-    triggers_search(sieve->rules->triggers, sieve->buffer->str + sieve->origin, end - sieve->origin,
-                    on_trigger, sieve);
+    triggers_search(sieve->triggers, sieve->buffer->str + sieve->origin, end - sieve->origin, on_trigger,
+                    sieve);
     report_line(sieve);
     sieve->sifted = end;
 }

@@ -22,15 +22,15 @@ struct hit {
 };
 
 struct sieve_reader {
-    void (*head)(void *data, const struct stretch *head); /* once, before any hit */
+    void (*head)(void *data, const struct stretch *head); /* once, before any hit; or NULL */
     void (*hit)(void *data, const struct hit *hit);
-    const bool *spent; /* by rule: its triggers no longer matter */
+    const bool *spent; /* by rule: its triggers no longer matter; or NULL */
     void *data;
 };
 
 struct sieve;
 
-struct sieve *sieve_new(const struct rules *rules, struct sieve_reader reader, bool count_lines);
+struct sieve *sieve_new(struct triggers *triggers, struct sieve_reader reader, bool count_lines);
 void sieve_feed(struct sieve *sieve, const char *text, size_t size);
 void sieve_finish(struct sieve *sieve);
 void sieve_free(struct sieve *sieve);

@@ -1,7 +1,6 @@
 #include "daemon/api/body.h"
 #include "daemon/api/origin.h"
 #include "daemon/check/check.h"
-#include "daemon/clusters/clusters.h"
 #include "daemon/reports/explain.h"
 
 /* A job with more has no mere flakes. */
@@ -19,6 +18,30 @@ static int explain(json_t **reply, struct request *request, struct error *err)
     return body_read(reply, request, explain_file, err);
 }
 
+/* The cluster is found from the key, so that a caller learns nothing of other projects. */
+static struct checked_failure read_failure(const json_t *given)
+{
+    return (struct checked_failure){
+        .key = json_get_text(given, "key", ""),
+        .test = json_get_text(given, "test", NULL),
+        .package = json_get_text(given, "package", NULL),
+        .platform = json_get_text(given, "platform", NULL),
+        .weak = json_get_bool(given, "weak"),
+        .any_test = json_get_bool(given, "any_test"),
+        .infrastructure = json_get_bool(given, "infrastructure"),
+        .passed = json_get_int(given, "passed", 0),
+        .failed = json_get_int(given, "failed", 1),
+    };
+}
+
+static void add_verdict(json_t *failure, const struct checked_failure *checked)
+{
+    json_object_update_new(failure,
+                           json_pack("{s:s?,s:s?,s:b,s:s,s:s?}", "cluster", checked->cluster, "test",
+                                     checked->stored_name ? checked->stored_name : checked->test, "known",
+                                     checked->known, "reason", checked->reason, "issue", checked->issue));
+}
+
 static int check(json_t **reply, struct request *request, struct error *err)
 {
     struct origin origin;
@@ -30,15 +53,22 @@ static int check(json_t **reply, struct request *request, struct error *err)
     if (json_array_size(given) > MAX_CHECKED_FAILURES)
         return error_set(err, ERR_TOO_LARGE, "%zu failures are too many to be flakes; at most %d are checked",
                          json_array_size(given), MAX_CHECKED_FAILURES);
+    size_t count = json_array_size(given);
+    struct checked_failure *checked = g_new(struct checked_failure, count);
+    for (size_t i = 0; i < count; i++)
+        checked[i] = read_failure(json_array_get(given, i));
+    struct target_branches target = target_branches_choose(
+        config_project(request->config, origin.project), &origin,
+        (struct branch_hints){origin_branch(request, "target"), origin_branch(request, "base"),
+                              origin_branch(request, "default_branch")});
+    check_failures(checked, count, request->db, &origin, &target);
     json_t *failures = json_deep_copy(given);
-    JSON_EACH (failure, failures) {
-        /* From the key, so that a caller learns nothing of other projects. */
-        char *cluster = signature_cluster(request->db, origin.project, json_get_text(failure, "key", ""));
-        json_object_set_new(failure, "cluster", json_text(cluster));
-        g_free(cluster);
+    for (size_t i = 0; i < count; i++) {
+        add_verdict(json_array_get(failures, i), &checked[i]);
+        checked_failure_clear(&checked[i]);
     }
-    check_failures(failures, request->db, config_project(request->config, origin.project), &origin,
-                   origin_branch(request, "target"));
+    target_branches_clear(&target);
+    g_free(checked);
     *reply = json_pack("{s:o}", "failures", failures);
     return 0;
 }
@@ -46,6 +76,6 @@ static int check(json_t **reply, struct request *request, struct error *err)
 const struct route routes_check[] = {
     {"POST", "/api/v1/explain", ROLE_READ, ACCESS_OWN, explain, ORIGIN_QUERY, .takes_file = true},
     {"POST", "/api/v1/check/file", ROLE_REPORT, ACCESS_OWN, explain, ORIGIN_QUERY, .takes_file = true},
-    {"POST", "/api/v1/check", ROLE_REPORT, ACCESS_READ, check, ORIGIN_QUERY " target"},
+    {"POST", "/api/v1/check", ROLE_REPORT, ACCESS_READ, check, ORIGIN_QUERY " target base default_branch"},
     {0},
 };

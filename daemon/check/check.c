@@ -5,82 +5,96 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text_tree.h"
 #include "core/plural.h"
 #include "core/rate.h"
-#include "daemon/clock.h"
+#include "daemon/check/past.h"
+#include "daemon/clusters/clusters.h"
 #include "daemon/queries/ci_rates.h"
 
 enum {
-    WINDOW_DAYS = 30,
-    MAX_PAST_FAILURES = 2000, /* the newest of a cluster, which are plenty to judge by */
-    STEADY_FAILURES = 3,      /* in a row, with no pass: that is a breakage */
     SPARE_TESTS = 2,
     MAX_REPEATS = 10000,
-    MAX_PAST_RUNS = 20000, /* of a test */
+    /* A job that has never uploaded a pass may upload only its failures, so a short row of them says little. */
+    STEADY_FAILURES_WITH_NO_PASS = 8,
 };
 /* A known flake is called new this rarely for failing too often. */
 static const double SURPRISE = 0.001;
 
-struct inquest {
-    struct db *db;
-    const struct origin *origin;
-    json_t *branches; /* globs; NULL for any */
-    /* Of the cluster in hand: */
-    const json_t *failures, *past;
+/* One cluster, in the job and on the target. */
+struct comparison {
+    struct past *past;
+    const GPtrArray *failures; /* struct checked_failure */
+    const GArray *earlier;     /* struct past_failure */
     size_t breadth, usual_breadth;
 };
 
-/* ?2 is the branches, ?3 the start of the window. */
-#define ON_TARGET                                \
-    " NOT r.pull_request AND r.created_at >= ?3" \
-    " AND (?2 IS NULL OR EXISTS (SELECT 1 FROM json_each(?2) WHERE branch_matches(json_each.value, r.branch)))"
+/* The array of earlier failures ends in one that is all zeros. */
+#define EACH_EARLIER(item, comparison)                                                                      \
+    for (const struct past_failure *(item) = &g_array_index((comparison)->earlier, struct past_failure, 0); \
+         (item)->run; (item)++)
 
-static int64_t window_start(void)
+static const char *test_name(const struct checked_failure *failure)
 {
-    return time(NULL) - (int64_t)WINDOW_DAYS * SECONDS_PER_DAY;
+    return failure->stored_name ? failure->stored_name : failure->test;
 }
 
-/* The job may have been ingested already, and must not vouch for itself; nor may another try at the same commit. */
-static json_t *past_failures(const struct inquest *inquest, const char *cluster)
+/* Whether name is package.test, as result files have it. */
+static bool is_qualified(const char *name, const char *package, const char *test)
 {
-    return db_rows(
-        inquest->db,
-        "SELECT t.name AS test, f.platform, coalesce(r.job || ' ' || r.run, '#' || r.id) AS job_run"
-        " FROM (SELECT report_id, test_id, platform FROM signatures s CROSS JOIN failures f ON f.signature_id = s.id"
-        "  WHERE s.cluster_id = ?1 AND f.created_at >= ?3 AND EXISTS (SELECT 1 FROM reports r WHERE r.id = f.report_id"
-        "   AND NOT coalesce(r.commit_id = ?4, 0) AND NOT coalesce(r.run = ?5, 0) AND" ON_TARGET ")"
-        "  ORDER BY f.created_at DESC LIMIT ?6) f"
-        " CROSS JOIN reports r ON r.id = f.report_id LEFT JOIN tests t ON t.id = f.test_id",
-        cluster, inquest->branches, window_start(), inquest->origin->commit, inquest->origin->run,
-        MAX_PAST_FAILURES);
+    return name && g_str_has_prefix(name, package) && name[strlen(package)] == '.' &&
+           g_strcmp0(name + strlen(package) + 1, test) == 0;
 }
 
-static bool same(const json_t *a, const json_t *b, const char *key)
+/* The stored name for a log's short one may be that of a test in another package. Go's result files name the
+ * package, by a path, so there that can be told. */
+static bool same_test(const struct past_failure *earlier, const struct checked_failure *failure)
 {
-    return g_strcmp0(json_get_text(a, key, NULL), json_get_text(b, key, NULL)) == 0;
-}
-
-/* The most tests that failed in one job's run. The failures under check name no run, and so are of one. */
-static size_t widest_run(const json_t *failures)
-{
-    json_t *runs = json_object();
-    size_t widest = 0;
-    JSON_EACH (failure, failures) {
-        const char *run = json_get_text(failure, "job_run", "");
-        if (!json_object_get(runs, run))
-            json_object_set_new(runs, run, json_object());
-        json_object_set_new(json_object_get(runs, run), json_get_text(failure, "test", ""), json_true());
-        widest = MAX(widest, json_object_size(json_object_get(runs, run)));
-    }
-    json_decref(runs);
-    return widest;
+    if (failure->package && earlier->package && strcmp(failure->package, earlier->package) != 0)
+        return false;
+    if (failure->package && !earlier->package && strchr(failure->package, '/'))
+        return g_strcmp0(earlier->test, failure->test) == 0 ||
+               is_qualified(earlier->test, failure->package, failure->test);
+    return g_strcmp0(earlier->test, test_name(failure)) == 0 || g_strcmp0(earlier->test, failure->test) == 0;
 }
 
 /* Platforms are never pooled, but one that is unknown may be any. */
-static bool may_share_platform(const json_t *a, const json_t *b)
+static bool may_share_platform(const char *a, const char *b)
 {
-    return !json_get_text(a, "platform", NULL) || !json_get_text(b, "platform", NULL) ||
-           same(a, b, "platform");
+    return !a || !b || strcmp(a, b) == 0;
+}
+
+static bool is_alike(const struct past_failure *earlier, const struct checked_failure *failure)
+{
+    return same_test(earlier, failure) && may_share_platform(earlier->platform, failure->platform);
+}
+
+static void free_tree(void *tree)
+{
+    g_tree_unref(tree);
+}
+
+/* Adds a failed test to those of its run, and returns how many that run has. */
+static size_t add_to_run(GTree *runs, const char *run, const char *test)
+{
+    GTree *tests = g_tree_lookup(runs, run);
+    if (!tests)
+        g_tree_insert(runs, (char *)run, tests = text_tree_new(NULL, NULL));
+    g_tree_insert(tests, (char *)(test ? test : ""), NULL);
+    return g_tree_nnodes(tests);
+}
+
+static void measure_breadth(struct comparison *comparison)
+{
+    GTree *runs = text_tree_new(NULL, free_tree);
+    for (guint i = 0; i < comparison->failures->len; i++)
+        comparison->breadth = add_to_run(runs, "", test_name(comparison->failures->pdata[i]));
+    EACH_EARLIER(earlier, comparison)
+    {
+        size_t breadth = add_to_run(runs, earlier->run, earlier->test);
+        comparison->usual_breadth = MAX(comparison->usual_breadth, breadth);
+    }
+    g_tree_unref(runs);
 }
 
 /* The chance of at least that many hits; 1 if they are no more than expected. */
@@ -98,64 +112,97 @@ static double binomial_tail(int64_t hits, int64_t runs, double rate)
     return tail;
 }
 
-/* Of the failure's test: its passes on the target, and whether its last few runs there all failed. */
-static json_t *test_record(const struct inquest *inquest, const json_t *failure)
+/* Whether the failure stood at the end of that run, with no later attempt that got past it. */
+static bool ended_in(const struct past_run *run, GTree *last_hits)
 {
-    return db_row(
-        inquest->db,
-        "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id, r.created_at FROM test_results x"
-        "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = ?1 AND" ON_TARGET
-        "  AND x.created_at >= ?3 AND coalesce(r.platform = ?4, 1) ORDER BY x.created_at DESC, x.report_id DESC LIMIT ?6)"
-        " SELECT sum(passed) AS passes, (SELECT count(*) = ?5 AND sum(passed) = 0 FROM"
-        "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?5)) AS steady FROM runs",
-        test_find(inquest->db, inquest->origin->project, json_get_text(failure, "test", NULL)),
-        inquest->branches, window_start(), json_get_text(failure, "platform", NULL), STEADY_FAILURES,
-        MAX_PAST_RUNS);
+    const struct past_failure *hit = g_tree_lookup(last_hits, run->run);
+    return hit && hit->attempt >= run->last_attempt;
 }
 
-/* Earlier attempts of this job at this commit count with this one. */
-static int64_t earlier_hits(const struct inquest *inquest, const json_t *failure)
+/* Logs list no passes. But a run of the job that showed the failure, in which it did not show, stands for one. */
+static struct test_record job_record(const struct comparison *comparison,
+                                     const struct checked_failure *failure, const char *job)
 {
-    return db_int(
-        inquest->db,
-        "SELECT count(DISTINCT r.attempt) FROM clusters c CROSS JOIN reports r ON r.project_id = c.project_id"
-        " CROSS JOIN failures f ON f.report_id = r.id CROSS JOIN signatures s ON s.id = f.signature_id"
-        " LEFT JOIN tests t ON t.id = f.test_id"
-        " WHERE c.id = ?1 AND s.cluster_id = ?1 AND r.run = ? AND r.job IS ? AND r.attempt < ? AND t.name IS ?",
-        json_get_text(failure, "cluster", NULL), inquest->origin->run, inquest->origin->job,
-        inquest->origin->attempt, json_get_text(failure, "test", NULL));
-}
-
-static char *doubt_rate(const struct inquest *inquest, const json_t *failure)
-{
-    int64_t past_hits = 0, hits = earlier_hits(inquest, failure), runs = hits;
-    JSON_EACH (earlier, inquest->past)
-        past_hits += same(earlier, failure, "test") && may_share_platform(earlier, failure);
-    JSON_EACH (other, inquest->failures) {
-        if (!same(other, failure, "test") || !same(other, failure, "platform"))
-            continue;
-        int64_t failed = CLAMP(json_get_int(other, "failed", 1), 1, MAX_REPEATS);
-        hits += failed;
-        runs += failed + CLAMP(json_get_int(other, "passed", 0), 0, MAX_REPEATS);
+    GTree *last_hits = text_tree_new(NULL, NULL);
+    EACH_EARLIER(earlier, comparison)
+    if (is_alike(earlier, failure) && !g_tree_lookup(last_hits, earlier->run))
+        g_tree_insert(last_hits, (char *)earlier->run, (void *)earlier);
+    const GArray *runs = past_runs(comparison->past, job);
+    struct test_record record = {0};
+    int in_a_row = 0;
+    bool job_has_passed = false;
+    for (guint i = 0; i < runs->len; i++) {
+        const struct past_run *run = &g_array_index(runs, struct past_run, i);
+        bool hit = ended_in(run, last_hits);
+        job_has_passed |= !run->failed;
+        if (may_share_platform(run->platform, failure->platform) && (hit || !run->blind)) {
+            in_a_row += hit && !record.passes;
+            record.passes += !hit;
+        }
     }
-    json_t *record = test_record(inquest, failure);
-    int64_t passes = json_get_int(record, "passes", 0);
-    bool steady = json_get_bool(record, "steady") && passes > 0;
-    json_decref(record);
-    if (steady)
+    /* On the target, the job under check is the latest of the row. There, a failure must also have gone away once. */
+    int enough = !comparison->past->target->is_own
+                     ? (job_has_passed ? PAST_STEADY_FAILURES : STEADY_FAILURES_WITH_NO_PASS)
+                     : MIN(PAST_STEADY_FAILURES - 1, g_tree_nnodes(last_hits));
+    record.steady = in_a_row >= enough;
+    g_tree_unref(last_hits);
+    return record;
+}
+
+static struct test_record find_record(const struct comparison *comparison,
+                                      const struct checked_failure *failure)
+{
+    struct test_record record = past_test_record(comparison->past, failure->test_id, failure->platform);
+    if (record.passes)
+        return record;
+    const struct past_failure *newest = NULL;
+    EACH_EARLIER(earlier, comparison)
+    if (is_alike(earlier, failure) && (!newest || (newest->nightly && !earlier->nightly)))
+        newest = earlier;
+    if (!newest || newest->nightly)
+        return (struct test_record){.steady = newest && newest->steady};
+    return job_record(comparison, failure, newest->job);
+}
+
+static char *doubt_rate(const struct comparison *comparison, const struct checked_failure *failure)
+{
+    struct test_record record = find_record(comparison, failure);
+    if (record.steady)
         return g_strdup("the test now fails every time on the target branch, so this is a breakage");
-    if (binomial_tail(hits, runs, rate_of(past_hits, past_hits + passes).high) < SURPRISE)
+    int64_t past_hits = 0, hits = past_attempts(comparison->past, failure->cluster, test_name(failure)),
+            runs = hits;
+    EACH_EARLIER(earlier, comparison)
+    past_hits += is_alike(earlier, failure) && !earlier->nightly;
+    int64_t most_failed = 0, most_passed = 0;
+    /* A log and a result file tell of the same runs. */
+    for (guint i = 0; i < comparison->failures->len; i++) {
+        const struct checked_failure *other = comparison->failures->pdata[i];
+        if (g_strcmp0(test_name(other), test_name(failure)) == 0 &&
+            g_strcmp0(other->platform, failure->platform) == 0) {
+            most_failed = MAX(most_failed, CLAMP(other->failed, 1, MAX_REPEATS));
+            most_passed = MAX(most_passed, CLAMP(other->passed, 0, MAX_REPEATS));
+        }
+    }
+    hits += most_failed;
+    runs += most_failed + most_passed;
+    /* A bug that is known from nights or from other tests has no rate here for one failure to exceed. */
+    if ((past_hits || hits > 1) &&
+        binomial_tail(hits, runs, rate_of(past_hits, past_hits + record.passes).high) < SURPRISE)
         return g_strdup_printf("it failed %" PRId64 " of %" PRId64 " times here, against %" PRId64
                                " of %" PRId64 " on the target branch",
-                               hits, runs, past_hits, past_hits + passes);
+                               hits, runs, past_hits, past_hits + record.passes);
     return NULL;
 }
 
 static bool is_closed(struct db *db, const char *cluster)
 {
     char *state = db_text(db, "SELECT state FROM cluster_issues WHERE cluster_id = ?", cluster);
+    /* An issue that was closed by disabling its test has not fixed the cluster. */
     bool closed =
-        state ? strcmp(state, "fixed") == 0 || strcmp(state, "not-planned") == 0
+        state ? strcmp(state, "not-planned") == 0 ||
+                    (strcmp(state, "fixed") == 0 &&
+                     db_int(db, "SELECT 1 FROM cluster_marks WHERE cluster_id = ? AND state = 'fixed'",
+                            cluster))
               : db_int(
                     db,
                     "SELECT h.verdict = 'fixed' FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
@@ -167,78 +214,83 @@ static bool is_closed(struct db *db, const char *cluster)
 }
 
 /* Why the failure cannot be called known, or NULL. */
-static char *find_doubt(const struct inquest *inquest, const json_t *failure)
+static char *find_doubt(const struct comparison *comparison, const struct checked_failure *failure)
 {
-    const char *cluster = json_get_text(failure, "cluster", NULL);
-    if (!cluster)
+    if (!failure->cluster)
         return g_strdup("it has never been seen");
-    if (!json_array_size(inquest->past))
+    if (!comparison->earlier->len)
         return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
-                               WINDOW_DAYS);
-    if (is_closed(inquest->db, cluster))
+                               PAST_DAYS);
+    if (is_closed(comparison->past->db, failure->cluster))
         return g_strdup("it is closed, or was verified as fixed");
+    if (failure->infrastructure && !failure->test)
+        return g_strdup("the machine or the network failed outside any test, so the tests may not have run");
 
-    bool seen_alike = false;
-    JSON_EACH (earlier, inquest->past)
-        seen_alike |= json_get_text(failure, "test", NULL) && same(earlier, failure, "test") &&
-                      same(earlier, failure, "platform");
-    if (json_get_bool(failure, "weak") && !seen_alike)
+    bool in_test = false, on_platform = false;
+    EACH_EARLIER(earlier, comparison)
+    {
+        in_test |= same_test(earlier, failure);
+        on_platform |= same_test(earlier, failure) && g_strcmp0(earlier->platform, failure->platform) == 0;
+    }
+    if (failure->weak && !(failure->test && on_platform))
         return g_strdup("its signature says little, and this test has not shown it on this platform");
-    size_t breadth = inquest->breadth, usual = inquest->usual_breadth;
+    if (!in_test && !failure->any_test && !failure->infrastructure)
+        return g_strdup("on the target branch, only other tests have shown it");
+    size_t breadth = comparison->breadth, usual = comparison->usual_breadth;
     if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
         return g_strdup_printf("it failed %zu tests here, against at most %zu in a run on the target branch",
                                breadth, usual);
-    return doubt_rate(inquest, failure);
+    return doubt_rate(comparison, failure);
 }
 
-static void check_cluster(struct inquest *inquest, const char *cluster, const json_t *failures)
+static gboolean check_cluster(void *cluster, void *failures, void *past)
 {
-    json_t *past = past_failures(inquest, cluster);
-    char *issue = db_text(inquest->db, "SELECT url FROM cluster_issues WHERE cluster_id = ?", cluster);
-    inquest->failures = failures;
-    inquest->past = past;
-    inquest->breadth = widest_run(failures);
-    inquest->usual_breadth = widest_run(past);
-    JSON_EACH (failure, failures) {
-        char *doubt = find_doubt(inquest, failure);
-        json_t *reason =
-            doubt ? json_string(doubt)
-                  : json_sprintf("the target branch has had it %zu time%s in %d days", json_array_size(past),
-                                 plural(json_array_size(past)), WINDOW_DAYS);
-        json_object_update_new(
-            failure, json_pack("{s:b,s:o,s:s?}", "known", !doubt, "reason", reason, "issue", issue));
-        g_free(doubt);
+    GArray *earlier = past_failures(past, cluster);
+    struct comparison comparison = {past, failures, earlier};
+    measure_breadth(&comparison);
+    for (guint i = 0; i < comparison.failures->len; i++) {
+        struct checked_failure *failure = comparison.failures->pdata[i];
+        failure->issue = db_text(comparison.past->db, "SELECT url FROM cluster_issues WHERE cluster_id = ?",
+                                 failure->cluster);
+        failure->reason = find_doubt(&comparison, failure);
+        failure->known = !failure->reason;
+        if (failure->known)
+            failure->reason = g_strdup_printf("the target branch has had it %u time%s in %d days",
+                                              earlier->len, plural(earlier->len), PAST_DAYS);
     }
-    g_free(issue);
-    json_decref(past);
+    g_array_unref(earlier);
+    return FALSE;
 }
 
-/* The past has the test under its stored name, however this job spelled it. */
-static void take_stored_name(json_t *failure, struct db *db, const char *project)
+static void free_list(void *list)
 {
-    char *name = db_text(db, "SELECT name FROM tests WHERE id = ?",
-                         test_find(db, project, json_get_text(failure, "test", NULL)));
-    if (name)
-        json_object_set_new(failure, "test", json_string(name));
-    g_free(name);
+    g_ptr_array_unref(list);
 }
 
-void check_failures(json_t *failures, struct db *db, const json_t *project, const struct origin *origin,
-                    const char *target)
+void check_failures(struct checked_failure *failures, size_t count, struct db *db,
+                    const struct origin *origin, const struct target_branches *target)
 {
-    struct inquest inquest = {
-        db, origin, target ? json_pack("[s]", target) : json_incref(json_object_get(project, "branches"))};
-    json_t *by_cluster = json_object(), *alike;
-    const char *cluster;
-    JSON_EACH (failure, failures) {
-        take_stored_name(failure, db, origin->project);
-        cluster = json_get_text(failure, "cluster", "");
-        if (!json_object_get(by_cluster, cluster))
-            json_object_set_new(by_cluster, cluster, json_array());
-        json_array_append(json_object_get(by_cluster, cluster), failure);
+    GTree *by_cluster = text_tree_new(NULL, free_list);
+    for (struct checked_failure *failure = failures; failure < failures + count; failure++) {
+        failure->cluster = signature_cluster(db, origin->project, failure->key);
+        failure->test_id = test_find(db, origin->project, failure->test);
+        failure->stored_name = db_text(db, "SELECT name FROM tests WHERE id = ?", failure->test_id);
+        char *cluster = failure->cluster ? failure->cluster : "";
+        if (!g_tree_lookup(by_cluster, cluster))
+            g_tree_insert(by_cluster, cluster, g_ptr_array_new());
+        g_ptr_array_add(g_tree_lookup(by_cluster, cluster), failure);
     }
-    json_object_foreach (by_cluster, cluster, alike)
-        check_cluster(&inquest, cluster, alike);
-    json_decref(by_cluster);
-    json_decref(inquest.branches);
+    struct past past;
+    past_init(&past, db, origin, target);
+    g_tree_foreach(by_cluster, check_cluster, &past);
+    past_clear(&past);
+    g_tree_unref(by_cluster);
+}
+
+void checked_failure_clear(struct checked_failure *failure)
+{
+    g_free(failure->cluster);
+    g_free(failure->issue);
+    g_free(failure->stored_name);
+    g_free(failure->reason);
 }

@@ -1,5 +1,6 @@
 #include "daemon/reports/ingest.h"
 
+#include "base/branches.h"
 #include "core/signature/redact.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
@@ -19,14 +20,6 @@ struct shelf {
     char *job_key;     /* NULL if the caller names the job's reports */
     GPtrArray *packed; /* an excerpt for each failure */
 };
-
-bool project_has_branch(const json_t *project, const char *branch)
-{
-    JSON_EACH (glob, json_object_get(project, "branches"))
-        if (g_pattern_match_simple(json_string_value(glob), branch))
-            return true;
-    return false;
-}
 
 /* Stored for good, so what goes into it must never change. Free with g_free(). */
 static char *identify(const struct intake *intake)
@@ -96,8 +89,8 @@ static void store_header(struct db *db, const struct intake *intake, struct shel
 static void store_failures(struct db *db, const struct intake *intake, const struct shelf *shelf)
 {
     const struct origin *origin = intake->origin;
-    bool off_branch =
-        intake->project && origin->branch && !project_has_branch(intake->project, origin->branch);
+    bool off_branch = intake->project && origin->branch &&
+                      !branches_include(json_object_get(intake->project, "branches"), origin->branch);
     for (guint i = 0; i < intake->report.failures->len; i++) {
         const struct failure *failure = intake->report.failures->pdata[i];
         struct platform chosen;

@@ -8,5 +8,3 @@ int ingest_report(json_t **reply, struct app *app, const struct origin *origin, 
                   struct error *err);
 /* The same reply again, with today's clusters; NULL if there is no such report. */
 json_t *ingest_reply(struct db *db, int64_t report_id);
-/* Whether branch matches one of the project's globs. */
-bool project_has_branch(const json_t *project, const char *branch);

@@ -7,7 +7,8 @@ int intake_read(struct intake *out, struct app *app, const struct origin *origin
 {
     *out = (struct intake){
         .origin = origin,
-        .context = {origin->test, origin->job, origin->failed, .count_lines = count_lines},
+        .context = {origin->test, origin->job, origin->failed, .count_lines = count_lines,
+                    .audit = count_lines},
         .os_given = origin->platform && !platform_arch(origin->platform),
     };
     if (origin->platform && platform_parse(&out->given, origin->platform, err) < 0) {

@@ -1,0 +1,140 @@
+# What says that something failed, whether or not another rule can read the failure. `heisen check` accounts for each.
+patterns:
+  tested_things: '(?:(?:unexpected|sub|unit) ?)?(?:(?:tests?|specs?|checks?|examples?|cases?|scenarios?|containers?|suites?) )*'
+  failure_count:
+    - '(?i)(?<![\w.=/-])(?<count>\d+)(?:(?:/| of | out of )\d+)? %{tested_things}(?:fail(?:ed|ures?|ing|s)?|errors?|errored|timed out|crashed)\b(?!\h*[:=]\h*\d| as expected)'
+    - '(?i)(?<![\w-]|expected )(?:fail(?:ed|ures?|s)?|errors?|errored|timeouts?|timed out|crashed|cancelled|xpass|unexpected (?:pass|success)\w*)(?:\h*[:=]\h*|\t|(?<=fail|failed|cancelled) )(?<count>\d+)(?![\w.-]*[\w-]\b|\h+(?:ms|s|sec\w*)\b)'
+  other_count: '(?i)\d+ (?:pass\w*|total|tests?|runs?|ok|examples?|checks?|skipped|specs?|succeeded|scenarios?)\b|\b(?:pass\w*|total|tests?|cases|run|ok|skipped|succeeded)(?:\h*[:=]\h*|\h+)\d'
+  make_line: '^(?:\w+-)?g?make(?:\[(?<level>\d+)\])?: '
+  junit_count: '^Tests run: \d+, +Failures: '
+
+rules:
+  # Runs. A start and an end of one kind make a pair; an end alone closes a run whose start is not shown.
+  - {name: pytest-starts, kind: pytest, role: run-start, triggers: test session starts, start: '^=+ test session starts =+$'}
+  - {name: pytest-ends, kind: pytest, role: run-end, triggers: [' in 0', ' in 1', ' in 2', ' in 3', ' in 4', ' in 5', ' in 6', ' in 7', ' in 8', ' in 9'], start: ['%{pytest_summary}', '^(?:=+ )?no tests (?:ran|collected)']}
+  - {name: gtest-starts, kind: gtest, role: run-start, triggers: '=] Running ', start: '^\[=+\] (?:\S+: )?Running \d+ test'}
+  - {name: gtest-ends, kind: gtest, role: run-end, triggers: '[==========]', start: '^\[=+\] (?:\S+: )?\d+ test.* r[au]n\.'}
+  - {name: cargo-starts, kind: cargo, role: run-start, triggers: 'running ', start: '^running \d+ tests?$'}
+  - {name: cargo-ends, kind: cargo, role: run-end, triggers: 'test result: ', start: '^test result: '}
+  - {name: go-starts, kind: go, role: run-start, triggers: '=== RUN ', start: '^=== RUN ', repeats: true}
+  - {name: go-ends, kind: go, role: run-end, triggers: ['ok  ', FAIL, PASS], start: '^(?:ok|FAIL)\h+\S+\h+(?:[\d.]+s|\(cached\))|^(?:PASS|FAIL)$'}
+  - {name: ctest-starts, kind: ctest, role: run-start, triggers: 'Test project ', start: '^Test project \S', outer: true}
+  - {name: ctest-ends, kind: ctest, role: run-end, triggers: ['% tests passed', No tests were found, 'Total Tests: '], start: '^(?:\d+% tests passed|No tests were found|Total Tests: )'}
+  - {name: surefire-starts, kind: surefire, role: run-start, triggers: T E S T S, start: '^T E S T S$'}
+  - {name: surefire-ends, kind: surefire, role: run-end, triggers: 'Tests run: ', start: '%{junit_count}(?!.*Time elapsed)'}
+  - name: other-run-ends
+    role: run-end
+    triggers: [' tests in ', ' test in ', ' pass', 'OK (', '##[group]Run ', '##[section]Finishing: ']
+    start: ['^Ran \d+ tests? in', '^\d+ passing\b', '^Tests:? .*\d passed', '(?i)\ball .*tests passed', '^OK \(\d+ test', '^##\[(?:group\]Run|section\]Finishing:) ']
+
+  # A test that passed can have any name, and a shell shows its commands.
+  - name: not-an-alarm
+    role: quiet
+    triggers: [fail, Fail, FAIL, rror, ERROR]
+    start:
+      - '^(?:ok \d|ok - |PASS(?:ED)?\b|Passed |Skipped |SKIP|XFAIL|\[ +(?:OK|RUN|SKIPPED) +\]|=== [A-Z]+ |--- (?:PASS|SKIP)|# Subtest|\xE2(?:\x9C[\x93\x94]|\x88\x9A|\x96\xB6) |\++ |\$ )(?!.*\d (?:fail|error)|.*(?i:failed|failures|errors)\h*[:=]\h*[1-9])'
+      - '(?: \.\.\. (?:ok|ignored|skipped.*|expected failure)| (?:PASSED|SKIPPED|XFAIL)(?: .*\])?)$|^not ok .* # (?i:todo|skip)'
+      - '%{make_line}.*\(ignored\)$|^(?:warning|note)\b|^\S+:\d+(?::\d+)?: (?:warning|note): '
+      - '^# (?:X?FAIL|ERROR): +\d+$|^\xE2\x9C\x96 failing tests:|^(?i:assertions): .*\b0 failed|^Test (?:Suites|Files):? .*\b0 failed'
+
+  - name: stopped-early
+    role: stop
+    triggers: [stopping after, 'Interrupted', KeyboardInterrupt, INTERNALERROR, ' Exit: ', SKIPPED, not run due to, was canceled,
+               'Parse errors: ']
+    start:
+      - '^!+ .*(?:stopping after|Interrupted|Exit: ).* !+$|^!+ KeyboardInterrupt|^INTERNALERROR>|^KeyboardInterrupt$'
+      - '\.{3,} SKIPPED$|tests? (?:was|were) not run due to|^The operation was canceled|^Parse errors: '
+    title: the run stopped early, so other tests may fail too
+
+  - name: build-failed
+    role: stop
+    triggers: [build failed, setup failed, No rule to make, could not compile, COMPILATION ERROR, Failed to execute goal, FAILED TO BUILD,
+               overage, (Not Run)]
+    start:
+      - '^FAIL\h+\S+ \[(?:build|setup) failed\]|%{make_line}\*\*\* No rule to make|^error: could not compile|^COMPILATION ERROR'
+      - '^Failed to execute goal (?!.*(?:surefire|failsafe).*There (?:are|were) test failures)|FAILED TO BUILD$|^\d+ - .* \(Not Run\)'
+      - '^FAIL Required test coverage|Coverage failure: |coverage threshold .* not met'
+
+  - name: gradle-task-failed
+    role: stop
+    triggers: Execution failed for task
+    start: '^Execution failed for task'
+    lines: 1
+    unless: 'There were failing tests'
+
+  - name: run-aborted
+    role: abort
+    triggers: [Test Run Aborted, forked VM terminated, 'Error 1', Bail out!, crashed while running]
+    start: ['^Test Run Aborted', '^Bail out!', '^The forked VM terminated', '%{make_line}\*\*\* .* Error (?:124|13[0-9]|143)$', '^worker .* crashed while running']
+
+  # Words that harnesses add to a failure that they have reported.
+  - name: recap
+    role: recap
+    triggers: [fail, Fail, FAIL, rror, ERROR, aborted]
+    start:
+      - '^(?:FAIL|FAILED|FAILURES!*|(?i:failures)(?: \(\d+\))?:|=+ (?:FAILURES|ERRORS) =+|Failed examples:|Summary of Failures:|Errors:|(?i:Failed tests:)|Tests in error:)$'
+      - '^(?:\d+ FAILED TEST(?:S|\(S\))?|\S+: FAILED:|FAILED: false|The following tests FAILED:|Errors while running CTest|Result: FAIL|Test Run Failed\.|There (?:was|were) \d+ (?:failure|error)s?:)$'
+      - '^(?:BUILD FAIL(?:ED|URE)\b|FAILURE: Build (?:failed|completed)|Build FAILED\.|Finished: FAILURE|END EXECUTION - FAILED|> There were failing tests)'
+      - '^(?:> Task \S*(?i:test)\S* FAILED$|Execution failed for task|Failed to execute goal|To see the full stack trace of the errors|For more information about the errors)|\.{3,} FAILURE \['
+      - '^(?:\[doctest\] )?(?i:assertions): |^\[doctest\] Status: FAILURE|^Test (?:Suites|Files):? +\d+ failed|^FAIL +\S+\.[cm]?[jt]sx?\b|^\xE2\x9D\xAF \S+ +\(\d+ tests? |^(?:\xE2\x8E\xAF)+ Failed '
+      - '%{make_line}Target .* not remade|^ninja: build stopped|^npm (?:ERR!|error) (?!Lifecycle script|Test failed|Exit status)|^error: test run failed$'
+      - '^\S+: FAIL (?:code \d|\xE2\x9C\x96)|^evaluation failed|^Failed \d+/\d+ (?:subtests|test programs)|^Failed tests?: +[\d, -]+$|\(Wstat: |^Use "--rerun-failed'
+      - '^The active test run was aborted|^Test host process crashed|^Test \S+ FAILED$|\.xml:\d+: (?:if=|.*[Tt]est)|^Tests? failed\.?$|^Command failed with status|^Cancell?ing due to test failure'
+
+  # A harness's own count. Each failure can answer for only one of these.
+  - {name: junit-class-count, role: count, triggers: 'Tests run: ', start: '%{junit_count}.*Time elapsed', counts: '%{failure_count}', ahead: true}
+  - {name: mocha-count, role: count, triggers: ' failing', start: '^\d+ failing$', counts: '%{failure_count}', ahead: true}
+  - {name: gtest-count, role: count, triggers: ', listed below', start: '^\[  FAILED  \] (?:\S+: )?\d+ test', counts: '(?<count>\d+) test'}
+  - {name: tape-count, role: count, triggers: '# fail ', start: '^# fail +\d+$', lines: 1, counts: '(?:fail|cancelled) +(?<count>\d+)'}
+  # Node counts a test again for each group that it is in, and shows that only in TAP.
+  - {name: node-count, role: count, triggers: 'ℹ fail ', start: '^\xE2\x84\xB9 fail [1-9]'}
+  - {name: unittest-count, role: count, triggers: FAILED (, start: '^FAILED \(\w[\w ]*=\d', counts: '%{failure_count}'}
+  - {name: go-package-failed, role: count, triggers: FAIL, start: '^FAIL\h+\S+\h+[\d.]+s'}
+
+  # Harnesses of harnesses, and wrappers, count the same failures again.
+  - {name: junit-total, role: count, outer: true, triggers: 'Tests run: ', start: '%{junit_count}', counts: '%{failure_count}'}
+  - {name: ctest-total, role: count, outer: true, triggers: '% tests passed', start: '^\d+% tests passed', counts: '%{failure_count}'}
+  - {name: meson-total, role: count, outer: true, triggers: 'Ok:     ', start: '^Ok: +\d+$', lines: 5, while: '^[A-Z][\w ]+: +\d+$', counts: '%{failure_count}'}
+  - {name: automake-total, role: count, outer: true, triggers: Testsuite summary for, start: '^Testsuite summary for', lines: 8, counts: '%{failure_count}'}
+  - {name: nextest-total, role: count, outer: true, triggers: 'Summary [', start: '^Summary \[', counts: '%{failure_count}'}
+  - {name: bazel-total, role: count, outer: true, triggers: ' out of ', start: '^Executed \d+ out of \d+ test', counts: '(?<count>\d+) fails? '}
+  - {name: perl-total, role: count, outer: true, triggers: you failed, start: '^# Looks like you failed \d', counts: 'failed (?<count>\d+)'}
+  - {name: perl-script-failed, role: count, outer: true, triggers: 'Dubious, ', start: '^Dubious, test returned'}
+  - {name: cargo-total, role: count, outer: true, triggers: [target failed, targets failed], start: '^error: \d+ targets? failed', counts: '(?<count>\d+) target'}
+  - {name: cargo-target-failed, role: count, outer: true, triggers: 'test failed, to rerun', start: '^error: (?:doc)?test failed, to rerun'}
+  - {name: make-failed, role: count, outer: true, triggers: ': *** ', start: '%{make_line}\*\*\* (?!Waiting for|Deleting|\[.*\] Deleting)'}
+  - {name: ninja-failed, role: count, outer: true, ahead: true, triggers: 'FAILED: ', start: '^FAILED: (?:\[code=\d+\] )?\S*[/.]\S*(?: |$)'}
+  - name: script-failed
+    role: count
+    outer: true
+    triggers: [Lifecycle script, ERR! Test failed, ERR! Exit status, Command failed with exit code, ELIFECYCLE  , rake aborted!, ': exit ']
+    start: ['^npm (?:ERR!|error) (?:Lifecycle script|Test failed|Exit status)', '^error Command failed with exit code', '^ELIFECYCLE ', '^rake aborted!', '^\S+: exit -?[1-9]\d* \(']
+  - name: step-failed
+    role: count
+    outer: true
+    triggers: [exit code, exited with code, Exited with code, exited with status, 'failed: exit status']
+    start: '^(?!heisen: ).*%{exit_status}-?[1-9]'
+
+  # Any other harness: a line that is only a count, or has other counts beside it.
+  - name: count
+    role: count
+    weak: true
+    triggers: [fail, Fail, FAIL, rror, ERROR, timed out, crashed]
+    start: ['^(?=.*%{failure_count}).*%{other_count}', '^\W*(?:(?i:tests?) )?(?:%{failure_count}\W*)+(?: in [\d.]+ ?\w+.*)?$']
+    counts: '%{failure_count}'
+
+  - name: failed
+    role: alarm
+    triggers: [fail, Fail, FAIL, not ok, rror, ' differ', TIMEOUT, CRASH, undefined reference, not found]
+    start:
+      - '(?<![\w/.=-])(?:FAIL(?:ED|URE|URES)?|CRASH(?:ED)?)(?![\w/=-]|\.\w)|^TIMEOUT\b|^not ok\b'
+      - '(?i)\b(?:tests?|checks?|assertions?|suites?|build|compilation|comparison|verification|lint\w*)\b(?: \S+)? (?:has |have )?failed\b|(?:\.\.\.|\[) ?fail(?:ed)? ?\]?$'
+      - '^\S+(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)): (?:fatal )?error\b|^error(?:\[E\d+\]| [A-Z]+\d+):|: undefined reference to |: (?:command )?not found$'
+      - '^(?:Binary f|F)iles .* differ$|^\S+ \S+ differ: '
+
+  # Programs log such lines and go on.
+  - name: may-have-failed
+    role: alarm
+    weak: true
+    triggers: [fail, Fail, rror, ERROR, atal, FATAL, '✗ ', '✘ ', '✖ ', '✕ ', '❌ ']
+    start: ['^\xE2(?:\x9C[\x95-\x98]|\x9D\x8C) ', '(?i)^(?:[\w.-]+: )?(?:error|fatal|fail(?:ed|ure)?)(?:[:!]| (?!rate|handling))', '(?i)(?<!\b0 |\bno |\bnone )\bfailed[.!]?$']
