@@ -5,13 +5,16 @@ patterns:
     - '(?i)(?<![\w.=/-])(?<count>\d+)(?:(?:/| of | out of )\d+)? %{tested_things}(?:fail(?:ed|ures?|ing|s)?|errors?|errored|timed out|crashed)\b(?!\h*[:=]\h*\d| as expected)'
     - '(?i)(?<![\w-]|expected )(?:fail(?:ed|ures?|s)?|errors?|errored|timeouts?|timed out|crashed|cancelled|xpass|unexpected (?:pass|success)\w*)(?:\h*[:=]\h*|\t|(?<=fail|failed|cancelled) )(?<count>\d+)(?![\w.-]*[\w-]\b|\h+(?:ms|s|sec\w*)\b)'
   other_count: '(?i)\d+ (?:pass\w*|total|tests?|runs?|ok|examples?|checks?|skipped|specs?|succeeded|scenarios?)\b|\b(?:pass\w*|total|tests?|cases|run|ok|skipped|succeeded)(?:\h*[:=]\h*|\h+)\d'
-  make_line: '^(?:\w+-)?g?make(?:\[(?<level>\d+)\])?: '
+  # It may follow the last, unfinished line of a program that died.
+  make_line: 'make(?:\[(?<level>\d+)\])?: '
   junit_count: '^Tests run: \d+, +Failures: '
 
 rules:
   # Runs. A start and an end of one kind make a pair; an end alone closes a run whose start is not shown.
   - {name: pytest-starts, kind: pytest, role: run-start, triggers: test session starts, start: '^=+ test session starts =+$'}
-  - {name: pytest-ends, kind: pytest, role: run-end, triggers: [' in 0', ' in 1', ' in 2', ' in 3', ' in 4', ' in 5', ' in 6', ' in 7', ' in 8', ' in 9'], start: ['%{pytest_summary}', '^(?:=+ )?no tests (?:ran|collected)']}
+  - {name: pytest-ends, kind: pytest, role: run-end, triggers: ['s =', ') ='], start: ['^(?==)%{pytest_summary}', '^=+ no tests (?:ran|collected)']}
+  - {name: unittest-starts, kind: unittest, role: run-start, triggers: ') ... ', start: '^test\w* \([\w.]+\) \.\.\. ', repeats: true}
+  - {name: unittest-ends, kind: unittest, role: run-end, triggers: [' tests in ', ' test in '], start: '^Ran \d+ tests? in'}
   - {name: gtest-starts, kind: gtest, role: run-start, triggers: '=] Running ', start: '^\[=+\] (?:\S+: )?Running \d+ test'}
   - {name: gtest-ends, kind: gtest, role: run-end, triggers: '[==========]', start: '^\[=+\] (?:\S+: )?\d+ test.* r[au]n\.'}
   - {name: cargo-starts, kind: cargo, role: run-start, triggers: 'running ', start: '^running \d+ tests?$'}
@@ -24,8 +27,8 @@ rules:
   - {name: surefire-ends, kind: surefire, role: run-end, triggers: 'Tests run: ', start: '%{junit_count}(?!.*Time elapsed)'}
   - name: other-run-ends
     role: run-end
-    triggers: [' tests in ', ' test in ', ' pass', 'OK (', '##[group]Run ', '##[section]Finishing: ']
-    start: ['^Ran \d+ tests? in', '^\d+ passing\b', '^Tests:? .*\d passed', '(?i)\ball .*tests passed', '^OK \(\d+ test', '^##\[(?:group\]Run|section\]Finishing:) ']
+    triggers: [' pass', 'OK (', '##[group]Run ', '##[section]Finishing: ']
+    start: ['^\d+ pass(?:ing|ed)\b', '^Tests:? .*\d passed', '(?i)\ball .*tests passed', '^OK \(\d+ test', '^##\[(?:group\]Run|section\]Finishing:) ']
 
   # A test that passed can have any name, and a shell shows its commands.
   - name: not-an-alarm
@@ -64,8 +67,10 @@ rules:
 
   - name: run-aborted
     role: abort
-    triggers: [Test Run Aborted, forked VM terminated, 'Error 1', Bail out!, crashed while running]
-    start: ['^Test Run Aborted', '^Bail out!', '^The forked VM terminated', '%{make_line}\*\*\* .* Error (?:124|13[0-9]|143)$', '^worker .* crashed while running']
+    triggers: [Test Run Aborted, forked VM terminated, 'Error 1', Bail out!, crashed while running, Aborted, Segmentation fault,
+               Bus error, Killed]
+    start: ['^Test Run Aborted', '^Bail out!', '(?:\.\.\. |^[.FEsx]+)(?:Aborted|%{shell_signal})%{shell_end}',
+            '^The forked VM terminated', '%{make_line}\*\*\* .* Error (?:124|13[0-9]|143)$', '^worker .* crashed while running']
 
   # Words that harnesses add to a failure that they have reported.
   - name: recap

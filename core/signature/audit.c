@@ -254,6 +254,9 @@ static void mark_findings(struct audit *audit, const struct findings *findings, 
             g_ptr_array_add(failed_tests, finding->test.leaf);
         if (!finding->dropped)
             mark_failure(audit, finding, finding->start);
+        else if (failure->fatal)
+            add_mark(audit, audit->marks,
+                     (struct mark){MARK_ECHO, finding->start, .text = g_strdup(failure->line)});
         if (!finding->dropped && failure->test)
             g_tree_insert(kept, finding->failure, (void *)finding);
     }

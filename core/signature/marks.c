@@ -15,7 +15,8 @@ struct reckoning {
     unsigned size;
     const GPtrArray *failed_tests;
     GPtrArray *unexplained;
-    bool any_failure;
+    bool any_failure, any_fatal;
+    bool failed_since_boundary;
     unsigned counted; /* the failures before this mark belong to earlier counts */
     int64_t span_end, run_end;
     /* The next failure, and the next mark that starts or ends a run; size if there is none. */
@@ -97,12 +98,20 @@ static void check_count(struct reckoning *reckoning, unsigned index)
                         "no failure that heisen could read belongs to it");
 }
 
-static bool has_fatal_failure(const struct reckoning *reckoning, unsigned from, int64_t end)
+static bool has_fatal_failure(const struct reckoning *reckoning, unsigned from, unsigned end)
 {
-    for (; from < reckoning->size && reckoning->marks[from].position <= end; from++)
-        if (reckoning->marks[from].fatal)
-            return true;
-    return false;
+    while (from < end && !reckoning->marks[from].fatal)
+        from++;
+    return from < end;
+}
+
+/* A run with no summary is over once another starts, or something counts its failures. */
+static unsigned unfinished_end(const struct reckoning *reckoning, unsigned index)
+{
+    while (++index < reckoning->size && reckoning->marks[index].kind != MARK_RUN &&
+           !(reckoning->marks[index].kind == MARK_COUNT && reckoning->marks[index].count))
+        continue;
+    return index;
 }
 
 static bool is_word_character(char c)
@@ -165,11 +174,11 @@ static const char *doubt(struct reckoning *reckoning, unsigned index)
     const struct mark *mark = &reckoning->marks[index];
     switch (mark->kind) {
     case MARK_RUN:
-        return mark->unfinished && !has_fatal_failure(reckoning, index, mark->end)
+        return mark->unfinished && !has_fatal_failure(reckoning, index, unfinished_end(reckoning, index))
                    ? "the run that starts here has no summary, and no crash explains that"
                    : NULL;
     case MARK_ABORT:
-        return has_fatal_failure(reckoning, series_start(reckoning, index), mark->position)
+        return has_fatal_failure(reckoning, series_start(reckoning, index), index)
                    ? NULL
                    : "the run was cut short, and no crash explains that";
     case MARK_STOP:
@@ -181,6 +190,12 @@ static const char *doubt(struct reckoning *reckoning, unsigned index)
     case MARK_ALARM:
     case MARK_EXCEPTION:
         return is_noise(reckoning, index) ? NULL : "it belongs to no failure that heisen could read";
+    case MARK_ECHO:
+        look_ahead(reckoning, index);
+        return reckoning->any_fatal || reckoning->failed_since_boundary ||
+                       reckoning->next_failure < reckoning->next_boundary
+                   ? NULL
+                   : "no failure of its run explains it";
     case MARK_CRASH:
         return "a summary that says \"passed\" does not cancel it";
     default:
@@ -193,11 +208,15 @@ GPtrArray *marks_reckon(GArray *marks, const GPtrArray *failed_tests)
     g_array_sort(marks, compare_marks);
     struct reckoning reckoning = {(const struct mark *)marks->data, marks->len,     failed_tests,
                                   unexplained_list_new(),           .span_end = -1, .run_end = -1};
-    for (unsigned i = 0; i < reckoning.size; i++)
+    for (unsigned i = 0; i < reckoning.size; i++) {
         reckoning.any_failure |= reckoning.marks[i].kind == MARK_FAILURE;
+        reckoning.any_fatal |= reckoning.marks[i].fatal;
+    }
     for (unsigned i = 0; i < reckoning.size && !unexplained_is_full(reckoning.unexplained); i++) {
         const struct mark *mark = &reckoning.marks[i];
         const char *reason = doubt(&reckoning, i);
+        reckoning.failed_since_boundary =
+            mark->kind == MARK_FAILURE || (reckoning.failed_since_boundary && !is_boundary(mark));
         if (reason)
             unexplained_add(reckoning.unexplained, mark->text, "%s", reason);
         else if (mark->kind == MARK_COUNT)

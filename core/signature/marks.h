@@ -15,13 +15,14 @@ enum mark_kind {
     MARK_RECAP,     /* any failure explains it */
     MARK_ALARM,     /* must name a failed test, or lie in a span or a run */
     MARK_EXCEPTION, /* one that was taken for logging */
+    MARK_ECHO,      /* a crash that was taken for another account of some failure */
     MARK_CRASH,     /* one that a pass was taken to cancel */
 };
 
 struct mark {
     enum mark_kind kind;
     int64_t position;
-    int64_t end; /* of a span or a run. A run that never reached its summary ends where the next began */
+    int64_t end;             /* of a span or a run */
     const struct rule *rule; /* or NULL */
     char *text;              /* a quotation; for a failure, what tells it from others, or NULL */
     int64_t count, level;

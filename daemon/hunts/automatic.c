@@ -1,9 +1,9 @@
 #include "daemon/hunts/automatic.h"
 
+#include "base/branches.h"
 #include "daemon/clock.h"
 #include "daemon/events.h"
 #include "daemon/hunts/request.h"
-#include "daemon/reports/ingest.h"
 
 enum {
     CLUSTERS_PER_ROUND = 50,
@@ -100,7 +100,8 @@ void automatic_try_another_commit(struct db *db, const json_t *project, const ch
     JSON_EACH (failure, failures) {
         const char *branch = json_get_text(failure, "branch", NULL);
         int64_t id = json_get_int(failure, "id", 0);
-        if ((!branch || project_has_branch(project, branch)) && !commit_is_missing(db, id)) {
+        if ((!branch || branches_include(json_object_get(project, "branches"), branch)) &&
+            !commit_is_missing(db, id)) {
             db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ?", id, cluster_id);
             break;
         }

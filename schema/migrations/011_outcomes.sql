@@ -94,24 +94,3 @@ SELECT h.id AS for_hunt, o.id, o.hunt_id, o.job_id, o.commands, o.commit_id, o.p
 FROM hunts h JOIN observations o ON o.commands = h.commands LEFT JOIN clusters c ON c.id = h.cluster_id
 WHERE o.hunt_id = h.id OR (o.status = 'ran' AND (h.cluster_id IS NOT NULL OR o.matches IS NOT NULL)
                            AND o.created_at <= coalesce(h.ended_at, o.created_at));
-
--- An issue that was closed as fixed counts, unless its reruns are under way, or found a test that fails or does not run.
-DROP VIEW cluster_marks;
-CREATE VIEW cluster_marks (cluster_id, precedence, state) AS
-SELECT id, 1, 'muted' FROM clusters WHERE muted AND merged_into IS NULL
-UNION ALL
-SELECT cluster_id, 2, 'fixed' FROM cluster_issues kept WHERE state = 'fixed'
-AND NOT EXISTS (SELECT 1 FROM issues i JOIN hunts h ON h.id = i.verify_hunt_id
-                WHERE i.id = kept.id AND (h.state = 'running' OR h.verdict IN ('not-fixed', 'untestable')))
-UNION ALL
-SELECT c.current_id, 2, 'fixed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.verdict = 'fixed'
-AND NOT EXISTS (SELECT 1 FROM signatures WHERE cluster_id = c.current_id AND last_seen > h.ended_at)
-AND NOT EXISTS (SELECT 1 FROM clusters alias JOIN hunts later ON later.cluster_id = alias.id
-                WHERE alias.current_id = c.current_id AND later.verdict = 'not-fixed' AND later.id > h.id)
-UNION ALL
-SELECT c.current_id, 3, 'hunting' FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.state = 'running'
-UNION ALL
-SELECT c.current_id, 4, 'blamed' FROM hunts h JOIN clusters c ON c.id = h.cluster_id
-WHERE h.goal = 'culprit' AND h.verdict = 'culprit'
-UNION ALL
-SELECT cluster_id, 5, 'reproduced' FROM signatures WHERE rerun_failures > 0;

@@ -48,6 +48,7 @@ FROM night_tallies n WHERE n.signature_id = signatures.id AND n.facet = 'origin'
 
 DROP TABLE night_tallies;
 
+-- An issue that was closed as fixed counts, unless its reruns are under way, or found a test that fails or does not run.
 -- A night is a rerun too, so what it has met is still reproduced.
 DROP VIEW cluster_marks;
 CREATE VIEW cluster_marks (cluster_id, precedence, state) AS

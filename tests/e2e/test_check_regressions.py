@@ -89,6 +89,8 @@ def test_a_regression_among_known_flakes_never_passes(heisen, logs):
         if place == "harness":
             index = rng.randrange(len(parts))
             parts[index] = rng.choice(chosen[index][1])
+            # A harness that exits after two dots leaves nothing to read, and only make knows.
+            under_make |= len(parts[index]) < 10
         elif place == "command":
             parts.insert(rng.randint(0, len(parts)), rng.choice(LOUD + SILENT * under_make))
         else:
