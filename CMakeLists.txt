@@ -55,13 +55,13 @@ endif()
 heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libhs libarchive)
 find_file(HEISEN_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH REQUIRED
   DOC "Chart.js 3, as one file")
-configure_file(${HEISEN_CHART_JS} generated/daemon/web/static/chart.min.js COPYONLY)
-heisen_embed(core config/*.yaml schema/* daemon/web/static/* ${PROJECT_BINARY_DIR}/generated/daemon/*)
+configure_file(${HEISEN_CHART_JS} generated/daemon/serve/web/static/chart.min.js COPYONLY)
+heisen_embed(core config/*.yaml schema/* daemon/serve/web/static/* ${PROJECT_BINARY_DIR}/generated/daemon/*)
 
 heisen_layer(daemon USES core worker
   PACKAGES sqlite3 libgit2 libevent libevent_pthreads libevent_openssl openssl)
-heisen_list(routes.h daemon/api/routes_)
-heisen_list(services.h daemon/services/service_)
+heisen_list(routes.h daemon/serve/api/routes_)
+heisen_list(services.h daemon/serve/services/service_)
 
 heisen_layer(cli USES daemon)
 heisen_list(commands.h cli/cmd_)

@@ -1,6 +1,6 @@
 #include "cli/cluster_listing.h"
 
-#include "daemon/queries/cluster_list.h"
+#include "daemon/views/cluster_list.h"
 
 const struct option_spec cluster_filter_options[] = {
     {"project", "NAME", "Only this project"},

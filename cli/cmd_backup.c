@@ -1,6 +1,6 @@
 #include "cli/connection.h"
 #include "cli/output.h"
-#include "daemon/store/backup.h"
+#include "daemon/common/store/backup.h"
 
 /* Not through the API: that would upgrade the database first, or let a token write files on the daemon's machine. */
 static int run(struct cli *cli, struct error *err)

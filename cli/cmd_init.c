@@ -2,7 +2,7 @@
 #include "cli/init/repository.h"
 #include "cli/init/starter.h"
 #include "cli/output.h"
-#include "daemon/projects.h"
+#include "daemon/common/app/projects.h"
 
 static const struct option_spec options[] = {
     {"project", "NAME", "What to call the project (default)"},

@@ -6,8 +6,8 @@
 #include "cli/output.h"
 #include "cli/revision.h"
 #include "cli/table.h"
-#include "daemon/nightly/nights.h"
-#include "daemon/ticker.h"
+#include "daemon/common/app/ticker.h"
+#include "daemon/hunts/nightly/nights.h"
 
 static const struct option_spec night_options[] = {
     {"project", "NAME", "The project (default)"},

@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/connection.h"
-#include "daemon/serve.h"
+#include "daemon/serve/serve.h"
 
 static const struct option_spec options[] = {
     {"listen", "HOST:PORT", "Where to listen (127.0.0.1:7337); port 0 picks a free one"},

@@ -3,8 +3,8 @@
 
 #include "cli/connection.h"
 #include "cli/output.h"
-#include "daemon/remote/timestamp.h"
-#include "daemon/sources/poller.h"
+#include "daemon/common/remote/timestamp.h"
+#include "daemon/intake/sources/poller.h"
 
 enum { CHECK_INTERVAL_US = 100 * 1000, PROGRESS_INTERVAL_S = 15 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/api_client.h"
-#include "daemon/app.h"
+#include "daemon/common/app/app.h"
 
 struct option_spec {
     const char *name;

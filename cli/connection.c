@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "daemon/api/embedded.h"
-#include "daemon/hunts/engine.h"
-#include "daemon/retention/scrub.h"
+#include "daemon/serve/api/embedded.h"
+#include "daemon/serve/engine.h"
+#include "daemon/upkeep/scrub.h"
 
 /* An upload from CI rides out a daemon's restart; a person would rather hear at once. */
 static const double UPLOAD_RETRY_S = 120, OTHER_RETRY_S = 2;

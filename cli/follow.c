@@ -8,8 +8,8 @@
 #include "cli/connection.h"
 #include "cli/output.h"
 #include "core/plural.h"
-#include "daemon/hunts/view.h"
 #include "daemon/hunts/wording.h"
+#include "daemon/views/hunt.h"
 
 /* A log gets a line for each phase, and now and then one more. */
 enum { REFRESH_MS = 200, REFRESHES_PER_LOG_LINE = 50 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "daemon/hunts/engine.h"
+#include "daemon/serve/engine.h"
 
 /* engine is what runs the hunt in this process, or NULL if a daemon does. Ctrl-C and a failed hunt are
  * errors. */

@@ -2,7 +2,7 @@
 
 #include "cli/connection.h"
 #include "cli/output.h"
-#include "daemon/api/paging.h"
+#include "daemon/serve/api/paging.h"
 
 enum { SCREENFUL = 30 };
 

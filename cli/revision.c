@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "daemon/history/repo.h"
+#include "daemon/common/git/repo.h"
 
 enum revision_lookup revision_pin(json_t *query, const char *key)
 {

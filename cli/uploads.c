@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "cli/revision.h"
 #include "cli/walk.h"
-#include "daemon/history/commit.h"
+#include "daemon/common/git/commit.h"
 
 const struct option_spec origin_options[] = {
     {"project", "NAME", "The project (default)"},

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/history/repo.h"
+#include "daemon/common/git/repo.h"
 
 #define REMOTE "origin"
 #define REMOTE_BRANCHES "refs/remotes/" REMOTE "/"

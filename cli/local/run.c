@@ -7,9 +7,9 @@
 #include "cli/follow.h"
 #include "cli/local/target.h"
 #include "cli/output.h"
+#include "daemon/common/app/projects.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/recipe.h"
-#include "daemon/projects.h"
 
 enum { MAX_SLOTS = 1024 };
 static const double DEFAULT_BUDGET_S = 3600;

@@ -10,8 +10,8 @@
 #include "cli/local/surroundings.h"
 #include "cli/output.h"
 #include "core/profile/profile.h"
-#include "daemon/config/commands.h"
-#include "daemon/history/repo.h"
+#include "daemon/common/config/commands.h"
+#include "daemon/common/git/repo.h"
 #include "daemon/hunts/isolation.h"
 
 const struct option_spec run_options[] = {

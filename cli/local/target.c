@@ -5,7 +5,7 @@
 #include "core/profile/profile.h"
 #include "core/report/report.h"
 #include "daemon/clusters/clusters.h"
-#include "daemon/projects.h"
+#include "daemon/common/app/projects.h"
 
 /* Before an hour goes into waiting for the wrong failure. */
 static void announce(const GPtrArray *failures, const char *path)

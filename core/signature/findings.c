@@ -154,8 +154,7 @@ static void take_fuller_name(struct finding *finding, const struct findings *fin
 {
     const char *best = NULL;
     size_t best_fit = 0;
-    EACH_KEPT(other, findings)
-    {
+    EACH_KEPT (other, findings) {
         if (other->role != ROLE_VERDICT || !other->test.leaf || !verdict_concerns(other, finding))
             continue;
         if (!finding->failure->test)
@@ -174,14 +173,13 @@ static void take_fuller_name(struct finding *finding, const struct findings *fin
 
 static void confirm_findings(struct findings *findings, const struct scan_context *context)
 {
-    EACH_KEPT(finding, findings)
-    {
+    EACH_KEPT (finding, findings) {
         finding->confirmed = context->known_failed && context->test && !finding->failure->test;
-        EACH_KEPT(other, findings)
-        if (other->role == ROLE_VERDICT && other->test.leaf && verdict_concerns(other, finding))
-            finding->claimed = finding->confirmed = true;
-        else if (ends_in_abort(finding, other))
-            finding->confirmed = true;
+        EACH_KEPT (other, findings)
+            if (other->role == ROLE_VERDICT && other->test.leaf && verdict_concerns(other, finding))
+                finding->claimed = finding->confirmed = true;
+            else if (ends_in_abort(finding, other))
+                finding->confirmed = true;
         if (finding->claimed)
             take_fuller_name(finding, findings);
     }
@@ -242,12 +240,12 @@ static bool explains(const struct finding *other, const struct finding *finding)
 
 static void drop_echoes(struct findings *findings)
 {
-    EACH_KEPT(finding, findings)
-    EACH_KEPT(other, findings)
-    if (other != finding && explains(other, finding)) {
-        finding->dropped = true;
-        break;
-    }
+    EACH_KEPT (finding, findings)
+        EACH_KEPT (other, findings)
+            if (other != finding && explains(other, finding)) {
+                finding->dropped = true;
+                break;
+            }
 }
 
 /* How much a finding says by itself. Below WEIGHT_CERTAIN it may be mere noise. */
@@ -266,26 +264,24 @@ static enum weight weight(const struct finding *finding)
 static void drop_noise(struct findings *findings)
 {
     const struct finding *best = NULL;
-    EACH_KEPT(finding, findings)
-    if (!best || weight(finding) > weight(best) ||
-        (weight(finding) == weight(best) && finding->role != ROLE_EXIT))
-        best = finding;
-    EACH_KEPT(finding, findings)
-    finding->dropped = finding->ignored =
-        finding != best && finding->role != ROLE_VERDICT && weight(finding) < WEIGHT_CERTAIN;
+    EACH_KEPT (finding, findings)
+        if (!best || weight(finding) > weight(best) ||
+            (weight(finding) == weight(best) && finding->role != ROLE_EXIT))
+            best = finding;
+    EACH_KEPT (finding, findings)
+        finding->dropped = finding->ignored =
+            finding != best && finding->role != ROLE_VERDICT && weight(finding) < WEIGHT_CERTAIN;
 }
 
 /* Marks each verdict that some other finding accounts for. One that no verdict claims accounts for those
  * nearby, since harnesses within harnesses know a test by different names. */
 static void drop_explained_verdicts(struct findings *findings)
 {
-    EACH_KEPT(finding, findings)
-    {
+    EACH_KEPT (finding, findings) {
         if (finding->role == ROLE_VERDICT || finding->role == ROLE_EXIT)
             continue;
         struct finding *nearest = NULL;
-        EACH_KEPT(verdict, findings)
-        {
+        EACH_KEPT (verdict, findings) {
             if (verdict->role != ROLE_VERDICT)
                 continue;
             if (!finding->claimed && near(verdict, finding) &&
@@ -313,8 +309,7 @@ static struct finding *outer_verdict(const struct findings *findings, const stru
 /* A program failed because its own tests did. */
 static void drop_outer_verdicts(struct findings *findings)
 {
-    EACH_KEPT(finding, findings)
-    {
+    EACH_KEPT (finding, findings) {
         struct finding *verdict =
             finding->claimed && !finding->outer ? outer_verdict(findings, finding) : NULL;
         if (verdict)
@@ -326,13 +321,14 @@ static void drop_outer_verdicts(struct findings *findings)
 static void drop_repeated_verdicts(struct findings *findings)
 {
     struct finding *all = (struct finding *)findings->list->data;
-    EACH_KEPT(verdict, findings)
-    for (unsigned i = 0; i < findings->list->len && verdict->role == ROLE_VERDICT && !verdict->dropped; i++) {
-        const struct finding *other = &all[i];
-        if (other->role == ROLE_VERDICT && other != verdict)
-            verdict->dropped = same_test(other, verdict) ? other->dropped || other < verdict
-                                                         : other > verdict && overlap(other, verdict);
-    }
+    EACH_KEPT (verdict, findings)
+        for (unsigned i = 0; i < findings->list->len && verdict->role == ROLE_VERDICT && !verdict->dropped;
+             i++) {
+            const struct finding *other = &all[i];
+            if (other->role == ROLE_VERDICT && other != verdict)
+                verdict->dropped = same_test(other, verdict) ? other->dropped || other < verdict
+                                                             : other > verdict && overlap(other, verdict);
+        }
 }
 
 static bool is_listed(const GPtrArray *failures, const struct failure *failure)
@@ -349,22 +345,22 @@ static bool is_listed(const GPtrArray *failures, const struct failure *failure)
 static void keep_first_error(struct findings *findings)
 {
     bool seen = false;
-    EACH_KEPT(finding, findings)
-    if (is_crash(finding))
-        seen = true;
-    EACH_KEPT(finding, findings)
-    if (is_from_test(finding)) {
-        finding->dropped = seen && !finding->failure->test;
-        seen = true;
-    }
+    EACH_KEPT (finding, findings)
+        if (is_crash(finding))
+            seen = true;
+    EACH_KEPT (finding, findings)
+        if (is_from_test(finding)) {
+            finding->dropped = seen && !finding->failure->test;
+            seen = true;
+        }
 }
 
 void findings_resolve(struct findings *findings, const struct scan_context *context, bool exit_counts)
 {
     confirm_findings(findings, context);
-    EACH_KEPT(finding, findings)
-    finding->dropped = finding->ignored =
-        was_survived(finding, findings, context) || (finding->role == ROLE_EXIT && !exit_counts);
+    EACH_KEPT (finding, findings)
+        finding->dropped = finding->ignored =
+            was_survived(finding, findings, context) || (finding->role == ROLE_EXIT && !exit_counts);
     drop_echoes(findings);
     if (context->test)
         keep_first_error(findings);
@@ -380,8 +376,7 @@ void findings_resolve(struct findings *findings, const struct scan_context *cont
 
 void findings_take(GPtrArray *failures, struct findings *findings, const struct scan_context *context)
 {
-    EACH_KEPT(finding, findings)
-    {
+    EACH_KEPT (finding, findings) {
         if (context->test) {
             g_free(finding->failure->test);
             finding->failure->test = redact_secrets(context->test);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/events.h"
+#include "daemon/common/app/events.h"
 
 enum { CLUSTER_ID_DIGITS = 10, SEARCHED_EXCERPT_CHARS = 2000 };
 

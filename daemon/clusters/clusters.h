@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/signature/failure.h"
-#include "daemon/store/db.h"
+#include "daemon/common/store/db.h"
 
 /* The stored signature of a failure. One that is new starts a cluster, whose id follows from the project's
  * name and the signature alone. */

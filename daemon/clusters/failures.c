@@ -5,7 +5,7 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/clusters/test_ids.h"
-#include "daemon/store/compress.h"
+#include "daemon/common/store/compress.h"
 
 GBytes *failure_pack(const struct failure *failure)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/signature/scanner.h"
-#include "daemon/store/db.h"
+#include "daemon/common/store/db.h"
 
 /* Where and when a failure was seen. Borrows everything. */
 struct sighting {

@@ -1,6 +1,6 @@
 #include "daemon/clusters/tallies.h"
 
-#include "daemon/clock.h"
+#include "daemon/common/app/clock.h"
 
 /* Whether a hunt went looking for the failure f, which neither CI nor a night does. */
 #define WAS_HUNTED "(f.report_id IS NULL AND NOT f.on_branch)"

@@ -5,7 +5,7 @@
  * ln(sum(exp(day * IMPACT_DECAY_PER_DAY))), which does not change as time passes. */
 #pragma once
 
-#include "daemon/store/db.h"
+#include "daemon/common/store/db.h"
 
 #define IMPACT_DECAY_PER_DAY (G_LN2 / 7)
 

@@ -6,7 +6,7 @@
  *   a name that has passed is whole, and any other stands for the one whole name that ends with it. */
 #pragma once
 
-#include "daemon/store/db.h"
+#include "daemon/common/store/db.h"
 
 /* 0 if there is no such test, or name is NULL. */
 int64_t test_id_find(struct db *db, int64_t project_id, const char *name);

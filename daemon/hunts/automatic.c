@@ -1,8 +1,8 @@
 #include "daemon/hunts/automatic.h"
 
 #include "base/branches.h"
-#include "daemon/clock.h"
-#include "daemon/events.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/app/events.h"
 #include "daemon/hunts/request.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "daemon/clock.h"
-#include "daemon/events.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/app/events.h"
 
 enum { LEAST_RUNS_TO_FORGET = 5 };
 

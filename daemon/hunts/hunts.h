@@ -24,7 +24,7 @@
 #pragma once
 
 #include "core/plan/plan.h"
-#include "daemon/store/db.h"
+#include "daemon/common/store/db.h"
 
 /* In order of precedence; a local hunt has workers of its own. */
 enum hunt_origin { ORIGIN_LOCAL, ORIGIN_PERSON, ORIGIN_AUTOMATIC, ORIGIN_NIGHTLY };

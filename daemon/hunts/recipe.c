@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/profile/profile.h"
-#include "daemon/config/secrets.h"
+#include "daemon/common/config/secrets.h"
 #include "daemon/hunts/shell_line.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;

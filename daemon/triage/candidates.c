@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/clock.h"
+#include "daemon/common/app/clock.h"
 #include "daemon/triage/sightings.h"
 
 enum { MAX_OCCASIONS = 500 };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/issue/body.h"
-#include "daemon/remote/timestamp.h"
+#include "daemon/common/remote/timestamp.h"
 #include "daemon/triage/dialect.h"
 
 /* A comment this long before the closing is taken to explain it. */

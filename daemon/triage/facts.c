@@ -1,9 +1,9 @@
 #include "daemon/triage/facts.h"
 
-#include "daemon/hunts/view.h"
-#include "daemon/queries/failure_list.h"
+#include "daemon/serve/web/address.h"
 #include "daemon/triage/sightings.h"
-#include "daemon/web/address.h"
+#include "daemon/views/failure_list.h"
+#include "daemon/views/hunt.h"
 
 enum { MAX_COUNTS_EACH = 8, MAX_LATEST = 5, MAX_HUNTS = 12 };
 

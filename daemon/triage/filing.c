@@ -1,8 +1,8 @@
 #include "daemon/triage/filing.h"
 
 #include "core/issue/body.h"
-#include "daemon/clock.h"
-#include "daemon/events.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/app/events.h"
 #include "daemon/triage/candidates.h"
 #include "daemon/triage/draft.h"
 #include "daemon/triage/ledger.h"

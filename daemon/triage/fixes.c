@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/branches.h"
-#include "daemon/history/repo.h"
+#include "daemon/common/git/repo.h"
 #include "daemon/hunts/request.h"
-#include "daemon/hunts/view.h"
 #include "daemon/triage/ledger.h"
 #include "daemon/triage/sightings.h"
 #include "daemon/triage/text.h"
+#include "daemon/views/hunt.h"
 
 enum {
     LEAST_COMMIT_DIGITS = 7,

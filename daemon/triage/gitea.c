@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/remote/timestamp.h"
+#include "daemon/common/remote/timestamp.h"
 #include "daemon/triage/dialect.h"
 
 #define API_PATH "/api/v1"

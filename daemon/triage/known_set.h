@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "core/report/report.h"
-#include "daemon/store/store.h"
+#include "daemon/common/store/store.h"
 
 enum known_source { KNOWN_BUILD_LOG, KNOWN_CONSOLE_LOG, KNOWN_RESULT_FILE };
 

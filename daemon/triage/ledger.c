@@ -1,7 +1,7 @@
 #include "daemon/triage/ledger.h"
 
 #include "base/log.h"
-#include "daemon/events.h"
+#include "daemon/common/app/events.h"
 
 enum { RETRY_REFUSED_AFTER_S = 3600 };
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/clusters/decisions.h"
 #include "daemon/triage/ledger.h"
+#include "daemon/upkeep/decisions.h"
 
 enum { LINE_BYTES = 160 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/issue/body.h"
-#include "daemon/clock.h"
+#include "daemon/common/app/clock.h"
 #include "daemon/triage/follow.h"
 #include "daemon/triage/ledger.h"
 

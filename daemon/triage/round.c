@@ -5,10 +5,10 @@
 
 #include "base/duration.h"
 #include "core/document/document.h"
-#include "daemon/clock.h"
-#include "daemon/history/repo.h"
-#include "daemon/projects.h"
-#include "daemon/store/owner.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/app/projects.h"
+#include "daemon/common/git/repo.h"
+#include "daemon/common/store/owner.h"
 
 enum { CLAIM_PAUSE_US = 50000, CLAIM_TRIES_BY_HAND = 2400 };
 /* Plus a project's id: a claim that no hunt's id will reach. */

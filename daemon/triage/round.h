@@ -3,7 +3,7 @@
 
 #include <git2.h>
 
-#include "daemon/app.h"
+#include "daemon/common/app/app.h"
 #include "daemon/triage/tracker.h"
 
 struct round {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/remote/timestamp.h"
+#include "daemon/common/remote/timestamp.h"
 #include "daemon/triage/dialect.h"
 
 enum { CANCEL_CHECK_US = 20000, PATH_BYTES = 64 };

@@ -4,7 +4,7 @@
  * The last two may be absent. */
 #pragma once
 
-#include "daemon/remote/remote.h"
+#include "daemon/common/remote/remote.h"
 
 enum { TRACKER_MAX_BODY_CHARS = 65536 };
 

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "daemon/app.h"
+#include "daemon/common/app/app.h"
 
 /* One round, as the daemon does by itself. */
 int triage_automatic(struct app *app, const char *project, const atomic_bool *cancel, struct error *err);

@@ -1,4 +1,4 @@
--- A row while stored text may hold secrets that its release did not recognise: daemon/retention/scrub.h.
+-- A row while stored text may hold secrets that its release did not recognise: daemon/upkeep/scrub.h.
 CREATE TABLE scrubbing (stage TEXT NOT NULL CHECK (stage IN ('rows', 'file'))) STRICT;
 INSERT INTO scrubbing SELECT 'rows' WHERE EXISTS (SELECT 1 FROM projects);
 

@@ -1,4 +1,4 @@
--- A failure that several files of one job tell of is stored once: daemon/reports/repeats.h.
+-- A failure that several files of one job tell of is stored once: daemon/intake/reports/repeats.h.
 ALTER TABLE failures ADD COLUMN sources INTEGER NOT NULL DEFAULT 0; -- bits of enum failure_source
 ALTER TABLE failures ADD COLUMN job_key TEXT; -- equal for the uploads of one job
 CREATE INDEX failures_by_job ON failures (job_key, sources, created_at) WHERE job_key IS NOT NULL;

@@ -1,5 +1,5 @@
 /* A job's result, as a worker sends it. */
-#include "daemon/scheduler/runs.h"
+#include "daemon/fleet/scheduler/runs.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* What the operator writes to be tried on a report: signature rules, and a project's rules for test names. Each
  * is tried on its own text. */
 #include "core/document/document.h"
-#include "daemon/config/commands.h"
+#include "daemon/common/config/commands.h"
 #include "tests/fuzz/fuzz.h"
 
 static void try_signature_rules(const char *text)

@@ -4,8 +4,8 @@
 #include "base/duration.h"
 #include "base/platform.h"
 #include "core/profile/profile.h"
-#include "daemon/remote/url.h"
-#include "daemon/sources/platform_hint.h"
+#include "daemon/common/remote/url.h"
+#include "daemon/intake/sources/platform_hint.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_duration(const char *text)

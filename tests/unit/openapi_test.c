@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/asset.h"
-#include "daemon/api/request.h"
+#include "daemon/serve/api/request.h"
 #include "tests/unit/check.h"
 
 static const struct route *const route_tables[] = {

@@ -1,7 +1,7 @@
 /* Writers that share a transaction, when one of them fails. */
 #include <glib/gstdio.h>
 
-#include "daemon/store/store.h"
+#include "daemon/common/store/store.h"
 #include "tests/unit/check.h"
 
 enum { WRITERS = 16, ROWS_EACH = 60 };

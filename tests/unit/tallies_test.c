@@ -1,9 +1,9 @@
 #include <glib/gstdio.h>
 
-#include "daemon/clock.h"
 #include "daemon/clusters/failures.h"
-#include "daemon/projects.h"
-#include "daemon/store/store.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/app/projects.h"
+#include "daemon/common/store/store.h"
 #include "tests/unit/check.h"
 
 enum { FAILURES = 200, DAYS = 40, SEEDS = 5 };

@@ -1,0 +1,22 @@
+#include "daemon/common/app/projects.h"
+
+#include <string.h>
+
+#include "daemon/common/tokens/tokens.h"
+
+int project_check_name(const char *name, struct error *err)
+{
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    if (!g_ascii_isalnum(*name) || name[length] || length > PROJECT_MAX_NAME_BYTES)
+        return error_set(
+            err, ERR_USAGE,
+            "'%s' is not a project name: expected up to %d letters, digits, dots, dashes and underscores",
+            name, PROJECT_MAX_NAME_BYTES);
+    return 0;
+}
+
+int64_t project_id(struct db *db, const char *name)
+{
+    int64_t id = db_int(db, "SELECT id FROM projects WHERE name = ?", name);
+    return id ? id : db_insert(db, "INSERT INTO projects (name) VALUES (?)", name);
+}

@@ -1,0 +1,35 @@
+/* The operator's configuration, as schema/config.schema.json describes it, with the files that it names. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+#include "core/signature/rules.h"
+#include "daemon/common/config/secrets.h"
+
+/* Immutable and counted, so threads share it. */
+struct config {
+    json_t *root;                   /* defaults filled in, paths made absolute, durations in seconds */
+    json_t *profiles;               /* by the value of each `stress` key */
+    char *folder;                   /* that relative paths start from */
+    json_t *own_rules;              /* the documents that `signature_rules` names */
+    GPtrArray *secrets;             /* read through config_secrets() */
+    struct secrets command_secrets; /* of all the projects */
+    GMutex rules_lock;
+    struct rules *rules; /* read through config_rules() */
+};
+
+/* A NULL path gives the defaults. */
+int config_load(struct config **out, const char *path, struct error *err);
+struct config *config_ref(struct config *config);
+void config_unref(struct config *config);
+/* Compiling would be most of the time that a quick command takes, so it waits for the first use. Only then
+ * does a bad pattern among the operator's own rules show. *out is borrowed from config. */
+int config_rules(const struct rules **out, const struct config *config, struct error *err);
+/* Compiles them now, for a caller that must not start its work with a bad rule. */
+int config_check_rules(const struct config *config, struct error *err);
+/* The variables that it names as holding secrets, such as a tracker's token. The list ends with NULL. */
+const char *const *config_secrets(const struct config *config);
+/* NULL if the project is not configured. */
+const json_t *config_project(const struct config *config, const char *name);
+/* name is a built-in profile, or a file as seen from folder. */
+int config_load_profile(json_t **out, const char *name, const char *folder, struct error *err);

@@ -1,0 +1,28 @@
+/* A git repository, read through libgit2. Use one from one thread at a time. */
+#pragma once
+
+#include <git2.h>
+#include <stdatomic.h>
+
+#include "daemon/common/config/config.h"
+
+/* Looks for the repository that holds path. */
+int repo_open(git_repository **out, const char *path, struct error *err);
+/* Fetches heisen's own clone of repository, and opens it. ERR_TRANSIENT if the fetch fails. */
+int repo_fetch(git_repository **out, const struct config *config, const char *repository,
+               const atomic_bool *cancel, struct error *err);
+/* Accepts NULL. */
+void repo_close(git_repository *repo);
+/* The full id of the commit that rev names. Free with g_free(). */
+int repo_resolve(char **id, git_repository *repo, const char *rev, struct error *err);
+/* The same, if one of the branches that match globs reaches it. A NULL rev is the first such branch.
+ * ERR_NOT_FOUND if there are such branches, but none has it. */
+int repo_resolve_on(char **id, git_repository *repo, const char *rev, const json_t *globs, struct error *err);
+/* Whether ancestor is commit or comes before it. False if either is unknown. */
+bool repo_contains(git_repository *repo, const char *commit, const char *ancestor);
+/* The tips of the branches that match globs, in the globs' order. */
+json_t *repo_branch_tips(git_repository *repo, const json_t *globs);
+/* {commit, subject, author, time}, or just {commit} if it is unknown. */
+json_t *repo_describe(git_repository *repo, const char *commit);
+/* Adds libgit2's own message. */
+int repo_error(struct error *err, const char *fmt, ...) G_GNUC_PRINTF(2, 3);

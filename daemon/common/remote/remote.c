@@ -1,0 +1,320 @@
+#include "daemon/common/remote/remote.h"
+
+#include <string.h>
+
+#include "core/signature/redact.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/remote/url.h"
+
+enum { MAX_REDIRECTS = 5, MAX_PAGES = 10000, MAX_JSON_BYTES = 64 << 20, JSON_TIMEOUT_S = 120 };
+
+struct remote {
+    char *url, *origin, *token, *authorization, *ca_file;
+    const char *const *headers;
+    struct backoff *backoff;
+    const atomic_bool *cancel;
+};
+
+int remote_secret(char **out, const json_t *settings, const char *name, const char *folder, struct error *err)
+{
+    char *env_key = g_strconcat(name, "_env", NULL), *file_key = g_strconcat(name, "_file", NULL);
+    const char *variable = json_get_text(settings, env_key, NULL);
+    const char *file = json_get_text(settings, file_key, NULL);
+    char *path = file ? g_canonicalize_filename(file, folder) : NULL;
+    char *secret = variable ? g_strdup(g_getenv(variable)) : NULL;
+    GError *cause = NULL;
+    int rc = 0;
+    /* Neither message repeats the setting, in case that is the secret itself. */
+    if (variable && file)
+        rc = error_set(err, ERR_INPUT, "expected %s or %s, not both", env_key, file_key);
+    else if (file && !g_file_get_contents(path, &secret, NULL, &cause))
+        rc = error_set(err, ERR_INPUT, "cannot read the file that %s names", file_key);
+    else if ((variable || file) && !(secret && *g_strstrip(secret)))
+        rc = error_set(err, ERR_INPUT, "what %s names is %s", file ? file_key : env_key,
+                       secret ? "empty" : "not set");
+    if (rc == 0)
+        *out = g_strdup(secret && g_str_has_prefix(secret, "\uFEFF") ? g_utf8_next_char(secret) : secret);
+    g_clear_error(&cause);
+    g_free(secret);
+    g_free(path);
+    g_free(file_key);
+    g_free(env_key);
+    return rc;
+}
+
+static char *authorization_header(const struct remote_options *options, const char *token)
+{
+    if (options->auth != REMOTE_BASIC)
+        return g_strconcat("Authorization: ", options->auth == REMOTE_BEARER ? "Bearer " : "token ", token,
+                           NULL);
+    char *pair = g_strconcat(json_get_text(options->settings, "user", ""), ":", token, NULL);
+    char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
+    char *header = g_strconcat("Authorization: Basic ", encoded, NULL);
+    g_free(encoded);
+    g_free(pair);
+    return header;
+}
+
+int remote_open(struct remote **out, const struct remote_options *options, struct error *err)
+{
+    char *origin = url_origin(options->url), *token;
+    if (!origin)
+        return error_set(err, ERR_INPUT, "expected a URL such as https://host/path, with no password in it");
+    if (remote_secret(&token, options->settings, "token", options->folder, err) < 0) {
+        g_free(origin);
+        return -1;
+    }
+    const char *ca_file = json_get_text(options->settings, "ca_file", NULL);
+    *out = g_new(struct remote, 1);
+    **out = (struct remote){
+        .url = g_strdup(options->url),
+        .origin = origin,
+        .token = token,
+        .authorization = token ? authorization_header(options, token) : NULL,
+        .ca_file = ca_file ? g_canonicalize_filename(ca_file, options->folder) : NULL,
+        .headers = options->headers,
+        .backoff = options->backoff,
+        .cancel = options->cancel,
+    };
+    return 0;
+}
+
+void remote_close(struct remote *remote)
+{
+    if (!remote)
+        return;
+    g_free(remote->url);
+    g_free(remote->origin);
+    g_free(remote->token);
+    g_free(remote->authorization);
+    g_free(remote->ca_file);
+    g_free(remote);
+}
+
+static bool is_home(const struct remote *remote, const char *url)
+{
+    char *origin = url_origin(url);
+    bool same = g_strcmp0(origin, remote->origin) == 0;
+    g_free(origin);
+    return same;
+}
+
+static bool is_write(const struct remote_call *call)
+{
+    return call->method && strcmp(call->method, "GET") != 0;
+}
+
+static int exchange(struct http_reply *out, const struct remote *remote, const struct remote_call *call,
+                    const char *url, struct error *err)
+{
+    bool home = is_home(remote, url);
+    if (!home && is_write(call))
+        return error_set(err, ERR_INPUT, "%s sends writes on to another host: correct its URL",
+                         remote->origin);
+    const char *usual = call->sink ? "*/*" : "application/json";
+    char *accept = g_strconcat("Accept: ", call->accept ? call->accept : usual, NULL);
+    char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
+    GPtrArray *headers = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_ptr_array_add(headers, accept);
+    if (body)
+        g_ptr_array_add(headers, "Content-Type: application/json");
+    if (home && remote->authorization)
+        g_ptr_array_add(headers, remote->authorization);
+    for (const char *const *header = remote->headers; home && header && *header; header++)
+        g_ptr_array_add(headers, (char *)*header);
+    struct http_request request = {
+        .method = call->method,
+        .url = url,
+        .headers = (const char *const *)headers->pdata,
+        .body = body,
+        .body_size = body ? strlen(body) : 0,
+        .sink = call->sink,
+        .max_reply_bytes = call->max_reply_bytes || call->sink ? call->max_reply_bytes : MAX_JSON_BYTES,
+        .timeout_s = call->sink ? 0 : JSON_TIMEOUT_S,
+        .ca_file = remote->ca_file,
+        .cancel = remote->cancel,
+        .once = is_write(call),
+    };
+    int rc = http_send(out, &request, err);
+    /* A service with a private certificate may keep its files with a public provider. */
+    if (rc < 0 && err->code == ERR_INPUT && !home && request.ca_file) {
+        request.ca_file = NULL;
+        rc = http_send(out, &request, err);
+    }
+    if (rc < 0 && err->code == ERR_TRANSIENT && !(remote->cancel && *remote->cancel))
+        backoff_fail(remote->backoff, clock_now_ms());
+    g_ptr_array_unref(headers);
+    g_free(body);
+    g_free(accept);
+    return rc;
+}
+
+/* *url follows the redirects. */
+static int exchange_to_end(struct http_reply *out, char **url, const struct remote *remote,
+                           const struct remote_call *call, struct error *err)
+{
+    for (int hops = 0; hops <= MAX_REDIRECTS; hops++) {
+        if (exchange(out, remote, call, *url, err) < 0)
+            return -1;
+        const char *location = json_get_text(out->headers, "location", NULL);
+        /* After a 303 a write has been carried out. */
+        bool moved = out->status / 100 == 3 && location && !(out->status == 303 && is_write(call));
+        char *next = moved ? url_resolve(*url, location) : NULL;
+        if (!next)
+            return 0;
+        g_free(*url);
+        *url = next;
+        http_reply_clear(out);
+    }
+    return error_set(err, ERR_INPUT, "%s redirects more than %d times", remote->origin, MAX_REDIRECTS);
+}
+
+static int refuse(const struct remote *remote, const struct http_reply *reply, bool later, struct error *err)
+{
+    json_t *body = json_loadb(reply->body, reply->body_size, 0, NULL);
+    GString *said = g_string_new(json_get_text(body, "message", json_get_text(body, "Message", "")));
+    JSON_EACH (detail, json_object_get(body, "errors"))
+        g_string_append_printf(said, "; %s %s", json_get_text(detail, "field", ""),
+                               json_get_text(detail, "message", json_get_text(detail, "code", "")));
+    if (remote->token)
+        g_string_replace(said, remote->token, "***", 0);
+    char *clean = redact_secrets(g_strdelimit(said->str, "\r\n", ' '));
+    enum error_code code = reply->status == 410 ? ERR_NOT_FOUND : error_code_of_http_status(reply->status);
+    if (later)
+        code = ERR_TRANSIENT;
+    else if (code != ERR_NOT_FOUND && code != ERR_FORBIDDEN && code != ERR_UNAUTHENTICATED)
+        code = ERR_INPUT;
+    error_format(err, code, "%s answered HTTP %d%s%s", remote->origin, reply->status, *clean ? ": " : "",
+                 clean);
+    g_free(clean);
+    g_string_free(said, TRUE);
+    json_decref(body);
+    return -1;
+}
+
+/* An empty or cut reply must never pass for "there is nothing". */
+static int distrust(const struct remote *remote, const char *expected, struct error *err)
+{
+    backoff_fail(remote->backoff, clock_now_ms());
+    return error_set(err, ERR_TRANSIENT, "%s did not answer with %s; check its URL and token if this goes on",
+                     remote->origin, expected);
+}
+
+/* A server behind a proxy may not know its own address, so of a link that leads away only the query counts. */
+static char *next_page(const struct remote *remote, const struct http_reply *reply, const char *url)
+{
+    char *next = url_next_link(url, json_get_text(reply->headers, "link", ""));
+    if (!next || is_home(remote, next))
+        return next;
+    char *own = is_home(remote, url) ? url_with_query_of(url, next) : NULL;
+    g_free(next);
+    return own;
+}
+
+/* Jenkins cuts long texts between the halves of a surrogate pair, and writes the half that is left as an escape,
+ * which jansson refuses. */
+static json_t *parse_json(const struct http_reply *reply)
+{
+    json_t *value = json_loadb(reply->body, reply->body_size, JSON_ALLOW_NUL, NULL);
+    if (value)
+        return value;
+    GRegex *lone_half =
+        g_regex_new("\\\\(?:\\\\|ud[89ab]\\w\\w\\\\ud[c-f])(*SKIP)(*FAIL)|\\\\ud[89a-f]\\w\\w",
+                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    char *mended =
+        g_regex_replace_literal(lone_half, reply->body, (gssize)reply->body_size, 0, "\\ufffd", 0, NULL);
+    value = json_loads(mended, JSON_ALLOW_NUL, NULL);
+    g_free(mended);
+    g_regex_unref(lone_half);
+    return value;
+}
+
+static int read_reply(struct remote_reply *out, const struct remote *remote, const struct remote_call *call,
+                      const struct http_reply *reply, const char *url, struct error *err)
+{
+    out->status = reply->status;
+    bool later = backoff_observe(remote->backoff, reply, clock_now_ms());
+    if (reply->status / 100 != 2)
+        return refuse(remote, reply, later, err);
+    if (!call->sink && reply->status != 204 && !(out->body = parse_json(reply)))
+        return distrust(remote, "JSON", err);
+    out->headers = json_incref(reply->headers);
+    out->next = next_page(remote, reply, url);
+    return 0;
+}
+
+int remote_send(struct remote_reply *out, struct remote *remote, const struct remote_call *call,
+                struct error *err)
+{
+    *out = (struct remote_reply){0};
+    if (clock_now_ms() < remote->backoff->not_before_ms)
+        return error_set(err, ERR_TRANSIENT, "waiting before %s is called again", remote->origin);
+    char *url = g_uri_peek_scheme(call->path) ? http_url(call->path, "", call->query)
+                                              : http_url(remote->url, call->path, call->query);
+    struct http_reply reply = {0};
+    int rc = exchange_to_end(&reply, &url, remote, call, err) < 0
+                 ? -1
+                 : read_reply(out, remote, call, &reply, url, err);
+    http_reply_clear(&reply);
+    g_free(url);
+    return rc;
+}
+
+void remote_reply_clear(struct remote_reply *reply)
+{
+    json_decref(reply->headers);
+    json_decref(reply->body);
+    g_free(reply->next);
+    *reply = (struct remote_reply){0};
+}
+
+int remote_get(json_t **out, struct remote *remote, const char *path, json_t *query, struct error *err)
+{
+    struct remote_reply reply;
+    int rc = remote_send(&reply, remote, &(struct remote_call){.path = path, .query = query}, err);
+    if (rc == 0)
+        *out = g_steal_pointer(&reply.body);
+    remote_reply_clear(&reply);
+    json_decref(query);
+    return rc;
+}
+
+int remote_list(struct remote *remote, const char *path, json_t *query, remote_visitor *visit, void *context,
+                struct error *err)
+{
+    char *next = g_strdup(path);
+    int rc = 0;
+    for (int page = 0; rc == 0 && next; page++) {
+        struct remote_reply reply = {0};
+        struct remote_call call = {.path = next, .query = page ? NULL : query};
+        rc = page == MAX_PAGES
+                 ? error_set(err, ERR_TOO_LARGE, "%s lists more than %d pages", remote->origin, page)
+                 : remote_send(&reply, remote, &call, err);
+        const json_t *items = reply.body;
+        if (rc == 0 && !json_is_array(items))
+            rc = distrust(remote, "a list", err);
+        for (size_t i = 0; rc == 0 && i < json_array_size(items); i++)
+            rc = visit(context, json_array_get(items, i), err);
+        g_free(next);
+        next = g_steal_pointer(&reply.next);
+        remote_reply_clear(&reply);
+    }
+    g_free(next);
+    json_decref(query);
+    return MIN(rc, 0);
+}
+
+static int collect(void *items, const json_t *item, struct error *err)
+{
+    return json_array_append(items, (json_t *)item);
+}
+
+int remote_get_all(json_t **items, struct remote *remote, const char *path, json_t *query, struct error *err)
+{
+    json_t *found = json_array();
+    int rc = remote_list(remote, path, query, collect, found, err);
+    if (rc == 0)
+        *items = json_incref(found);
+    json_decref(found);
+    return rc;
+}

@@ -1,0 +1,22 @@
+#include "daemon/common/remote/timestamp.h"
+
+#include <glib.h>
+#include <time.h>
+
+int64_t timestamp_of(const json_t *object, const char *key)
+{
+    GTimeZone *utc = g_time_zone_new_utc();
+    GDateTime *parsed = g_date_time_new_from_iso8601(json_get_text(object, key, ""), utc);
+    int64_t seconds = parsed ? g_date_time_to_unix(parsed) : 0;
+    g_clear_pointer(&parsed, g_date_time_unref);
+    g_time_zone_unref(utc);
+    return MAX(seconds, 0);
+}
+
+json_t *timestamp_text(int64_t seconds)
+{
+    char text[sizeof "YYYY-MM-DDTHH:MM:SSZ"];
+    struct tm parts;
+    strftime(text, sizeof text, "%FT%TZ", gmtime_r(&(time_t){MAX(seconds, 0)}, &parts));
+    return json_string(text);
+}

@@ -1,7 +1,0 @@
-/* Checks that heisen can do what its configuration asks. It fetches and reads, but changes nothing else. */
-#pragma once
-
-#include "daemon/app.h"
-
-/* {problems, findings}, as in daemon/doctor/examination.h. With a project, only what concerns that one. */
-int doctor_examine(json_t **out, struct app *app, const char *project, struct error *err);

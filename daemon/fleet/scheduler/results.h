@@ -1,0 +1,8 @@
+#pragma once
+
+#include "daemon/common/app/app.h"
+
+/* Turns a job's result (docs/worker-protocol.md) into an observation. *counted is false if the job already
+ * had one. */
+int result_accept(bool *counted, struct app *app, const struct config *config, int64_t job_id,
+                  const json_t *result, struct error *err);

@@ -1,0 +1,174 @@
+#include "daemon/fleet/scheduler/scheduler.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/common/app/ticker.h"
+#include "daemon/fleet/scheduler/driver.h"
+#include "daemon/fleet/scheduler/fleet.h"
+#include "daemon/fleet/scheduler/jobs.h"
+#include "daemon/fleet/scheduler/leases.h"
+
+/* Several threads, so that one hunt's slow fetch does not hold up the others. */
+enum { TICK_MS = 250, PLANNING_THREADS = 4 };
+/* Hunts with no news are looked at in turn, about this many for each tick. */
+enum { QUIET_HUNTS_PER_TICK = 16 };
+
+/* The hunts that ?1, a local hunt's id or SCHEDULER_FLEET, stands for. */
+#define OURS "iif(?1, h.id = ?1, h.origin <> 'local')"
+
+struct task {
+    int64_t hunt_id;
+    struct driver *driver;
+    atomic_bool busy; /* with a planning thread, which alone may then touch the driver */
+    int64_t revision, round;
+};
+
+struct scheduler {
+    struct app *app;
+    int64_t local_hunt;
+    struct ticker *ticker;
+    GThreadPool *planners;
+    GHashTable *tasks; /* by hunt id; for the ticker's thread */
+    int64_t round, ticks, next_tick_ms, worker_count;
+    atomic_bool stopping;
+};
+
+static void free_task(void *data)
+{
+    struct task *task = data;
+    driver_free(task->driver);
+    g_free(task);
+}
+
+static void run_task(void *data, void *context)
+{
+    struct task *task = data;
+    struct scheduler *scheduler = context;
+    struct error err;
+    if (!scheduler->stopping && driver_step(task->driver, &scheduler->stopping, &err) < 0)
+        log_line(LOG_WARNING, "hunt %" PRId64 ": %s", task->hunt_id, err.message);
+    task->busy = false;
+    waker_signal(&scheduler->app->hunts_changed, NULL);
+}
+
+static void dispatch(struct scheduler *scheduler, const json_t *hunt, bool anyway)
+{
+    int64_t id = json_get_int(hunt, "id", 0), revision = json_get_int(hunt, "revision", 0);
+    struct task *task = g_hash_table_lookup(scheduler->tasks, &id);
+    if (!task) {
+        task = g_new(struct task, 1);
+        *task = (struct task){id, driver_new(scheduler->app, id), .revision = -1};
+        g_hash_table_insert(scheduler->tasks, &task->hunt_id, task);
+    }
+    task->round = scheduler->round;
+    if (anyway)
+        task->revision = -1;
+    if (task->busy || task->revision == revision)
+        return;
+    task->revision = revision;
+    task->busy = true;
+    g_thread_pool_push(scheduler->planners, task, NULL);
+}
+
+static gboolean has_ended(void *id, void *data, void *context)
+{
+    const struct task *task = data;
+    return task->round != ((struct scheduler *)context)->round && !task->busy;
+}
+
+/* Frees the jobs of workers that have gone quiet. A local hunt's worker cannot go without its scheduler. */
+static int reclaim_jobs(struct scheduler *scheduler, struct error *err)
+{
+    struct store *store = scheduler->app->store;
+    struct config *config = app_config(scheduler->app);
+    struct db *db = store_write(store);
+    json_t *silent = fleet_silent(db, lease_length_ms(config));
+    JSON_EACH (worker, silent)
+        fleet_remove(db, json_string_value(worker));
+    db_exec(db, "UPDATE jobs SET lease = NULL WHERE lease IS NOT NULL AND expires_ms < ?", clock_now_ms());
+    db_exec(
+        db,
+        "DELETE FROM jobs WHERE lease IS NULL AND (SELECT state FROM hunts WHERE id = hunt_id) <> 'running'");
+    jobs_replan_stranded(db);
+    json_decref(silent);
+    config_unref(config);
+    return store_end(store, db, 0, err);
+}
+
+static int run_round(void *data, const atomic_bool *stopping, struct error *err)
+{
+    struct scheduler *scheduler = data;
+    struct app *app = scheduler->app;
+    bool tick = clock_now_ms() >= scheduler->next_tick_ms;
+    if (tick)
+        scheduler->next_tick_ms = clock_now_ms() + TICK_MS;
+    if (tick && !scheduler->local_hunt && reclaim_jobs(scheduler, err) < 0)
+        return -1;
+
+    struct db *db = store_read(app->store);
+    json_t *hunts =
+        db_rows(db,
+                "SELECT id, revision FROM hunts h INDEXED BY hunts_in_turn WHERE state = 'running' AND " OURS
+                " ORDER BY +id",
+                scheduler->local_hunt);
+    json_t *waiting = queue_hosts_to_wake(db);
+    int64_t worker_count = db_int(db, "SELECT count(*) FROM workers");
+    int rc = store_end(app->store, db, 0, err);
+    if (rc == 0) {
+        scheduler->round++;
+        JSON_EACH (host, waiting)
+            waker_signal(&app->jobs_waiting, json_string_value(host));
+        size_t turns = 1 + json_array_size(hunts) / QUIET_HUNTS_PER_TICK;
+        scheduler->ticks += tick;
+        JSON_EACH (hunt, hunts)
+            dispatch(scheduler, hunt,
+                     (tick && (scheduler->ticks + hunt_index) % turns == 0) ||
+                         worker_count != scheduler->worker_count);
+        scheduler->worker_count = worker_count;
+        g_hash_table_foreach_remove(scheduler->tasks, has_ended, scheduler);
+    }
+    json_decref(waiting);
+    json_decref(hunts);
+    return rc;
+}
+
+/* Workers could not renew while no daemon ran. */
+static int extend_leases(struct app *app, struct error *err)
+{
+    struct config *config = app_config(app);
+    struct db *db = store_write(app->store);
+    db_exec(db, "UPDATE jobs SET expires_ms = ? WHERE lease IS NOT NULL",
+            clock_now_ms() + lease_length_ms(config));
+    db_exec(db, "UPDATE workers AS w SET seen_ms = ? WHERE " FLEET_BUSY_SLOTS " > 0", clock_now_ms());
+    config_unref(config);
+    return store_end(app->store, db, 0, err);
+}
+
+int scheduler_start(struct scheduler **out, struct app *app, int64_t local_hunt, struct error *err)
+{
+    if (!local_hunt && extend_leases(app, err) < 0)
+        return -1;
+    struct scheduler *scheduler = g_new(struct scheduler, 1);
+    *scheduler = (struct scheduler){
+        .app = app,
+        .local_hunt = local_hunt,
+        .planners = g_thread_pool_new(run_task, scheduler, local_hunt ? 1 : PLANNING_THREADS, TRUE, NULL),
+        .tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_task),
+    };
+    scheduler->ticker = ticker_start("scheduler", TICK_MS, &app->hunts_changed, run_round, scheduler);
+    *out = scheduler;
+    return 0;
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    scheduler->stopping = true;
+    ticker_stop(scheduler->ticker);
+    g_thread_pool_free(scheduler->planners, FALSE, TRUE);
+    g_hash_table_unref(scheduler->tasks);
+    g_free(scheduler);
+}

@@ -1,0 +1,25 @@
+/* The commits that a hunt searches, numbered as the planner wants them: parents before children. */
+#pragma once
+
+#include "core/plan/plan.h"
+#include "daemon/common/git/repo.h"
+
+/* A longer range is refused; with no old end, this is how far back a hunt can walk. */
+enum { HISTORY_MAX_COMMITS = 250000 };
+
+struct history {
+    struct plan_commit *commits;
+    char **ids; /* one NULL for a working tree */
+    int32_t count;
+    GHashTable *positions; /* from id to index + 1 */
+    int32_t *parents;      /* what the commits' parents point into */
+};
+
+/* The ancestors of newest that none of the ids in old reaches, after the boundary commits that they rest on. */
+int history_load(struct history *out, git_repository *repo, const json_t *old, const char *newest,
+                 struct error *err);
+/* Just these commits, the first as the other's parent. older may be NULL; newest is NULL for a working tree. */
+void history_of_ends(struct history *out, const char *older, const char *newest);
+void history_clear(struct history *history);
+/* PLAN_NONE if the commit is not there. */
+int32_t history_index(const struct history *history, const char *id);

@@ -1,0 +1,294 @@
+#include "daemon/intake/check/check.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text_tree.h"
+#include "core/plural.h"
+#include "core/rate.h"
+#include "daemon/clusters/clusters.h"
+#include "daemon/intake/check/past.h"
+#include "daemon/views/ci_rates.h"
+
+enum {
+    SPARE_TESTS = 2,
+    MAX_REPEATS = 10000,
+    /* A job that has never uploaded a pass may upload only its failures, so a short row of them says little. */
+    STEADY_FAILURES_WITH_NO_PASS = 8,
+};
+/* A known flake is called new this rarely for failing too often. */
+static const double SURPRISE = 0.001;
+
+/* One cluster, in the job and on the target. */
+struct comparison {
+    struct past *past;
+    const GPtrArray *failures; /* struct checked_failure */
+    const GArray *earlier;     /* struct past_failure */
+    size_t breadth, usual_breadth;
+};
+
+/* The array of earlier failures ends in one that is all zeros. */
+#define EACH_EARLIER(item, comparison)                                                                      \
+    for (const struct past_failure *(item) = &g_array_index((comparison)->earlier, struct past_failure, 0); \
+         (item)->run; (item)++)
+
+static const char *test_name(const struct checked_failure *failure)
+{
+    return failure->stored_name ? failure->stored_name : failure->test;
+}
+
+/* Whether name is package.test, as result files have it. */
+static bool is_qualified(const char *name, const char *package, const char *test)
+{
+    return name && g_str_has_prefix(name, package) && name[strlen(package)] == '.' &&
+           g_strcmp0(name + strlen(package) + 1, test) == 0;
+}
+
+/* The stored name for a log's short one may be that of a test in another package. Go's result files name the
+ * package, by a path, so there that can be told. */
+static bool same_test(const struct past_failure *earlier, const struct checked_failure *failure)
+{
+    if (failure->package && earlier->package && strcmp(failure->package, earlier->package) != 0)
+        return false;
+    if (failure->package && !earlier->package && strchr(failure->package, '/'))
+        return g_strcmp0(earlier->test, failure->test) == 0 ||
+               is_qualified(earlier->test, failure->package, failure->test);
+    return g_strcmp0(earlier->test, test_name(failure)) == 0 || g_strcmp0(earlier->test, failure->test) == 0;
+}
+
+/* Platforms are never pooled, but one that is unknown may be any. */
+static bool may_share_platform(const char *a, const char *b)
+{
+    return !a || !b || strcmp(a, b) == 0;
+}
+
+static bool is_alike(const struct past_failure *earlier, const struct checked_failure *failure)
+{
+    return same_test(earlier, failure) && may_share_platform(earlier->platform, failure->platform);
+}
+
+static void free_tree(void *tree)
+{
+    g_tree_unref(tree);
+}
+
+/* Adds a failed test to those of its run, and returns how many that run has. */
+static size_t add_to_run(GTree *runs, const char *run, const char *test)
+{
+    GTree *tests = g_tree_lookup(runs, run);
+    if (!tests)
+        g_tree_insert(runs, (char *)run, tests = text_tree_new(NULL, NULL));
+    g_tree_insert(tests, (char *)(test ? test : ""), NULL);
+    return g_tree_nnodes(tests);
+}
+
+static void measure_breadth(struct comparison *comparison)
+{
+    GTree *runs = text_tree_new(NULL, free_tree);
+    for (guint i = 0; i < comparison->failures->len; i++)
+        comparison->breadth = add_to_run(runs, "", test_name(comparison->failures->pdata[i]));
+    EACH_EARLIER (earlier, comparison) {
+        size_t breadth = add_to_run(runs, earlier->run, earlier->test);
+        comparison->usual_breadth = MAX(comparison->usual_breadth, breadth);
+    }
+    g_tree_unref(runs);
+}
+
+/* The chance of at least that many hits; 1 if they are no more than expected. */
+static double binomial_tail(int64_t hits, int64_t runs, double rate)
+{
+    double tail = rate >= 1 || (double)hits <= rate * (double)runs;
+    int sign;
+    /* Past the mean, the terms only fall. */
+    for (double k = (double)hits, n = (double)runs, term = 1;
+         tail < 1 && k <= n && term > SURPRISE * DBL_EPSILON; k++) {
+        term = exp(lgamma_r(n + 1, &sign) - lgamma_r(k + 1, &sign) - lgamma_r(n - k + 1, &sign) +
+                   k * log(rate) + (n - k) * log1p(-rate));
+        tail += term;
+    }
+    return tail;
+}
+
+/* Whether the failure stood at the end of that run, with no later attempt that got past it. */
+static bool ended_in(const struct past_run *run, GTree *last_hits)
+{
+    const struct past_failure *hit = g_tree_lookup(last_hits, run->run);
+    return hit && hit->attempt >= run->last_attempt;
+}
+
+/* Logs list no passes. But a run of the job that showed the failure, in which it did not show, stands for one. */
+static struct test_record job_record(const struct comparison *comparison,
+                                     const struct checked_failure *failure, const char *job)
+{
+    GTree *last_hits = text_tree_new(NULL, NULL);
+    EACH_EARLIER (earlier, comparison)
+        if (is_alike(earlier, failure) && !g_tree_lookup(last_hits, earlier->run))
+            g_tree_insert(last_hits, (char *)earlier->run, (void *)earlier);
+    const GArray *runs = past_runs(comparison->past, job);
+    struct test_record record = {0};
+    int in_a_row = 0;
+    bool job_has_passed = false;
+    for (guint i = 0; i < runs->len; i++) {
+        const struct past_run *run = &g_array_index(runs, struct past_run, i);
+        bool hit = ended_in(run, last_hits);
+        job_has_passed |= !run->failed;
+        if (may_share_platform(run->platform, failure->platform) && (hit || !run->blind)) {
+            in_a_row += hit && !record.passes;
+            record.passes += !hit;
+        }
+    }
+    /* On the target, the job under check is the latest of the row. There, a failure must also have gone away once. */
+    int enough = !comparison->past->target->is_own
+                     ? (job_has_passed ? PAST_STEADY_FAILURES : STEADY_FAILURES_WITH_NO_PASS)
+                     : MIN(PAST_STEADY_FAILURES - 1, g_tree_nnodes(last_hits));
+    record.steady = in_a_row >= enough;
+    g_tree_unref(last_hits);
+    return record;
+}
+
+static struct test_record find_record(const struct comparison *comparison,
+                                      const struct checked_failure *failure)
+{
+    struct test_record record = past_test_record(comparison->past, failure->test_id, failure->platform);
+    if (record.passes)
+        return record;
+    const struct past_failure *newest = NULL;
+    EACH_EARLIER (earlier, comparison)
+        if (is_alike(earlier, failure) && (!newest || (newest->nightly && !earlier->nightly)))
+            newest = earlier;
+    if (!newest || newest->nightly)
+        return (struct test_record){.steady = newest && newest->steady};
+    return job_record(comparison, failure, newest->job);
+}
+
+static char *doubt_rate(const struct comparison *comparison, const struct checked_failure *failure)
+{
+    struct test_record record = find_record(comparison, failure);
+    if (record.steady)
+        return g_strdup("the test now fails every time on the target branch, so this is a breakage");
+    int64_t past_hits = 0, hits = past_attempts(comparison->past, failure->cluster, test_name(failure)),
+            runs = hits;
+    EACH_EARLIER (earlier, comparison)
+        past_hits += is_alike(earlier, failure) && !earlier->nightly;
+    int64_t most_failed = 0, most_passed = 0;
+    /* A log and a result file tell of the same runs. */
+    for (guint i = 0; i < comparison->failures->len; i++) {
+        const struct checked_failure *other = comparison->failures->pdata[i];
+        if (g_strcmp0(test_name(other), test_name(failure)) == 0 &&
+            g_strcmp0(other->platform, failure->platform) == 0) {
+            most_failed = MAX(most_failed, CLAMP(other->failed, 1, MAX_REPEATS));
+            most_passed = MAX(most_passed, CLAMP(other->passed, 0, MAX_REPEATS));
+        }
+    }
+    hits += most_failed;
+    runs += most_failed + most_passed;
+    /* A bug that is known from nights or from other tests has no rate here for one failure to exceed. */
+    if ((past_hits || hits > 1) &&
+        binomial_tail(hits, runs, rate_of(past_hits, past_hits + record.passes).high) < SURPRISE)
+        return g_strdup_printf("it failed %" PRId64 " of %" PRId64 " times here, against %" PRId64
+                               " of %" PRId64 " on the target branch",
+                               hits, runs, past_hits, past_hits + record.passes);
+    return NULL;
+}
+
+static bool is_closed(struct db *db, const char *cluster)
+{
+    char *state = db_text(db, "SELECT state FROM cluster_issues WHERE cluster_id = ?", cluster);
+    /* An issue that was closed by disabling its test has not fixed the cluster. */
+    bool closed =
+        state ? strcmp(state, "not-planned") == 0 ||
+                    (strcmp(state, "fixed") == 0 &&
+                     db_int(db, "SELECT 1 FROM cluster_marks WHERE cluster_id = ? AND state = 'fixed'",
+                            cluster))
+              : db_int(
+                    db,
+                    "SELECT h.verdict = 'fixed' FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
+                    " WHERE c.current_id = ? AND h.origin <> 'local' AND h.verdict IN"
+                    " ('fixed', 'not-fixed', 'reproduced', 'culprit') AND h.goal <> 'fix' ORDER BY h.id DESC",
+                    cluster);
+    g_free(state);
+    return closed;
+}
+
+/* Why the failure cannot be called known, or NULL. */
+static char *find_doubt(const struct comparison *comparison, const struct checked_failure *failure)
+{
+    if (!failure->cluster)
+        return g_strdup("it has never been seen");
+    if (!comparison->earlier->len)
+        return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
+                               PAST_DAYS);
+    if (is_closed(comparison->past->db, failure->cluster))
+        return g_strdup("it is closed, or was verified as fixed");
+    if (failure->infrastructure && !failure->test)
+        return g_strdup("the machine or the network failed outside any test, so the tests may not have run");
+
+    bool in_test = false, on_platform = false;
+    EACH_EARLIER (earlier, comparison) {
+        in_test |= same_test(earlier, failure);
+        on_platform |= same_test(earlier, failure) && g_strcmp0(earlier->platform, failure->platform) == 0;
+    }
+    if (failure->weak && !(failure->test && on_platform))
+        return g_strdup("its signature says little, and this test has not shown it on this platform");
+    if (!in_test && !failure->any_test && !failure->infrastructure)
+        return g_strdup("on the target branch, only other tests have shown it");
+    size_t breadth = comparison->breadth, usual = comparison->usual_breadth;
+    if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
+        return g_strdup_printf("it failed %zu tests here, against at most %zu in a run on the target branch",
+                               breadth, usual);
+    return doubt_rate(comparison, failure);
+}
+
+static gboolean check_cluster(void *cluster, void *failures, void *past)
+{
+    GArray *earlier = past_failures(past, cluster);
+    struct comparison comparison = {past, failures, earlier};
+    measure_breadth(&comparison);
+    for (guint i = 0; i < comparison.failures->len; i++) {
+        struct checked_failure *failure = comparison.failures->pdata[i];
+        failure->issue = db_text(comparison.past->db, "SELECT url FROM cluster_issues WHERE cluster_id = ?",
+                                 failure->cluster);
+        failure->reason = find_doubt(&comparison, failure);
+        failure->known = !failure->reason;
+        if (failure->known)
+            failure->reason = g_strdup_printf("the target branch has had it %u time%s in %d days",
+                                              earlier->len, plural(earlier->len), PAST_DAYS);
+    }
+    g_array_unref(earlier);
+    return FALSE;
+}
+
+static void free_list(void *list)
+{
+    g_ptr_array_unref(list);
+}
+
+void check_failures(struct checked_failure *failures, size_t count, struct db *db,
+                    const struct origin *origin, const struct target_branches *target)
+{
+    GTree *by_cluster = text_tree_new(NULL, free_list);
+    for (struct checked_failure *failure = failures; failure < failures + count; failure++) {
+        failure->cluster = signature_cluster(db, origin->project, failure->key);
+        failure->test_id = test_find(db, origin->project, failure->test);
+        failure->stored_name = db_text(db, "SELECT name FROM tests WHERE id = ?", failure->test_id);
+        char *cluster = failure->cluster ? failure->cluster : "";
+        if (!g_tree_lookup(by_cluster, cluster))
+            g_tree_insert(by_cluster, cluster, g_ptr_array_new());
+        g_ptr_array_add(g_tree_lookup(by_cluster, cluster), failure);
+    }
+    struct past past;
+    past_init(&past, db, origin, target);
+    g_tree_foreach(by_cluster, check_cluster, &past);
+    past_clear(&past);
+    g_tree_unref(by_cluster);
+}
+
+void checked_failure_clear(struct checked_failure *failure)
+{
+    g_free(failure->cluster);
+    g_free(failure->issue);
+    g_free(failure->stored_name);
+    g_free(failure->reason);
+}

@@ -1,0 +1,152 @@
+#include "daemon/intake/check/past.h"
+
+#include "base/text_tree.h"
+#include "daemon/common/app/clock.h"
+
+/* The newest of each, which are plenty to judge by. */
+enum { MAX_FAILURES = 2000, MAX_TEST_RUNS = 20000, MAX_JOB_REPORTS = 2000, MAX_SEARCHED_REPORTS = 50000 };
+
+/* These go with TARGET_VALUES, which fill ?2 to ?6. */
+#define MATCHES_TARGET(branch) \
+    "EXISTS (SELECT 1 FROM json_each(?2) WHERE branch_matches(json_each.value, " branch "))"
+#define ON_TARGET \
+    " NOT r.pull_request AND r.created_at >= ?3 AND iif(r.branch IS NULL, ?4, " MATCHES_TARGET("r.branch") ")"
+#define OF_ANOTHER_TRY " NOT coalesce(r.commit_id = ?5, 0) AND NOT coalesce(r.run = ?6, 0)"
+#define TARGET_VALUES(past)                                                                      \
+    (past)->target->globs, (past)->since, (past)->target->takes_unnamed, (past)->origin->commit, \
+        (past)->origin->run
+
+#define RUN_NAME "coalesce(r.job, '') || ' ' || coalesce(r.run, r.commit_id, '#' || r.id)"
+
+static void free_array(void *array)
+{
+    g_array_unref(array);
+}
+
+void past_init(struct past *past, struct db *db, const struct origin *origin,
+               const struct target_branches *target)
+{
+    *past = (struct past){db,
+                          origin,
+                          target,
+                          time(NULL) - (int64_t)PAST_DAYS * SECONDS_PER_DAY,
+                          g_string_chunk_new(0),
+                          text_tree_new(g_free, free_array)};
+}
+
+void past_clear(struct past *past)
+{
+    g_tree_unref(past->job_runs);
+    g_string_chunk_free(past->texts);
+}
+
+static const char *keep_text(struct past *past, const json_t *row, const char *column)
+{
+    const char *text = json_get_text(row, column, NULL);
+    return text ? g_string_chunk_insert(past->texts, text) : NULL;
+}
+
+GArray *past_failures(struct past *past, const char *cluster)
+{
+    json_t *rows = db_rows(
+        past->db,
+        "SELECT t.name AS test, f.package, f.platform, r.job, r.attempt, o.id IS NOT NULL AS nightly,"
+        " iif(o.id, o.id || ' ' || f.run, " RUN_NAME ") AS run,"
+        " o.stress = '[]' AND NOT (SELECT sum(passes) FROM observations WHERE hunt_id = o.hunt_id) AS steady"
+        " FROM (SELECT f.id FROM signatures s CROSS JOIN failures f ON f.signature_id = s.id"
+        "  WHERE s.cluster_id = ?1 AND f.created_at >= ?3 AND +f.on_branch AND iif(f.report_id,"
+        "   EXISTS (SELECT 1 FROM reports r WHERE r.id = f.report_id AND" OF_ANOTHER_TRY " AND" ON_TARGET "),"
+        "   EXISTS (SELECT 1 FROM observations o JOIN night_cells c ON c.hunt_id = o.hunt_id"
+        "    JOIN nights n ON n.id = c.night_id WHERE o.id = f.observation_id AND n.commit_id IS NOT ?5"
+        "    AND iif(n.revision IS NULL, ?7, ?8 OR " MATCHES_TARGET(
+            "n.revision") ")))"
+                          "  ORDER BY f.created_at DESC, f.id DESC LIMIT ?9) newest CROSS JOIN failures f ON f.id = newest.id"
+                          " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
+                          " LEFT JOIN tests t ON t.id = f.test_id",
+        cluster, TARGET_VALUES(past), past->target->is_first, past->target->is_all, MAX_FAILURES);
+    /* Where a job's log and its result file worded a failure differently, it is stored in the result file's words. */
+    if (!json_array_size(rows)) {
+        json_decref(rows);
+        rows = db_rows(
+            past->db,
+            "SELECT told.test, r.platform, r.job, r.attempt, " RUN_NAME " AS run"
+            " FROM signatures s CROSS JOIN told_failures told ON told.signature_id = s.id"
+            " CROSS JOIN reports r ON r.id = told.report_id WHERE s.cluster_id = ?1 AND" OF_ANOTHER_TRY
+            " AND" ON_TARGET " ORDER BY r.created_at DESC, r.id DESC LIMIT ?7",
+            cluster, TARGET_VALUES(past), MAX_FAILURES);
+    }
+    GArray *failures = g_array_sized_new(TRUE, FALSE, sizeof(struct past_failure), 1);
+    JSON_EACH (row, rows) {
+        struct past_failure failure = {
+            .test = keep_text(past, row, "test"),
+            .package = keep_text(past, row, "package"),
+            .platform = keep_text(past, row, "platform"),
+            .job = keep_text(past, row, "job"),
+            .run = keep_text(past, row, "run"),
+            .attempt = json_get_int(row, "attempt", 0),
+            .nightly = json_get_bool(row, "nightly"),
+            .steady = json_get_bool(row, "steady"),
+        };
+        g_array_append_val(failures, failure);
+    }
+    json_decref(rows);
+    return failures;
+}
+
+static GArray *read_runs(struct past *past, const char *job)
+{
+    json_t *rows = db_rows(
+        past->db,
+        "SELECT run, platform, max(attempt) AS attempt, count(named) > 0 AS failed, max(named) = 0 AS blind FROM"
+        " (SELECT " RUN_NAME " AS run, r.platform, r.attempt, r.created_at, r.id,"
+        "   (SELECT max(test_id IS NOT NULL) FROM failures WHERE report_id = r.id) AS named"
+        "  FROM (SELECT id FROM reports WHERE project_id = (SELECT id FROM projects WHERE name = ?1)"
+        "   AND NOT pull_request AND created_at >= ?3 ORDER BY created_at DESC LIMIT ?8) recent"
+        "  CROSS JOIN reports r ON r.id = recent.id WHERE r.job IS ?7 AND" OF_ANOTHER_TRY " AND" ON_TARGET
+        " LIMIT ?9)"
+        " GROUP BY run, platform ORDER BY min(created_at) DESC, min(id) DESC",
+        past->origin->project, TARGET_VALUES(past), job, MAX_SEARCHED_REPORTS, MAX_JOB_REPORTS);
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct past_run));
+    JSON_EACH (row, rows) {
+        struct past_run run = {keep_text(past, row, "run"), keep_text(past, row, "platform"),
+                               json_get_int(row, "attempt", 0), json_get_bool(row, "failed"),
+                               json_get_bool(row, "blind")};
+        g_array_append_val(runs, run);
+    }
+    json_decref(rows);
+    return runs;
+}
+
+const GArray *past_runs(struct past *past, const char *job)
+{
+    GArray *runs = g_tree_lookup(past->job_runs, job ? job : "");
+    if (!runs)
+        g_tree_insert(past->job_runs, g_strdup(job ? job : ""), runs = read_runs(past, job));
+    return runs;
+}
+
+struct test_record past_test_record(const struct past *past, int64_t test_id, const char *platform)
+{
+    json_t *row = db_row(
+        past->db,
+        "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id, r.created_at FROM test_results x"
+        "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = ?1 AND" ON_TARGET
+        "  AND x.created_at >= ?3 AND coalesce(r.platform = ?7, 1) ORDER BY x.created_at DESC, x.report_id DESC LIMIT ?9)"
+        " SELECT sum(passed) AS passes, (SELECT count(*) = ?8 AND sum(passed) = 0 FROM"
+        "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?8)) AS steady FROM runs",
+        test_id, TARGET_VALUES(past), platform, PAST_STEADY_FAILURES, MAX_TEST_RUNS);
+    struct test_record record = {json_get_int(row, "passes", 0), json_get_bool(row, "steady")};
+    json_decref(row);
+    return record;
+}
+
+int64_t past_attempts(const struct past *past, const char *cluster, const char *test)
+{
+    return db_int(
+        past->db,
+        "SELECT count(DISTINCT r.attempt) FROM clusters c CROSS JOIN reports r ON r.project_id = c.project_id"
+        " CROSS JOIN failures f ON f.report_id = r.id CROSS JOIN signatures s ON s.id = f.signature_id"
+        " LEFT JOIN tests t ON t.id = f.test_id"
+        " WHERE c.id = ?1 AND s.cluster_id = ?1 AND r.run = ? AND r.job IS ? AND r.attempt < ? AND t.name IS ?",
+        cluster, past->origin->run, past->origin->job, past->origin->attempt, test);
+}

@@ -1,0 +1,48 @@
+/* What the target branch has seen lately. The job under check may have been ingested already, and is left out. So is
+ * any other try at its commit. */
+#pragma once
+
+#include "daemon/intake/check/target.h"
+
+enum { PAST_DAYS = 30, PAST_STEADY_FAILURES = 3 };
+
+struct past {
+    struct db *db;
+    const struct origin *origin;
+    const struct target_branches *target;
+    int64_t since;
+    GStringChunk *texts; /* lends every string below */
+    GTree *job_runs;     /* by job */
+};
+
+struct past_failure {
+    const char *test, *package, *platform, *job; /* or NULL */
+    const char *run;                             /* names one run of one job, or of a night's cell */
+    int64_t attempt;
+    bool nightly;
+    bool steady; /* its night's cell ran with no stress, and never passed */
+};
+
+struct past_run {
+    const char *run, *platform;
+    int64_t last_attempt;
+    bool failed;
+    bool blind; /* it failed outside any test, so its tests may not have run */
+};
+
+struct test_record {
+    int64_t passes;
+    bool steady; /* its last few runs all failed */
+};
+
+void past_init(struct past *past, struct db *db, const struct origin *origin,
+               const struct target_branches *target);
+void past_clear(struct past *past);
+/* struct past_failure, the newest first, and then one that is all zeros. The caller frees the array. */
+GArray *past_failures(struct past *past, const char *cluster);
+/* struct past_run, the newest first. The array is lent. job may be NULL. */
+const GArray *past_runs(struct past *past, const char *job);
+/* Only result files list passes. */
+struct test_record past_test_record(const struct past *past, int64_t test_id, const char *platform);
+/* How many earlier attempts of the job under check showed the cluster in that test. */
+int64_t past_attempts(const struct past *past, const char *cluster, const char *test);

@@ -1,0 +1,100 @@
+#include "daemon/intake/reports/explain.h"
+
+#include "base/text_tree.h"
+#include "daemon/clusters/clusters.h"
+#include "daemon/views/failure_list.h"
+
+/* How a test that failed fared in this very file. */
+struct record {
+    int64_t passed, failed;
+    bool recovered, failed_for_good;
+};
+
+/* struct record, by the name of each test that failed. */
+static GTree *count_results(const struct report *report)
+{
+    GTree *records = text_tree_new(NULL, g_free);
+    for (guint i = 0; i < report->failures->len; i++) {
+        const struct failure *failure = report->failures->pdata[i];
+        if (failure->test)
+            g_tree_insert(records, failure->test, g_new0(struct record, 1));
+    }
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct test_result *result = &g_array_index(report->results, struct test_result, i);
+        struct record *record = result->name ? g_tree_lookup(records, result->name) : NULL;
+        if (!record || result->outcome == TEST_SKIPPED)
+            continue;
+        record->passed += result->outcome != TEST_FAILED;
+        record->failed += result->outcome != TEST_PASSED;
+        record->recovered |= result->outcome == TEST_FLAKY;
+        record->failed_for_good |= result->outcome == TEST_FAILED;
+    }
+    return records;
+}
+
+static json_t *explain_failure(struct db *db, const struct intake *intake, const struct failure *failure,
+                               GTree *records)
+{
+    const struct record *record = failure->test ? g_tree_lookup(records, failure->test) : &(struct record){0};
+    struct platform chosen;
+    char *platform = intake_platform(&chosen, intake, failure);
+    char *cluster = signature_cluster(db, intake->origin->project, failure->key);
+    /* clang-format off */
+    json_t *explained = json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:s?,s:[I,I],s:O?,s:b,s:b,s:b,s:s?,s:s?,s:O?,s:I,s:I,s:b,s:s}",
+        "test", failure->test,
+        "package", failure->package,
+        "cluster", cluster,
+        "signature", failure->line,
+        "key", failure->key,
+        "kind", failure->kind,
+        "rule", failure->rule,
+        "lines", (json_int_t)failure->first_line, (json_int_t)failure->last_line,
+        "fields", failure->fields,
+        "weak", failure->weak,
+        "any_test", failure->any_test,
+        "infrastructure", failure->infrastructure,
+        "platform", platform,
+        "arch", chosen.arch,
+        "stress", failure->stress,
+        "passed", (json_int_t)record->passed,
+        "failed", (json_int_t)MAX(1, record->failed),
+        "passed_on_retry", record->recovered && !record->failed_for_good,
+        "excerpt", failure->excerpt);
+    /* clang-format on */
+    g_free(cluster);
+    g_free(platform);
+    return failure_for_people(explained);
+}
+
+static json_t *list_unexplained(const struct report *report)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < report->unexplained->len; i++) {
+        const struct unexplained *line = report->unexplained->pdata[i];
+        json_array_append_new(list, json_pack("{s:s,s:s}", "text", line->text, "reason", line->reason));
+    }
+    return list;
+}
+
+int explain_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,
+                   struct error *err)
+{
+    struct intake intake;
+    if (intake_read(&intake, app, origin, input, true, err) < 0)
+        return -1;
+    const struct report *report = &intake.report;
+    GTree *records = count_results(report);
+    json_t *failures = json_array();
+    struct db *db = store_read(app->store);
+    for (guint i = 0; i < report->failures->len; i++)
+        json_array_append_new(failures, explain_failure(db, &intake, report->failures->pdata[i], records));
+    *reply =
+        json_pack("{s:s?,s:I,s:I,s:I,s:s?,s:o,s:o}", "file", origin->file, "tests", (json_int_t)report->tests,
+                  "failed", (json_int_t)report->failed, "skipped", (json_int_t)report->skipped, "no_test_ran",
+                  report->no_test_ran, "failures", failures, "unexplained_lines", list_unexplained(report));
+    if (report->warning)
+        json_object_set_new(*reply, "warning", json_text(report->warning));
+    g_tree_unref(records);
+    intake_clear(&intake);
+    return store_end(app->store, db, 0, err);
+}

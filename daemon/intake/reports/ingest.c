@@ -1,0 +1,229 @@
+#include "daemon/intake/reports/ingest.h"
+
+#include "base/branches.h"
+#include "core/signature/redact.h"
+#include "daemon/clusters/clusters.h"
+#include "daemon/clusters/failures.h"
+#include "daemon/common/app/projects.h"
+#include "daemon/intake/reports/repeats.h"
+#include "daemon/intake/reports/results.h"
+#include "daemon/triage/known_set.h"
+
+/* Uploads that name neither a run nor a time are of one job only if they come this close together. */
+enum { UNNAMED_JOB_S = 10 * 60 };
+
+/* Where a report goes. */
+struct shelf {
+    char *platform; /* the report's; NULL if it is unknown */
+    int64_t project_id, report_id, ran_at;
+    char *identity, *url;
+    char *job_key;     /* NULL if the caller names the job's reports */
+    GPtrArray *packed; /* an excerpt for each failure */
+};
+
+/* Stored for good, so what goes into it must never change. Free with g_free(). */
+static char *identify(const struct intake *intake)
+{
+    const struct origin *origin = intake->origin;
+    char *given = intake->given.arch ? platform_name(&intake->given) : NULL;
+    json_t *parts =
+        json_pack("[s,s?,s?,s?,I,s?,s?,s?,s]", origin->project, origin->commit, origin->job, origin->run,
+                  (json_int_t)origin->attempt, given, origin->file, origin->test, intake->report.digest);
+    /* With no run named, only these can tell one run from another. */
+    if (!origin->run)
+        json_array_append_new(parts, json_pack("[I,s?]", (json_int_t)origin->ran_at, origin->url));
+    json_t *run = json_pack("[s,s?,s?]", origin->project, origin->commit, origin->run);
+    char *run_digest = json_digest(run), *digest = json_digest(parts);
+    /* A run's reports come together, and so should lie together in the index. */
+    char *identity = g_strdup_printf("%.8s%s", run_digest, digest);
+    g_free(digest);
+    g_free(run_digest);
+    json_decref(run);
+    json_decref(parts);
+    g_free(given);
+    return identity;
+}
+
+/* Equal for the uploads of one job. It starts as the report's identity does, and for the same reason. Free with
+ * g_free(). */
+static char *identify_job(const struct origin *origin, const char *identity)
+{
+    json_t *parts =
+        json_pack("[s?,I,b,I,s?]", origin->job, (json_int_t)origin->attempt, origin->pull_request,
+                  (json_int_t)(origin->run ? 0 : origin->ran_at), origin->run ? NULL : origin->url);
+    json_array_append_new(parts, json_pack("[s,s?,s?]", origin->project, origin->commit, origin->run));
+    char *digest = json_digest(parts), *key = g_strdup_printf("%.8s%.16s", identity, digest);
+    g_free(digest);
+    json_decref(parts);
+    return key;
+}
+
+static struct job_files files_of_job(const struct origin *origin, const struct shelf *shelf)
+{
+    return (struct job_files){
+        .key = shelf->job_key,
+        .report_ids = origin->job_reports,
+        .from = origin->run ? 0 : shelf->ran_at - UNNAMED_JOB_S,
+        .until = origin->run ? INT64_MAX : shelf->ran_at + UNNAMED_JOB_S,
+        .platform = shelf->platform,
+    };
+}
+
+static void store_header(struct db *db, const struct intake *intake, struct shelf *shelf)
+{
+    const struct origin *origin = intake->origin;
+    const struct report *report = &intake->report;
+    shelf->project_id = project_id(db, origin->project);
+    shelf->report_id = db_insert(
+        db,
+        "INSERT INTO reports (project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
+        " pull_request, backfill, tests, failed, skipped, created_at, job_key, result_sources, received_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
+        shelf->project_id, shelf->identity, origin->file, origin->commit, origin->branch, origin->job,
+        origin->run, origin->attempt, shelf->platform, shelf->url, origin->pull_request, origin->backfill,
+        report->tests, report->failed, report->skipped, shelf->ran_at, shelf->job_key,
+        report->sources & (SOURCE_RESULTS | SOURCE_STREAM));
+    db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
+}
+
+static void store_failures(struct db *db, const struct intake *intake, const struct shelf *shelf)
+{
+    const struct origin *origin = intake->origin;
+    bool off_branch = intake->project && origin->branch &&
+                      !branches_include(json_object_get(intake->project, "branches"), origin->branch);
+    for (guint i = 0; i < intake->report.failures->len; i++) {
+        const struct failure *failure = intake->report.failures->pdata[i];
+        struct platform chosen;
+        char *platform = intake_platform(&chosen, intake, failure);
+        failure_record(db, failure,
+                       &(struct sighting){
+                           .project_id = shelf->project_id,
+                           .report_id = shelf->report_id,
+                           .job_key = shelf->job_key,
+                           .context = &intake->context,
+                           .platform = platform,
+                           .arch = chosen.arch,
+                           .stress = failure->stress,
+                           .seen_at = shelf->ran_at,
+                           .huntable = !origin->pull_request && !origin->backfill && !off_branch,
+                           .packed = shelf->packed->pdata[i],
+                       });
+        g_free(platform);
+    }
+}
+
+json_t *ingest_reply(struct db *db, int64_t report_id)
+{
+    json_t *reply =
+        db_row(db, "SELECT file, id AS report, tests, failed, skipped FROM reports WHERE id = ?", report_id);
+    json_object_set_new(reply, "failures", repeats_failures_as_told(db, report_id));
+    return reply;
+}
+
+/* As ingest_reply(), for a report that retention may have deleted in part or whole. */
+static json_t *expired_reply(struct db *db, const struct intake *intake, int64_t report_id)
+{
+    const struct report *report = &intake->report;
+    json_t *failures = json_array();
+    for (guint i = 0; i < report->failures->len; i++) {
+        const struct failure *failure = report->failures->pdata[i];
+        struct platform chosen;
+        g_free(intake_platform(&chosen, intake, failure));
+        char *cluster = signature_cluster(db, intake->origin->project, failure->key);
+        json_array_append_new(failures,
+                              json_pack("{s:s?,s:s?,s:s,s:s,s:s?,s:O}", "test", failure->test, "cluster",
+                                        cluster, "signature", failure->line, "kind", failure->kind, "arch",
+                                        chosen.arch, "stress", failure->stress));
+        g_free(cluster);
+    }
+    return json_pack("{s:s?,s:I,s:I,s:I,s:I,s:o}", "file", intake->origin->file, "report",
+                     (json_int_t)report_id, "tests", (json_int_t)report->tests, "failed",
+                     (json_int_t)report->failed, "skipped", (json_int_t)report->skipped, "failures",
+                     failures);
+}
+
+static json_t *shelve(struct db *db, const struct intake *intake, const struct known_set *known,
+                      struct shelf *shelf)
+{
+    int64_t expired_id =
+        db_int(db, "SELECT report_id FROM expired_reports WHERE identity = ?", shelf->identity);
+    if (expired_id)
+        return expired_reply(db, intake, expired_id);
+    shelf->report_id = db_int(db, "SELECT id FROM reports WHERE identity = ?", shelf->identity);
+    if (!shelf->report_id) {
+        struct job_files job = files_of_job(intake->origin, shelf);
+        struct repeats *repeats = repeats_begin(db, &job, intake->report.failures);
+        json_t *earlier = repeats_earlier_results(db, &job, intake->report.sources);
+        store_header(db, intake, shelf);
+        results_store(db, &intake->report,
+                      &(struct results_origin){shelf->project_id, shelf->report_id, shelf->ran_at,
+                                               shelf->platform, intake->origin->pull_request, earlier});
+        json_decref(earlier);
+        store_failures(db, intake, shelf);
+        repeats_finish(repeats, db, shelf->report_id);
+        known_set_store(db, known, shelf->project_id);
+    }
+    return ingest_reply(db, shelf->report_id);
+}
+
+struct delivery {
+    const struct intake *intake;
+    const struct known_set *known;
+    struct shelf *shelf;
+    json_t *answer;
+};
+
+static void deliver(struct db *db, void *data)
+{
+    struct delivery *delivery = data;
+    json_decref(delivery->answer);
+    delivery->answer = shelve(db, delivery->intake, delivery->known, delivery->shelf);
+}
+
+static int store_intake(json_t **reply, struct app *app, const struct intake *intake,
+                        const struct known_set *known, struct error *err)
+{
+    const struct origin *origin = intake->origin;
+    struct platform chosen;
+    struct shelf shelf = {.platform = intake_platform(&chosen, intake, NULL),
+                          .ran_at = origin->ran_at ? origin->ran_at : time(NULL),
+                          .identity = identify(intake),
+                          .url = origin->url ? redact_secrets(origin->url) : NULL,
+                          .packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    shelf.job_key = origin->job_reports ? NULL : identify_job(origin, shelf.identity);
+    for (guint i = 0; i < intake->report.failures->len; i++)
+        g_ptr_array_add(shelf.packed, failure_pack(intake->report.failures->pdata[i]));
+
+    struct delivery delivery = {intake, known, &shelf};
+    int rc = combiner_run(&app->combiner, app->store, deliver, &delivery, err);
+    json_t *answer = delivery.answer;
+    g_ptr_array_unref(shelf.packed);
+    g_free(shelf.job_key);
+    g_free(shelf.url);
+    g_free(shelf.identity);
+    g_free(shelf.platform);
+    if (rc == 0 && intake->report.warning)
+        json_object_set_new(answer, "warning", json_text(intake->report.warning));
+    if (rc == 0)
+        *reply = g_steal_pointer(&answer);
+    json_decref(answer);
+    return rc;
+}
+
+int ingest_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,
+                  struct error *err)
+{
+    struct intake intake;
+    struct known_set *known = NULL;
+    int rc = -1;
+    if (known_set_watch(&known, &input, app->store, origin->project, err) == 0 &&
+        intake_read(&intake, app, origin, input, false, err) == 0) {
+        if (origin->amend)
+            origin->amend(&intake.report, origin->amend_context);
+        if (known_set_try_report(known, &intake.report, origin->file, input, err) == 0)
+            rc = store_intake(reply, app, &intake, known, err);
+        intake_clear(&intake);
+    }
+    known_set_free(known);
+    return rc;
+}

@@ -1,0 +1,50 @@
+#include "daemon/intake/reports/intake.h"
+
+#include "daemon/common/config/commands.h"
+
+int intake_read(struct intake *out, struct app *app, const struct origin *origin, FILE *input,
+                bool count_lines, struct error *err)
+{
+    *out = (struct intake){
+        .origin = origin,
+        .context = {origin->test, origin->job, origin->failed, .count_lines = count_lines,
+                    .audit = count_lines},
+        .os_given = origin->platform && !platform_arch(origin->platform),
+    };
+    if (origin->platform && platform_parse(&out->given, origin->platform, err) < 0) {
+        err->code = ERR_USAGE;
+        return -1;
+    }
+    out->config = app_config(app);
+    out->project = config_project(out->config, origin->project);
+    const struct rules *rules;
+    if (config_rules(&rules, out->config, err) == 0 &&
+        report_read(&out->report, input, rules, &out->context, err) == 0)
+        return 0;
+    config_unref(out->config);
+    return -1;
+}
+
+void intake_clear(struct intake *intake)
+{
+    report_clear(&intake->report);
+    config_unref(intake->config);
+}
+
+char *intake_platform(struct platform *chosen, const struct intake *intake, const struct failure *failure)
+{
+    *chosen = intake->given;
+    if (failure && !chosen->arch)
+        chosen->arch = failure->arch;
+    if (!intake->os_given)
+        chosen->os = failure && failure->os ? failure->os : "linux";
+    char *name = chosen->arch ? platform_name(chosen) : NULL;
+    struct test_names names = {intake->origin->job, failure ? failure->test : NULL, name};
+    const char *ruled = commands_platform(intake->project, &names);
+    struct error ignored;
+    if (ruled && platform_parse(chosen, ruled, &ignored) == 0) {
+        g_free(name);
+        return g_strdup(ruled);
+    }
+    return name;
+}

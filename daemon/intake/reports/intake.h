@@ -1,0 +1,39 @@
+/* A report that has been read, with what its origin and the configuration add. Nothing is stored yet. */
+#pragma once
+
+#include "base/platform.h"
+#include "core/report/report.h"
+#include "daemon/common/app/app.h"
+
+/* Borrows everything. Only project is required. */
+struct origin {
+    const char *project, *file, *commit, *branch, *job, *run, *url;
+    const char *platform; /* in any spelling; an arch alone leaves the OS to the log */
+    const char *test;     /* whose output the file is */
+    int64_t attempt;
+    int64_t ran_at; /* 0 for now */
+    bool failed;    /* the job is known to have failed */
+    bool pull_request, backfill;
+    /* The ids of the job's other reports, if the caller knows them better than the fields above tell; or NULL. */
+    const json_t *job_reports;
+    /* If not NULL, may change what was read before it is stored. */
+    void (*amend)(struct report *report, void *context);
+    void *amend_context;
+};
+
+struct intake {
+    const struct origin *origin;
+    struct config *config;
+    const json_t *project; /* its configuration, or NULL */
+    struct platform given; /* arch is NULL if none was given */
+    bool os_given;
+    struct scan_context context;
+    struct report report;
+};
+
+int intake_read(struct intake *out, struct app *app, const struct origin *origin, FILE *input,
+                bool count_lines, struct error *err);
+void intake_clear(struct intake *intake);
+/* Of a failure or, for NULL, of the report: a rule knows best, then the uploader, then the log. NULL if the arch is
+ * unknown. Free with g_free(). */
+char *intake_platform(struct platform *chosen, const struct intake *intake, const struct failure *failure);

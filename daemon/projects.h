@@ -1,9 +1,0 @@
-#pragma once
-
-#include "daemon/store/db.h"
-
-#define PROJECT_DEFAULT "default"
-
-int project_check_name(const char *name, struct error *err);
-/* Creates the project on first use. */
-int64_t project_id(struct db *db, const char *name);

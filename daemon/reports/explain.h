@@ -1,8 +1,0 @@
-#pragma once
-
-#include "daemon/reports/intake.h"
-
-/* Reads a file as ingest would, stores nothing, and says how each failure was recognised and which cluster, if any,
- * it would join. */
-int explain_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,
-                   struct error *err);

@@ -1,8 +1,0 @@
-/* Removes secrets from what an earlier release stored, once. A migration asks for it through the table `scrubbing`.
- * Each step can be done again, so an interruption loses nothing. */
-#pragma once
-
-#include "daemon/app.h"
-
-/* Waits if another process is at it. */
-int scrub_if_due(struct app *app, struct error *err);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "daemon/app.h"
-
-/* Runs the daemon until SIGTERM or SIGINT; SIGHUP reloads the configuration. address may be NULL. */
-int serve(struct app *app, const char *address, struct error *err);

@@ -1,0 +1,83 @@
+#include <string.h>
+
+#include "daemon/intake/sources/control.h"
+#include "daemon/intake/sources/view.h"
+#include "daemon/intake/sources/webhook.h"
+#include "daemon/serve/api/request.h"
+
+/* Those that the parameters `project` and `source` choose. */
+static int choose_sources(GArray **out, const struct request *request, struct error *err)
+{
+    const char *project, *part = request_text(request, "source");
+    if (request_project(&project, request, err) < 0)
+        return -1;
+    *out = sources_configured(request->config, project);
+    for (guint i = (*out)->len; part && i-- > 0;)
+        if (!strstr(g_array_index(*out, struct source, i).name, part))
+            g_array_remove_index(*out, i);
+    return 0;
+}
+
+static int list_sources(json_t **reply, struct request *request, struct error *err)
+{
+    GArray *sources;
+    if (choose_sources(&sources, request, err) < 0)
+        return -1;
+    json_t *views = json_array();
+    for (guint i = 0; i < sources->len; i++)
+        json_array_append_new(views, source_view(request->db, &g_array_index(sources, struct source, i)));
+    *reply = json_pack("{s:o}", "sources", views);
+    g_array_unref(sources);
+    return 0;
+}
+
+static int poll_sources(json_t **reply, struct request *request, struct error *err)
+{
+    GArray *sources;
+    int64_t since = -1;
+    if (request_since(&since, request, err) < 0)
+        return -1;
+    if (since > time(NULL))
+        return error_set(err, ERR_USAGE, "since: expected a date in the past");
+    if (choose_sources(&sources, request, err) < 0)
+        return -1;
+    for (guint i = 0; i < sources->len; i++)
+        if (since >= 0)
+            source_ask_backfill(request->db, &g_array_index(sources, struct source, i), since);
+        else
+            source_ask_poll(request->db, &g_array_index(sources, struct source, i));
+    bool any = sources->len;
+    g_array_unref(sources);
+    return any ? list_sources(reply, request, err)
+               : error_set(err, ERR_NOT_FOUND, "no such source is configured");
+}
+
+/* The refusal is the same whether or not the project, or a secret, exists. */
+static int take_webhook(json_t **reply, struct request *request, struct error *err)
+{
+    GArray *sources = sources_configured(request->config, json_get_text(request->params, "project", ""));
+    for (guint i = sources->len; i-- > 0;)
+        if (!webhook_is_signed(&g_array_index(sources, struct source, i), request->file,
+                               request_header(request, "X-Hub-Signature-256")))
+            g_array_remove_index(sources, i);
+    int rc =
+        sources->len
+            ? 0
+            : error_set(err, ERR_FORBIDDEN,
+                        "the delivery is not signed with the webhook secret of a source of this project");
+    if (rc == 0 && g_strcmp0(request_header(request, "X-GitHub-Event"), "workflow_run") == 0) {
+        struct db *db = store_write(request->app->store);
+        for (guint i = 0; i < sources->len; i++)
+            source_wake(db, &g_array_index(sources, struct source, i));
+        rc = store_end(request->app->store, db, 0, err);
+    }
+    g_array_unref(sources);
+    return rc;
+}
+
+const struct route routes_sources[] = {
+    {"GET", "/api/v1/sources", ROLE_READ, ACCESS_READ, list_sources, "project source"},
+    {"POST", "/api/v1/sources/poll", ROLE_ADMIN, ACCESS_WRITE, poll_sources, "project source since"},
+    {"POST", "/api/v1/webhooks/github/:project", ROLE_ANYONE, ACCESS_OWN, take_webhook, .takes_file = true},
+    {0},
+};

@@ -1,0 +1,31 @@
+/* What the doctor's checks share: the project that they look at, and the list of what they find. */
+#pragma once
+
+#include "daemon/common/app/app.h"
+
+#define EXAMINATION_MEND_SECRET \
+    "Give the daemon that variable or file. To check with its environment, run this with --server."
+
+enum finding_level {
+    FINDING_OK,
+    FINDING_NOTE,    /* may well be meant */
+    FINDING_PROBLEM, /* something that heisen was asked to do cannot be done */
+};
+
+struct examination {
+    struct app *app;
+    const struct config *config;
+    bool has_daemon;       /* this process or another serves the database */
+    const char *name;      /* of the project; NULL for what concerns them all */
+    const json_t *project; /* its configuration */
+    const char *subject;   /* of the check that is running */
+    json_t *needs;         /* of the project's jobs (daemon/fleet/scheduler/fleet.h), by their text */
+    json_t *findings;      /* [{project, subject, level, text, mend}] */
+};
+
+/* Returns -1 only if it could not look; what it sees goes in the findings. */
+typedef int examination_check(struct examination *exam, struct error *err);
+
+/* mend says what to do about it, and may be NULL. */
+void examination_add(struct examination *exam, enum finding_level level, const char *mend, const char *fmt,
+                     ...) G_GNUC_PRINTF(4, 5);

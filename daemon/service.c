@@ -1,8 +1,0 @@
-#include "daemon/service.h"
-
-#include "daemon/ticker.h"
-
-void service_stop_ticker(void *ticker)
-{
-    ticker_stop(ticker);
-}

@@ -1,0 +1,22 @@
+/* What people decide about clusters. Each decision is kept, and can be undone. */
+#pragma once
+
+#include "daemon/common/store/db.h"
+
+/* The ids are of clusters that are not merged. `by` says who decided, for the history. *decision is the new
+ * one's id. */
+
+/* from's signatures move to into, and its id becomes an alias. */
+int cluster_merge(int64_t *decision, struct db *db, const char *from, const char *into, const char *by,
+                  struct error *err);
+/* Parts the signature whose key starts with key_prefix from the others. It has the id of the cluster that it began. */
+int cluster_split(int64_t *decision, struct db *db, const char *id, const char *key_prefix, const char *by,
+                  struct error *err);
+/* A muted cluster is still counted, but is neither hunted nor filed. */
+int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, const char *by,
+                 struct error *err);
+/* For a cluster that has lost a signature: undoing what was decided about it could leave a cluster with none. */
+void decisions_make_final(struct db *db, const char *cluster_id);
+/* ERR_CONFLICT if it is final, or a later decision stands on it. scope is the only project that it may be in, or NULL. */
+int decision_undo(int64_t *undoing, struct db *db, int64_t decision, const char *scope, const char *by,
+                  struct error *err);

@@ -1,0 +1,208 @@
+#include "daemon/upkeep/prune.h"
+
+#include "daemon/common/app/clock.h"
+#include "daemon/intake/reports/results.h"
+
+enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 50, RESULTS_PER_STEP = 500 };
+
+#define EXPIRED_ID "(SELECT expired_report_id FROM retention)"
+#define HAS_NO_FAILURES " NOT EXISTS (SELECT 1 FROM failures WHERE report_id = reports.id)"
+
+static bool reports_are_due(struct db *db, const struct retention_policy *policy)
+{
+    return db_int(db, "SELECT received_at < ? FROM reports WHERE id > " EXPIRED_ID " ORDER BY id",
+                  policy->cutoff);
+}
+
+/* In order of arrival, and never past a recent one, whatever the clock has done. */
+static void expire_reports(struct db *db, const struct retention_policy *policy)
+{
+    int64_t after = db_int(db, "SELECT " EXPIRED_ID);
+    int64_t last = db_int(db,
+                          "SELECT coalesce(min(id) FILTER (WHERE received_at >= ?2) - 1, max(id), ?1)"
+                          " FROM (SELECT id, received_at FROM reports WHERE id > ?1 ORDER BY id LIMIT ?3)",
+                          after, policy->cutoff, REPORTS_PER_STEP);
+    db_exec(db, "INSERT INTO expired_reports SELECT identity, id FROM reports WHERE id > ? AND id <= ?",
+            after, last);
+    db_exec(
+        db,
+        "UPDATE retention SET expired_report_id = ?2, clearing_block = 0, expired_until = max(expired_until,"
+        " (SELECT coalesce(max(created_at), 0) FROM reports WHERE id > ?1 AND id <= ?2))",
+        after, last);
+    db_exec(db, "DELETE FROM reports WHERE id > ? AND id <= ? AND" HAS_NO_FAILURES, after, last);
+}
+
+/* A later report's failures have higher ids. */
+static int64_t last_expired_failure(struct db *db)
+{
+    return db_int(db, "SELECT id FROM failures WHERE report_id <= " EXPIRED_ID
+                      " ORDER BY report_id DESC, id DESC");
+}
+
+static bool failures_are_due(struct db *db, const struct retention_policy *policy)
+{
+    return last_expired_failure(db) > db_int(db, "SELECT thinned_failure_id FROM retention");
+}
+
+/* Keeps the first sighting, one that waits for a hunt, and examples: the newest of each platform and stress,
+ * then the second newest of each, and so on, with pull requests last. */
+static void thin_signature(struct db *db, int64_t signature_id, int64_t last_id, int64_t examples)
+{
+    json_t *gone = db_rows(
+        db,
+        "WITH old AS MATERIALIZED (SELECT f.id, f.created_at, r.pull_request, row_number() OVER"
+        "  (PARTITION BY f.platform, f.stress, r.pull_request ORDER BY f.created_at DESC, f.id DESC) AS turn"
+        "  FROM failures f CROSS JOIN reports r ON r.id = f.report_id WHERE f.signature_id = ?1 AND f.id <= ?2)"
+        " DELETE FROM failures WHERE id IN (SELECT id FROM"
+        "  (SELECT id FROM old ORDER BY pull_request, turn, created_at DESC, id DESC LIMIT -1 OFFSET ?3)"
+        "  EXCEPT SELECT id FROM (SELECT id FROM old ORDER BY created_at, id LIMIT 1)"
+        "  EXCEPT SELECT unhunted_failure_id FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?1)"
+        " RETURNING evidence_id, report_id",
+        signature_id, last_id, examples);
+    JSON_EACH (failure, gone) {
+        db_exec(db, "DELETE FROM evidence WHERE id = ?", json_get_int(failure, "evidence_id", 0));
+        db_exec(db, "DELETE FROM reports WHERE id = ? AND" HAS_NO_FAILURES,
+                json_get_int(failure, "report_id", 0));
+    }
+    json_decref(gone);
+}
+
+static void thin_failures(struct db *db, const struct retention_policy *policy)
+{
+    int64_t after = db_int(db, "SELECT thinned_failure_id FROM retention");
+    int64_t last = MIN(after + FAILURES_PER_STEP, last_expired_failure(db));
+    json_t *signatures = db_column(
+        db, "SELECT DISTINCT signature_id FROM failures WHERE id > ? AND id <= ? AND +report_id IS NOT NULL",
+        after, last);
+    JSON_EACH (signature, signatures)
+        thin_signature(db, json_integer_value(signature), last, policy->examples);
+    json_decref(signatures);
+    db_exec(db, "UPDATE retention SET thinned_failure_id = ?", last);
+}
+
+static bool results_are_due(struct db *db, const struct retention_policy *policy)
+{
+    return db_int(db, "SELECT cleared_report_id < expired_report_id FROM retention");
+}
+
+/* The tests of the block ?1 that have never failed. A rerun's failure shows only in the tallies. */
+#define SOUND_TESTS                                                                            \
+    "SELECT id FROM tests t WHERE id BETWEEN ?1 * ?2 AND (?1 + 1) * ?2 - 1 AND NOT has_failed" \
+    " AND NOT EXISTS (SELECT 1 FROM tallies WHERE facet = 'test' AND value = +t.id)"
+
+/* Nearly all daily totals are of tests that have never failed, and some harnesses make up new names for each run.
+ * cleared is the results that have just gone. */
+static void forget_sound_tests(struct db *db, const json_t *cleared)
+{
+    json_t *blocks =
+        db_rows(db,
+                "SELECT value ->> 'block' AS block, json_group_array(DISTINCT value ->> 'day') AS days"
+                " FROM json_each(?) GROUP BY 1",
+                cleared);
+    JSON_EACH (row, blocks) {
+        int64_t block = json_get_int(row, "block", 0);
+        db_exec(db,
+                "DELETE FROM test_days WHERE test_id IN (" SOUND_TESTS
+                ") AND day IN (SELECT value FROM json_each(?3))",
+                block, TESTS_PER_BLOCK, json_get_text(row, "days", NULL));
+        db_exec(db,
+                "DELETE FROM tests WHERE id IN (" SOUND_TESTS
+                " AND NOT EXISTS (SELECT 1 FROM test_results WHERE test_id = t.id))",
+                block, TESTS_PER_BLOCK);
+    }
+    json_decref(blocks);
+}
+
+/* Results are filed by block, so this goes through the blocks. */
+static void clear_results(struct db *db, const struct retention_policy *policy)
+{
+    int64_t first = db_int(db, "SELECT clearing_block FROM retention"), next = first + BLOCKS_PER_STEP;
+    json_t *cleared = db_rows(
+        db,
+        "WITH RECURSIVE blocks (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM blocks WHERE n + 1 < ?)"
+        " DELETE FROM result_blocks WHERE (block, created_at, report_id) IN (SELECT block, created_at, report_id"
+        " FROM blocks CROSS JOIN result_blocks ON block = n"
+        " WHERE created_at <= (SELECT expired_until FROM retention) AND report_id <= " EXPIRED_ID " LIMIT ?)"
+        " RETURNING block, created_at / ? AS day",
+        first, next, RESULTS_PER_STEP, SECONDS_PER_DAY);
+    forget_sound_tests(db, cleared);
+    if (json_array_size(cleared) < RESULTS_PER_STEP)
+        db_exec(
+            db,
+            "UPDATE retention SET clearing_block = ?1, cleared_report_id ="
+            " iif(EXISTS (SELECT 1 FROM result_blocks WHERE block >= ?1), cleared_report_id, expired_report_id)",
+            next);
+    json_decref(cleared);
+}
+
+/* A cluster keeps the files of its latest run that has any. A hunt that found no cluster keeps none. */
+static int64_t next_old_file(struct db *db, const struct retention_policy *policy)
+{
+    return db_int(db,
+                  "SELECT id FROM (SELECT f.id, o.created_at, h.state, c.current_id,"
+                  "  o.id < max(o.id) OVER (PARTITION BY c.current_id) AS superseded"
+                  "  FROM run_files f CROSS JOIN observations o ON o.id = f.observation_id"
+                  "  JOIN hunts h ON h.id = o.hunt_id LEFT JOIN clusters c ON c.id = h.cluster_id)"
+                  " WHERE created_at < ? AND state <> 'running' AND (superseded OR current_id IS NULL)",
+                  policy->cutoff);
+}
+
+static bool files_are_due(struct db *db, const struct retention_policy *policy)
+{
+    return next_old_file(db, policy);
+}
+
+static void delete_file(struct db *db, const struct retention_policy *policy)
+{
+    db_exec(db, "DELETE FROM run_files WHERE id = ?", next_old_file(db, policy));
+}
+
+static int64_t next_old_night(struct db *db, const struct retention_policy *policy)
+{
+    return db_int(db, "SELECT id FROM nights WHERE ended_at < ?", policy->cutoff);
+}
+
+static bool nights_are_due(struct db *db, const struct retention_policy *policy)
+{
+    return next_old_night(db, policy);
+}
+
+/* The hunt of a cell that met a failure stays, as any cluster's hunts do. */
+static void clear_night(struct db *db, const struct retention_policy *policy)
+{
+    enum { CELLS_PER_STEP = 200 };
+    int64_t night_id = next_old_night(db, policy);
+    json_t *hunts = db_column(
+        db,
+        "DELETE FROM night_cells WHERE id IN (SELECT id FROM night_cells WHERE night_id = ? LIMIT ?)"
+        " RETURNING (SELECT h.id FROM hunts h WHERE h.id = hunt_id AND h.cluster_id IS NULL"
+        "  AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.hunt_id = h.id))",
+        night_id, CELLS_PER_STEP);
+    db_exec(db, "DELETE FROM observations WHERE hunt_id IN (SELECT value FROM json_each(?))", hunts);
+    db_exec(db, "DELETE FROM hunts WHERE id IN (SELECT value FROM json_each(?))", hunts);
+    if (json_array_size(hunts) < CELLS_PER_STEP)
+        db_exec(db, "DELETE FROM nights WHERE id = ?", night_id);
+    json_decref(hunts);
+}
+
+/* A little free space is soon used again. */
+static bool space_is_due(struct db *db, const struct retention_policy *policy)
+{
+    return db_int(db, "SELECT auto_vacuum AND freelist_count > max(32, page_count / 20)"
+                      " FROM pragma_auto_vacuum, pragma_freelist_count, pragma_page_count");
+}
+
+static void give_space_back(struct db *db, const struct retention_policy *policy)
+{
+    db_script(db, "PRAGMA incremental_vacuum(256)");
+}
+
+const struct prune_stage prune_stages[] = {
+    {reports_are_due, expire_reports},
+    {failures_are_due, thin_failures},
+    {results_are_due, clear_results},
+    {files_are_due, delete_file},
+    {nights_are_due, clear_night},
+    {space_is_due, give_space_back},
+    {0},
+};
