@@ -64,7 +64,7 @@ heisen_list(routes.h daemon/serve/api/routes_)
 heisen_list(services.h daemon/serve/services/service_)
 
 heisen_layer(cli USES daemon)
-heisen_list(commands.h cli/cmd_)
+heisen_list(commands.h cli/commands/cmd_)
 add_executable(heisen cli/main.c)
 target_link_libraries(heisen PRIVATE cli)
 include(cmake/install-daemon.cmake)

@@ -1,8 +1,8 @@
 #include <locale.h>
 #include <string.h>
 
-#include "cli/command.h"
-#include "cli/output.h"
+#include "cli/options/command.h"
+#include "cli/output/print.h"
 
 enum { EXIT_USAGE = 2 };
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "cli/walk.h"
+#include "cli/client/walk.h"
 
 static json_t *read_base64(const char *path, const struct stat *status, int64_t *room, struct error *err)
 {

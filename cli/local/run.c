@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/platform.h"
-#include "cli/connection.h"
-#include "cli/follow.h"
+#include "cli/client/connection.h"
+#include "cli/client/follow.h"
 #include "cli/local/target.h"
-#include "cli/output.h"
+#include "cli/output/print.h"
 #include "daemon/common/app/projects.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/recipe.h"

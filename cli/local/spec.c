@@ -5,10 +5,10 @@
 
 #include "base/path.h"
 #include "base/platform.h"
-#include "cli/connection.h"
+#include "cli/client/connection.h"
 #include "cli/local/carry.h"
 #include "cli/local/surroundings.h"
-#include "cli/output.h"
+#include "cli/output/print.h"
 #include "core/profile/profile.h"
 #include "daemon/common/config/commands.h"
 #include "daemon/common/git/repo.h"

@@ -1,7 +1,7 @@
 /* A local hunt's spec (daemon/hunts/hunts.h), from the command line. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 
 extern const struct option_spec run_options[];
 

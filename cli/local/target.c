@@ -1,7 +1,7 @@
 #include "cli/local/target.h"
 
-#include "cli/connection.h"
-#include "cli/output.h"
+#include "cli/client/connection.h"
+#include "cli/output/print.h"
 #include "core/profile/profile.h"
 #include "core/report/report.h"
 #include "daemon/clusters/clusters.h"

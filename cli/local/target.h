@@ -2,7 +2,7 @@
  * first. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 
 struct target {
     char *project;

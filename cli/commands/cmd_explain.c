@@ -1,0 +1,76 @@
+#include <inttypes.h>
+
+#include "cli/client/uploads.h"
+#include "cli/output/print.h"
+#include "core/plural.h"
+#include "daemon/hunts/wording.h"
+
+static void print_fields(json_t *fields)
+{
+    const char *name, *label = "Made of";
+    json_t *value;
+    json_object_foreach (fields, name, value) {
+        char **parts = json_to_strv(value);
+        char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : g_strjoinv(" < ", parts);
+        print_field(label, "%s: %s", name, text);
+        label = "";
+        g_free(text);
+        g_strfreev(parts);
+    }
+}
+
+static void print_failure(const json_t *failure)
+{
+    const json_t *lines = json_object_get(failure, "lines");
+    int64_t first = json_integer_value(json_array_get(lines, 0)),
+            last = json_integer_value(json_array_get(lines, 1));
+    print_to(stdout, INK_BOLD, "\n%s\n", json_get_text(failure, "signature", ""));
+    if (first)
+        print_field("Rule", "%s, on lines %" PRId64 " to %" PRId64, json_get_text(failure, "rule", ""), first,
+                    last);
+    else
+        print_field("Rule", "%s", json_get_text(failure, "rule", "none"));
+    print_fields(json_object_get(failure, "fields"));
+    print_field("Key", "%s%s%s", json_get_text(failure, "key", ""),
+                json_get_bool(failure, "weak") ? " (weak: other bugs may share it)" : "",
+                json_get_bool(failure, "infrastructure") ? " (infrastructure: never hunted)" : "");
+    print_field("Cluster", "%s", json_get_text(failure, "cluster", "none yet"));
+    char *stress = wording_list(json_object_get(failure, "stress"));
+    print_field("Test", "%s", json_get_text(failure, "test", ""));
+    print_field("Platform", "%s", json_get_text(failure, "platform", ""));
+    print_field("Stress", "%s", stress);
+    print_field("Evidence", "%s", json_get_text(failure, "excerpt", ""));
+    g_free(stress);
+}
+
+static void print_report(void *unused, const struct cli *cli, json_t *report)
+{
+    if (cli->json) {
+        print_json(report);
+        return;
+    }
+    size_t count = json_array_size(json_object_get(report, "failures"));
+    print("%s: %zu failure%s\n", json_get_text(report, "file", ""), count, plural(count));
+    print_field("No test", "%s", json_get_text(report, "no_test_ran", ""));
+    JSON_EACH (failure, json_object_get(report, "failures"))
+        print_failure(failure);
+}
+
+static int run(struct cli *cli, struct error *err)
+{
+    int bad_files = uploads_send(cli, "/api/v1/explain", NULL, print_report, NULL, err);
+    return MIN(bad_files, EXIT_FAILURE);
+}
+
+const struct command command_explain = {
+    .name = "explain",
+    .usage = "FILE|DIR|-...",
+    .summary = "Show which rule matches which lines, and what each signature is made of\n"
+               "Nothing is stored.",
+    .examples = "heisen explain ci.log\n"
+                "heisen explain --config heisen.yaml --failed ci.log",
+    .options = {origin_options},
+    .least_arguments = 1,
+    .most_arguments = COMMAND_ANY_NUMBER,
+    .run = run,
+};
