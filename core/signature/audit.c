@@ -18,9 +18,9 @@ struct open_run {
 struct audit {
     const struct rules *rules;
     struct match match;
-    struct sieve *sieve;
+    struct prefilter *prefilter;
     GArray *marks;     /* struct mark */
-    GArray *noted;     /* struct mark, from the caller, who is ahead of the sieve */
+    GArray *noted;     /* struct mark, from the caller, who is ahead of the prefilter */
     GArray *open_runs; /* struct open_run */
     int64_t size;
     int64_t consumed; /* lines up to here belong to the latest mark */
@@ -67,14 +67,14 @@ static int64_t sum_counts(struct match *match, struct pattern *counts, const cha
 }
 
 /* The audit's match holds the groups of the rule's start. False if the block is not what the rule requires. */
-static bool read_mark(struct mark *out, struct audit *audit, struct passage *passage, int number,
+static bool read_mark(struct mark *out, struct audit *audit, struct window *window, int number,
                       const struct rule *rule)
 {
     int64_t level = number_in(&audit->match, "level");
-    if (!reduce_meets_requirements(passage, number, rule, -1))
+    if (!reduce_meets_requirements(window, number, rule, -1))
         return false;
     struct block block;
-    block_read(&block, passage, number, rule, -1);
+    block_read(&block, window, number, rule, -1);
     const char *text = skip_indentation(block.text->str + block_line(&block, block.first)->start);
     char *line = g_strndup(text, strcspn(text, "\n"));
     *out = (struct mark){
@@ -155,7 +155,7 @@ static void take_mark(struct audit *audit, struct mark mark)
                                                      [ROLE_RECAP] = MARK_RECAP,
                                                      [ROLE_COUNT] = MARK_COUNT,
                                                      [ROLE_ALARM] = MARK_ALARM};
-    enum role role = mark.rule->role;
+    enum rule_role role = mark.rule->role;
     if (role == ROLE_RUN_START) {
         start_run(audit, mark);
     } else if (role == ROLE_RUN_END) {
@@ -174,32 +174,33 @@ static void take_mark(struct audit *audit, struct mark mark)
 static void on_hit(void *data, const struct hit *hit)
 {
     struct audit *audit = data;
-    struct passage passage;
-    passage_init(&passage, &audit->match, audit->rules, hit);
-    for (int number = 0; number < passage.own_lines; number++) {
-        int64_t position = passage_line(&passage, number)->position;
+    struct window window;
+    window_init(&window, &audit->match, audit->rules, hit);
+    for (int number = 0; number < window.own_lines; number++) {
+        int64_t position = window_line(&window, number)->position;
         for (unsigned i = 0; i < hit->rules->len && position > audit->consumed; i++) {
             const struct rule *rule =
                 &g_array_index(audit->rules->list, struct rule, g_array_index(hit->rules, unsigned, i));
             struct mark mark;
             if (!(rule->repeats && find_open_run(audit, rule) >= 0) &&
-                block_starts_at(&passage, number, rule) && read_mark(&mark, audit, &passage, number, rule))
+                block_starts_at(&window, number, rule) && read_mark(&mark, audit, &window, number, rule))
                 take_mark(audit, mark);
         }
     }
-    passage_clear(&passage);
+    window_clear(&window);
 }
 
 struct audit *audit_new(const struct rules *rules)
 {
     struct audit *audit = g_new(struct audit, 1);
-    *audit = (struct audit){
-        .rules = rules,
-        .sieve = sieve_new(rules->audit_triggers, (struct sieve_reader){.hit = on_hit, .data = audit}, false),
-        .marks = g_array_new(FALSE, FALSE, sizeof(struct mark)),
-        .noted = g_array_new(FALSE, FALSE, sizeof(struct mark)),
-        .open_runs = g_array_new(FALSE, FALSE, sizeof(struct open_run)),
-        .consumed = -1};
+    *audit = (struct audit){.rules = rules,
+                            .prefilter =
+                                prefilter_new(rules->audit_triggers,
+                                              (struct prefilter_reader){.hit = on_hit, .data = audit}, false),
+                            .marks = g_array_new(FALSE, FALSE, sizeof(struct mark)),
+                            .noted = g_array_new(FALSE, FALSE, sizeof(struct mark)),
+                            .open_runs = g_array_new(FALSE, FALSE, sizeof(struct open_run)),
+                            .consumed = -1};
     match_init(&audit->match);
     return audit;
 }
@@ -208,7 +209,7 @@ void audit_feed(struct audit *audit, const char *text, size_t size)
 {
     audit->size += (int64_t)size;
     if (!audit->overflowed)
-        sieve_feed(audit->sieve, text, size);
+        prefilter_feed(audit->prefilter, text, size);
 }
 
 void audit_note_failure(struct audit *audit)
@@ -271,7 +272,7 @@ static void mark_findings(struct audit *audit, const struct findings *findings, 
 
 GPtrArray *audit_finish(struct audit *audit, const struct findings *findings)
 {
-    sieve_finish(audit->sieve);
+    prefilter_finish(audit->prefilter);
     while (audit->open_runs->len)
         close_run(audit, 0, INT64_MAX, true);
     g_array_append_vals(audit->marks, audit->noted->data, audit->noted->len);
@@ -291,7 +292,7 @@ void audit_free(struct audit *audit)
 {
     if (!audit)
         return;
-    sieve_free(audit->sieve);
+    prefilter_free(audit->prefilter);
     g_array_set_clear_func(audit->marks, mark_clear);
     g_array_unref(audit->marks);
     g_array_unref(audit->noted);

@@ -22,14 +22,14 @@ size_t block_line_end(const struct block *block, unsigned index)
 }
 
 /* Appends the lines, redacted together since a secret can span several. */
-static void append_lines(struct block *block, const struct passage *passage, const GPtrArray *lines)
+static void append_lines(struct block *block, const struct window *window, const GPtrArray *lines)
 {
     if (!lines->len)
         return;
     GString *joined = g_string_new(NULL);
     for (unsigned i = 0; i < lines->len; i++)
-        g_string_append(i ? g_string_append_c(joined, '\n') : joined, passage_text(passage, lines->pdata[i]));
-    char *redacted = redact_with_known(joined->str, passage->rules->known_secrets), *rest = redacted;
+        g_string_append(i ? g_string_append_c(joined, '\n') : joined, window_text(window, lines->pdata[i]));
+    char *redacted = redact_with_known(joined->str, window->rules->known_secrets), *rest = redacted;
     unsigned i = 0;
     for (const char *text; (text = strsep(&rest, "\n")); i++) {
         const struct line *source = lines->pdata[MIN(i, lines->len - 1)];
@@ -41,25 +41,25 @@ static void append_lines(struct block *block, const struct passage *passage, con
     g_string_free(joined, TRUE);
 }
 
-static void gather_before(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule,
+static void gather_before(GPtrArray *lines, struct window *window, int number, const struct rule *rule,
                           int64_t floor)
 {
-    const struct line *start = passage_line(passage, number), *line;
-    for (int back = 1; back <= rule->before && (line = passage_line(passage, number - back)); back++) {
+    const struct line *start = window_line(window, number), *line;
+    for (int back = 1; back <= rule->before && (line = window_line(window, number - back)); back++) {
         if (!same_stream(line, start))
             continue;
-        const char *text = skip_indentation(passage_text(passage, line));
+        const char *text = skip_indentation(window_text(window, line));
         if (line->position <= floor ||
-            pattern_matches(passage->match, rule->since ? rule->since : passage->rules->test_marker, text))
+            pattern_matches(window->match, rule->since ? rule->since : window->rules->test_marker, text))
             break;
         g_ptr_array_insert(lines, 0, (void *)line);
     }
 }
 
-static bool ends_block(struct passage *passage, const struct rule *rule, const char *text,
+static bool ends_block(struct window *window, const struct rule *rule, const char *text,
                        size_t start_indentation)
 {
-    struct match *match = passage->match;
+    struct match *match = window->match;
     const char *bare = skip_indentation(text);
     if (pattern_matches(match, rule->until, bare))
         return true;
@@ -70,49 +70,49 @@ static bool ends_block(struct passage *passage, const struct rule *rule, const c
         return !pattern_matches(match, rule->continues, bare);
     return !rule->until && !rule->through &&
            (pattern_matches(match, rule->start, bare) ||
-            pattern_matches(match, passage->rules->test_marker, bare));
+            pattern_matches(match, window->rules->test_marker, bare));
 }
 
-static void gather_from(GPtrArray *lines, struct passage *passage, int number, const struct rule *rule)
+static void gather_from(GPtrArray *lines, struct window *window, int number, const struct rule *rule)
 {
-    const struct line *start = passage_line(passage, number), *line;
-    const char *text = passage_text(passage, start);
+    const struct line *start = window_line(window, number), *line;
+    const char *text = window_text(window, start);
     size_t indentation = skip_indentation(text) - text;
     g_ptr_array_add(lines, (void *)start);
-    while ((int)lines->len <= rule->lines && (line = passage_line(passage, ++number))) {
+    while ((int)lines->len <= rule->lines && (line = window_line(window, ++number))) {
         if (!same_stream(line, start))
             continue;
-        if (ends_block(passage, rule, passage_text(passage, line), indentation))
+        if (ends_block(window, rule, window_text(window, line), indentation))
             break;
         g_ptr_array_add(lines, (void *)line);
-        if (pattern_matches(passage->match, rule->through, skip_indentation(passage_text(passage, line))))
+        if (pattern_matches(window->match, rule->through, skip_indentation(window_text(window, line))))
             break;
     }
 }
 
-bool block_starts_at(struct passage *passage, int number, const struct rule *rule)
+bool block_starts_at(struct window *window, int number, const struct rule *rule)
 {
-    const struct line *line = passage_line(passage, number);
-    passage->margin_size = 0;
-    while (passage_next_margin(passage, number))
-        if (pattern_matches(passage->match, rule->start, skip_indentation(passage_text(passage, line))))
+    const struct line *line = window_line(window, number);
+    window->margin_size = 0;
+    while (window_next_margin(window, number))
+        if (pattern_matches(window->match, rule->start, skip_indentation(window_text(window, line))))
             return true;
-    return pattern_matches(passage->match, rule->start, skip_indentation(line->text));
+    return pattern_matches(window->match, rule->start, skip_indentation(line->text));
 }
 
-void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule,
+void block_read(struct block *block, struct window *window, int number, const struct rule *rule,
                 int64_t floor)
 {
     *block = (struct block){.text = g_string_new(NULL),
                             .lines = g_array_new(FALSE, FALSE, sizeof(struct block_line)),
                             .delimited = rule->until || rule->through || rule->continues || rule->indented};
     GPtrArray *lines = g_ptr_array_new();
-    gather_before(lines, passage, number, rule, floor);
-    append_lines(block, passage, lines);
+    gather_before(lines, window, number, rule, floor);
+    append_lines(block, window, lines);
     block->first = block->lines->len;
     g_ptr_array_set_size(lines, 0);
-    gather_from(lines, passage, number, rule);
-    append_lines(block, passage, lines);
+    gather_from(lines, window, number, rule);
+    append_lines(block, window, lines);
     block_line(block, block->first)->needed = true;
     g_ptr_array_unref(lines);
 }
@@ -148,22 +148,22 @@ unsigned block_last(const struct block *block, bool whole)
     return last;
 }
 
-const struct line *block_find_test_marker(struct passage *passage, int number, struct unmarked *known)
+const struct line *block_find_test_marker(struct window *window, int number, struct unmarked *known)
 {
-    const struct line *start = passage_line(passage, number), *line;
+    const struct line *start = window_line(window, number), *line;
     int64_t floor =
-        known->stream == start->stream && known->margin_size == passage->margin_size ? known->end : 0;
-    for (int back = 0; back <= MAX_MARKER_DISTANCE_LINES && (line = passage_line(passage, number - back)) &&
+        known->stream == start->stream && known->margin_size == window->margin_size ? known->end : 0;
+    for (int back = 0; back <= MAX_MARKER_DISTANCE_LINES && (line = window_line(window, number - back)) &&
                        line->position >= floor;
          back++) {
         struct group test;
-        if (!same_stream(line, start) || !pattern_matches(passage->match, passage->rules->test_marker,
-                                                          skip_indentation(passage_text(passage, line))))
+        if (!same_stream(line, start) || !pattern_matches(window->match, window->rules->test_marker,
+                                                          skip_indentation(window_text(window, line))))
             continue;
-        if (match_group(&test, passage->match, "test"))
+        if (match_group(&test, window->match, "test"))
             return line;
         break;
     }
-    *known = (struct unmarked){start->position + 1, start->stream, passage->margin_size};
+    *known = (struct unmarked){start->position + 1, start->stream, window->margin_size};
     return NULL;
 }

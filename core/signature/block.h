@@ -1,7 +1,7 @@
 /* The lines that belong to one match of a rule, as one text with its secrets removed. */
 #pragma once
 
-#include "core/signature/passage.h"
+#include "core/signature/window.h"
 
 struct block_line {
     size_t start; /* in the block's text */
@@ -18,10 +18,10 @@ struct block {
     bool delimited; /* the rule says where it ends, so all of it belongs to the failure */
 };
 
-/* Matches the rule's start against the line, and leaves the passage with the margin that goes with it. */
-bool block_starts_at(struct passage *passage, int number, const struct rule *rule);
+/* Matches the rule's start against the line, and leaves the window with the margin that goes with it. */
+bool block_starts_at(struct window *window, int number, const struct rule *rule);
 /* Reads the block that starts at that line. Its context goes no further back than the position after floor. */
-void block_read(struct block *block, struct passage *passage, int number, const struct rule *rule,
+void block_read(struct block *block, struct window *window, int number, const struct rule *rule,
                 int64_t floor);
 void block_clear(struct block *block);
 struct block_line *block_line(const struct block *block, unsigned index);
@@ -40,5 +40,5 @@ struct unmarked {
 };
 
 /* The nearest line before that one which says that a test began; NULL if there is none or the test has ended.
- * The passage's match holds its groups. */
-const struct line *block_find_test_marker(struct passage *passage, int number, struct unmarked *known);
+ * The window's match holds its groups. */
+const struct line *block_find_test_marker(struct window *window, int number, struct unmarked *known);

@@ -42,7 +42,7 @@ void findings_clear(struct findings *findings)
     g_free(findings->package);
 }
 
-void findings_note_outcome(struct findings *findings, enum role role, int64_t position)
+void findings_note_outcome(struct findings *findings, enum rule_role role, int64_t position)
 {
     *(role == ROLE_FAILED ? &findings->last_failed : &findings->last_passed) = position;
     if (role == ROLE_JOB_PASSED)

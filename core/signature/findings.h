@@ -7,17 +7,17 @@
 #include "core/signature/scanner.h"
 
 struct finding {
-    enum role role;
+    enum rule_role role;
     int64_t start, end;      /* positions of its first and last lines */
     int64_t own_end;         /* of the last line that is surely its own */
     int64_t heading;         /* the position of the verdict that it was printed under, or -1 */
     struct failure *failure; /* its test is the one that the text names */
     struct test_name test;
-    enum role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
-    bool handled;           /* an error after which its step ended without failing */
-    bool outer;             /* a verdict on a whole program */
-    bool claimed;           /* a verdict names its test, or holds it */
-    bool confirmed;         /* its test is known to have failed */
+    enum rule_role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
+    bool handled;                /* an error after which its step ended without failing */
+    bool outer;                  /* a verdict on a whole program */
+    bool claimed;                /* a verdict names its test, or holds it */
+    bool confirmed;              /* its test is known to have failed */
     bool dropped;
     bool ignored; /* dropped as noise, and not because another finding tells of the same event */
 };
@@ -41,7 +41,7 @@ void findings_clear(struct findings *findings);
 /* Takes over what finding owns. */
 void findings_add(struct findings *findings, struct finding finding);
 /* role is ROLE_PASSED, ROLE_JOB_PASSED or ROLE_FAILED. */
-void findings_note_outcome(struct findings *findings, enum role role, int64_t position);
+void findings_note_outcome(struct findings *findings, enum rule_role role, int64_t position);
 void findings_note_step_end(struct findings *findings);
 /* rule has matched a line that names a package. Takes over name, which may be NULL. */
 void findings_note_package(struct findings *findings, const struct rule *rule, char *name);

@@ -15,7 +15,7 @@ enum {
     BLOCK_OVERHEAD_LINES = 10,
 };
 
-struct tally {
+struct rule_usage {
     unsigned lines, findings, late_findings;
 };
 
@@ -28,7 +28,7 @@ void quota_init(struct quota *quota, const struct rules *rules, struct findings 
 {
     *quota = (struct quota){.rules = rules,
                             .findings = findings,
-                            .tallies = g_new0(struct tally, rules->list->len),
+                            .usage = g_new0(struct rule_usage, rules->list->len),
                             .seen = text_tree_new(g_free, NULL),
                             .late = g_array_new(FALSE, FALSE, sizeof(unsigned))};
 }
@@ -38,7 +38,7 @@ void quota_clear(struct quota *quota)
     finding_clear(&quota->verdict);
     g_array_unref(quota->late);
     g_tree_unref(quota->seen);
-    g_free(quota->tallies);
+    g_free(quota->usage);
 }
 
 static const struct finding *finding_at(const struct quota *quota, unsigned index)
@@ -46,12 +46,11 @@ static const struct finding *finding_at(const struct quota *quota, unsigned inde
     return &g_array_index(quota->findings->list, struct finding, index);
 }
 
-static bool is_full(const struct quota *quota, const struct tally *tally)
+static bool is_full(const struct quota *quota, const struct rule_usage *used)
 {
     const struct findings *findings = quota->findings;
-    return tally->findings >= MAX_FINDINGS_PER_RULE ||
-           (tally->findings &&
-            (findings->list->len >= MAX_FINDINGS || findings->bytes >= MAX_FINDINGS_BYTES));
+    return used->findings >= MAX_FINDINGS_PER_RULE ||
+           (used->findings && (findings->list->len >= MAX_FINDINGS || findings->bytes >= MAX_FINDINGS_BYTES));
 }
 
 static void note_loss(struct quota *quota, unsigned rule)
@@ -102,15 +101,15 @@ static void add_late_finding(struct quota *quota, struct finding finding)
 
 void quota_offer(struct quota *quota, unsigned rule, struct finding finding)
 {
-    struct tally *tally = &quota->tallies[rule];
-    if (!is_full(quota, tally)) {
-        tally->findings++;
+    struct rule_usage *used = &quota->usage[rule];
+    if (!is_full(quota, used)) {
+        used->findings++;
         findings_add(quota->findings, finding);
     } else if (finding.role == ROLE_VERDICT && judges_late_finding(quota, &finding)) {
-        tally->late_findings++;
+        used->late_findings++;
         findings_add(quota->findings, finding);
     } else if (is_new(quota, &finding)) {
-        tally->late_findings++;
+        used->late_findings++;
         add_late_finding(quota, finding);
     } else if (finding.role == ROLE_VERDICT) {
         note_loss(quota, rule);
@@ -126,9 +125,9 @@ void quota_offer(struct quota *quota, unsigned rule, struct finding finding)
 
 bool quota_charge(struct quota *quota, unsigned rule, unsigned lines)
 {
-    struct tally *tally = &quota->tallies[rule];
-    tally->lines += lines + BLOCK_OVERHEAD_LINES;
-    if (tally->lines < MAX_LINES_PER_RULE && tally->late_findings < MAX_LATE_FINDINGS_PER_RULE)
+    struct rule_usage *used = &quota->usage[rule];
+    used->lines += lines + BLOCK_OVERHEAD_LINES;
+    if (used->lines < MAX_LINES_PER_RULE && used->late_findings < MAX_LATE_FINDINGS_PER_RULE)
         return true;
     note_loss(quota, rule);
     return false;

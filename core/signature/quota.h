@@ -6,12 +6,12 @@
 struct quota {
     const struct rules *rules;
     struct findings *findings;
-    struct tally *tallies;  /* by rule */
-    GTree *seen;            /* the signatures that were kept, whatever their test */
-    unsigned remembered;    /* how many of the findings are in seen */
-    GArray *late;           /* the indexes of the findings that were kept although their rule was full */
-    struct finding verdict; /* the latest that was left out; its failure is NULL if there is none */
-    const char *flooded;    /* the name of the first rule that may have lost a failure, or NULL */
+    struct rule_usage *usage; /* by rule */
+    GTree *seen;              /* the signatures that were kept, whatever their test */
+    unsigned remembered;      /* how many of the findings are in seen */
+    GArray *late;             /* the indexes of the findings that were kept although their rule was full */
+    struct finding verdict;   /* the latest that was left out; its failure is NULL if there is none */
+    const char *flooded;      /* the name of the first rule that may have lost a failure, or NULL */
 };
 
 void quota_init(struct quota *quota, const struct rules *rules, struct findings *findings);

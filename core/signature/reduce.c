@@ -198,14 +198,14 @@ void reduction_clear(struct reduction *reduction)
     g_free(reduction->test);
 }
 
-bool reduce_meets_requirements(struct passage *passage, int number, const struct rule *rule, int64_t floor)
+bool reduce_meets_requirements(struct window *window, int number, const struct rule *rule, int64_t floor)
 {
     if (!rule->require && !rule->unless && !rule->unless_before)
         return true;
     struct block block;
     struct reduction reduction;
-    block_read(&block, passage, number, rule, floor);
-    bool met = reduce_block(&reduction, passage->match, passage->rules, rule, &block);
+    block_read(&block, window, number, rule, floor);
+    bool met = reduce_block(&reduction, window->match, window->rules, rule, &block);
     if (met)
         reduction_clear(&reduction);
     block_clear(&block);

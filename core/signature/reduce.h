@@ -19,7 +19,7 @@ bool reduce_block(struct reduction *out, struct match *match, const struct rules
                   const struct rule *rule, struct block *block);
 void reduction_clear(struct reduction *reduction);
 /* For a rule that makes no failure, and reads a block only to see whether it holds what is required. */
-bool reduce_meets_requirements(struct passage *passage, int number, const struct rule *rule, int64_t floor);
+bool reduce_meets_requirements(struct window *window, int number, const struct rule *rule, int64_t floor);
 /* Fills the failure's rule, kind, key, line, fields, files, infrastructure, fatal, any_test and weak. */
 void reduce_to_signature(struct failure *failure, struct match *match, const struct rules *rules,
                          struct reduction *reduction, const struct test_name *test);

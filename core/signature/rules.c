@@ -156,7 +156,7 @@ static const struct stack_grammar *compile_stack(struct compiler *compiler, cons
     return stack;
 }
 
-static void compile_rule(struct compiler *compiler, const json_t *written, enum role role)
+static void compile_rule(struct compiler *compiler, const json_t *written, enum rule_role role)
 {
     const char *name = compiler->subject = json_get_text(written, "name", "");
     const char *stack = json_get_text(written, "stack", NULL);
@@ -206,7 +206,7 @@ static void compile_rules(struct compiler *compiler)
         JSON_EACH (rule, json_object_get(document, "rules"))
             if (!json_object_get(by_name, json_get_text(rule, "name", "")))
                 json_object_set(by_name, json_get_text(rule, "name", ""), rule);
-    for (enum role role = 0; role < ROLE_LIMIT; role++) {
+    for (enum rule_role role = 0; role < ROLE_LIMIT; role++) {
         const char *name;
         json_t *rule;
         json_object_foreach (by_name, name, rule)

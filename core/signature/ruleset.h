@@ -6,7 +6,7 @@
 #include "core/signature/triggers.h"
 
 /* A line is offered to the roles in this order. */
-enum role {
+enum rule_role {
     ROLE_SETTING,
     ROLE_PACKAGE,
     ROLE_HARMLESS,
@@ -46,7 +46,7 @@ struct stack_grammar {
 
 struct rule {
     const char *name, *kind, *title;
-    enum role role;
+    enum rule_role role;
     struct pattern *start, *since, *until, *through, *continues, *unless, *unless_before, *generic, *counts;
     int before, lines;
     bool indented, weak, outer, replaces, ahead, repeats;

@@ -1,12 +1,12 @@
-/* The sieve hands over the lines that hold a trigger. Each is undressed and offered to the triggered rules; a
+/* The prefilter hands over the lines that hold a trigger. Each is stripped and offered to the triggered rules; a
  * rule that matches reads its block and reduces it to a finding. At the end the findings are weighed. */
 #include "core/signature/scanner.h"
 
 #include <string.h>
 
 #include "core/signature/audit.h"
-#include "core/signature/circumstances.h"
 #include "core/signature/excerpt.h"
+#include "core/signature/log_environment.h"
 #include "core/signature/quota.h"
 #include "core/signature/redact.h"
 #include "core/signature/reduce.h"
@@ -23,11 +23,11 @@ struct scanner {
     const struct rules *rules;
     struct scan_context context;
     struct match match;
-    struct sieve *sieve;
+    struct prefilter *prefilter;
     struct findings findings;
     struct audit *audit; /* or NULL */
     struct quota quota;
-    struct circumstances circumstances;
+    struct log_environment environment;
     struct heading heading;
     struct unmarked unmarked;
     bool *spent;                   /* by rule */
@@ -47,18 +47,18 @@ static const struct rule *rule_at(const struct scanner *scanner, unsigned index)
 }
 
 /* The test in whose output that line is, and in *heading the line that says so. Free both with g_free(). */
-static char *enclosing_test(char **heading, struct scanner *scanner, struct passage *passage, int number)
+static char *enclosing_test(char **heading, struct scanner *scanner, struct window *window, int number)
 {
     const struct heading *verdict = &scanner->heading;
-    const struct line *marker = block_find_test_marker(passage, number, &scanner->unmarked);
-    if (verdict->line && passage_line(passage, number)->position <= verdict->end &&
+    const struct line *marker = block_find_test_marker(window, number, &scanner->unmarked);
+    if (verdict->line && window_line(window, number)->position <= verdict->end &&
         (!marker || marker->position <= verdict->start)) {
         *heading = g_strdup(verdict->line);
         return g_strdup(verdict->test);
     }
     if (!marker)
         return NULL;
-    *heading = redact_secrets(passage_text(passage, marker));
+    *heading = redact_secrets(window_text(window, marker));
     bool named = pattern_matches(&scanner->match, scanner->rules->test_marker, skip_indentation(*heading));
     return named ? reduce_test_name(&scanner->match) : NULL;
 }
@@ -73,18 +73,18 @@ static void set_heading(struct scanner *scanner, const struct block *block, cons
                          g_strdup(verdict->failure->test), verdict->start, verdict->end};
 }
 
-static void describe_circumstances(struct failure *failure, struct scanner *scanner, const struct hit *hit,
-                                   int64_t end)
+static void describe_environment(struct failure *failure, struct scanner *scanner, const struct hit *hit,
+                                 int64_t end)
 {
-    struct circumstances *known = &scanner->circumstances;
-    struct stretch around = hit->around;
+    struct log_environment *known = &scanner->environment;
+    struct text_span around = hit->around;
     if (scanner->head && around.offset > 0)
-        circumstances_search(known, &scanner->match, scanner->rules,
-                             &(struct stretch){scanner->head, scanner->head_size});
+        log_environment_search(known, &scanner->match, scanner->rules,
+                               &(struct text_span){scanner->head, scanner->head_size});
     g_clear_pointer(&scanner->head, g_free);
     around.size = MIN(around.size, (size_t)(end - around.offset) + CLUES_AHEAD_BYTES);
-    circumstances_search(known, &scanner->match, scanner->rules, &around);
-    circumstances_describe(failure, known);
+    log_environment_search(known, &scanner->match, scanner->rules, &around);
+    log_environment_describe(failure, known);
 }
 
 /* A block that only goes on until the next report may take in what other programs printed in between. */
@@ -94,7 +94,7 @@ static bool holds_only_its_own(const struct rule *rule, const struct block *bloc
            (rule->role == ROLE_VERDICT || rule->indented || rule->through || !rule->until);
 }
 
-static struct finding make_finding(struct scanner *scanner, struct passage *passage, int number,
+static struct finding make_finding(struct scanner *scanner, struct window *window, int number,
                                    const struct block *block, struct reduction *reduction)
 {
     const struct block_line *first = block_line(block, block->first),
@@ -111,7 +111,7 @@ static struct finding make_finding(struct scanner *scanner, struct passage *pass
     char *heading = NULL;
     failure->test = g_steal_pointer(&reduction->test);
     if (!failure->test && finding.role != ROLE_EXIT)
-        failure->test = enclosing_test(&heading, scanner, passage, number);
+        failure->test = enclosing_test(&heading, scanner, window, number);
     char *given = failure->test || !scanner->context.test ? NULL : redact_secrets(scanner->context.test);
     finding.test = normalise_test(&scanner->match, scanner->rules, given ? given : failure->test);
     reduce_to_signature(failure, &scanner->match, scanner->rules, reduction, &finding.test);
@@ -122,24 +122,24 @@ static struct finding make_finding(struct scanner *scanner, struct passage *pass
     }
     bool repeated = heading && g_str_has_prefix(block->text->str + first->start, heading);
     failure->excerpt = excerpt_write(block, repeated ? NULL : heading);
-    describe_circumstances(failure, scanner, passage->hit, finding.end);
-    if (passage->hit->number && finding.start < scanner->size) {
-        failure->first_line = passage->hit->number + first->distance;
-        failure->last_line = passage->hit->number + last->distance;
+    describe_environment(failure, scanner, window->hit, finding.end);
+    if (window->hit->number && finding.start < scanner->size) {
+        failure->first_line = window->hit->number + first->distance;
+        failure->last_line = window->hit->number + last->distance;
     }
     g_free(given);
     g_free(heading);
     return finding;
 }
 
-static void read_finding(struct scanner *scanner, struct passage *passage, int number, unsigned index)
+static void read_finding(struct scanner *scanner, struct window *window, int number, unsigned index)
 {
     const struct rule *rule = rule_at(scanner, index);
     struct block block;
     struct reduction reduction;
-    block_read(&block, passage, number, rule, scanner->floor);
+    block_read(&block, window, number, rule, scanner->floor);
     if (reduce_block(&reduction, &scanner->match, scanner->rules, rule, &block)) {
-        struct finding finding = make_finding(scanner, passage, number, &block, &reduction);
+        struct finding finding = make_finding(scanner, window, number, &block, &reduction);
         if (rule->role == ROLE_VERDICT && block.delimited)
             set_heading(scanner, &block, &finding);
         scanner->consumed[rule->role] = rule->role == ROLE_VERDICT ? finding.start : finding.end;
@@ -150,14 +150,13 @@ static void read_finding(struct scanner *scanner, struct passage *passage, int n
     block_clear(&block);
 }
 
-static void skip_harmless(struct scanner *scanner, struct passage *passage, int number,
-                          const struct rule *rule)
+static void skip_harmless(struct scanner *scanner, struct window *window, int number, const struct rule *rule)
 {
     struct block block;
-    block_read(&block, passage, number, rule, scanner->floor);
+    block_read(&block, window, number, rule, scanner->floor);
     /* The line that says what the caller knows is never part of it. */
     int64_t end = MIN(block_line(&block, block_last(&block, block.delimited))->position, scanner->size);
-    for (enum role role = ROLE_HARMLESS; role <= ROLE_EXIT; role++)
+    for (enum rule_role role = ROLE_HARMLESS; role <= ROLE_EXIT; role++)
         scanner->consumed[role] = MAX(scanner->consumed[role], end);
     if (scanner->audit)
         audit_note_harmless(scanner->audit, block_line(&block, block.first)->position, end);
@@ -174,33 +173,33 @@ static void note_outcome(struct scanner *scanner, unsigned index, int64_t positi
     else
         scanner->spent[index] = rule->role != ROLE_NO_TESTS;
     /* A line gives one outcome: "ok (cached)" is not also a pass. */
-    for (enum role role = ROLE_FAILED; role <= ROLE_STEP_ENDED; role++)
+    for (enum rule_role role = ROLE_FAILED; role <= ROLE_STEP_ENDED; role++)
         scanner->consumed[role] = position;
 }
 
-static void offer_line(struct scanner *scanner, struct passage *passage, int number)
+static void offer_line(struct scanner *scanner, struct window *window, int number)
 {
-    const struct line *line = passage_line(passage, number);
-    for (enum role role = 0; role < ROLE_EXIT; role++)
+    const struct line *line = window_line(window, number);
+    for (enum rule_role role = 0; role < ROLE_EXIT; role++)
         scanner->floor = MAX(scanner->floor, scanner->consumed[role]);
-    for (unsigned i = 0; i < passage->hit->rules->len; i++) {
-        unsigned index = g_array_index(passage->hit->rules, unsigned, i);
+    for (unsigned i = 0; i < window->hit->rules->len; i++) {
+        unsigned index = g_array_index(window->hit->rules, unsigned, i);
         const struct rule *rule = rule_at(scanner, index);
         if (rule->role == ROLE_SETTING)
-            circumstances_read_settings(&scanner->circumstances, &scanner->match, rule,
-                                        skip_indentation(line->text));
+            log_environment_read_settings(&scanner->environment, &scanner->match, rule,
+                                          skip_indentation(line->text));
         else if (scanner->spent[index] || line->position <= scanner->consumed[rule->role] ||
-                 !block_starts_at(passage, number, rule))
+                 !block_starts_at(window, number, rule))
             continue;
         else if (rule->role == ROLE_PACKAGE)
             findings_note_package(&scanner->findings, rule, match_text(&scanner->match, "package"));
         else if (rule->role == ROLE_HARMLESS)
-            skip_harmless(scanner, passage, number, rule);
+            skip_harmless(scanner, window, number, rule);
         else if (rule->role == ROLE_STEP_ENDED)
             findings_note_step_end(&scanner->findings);
         else if (rule->role <= ROLE_EXIT)
-            read_finding(scanner, passage, number, index);
-        else if (reduce_meets_requirements(passage, number, rule, scanner->floor))
+            read_finding(scanner, window, number, index);
+        else if (reduce_meets_requirements(window, number, rule, scanner->floor))
             note_outcome(scanner, index, line->position);
     }
 }
@@ -208,14 +207,14 @@ static void offer_line(struct scanner *scanner, struct passage *passage, int num
 static void on_hit(void *data, const struct hit *hit)
 {
     struct scanner *scanner = data;
-    struct passage passage;
-    passage_init(&passage, &scanner->match, scanner->rules, hit);
-    for (int number = 0; number < passage.own_lines; number++)
-        offer_line(scanner, &passage, number);
-    passage_clear(&passage);
+    struct window window;
+    window_init(&window, &scanner->match, scanner->rules, hit);
+    for (int number = 0; number < window.own_lines; number++)
+        offer_line(scanner, &window, number);
+    window_clear(&window);
 }
 
-static void on_head(void *data, const struct stretch *head)
+static void on_head(void *data, const struct text_span *head)
 {
     struct scanner *scanner = data;
     scanner->head_size = MIN(head->size, CLUES_HEAD_BYTES);
@@ -228,17 +227,17 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     scanner->rules = rules;
     scanner->context = context ? *context : (struct scan_context){0};
     scanner->spent = g_new0(bool, rules->list->len);
-    for (enum role role = 0; role < ROLE_LIMIT; role++)
+    for (enum rule_role role = 0; role < ROLE_LIMIT; role++)
         scanner->consumed[role] = -1;
     scanner->floor = scanner->heading.end = -1;
     match_init(&scanner->match);
     findings_init(&scanner->findings);
     scanner->audit = scanner->context.audit ? audit_new(rules) : NULL;
     quota_init(&scanner->quota, rules, &scanner->findings);
-    circumstances_init(&scanner->circumstances);
-    scanner->sieve =
-        sieve_new(rules->triggers, (struct sieve_reader){on_head, on_hit, scanner->spent, scanner},
-                  scanner->context.count_lines);
+    log_environment_init(&scanner->environment);
+    scanner->prefilter =
+        prefilter_new(rules->triggers, (struct prefilter_reader){on_head, on_hit, scanner->spent, scanner},
+                      scanner->context.count_lines);
     return scanner;
 }
 
@@ -247,7 +246,7 @@ void scanner_feed(struct scanner *scanner, const char *text, size_t size)
     for (size_t i = 0; i < size && !scanner->has_text; i++)
         scanner->has_text = g_ascii_isgraph(text[i]);
     scanner->size += (int64_t)size;
-    sieve_feed(scanner->sieve, text, size);
+    prefilter_feed(scanner->prefilter, text, size);
     if (scanner->audit)
         audit_feed(scanner->audit, text, size);
 }
@@ -275,7 +274,7 @@ static void feed_ending(struct scanner *scanner)
         g_string_append_printf(ending, "heisen: the run failed with exit code %d\n", context->exit_code);
     else if (context->known_failed)
         g_string_append(ending, "heisen: the run failed\n");
-    sieve_feed(scanner->sieve, ending->str, ending->len);
+    prefilter_feed(scanner->prefilter, ending->str, ending->len);
     g_string_free(ending, TRUE);
 }
 
@@ -292,14 +291,14 @@ static const char *why_no_test_ran(const struct scanner *scanner)
 void scanner_finish(struct scan_result *out, struct scanner *scanner)
 {
     feed_ending(scanner);
-    sieve_finish(scanner->sieve);
+    prefilter_finish(scanner->prefilter);
     const char *why = why_no_test_ran(scanner);
     out->failures = g_ptr_array_new_with_free_func(failure_free);
     findings_resolve(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
     out->unexplained = scanner->audit ? audit_finish(scanner->audit, &scanner->findings) : NULL;
     findings_take(out->failures, &scanner->findings, &scanner->context);
     for (unsigned i = 0; i < out->failures->len; i++)
-        circumstances_complete(out->failures->pdata[i], &scanner->circumstances);
+        log_environment_complete(out->failures->pdata[i], &scanner->environment);
     out->no_test_ran = out->failures->len ? NULL : g_strdup(why);
     out->flooded = scanner->quota.flooded;
 }
@@ -308,9 +307,9 @@ void scanner_free(struct scanner *scanner)
 {
     if (!scanner)
         return;
-    sieve_free(scanner->sieve);
+    prefilter_free(scanner->prefilter);
     audit_free(scanner->audit);
-    circumstances_clear(&scanner->circumstances);
+    log_environment_clear(&scanner->environment);
     quota_clear(&scanner->quota);
     findings_clear(&scanner->findings);
     match_clear(&scanner->match);

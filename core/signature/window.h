@@ -1,11 +1,11 @@
-/* The lines around a hit, undressed as they are asked for. Line 0 is the first that the hit's own raw line
+/* The lines around a hit, stripped as they are asked for. Line 0 is the first that the hit's own raw line
  * holds; earlier ones have negative numbers. */
 #pragma once
 
-#include "core/signature/sieve.h"
-#include "core/signature/undress.h"
+#include "core/signature/prefilter.h"
+#include "core/signature/strip.h"
 
-struct passage {
+struct window {
     const struct rules *rules;
     struct match *match;
     const struct hit *hit;
@@ -17,15 +17,15 @@ struct passage {
     size_t margin_size;
 };
 
-void passage_init(struct passage *passage, struct match *match, const struct rules *rules,
-                  const struct hit *hit);
-void passage_clear(struct passage *passage);
+void window_init(struct window *window, struct match *match, const struct rules *rules,
+                 const struct hit *hit);
+void window_clear(struct window *window);
 /* NULL beyond the text that is at hand. */
-const struct line *passage_line(struct passage *passage, int number);
+const struct line *window_line(struct window *window, int number);
 /* The line's text without the margin. */
-const char *passage_text(const struct passage *passage, const struct line *line);
+const char *window_text(const struct window *window, const struct line *line);
 /* Steps through the margins that the line shares with its neighbours, the longest first. False, with no
  * margin set, after the last. */
-bool passage_next_margin(struct passage *passage, int number);
+bool window_next_margin(struct window *window, int number);
 
 const char *skip_indentation(const char *text);

@@ -13,8 +13,8 @@ struct line {
 };
 
 /* Adds at least one struct line to lines, and more if raw holds escaped line ends. Free them with g_free(). */
-void undress_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
-                  size_t size);
+void strip_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
+                size_t size);
 /* What follows the known prefixes that text starts with. The process that they name is hashed into *stream. */
-const char *undress_skip_prefixes(unsigned *stream, struct match *match, const struct rules *rules,
-                                  const char *text);
+const char *strip_prefixes(unsigned *stream, struct match *match, const struct rules *rules,
+                           const char *text);

@@ -5,32 +5,36 @@
 #include "core/signature/ruleset.h"
 
 /* A longer line is read as several. */
-enum { SIEVE_MAX_LINE_BYTES = 32 << 10, SIEVE_BEHIND_BYTES = 64 << 10, SIEVE_AHEAD_BYTES = 128 << 10 };
+enum {
+    PREFILTER_MAX_LINE_BYTES = 32 << 10,
+    PREFILTER_BEHIND_BYTES = 64 << 10,
+    PREFILTER_AHEAD_BYTES = 128 << 10
+};
 
 /* A part of the stream, valid during a callback. */
-struct stretch {
+struct text_span {
     const char *text;
     size_t size;
     int64_t offset; /* of text in the stream */
 };
 
 struct hit {
-    struct stretch around;
+    struct text_span around;
     size_t start, end;   /* of the line in around, without its line feed */
     int64_t number;      /* of the line, from 1; 0 unless lines are counted */
     const GArray *rules; /* unsigned, ascending: the rules whose triggers it holds */
 };
 
-struct sieve_reader {
-    void (*head)(void *data, const struct stretch *head); /* once, before any hit; or NULL */
+struct prefilter_reader {
+    void (*head)(void *data, const struct text_span *head); /* once, before any hit; or NULL */
     void (*hit)(void *data, const struct hit *hit);
     const bool *spent; /* by rule: its triggers no longer matter; or NULL */
     void *data;
 };
 
-struct sieve;
+struct prefilter;
 
-struct sieve *sieve_new(struct triggers *triggers, struct sieve_reader reader, bool count_lines);
-void sieve_feed(struct sieve *sieve, const char *text, size_t size);
-void sieve_finish(struct sieve *sieve);
-void sieve_free(struct sieve *sieve);
+struct prefilter *prefilter_new(struct triggers *triggers, struct prefilter_reader reader, bool count_lines);
+void prefilter_feed(struct prefilter *prefilter, const char *text, size_t size);
+void prefilter_finish(struct prefilter *prefilter);
+void prefilter_free(struct prefilter *prefilter);

@@ -1,4 +1,4 @@
-#include "core/signature/undress.h"
+#include "core/signature/strip.h"
 
 #include <string.h>
 
@@ -52,7 +52,7 @@ static bool has_escaped_line_ends(const char *text)
     return false;
 }
 
-/* Works in place. A doubled backslash stays doubled, so that undressing twice changes nothing more. */
+/* Works in place. A doubled backslash stays doubled, so that striping twice changes nothing more. */
 static void unescape(char *text)
 {
     bool windows = strstr(text, "\\r\\n");
@@ -91,8 +91,7 @@ static char *unwrap(struct match *match, const struct rules *rules, const char *
     return inner;
 }
 
-const char *undress_skip_prefixes(unsigned *stream, struct match *match, const struct rules *rules,
-                                  const char *text)
+const char *strip_prefixes(unsigned *stream, struct match *match, const struct rules *rules, const char *text)
 {
     for (int i = 0; i < MAX_PREFIXES && pattern_matches(match, rules->prefix, text) && match->end; i++) {
         struct group name;
@@ -124,22 +123,21 @@ static struct line *line_new(const char *text, unsigned stream)
     return line;
 }
 
-void undress_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
-                  size_t size)
+void strip_line(GPtrArray *lines, struct match *match, const struct rules *rules, const char *raw,
+                size_t size)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *plain = without_controls(raw, size);
     char *text = g_str_has_prefix(plain, byte_order_mark) ? plain + strlen(byte_order_mark) : plain;
     unsigned outer_stream = 0;
-    char *inner = strstr(text, "{\"")
-                      ? unwrap(match, rules, undress_skip_prefixes(&outer_stream, match, rules, text))
-                      : NULL;
+    char *inner =
+        strstr(text, "{\"") ? unwrap(match, rules, strip_prefixes(&outer_stream, match, rules, text)) : NULL;
     if (inner)
         text = inner;
     unescape(text);
     for (char *part; (part = strsep(&text, "\n"));) {
         unsigned stream = inner ? outer_stream : 0;
-        const char *bare = undress_skip_prefixes(&stream, match, rules, part);
+        const char *bare = strip_prefixes(&stream, match, rules, part);
         g_ptr_array_add(lines, line_new(bare, stream));
     }
     g_free(inner);

@@ -1,4 +1,4 @@
-#include "core/signature/circumstances.h"
+#include "core/signature/log_environment.h"
 
 #include <limits.h>
 #include <string.h>
@@ -8,13 +8,13 @@
 
 enum { MAX_SETTINGS = 32, MAX_SETTING_BYTES = 300 };
 
-void circumstances_init(struct circumstances *known)
+void log_environment_init(struct log_environment *known)
 {
-    *known = (struct circumstances){
+    *known = (struct log_environment){
         .arch.doubt = UINT_MAX, .os.doubt = UINT_MAX, .variables = json_object(), .options = json_object()};
 }
 
-void circumstances_clear(struct circumstances *known)
+void log_environment_clear(struct log_environment *known)
 {
     json_decref(known->variables);
     json_decref(known->options);
@@ -34,8 +34,8 @@ static void search_clue(struct clue *clue, struct match *match, const GPtrArray 
         }
 }
 
-void circumstances_search(struct circumstances *known, struct match *match, const struct rules *rules,
-                          const struct stretch *text)
+void log_environment_search(struct log_environment *known, struct match *match, const struct rules *rules,
+                            const struct text_span *text)
 {
     size_t old = (size_t)MAX(known->searched - text->offset, 0);
     if (old >= text->size)
@@ -45,8 +45,8 @@ void circumstances_search(struct circumstances *known, struct match *match, cons
     known->searched = text->offset + (int64_t)text->size;
 }
 
-void circumstances_read_settings(struct circumstances *known, struct match *match, const struct rule *rule,
-                                 const char *line)
+void log_environment_read_settings(struct log_environment *known, struct match *match,
+                                   const struct rule *rule, const char *line)
 {
     json_t *settings = rule->replaces ? known->options : known->variables;
     size_t size = strlen(line);
@@ -73,7 +73,7 @@ static void append_settings(json_t *stress, json_t *settings)
         json_array_append(stress, json_object_iter_value(i));
 }
 
-void circumstances_describe(struct failure *failure, const struct circumstances *known)
+void log_environment_describe(struct failure *failure, const struct log_environment *known)
 {
     failure->arch = known->arch.value;
     failure->os = known->os.value;
@@ -82,7 +82,7 @@ void circumstances_describe(struct failure *failure, const struct circumstances 
     append_settings(failure->stress, known->options);
 }
 
-void circumstances_complete(struct failure *failure, const struct circumstances *known)
+void log_environment_complete(struct failure *failure, const struct log_environment *known)
 {
     failure->arch = failure->arch ? failure->arch : known->arch.value;
     failure->os = failure->os ? failure->os : known->os.value;

@@ -1,4 +1,4 @@
-#include "core/signature/passage.h"
+#include "core/signature/window.h"
 
 #include <string.h>
 
@@ -11,12 +11,12 @@ const char *skip_indentation(const char *text)
     return text;
 }
 
-static void read_line(GPtrArray *lines, struct passage *passage, size_t start, size_t end, int step)
+static void read_line(GPtrArray *lines, struct window *window, size_t start, size_t end, int step)
 {
-    const struct stretch *around = &passage->hit->around;
+    const struct text_span *around = &window->hit->around;
     unsigned first = lines->len;
     int distance = first ? ((struct line *)lines->pdata[first - 1])->distance + step : MIN(step, 0);
-    undress_line(lines, passage->match, passage->rules, around->text + start, end - start);
+    strip_line(lines, window->match, window->rules, around->text + start, end - start);
     for (unsigned i = first; i < lines->len; i++) {
         struct line *line = lines->pdata[i];
         line->position = around->offset + (int64_t)(start + i - first);
@@ -29,59 +29,58 @@ static void read_line(GPtrArray *lines, struct passage *passage, size_t start, s
     }
 }
 
-static bool read_ahead(struct passage *passage)
+static bool read_ahead(struct window *window)
 {
-    const struct stretch *around = &passage->hit->around;
-    size_t start = passage->read_to;
+    const struct text_span *around = &window->hit->around;
+    size_t start = window->read_to;
     start += start < around->size && around->text[start] == '\n';
     if (start >= around->size)
         return false;
-    size_t reach = MIN(around->size - start, SIEVE_MAX_LINE_BYTES);
+    size_t reach = MIN(around->size - start, PREFILTER_MAX_LINE_BYTES);
     const char *feed = memchr(around->text + start, '\n', reach);
-    passage->read_to = feed ? (size_t)(feed - around->text) : start + reach;
-    read_line(passage->ahead, passage, start, passage->read_to, 1);
+    window->read_to = feed ? (size_t)(feed - around->text) : start + reach;
+    read_line(window->ahead, window, start, window->read_to, 1);
     return true;
 }
 
-static bool read_behind(struct passage *passage)
+static bool read_behind(struct window *window)
 {
-    const struct stretch *around = &passage->hit->around;
-    if (!passage->read_from)
+    const struct text_span *around = &window->hit->around;
+    if (!window->read_from)
         return false;
-    size_t end = passage->read_from - (around->text[passage->read_from - 1] == '\n');
-    size_t reach = MIN(end, SIEVE_MAX_LINE_BYTES);
+    size_t end = window->read_from - (around->text[window->read_from - 1] == '\n');
+    size_t reach = MIN(end, PREFILTER_MAX_LINE_BYTES);
     const char *feed = memrchr(around->text + end - reach, '\n', reach);
-    passage->read_from = feed ? (size_t)(feed + 1 - around->text) : end - reach;
-    read_line(passage->behind, passage, passage->read_from, end, -1);
+    window->read_from = feed ? (size_t)(feed + 1 - around->text) : end - reach;
+    read_line(window->behind, window, window->read_from, end, -1);
     return true;
 }
 
-void passage_init(struct passage *passage, struct match *match, const struct rules *rules,
-                  const struct hit *hit)
+void window_init(struct window *window, struct match *match, const struct rules *rules, const struct hit *hit)
 {
-    *passage = (struct passage){.rules = rules,
-                                .match = match,
-                                .hit = hit,
-                                .ahead = g_ptr_array_new_with_free_func(g_free),
-                                .behind = g_ptr_array_new_with_free_func(g_free),
-                                .read_from = hit->start,
-                                .read_to = hit->end};
-    read_line(passage->ahead, passage, hit->start, hit->end, 1);
-    passage->own_lines = (int)passage->ahead->len;
+    *window = (struct window){.rules = rules,
+                              .match = match,
+                              .hit = hit,
+                              .ahead = g_ptr_array_new_with_free_func(g_free),
+                              .behind = g_ptr_array_new_with_free_func(g_free),
+                              .read_from = hit->start,
+                              .read_to = hit->end};
+    read_line(window->ahead, window, hit->start, hit->end, 1);
+    window->own_lines = (int)window->ahead->len;
 }
 
-void passage_clear(struct passage *passage)
+void window_clear(struct window *window)
 {
-    g_ptr_array_unref(passage->ahead);
-    g_ptr_array_unref(passage->behind);
+    g_ptr_array_unref(window->ahead);
+    g_ptr_array_unref(window->behind);
 }
 
-const struct line *passage_line(struct passage *passage, int number)
+const struct line *window_line(struct window *window, int number)
 {
-    GPtrArray *lines = number < 0 ? passage->behind : passage->ahead;
+    GPtrArray *lines = number < 0 ? window->behind : window->ahead;
     unsigned index = number < 0 ? -number - 1 : number;
     while (index >= lines->len)
-        if (!(number < 0 ? read_behind(passage) : read_ahead(passage)))
+        if (!(number < 0 ? read_behind(window) : read_ahead(window)))
             return NULL;
     return lines->pdata[index];
 }
@@ -109,39 +108,39 @@ static bool could_end_margin(const char *text, size_t size)
 }
 
 /* The margin may have taken in a report's own "# ", which the lines further down lack. */
-const char *passage_text(const struct passage *passage, const struct line *line)
+const char *window_text(const struct window *window, const struct line *line)
 {
-    for (size_t size = passage->margin_size; size > 0; size--) {
+    for (size_t size = window->margin_size; size > 0; size--) {
         const char *rest =
-            could_end_margin(passage->margin, size) ? after_margin(line->text, passage->margin, size) : NULL;
+            could_end_margin(window->margin, size) ? after_margin(line->text, window->margin, size) : NULL;
         unsigned stream = 0;
         if (rest)
-            return undress_skip_prefixes(&stream, passage->match, passage->rules, rest);
+            return strip_prefixes(&stream, window->match, window->rules, rest);
     }
     return line->text;
 }
 
-bool passage_next_margin(struct passage *passage, int number)
+bool window_next_margin(struct window *window, int number)
 {
     static const int neighbours[] = {1, 2, -1, -2};
-    const struct line *line = passage_line(passage, number);
+    const struct line *line = window_line(window, number);
     g_assert(line);
     const char *text = line->text;
-    passage->margin = text;
-    size_t size = passage->margin_size ? passage->margin_size - 1 : strnlen(text, MAX_MARGIN_BYTES);
+    window->margin = text;
+    size_t size = window->margin_size ? window->margin_size - 1 : strnlen(text, MAX_MARGIN_BYTES);
     for (; size > 0; size--) {
         if (!could_end_margin(text, size))
             continue;
         int witnesses = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(neighbours); i++) {
-            const struct line *other = passage_line(passage, number + neighbours[i]);
+            const struct line *other = window_line(window, number + neighbours[i]);
             witnesses += other && after_margin(other->text, text, size);
         }
         if (witnesses >= MARGIN_WITNESSES) {
-            passage->margin_size = size;
+            window->margin_size = size;
             return true;
         }
     }
-    passage->margin_size = 0;
+    window->margin_size = 0;
     return false;
 }
