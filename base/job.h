@@ -1,0 +1,140 @@
+/* What the daemon and a worker say to each other. docs/worker-protocol.md explains each member.
+ *
+ * The structs borrow their text and JSON (see record.h). Lists and maps stay JSON, with their shape beside them.
+ * A member that is zero or NULL is absent from the JSON, unless the protocol always has it. */
+#pragma once
+
+#include "base/record.h"
+
+/* A file that is written over the checkout. */
+struct job_file {
+    const char *path, *base64;
+    bool executable;
+};
+
+struct job_source {
+    const char *repository, *commit;
+    json_t *branches;     /* globs */
+    const char *in_place; /* instead of a repository: a folder to use as it stands */
+    const char *folder;   /* where commands run, from the top of the checkout */
+    json_t *files;        /* of struct job_file */
+    const char *patch;    /* in base64 */
+    /* The paths that the user gave for files and patch. They are only shown; a worker ignores them. */
+    json_t *carry;
+    const char *patch_file;
+};
+
+/* A build's outputs, packed into one file. */
+struct job_outputs {
+    const char *sha256;
+    int64_t size;
+    const char *upload; /* only in a result */
+};
+
+struct job_build {
+    const char *key;
+    const char *command; /* a shell line */
+    json_t *env;         /* names to values; null unsets */
+    double timeout_s;
+    json_t *outputs; /* globs */
+    struct job_outputs fetch;
+};
+
+struct job_pressure {
+    int contention; /* busy threads for each core */
+    int nice;
+    bool pin;
+};
+
+struct job_test {
+    json_t *argv; /* words */
+    json_t *env;  /* as in a build */
+    double timeout_s;
+    json_t *pass_codes; /* integers */
+    json_t *collect;    /* globs */
+    json_t *host;       /* the members of struct job_pressure that were set, even to zero */
+};
+
+struct job {
+    int64_t id;
+    const char *lease;
+    int64_t lease_ms;
+    const char *platform;
+    bool emulated;
+    struct job_source source;
+    struct job_build build;
+    struct job_test test;
+    bool builds_only; /* set by job_decode() if there is no test */
+    /* What the daemon files the runs under; a worker ignores them. */
+    const char *scenario;
+    json_t *stress; /* settings */
+    int64_t runs;
+    bool stop_at_failure, alone;
+    double max_seconds;
+};
+
+/* A file that a run wrote. One that was too large to send has a size and no base64. */
+struct job_run_file {
+    const char *name, *base64;
+    int64_t size;
+};
+
+struct job_run {
+    int exit_code; /* -1 if it did not exit */
+    int signal;
+    bool timed_out;
+    double seconds;
+    const char *output;
+    json_t *files, *skipped_files; /* of struct job_run_file */
+};
+
+/* A build in a worker's cache. */
+struct cached_build {
+    const char *key, *commit;
+};
+
+enum job_status { JOB_UNKNOWN = -1, JOB_DONE, JOB_UNTESTABLE, JOB_ABSENT, JOB_REFUSED, JOB_HOST_FAULT };
+extern const char *const job_status_names[];
+
+struct job_result {
+    const char *lease;
+    enum job_status status;
+    const char *message;
+    bool stopped, built;
+    double build_seconds, prepare_seconds, wait_seconds;
+    int concurrency;
+    int64_t passes;
+    double pass_seconds;
+    json_t *first_pass; /* a struct job_run */
+    json_t *failures;   /* of struct job_run */
+    struct job_outputs outputs;
+    json_t *builds; /* of struct cached_build */
+};
+
+struct offered_platform {
+    const char *name;
+    bool emulated;
+};
+
+struct lease_request {
+    const char *worker, *host;
+    int slot, slots;
+    json_t *platforms; /* of struct offered_platform */
+    json_t *labels;    /* strings */
+    bool can_build;
+    json_t *builds; /* of struct cached_build */
+    int64_t wait_ms;
+};
+
+/* For record_encode(), record_decode() and FIELD_RECORD(). */
+extern const struct field job_file_fields[], job_source_fields[], job_outputs_fields[], job_build_fields[],
+    job_pressure_fields[], job_test_fields[], job_fields[], job_run_file_fields[], cached_build_fields[],
+    job_result_fields[], offered_platform_fields[], lease_request_fields[];
+
+/* These decode with the protocol's defaults. The object may be NULL. */
+struct job job_decode(const json_t *object);
+struct job_run job_run_decode(const json_t *object);
+struct job_result job_result_decode(const json_t *object);
+struct lease_request lease_request_decode(const json_t *object);
+
+json_t *job_run_encode(const struct job_run *run);
