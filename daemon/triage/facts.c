@@ -1,6 +1,6 @@
 #include "daemon/triage/facts.h"
 
-#include "daemon/serve/web/address.h"
+#include "daemon/common/app/web_address.h"
 #include "daemon/triage/sightings.h"
 #include "daemon/views/failure_list.h"
 #include "daemon/views/hunt.h"
@@ -79,7 +79,7 @@ json_t *facts_gather(struct db *db, const struct round *round, const char *clust
     json_t *facts =
         json_pack("{s:s,s:o*,s:o*,s:o,s:o}", "id", cluster_id, "example", example_of(db, round, cluster_id),
                   "total", total, "counts", counts_of(db, cluster_id), "latest", latest);
-    char *page = address_of_cluster(round->config, cluster_id);
+    char *page = web_address_of_cluster(round->config, cluster_id);
     json_object_set_new(facts, "page", json_text(page));
     g_free(page);
     add_findings(facts, db, cluster_id);

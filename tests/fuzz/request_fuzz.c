@@ -1,8 +1,8 @@
 /* What comes over HTTP: a request's head, path and cookies, and the headers of a reply that ask for a pause. */
 #include "daemon/common/remote/backoff.h"
+#include "daemon/serve/api/access.h"
 #include "daemon/serve/api/dispatch.h"
 #include "daemon/serve/http/head.h"
-#include "daemon/serve/web/access.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_credentials(const struct head *head)

@@ -11,14 +11,14 @@ static const char *const role_names[] = {
     [ROLE_READ] = "read",     [ROLE_ADMIN] = "admin",   [ROLE_UPLOAD] = "any token",
 };
 
-const char *role_name(enum role role)
+const char *role_name(enum token_role role)
 {
     return role_names[role];
 }
 
-int role_parse(enum role *out, const char *name, struct error *err)
+int role_parse(enum token_role *out, const char *name, struct error *err)
 {
-    for (enum role role = ROLE_REPORT; role <= ROLE_ADMIN; role++)
+    for (enum token_role role = ROLE_REPORT; role <= ROLE_ADMIN; role++)
         if (g_strcmp0(name, role_names[role]) == 0) {
             *out = role;
             return 0;
@@ -26,7 +26,7 @@ int role_parse(enum role *out, const char *name, struct error *err)
     return error_set(err, ERR_USAGE, "expected a role: report, worker, read or admin");
 }
 
-bool role_allows(enum role held, enum role needed)
+bool role_allows(enum token_role held, enum token_role needed)
 {
     if (needed == ROLE_UPLOAD)
         return held != ROLE_ANYONE;
@@ -38,7 +38,7 @@ char *token_hash(const char *token)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
 }
 
-char *token_create(int64_t *id, struct db *db, enum role role, const char *project, const char *name)
+char *token_create(int64_t *id, struct db *db, enum token_role role, const char *project, const char *name)
 {
     char *secret = random_hex(TOKEN_RANDOM_BYTES);
     char *token = g_strconcat("hsn_", secret, NULL);

@@ -3,7 +3,7 @@
 
 #include "daemon/common/store/store.h"
 
-enum role {
+enum token_role {
     ROLE_ANYONE,
     ROLE_REPORT,
     ROLE_WORKER,
@@ -15,17 +15,17 @@ enum role {
 enum { PROJECT_MAX_NAME_BYTES = 64 };
 
 struct caller {
-    enum role role;
+    enum token_role role;
     char project[PROJECT_MAX_NAME_BYTES + 1]; /* empty for all */
     int64_t local_hunt;                       /* a worker inside heisen that serves this hunt alone; or 0 */
 };
 
-const char *role_name(enum role role);
-int role_parse(enum role *out, const char *name, struct error *err);
-bool role_allows(enum role held, enum role needed);
+const char *role_name(enum token_role role);
+int role_parse(enum token_role *out, const char *name, struct error *err);
+bool role_allows(enum token_role held, enum token_role needed);
 
 /* Free the token with g_free(). project and name may be NULL. */
-char *token_create(int64_t *id, struct db *db, enum role role, const char *project, const char *name);
+char *token_create(int64_t *id, struct db *db, enum token_role role, const char *project, const char *name);
 void token_revoke(struct db *db, int64_t id);
 /* A secret is too random to guess, so a fast hash with no salt is enough. Free with g_free(). */
 char *token_hash(const char *token);

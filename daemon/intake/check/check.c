@@ -266,7 +266,7 @@ static void free_list(void *list)
 }
 
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
-                    const struct origin *origin, const struct target_branches *target)
+                    const struct report_origin *origin, const struct target_branches *target)
 {
     GTree *by_cluster = text_tree_new(NULL, free_list);
     for (struct checked_failure *failure = failures; failure < failures + count; failure++) {

@@ -19,5 +19,5 @@ struct checked_failure {
 
 /* failures come from all of a job's files. */
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
-                    const struct origin *origin, const struct target_branches *target);
+                    const struct report_origin *origin, const struct target_branches *target);
 void checked_failure_clear(struct checked_failure *failure);

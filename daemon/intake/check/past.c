@@ -23,7 +23,7 @@ static void free_array(void *array)
     g_array_unref(array);
 }
 
-void past_init(struct past *past, struct db *db, const struct origin *origin,
+void past_init(struct past *past, struct db *db, const struct report_origin *origin,
                const struct target_branches *target)
 {
     *past = (struct past){db,

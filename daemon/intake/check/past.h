@@ -8,7 +8,7 @@ enum { PAST_DAYS = 30, PAST_STEADY_FAILURES = 3 };
 
 struct past {
     struct db *db;
-    const struct origin *origin;
+    const struct report_origin *origin;
     const struct target_branches *target;
     int64_t since;
     GStringChunk *texts; /* lends every string below */
@@ -35,7 +35,7 @@ struct test_record {
     bool steady; /* its last few runs all failed */
 };
 
-void past_init(struct past *past, struct db *db, const struct origin *origin,
+void past_init(struct past *past, struct db *db, const struct report_origin *origin,
                const struct target_branches *target);
 void past_clear(struct past *past);
 /* struct past_failure, the newest first, and then one that is all zeros. The caller frees the array. */

@@ -13,7 +13,7 @@ static json_t *project_branches(bool *are_guesses, const json_t *project, const 
     return *are_guesses ? json_pack("[s]", default_branch) : json_incref(configured);
 }
 
-struct target_branches target_branches_choose(const json_t *project, const struct origin *origin,
+struct target_branches target_branches_choose(const json_t *project, const struct report_origin *origin,
                                               struct branch_hints hints)
 {
     bool are_guesses;

@@ -76,7 +76,7 @@ static json_t *list_unexplained(const struct report *report)
     return list;
 }
 
-int explain_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,
+int explain_report(json_t **reply, struct app *app, const struct report_origin *origin, FILE *input,
                    struct error *err)
 {
     struct intake intake;

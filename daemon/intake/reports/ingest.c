@@ -24,7 +24,7 @@ struct shelf {
 /* Stored for good, so what goes into it must never change. Free with g_free(). */
 static char *identify(const struct intake *intake)
 {
-    const struct origin *origin = intake->origin;
+    const struct report_origin *origin = intake->origin;
     char *given = intake->given.arch ? platform_name(&intake->given) : NULL;
     json_t *parts =
         json_pack("[s,s?,s?,s?,I,s?,s?,s?,s]", origin->project, origin->commit, origin->job, origin->run,
@@ -46,7 +46,7 @@ static char *identify(const struct intake *intake)
 
 /* Equal for the uploads of one job. It starts as the report's identity does, and for the same reason. Free with
  * g_free(). */
-static char *identify_job(const struct origin *origin, const char *identity)
+static char *identify_job(const struct report_origin *origin, const char *identity)
 {
     json_t *parts =
         json_pack("[s?,I,b,I,s?]", origin->job, (json_int_t)origin->attempt, origin->pull_request,
@@ -58,7 +58,7 @@ static char *identify_job(const struct origin *origin, const char *identity)
     return key;
 }
 
-static struct job_files files_of_job(const struct origin *origin, const struct shelf *shelf)
+static struct job_files files_of_job(const struct report_origin *origin, const struct shelf *shelf)
 {
     return (struct job_files){
         .key = shelf->job_key,
@@ -71,7 +71,7 @@ static struct job_files files_of_job(const struct origin *origin, const struct s
 
 static void store_header(struct db *db, const struct intake *intake, struct shelf *shelf)
 {
-    const struct origin *origin = intake->origin;
+    const struct report_origin *origin = intake->origin;
     const struct report *report = &intake->report;
     shelf->project_id = project_id(db, origin->project);
     shelf->report_id = db_insert(
@@ -88,7 +88,7 @@ static void store_header(struct db *db, const struct intake *intake, struct shel
 
 static void store_failures(struct db *db, const struct intake *intake, const struct shelf *shelf)
 {
-    const struct origin *origin = intake->origin;
+    const struct report_origin *origin = intake->origin;
     bool off_branch = intake->project && origin->branch &&
                       !branches_include(json_object_get(intake->project, "branches"), origin->branch);
     for (guint i = 0; i < intake->report.failures->len; i++) {
@@ -183,7 +183,7 @@ static void deliver(struct db *db, void *data)
 static int store_intake(json_t **reply, struct app *app, const struct intake *intake,
                         const struct known_set *known, struct error *err)
 {
-    const struct origin *origin = intake->origin;
+    const struct report_origin *origin = intake->origin;
     struct platform chosen;
     struct shelf shelf = {.platform = intake_platform(&chosen, intake, NULL),
                           .ran_at = origin->ran_at ? origin->ran_at : time(NULL),
@@ -210,7 +210,7 @@ static int store_intake(json_t **reply, struct app *app, const struct intake *in
     return rc;
 }
 
-int ingest_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,
+int ingest_report(json_t **reply, struct app *app, const struct report_origin *origin, FILE *input,
                   struct error *err)
 {
     struct intake intake;

@@ -4,7 +4,7 @@
 #include "daemon/intake/reports/intake.h"
 
 /* The report is on disk when this returns. *reply is what `heisen ingest --json` prints for it. */
-int ingest_report(json_t **reply, struct app *app, const struct origin *origin, FILE *input,
+int ingest_report(json_t **reply, struct app *app, const struct report_origin *origin, FILE *input,
                   struct error *err);
 /* The same reply again, with today's clusters; NULL if there is no such report. */
 json_t *ingest_reply(struct db *db, int64_t report_id);

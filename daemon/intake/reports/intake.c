@@ -2,7 +2,7 @@
 
 #include "daemon/common/config/commands.h"
 
-int intake_read(struct intake *out, struct app *app, const struct origin *origin, FILE *input,
+int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
                 bool count_lines, struct error *err)
 {
     *out = (struct intake){

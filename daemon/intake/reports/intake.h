@@ -6,7 +6,7 @@
 #include "daemon/common/app/app.h"
 
 /* Borrows everything. Only project is required. */
-struct origin {
+struct report_origin {
     const char *project, *file, *commit, *branch, *job, *run, *url;
     const char *platform; /* in any spelling; an arch alone leaves the OS to the log */
     const char *test;     /* whose output the file is */
@@ -22,7 +22,7 @@ struct origin {
 };
 
 struct intake {
-    const struct origin *origin;
+    const struct report_origin *origin;
     struct config *config;
     const json_t *project; /* its configuration, or NULL */
     struct platform given; /* arch is NULL if none was given */
@@ -31,7 +31,7 @@ struct intake {
     struct report report;
 };
 
-int intake_read(struct intake *out, struct app *app, const struct origin *origin, FILE *input,
+int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
                 bool count_lines, struct error *err);
 void intake_clear(struct intake *intake);
 /* Of a failure or, for NULL, of the report: a rule knows best, then the uploader, then the log. NULL if the arch is

@@ -150,12 +150,12 @@ static int find_earlier(json_t **out, const struct reading *reading, const struc
     return store_end(store, db, 0, err);
 }
 
-static struct origin origin_of(const struct reading *reading, const struct run_file *file)
+static struct report_origin origin_of(const struct reading *reading, const struct run_file *file)
 {
     const json_t *run = reading->run;
     int64_t finished_at = json_get_int(file->job, "finished_at", 0);
     finished_at = finished_at ? finished_at : json_get_int(run, "finished_at", 0);
-    return (struct origin){
+    return (struct report_origin){
         .project = reading->source->project,
         .file = file->name,
         .commit = json_get_text(run, "commit", NULL),
@@ -201,7 +201,7 @@ static int ingest(json_t **reply, struct reading *reading, const struct run_file
     char *platform = platform_hinted(file->platform_hint, job);
     struct amendment amendment = {file->kind, file->kind == FILE_RESULTS ? witnesses(reading, job) : NULL};
     json_t *earlier = NULL;
-    struct origin origin = origin_of(reading, file);
+    struct report_origin origin = origin_of(reading, file);
     origin.job = job;
     origin.platform = platform;
     origin.amend = amend;

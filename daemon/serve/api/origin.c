@@ -13,7 +13,7 @@ const char *origin_branch(const struct request *request, const char *name)
 }
 
 /* A report is answered without a fetch, so the only names that are known to mean a commit are the project's branches. */
-static int check_commit(const struct origin *origin, const struct request *request, struct error *err)
+static int check_commit(const struct report_origin *origin, const struct request *request, struct error *err)
 {
     const json_t *branches = json_object_get(config_project(request->config, origin->project), "branches");
     if (!origin->commit || commit_is_id(origin->commit) || json_has_text(branches, origin->commit))
@@ -22,10 +22,10 @@ static int check_commit(const struct origin *origin, const struct request *reque
                      origin->commit);
 }
 
-int origin_read(struct origin *origin, const struct request *request, struct error *err)
+int origin_read(struct report_origin *origin, const struct request *request, struct error *err)
 {
     const char *platform = request_text(request, "platform");
-    *origin = (struct origin){
+    *origin = (struct report_origin){
         .file = request_text(request, "file"),
         .commit = request_text(request, "commit"),
         .branch = origin_branch(request, "branch"),

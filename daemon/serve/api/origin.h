@@ -8,6 +8,6 @@
     "project file commit branch job run attempt arch platform url test ran_at failed pull_request backfill upload"
 
 /* The origin borrows from the request. */
-int origin_read(struct origin *origin, const struct request *request, struct error *err);
+int origin_read(struct report_origin *origin, const struct request *request, struct error *err);
 /* A parameter that names a branch, without any refs/heads/; or NULL. */
 const char *origin_branch(const struct request *request, const char *name);

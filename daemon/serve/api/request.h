@@ -46,7 +46,7 @@ enum route_access {
 /* Each daemon/serve/api/routes_NAME.c defines routes_NAME[], ended by an entry with no path. */
 struct route {
     const char *method, *path;
-    enum role role;
+    enum token_role role;
     enum route_access access;
     /* A reply left in *reply on failure is freed by the caller. */
     int (*handle)(json_t **reply, struct request *request, struct error *err);

@@ -8,7 +8,7 @@ enum { MAX_CHECKED_FAILURES = 1000 };
 
 static int explain_file(json_t **reply, struct request *request, FILE *file, struct error *err)
 {
-    struct origin origin;
+    struct report_origin origin;
     return origin_read(&origin, request, err) < 0 ? -1
                                                   : explain_report(reply, request->app, &origin, file, err);
 }
@@ -44,7 +44,7 @@ static void add_verdict(json_t *failure, const struct checked_failure *checked)
 
 static int check(json_t **reply, struct request *request, struct error *err)
 {
-    struct origin origin;
+    struct report_origin origin;
     if (origin_read(&origin, request, err) < 0)
         return -1;
     const json_t *given = json_object_get(request->body, "failures");

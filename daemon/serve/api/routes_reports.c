@@ -4,7 +4,7 @@
 
 static int ingest_file(json_t **reply, struct request *request, FILE *file, struct error *err)
 {
-    struct origin origin;
+    struct report_origin origin;
     return origin_read(&origin, request, err) < 0 ? -1
                                                   : ingest_report(reply, request->app, &origin, file, err);
 }

@@ -20,7 +20,7 @@ static json_t *match_failure(struct db *db, const char *project, const struct fa
 static int match_file(json_t **reply, struct request *request, FILE *file, struct error *err)
 {
     const char *project; /* with none named, every project is searched */
-    struct origin origin;
+    struct report_origin origin;
     struct intake intake;
     if (request_project(&project, request, err) < 0 || origin_read(&origin, request, err) < 0 ||
         intake_read(&intake, request->app, &origin, file, false, err) < 0)

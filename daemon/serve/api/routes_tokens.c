@@ -4,7 +4,7 @@
 
 static int create_token(json_t **reply, struct request *request, struct error *err)
 {
-    enum role role;
+    enum token_role role;
     const char *project;
     int64_t id;
     if (role_parse(&role, request_text(request, "role"), err) < 0 ||

@@ -1,17 +1,17 @@
+#include "daemon/common/app/web_address.h"
+#include "daemon/serve/api/access.h"
 #include "daemon/serve/api/request.h"
-#include "daemon/serve/web/access.h"
-#include "daemon/serve/web/address.h"
-#include "daemon/serve/web/sessions.h"
+#include "daemon/serve/api/sessions.h"
 
 static int create_link(json_t **reply, struct request *request, struct error *err)
 {
     const char *role_text = request_text(request, "role"), *project;
-    enum role role = ROLE_ADMIN;
+    enum token_role role = ROLE_ADMIN;
     if (role_text && (role_parse(&role, role_text, err) < 0 || !role_allows(role, ROLE_READ)))
         return error_set(err, ERR_USAGE, "expected a role: read or admin");
     if (request_project(&project, request, err) < 0)
         return -1;
-    char *pages = address_of_pages(request->db, request->config);
+    char *pages = web_address_of_pages(request->db, request->config);
     if (!pages)
         return error_set(err, ERR_CONFLICT, "no daemon has served this database yet: run `heisen serve`");
     char *link = sign_in_link_create(request->db, pages, role, project);

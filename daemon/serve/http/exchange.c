@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/serve/api/access.h"
 #include "daemon/serve/api/dispatch.h"
-#include "daemon/serve/web/access.h"
 #include "daemon/serve/web/pages.h"
 
 static const char *method_name(enum evhttp_cmd_type method)

@@ -23,4 +23,4 @@ void guard_free(struct guard *guard);
 void guard_admit(struct guard *guard, struct bufferevent *events);
 /* A connection is never dropped between these two. The second follows evhttp_send_reply(). */
 void guard_request_arrived(struct guard *guard, struct evhttp_request *request);
-void guard_request_answered(struct guard *guard, struct evhttp_connection *connection, bool authenticated);
+void guard_request_answered(struct guard *guard, struct evhttp_connection *http, bool authenticated);

@@ -6,7 +6,7 @@
 #include "daemon/serve/http/exchange.h"
 #include "daemon/serve/http/guard.h"
 #include "daemon/serve/http/listener.h"
-#include "daemon/serve/http/parking.h"
+#include "daemon/serve/http/long_poll.h"
 
 /* Handlers mostly wait for a shared sync, so there are more of them than cores. */
 enum { FILE_HANDLER_THREADS = 48, OTHER_HANDLER_THREADS = 32 };
@@ -17,7 +17,7 @@ struct server {
     struct listener listener;
     struct evhttp *http;
     struct guard *guard;
-    struct parking *parking;
+    struct long_polls *long_polls;
     GThreadPool *file_handlers, *other_handlers; /* apart, so that long parses cannot hold up leases */
     GAsyncQueue *handled;                        /* exchanges */
     GAsyncQueue *woken_hosts;                    /* names; empty for any */
@@ -58,12 +58,12 @@ static void settle(struct server *server, struct exchange *exchange)
     const struct request *request = &exchange->request;
     if (!request->wait.ms) {
         if (request->resumed && request->wait.group)
-            parking_wake_group(server->parking, request->wait.group);
+            long_polls_wake_group(server->long_polls, request->wait.group);
         answer(server, exchange);
     } else if (exchange->generation != waker_generation(&server->app->jobs_waiting)) {
         retry(server, exchange);
     } else {
-        parking_add(server->parking, exchange);
+        long_polls_add(server->long_polls, exchange);
     }
 }
 
@@ -73,7 +73,7 @@ static void on_news(evutil_socket_t unused, short what, void *data)
     for (struct exchange *exchange; (exchange = g_async_queue_try_pop(server->handled));)
         settle(server, exchange);
     for (char *host; (host = g_async_queue_try_pop(server->woken_hosts)); g_free(host))
-        parking_wake(server->parking, *host ? host : NULL);
+        long_polls_wake(server->long_polls, *host ? host : NULL);
 }
 
 static void on_jobs_waiting(void *data, const char *host)
@@ -134,7 +134,7 @@ int server_start(struct server **out, struct app *app, struct event_base *base, 
     *server = (struct server){
         .app = app,
         .listener = listener,
-        .parking = parking_new(base, retry, answer, server),
+        .long_polls = long_polls_new(base, retry, answer, server),
         .file_handlers = g_thread_pool_new(handle, server, FILE_HANDLER_THREADS, TRUE, NULL),
         .other_handlers = g_thread_pool_new(handle, server, OTHER_HANDLER_THREADS, TRUE, NULL),
         .handled = g_async_queue_new(),
@@ -169,7 +169,7 @@ void server_stop(struct server *server)
     g_thread_pool_free(server->other_handlers, FALSE, TRUE);
     for (struct exchange *exchange; (exchange = g_async_queue_try_pop(server->handled));)
         answer(server, exchange);
-    parking_free(server->parking);
+    long_polls_free(server->long_polls);
     guard_free(server->guard);
     evhttp_free(server->http);
     event_free(server->news);

@@ -1,15 +1,15 @@
 #include "base/log.h"
+#include "daemon/common/app/web_address.h"
+#include "daemon/serve/api/sessions.h"
 #include "daemon/serve/service.h"
-#include "daemon/serve/web/address.h"
-#include "daemon/serve/web/sessions.h"
 
 /* Only the first start prints a link: later, more people may be reading the log. */
 static int start(void **state, struct app *app, const char *url, struct error *err)
 {
     struct config *config = app_config(app);
     struct db *db = store_write(app->store);
-    bool first = address_record(db, url);
-    char *pages = address_of_pages(db, config);
+    bool first = web_address_record(db, url);
+    char *pages = web_address_of_pages(db, config);
     char *link = first ? sign_in_link_create(db, pages, ROLE_ADMIN, NULL) : NULL;
     int rc = store_end(app->store, db, 0, err);
     if (rc == 0 && link)

@@ -1,10 +1,10 @@
-#include "daemon/serve/web/sessions.h"
+#include "daemon/serve/api/sessions.h"
 
 #include "base/random.h"
 
 enum { SECRET_RANDOM_BYTES = 24 };
 
-char *sign_in_link_create(struct db *db, const char *url, enum role role, const char *project)
+char *sign_in_link_create(struct db *db, const char *url, enum token_role role, const char *project)
 {
     char *code = random_hex(SECRET_RANDOM_BYTES);
     char *hash = token_hash(code);
@@ -22,7 +22,7 @@ char *sign_in_link_create(struct db *db, const char *url, enum role role, const 
 static char *redeem_link(struct db *db, const char *code_hash)
 {
     json_t *link = db_row(db, "SELECT role, project FROM sign_in_links WHERE sha256 = ?", code_hash);
-    enum role role;
+    enum token_role role;
     struct error unused;
     char *hash = NULL;
     if (link && role_parse(&role, json_get_text(link, "role", NULL), &unused) == 0) {

@@ -1,11 +1,11 @@
-#include "daemon/serve/web/access.h"
+#include "daemon/serve/api/access.h"
 
 #include <string.h>
 
-#include "daemon/serve/web/sessions.h"
+#include "daemon/serve/api/sessions.h"
 
 #define BEARER "Bearer "
-/* Another site's page can add a header only with a leave that the daemon never gives. */
+/* Another site's page can add a header only with CORS permission, which the daemon never gives. */
 #define PAGE_HEADER "X-Heisen-Page"
 
 const char *access_bearer(const struct request *request)
@@ -90,7 +90,7 @@ static int identify_session(struct request *request, const char *secret, struct 
 }
 
 /* For a request that has been refused with err. */
-static int admit_stranger(struct request *request, const struct config *config, struct error *err)
+static int allow_open_reading(struct request *request, const struct config *config, struct error *err)
 {
     const json_t *settings = json_object_get(config->root, "web");
     if (err->code != ERR_UNAUTHENTICATED || !json_get_bool(settings, "open_reading"))
@@ -102,7 +102,7 @@ static int admit_stranger(struct request *request, const struct config *config, 
     return 0;
 }
 
-int access_identify(struct request *request, enum role needed, struct error *err)
+int access_identify(struct request *request, enum token_role needed, struct error *err)
 {
     struct config *config = app_config(request->app);
     const char *token = access_bearer(request);
@@ -111,7 +111,7 @@ int access_identify(struct request *request, enum role needed, struct error *err
                     : token_authenticate(&request->caller, request->app->store, token, err);
     request->authenticated = rc == 0;
     if (rc < 0 && !token && needed == ROLE_READ)
-        rc = admit_stranger(request, config, err);
+        rc = allow_open_reading(request, config, err);
     g_free(secret);
     config_unref(config);
     return rc;

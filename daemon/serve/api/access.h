@@ -4,7 +4,7 @@
 #include "daemon/serve/api/request.h"
 
 /* Sets the request's caller. */
-int access_identify(struct request *request, enum role needed, struct error *err);
+int access_identify(struct request *request, enum token_role needed, struct error *err);
 /* The token in the Authorization header, or NULL. */
 const char *access_bearer(const struct request *request);
 /* The secret in the session's cookie, or NULL. Free with g_free(). */
