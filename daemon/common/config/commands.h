@@ -3,11 +3,6 @@
 
 #include "daemon/common/config/config.h"
 
-/* Any of them may be NULL. */
-struct test_names {
-    const char *job, *test, *platform;
-};
-
 bool commands_rule_matches(const json_t *rule, const struct test_names *names);
 /* The platform of the first matching rule that has one, or NULL. Borrowed from project. */
 const char *commands_platform(const json_t *project, const struct test_names *names);

@@ -9,6 +9,37 @@
 #include "daemon/fleet/pools/definitions.h"
 #include "worker/cache_dir.h"
 
+static const struct field tls_fields[] = {
+    FIELD(struct tls_config, certificate),
+    FIELD(struct tls_config, key),
+    {0},
+};
+
+static const struct field web_fields[] = {
+    FIELD(struct web_config, url),
+    FIELD(struct web_config, open_reading),
+    {0},
+};
+
+static const struct field retention_fields[] = {
+    FIELD(struct retention_config, prune),
+    FIELD(struct retention_config, days),
+    FIELD(struct retention_config, examples),
+    {0},
+};
+
+static const struct field config_fields[] = {
+    FIELD(struct config, listen),
+    FIELD(struct config, database),
+    FIELD(struct config, cache),
+    FIELD(struct config, behind_tls_proxy),
+    FIELD(struct config, lease_s, .key = "lease"),
+    FIELD_RECORD(struct config, tls, tls_fields),
+    FIELD_RECORD(struct config, web, web_fields),
+    FIELD_RECORD(struct config, retention, retention_fields),
+    {0},
+};
+
 /* Reads one byte past the limit, which is enough for the parser to refuse it. Free *text with g_free(). */
 static int read_document(char **text, size_t *size, const char *path, struct error *err)
 {
@@ -151,7 +182,8 @@ static int fill_config(struct config *config, const char *path, struct error *er
     make_absolute(root, "cache", config->folder);
     make_absolute(json_object_get(root, "tls"), "certificate", config->folder);
     make_absolute(json_object_get(root, "tls"), "key", config->folder);
-    if (json_get_real(root, "lease", 0) < 1)
+    record_decode(config, config_fields, root);
+    if (config->lease_s < 1)
         return error_set(err, ERR_INPUT, "%s: lease: expected at least 1s", path);
     if (pool_definitions_complete(json_object_get(root, "pools"), config->folder, err) < 0)
         return error_wrap(err, "%s", path);
@@ -161,9 +193,16 @@ static int fill_config(struct config *config, const char *path, struct error *er
     json_object_foreach (json_object_get(root, "projects"), name, project) {
         if (complete_project(config, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
+        struct project decoded;
+        project_decode(&decoded, name, project);
+        g_array_append_val(config->projects, decoded);
         find_secrets(config->secrets, project);
         secrets_find(&config->command_secrets, project);
     }
+    json_t *defaults;
+    if (load_document(&defaults, NULL, "triage.schema.json", err) < 0)
+        return -1;
+    triage_config_decode(&config->default_triage, defaults);
     return load_own_rules(config, err);
 }
 
@@ -172,6 +211,8 @@ int config_load(struct config **out, const char *path, struct error *err)
     struct config *config = g_atomic_rc_box_new0(struct config);
     char *folder = g_path_get_dirname(path ? path : ".");
     config->folder = g_canonicalize_filename(folder, NULL);
+    config->projects = g_array_new(FALSE, FALSE, sizeof(struct project));
+    g_array_set_clear_func(config->projects, project_clear);
     config->profiles = json_object();
     config->own_rules = json_array();
     config->secrets = g_ptr_array_new_null_terminated(1, NULL, TRUE);
@@ -194,6 +235,9 @@ struct config *config_ref(struct config *config)
 static void config_clear(void *data)
 {
     struct config *config = data;
+    g_array_unref(config->projects);
+    g_clear_pointer(&config->default_triage.rules, g_array_unref);
+    json_decref((json_t *)config->default_triage.written);
     json_decref(config->root);
     json_decref(config->profiles);
     json_decref(config->own_rules);
@@ -232,6 +276,20 @@ int config_check_rules(const struct config *config, struct error *err)
 const char *const *config_secrets(const struct config *config)
 {
     return (const char *const *)config->secrets->pdata;
+}
+
+const struct project *config_find_project(const struct config *config, const char *name)
+{
+    ARRAY_EACH (const struct project, project, config->projects)
+        if (g_strcmp0(project->name, name) == 0)
+            return project;
+    return NULL;
+}
+
+const struct triage_config *config_triage(const struct config *config, const char *name)
+{
+    const struct project *project = config_find_project(config, name);
+    return project ? &project->triage : &config->default_triage;
 }
 
 const json_t *config_project(const struct config *config, const char *name)

@@ -4,16 +4,40 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "core/signature/rules.h"
+#include "daemon/common/config/project.h"
 #include "daemon/common/config/secrets.h"
+
+struct tls_config {
+    const char *certificate, *key; /* both NULL without TLS */
+};
+
+struct web_config {
+    const char *url; /* or NULL */
+    bool open_reading;
+};
+
+struct retention_config {
+    bool prune;
+    int days, examples;
+};
 
 /* Immutable and counted, so threads share it. */
 struct config {
-    json_t *root;                   /* defaults filled in, paths made absolute, durations in seconds */
-    json_t *profiles;               /* by the value of each `stress` key */
-    char *folder;                   /* that relative paths start from */
-    json_t *own_rules;              /* the documents that `signature_rules` names */
-    GPtrArray *secrets;             /* read through config_secrets() */
-    struct secrets command_secrets; /* of all the projects */
+    const char *listen, *database, *cache;
+    bool behind_tls_proxy;
+    double lease_s;
+    struct tls_config tls;
+    struct web_config web;
+    struct retention_config retention;
+    GArray *projects; /* of struct project, in the file's order */
+
+    struct triage_config default_triage; /* read through config_triage() */
+    json_t *root;                        /* defaults filled in, paths made absolute, durations in seconds */
+    json_t *profiles;                    /* by the value of each `stress` key */
+    char *folder;                        /* that relative paths start from */
+    json_t *own_rules;                   /* the documents that `signature_rules` names */
+    GPtrArray *secrets;                  /* read through config_secrets() */
+    struct secrets command_secrets;      /* of all the projects */
     GMutex rules_lock;
     struct rules *rules; /* read through config_rules() */
 };
@@ -30,6 +54,10 @@ int config_check_rules(const struct config *config, struct error *err);
 /* The variables that it names as holding secrets, such as a tracker's token. The list ends with NULL. */
 const char *const *config_secrets(const struct config *config);
 /* NULL if the project is not configured. */
+const struct project *config_find_project(const struct config *config, const char *name);
+/* A project that is not configured has the defaults. */
+const struct triage_config *config_triage(const struct config *config, const char *name);
+/* For code that does not use config_find_project() yet. */
 const json_t *config_project(const struct config *config, const char *name);
 /* name is a built-in profile, or a file as seen from folder. */
 int config_load_profile(json_t **out, const char *name, const char *folder, struct error *err);

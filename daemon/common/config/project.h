@@ -1,0 +1,118 @@
+/* One project of the configuration. The files in schema/ say what each setting means.
+ *
+ * Defaults are filled in, and a setting that has none and is not given is NULL. Lists of names are JSON arrays
+ * of strings, which is how they go on to queries and jobs. All of it is borrowed from the struct config. */
+#pragma once
+
+#include "base/record.h"
+
+/* For a duration that is not given and has no default. */
+#define DURATION_UNSET (-1.0)
+
+/* How to build and run tests. The project has a set of these, and each of its rules can override any. */
+struct project_commands {
+    const char *build, *stress, *folder, *build_on;
+    const json_t *test, *neighbours; /* words, or one shell line */
+    const json_t *env, *pass_codes, *collect, *outputs, *labels;
+    double timeout_s, build_timeout_s; /* or DURATION_UNSET */
+};
+
+/* Any of them may be NULL. */
+struct test_names {
+    const char *job, *test, *platform;
+};
+
+struct project_rule {
+    struct test_names match; /* regular expressions */
+    const char *platform;
+    struct project_commands commands;
+};
+
+struct hunts_config {
+    bool automatic, minimise;
+    double budget_s, daily_budget_s;
+    int at_once, jobs, measure_runs;
+};
+
+struct nightly_config {
+    bool configured;
+    const json_t *tests, *scenarios, *platforms;
+    const char *job;
+    int runs;
+    double budget_s;
+};
+
+/* Where a secret is kept: the settings NAME_env and NAME_file. */
+struct secret_place {
+    const char *env, *file;
+};
+
+/* How to reach an outside service. Its paths are as written, so they may be relative to the config's folder. */
+struct endpoint {
+    const char *url, *user, *ca_file;
+    struct secret_place token;
+};
+
+enum tracker_kind { TRACKER_NONE, TRACKER_GITHUB, TRACKER_GITEA, TRACKER_FORGEJO };
+extern const char *const tracker_kind_names[];
+
+struct tracker_config {
+    enum tracker_kind kind;
+    struct endpoint endpoint;
+    const char *repository;
+    double lag_s, pace_s; /* or DURATION_UNSET */
+};
+
+struct triage_rule {
+    struct triage_match {
+        const char *signature, *file, *test, *job, *platform, *stress; /* regular expressions */
+    } match;
+    const json_t *labels, *assignees;
+};
+
+struct triage_config {
+    struct tracker_config tracker;
+    bool automatic;
+    double interval_s, refresh_s, window_s;
+    int threshold, daily_cap;
+    int64_t breakage;
+    const json_t *labels, *assignees;
+    GArray *rules; /* of struct triage_rule */
+    struct known_issues_config {
+        bool import, write;
+        const char *label;
+    } known_issues;
+    const json_t *written; /* the whole section, only for noticing that it has changed */
+};
+
+enum source_kind { SOURCE_GITHUB, SOURCE_AZURE, SOURCE_JENKINS };
+extern const char *const source_kind_names[];
+
+struct source_config {
+    enum source_kind kind;
+    struct endpoint endpoint, helix;
+    struct secret_place webhook_secret;
+    const char *repository;
+    const char *pipelines, *jobs, *artefacts; /* regular expressions */
+    bool passes;
+    double interval_s, backfill_s;
+    int64_t max_file_mib;
+};
+
+struct project {
+    const char *name, *repository;
+    const json_t *branches, *platforms;
+    struct project_commands commands;
+    GArray *rules;   /* of struct project_rule */
+    GArray *sources; /* of struct source_config, in the order of their kinds */
+    struct hunts_config hunts;
+    struct nightly_config nightly;
+    struct triage_config triage;
+    const json_t *json; /* for code that does not read the members yet */
+};
+
+/* object has passed its schema, and must outlive the result. */
+void project_decode(struct project *project, const char *name, const json_t *object);
+void project_clear(void *project);
+/* The same for a triage section alone. Free its rules with g_array_unref(). */
+void triage_config_decode(struct triage_config *triage, const json_t *object);
