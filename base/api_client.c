@@ -7,13 +7,11 @@
 #include "base/http.h"
 #include "base/protocol.h"
 #include "base/random.h"
+#include "base/retry.h"
 
 enum {
     MAX_REPLY_BYTES = 256 << 20,
     DEFAULT_SILENCE_S = 300,
-    FIRST_RETRY_MS = 100,
-    LONGEST_RETRY_MS = 5000,
-    CANCEL_CHECK_MS = 10,
     UPLOAD_NAME_BYTES = 16,
     COMPRESSION_LEVEL = 1,
 };
@@ -77,17 +75,15 @@ static int exchange(json_t **out, const struct remote_client *remote, const stru
     };
     int64_t deadline_us = g_get_monotonic_time() + (int64_t)(remote->retry_s * G_USEC_PER_SEC);
     int rc;
-    for (int window_ms = FIRST_RETRY_MS;; window_ms = MIN(window_ms * 2, LONGEST_RETRY_MS)) {
+    for (int failures = 0;; failures++) {
         struct http_reply reply = {0};
         rc = http_send(&reply, &request, err) < 0 ? -1 : read_reply(out, remote, &reply, err);
         http_reply_clear(&reply);
-        if (rc == 0 || err->code != ERR_TRANSIENT || is_cancelled(call) ||
-            g_get_monotonic_time() >= deadline_us)
+        int64_t left_ms = (deadline_us - g_get_monotonic_time()) / 1000;
+        if (rc == 0 || err->code != ERR_TRANSIENT || is_cancelled(call) || left_ms <= 0)
             break;
-        /* Jitter keeps clients that failed together from coming back together. */
-        int64_t due_us = g_get_monotonic_time() + g_random_int_range(window_ms / 2, window_ms) * 1000;
-        while (g_get_monotonic_time() < MIN(due_us, deadline_us) && !is_cancelled(call))
-            g_usleep(CANCEL_CHECK_MS * 1000);
+        int pause_ms = retry_call_pause_ms(failures);
+        retry_sleep(MIN(pause_ms, left_ms), call->cancel);
     }
     g_free(url);
     return rc;

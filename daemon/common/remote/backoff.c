@@ -3,19 +3,19 @@
 #include <curl/curl.h>
 #include <string.h>
 
+#include "base/retry.h"
+
 enum {
     FIRST_FAULT_WAIT_MS = 1000,
     FIRST_LIMIT_WAIT_MS = 60 * 1000, /* the least that GitHub allows when it names no time */
     LONGEST_GUESS_MS = 30 * 60 * 1000,
     LONGEST_ASKED_S = 24 * 3600,
-    MAX_DOUBLINGS = 12,
 };
 
 static void wait_longer(struct backoff *backoff, int64_t first_ms, int64_t now_ms)
 {
-    int32_t wait_ms = (int32_t)MIN(first_ms << MIN(backoff->failures, MAX_DOUBLINGS), LONGEST_GUESS_MS);
+    int32_t wait_ms = (int32_t)retry_pause_ms(backoff->failures++, first_ms, LONGEST_GUESS_MS);
     backoff->not_before_ms = now_ms + wait_ms + g_random_int_range(0, wait_ms / 4);
-    backoff->failures++;
 }
 
 void backoff_fail(struct backoff *backoff, int64_t now_ms)
