@@ -126,6 +126,7 @@ struct plan_evidence {
 };
 
 enum plan_verdict {
+    VERDICT_NONE = -1, /* of a hunt that has not finished; the planner never gives it */
     VERDICT_INCONCLUSIVE,
     VERDICT_NOT_REPRODUCED,
     VERDICT_REPRODUCED,

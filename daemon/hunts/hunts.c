@@ -1,44 +1,84 @@
 #include "daemon/hunts/hunts.h"
 
-#include <string.h>
-
 #include "base/random.h"
+#include "base/record.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
 
 enum { LEAST_RUNS_TO_FORGET = 5 };
 
-static const char *const goal_names[] = {
-    [GOAL_REPRODUCE] = "reproduce", [GOAL_CULPRIT] = "culprit", [GOAL_FIX] = "fix", [GOAL_VERIFY] = "verify"};
-static const char *const origin_names[] = {[ORIGIN_LOCAL] = "local",
-                                           [ORIGIN_PERSON] = "person",
-                                           [ORIGIN_AUTOMATIC] = "automatic",
-                                           [ORIGIN_NIGHTLY] = "nightly"};
+const char *const hunt_goal_names[] = {"reproduce", "culprit", "fix", "verify", NULL};
+const char *const hunt_origin_names[] = {"local", "person", "automatic", "nightly", NULL};
+const char *const hunt_state_names[] = {"running", "finished", "failed", "cancelled", NULL};
+const char *const hunt_phase_names[] = {
+    [PHASE_REPRODUCE] = "reproduce", [PHASE_AMPLIFY] = "amplify",
+    [PHASE_BISECT] = "bisect",       [PHASE_CONFIRM] = "confirm",
+    [PHASE_MINIMISE] = "minimise",   [PHASE_MEASURE] = "measure",
+    [PHASE_VERIFY] = "verify",       NULL,
+};
 
-const char *hunt_goal_name(enum plan_goal goal)
-{
-    return goal_names[goal];
-}
+const char *const hunt_verdict_names[] = {
+    [VERDICT_INCONCLUSIVE] = "inconclusive",
+    [VERDICT_NOT_REPRODUCED] = "not-reproduced",
+    [VERDICT_REPRODUCED] = "reproduced",
+    [VERDICT_CULPRIT] = "culprit",
+    [VERDICT_RANGE] = "range",
+    [VERDICT_NO_CHANGE] = "no-change",
+    [VERDICT_ONE_HOST] = "one-host",
+    [VERDICT_FIXED] = "fixed",
+    [VERDICT_NOT_FIXED] = "not-fixed",
+    [VERDICT_UNTESTABLE] = "untestable",
+    NULL,
+};
 
 int hunt_goal_parse(enum plan_goal *out, const char *name, struct error *err)
 {
-    for (size_t goal = 0; goal < G_N_ELEMENTS(goal_names); goal++)
-        if (strcmp(name, goal_names[goal]) == 0) {
-            *out = (enum plan_goal)goal;
-            return 0;
-        }
-    return error_set(err, ERR_USAGE, "unknown goal '%s'; expected reproduce, culprit, fix or verify", name);
+    int goal = enum_parse(hunt_goal_names, name);
+    if (goal < 0)
+        return error_set(err, ERR_USAGE, "unknown goal '%s'; expected reproduce, culprit, fix or verify",
+                         name);
+    *out = (enum plan_goal)goal;
+    return 0;
 }
 
-bool hunt_fails_at_old_end(const char *goal)
+bool hunt_fails_at_old_end(enum plan_goal goal)
 {
-    return strcmp(goal, goal_names[GOAL_FIX]) == 0 || strcmp(goal, goal_names[GOAL_VERIFY]) == 0;
+    return goal == GOAL_FIX || goal == GOAL_VERIFY;
 }
 
-const char *hunt_failing_end(const char *goal, const json_t *ends)
+const char *hunt_failing_end(enum plan_goal goal, const json_t *ends)
 {
     return hunt_fails_at_old_end(goal) ? json_string_value(json_array_get(json_object_get(ends, "old"), 0))
                                        : json_get_text(ends, "new", NULL);
+}
+
+bool hunt_read(struct hunt *h, struct db *db, int64_t id)
+{
+    struct db_result *row = db_query(
+        db,
+        "SELECT h.project_id, p.name, c.current_id, h.goal, h.origin, h.state, h.platform, h.emulated,"
+        " h.emulated IS NOT NULL, h.commands, h.seed, h.revision, h.budget_seconds, h.seconds, h.runs, h.builds,"
+        " h.note, h.phase, h.verdict, h.culprit, h.confidence, h.only_in_parallel, h.created_at, h.ended_at,"
+        " h.spec -> 'labels', h.spec ->> 'build_on', json_array_length(h.spec, '$.build.outputs')"
+        " FROM hunts h JOIN projects p ON p.id = h.project_id LEFT JOIN clusters c ON c.id = h.cluster_id"
+        " WHERE h.id = ?",
+        id);
+    *h = (struct hunt){.id = id, .storage = row};
+    if (db_next(row, &h->project_id, &h->project, &h->cluster_id, DB_ENUM(&h->goal, hunt_goal_names),
+                DB_ENUM(&h->origin, hunt_origin_names), DB_ENUM(&h->state, hunt_state_names), &h->platform,
+                &h->emulated, &h->emulation_chosen, &h->commands, &h->seed, &h->revision, &h->budget_seconds,
+                &h->seconds, &h->runs, &h->builds, &h->note, &h->phase,
+                DB_ENUM(&h->verdict, hunt_verdict_names), &h->culprit, &h->confidence, &h->only_in_parallel,
+                &h->created_at, &h->ended_at, &h->labels, &h->build_on, &h->has_outputs))
+        return true;
+    hunt_clear(h);
+    return false;
+}
+
+void hunt_clear(struct hunt *hunt)
+{
+    db_result_free(hunt->storage);
+    *hunt = (struct hunt){0};
 }
 
 /* Of context, which it takes, and of those keys of the spec. */
@@ -113,9 +153,9 @@ int64_t hunt_create(struct db *db, const struct hunt_order *order)
             db,
             "INSERT INTO hunts (project_id, cluster_id, goal, origin, identity, platform, spec, commands,"
             " seed, budget_seconds, served_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            order->project_id, order->cluster_id, goal_names[order->goal], origin_names[order->origin],
-            identity, order->platform, order->spec, commands, g_random_int(), order->budget_seconds,
-            clock_now_ms());
+            order->project_id, order->cluster_id, hunt_goal_names[order->goal],
+            hunt_origin_names[order->origin], identity, order->platform, order->spec, commands,
+            g_random_int(), order->budget_seconds, clock_now_ms());
         add_hunt_event(db, id, "hunt-started");
     }
     g_free(identity);
@@ -132,9 +172,10 @@ void hunt_resume(struct db *db, int64_t id, double budget_seconds)
             id);
     db_exec(
         db,
-        "UPDATE hunts SET state = 'running', budget_seconds = ?, revision = revision + 1, note = NULL,"
+        "UPDATE hunts SET state = 'running', budget_seconds = ?, note = NULL,"
         " verdict = NULL, culprit = NULL, confidence = NULL, missing_revision = NULL, ended_at = NULL, served_ms = ? WHERE id = ?",
         budget_seconds, clock_now_ms(), id);
+    hunt_replan(db, id);
 }
 
 /* A hunt of merged clusters was about the one that it met most often, and goes with it if they part. */
@@ -154,17 +195,88 @@ void hunt_note_missing(struct db *db, int64_t id, const char *revision)
     db_exec(db, "UPDATE hunts SET missing_revision = ? WHERE id = ?", revision, id);
 }
 
-void hunt_end(struct db *db, int64_t id, const char *state, const char *note)
+void hunt_end(struct db *db, int64_t id, enum hunt_state state, const char *note)
 {
     if (!db_exec(
             db,
             "UPDATE hunts SET state = ?, note = ?, ended_at = unixepoch() WHERE id = ? AND state = 'running'",
-            state, note, id))
+            hunt_state_names[state], note, id))
         return;
     settle_cluster(db, id);
     /* Leased jobs are told to stop when they renew, and what they measured is kept. */
     db_exec(db, "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL", id);
-    char *kind = g_strconcat("hunt-", state, NULL);
+    char *kind = g_strconcat("hunt-", hunt_state_names[state], NULL);
     add_hunt_event(db, id, kind);
     g_free(kind);
+}
+
+void hunt_finish(struct db *db, int64_t id, const struct plan_belief *belief, const char *culprit,
+                 const char *note)
+{
+    db_exec(db,
+            "UPDATE hunts SET verdict = ?, culprit = ?, confidence = ?, only_in_parallel = ? WHERE id = ?",
+            hunt_verdict_names[belief->verdict], culprit, belief->confidence, belief->only_in_parallel, id);
+    hunt_end(db, id, HUNT_FINISHED, note);
+}
+
+void hunt_promote(struct db *db, int64_t id, double budget_seconds)
+{
+    db_exec(db, "UPDATE hunts SET origin = 'person', budget_seconds = max(budget_seconds, ?) WHERE id = ?",
+            budget_seconds, id);
+    hunt_replan(db, id);
+}
+
+void hunt_replan(struct db *db, int64_t id)
+{
+    db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE id = ?", id);
+}
+
+void hunt_replan_all(struct db *db)
+{
+    struct db_result *running = db_query(db, "SELECT id FROM hunts WHERE state = 'running'");
+    for (int64_t id; db_next(running, &id);)
+        hunt_replan(db, id);
+    db_result_free(running);
+}
+
+void hunt_set_note(struct db *db, int64_t id, const char *note)
+{
+    db_exec(db, "UPDATE hunts SET note = ?1 WHERE id = ?2 AND state = 'running' AND note IS NOT ?1", note,
+            id);
+}
+
+void hunt_set_progress(struct db *db, int64_t id, enum plan_phase phase, const json_t *belief, bool emulated)
+{
+    db_exec(db, "UPDATE hunts SET phase = ?, belief = ?, emulated = ?, note = NULL WHERE id = ?",
+            hunt_phase_names[phase], belief, emulated, id);
+}
+
+void hunt_set_spec(struct db *db, int64_t id, const json_t *spec)
+{
+    db_exec(db, "UPDATE hunts SET spec = ?1 WHERE id = ?2 AND spec <> ?1", spec, id);
+}
+
+void hunt_adopt_cluster(struct db *db, int64_t id, int64_t signature_id)
+{
+    db_exec(db,
+            "UPDATE hunts SET cluster_id = (SELECT cluster_id FROM signatures WHERE id = ?)"
+            " WHERE id = ? AND cluster_id IS NULL",
+            signature_id, id);
+}
+
+void hunt_mark_served(struct db *db, int64_t id)
+{
+    db_exec(db, "UPDATE hunts SET served_ms = ? WHERE id = ?", clock_now_ms(), id);
+}
+
+void hunt_charge(struct db *db, int64_t id, double seconds, int64_t runs, bool built)
+{
+    db_exec(db, "UPDATE hunts SET seconds = seconds + ?, runs = runs + ?, builds = builds + ? WHERE id = ?",
+            seconds, runs, built, id);
+    hunt_replan(db, id);
+}
+
+void hunt_delete(struct db *db, int64_t id)
+{
+    db_exec(db, "DELETE FROM hunts WHERE id = ?", id);
 }

@@ -45,7 +45,7 @@ static char *failing_commit(struct db *db, const struct hunt_request *request, c
 static int set_ends(json_t *spec, struct db *db, const struct hunt_request *request, const json_t *failure,
                     const char *platform, struct error *err)
 {
-    bool fails_at_old = hunt_fails_at_old_end(hunt_goal_name(request->goal));
+    bool fails_at_old = hunt_fails_at_old_end(request->goal);
     char *old = request->old || !fails_at_old ? g_strdup(request->old)
                                               : failing_commit(db, request, failure, platform);
     const char *new = request->new;
@@ -63,20 +63,15 @@ static int set_ends(json_t *spec, struct db *db, const struct hunt_request *requ
 /* Whether a fix works is asked of today's tip, which a running hunt may be behind. */
 static int64_t running_twin(struct db *db, const struct hunt_request *request, const char *platform)
 {
-    if (request->old || request->new || request->fresh ||
-        hunt_fails_at_old_end(hunt_goal_name(request->goal)))
+    if (request->old || request->new || request->fresh || hunt_fails_at_old_end(request->goal))
         return 0;
     int64_t id = db_int(
         db,
         "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
         " AND h.state = 'running' AND h.origin IN ('person', 'automatic') AND h.goal = ? AND h.platform = ?",
-        request->cluster_id, hunt_goal_name(request->goal), platform);
+        request->cluster_id, hunt_goal_names[request->goal], platform);
     if (id && request->origin == ORIGIN_PERSON)
-        db_exec(
-            db,
-            "UPDATE hunts SET origin = 'person', budget_seconds = max(budget_seconds, ?), revision = revision + 1"
-            " WHERE id = ?",
-            request->budget_seconds, id);
+        hunt_promote(db, id, request->budget_seconds);
     return id;
 }
 

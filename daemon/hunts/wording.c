@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/record.h"
 #include "daemon/hunts/hunts.h"
 
 char *wording_percent(double share)
@@ -83,7 +84,7 @@ static char *word_blame(const json_t *hunt, const char *confidence)
 static char *word_measurement(const json_t *hunt)
 {
     const json_t *best = json_object_get(hunt, "best");
-    if (hunt_fails_at_old_end(json_get_text(hunt, "goal", "")))
+    if (hunt_fails_at_old_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", ""))))
         return g_strdup_printf("not reproduced in %" PRId64 " runs at the bad commit, so no fix can be told",
                                json_get_int(best, "runs", 0));
     if (json_get_bool(best, "others") && !json_get_bool(best, "hits") && !json_get_bool(best, "passes"))

@@ -50,7 +50,7 @@ static void clear_up(struct db *db, int64_t local_hunt)
 {
     char *name = worker_name(local_hunt);
     fleet_remove(db, name);
-    hunt_end(db, local_hunt, "cancelled", NULL);
+    hunt_end(db, local_hunt, HUNT_CANCELLED, NULL);
     db_exec(db, "DELETE FROM jobs WHERE hunt_id = ?", local_hunt);
     g_free(name);
 }

@@ -5,6 +5,7 @@
 
 #include "daemon/clusters/clusters.h"
 #include "daemon/common/app/events.h"
+#include "daemon/hunts/hunts.h"
 
 /* The state of these clusters, of their aliases and of their signatures. Takes ids. */
 static json_t *snapshot(struct db *db, json_t *ids)
@@ -36,8 +37,7 @@ static void follow_homes(struct db *db, const json_t *clusters)
             clusters);
     JSON_EACH (cluster, clusters)
         cluster_pass_on_unhunted(db, json_get_text(cluster, "id", NULL));
-    /* What counts as a hit may have changed. */
-    db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE state = 'running'");
+    hunt_replan_all(db);
 }
 
 /* Takes before and detail. */

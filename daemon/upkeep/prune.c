@@ -1,6 +1,7 @@
 #include "daemon/upkeep/prune.h"
 
 #include "daemon/common/app/clock.h"
+#include "daemon/hunts/hunts.h"
 #include "daemon/intake/reports/results.h"
 
 enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 50, RESULTS_PER_STEP = 500 };
@@ -179,7 +180,8 @@ static void clear_night(struct db *db, const struct retention_policy *policy)
         "  AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.hunt_id = h.id))",
         night_id, CELLS_PER_STEP);
     db_exec(db, "DELETE FROM observations WHERE hunt_id IN (SELECT value FROM json_each(?))", hunts);
-    db_exec(db, "DELETE FROM hunts WHERE id IN (SELECT value FROM json_each(?))", hunts);
+    JSON_EACH (id, hunts)
+        hunt_delete(db, json_integer_value(id));
     if (json_array_size(hunts) < CELLS_PER_STEP)
         db_exec(db, "DELETE FROM nights WHERE id = ?", night_id);
     json_decref(hunts);

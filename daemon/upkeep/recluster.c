@@ -7,6 +7,7 @@
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
+#include "daemon/hunts/hunts.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/upkeep/decisions.h"
 #include "daemon/upkeep/reread.h"
@@ -137,7 +138,7 @@ static int succeed(const struct succession *succession, const GPtrArray *groups,
     for (guint i = 0; i < groups->len; i++)
         if (groups->pdata[i] != heir)
             split_off(succession, groups->pdata[i]);
-    db_exec(succession->db, "UPDATE hunts SET revision = revision + 1 WHERE state = 'running'");
+    hunt_replan_all(succession->db);
     reword(succession, heir);
     int64_t heir_id = signature_with_key(succession, heir->sample->key);
     if (heir_id && heir_id != json_get_int(succession->old, "id", 0))

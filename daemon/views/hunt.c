@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/record.h"
 #include "core/rate.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/recipe.h"
@@ -78,7 +79,7 @@ void rates_gather(json_t *rates, const json_t *hunt)
 
 static const char *failing_end(const json_t *hunt)
 {
-    return hunt_failing_end(json_get_text(hunt, "goal", ""), hunt);
+    return hunt_failing_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", "")), hunt);
 }
 
 /* For a hunt that ended with no measurement: all runs of that variant or, if none hit, of every variant. */
@@ -123,8 +124,9 @@ static json_t *commonest_hit(struct db *db, const json_t *hunt)
 static int64_t replay_runs(const json_t *hunt)
 {
     const json_t *best = json_object_get(hunt, "best");
-    const char *estimate =
-        hunt_fails_at_old_end(json_get_text(hunt, "goal", "")) ? "rate_before" : "rate_after";
+    const char *estimate = hunt_fails_at_old_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", "")))
+                               ? "rate_before"
+                               : "rate_after";
     double rate =
         json_get_bool(best, "unbiased") ? json_get_real(best, "rate", 0) : json_get_real(hunt, estimate, 0);
     double runs = rate > 0 ? 10 * ceil(HITS_PER_REPLAY / rate / 10) : DEFAULT_REPLAY_RUNS;
@@ -150,7 +152,7 @@ static void add_command(json_t *hunt, struct db *db)
 /* Those of the hunt's own runs, and those of earlier hunts at the commit whose fix is in question. */
 static json_t *other_failures(struct db *db, const json_t *hunt)
 {
-    bool about_fix = hunt_fails_at_old_end(json_get_text(hunt, "goal", ""));
+    bool about_fix = hunt_fails_at_old_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", "")));
     return db_rows(
         db,
         "SELECT s.cluster_id AS cluster, min(s.line) AS signature, count(*) AS failures, min(t.name) AS test,"

@@ -107,30 +107,17 @@ static char *find_obstacle(struct db *db, const struct config *config, const str
 static int set_note(struct driver *driver, const char *note, struct error *err)
 {
     struct db *db = store_write(driver->app->store);
-    db_exec(db, "UPDATE hunts SET note = ?1 WHERE id = ?2 AND state = 'running' AND note IS NOT ?1", note,
-            driver->hunt_id);
+    hunt_set_note(db, driver->hunt_id, note);
     jobs_withdraw(db, driver->hunt_id);
     return store_end(driver->app->store, db, 0, err);
-}
-
-static void store_belief(struct db *db, const struct situation *now, const struct plan_step *step,
-                         json_t *belief)
-{
-    db_exec(db, "UPDATE hunts SET phase = ?, belief = ?, emulated = ?, note = NULL WHERE id = ?",
-            probe_phase_name(step->phase), belief, json_get_bool(now->hunt, "emulated"),
-            json_get_int(now->hunt, "id", 0));
 }
 
 static void store_verdict(struct db *db, const struct search *search, const struct plan_belief *belief,
                           bool local)
 {
     bool named = belief->verdict == VERDICT_CULPRIT && belief->candidate_count == 1;
-    db_exec(db,
-            "UPDATE hunts SET verdict = ?, culprit = ?, confidence = ?, only_in_parallel = ? WHERE id = ?",
-            probe_verdict_name(belief->verdict), named ? search->history.ids[belief->candidates[0]] : NULL,
-            belief->confidence, belief->only_in_parallel, search->hunt_id);
     char *why = remarks_on(db, search, belief, local);
-    hunt_end(db, search->hunt_id, "finished", why);
+    hunt_finish(db, search->hunt_id, belief, named ? search->history.ids[belief->candidates[0]] : NULL, why);
     if (belief->verdict == VERDICT_NO_CHANGE && json_object_get(search->spec, "guess_from"))
         db_exec(
             db,
@@ -159,7 +146,7 @@ static int plan(struct driver *driver, const struct situation *now, struct evide
 
     struct db *db = store_write(driver->app->store);
     if (db_int(db, "SELECT state = 'running' FROM hunts WHERE id = ?", driver->hunt_id)) {
-        store_belief(db, now, &first, belief);
+        hunt_set_progress(db, driver->hunt_id, first.phase, belief, json_get_bool(now->hunt, "emulated"));
         jobs_withdraw(db, driver->hunt_id);
         /* A job that started meanwhile takes the place of the first new one, which is most likely its twin. */
         int64_t surprises =
@@ -188,7 +175,7 @@ static int open_search(struct driver *driver, const struct config *config, const
         return set_note(driver, why.message, err);
     }
     struct db *db = store_write(driver->app->store);
-    hunt_end(db, driver->hunt_id, "failed", why.message);
+    hunt_end(db, driver->hunt_id, HUNT_FAILED, why.message);
     if (why.code == ERR_NOT_FOUND && strcmp(json_get_text(hunt, "origin", ""), "automatic") == 0)
         automatic_try_another_commit(db, config_project(config, json_get_text(hunt, "project", "")),
                                      json_get_text(hunt, "cluster_id", NULL));

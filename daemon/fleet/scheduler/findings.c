@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/platform.h"
+#include "base/record.h"
 #include "core/signature/redact.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/common/store/compress.h"
@@ -50,7 +51,8 @@ static bool is_first_sighting(const json_t *job, const struct failed_run *run, c
     if (match)
         return run->matches && (strstr(failure->excerpt, match) || !any_shows(run->printed, match));
     return g_strcmp0(json_get_text(job, "commit_id", NULL),
-                     hunt_failing_end(json_get_text(job, "goal", ""), spec)) == 0 &&
+                     hunt_failing_end(enum_parse(hunt_goal_names, json_get_text(job, "goal", "")), spec)) ==
+               0 &&
            (!keys || json_has_text(keys, failure->key));
 }
 
@@ -62,10 +64,7 @@ static void record(struct db *db, const json_t *job, const struct failed_run *ru
     for (guint i = 0; i < failures->len; i++) {
         int64_t signature_id = failure_record(db, failures->pdata[i], &sighting);
         if (is_first_sighting(job, run, failures->pdata[i]))
-            db_exec(db,
-                    "UPDATE hunts SET cluster_id = (SELECT cluster_id FROM signatures WHERE id = ?)"
-                    " WHERE id = ? AND cluster_id IS NULL",
-                    signature_id, json_get_int(job, "hunt_id", 0));
+            hunt_adopt_cluster(db, json_get_int(job, "hunt_id", 0), signature_id);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "daemon/fleet/scheduler/fleet.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/fleet/scheduler/queue.h"
+#include "daemon/hunts/hunts.h"
 #include "daemon/hunts/recipe.h"
 
 /* How long a job is kept for an idle host that has its build. */
@@ -54,12 +55,15 @@ void jobs_replan_stranded(struct db *db)
         if (fleet_has_sound_worker(db, json_object_get(job, "needs")))
             continue;
         db_exec(db, "DELETE FROM jobs WHERE id = ?", json_get_int(job, "id", 0));
-        db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE id = ?", json_get_int(job, "hunt_id", 0));
+        hunt_replan(db, json_get_int(job, "hunt_id", 0));
     }
     json_decref(pinned);
     /* A build serves all who wait for it, but goes with the hunt that asked first. */
-    db_exec(db, "UPDATE hunts SET revision = revision + 1"
-                " WHERE id IN (SELECT hunt_id FROM jobs WHERE lease IS NULL AND " JOB_LACKS_BUILD ")");
+    struct db_result *waiting =
+        db_query(db, "SELECT DISTINCT hunt_id FROM jobs WHERE lease IS NULL AND " JOB_LACKS_BUILD);
+    for (int64_t hunt_id; db_next(waiting, &hunt_id);)
+        hunt_replan(db, hunt_id);
+    db_result_free(waiting);
 }
 
 /* Puts the value that a variable already has in the place of {inherited}. */

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/hunts/hunts.h"
 
 enum { LEASE_RANDOM_BYTES = 16 };
 
@@ -37,8 +38,7 @@ static json_t *grant(struct db *db, const json_t *job, const json_t *platform,
             applicant->worker, applicant->host, applicant->slot);
     db_exec(db, "UPDATE jobs SET lease = ?, expires_ms = ? WHERE id = ?", secret, clock_now_ms() + lease_ms,
             id);
-    db_exec(db, "UPDATE hunts SET served_ms = ? WHERE id = ?", clock_now_ms(),
-            json_get_int(job, "hunt_id", 0));
+    hunt_mark_served(db, json_get_int(job, "hunt_id", 0));
 
     json_t *message = json_incref(json_object_get(job, "message"));
     json_object_update_new(message, json_pack("{s:I,s:s,s:I,s:s,s:b}", "id", (json_int_t)id, "lease", secret,

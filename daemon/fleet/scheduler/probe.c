@@ -2,36 +2,9 @@
 
 #include <glib.h>
 
+#include "base/record.h"
 #include "core/profile/profile.h"
-
-static const char *const phase_names[] = {
-    [PHASE_REPRODUCE] = "reproduce", [PHASE_AMPLIFY] = "amplify",   [PHASE_BISECT] = "bisect",
-    [PHASE_CONFIRM] = "confirm",     [PHASE_MINIMISE] = "minimise", [PHASE_MEASURE] = "measure",
-    [PHASE_VERIFY] = "verify",
-};
-
-static const char *const verdict_names[] = {
-    [VERDICT_INCONCLUSIVE] = "inconclusive",
-    [VERDICT_NOT_REPRODUCED] = "not-reproduced",
-    [VERDICT_REPRODUCED] = "reproduced",
-    [VERDICT_CULPRIT] = "culprit",
-    [VERDICT_RANGE] = "range",
-    [VERDICT_NO_CHANGE] = "no-change",
-    [VERDICT_ONE_HOST] = "one-host",
-    [VERDICT_FIXED] = "fixed",
-    [VERDICT_NOT_FIXED] = "not-fixed",
-    [VERDICT_UNTESTABLE] = "untestable",
-};
-
-const char *probe_phase_name(enum plan_phase phase)
-{
-    return phase_names[phase];
-}
-
-const char *probe_verdict_name(enum plan_verdict verdict)
-{
-    return verdict_names[verdict];
-}
+#include "daemon/hunts/hunts.h"
 
 json_t *variant_to_json(const struct plan_variant *variant, const json_t *profile)
 {
@@ -45,7 +18,7 @@ json_t *variant_to_json(const struct plan_variant *variant, const json_t *profil
 
 json_t *probe_to_json(const struct plan_probe *probe, const json_t *profile, const char *host)
 {
-    return json_pack("{s:s,s:o,s:I,s:b,s:b,s:s*}", "phase", phase_names[probe->phase], "variant",
+    return json_pack("{s:s,s:o,s:I,s:b,s:b,s:s*}", "phase", hunt_phase_names[probe->phase], "variant",
                      variant_to_json(&probe->variant, profile), "runs", (json_int_t)probe->runs,
                      "stop_at_failure", probe->stop_at_failure, "alone", probe->alone, "host", host);
 }
@@ -71,8 +44,6 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const json_t 
         .stop_at_failure = json_get_bool(stored, "stop_at_failure"),
         .alone = json_get_bool(stored, "alone"),
     };
-    for (size_t phase = 0; phase < G_N_ELEMENTS(phase_names); phase++)
-        if (g_strcmp0(json_get_text(stored, "phase", NULL), phase_names[phase]) == 0)
-            out->phase = (enum plan_phase)phase;
+    out->phase = (enum plan_phase)MAX(0, enum_parse(hunt_phase_names, json_get_text(stored, "phase", NULL)));
     return out->variant.scenario != PLAN_NONE;
 }

@@ -5,9 +5,6 @@
 #include "base/json.h"
 #include "core/plan/plan.h"
 
-const char *probe_phase_name(enum plan_phase phase);
-const char *probe_verdict_name(enum plan_verdict verdict);
-
 json_t *variant_to_json(const struct plan_variant *variant, const json_t *profile);
 /* host may be NULL. */
 json_t *probe_to_json(const struct plan_probe *probe, const json_t *profile, const char *host);

@@ -53,12 +53,8 @@ static double setup_seconds(const json_t *result)
 static void charge(struct db *db, const struct receipt *receipt)
 {
     double seconds = setup_seconds(receipt->result) + MAX(0, receipt->runs.seconds);
-    db_exec(
-        db,
-        "UPDATE hunts SET seconds = seconds + ?, runs = runs + ?, builds = builds + ?, revision = revision + 1"
-        " WHERE id = ?",
-        seconds, receipt->runs.total, json_get_bool(receipt->result, "built"),
-        json_get_int(receipt->job, "hunt_id", 0));
+    hunt_charge(db, json_get_int(receipt->job, "hunt_id", 0), seconds, receipt->runs.total,
+                json_get_bool(receipt->result, "built"));
     if (!json_get_bool(receipt->job, "local"))
         db_exec(db,
                 "INSERT INTO spending (project_id, day, seconds) VALUES (?1, unixepoch() / 86400, ?2)"
@@ -99,7 +95,7 @@ static void fail_waiting_jobs(struct db *db, const struct receipt *receipt)
     JSON_EACH (job, waiting) {
         add_observation(db, receipt, json_get_int(job, "id", 0));
         db_exec(db, "DELETE FROM jobs WHERE id = ?", json_get_int(job, "id", 0));
-        db_exec(db, "UPDATE hunts SET revision = revision + 1 WHERE id = ?", json_get_int(job, "hunt_id", 0));
+        hunt_replan(db, json_get_int(job, "hunt_id", 0));
     }
     json_decref(waiting);
 }
@@ -138,7 +134,7 @@ static void store_fault(struct db *db, struct store *store, const struct receipt
             "UPDATE jobs SET lease = iif(?, NULL, lease), faults = faults + 1, shared_ms = 0 WHERE id = ?",
             json_get_bool(job, "current"), json_get_int(job, "id", 0));
     if (json_get_int(job, "faults", 0) + 1 >= (json_get_bool(job, "local") ? MAX_LOCAL_FAULTS : MAX_FAULTS))
-        hunt_end(db, json_get_int(job, "hunt_id", 0), "failed",
+        hunt_end(db, json_get_int(job, "hunt_id", 0), HUNT_FAILED,
                  json_get_bool(job, "local") ? receipt->message : note);
     g_free(note);
 }

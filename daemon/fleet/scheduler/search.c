@@ -140,7 +140,7 @@ static int pin_ends(struct search *search, struct store *store, struct error *er
     int rc = resolve_ends(&missing, search, err);
     struct db *db = store_write(store);
     if (rc == 0)
-        db_exec(db, "UPDATE hunts SET spec = ?1 WHERE id = ?2 AND spec <> ?1", search->spec, search->hunt_id);
+        hunt_set_spec(db, search->hunt_id, search->spec);
     else
         hunt_note_missing(db, search->hunt_id, missing);
     return store_end(store, db, 0, err) < 0 ? -1 : rc;

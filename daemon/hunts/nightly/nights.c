@@ -27,7 +27,7 @@ static void end_night(struct db *db, const json_t *night, const char *state, con
     int64_t id = json_get_int(night, "id", 0);
     json_t *running = db_rows(db, "SELECT h.id, h.note" FROM_RUNNING_CELLS, id);
     JSON_EACH (hunt, running)
-        hunt_end(db, json_get_int(hunt, "id", 0), "cancelled", json_get_text(hunt, "note", note));
+        hunt_end(db, json_get_int(hunt, "id", 0), HUNT_CANCELLED, json_get_text(hunt, "note", note));
     json_decref(running);
     db_exec(db, "UPDATE nights SET state = ?, note = ?, ended_at = unixepoch() WHERE id = ?", state, note,
             id);

@@ -92,7 +92,7 @@ static int cancel_hunt(json_t **reply, struct request *request, struct error *er
 {
     if (get_fleet_hunt(reply, request, err) < 0)
         return -1;
-    hunt_end(request->db, json_get_int(*reply, "id", 0), "cancelled", NULL);
+    hunt_end(request->db, json_get_int(*reply, "id", 0), HUNT_CANCELLED, NULL);
     return get_hunt(reply, request, err);
 }
 
