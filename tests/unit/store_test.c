@@ -1,4 +1,4 @@
-/* Writers that share a transaction, when one of them fails. */
+/* Writers that share a write batch, when one of them fails. */
 #include <glib/gstdio.h>
 
 #include "daemon/common/store/store.h"
@@ -15,6 +15,31 @@ struct writer {
     bool acknowledged[ROWS_EACH];
 };
 
+struct row {
+    int id;
+    enum fate fate;
+};
+
+static void insert_row(struct db *db, void *data)
+{
+    const struct row *row = data;
+    db_exec(db, "INSERT INTO numbers VALUES (?)", row->id);
+    if (row->fate == FATE_BAD_STATEMENT)
+        db_exec(db, "INSERT INTO numbers VALUES (?)", row->id);
+    /* As SQLite does when it cannot write in the middle of a transaction. */
+    if (row->fate == FATE_UNDOES_ALL)
+        db_exec(db, "INSERT OR ROLLBACK INTO numbers VALUES (?)", row->id);
+}
+
+static int write_row(struct store *store, struct row row, bool submits, struct error *err)
+{
+    if (submits && row.fate != FATE_GIVES_UP)
+        return store_submit(store, insert_row, &row, err);
+    struct db *db = store_write(store);
+    insert_row(db, &row);
+    return store_end(store, db, row.fate == FATE_GIVES_UP ? error_set(err, ERR_INPUT, "no") : 0, err);
+}
+
 static void *write_rows(void *data)
 {
     struct writer *writer = data;
@@ -25,15 +50,10 @@ static void *write_rows(void *data)
                                         : g_rand_int_range(rng, FATE_GIVES_UP, (int)writer->worst + 1);
         int id = writer->number * ROWS_EACH + row;
         struct error err = {0};
-        struct db *db = store_write(writer->store);
-        db_exec(db, "INSERT INTO numbers VALUES (?)", id);
-        if (fate == FATE_BAD_STATEMENT)
-            db_exec(db, "INSERT INTO numbers VALUES (?)", id);
-        /* As SQLite does when it cannot write in the middle of a transaction. */
-        if (fate == FATE_UNDOES_ALL)
-            db_exec(db, "INSERT OR ROLLBACK INTO numbers VALUES (?)", id);
-        int rc = fate == FATE_GIVES_UP ? error_set(&err, ERR_INPUT, "no") : 0;
-        writer->acknowledged[row] = store_end(writer->store, db, rc, &err) == 0;
+        writer->acknowledged[row] =
+            write_row(writer->store, (struct row){id, fate}, g_rand_boolean(rng), &err) == 0;
+        if (row == writer->number)
+            store_checkpoint(writer->store);
         g_assert(writer->acknowledged[row] || fate != FATE_SUCCEEDS || err.code == ERR_TRANSIENT);
     }
     g_rand_free(rng);

@@ -3,7 +3,6 @@
 int app_open(struct app **out, const char *database, const char *config_path, struct error *err)
 {
     struct app *app = g_new0(struct app, 1);
-    combiner_init(&app->combiner);
     waker_init(&app->jobs_waiting);
     waker_init(&app->hunts_changed);
     g_mutex_init(&app->config_lock);
@@ -24,7 +23,6 @@ void app_close(struct app *app)
         return;
     store_close(app->store);
     config_unref(app->config);
-    combiner_clear(&app->combiner);
     waker_clear(&app->jobs_waiting);
     waker_clear(&app->hunts_changed);
     g_mutex_clear(&app->config_lock);

@@ -5,15 +5,14 @@
 
 #include "daemon/common/app/waker.h"
 #include "daemon/common/config/config.h"
-#include "daemon/common/store/combiner.h"
+#include "daemon/common/store/store.h"
 
 struct app {
     struct store *store;
-    struct combiner combiner;
     struct waker jobs_waiting;  /* for workers; the hint is the host that should look first */
     struct waker hunts_changed; /* for the scheduler */
     char *config_path;          /* or NULL */
-    atomic_bool stopping;       /* the daemon is: handlers give up on git and outside services */
+    atomic_bool stopping;       /* the daemon is stopping, so handlers give up on git and outside services */
     GMutex config_lock;
     struct config *config; /* read through app_config() */
 };

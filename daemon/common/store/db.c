@@ -264,7 +264,7 @@ json_t *db_column_bound(struct db *db, const struct db_value *sql_and_args)
 
 struct db_result {
     GPtrArray *cells; /* sqlite3_value, row after row */
-    json_t *parsed;   /* owns what db_next() has lent */
+    json_t *parsed;   /* owns the JSON that db_next() has lent; NULL if there is none */
     unsigned width, next;
 };
 
@@ -277,8 +277,8 @@ struct db_result *db_query_bound(struct db *db, const struct db_value *sql_and_a
 {
     sqlite3_stmt *statement = start(db, sql_and_args);
     struct db_result *result = g_new(struct db_result, 1);
-    *result = (struct db_result){g_ptr_array_new_with_free_func(free_cell), json_array(),
-                                 sqlite3_column_count(statement)};
+    *result =
+        (struct db_result){g_ptr_array_new_with_free_func(free_cell), NULL, sqlite3_column_count(statement)};
     for (bool more = statement; more; more = step(db, statement))
         for (unsigned column = 0; column < result->width; column++)
             g_ptr_array_add(result->cells, sqlite3_value_dup(sqlite3_column_value(statement, (int)column)));
@@ -305,6 +305,7 @@ static void store_cell(struct db_result *result, sqlite3_value *cell, const stru
         break;
     case DB_TO_JSON:
         *(json_t **)column->pointer = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+        result->parsed = result->parsed ? result->parsed : json_array();
         json_array_append_new(result->parsed, *(json_t **)column->pointer);
         break;
     case DB_TO_ENUM: {

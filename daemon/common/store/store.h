@@ -18,7 +18,13 @@ struct db *store_write(struct store *store);
 /* Ends either. If rc is negative or a statement failed, the changes are undone and the result is -1.
  * Otherwise they are on disk when this returns; writers that overlap share one sync. */
 int store_end(struct store *store, struct db *db, int rc, struct error *err);
-/* Gives the write-ahead log's space back, unless it is in use just now. */
+
+/* It may run on another thread, and may run again after its changes were undone. */
+typedef void store_work(struct db *db, void *context);
+/* Has the effect of store_write(), work and store_end(), and is faster when thousands of writes come in a second. */
+int store_submit(struct store *store, store_work *work, void *context, struct error *err);
+
+/* Gives the write-ahead log's space back, unless a reader is using it. */
 void store_checkpoint(struct store *store);
 /* Writes the file anew and empties the log, so that nothing deleted is left in either. Call it before other threads
  * use the store. */

@@ -195,7 +195,7 @@ static int store_intake(json_t **reply, struct app *app, const struct intake *in
         g_ptr_array_add(shelf.packed, failure_pack(intake->report.failures->pdata[i]));
 
     struct delivery delivery = {intake, known, &shelf};
-    int rc = combiner_run(&app->combiner, app->store, deliver, &delivery, err);
+    int rc = store_submit(app->store, deliver, &delivery, err);
     json_t *answer = delivery.answer;
     g_ptr_array_unref(shelf.packed);
     g_free(shelf.job_key);
