@@ -1,4 +1,4 @@
-/* Narrows a numeric knob with the search that finds commits, over values instead. */
+/* Narrows a numeric knob, by searching its values as an axis. */
 #pragma once
 
 #include "core/plan/inquiry.h"

@@ -1,0 +1,46 @@
+/* An axis is what a search moves along: the commits of a repository, or the values of a knob. Its points are
+ * numbered from 0, parents before children.
+ *
+ * Each hunt has one axis, whose points the planner calls commits. A stage can search another with line.h.
+ * To add a kind of axis, write one file with its struct, which starts with a struct axis, and its axis_ops.
+ * core/plan/knob.c is a short example. search_open() in daemon/fleet/scheduler/search.c chooses a hunt's axis. */
+#pragma once
+
+#include "base/json.h"
+#include "core/plan/plan.h"
+
+/* The part of a job that a point can change. It is stored with the job and with its observation. */
+struct job_setup {
+    const char *commit; /* NULL for a working tree */
+    struct plan_variant variant;
+};
+
+struct axis {
+    const struct axis_ops *ops;
+    uint64_t last; /* the number of the last point */
+    /* Only a hunt's axis lists its points. A knob's are too many, and each follows the one before. */
+    const struct plan_commit *points; /* their parents and priors */
+    char *const *labels;              /* what people call them; NULL for a working tree */
+    bool cut_off;                     /* there are older points than 0, but they cannot be read */
+};
+
+struct axis_ops {
+    /* Changes setup so that its job runs at the point. The axis lends any text. */
+    void (*apply)(const struct axis *axis, uint64_t point, struct job_setup *setup);
+    /* Finds the point at which a job ran, perhaps for another hunt. False if it is not on this axis. */
+    bool (*locate)(uint64_t *point, const struct axis *axis, const struct job_setup *setup);
+
+    /* Only a hunt's axis needs these two. A description is an object with the label as its "commit". */
+    json_t *(*describe)(const struct axis *axis, uint64_t point);
+    void (*free)(struct axis *axis);
+    /* Optional. Whether the first point's source has the name as a whole word, and the last one's does not. */
+    bool (*removes_name)(const struct axis *axis, const char *name);
+};
+
+static inline struct job_setup axis_setup(const struct axis *axis, uint64_t point,
+                                          const struct plan_variant *variant)
+{
+    struct job_setup setup = {.variant = *variant};
+    axis->ops->apply(axis, point, &setup);
+    return setup;
+}
