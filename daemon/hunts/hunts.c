@@ -4,6 +4,8 @@
 #include "base/record.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
+#include "daemon/hunts/jobs.h"
+#include "daemon/hunts/observations.h"
 
 enum { LEAST_RUNS_TO_FORGET = 5 };
 
@@ -137,7 +139,7 @@ static void forget_if_never_passed(struct db *db, const char *commands)
         return;
     char *retired = random_hex(16);
     db_exec(db, "UPDATE hunts SET identity = NULL, commands = ? WHERE commands = ?", retired, commands);
-    db_exec(db, "UPDATE observations SET commands = ? WHERE commands = ?", retired, commands);
+    observations_retire(db, commands, retired);
     g_free(retired);
 }
 
@@ -166,10 +168,8 @@ int64_t hunt_create(struct db *db, const struct hunt_order *order)
 void hunt_resume(struct db *db, int64_t id, double budget_seconds)
 {
     /* People resume such a hunt after mending whatever kept it from building or running. */
-    db_exec(db,
-            "DELETE FROM observations WHERE hunt_id = ?1 AND status <> 'ran' AND"
-            " (SELECT verdict FROM hunts WHERE id = ?1) IN ('untestable', 'range')",
-            id);
+    if (db_int(db, "SELECT verdict IN ('untestable', 'range') FROM hunts WHERE id = ?", id))
+        observations_delete_untested(db, id);
     db_exec(
         db,
         "UPDATE hunts SET state = 'running', budget_seconds = ?, note = NULL,"
@@ -204,7 +204,7 @@ void hunt_end(struct db *db, int64_t id, enum hunt_state state, const char *note
         return;
     settle_cluster(db, id);
     /* Leased jobs are told to stop when they renew, and what they measured is kept. */
-    db_exec(db, "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL", id);
+    jobs_delete_waiting(db, id);
     char *kind = g_strconcat("hunt-", hunt_state_names[state], NULL);
     add_hunt_event(db, id, kind);
     g_free(kind);

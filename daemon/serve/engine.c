@@ -7,6 +7,7 @@
 #include "daemon/fleet/scheduler/fleet.h"
 #include "daemon/fleet/scheduler/scheduler.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/hunts/jobs.h"
 #include "daemon/serve/api/embedded.h"
 #include "worker/worker.h"
 
@@ -51,7 +52,7 @@ static void clear_up(struct db *db, int64_t local_hunt)
     char *name = worker_name(local_hunt);
     fleet_remove(db, name);
     hunt_end(db, local_hunt, HUNT_CANCELLED, NULL);
-    db_exec(db, "DELETE FROM jobs WHERE hunt_id = ?", local_hunt);
+    jobs_delete_all(db, local_hunt);
     g_free(name);
 }
 
@@ -107,7 +108,7 @@ static int engine_start(struct engine **out, struct app *app, int64_t local_hunt
     struct db *db = store_write(app->store);
     fleet_remove(db, engine->name);
     if (local_hunt) {
-        db_exec(db, "DELETE FROM jobs WHERE hunt_id = ?", local_hunt);
+        jobs_delete_all(db, local_hunt);
         hunt_resume(db, local_hunt, budget_seconds);
     } else {
         db_exec(db, "DELETE FROM pools");

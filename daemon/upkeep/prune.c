@@ -2,6 +2,7 @@
 
 #include "daemon/common/app/clock.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/hunts/observations.h"
 #include "daemon/intake/reports/results.h"
 
 enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 50, RESULTS_PER_STEP = 500 };
@@ -155,7 +156,7 @@ static bool files_are_due(struct db *db, const struct retention_policy *policy)
 
 static void delete_file(struct db *db, const struct retention_policy *policy)
 {
-    db_exec(db, "DELETE FROM run_files WHERE id = ?", next_old_file(db, policy));
+    run_file_delete(db, next_old_file(db, policy));
 }
 
 static int64_t next_old_night(struct db *db, const struct retention_policy *policy)
@@ -179,9 +180,10 @@ static void clear_night(struct db *db, const struct retention_policy *policy)
         " RETURNING (SELECT h.id FROM hunts h WHERE h.id = hunt_id AND h.cluster_id IS NULL"
         "  AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.hunt_id = h.id))",
         night_id, CELLS_PER_STEP);
-    db_exec(db, "DELETE FROM observations WHERE hunt_id IN (SELECT value FROM json_each(?))", hunts);
-    JSON_EACH (id, hunts)
+    JSON_EACH (id, hunts) {
+        observations_delete_all(db, json_integer_value(id));
         hunt_delete(db, json_integer_value(id));
+    }
     if (json_array_size(hunts) < CELLS_PER_STEP)
         db_exec(db, "DELETE FROM nights WHERE id = ?", night_id);
     json_decref(hunts);

@@ -11,6 +11,7 @@
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/store/compress.h"
 #include "daemon/common/store/owner.h"
+#include "daemon/hunts/observations.h"
 #include "daemon/upkeep/recluster.h"
 
 enum { CLAIM_PAUSE_US = 100000 };
@@ -153,7 +154,7 @@ static void scrub_packed(struct db *db, char *const *known)
         GBytes *clean =
             clean_packed(&size, db_bytes(db, "SELECT content FROM run_files WHERE id = ?", id), known);
         if (clean)
-            db_exec(db, "UPDATE run_files SET content = ?, size = ? WHERE id = ?", clean, size, id);
+            run_file_replace(db, id, clean, size);
         g_bytes_unref(clean);
     }
 }

@@ -8,6 +8,7 @@
 #include "daemon/clusters/failures.h"
 #include "daemon/common/store/compress.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/hunts/observations.h"
 
 enum { MAX_RUNS_WITH_FILES = 3 };
 
@@ -147,8 +148,7 @@ static void store_file(struct db *db, const json_t *file, int64_t observation_id
     char *clean = text ? redact_secrets(text) : NULL;
     size = clean ? strlen(clean) : size;
     GBytes *packed = compress_bytes(clean ? clean : data, size);
-    db_exec(db, "INSERT INTO run_files (observation_id, name, size, content) VALUES (?, ?, ?, ?)",
-            observation_id, json_get_text(file, "name", ""), size, packed);
+    run_file_add(db, observation_id, json_get_text(file, "name", ""), packed, (int64_t)size);
     g_bytes_unref(packed);
     g_free(clean);
     g_free(text);

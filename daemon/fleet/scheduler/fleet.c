@@ -3,6 +3,7 @@
 #include "base/platform.h"
 #include "base/protocol.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/hunts/jobs.h"
 
 enum { FIRST_REST_MS = 250, MAX_REST_DOUBLINGS = 8, SAMPLE_HOSTS = 8 };
 
@@ -160,8 +161,7 @@ bool fleet_is_at_fault(struct db *db, const char *worker, const char *project)
 
 void fleet_remove(struct db *db, const char *worker)
 {
-    db_exec(db, "UPDATE jobs SET lease = NULL WHERE lease IN (SELECT secret FROM leases WHERE worker = ?)",
-            worker);
+    leases_release_worker(db, worker);
     db_exec(db, "DELETE FROM workers WHERE name = ?", worker);
 }
 

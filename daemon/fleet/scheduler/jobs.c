@@ -12,11 +12,6 @@ enum { PREFERENCE_MS = 500 };
 /* Short jobs keep progress fresh, and lose little with a worker. */
 static const double MAX_JOB_S = 30, MAX_LOCAL_JOB_S = 2;
 
-/* The job needs outputs that nobody has, and nobody is to make. */
-#define JOB_LACKS_BUILD                                                                   \
-    "fetches AND (build_key, commit_id) NOT IN (SELECT build_key, commit_id FROM outputs" \
-    " UNION ALL SELECT build_key, commit_id FROM jobs WHERE kind = 'build')"
-
 json_t *job_needs(const json_t *hunt, bool for_build)
 {
     bool fetches = json_get_bool(hunt, "has_outputs");
@@ -42,11 +37,6 @@ char *job_build_key(const json_t *hunt, const json_t *spec, const json_t *recipe
     return key;
 }
 
-void jobs_withdraw(struct db *db, int64_t hunt_id)
-{
-    db_exec(db, "DELETE FROM jobs WHERE hunt_id = ? AND lease IS NULL AND NOT " JOB_HAS_STARTED, hunt_id);
-}
-
 void jobs_replan_stranded(struct db *db)
 {
     json_t *pinned = db_rows(db, "SELECT id, hunt_id, needs AS \"needs:json\" FROM jobs"
@@ -54,7 +44,7 @@ void jobs_replan_stranded(struct db *db)
     JSON_EACH (job, pinned) {
         if (fleet_has_sound_worker(db, json_object_get(job, "needs")))
             continue;
-        db_exec(db, "DELETE FROM jobs WHERE id = ?", json_get_int(job, "id", 0));
+        jobs_delete(db, json_get_int(job, "id", 0));
         hunt_replan(db, json_get_int(job, "hunt_id", 0));
     }
     json_decref(pinned);
@@ -165,12 +155,8 @@ void job_queue(struct db *db, const struct search *search, const json_t *hunt, c
     int64_t shared_ms = json_object_get(needs, "host") ? INT64_MAX
                         : preferred                    ? clock_now_ms() + PREFERENCE_MS
                                                        : 0;
-    db_exec(
-        db,
-        "INSERT INTO jobs (hunt_id, kind, commit_id, build_key, needs, probe, fetches, preferred_host, shared_ms,"
-        " message) VALUES (?, 'run', ?, ?, ?, ?, ?, ?, ?, ?)",
-        search->hunt_id, commit, key, needs, stored, json_get_bool(hunt, "has_outputs"), preferred, shared_ms,
-        message);
+    jobs_add(db, &(struct queued_job){search->hunt_id, commit, key, job_needs_decode(needs), stored,
+                                      json_get_bool(hunt, "has_outputs"), preferred, shared_ms, message});
     g_free(preferred);
     json_decref(needs);
     json_decref(stored);
@@ -182,11 +168,7 @@ void jobs_queue_builds(struct db *db, const json_t *hunt)
     json_t *needs = job_needs(hunt, true);
     if (!needs)
         return;
-    db_exec(
-        db,
-        "INSERT INTO jobs (hunt_id, kind, commit_id, build_key, needs, probe, fetches, shared_ms, message)"
-        " SELECT hunt_id, 'build', commit_id, build_key, ?, probe, 0, 0, json_remove(message, '$.test') FROM jobs"
-        " WHERE hunt_id = ? AND " JOB_LACKS_BUILD " GROUP BY build_key, commit_id",
-        needs, json_get_int(hunt, "id", 0));
+    struct job_needs typed = job_needs_decode(needs);
+    jobs_add_builds(db, json_get_int(hunt, "id", 0), &typed);
     json_decref(needs);
 }

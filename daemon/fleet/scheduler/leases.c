@@ -13,10 +13,7 @@ int64_t lease_length_ms(const struct config *config)
 
 void lease_give_up(struct db *db, const struct applicant *applicant)
 {
-    db_exec(
-        db,
-        "UPDATE jobs SET lease = NULL WHERE lease IN (SELECT secret FROM leases WHERE worker = ? AND slot = ?)",
-        applicant->worker, applicant->slot);
+    leases_release_slot(db, &(struct lease_holder){applicant->worker, applicant->host, applicant->slot});
 }
 
 static void add_fetch(struct db *db, json_t *message, const json_t *job)
@@ -34,10 +31,8 @@ static json_t *grant(struct db *db, const json_t *job, const json_t *platform,
 {
     int64_t id = json_get_int(job, "id", 0);
     char *secret = random_hex(LEASE_RANDOM_BYTES);
-    db_exec(db, "INSERT INTO leases (secret, job_id, worker, host, slot) VALUES (?, ?, ?, ?, ?)", secret, id,
-            applicant->worker, applicant->host, applicant->slot);
-    db_exec(db, "UPDATE jobs SET lease = ?, expires_ms = ? WHERE id = ?", secret, clock_now_ms() + lease_ms,
-            id);
+    lease_grant(db, id, secret, &(struct lease_holder){applicant->worker, applicant->host, applicant->slot},
+                clock_now_ms() + lease_ms);
     hunt_mark_served(db, json_get_int(job, "hunt_id", 0));
 
     json_t *message = json_incref(json_object_get(job, "message"));
@@ -65,11 +60,7 @@ int lease_renew(bool *stop, struct db *db, const struct config *config, int64_t 
 {
     db_exec(db, "UPDATE workers SET seen_ms = ? WHERE name = (SELECT worker FROM leases WHERE secret = ?)",
             clock_now_ms(), secret);
-    /* A lapsed lease comes back to life if nobody has taken the job since. */
-    if (!db_exec(db,
-                 "UPDATE jobs SET lease = ?2, expires_ms = ?3 WHERE id = ?1 AND coalesce(lease, ?2) = ?2"
-                 " AND id = (SELECT job_id FROM leases WHERE secret = ?2)",
-                 job_id, secret, clock_now_ms() + lease_length_ms(config)))
+    if (!lease_extend(db, job_id, secret, clock_now_ms() + lease_length_ms(config)))
         return error_set(err, ERR_CONFLICT, "the lease is gone");
     *stop =
         db_int(db, "SELECT h.state <> 'running' FROM jobs j JOIN hunts h ON h.id = j.hunt_id WHERE j.id = ?",

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "daemon/common/store/db.h"
-
-/* Whether the job j has what it needs to start. */
-#define JOB_IS_READY \
-    "(NOT j.fetches OR (j.build_key, j.commit_id) IN (SELECT build_key, commit_id FROM outputs))"
-
-#define JOB_NAMES_HOST "coalesce(needs ->> 'host', needs ->> 'other_than') IS NOT NULL"
+#include "daemon/hunts/jobs.h"
 
 /* A worker's slot that asks for a job. Borrows everything. */
 struct applicant {

@@ -2,12 +2,15 @@
 
 #include <string.h>
 
+#include "base/record.h"
 #include "core/signature/redact.h"
 #include "daemon/fleet/scheduler/findings.h"
 #include "daemon/fleet/scheduler/fleet.h"
 #include "daemon/fleet/scheduler/outputs.h"
 #include "daemon/fleet/scheduler/refusals.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/hunts/jobs.h"
+#include "daemon/hunts/observations.h"
 
 enum { MAX_FAULTS = 20, MAX_LOCAL_FAULTS = 3, MAX_MESSAGE_CHARS = 4000 };
 
@@ -70,20 +73,13 @@ static int64_t add_observation(struct db *db, const struct receipt *receipt, int
     for (guint i = 0; i < runs->failed->len; i++)
         matches += g_array_index(runs->failed, struct failed_run, i).matches;
     const char *status = runs->no_test_ran ? "absent" : has_sound_runs(receipt) ? "ran" : receipt->status;
-    return db_insert(
-        db,
-        "INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, phase,"
-        " scenario, stress, probe, worker, host, concurrency, status, message, runs, passes, matches,"
-        " run_seconds, setup_seconds, built, refused)"
-        " SELECT h.id, j.id, h.commands, j.commit_id, h.platform, h.emulated, j.probe ->> 'phase',"
-        " j.message ->> 'scenario', j.message -> 'stress', j.probe,"
-        " ?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?"
-        " FROM jobs j JOIN hunts h ON h.id = j.hunt_id WHERE j.id = ?",
-        json_get_text(receipt->job, "worker", ""), json_get_text(receipt->job, "host", ""),
-        json_get_int(receipt->result, "concurrency", 1), status,
-        runs->no_test_ran ? runs->no_test_ran : receipt->message, runs->total, runs->passes, matches,
-        MAX(0, runs->seconds), own ? setup_seconds(receipt->result) : 0,
-        own && json_get_bool(receipt->result, "built"), receipt->refusal != NULL, job_id);
+    return observation_add(
+        db, &(struct observation){
+                job_id, json_get_text(receipt->job, "worker", ""), json_get_text(receipt->job, "host", ""),
+                json_get_int(receipt->result, "concurrency", 1), enum_parse(observation_status_names, status),
+                runs->no_test_ran ? runs->no_test_ran : receipt->message, runs->total, runs->passes, matches,
+                MAX(0, runs->seconds), own ? setup_seconds(receipt->result) : 0,
+                own && json_get_bool(receipt->result, "built"), receipt->refusal != NULL});
 }
 
 /* What was wrong with a build is the result of every job that waited for it. */
@@ -94,7 +90,7 @@ static void fail_waiting_jobs(struct db *db, const struct receipt *receipt)
         json_get_text(receipt->job, "build_key", NULL), json_get_text(receipt->job, "commit_id", NULL));
     JSON_EACH (job, waiting) {
         add_observation(db, receipt, json_get_int(job, "id", 0));
-        db_exec(db, "DELETE FROM jobs WHERE id = ?", json_get_int(job, "id", 0));
+        jobs_delete(db, json_get_int(job, "id", 0));
         hunt_replan(db, json_get_int(job, "hunt_id", 0));
     }
     json_decref(waiting);
@@ -114,7 +110,7 @@ static void store_measurement(struct db *db, struct store *store, const struct r
         outputs_record(db, store, receipt->job, outputs);
     else if (!done && strcmp(json_get_text(receipt->job, "kind", ""), "build") == 0)
         fail_waiting_jobs(db, receipt);
-    db_exec(db, "DELETE FROM jobs WHERE id = ?", id);
+    jobs_delete(db, id);
     fleet_note_fault(db, json_get_text(receipt->job, "worker", ""),
                      json_get_int(receipt->job, "project_id", 0),
                      is_fault(receipt) ? receipt->message : NULL);
@@ -129,10 +125,7 @@ static void store_fault(struct db *db, struct store *store, const struct receipt
     fleet_note_fault(db, json_get_text(job, "worker", ""), json_get_int(job, "project_id", 0),
                      receipt->message);
     outputs_forget_lost(db, store, job);
-    db_exec(db, "DELETE FROM leases WHERE secret = ?", json_get_text(receipt->result, "lease", ""));
-    db_exec(db,
-            "UPDATE jobs SET lease = iif(?, NULL, lease), faults = faults + 1, shared_ms = 0 WHERE id = ?",
-            json_get_bool(job, "current"), json_get_int(job, "id", 0));
+    lease_fail(db, json_get_int(job, "id", 0), json_get_text(receipt->result, "lease", ""));
     if (json_get_int(job, "faults", 0) + 1 >= (json_get_bool(job, "local") ? MAX_LOCAL_FAULTS : MAX_FAULTS))
         hunt_end(db, json_get_int(job, "hunt_id", 0), HUNT_FAILED,
                  json_get_bool(job, "local") ? receipt->message : note);

@@ -87,10 +87,7 @@ static int reclaim_jobs(struct scheduler *scheduler, struct error *err)
     json_t *silent = fleet_silent(db, lease_length_ms(config));
     JSON_EACH (worker, silent)
         fleet_remove(db, json_string_value(worker));
-    db_exec(db, "UPDATE jobs SET lease = NULL WHERE lease IS NOT NULL AND expires_ms < ?", clock_now_ms());
-    db_exec(
-        db,
-        "DELETE FROM jobs WHERE lease IS NULL AND (SELECT state FROM hunts WHERE id = hunt_id) <> 'running'");
+    leases_expire(db, clock_now_ms());
     jobs_replan_stranded(db);
     json_decref(silent);
     config_unref(config);
@@ -139,8 +136,7 @@ static int extend_leases(struct app *app, struct error *err)
 {
     struct config *config = app_config(app);
     struct db *db = store_write(app->store);
-    db_exec(db, "UPDATE jobs SET expires_ms = ? WHERE lease IS NOT NULL",
-            clock_now_ms() + lease_length_ms(config));
+    leases_extend_all(db, clock_now_ms() + lease_length_ms(config));
     db_exec(db, "UPDATE workers AS w SET seen_ms = ? WHERE " FLEET_BUSY_SLOTS " > 0", clock_now_ms());
     config_unref(config);
     return store_end(app->store, db, 0, err);
