@@ -4,7 +4,7 @@
 
 #include "core/issue/body.h"
 #include "core/issue/known.h"
-#include "daemon/triage/known_set.h"
+#include "daemon/intake/known/known_set.h"
 #include "daemon/triage/ledger.h"
 #include "daemon/triage/merges.h"
 
@@ -139,7 +139,7 @@ static int apply_new_rules(struct round *round, struct error *err)
     while (rc == 0 && after);
     if (rc == 0) {
         struct db *db = store_write(round->app->store);
-        known_set_store(db, set, round->project_id);
+        known_set_store(db, set);
         db_exec(db, "UPDATE known_issues SET applied = 1 WHERE project_id = ?", round->project_id);
         rc = store_end(round->app->store, db, 0, err);
     }

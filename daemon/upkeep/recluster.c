@@ -8,6 +8,7 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/intake/known/known_table.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/upkeep/decisions.h"
 #include "daemon/upkeep/reread.h"
@@ -95,7 +96,7 @@ static void bequeath(struct db *db, const json_t *old, int64_t heir_id, const ch
     int64_t id = json_get_int(old, "id", 0);
     tallies_transfer(db, id, heir_id);
     db_exec(db, "UPDATE failures SET signature_id = ? WHERE signature_id = ?", heir_id, id);
-    db_exec(db, "UPDATE OR IGNORE known_matches SET signature_id = ? WHERE signature_id = ?", heir_id, id);
+    known_matches_move(db, id, heir_id);
     repeats_move_signature(db, id, heir_id);
     char *heirs_home = db_text(db, "SELECT home_id FROM signatures WHERE id = ?", heir_id);
     if (strcmp(json_get_text(old, "home_id", ""), cluster_id) == 0)

@@ -5,9 +5,9 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/common/app/projects.h"
+#include "daemon/intake/known/known_set.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/intake/reports/results.h"
-#include "daemon/triage/known_set.h"
 
 /* Uploads that name neither a run nor a time are of one job only if they come this close together. */
 enum { UNNAMED_JOB_S = 10 * 60 };
@@ -161,7 +161,7 @@ static json_t *shelve(struct db *db, const struct intake *intake, const struct k
         json_decref(earlier);
         store_failures(db, intake, shelf);
         repeats_finish(repeats, db, shelf->report_id);
-        known_set_store(db, known, shelf->project_id);
+        known_set_store(db, known);
     }
     return ingest_reply(db, shelf->report_id);
 }

@@ -1,8 +1,9 @@
 #include "daemon/intake/sources/client.h"
 
+#include "base/retry.h"
 #include "daemon/common/app/clock.h"
 
-enum { LONGEST_PAUSE_MS = 30 * 1000, CANCEL_CHECK_US = 20 * 1000 };
+enum { LONGEST_PAUSE_MS = 30 * 1000 };
 
 int client_open(struct client *client, struct remote_options options, struct error *err)
 {
@@ -26,8 +27,8 @@ bool client_is_resting(const struct client *client)
 /* Azure can ask for a pause with every reply, so giving up at each would never get through a run. */
 static void sit_out_pause(const struct client *client)
 {
-    while (clock_now_ms() < client->backoff.not_before_ms && !client_is_resting(client) && !*client->cancel)
-        g_usleep(CANCEL_CHECK_US);
+    if (!client_is_resting(client))
+        retry_sleep(client->backoff.not_before_ms - clock_now_ms(), client->cancel);
 }
 
 static void note_allowance(struct client *client, const json_t *headers)

@@ -29,5 +29,5 @@ int known_set_watch(struct known_set **out, FILE **input, struct store *store, c
 /* Tries the set on the failures of the report that was read from input, and on its whole text. */
 int known_set_try_report(struct known_set *set, const struct report *report, const char *file, FILE *input,
                          struct error *err);
-void known_set_store(struct db *db, const struct known_set *set, int64_t project_id);
+void known_set_store(struct db *db, const struct known_set *set);
 void known_set_free(struct known_set *set);

@@ -1,27 +1,27 @@
-#include "daemon/triage/known_set.h"
+#include "daemon/intake/known/known_set.h"
 
 #include <string.h>
 
+#include "base/record.h"
 #include "core/issue/known_matcher.h"
 #include "core/issue/log_lines.h"
+#include "daemon/intake/known/known_table.h"
 
 struct known {
     int64_t id;
     struct known_matcher *matcher;
     bool excludes_console;
-    bool in_excerpt, in_text;
+    bool in_excerpt, in_text; /* where it has matched */
+    GPtrArray *keys;          /* of the signatures that it has matched */
 };
 
 struct known_set {
-    json_t *rows;    /* the rules, until they are compiled: most reports have no failure to try them on */
-    GArray *rules;   /* struct known */
-    json_t *matches; /* [[id, key]] */
+    struct db_result *rows;   /* compiled on first use, since most reports have no failure to try them on */
+    GArray *rules;            /* struct known */
     enum known_source source; /* of the text being read */
     off_t start;
     FILE *copy;
 };
-
-#define RULE(set, i) (&g_array_index((set)->rules, struct known, i))
 
 enum known_source known_source_of(const char *file, bool has_passes)
 {
@@ -33,40 +33,36 @@ enum known_source known_source_of(const char *file, bool has_passes)
                                                                                           : KNOWN_BUILD_LOG;
 }
 
-static struct known_set *set_new(json_t *rows)
-{
-    struct known_set *set = g_new(struct known_set, 1);
-    *set =
-        (struct known_set){json_incref(rows), g_array_new(FALSE, FALSE, sizeof(struct known)), json_array()};
-    return set;
-}
-
 static void compile(struct known_set *set)
 {
-    JSON_EACH (row, set->rows) {
-        const json_t *rule = json_object_get(row, "rule");
-        struct known known = {json_get_int(row, "id", 0),
-                              .excludes_console = json_get_bool(rule, "exclude_console_log")};
+    struct known known = {0};
+    const json_t *rule;
+    while (db_next(set->rows, &known.id, &rule)) {
         struct error checked_on_import;
-        if (known_matcher_new(&known.matcher, rule, &checked_on_import) == 0)
-            g_array_append_val(set->rules, known);
+        if (known_matcher_new(&known.matcher, rule, &checked_on_import) < 0)
+            continue;
+        known.excludes_console = json_get_bool(rule, "exclude_console_log");
+        known.keys = g_ptr_array_new_with_free_func(g_free);
+        g_array_append_val(set->rules, known);
     }
-    json_array_clear(set->rows);
 }
 
 int known_set_load(struct known_set **out, struct store *store, const char *project, bool only_new,
                    struct error *err)
 {
     struct db *db = store_read(store);
-    json_t *rows = db_rows(
-        db,
-        "SELECT k.id, k.rule AS \"rule:json\" FROM projects p JOIN known_issues k ON k.project_id = p.id"
-        " WHERE p.name = ? AND NOT (? AND k.applied)",
-        project, only_new);
+    struct db_result *rows =
+        db_query(db,
+                 "SELECT k.id, k.rule FROM projects p JOIN known_issues k ON k.project_id = p.id"
+                 " WHERE p.name = ? AND NOT (? AND k.applied)",
+                 project, only_new);
     int rc = store_end(store, db, 0, err);
-    if (rc == 0)
-        *out = json_array_size(rows) ? set_new(rows) : NULL;
-    json_decref(rows);
+    *out = NULL;
+    if (rc == 0 && db_result_size(rows)) {
+        *out = g_new(struct known_set, 1);
+        **out = (struct known_set){g_steal_pointer(&rows), g_array_new(FALSE, FALSE, sizeof(struct known))};
+    }
+    db_result_free(rows);
     return rc;
 }
 
@@ -75,22 +71,16 @@ static bool applies(const struct known *known, enum known_source source)
     return !known->excludes_console || source != KNOWN_CONSOLE_LOG;
 }
 
-static void add_match(struct known_set *set, const struct known *known, const char *key)
-{
-    json_array_append_new(set->matches, json_pack("[I,s]", (json_int_t)known->id, key));
-}
-
 void known_set_try_excerpt(struct known_set *set, const char *key, const char *excerpt,
                            enum known_source source)
 {
     compile(set);
-    for (guint i = 0; i < set->rules->len; i++) {
-        struct known *known = RULE(set, i);
+    ARRAY_EACH (struct known, known, set->rules) {
         if (applies(known, source) &&
             (source == KNOWN_RESULT_FILE ? known_matches_result : known_matches_log)(known->matcher,
                                                                                      excerpt)) {
             known->in_excerpt = true;
-            add_match(set, known, key);
+            g_ptr_array_add(known->keys, g_strdup(key));
         }
     }
 }
@@ -98,8 +88,7 @@ void known_set_try_excerpt(struct known_set *set, const char *key, const char *e
 static void try_line(void *data, int64_t number, const char *line, size_t size)
 {
     struct known_set *set = data;
-    for (guint i = 0; i < set->rules->len; i++) {
-        struct known *known = RULE(set, i);
+    ARRAY_EACH (struct known, known, set->rules) {
         if (number == 0)
             known_matcher_reset(known->matcher);
         if (!known->in_excerpt && !known->in_text && applies(known, set->source))
@@ -107,7 +96,8 @@ static void try_line(void *data, int64_t number, const char *line, size_t size)
     }
 }
 
-/* A match far from every failure cannot say which of several it is about, and to guess would hide a bug. */
+/* The key that all the failures share, or NULL. A match outside their excerpts counts only then, since giving it to
+ * the wrong failure would hide a bug. */
 static const char *only_key(const struct report *report)
 {
     const char *key = NULL;
@@ -136,9 +126,9 @@ int known_set_try_report(struct known_set *set, const struct report *report, con
     if (fseeko(input, set->start, SEEK_SET) < 0)
         return error_from_errno(err, "cannot read it again");
     int rc = log_lines_read(input, try_line, set, err);
-    for (guint i = 0; i < set->rules->len; i++)
-        if (RULE(set, i)->in_text)
-            add_match(set, RULE(set, i), key);
+    ARRAY_EACH (struct known, known, set->rules)
+        if (known->in_text)
+            g_ptr_array_add(known->keys, g_strdup(key));
     return rc;
 }
 
@@ -172,27 +162,26 @@ int known_set_watch(struct known_set **out, FILE **input, struct store *store, c
     return rc;
 }
 
-void known_set_store(struct db *db, const struct known_set *set, int64_t project_id)
+void known_set_store(struct db *db, const struct known_set *set)
 {
-    if (set && json_array_size(set->matches))
-        db_exec(
-            db,
-            "INSERT OR IGNORE INTO known_matches (known_issue_id, signature_id) SELECT k.id, s.id FROM json_each(?) m"
-            " CROSS JOIN known_issues k ON k.id = m.value ->> 0"
-            " CROSS JOIN signatures s ON s.project_id = ? AND s.key = m.value ->> 1",
-            set->matches, project_id);
+    if (!set)
+        return;
+    ARRAY_EACH (struct known, known, set->rules)
+        for (guint i = 0; i < known->keys->len; i++)
+            known_match_add(db, known->id, known->keys->pdata[i]);
 }
 
 void known_set_free(struct known_set *set)
 {
     if (!set)
         return;
-    for (guint i = 0; i < set->rules->len; i++)
-        known_matcher_free(RULE(set, i)->matcher);
+    ARRAY_EACH (struct known, known, set->rules) {
+        known_matcher_free(known->matcher);
+        g_ptr_array_unref(known->keys);
+    }
     if (set->copy)
         fclose(set->copy);
     g_array_unref(set->rules);
-    json_decref(set->rows);
-    json_decref(set->matches);
+    db_result_free(set->rows);
     g_free(set);
 }
