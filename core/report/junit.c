@@ -37,22 +37,27 @@ static bool is_script(const char *class)
     return ending && g_strv_contains(endings, ending) && (strstr(class, ".test.") || strstr(class, ".spec."));
 }
 
-/* What the harness's console has between a case's class and its name. */
-static const char *separator(const struct element *test, const char *class)
+/* Joins them as the harness's console does. separator is NULL unless the file shows which harness that is. */
+static char *join_name(const char *class, const char *name, const char *separator, bool keeps_class)
 {
-    if (element_has(test->parent, "name", "Mocha Tests"))
-        return " ";
-    return is_script(class) ? " > " : "."; /* Vitest */
+    /* node's reporter calls every class "test". */
+    if (!*class || (!keeps_class && (strcmp(class, "test") == 0 || repeats_class(name, class))))
+        return g_strdup(name);
+    if (!separator)
+        separator = is_script(class) ? " > " : "."; /* Vitest */
+    return g_strconcat(class, *name ? separator : "", name, NULL);
+}
+
+char *junit_test_name(const char *class, const char *name)
+{
+    return join_name(class, name, NULL, false);
 }
 
 static char *case_name(const struct element *test)
 {
-    const char *class = element_attribute(test, "classname"), *name = element_attribute(test, "name");
     bool is_googletest = element_has(test, "status", "run") && *element_attribute(test, "result");
-    /* node's reporter calls every class "test". */
-    if (!*class || (!is_googletest && (strcmp(class, "test") == 0 || repeats_class(name, class))))
-        return g_strdup(name);
-    return g_strconcat(class, *name ? separator(test, class) : "", name, NULL);
+    return join_name(element_attribute(test, "classname"), element_attribute(test, "name"),
+                     element_has(test->parent, "name", "Mocha Tests") ? " " : NULL, is_googletest);
 }
 
 static enum test_outcome case_outcome(const struct element *test)

@@ -92,7 +92,7 @@ int report_read(struct report *out, FILE *input, const struct rules *rules,
     /* One member without tests does not speak for the others. */
     if (reading.in_archive && report->tests > report->skipped)
         g_clear_pointer(&report->no_test_ran, g_free);
-    file_stream_digest(report->digest, &reading.file);
+    digest_text(report->digest, &reading.file.digest);
     if (rc == 0)
         rc = collector_finish(out, &reading.collector, &known, err);
     file_stream_clear(&reading.file);

@@ -19,30 +19,46 @@ int chunk_next(struct chunk *chunk, struct error *err)
     return 0;
 }
 
+void digest_init(struct digest *digest)
+{
+    digest->state = XXH3_createState();
+    XXH3_128bits_reset(digest->state);
+}
+
+void digest_add(struct digest *digest, const char *bytes, size_t size)
+{
+    XXH3_128bits_update(digest->state, bytes, size);
+}
+
+void digest_text(char out[static 33], const struct digest *digest)
+{
+    XXH128_hash_t hash = XXH3_128bits_digest(digest->state);
+    g_snprintf(out, 33, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
+void digest_clear(struct digest *digest)
+{
+    XXH3_freeState(digest->state);
+}
+
 static ssize_t read_file(struct stream *stream, char *buffer, size_t size, struct error *err)
 {
     struct file_stream *self = (struct file_stream *)stream;
     size_t count = feof(self->file) ? 0 : fread(buffer, 1, size, self->file);
     if (ferror(self->file))
         return error_from_errno(err, "cannot read");
-    XXH3_128bits_update(self->hash, buffer, count);
+    digest_add(&self->digest, buffer, count);
     self->size += (int64_t)count;
     return (ssize_t)count;
 }
 
 void file_stream_init(struct file_stream *stream, FILE *file)
 {
-    *stream = (struct file_stream){{read_file}, file, XXH3_createState()};
-    XXH3_128bits_reset(stream->hash);
-}
-
-void file_stream_digest(char out[static 33], const struct file_stream *stream)
-{
-    XXH128_hash_t hash = XXH3_128bits_digest(stream->hash);
-    g_snprintf(out, 33, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    *stream = (struct file_stream){{read_file}, file};
+    digest_init(&stream->digest);
 }
 
 void file_stream_clear(struct file_stream *stream)
 {
-    XXH3_freeState(stream->hash);
+    digest_clear(&stream->digest);
 }

@@ -23,13 +23,22 @@ struct chunk {
 
 int chunk_next(struct chunk *chunk, struct error *err);
 
+/* Identifies the bytes that were added to it. */
+struct digest {
+    struct XXH3_state_s *state;
+};
+
+void digest_init(struct digest *digest);
+void digest_add(struct digest *digest, const char *bytes, size_t size);
+void digest_text(char out[static 33], const struct digest *digest);
+void digest_clear(struct digest *digest);
+
 struct file_stream {
     struct stream stream;
     FILE *file;
-    struct XXH3_state_s *hash;
+    struct digest digest;
     int64_t size; /* so far */
 };
 
 void file_stream_init(struct file_stream *stream, FILE *file);
-void file_stream_digest(char out[static 33], const struct file_stream *stream);
 void file_stream_clear(struct file_stream *stream);

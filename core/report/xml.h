@@ -22,6 +22,8 @@ struct xml_dialect {
 };
 
 extern const struct xml_dialect dialect_junit, dialect_xunit, dialect_nunit, dialect_trx;
+/* The name of a JUnit case of which nothing else is known. Free with g_free(). */
+char *junit_test_name(const char *class, const char *name);
 
 /* These accept NULL for an element, and give "" or NULL for what is missing. */
 bool element_is(const struct element *element, const char *name);

@@ -1,6 +1,5 @@
 #include "core/report/xml_repair.h"
 
-#include <stdint.h>
 #include <string.h>
 
 enum { LOOKAHEAD_BYTES = 16, CONTROL_PICTURES = 0x2400, REPLACEMENT = 0xFFFD };
@@ -12,6 +11,11 @@ static bool is_allowed(uint64_t c)
     if (c < ' ')
         return c == '\t' || c == '\n' || c == '\r';
     return c <= 0x10FFFF && g_unichar_validate((gunichar)c) && c != 0xFFFE && c != 0xFFFF;
+}
+
+gunichar xml_repair_character(uint64_t c)
+{
+    return is_allowed(c) ? (gunichar)c : c < ' ' ? CONTROL_PICTURES + (gunichar)c : REPLACEMENT;
 }
 
 /* The size of the character or character reference at text. */
@@ -73,7 +77,7 @@ void xml_repair(GString *output, GString *input, struct xml_repair *state, bool 
         size = size ? size : read_character(&c, at, end - at);
         if (!is_allowed(c)) {
             g_string_append_len(output, copied, at - copied);
-            g_string_append_unichar(output, c < ' ' ? CONTROL_PICTURES + (gunichar)c : REPLACEMENT);
+            g_string_append_unichar(output, xml_repair_character(c));
             copied = at + size;
         }
         at += size;

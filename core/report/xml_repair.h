@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Stands for the escape character. */
 #define XML_REPAIR_ESCAPE "\u241B"
@@ -17,5 +18,7 @@ struct xml_repair {
     int most_attributes; /* of any tag */
 };
 
+/* c, or what stands for it if XML forbids it. */
+gunichar xml_repair_character(uint64_t c);
 /* Moves text from input to output. Unless at_end, leaves the last few bytes, which may be part of something. */
 void xml_repair(GString *output, GString *input, struct xml_repair *state, bool at_end);

@@ -2,7 +2,7 @@
 #include <archive_entry.h>
 #include <string.h>
 
-#include "core/report/report.h"
+#include "core/report/cases.h"
 #include "core/report/stream.h"
 #include "tests/unit/check.h"
 
@@ -335,6 +335,110 @@ static void refuses_bad_input(void **state)
     assert_refused(state, nested, "layers deep");
 }
 
+static const char *random_text(GStringChunk *texts, GRand *random)
+{
+    static const char *const pieces[] = {
+        CRASH,      JAVA_HEAD,   JAVA_STACK, DOTNET_MESSAGE, DOTNET_STACK,  "test",
+        "C",        "a.test.js", " ",        "\t",           "\r",          "\n",
+        "\r\n",     "\033[31m",  "\1",       "\x7f",         "<&'\">",      "&#10;",
+        "\xc2\x85", "\u00e9",    "\uffff",   "=== RUN t\n",  "no tests ran"};
+    GString *text = g_string_new(NULL);
+    for (int count = g_rand_int_range(random, 0, 5); count > 0; count--)
+        g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+    const char *kept = text->len ? g_string_chunk_insert(texts, text->str) : NULL;
+    g_string_free(text, TRUE);
+    return kept;
+}
+
+static void put_xml(GString *xml, const char *before, const char *text, const char *after)
+{
+    GString *escaped = g_string_new(NULL);
+    char *markup = g_markup_escape_text(text ? text : "", -1);
+    g_string_replace(g_string_assign(escaped, markup), "\r\n", "\n", 0);
+    g_string_replace(escaped, "\n", "&#10;", 0);
+    g_string_append_printf(xml, "%s%s%s", before, escaped->str, after);
+    g_string_free(escaped, TRUE);
+    g_free(markup);
+}
+
+static void put_case(GString *xml, enum case_style style, const struct test_case *test)
+{
+    static const char *const results[] = {"\" result=\"Pass\">", "\" result=\"Fail\">",
+                                          "\" result=\"Skip\">"};
+    if (style == CASES_XUNIT) {
+        put_xml(xml, "<test name=\"", test->name, results[test->outcome]);
+    } else {
+        put_xml(xml, "<testcase classname=\"", test->class, "\"");
+        put_xml(xml, " name=\"", test->name, test->outcome == TEST_SKIPPED ? "\"><skipped/>" : "\">");
+    }
+    if (test->outcome == TEST_FAILED && style == CASES_XUNIT) {
+        put_xml(xml, "<failure><message>", test->message, "</message>");
+        put_xml(xml, "<stack-trace>", test->stack, "</stack-trace></failure>");
+    } else if (test->outcome == TEST_FAILED) {
+        put_xml(xml, "<failure type=\"", test->type, "\"");
+        put_xml(xml, " message=\"", test->message, "\">");
+        put_xml(xml, "", test->stack, "</failure>");
+        put_xml(xml, "<system-out>", test->output, "</system-out>");
+        put_xml(xml, "<system-err>", test->errors, "</system-err>");
+    }
+    g_string_append(xml, style == CASES_XUNIT ? "</test>\n" : "</testcase>\n");
+}
+
+/* Free with g_free(). */
+static char *describe_whole(const struct report *report)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %d %d %d %u %s\n", report->digest, (int)report->tests, (int)report->failed,
+                    (int)report->skipped, report->sources, report->no_test_ran ? report->no_test_ran : "");
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct test_result *result = &g_array_index(report->results, struct test_result, i);
+        g_string_append_printf(text, "%s %d\n", result->name, result->outcome);
+    }
+    for (guint i = 0; i < report->failures->len; i++) {
+        const struct failure *failure = report->failures->pdata[i];
+        g_string_append_printf(text, "%s %s %u\n%s\n", failure->test ? failure->test : "-", failure->key,
+                               failure->sources, failure->excerpt);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* The digest too, since stored identities were made from that of this very XML. */
+static void decoded_cases_are_read_as_their_file_is(void **state)
+{
+    for (guint32 seed = 0; seed < 1000; seed++) {
+        GRand *random = g_rand_new_with_seed(seed);
+        GStringChunk *texts = g_string_chunk_new(1024);
+        enum case_style style = seed % 2 ? CASES_XUNIT : CASES_JUNIT;
+        const char *root = style == CASES_XUNIT ? "assembly" : "testsuite";
+        struct case_reader *reader = case_reader_new(style, *state, NULL);
+        GString *xml = g_string_new(NULL);
+        put_xml(xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<", root, ">\n");
+        for (int count = g_rand_int_range(random, 0, 6); count > 0; count--) {
+            struct test_case test = {.outcome = g_rand_int_range(random, TEST_PASSED, TEST_FLAKY)};
+            const char **parts[] = {&test.class, &test.name,   &test.type,  &test.message,
+                                    &test.stack, &test.output, &test.errors};
+            for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+                *parts[i] = random_text(texts, random);
+            case_reader_add(reader, &test);
+            put_case(xml, style, &test);
+        }
+        put_xml(xml, "</", root, ">\n");
+        struct report decoded, parsed = read_text(state, xml->str);
+        struct error err;
+        assert_worked(case_reader_finish(&decoded, reader, &err), &err);
+        char *got = describe_whole(&decoded), *expected = describe_whole(&parsed);
+        assert_string_equal(got, expected);
+        g_free(expected);
+        g_free(got);
+        report_clear(&parsed);
+        report_clear(&decoded);
+        case_reader_free(reader);
+        g_string_free(xml, TRUE);
+        g_string_chunk_free(texts);
+        g_rand_free(random);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -343,6 +447,7 @@ int main(void)
         cmocka_unit_test(a_chunk_can_end_anywhere),
         cmocka_unit_test(reads_odd_but_ordinary_files),
         cmocka_unit_test(a_failure_has_its_console_signature),
+        cmocka_unit_test(decoded_cases_are_read_as_their_file_is),
         cmocka_unit_test(says_when_no_test_ran),
         cmocka_unit_test(refuses_bad_input),
     };
