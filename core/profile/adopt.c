@@ -1,3 +1,4 @@
+#define PROFILE_DECODED
 /* Takes settings from a report, which anyone who can make CI print a line may have written. */
 #include <string.h>
 
@@ -14,10 +15,9 @@ static bool matches_whole(const char *pattern, const char *text)
     return matches;
 }
 
-/* The very setting, or the same one with another number. */
-static bool declares(const json_t *profile, const json_t *declared, const char *setting)
+/* Whether setting is the declared text, or differs from it only in its number. */
+static bool declares(const struct profile *profile, const char *text, const char *setting)
 {
-    const char *text = json_string_value(declared);
     size_t length = setting_name_length(profile, setting);
     if (strcmp(text, setting) == 0)
         return true;
@@ -25,35 +25,35 @@ static bool declares(const json_t *profile, const json_t *declared, const char *
            matches_whole("(0[xX])?[[:xdigit:]]{1,16}([kKmMgG]|-[[:xdigit:]]{1,16})?", setting + length + 1);
 }
 
-static bool any_declares(const json_t *profile, const json_t *declared, const char *setting)
+static bool any_declares(const struct profile *profile, const json_t *declared, const char *setting)
 {
     JSON_EACH (one, declared)
-        if (declares(profile, one, setting))
+        if (declares(profile, json_string_value(one), setting))
             return true;
     return false;
 }
 
-static bool is_acceptable(const json_t *profile, const json_t *scenarios, const char *setting)
+static bool is_acceptable(const struct profile *profile, const json_t *scenarios, const char *setting)
 {
     if (g_str_has_prefix(setting, SETTING_BUILD) || g_str_has_prefix(setting, SETTING_HOST) ||
         strchr(setting, '{'))
         return false;
     JSON_EACH (scenario, scenarios)
-        if (any_declares(profile, json_object_get(scenario, "settings"), setting))
+        if (any_declares(profile, scenario_decode(scenario).settings, setting))
             return true;
-    JSON_EACH (knob, json_object_get(profile, "knobs"))
-        if (declares(profile, json_object_get(knob, "setting"), setting))
+    JSON_EACH (knob, profile->knobs)
+        if (declares(profile, knob_decode(knob).setting, setting))
             return true;
-    JSON_EACH (pattern, json_object_get(profile, "accepts"))
+    JSON_EACH (pattern, profile->accepts)
         if (matches_whole(json_string_value(pattern), setting) &&
             matches_whole(*setting == '-' ? "[\\w=:,+-]+" : "[\\w=:,+ -]+", setting))
             return true;
-    return any_declares(profile, json_object_get(profile, "switches"), setting);
+    return any_declares(profile, profile->switches, setting);
 }
 
-static json_t *split_reported(const json_t *profile, const json_t *reported_settings)
+static json_t *split_reported(const struct profile *profile, const json_t *reported_settings)
 {
-    const char *variable = json_get_text(json_object_get(profile, "runtime"), "variable", NULL);
+    const char *variable = profile->runtime.variable;
     json_t *settings = json_array();
     JSON_EACH (reported, reported_settings) {
         const char *text = json_string_value(reported);
@@ -72,7 +72,7 @@ static json_t *split_reported(const json_t *profile, const json_t *reported_sett
     return settings;
 }
 
-/* Whatever their order, and the case of hex digits. */
+/* Their order does not matter, nor does the case of hex digits. */
 static bool same_settings(const json_t *first, const json_t *second)
 {
     size_t shared = 0;
@@ -85,38 +85,40 @@ static bool same_settings(const json_t *first, const json_t *second)
 }
 
 /* False if no known scenario has exactly those settings. */
-static bool mark_known(json_t *profile, const json_t *known, const json_t *settings)
+static bool mark_known(struct profile *profile, const json_t *known, const json_t *settings)
 {
-    json_t *scenarios = json_object_get(profile, "scenarios");
     JSON_EACH (scenario, known)
-        if (same_settings(json_object_get(scenario, "settings"), settings)) {
-            json_object_set_new(scenario, "from_report", json_true());
-            if (scenario_index >= json_array_size(scenarios))
-                json_array_append(scenarios, scenario);
+        if (same_settings(scenario_decode(scenario).settings, settings)) {
+            struct scenario marked = scenario_decode(scenario);
+            marked.from_report = true;
+            json_object_update_new(scenario, record_encode(&marked, scenario_fields));
+            if (scenario_index >= json_array_size(profile->scenarios))
+                json_array_append(profile->scenarios, scenario);
             return true;
         }
     return false;
 }
 
-static void add_reported(json_t *profile, json_t *settings)
+static void add_reported(struct profile *profile, json_t *settings)
 {
     char name[32] = "reported";
     for (int n = 2; profile_scenario_index(profile, name) != PLAN_NONE; n++)
         g_snprintf(name, sizeof name, "reported%d", n);
-    json_array_append_new(json_object_get(profile, "scenarios"),
-                          json_pack("{sssOsb}", "name", name, "settings", settings, "from_report", 1));
+    json_array_append_new(
+        profile->scenarios,
+        record_encode(&(struct scenario){name, settings, .from_report = true}, scenario_fields));
 }
 
-void profile_adopt(json_t *profile, const json_t *reported_settings)
+void profile_adopt(struct profile *profile, const json_t *reported_settings)
 {
-    json_t *known = json_copy(json_object_get(profile, "scenarios"));
-    json_array_extend(known, json_object_get(profile, "spare"));
+    json_t *known = json_copy(profile->scenarios);
+    json_array_extend(known, profile->spare);
     json_t *candidates = split_reported(profile, reported_settings), *settings = json_array();
     JSON_EACH (candidate, candidates)
         if (json_array_size(settings) < PLAN_MAX_SETTINGS &&
             is_acceptable(profile, known, json_string_value(candidate)))
             json_array_append(settings, candidate);
-    /* A night's failure names all of its scenario, with the build and host settings that are never taken alone. */
+    /* A nightly run reports its whole scenario, including build and host settings, which are otherwise ignored. */
     bool whole = json_array_size(candidates) > 0 && mark_known(profile, known, candidates);
     if (!whole && json_array_size(settings) > 0 && !mark_known(profile, known, settings))
         add_reported(profile, settings);

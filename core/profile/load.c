@@ -1,5 +1,4 @@
-/* Turns a profile as people write it into the form that is stored: "scenarios" and "spare" become arrays of
- * {"name", "settings"}, because a scenario's index must survive a store that sorts keys. */
+/* Turns a profile as people write it into its stored form. */
 #include <string.h>
 
 #include "core/asset.h"
@@ -9,6 +8,31 @@
 
 static const char builtin_folder[] = "config/profiles/";
 static const char builtin_suffix[] = ".yaml";
+
+/* The keys of schema/profile.schema.json. */
+struct written_profile {
+    const char *extends;
+    json_t *only, *runtime, *lists, *accepts, *switches, *knobs;
+    json_t *scenarios, *spare; /* of struct written_scenario, by name */
+};
+
+struct written_scenario {
+    json_t *with, *env, *options, *build, *host;
+};
+
+static const struct field written_profile_fields[] = {
+    FIELD(struct written_profile, extends), FIELD(struct written_profile, only),
+    FIELD(struct written_profile, runtime), FIELD(struct written_profile, lists),
+    FIELD(struct written_profile, accepts), FIELD(struct written_profile, switches),
+    FIELD(struct written_profile, knobs),   FIELD(struct written_profile, scenarios),
+    FIELD(struct written_profile, spare),   {0},
+};
+
+static const struct field written_scenario_fields[] = {
+    FIELD(struct written_scenario, with),    FIELD(struct written_scenario, env),
+    FIELD(struct written_scenario, options), FIELD(struct written_scenario, build),
+    FIELD(struct written_scenario, host),    {0},
+};
 
 json_t *profile_plain(void)
 {
@@ -34,12 +58,12 @@ int profile_builtin(json_t **out, const char *name, struct error *err)
     return -1;
 }
 
-static json_t *find_scenario(const json_t *profile, const char *name)
+static json_t *find_scenario(const struct profile *profile, const char *name)
 {
-    static const char *const groups[] = {"scenarios", "spare"};
+    const json_t *groups[] = {profile->scenarios, profile->spare};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
-        JSON_EACH (scenario, json_object_get(profile, groups[i]))
-            if (strcmp(json_get_text(scenario, "name", ""), name) == 0)
+        JSON_EACH (scenario, groups[i])
+            if (strcmp(scenario_decode(scenario).name, name) == 0)
                 return scenario;
     return NULL;
 }
@@ -47,17 +71,17 @@ static json_t *find_scenario(const json_t *profile, const char *name)
 static void remove_scenario(json_t *scenarios, const char *name)
 {
     for (size_t i = json_array_size(scenarios); i-- > 0;)
-        if (strcmp(json_get_text(json_array_get(scenarios, i), "name", ""), name) == 0)
+        if (strcmp(scenario_decode(json_array_get(scenarios, i)).name, name) == 0)
             json_array_remove(scenarios, i);
 }
 
-static void add_all(json_t *settings, const json_t *profile, const json_t *more)
+static void add_all(json_t *settings, const struct profile *profile, const json_t *more)
 {
     JSON_EACH (setting, more)
         setting_add(settings, profile, json_string_value(setting));
 }
 
-static void add_pairs(json_t *settings, const json_t *profile, const char *prefix, json_t *pairs)
+static void add_pairs(json_t *settings, const struct profile *profile, const char *prefix, json_t *pairs)
 {
     const char *name;
     json_t *value;
@@ -71,10 +95,10 @@ static void add_pairs(json_t *settings, const json_t *profile, const char *prefi
     }
 }
 
-static int check_setting(const json_t *profile, const char *setting, struct error *err)
+static int check_setting(const struct profile *profile, const char *setting, struct error *err)
 {
-    const json_t *runtime = json_object_get(profile, "runtime");
-    if (*setting == '-' && !json_object_get(runtime, "variable") && !json_object_get(runtime, "programs"))
+    const struct runtime *runtime = &profile->runtime;
+    if (*setting == '-' && !runtime->variable && !runtime->programs)
         return error_set(err, ERR_INPUT,
                          "nothing says how %s reaches the program; add 'extends' with a built-in profile, or "
                          "'runtime' with a variable or programs",
@@ -82,7 +106,7 @@ static int check_setting(const json_t *profile, const char *setting, struct erro
     return 0;
 }
 
-static int check_settings(const json_t *profile, const json_t *settings, int most, struct error *err)
+static int check_settings(const struct profile *profile, const json_t *settings, int most, struct error *err)
 {
     if (json_array_size(settings) > (size_t)most)
         return error_set(err, ERR_INPUT, "more than %d settings", most);
@@ -92,45 +116,49 @@ static int check_settings(const json_t *profile, const json_t *settings, int mos
     return 0;
 }
 
-static int fill_settings(json_t *settings, const json_t *profile, const json_t *written, struct error *err)
+static int fill_settings(json_t *settings, const struct profile *profile, const json_t *object,
+                         struct error *err)
 {
-    JSON_EACH (name, json_object_get(written, "with")) {
+    struct written_scenario written = {0};
+    record_decode(&written, written_scenario_fields, object);
+    JSON_EACH (name, written.with) {
         const json_t *earlier = find_scenario(profile, json_string_value(name));
         if (!earlier)
             return error_set(err, ERR_INPUT, "no earlier scenario is called '%s'", json_string_value(name));
-        add_all(settings, profile, json_object_get(earlier, "settings"));
+        add_all(settings, profile, scenario_decode(earlier).settings);
     }
-    add_pairs(settings, profile, "", json_object_get(written, "env"));
-    add_all(settings, profile, json_object_get(written, "options"));
-    add_pairs(settings, profile, SETTING_BUILD, json_object_get(written, "build"));
-    add_pairs(settings, profile, SETTING_HOST, json_object_get(written, "host"));
+    add_pairs(settings, profile, "", written.env);
+    add_all(settings, profile, written.options);
+    add_pairs(settings, profile, SETTING_BUILD, written.build);
+    add_pairs(settings, profile, SETTING_HOST, written.host);
     return check_settings(profile, settings, PLAN_MAX_SETTINGS, err);
 }
 
-static int add_scenarios(json_t *profile, const json_t *document, const char *group, struct error *err)
+static int add_scenarios(struct profile *profile, json_t *group, const char *key, json_t *by_name,
+                         struct error *err)
 {
     enum { MAX_SCENARIOS = 1000 };
     const char *name;
     json_t *written;
-    if (json_object_size(json_object_get(document, group)) > MAX_SCENARIOS)
-        return error_set(err, ERR_TOO_LARGE, "%s: more than %d", group, MAX_SCENARIOS);
-    json_object_foreach (json_object_get(document, group), name, written) {
+    if (json_object_size(by_name) > MAX_SCENARIOS)
+        return error_set(err, ERR_TOO_LARGE, "%s: more than %d", key, MAX_SCENARIOS);
+    json_object_foreach (by_name, name, written) {
         json_t *settings = json_array();
         if (fill_settings(settings, profile, written, err) < 0) {
             json_decref(settings);
             return error_wrap(err, "scenario %s", name);
         }
-        remove_scenario(json_object_get(profile, "scenarios"), name);
-        remove_scenario(json_object_get(profile, "spare"), name);
-        json_array_append_new(json_object_get(profile, group),
-                              json_pack("{ssso}", "name", name, "settings", settings));
+        remove_scenario(profile->scenarios, name);
+        remove_scenario(profile->spare, name);
+        json_array_append_new(group, record_encode(&(struct scenario){name, settings}, scenario_fields));
+        json_decref(settings);
     }
     return 0;
 }
 
-static int keep_only(json_t *profile, const json_t *names, struct error *err)
+static int keep_only(struct profile *profile, const json_t *names, struct error *err)
 {
-    json_t *scenarios = json_object_get(profile, "scenarios"), *spare = json_object_get(profile, "spare");
+    json_t *scenarios = profile->scenarios, *spare = profile->spare;
     json_array_extend(spare, scenarios);
     json_array_clear(scenarios);
     JSON_EACH (name, names) {
@@ -144,35 +172,33 @@ static int keep_only(json_t *profile, const json_t *names, struct error *err)
     return 0;
 }
 
-static int check_knobs(const json_t *profile, struct error *err)
+static int check_knobs(const struct profile *profile, struct error *err)
 {
-    JSON_EACH (knob, json_object_get(profile, "knobs")) {
-        const char *setting = json_get_text(knob, "setting", "");
-        if (json_get_int(knob, "low", 0) >= json_get_int(knob, "high", 0))
-            return error_set(err, ERR_INPUT, "knob %s: low must be less than high", setting);
-        if (check_setting(profile, setting, err) < 0)
+    JSON_EACH (stored, profile->knobs) {
+        struct knob knob = knob_decode(stored);
+        if (knob.low >= knob.high)
+            return error_set(err, ERR_INPUT, "knob %s: low must be less than high", knob.setting);
+        if (check_setting(profile, knob.setting, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int extend(json_t *profile, const json_t *document, struct error *err)
+static int extend(json_t *stored, const struct written_profile *written, struct error *err)
 {
-    static const char *const inherited[] = {"runtime", "lists", "accepts", "switches", "knobs"};
-    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
-        json_t *own = json_object_get(document, inherited[i]), *all = json_object_get(profile, inherited[i]);
-        if (json_is_array(own))
-            json_array_extend(all, own);
-        else if (own)
-            json_object_update(all, own);
-    }
-    const json_t *only = json_object_get(document, "only");
-    if (add_scenarios(profile, document, "scenarios", err) < 0 ||
-        add_scenarios(profile, document, "spare", err) < 0 || (only && keep_only(profile, only, err) < 0))
+    json_object_update(json_object_get(stored, "runtime"), written->runtime);
+    struct profile profile = profile_decode(stored);
+    json_object_update(profile.lists, written->lists);
+    json_array_extend(profile.accepts, written->accepts);
+    json_array_extend(profile.switches, written->switches);
+    json_array_extend(profile.knobs, written->knobs);
+    if (add_scenarios(&profile, profile.scenarios, "scenarios", written->scenarios, err) < 0 ||
+        add_scenarios(&profile, profile.spare, "spare", written->spare, err) < 0 ||
+        (written->only && keep_only(&profile, written->only, err) < 0))
         return -1;
-    if (check_settings(profile, json_object_get(profile, "switches"), PLAN_MAX_SWITCHES, err) < 0)
+    if (check_settings(&profile, profile.switches, PLAN_MAX_SWITCHES, err) < 0)
         return error_wrap(err, "switches");
-    return check_knobs(profile, err);
+    return check_knobs(&profile, err);
 }
 
 int profile_parse(json_t **out, const char *file_name, const char *text, size_t size, struct error *err)
@@ -180,10 +206,13 @@ int profile_parse(json_t **out, const char *file_name, const char *text, size_t 
     json_t *document, *profile = NULL;
     if (document_load(&document, file_name, text, size, "profile.schema.json", err) < 0)
         return -1;
-    const char *base = json_get_text(document, "extends", NULL);
-    if (!base)
+    struct written_profile written = {0};
+    record_decode(&written, written_profile_fields, document);
+    if (!written.extends)
         profile = profile_plain();
-    int rc = base && profile_builtin(&profile, base, err) < 0 ? -1 : extend(profile, document, err);
+    int rc = written.extends && profile_builtin(&profile, written.extends, err) < 0
+                 ? -1
+                 : extend(profile, &written, err);
     json_decref(document);
     if (rc < 0) {
         json_decref(profile);

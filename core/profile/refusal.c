@@ -95,14 +95,16 @@ static char *find_line(const char *output, const char *pattern, const json_t *se
     return line;
 }
 
-char *refusal_find(const char *output, bool crashed, const json_t *settings, const json_t *runtime)
+char *refusal_find(const char *output, bool crashed, const json_t *settings, const json_t *stored_runtime)
 {
+    struct runtime runtime = {0};
+    record_decode(&runtime, runtime_fields, stored_runtime);
     if (!json_array_size(settings))
         return NULL;
     json_t *given = json_copy((json_t *)settings);
-    json_array_extend(given, json_object_get(runtime, "first"));
+    json_array_extend(given, runtime.first);
     char *line = crashed ? NULL : find_line(output, PHRASES, given);
-    JSON_EACH (pattern, json_object_get(runtime, "refusals"))
+    JSON_EACH (pattern, runtime.refusals)
         line = line ? line : find_line(output, json_string_value(pattern), NULL);
     json_decref(given);
     return line;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const char *setting_separator(const json_t *profile, const char *setting)
+const char *setting_separator(const struct profile *profile, const char *setting)
 {
     static const struct {
         const char *variable, *separator;
@@ -17,7 +17,7 @@ const char *setting_separator(const json_t *profile, const char *setting)
         {"PERL5OPT", " "},
     };
     char *variable = g_strndup(setting, strcspn(setting, "="));
-    const char *separator = json_get_text(json_object_get(profile, "lists"), variable, NULL);
+    const char *separator = json_get_text(profile->lists, variable, NULL);
     for (size_t i = 0; !separator && i < G_N_ELEMENTS(well_known); i++)
         if (strcmp(variable, well_known[i].variable) == 0)
             separator = well_known[i].separator;
@@ -25,9 +25,9 @@ const char *setting_separator(const json_t *profile, const char *setting)
     return separator;
 }
 
-const char *setting_merge_prefix(const json_t *profile, const char *setting)
+const char *setting_merge_prefix(const struct profile *profile, const char *setting)
 {
-    JSON_EACH (prefix, json_object_get(json_object_get(profile, "runtime"), "merge"))
+    JSON_EACH (prefix, profile->runtime.merge)
         if (g_str_has_prefix(setting, json_string_value(prefix)))
             return json_string_value(prefix);
     return NULL;
@@ -40,7 +40,7 @@ const char *setting_find_unbracketed(const char *text, const char *stops)
     return text;
 }
 
-size_t setting_name_length(const json_t *profile, const char *setting)
+size_t setting_name_length(const struct profile *profile, const char *setting)
 {
     size_t length = strcspn(setting, "=");
     if (setting[length] && setting_separator(profile, setting))
@@ -48,7 +48,7 @@ size_t setting_name_length(const json_t *profile, const char *setting)
     return length;
 }
 
-static void add_one(json_t *settings, const json_t *profile, const char *setting)
+static void add_one(json_t *settings, const struct profile *profile, const char *setting)
 {
     /* Options can be given many times over, and the runtime knows which of them override each other. */
     bool repeatable = *setting == '-' && !setting_merge_prefix(profile, setting);
@@ -62,7 +62,7 @@ static void add_one(json_t *settings, const json_t *profile, const char *setting
     json_array_append_new(settings, json_text(setting));
 }
 
-void setting_add(json_t *settings, const json_t *profile, const char *setting)
+void setting_add(json_t *settings, const struct profile *profile, const char *setting)
 {
     const char *prefix = setting_merge_prefix(profile, setting);
     const char *separator = prefix ? "," : setting_separator(profile, setting);
