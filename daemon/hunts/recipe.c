@@ -10,55 +10,107 @@
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
 
-/* Takes defaults. */
-static json_t *with_defaults(const json_t *object, json_t *defaults)
+static const struct field recipe_fields[] = {
+    FIELD_RECORD(struct recipe, source, job_source_fields),
+    FIELD_RECORD(struct recipe, build, job_build_fields),
+    FIELD_RECORD(struct recipe, test, job_test_fields),
+    FIELD(struct recipe, scenario),
+    FIELD(struct recipe, stress),
+    FIELD(struct recipe, seen_at),
+    {0},
+};
+
+struct recipe recipe_decode(const json_t *object)
 {
-    json_t *copy = json_deep_copy(object);
-    json_object_update(defaults, copy);
-    json_decref(copy);
-    return defaults;
+    struct recipe recipe = {0};
+    record_decode(&recipe, recipe_fields, object);
+    return recipe;
 }
 
-json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant)
+json_t *recipe_encode(const struct recipe *recipe)
 {
-    json_t *stress = json_array();
-    json_t *settings = profile_settings(json_object_get(spec, "profile"), variant);
-    json_array_extend(stress, json_object_get(spec, "stress"));
+    struct recipe visible = *recipe;
+    visible.source = (struct job_source){.folder = recipe->source.folder,
+                                         .carry = recipe->source.carry,
+                                         .patch_file = recipe->source.patch_file};
+    json_t *object = record_encode(&visible, recipe_fields), *shown = secrets_withhold(object);
+    json_decref(object);
+    return shown;
+}
+
+json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant *variant)
+{
+    json_t *stress = json_array(), *settings = profile_settings(spec->profile, variant);
+    json_array_extend(stress, spec->stress);
     json_array_extend(stress, settings);
     json_decref(settings);
     return stress;
 }
 
-json_t *recipe_for(const json_t *spec, const struct plan_variant *variant)
+/* A copy of record's JSON, laid over defaults, which it takes. */
+static json_t *with_defaults(const void *record, const struct field *fields, json_t *defaults)
 {
-    const json_t *profile = json_object_get(spec, "profile");
-    json_t *stress = profile_settings(profile, variant);
-    json_t *build = with_defaults(json_object_get(spec, "build"),
-                                  json_pack("{s:{},s:f}", "env", "timeout_s", DEFAULT_BUILD_TIMEOUT_S));
-    json_t *test =
-        with_defaults(json_object_get(spec, "test"), json_pack("{s:{},s:f,s:[i]}", "env", "timeout_s",
-                                                               DEFAULT_RUN_TIMEOUT_S, "pass_codes", 0));
+    json_t *object = record_encode(record, fields);
+    json_object_update_new(defaults, json_deep_copy(object));
+    json_decref(object);
+    return defaults;
+}
+
+struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_variant *variant)
+{
+    struct job_test chosen = spec->test;
     if (variant->neighbours)
-        json_object_set_new(test, "argv", json_deep_copy(json_object_get(spec, "neighbours")));
-    profile_apply(build, test, profile, stress);
-    json_decref(stress);
-    const char *scenario = profile_scenario_name(profile, variant->scenario);
-    return json_pack("{s:o,s:o,s:o,s:s?,s:o}", "source", json_deep_copy(json_object_get(spec, "source")),
-                     "build", build, "test", test, "scenario",
-                     scenario ? scenario : json_get_text(spec, "scenario", NULL), "stress",
-                     recipe_stress(spec, variant));
+        chosen.argv = spec->neighbours;
+    json_t *build = with_defaults(&spec->build, job_build_fields,
+                                  json_pack("{s:{},s:f}", "env", "timeout_s", DEFAULT_BUILD_TIMEOUT_S));
+    json_t *test = with_defaults(
+        &chosen, job_test_fields,
+        json_pack("{s:{},s:f,s:[i]}", "env", "timeout_s", DEFAULT_RUN_TIMEOUT_S, "pass_codes", 0));
+    json_t *settings = profile_settings(spec->profile, variant);
+    profile_apply(build, test, spec->profile, settings);
+    json_decref(settings);
+
+    const char *scenario = profile_scenario_name(spec->profile, variant->scenario);
+    struct recipe recipe = {.source = spec->source,
+                            .scenario = scenario ? scenario : spec->scenario,
+                            .stress = recipe_settings(spec, variant)};
+    recipe.storage = json_pack("[o,o,o]", build, test, recipe.stress);
+    record_decode(&recipe.build, job_build_fields, build);
+    record_decode(&recipe.test, job_test_fields, test);
+    return recipe;
+}
+
+void recipe_clear(struct recipe *recipe)
+{
+    json_decref(recipe->storage);
+    *recipe = (struct recipe){0};
+}
+
+json_t *recipe_stress(const json_t *object, const struct plan_variant *variant)
+{
+    struct hunt_spec spec = hunt_spec_decode(json_incref((json_t *)object));
+    json_t *stress = recipe_settings(&spec, variant);
+    hunt_spec_clear(&spec);
+    return stress;
+}
+
+json_t *recipe_for(const json_t *object, const struct plan_variant *variant)
+{
+    struct hunt_spec spec = hunt_spec_decode(json_incref((json_t *)object));
+    struct recipe recipe = recipe_make(&spec, variant);
+    json_t *made = record_encode(&recipe, recipe_fields);
+    json_object_del(made, "seen_at");
+    recipe_clear(&recipe);
+    hunt_spec_clear(&spec);
+    return made;
 }
 
 json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
 {
-    json_t *recipe = recipe_for(spec, variant);
-    const json_t *source = json_object_get(recipe, "source");
-    json_object_set_new(recipe, "source",
-                        json_pack("{s:O*,s:O*,s:O*}", "folder", json_object_get(source, "folder"), "carry",
-                                  json_object_get(source, "carry"), "patch_file",
-                                  json_object_get(source, "patch_file")));
-    json_t *shown = secrets_withhold(recipe);
-    json_decref(recipe);
+    json_t *made = recipe_for(spec, variant);
+    struct recipe recipe = recipe_decode(made);
+    json_t *shown = recipe_encode(&recipe);
+    json_decref(made);
     return shown;
 }
 

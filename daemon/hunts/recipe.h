@@ -1,8 +1,27 @@
-/* A recipe is one exact way to run a test: {source, build, test, scenario, stress}. */
+/* A recipe is one exact way to run a test: a spec's commands under one variant's stress. */
 #pragma once
 
-#include "base/json.h"
-#include "core/plan/plan.h"
+#include "daemon/hunts/spec.h"
+
+struct recipe {
+    struct job_source source;
+    struct job_build build;
+    struct job_test test;
+    const char *scenario;
+    json_t *stress;      /* all the settings in force */
+    const char *seen_at; /* in a hunt's answer: the commit to reproduce it at */
+    json_t *storage;     /* what recipe_make() allocated */
+};
+
+/* It borrows from spec, except that the caller may change test.env. Release it with recipe_clear(). */
+struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_variant *variant);
+void recipe_clear(struct recipe *recipe);
+/* Borrows from object, which may be NULL. */
+struct recipe recipe_decode(const json_t *object);
+/* For users to see, so without the repository or carried files' content, and with a placeholder for each secret. */
+json_t *recipe_encode(const struct recipe *recipe);
+/* Just the stress of the recipe that recipe_make() would give. */
+json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant *variant);
 
 /* What tells the hunted failure from others. Any member may be NULL. */
 struct hit_filter {
@@ -12,7 +31,7 @@ struct hit_filter {
     bool collected;                   /* it is read from a result file, and not from the output */
 };
 
-/* All the settings in force under a variant. */
+/* For code that does not use the structs yet. */
 json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant);
 /* The spec's commands under a variant's settings. */
 json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);

@@ -1,0 +1,76 @@
+#include "daemon/hunts/spec.h"
+
+#include "daemon/hunts/hunts.h"
+
+#define OPTIONAL(name) FIELD(struct hunt_spec, name, .if_zero = ZERO_OMITTED)
+
+/* The digests in hunts.c are made from this encoding, so a change to it parts new hunts from stored ones. */
+static const struct field spec_fields[] = {
+    FIELD_RECORD(struct hunt_spec, source, job_source_fields),
+    FIELD_RECORD(struct hunt_spec, build, job_build_fields),
+    FIELD_RECORD(struct hunt_spec, test, job_test_fields),
+    OPTIONAL(neighbours),
+    OPTIONAL(isolation),
+    OPTIONAL(profile),
+    OPTIONAL(scenario),
+    OPTIONAL(stress),
+    OPTIONAL(new),
+    OPTIONAL(old),
+    OPTIONAL(pinned),
+    OPTIONAL(guess_from),
+    OPTIONAL(match),
+    OPTIONAL(keys),
+    OPTIONAL(test_name),
+    OPTIONAL(job_name),
+    OPTIONAL(labels),
+    OPTIONAL(build_on),
+    FIELD(struct hunt_spec, minimise),
+    FIELD(struct hunt_spec, measure_runs),
+    FIELD(struct hunt_spec, jobs),
+    OPTIONAL(environment),
+    {0},
+};
+
+struct hunt_spec hunt_spec_decode(json_t *object)
+{
+    struct hunt_spec spec = {.jobs = 1, .storage = json_array()};
+    record_decode(&spec, spec_fields, hunt_spec_keep(&spec, object));
+    return spec;
+}
+
+json_t *hunt_spec_encode(const struct hunt_spec *spec)
+{
+    return record_encode(spec, spec_fields);
+}
+
+struct hunt_spec hunt_spec_read(struct db *db, int64_t hunt_id)
+{
+    struct db_result *row = db_query(db, "SELECT spec FROM hunts WHERE id = ?", hunt_id);
+    json_t *stored = NULL;
+    db_next(row, &stored);
+    struct hunt_spec spec = hunt_spec_decode(json_incref(stored));
+    db_result_free(row);
+    return spec;
+}
+
+void hunt_spec_clear(struct hunt_spec *spec)
+{
+    json_decref(spec->storage);
+    *spec = (struct hunt_spec){0};
+}
+
+json_t *hunt_spec_keep(struct hunt_spec *spec, json_t *value)
+{
+    json_array_append_new(spec->storage, value);
+    return value;
+}
+
+const char *hunt_spec_copy(struct hunt_spec *spec, const char *text)
+{
+    return json_string_value(hunt_spec_keep(spec, json_text(text)));
+}
+
+const char *hunt_spec_failing_end(const struct hunt_spec *spec, enum plan_goal goal)
+{
+    return hunt_fails_at_old_end(goal) ? json_string_value(json_array_get(spec->old, 0)) : spec->new;
+}
