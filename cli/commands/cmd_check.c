@@ -6,6 +6,7 @@
 #include "cli/output/print.h"
 #include "core/issue/markdown.h"
 #include "core/plural.h"
+#include "daemon/intake/reports/explained.h"
 
 /* A summary is for people, and a CI service bounds its size. */
 enum { MAX_SUMMARY_FAILURES = 100 };
@@ -18,22 +19,23 @@ static const struct option_spec options[] = {
 };
 
 /* What the job's files show. */
-struct job_files {
+struct checked_files {
     json_t *failures, *unexplained;
     bool any_lasting; /* a failure that no retry got past */
 };
 
 static void gather(void *data, const struct cli *cli, json_t *report)
 {
-    struct job_files *files = data;
+    struct checked_files *files = data;
+    json_t *file = json_object_get(report, "file");
     JSON_EACH (failure, json_object_get(report, "failures")) {
         json_object_del(failure, "excerpt");
-        json_object_set(failure, "file", json_object_get(report, "file"));
+        json_object_set(failure, "file", file);
         json_array_append(files->failures, failure);
-        files->any_lasting |= !json_get_bool(failure, "passed_on_retry");
+        files->any_lasting |= !explained_failure_decode(failure).passed_on_retry;
     }
     JSON_EACH (line, json_object_get(report, "unexplained_lines")) {
-        json_object_set(line, "file", json_object_get(report, "file"));
+        json_object_set(line, "file", file);
         json_array_append(files->unexplained, line);
     }
 }
@@ -42,116 +44,142 @@ static int ask_verdicts(json_t **answer, struct cli *cli, json_t *failures, stru
 {
     json_t *query = uploads_origin(cli), *body = json_pack("{s:O}", "failures", failures);
     json_object_set_new(query, "target", json_text(cli_text(cli, "target")));
-    json_object_set_new(query, "base", ci_environment_base(json_get_text(query, "branch", "")));
-    json_object_set_new(query, "default_branch", ci_environment_default_branch());
+    const char *branch = json_get_text(query, "branch", "");
+    json_object_set_new(query, "base", ci_environment_base(branch));
+    /* Opening the repository to ask takes as long as the rest of a check. */
+    if (!cli_text(cli, "target") && (*branch || json_get_bool(query, "pull_request")))
+        json_object_set_new(query, "default_branch", ci_environment_default_branch());
     int rc = cli_send(answer, cli, &(struct api_call){"POST", "/api/v1/check", query, body}, err);
     json_decref(body);
     json_decref(query);
     return rc;
 }
 
-/* Adds known, new, unexplained, unexplained_lines, ok and the headline. */
-static void conclude(json_t *answer, const struct job_files *files, bool job_failed, int bad_files)
+/* The daemon's verdicts, and what follows from them. */
+struct conclusion {
+    const json_t *failures, *unexplained_lines;
+    int known, new;
+    bool unexplained, ok;
+    const char *headline;
+};
+
+static const struct field conclusion_fields[] = {
+    FIELD(struct conclusion, failures),
+    FIELD(struct conclusion, known),
+    FIELD(struct conclusion, new),
+    FIELD(struct conclusion, unexplained),
+    FIELD(struct conclusion, unexplained_lines),
+    FIELD(struct conclusion, ok),
+    FIELD(struct conclusion, headline),
+    {0},
+};
+
+/* Free its headline with g_free(). */
+static struct conclusion conclude(const json_t *failures, const struct checked_files *files, bool job_failed,
+                                  int bad_files)
 {
-    const json_t *failures = json_object_get(answer, "failures");
     int known = 0;
     JSON_EACH (failure, failures)
-        known += json_get_bool(failure, "known");
+        known += explained_failure_decode(failure).known;
     int new = (int)json_array_size(failures) - known;
     size_t lines = json_array_size(files->unexplained);
-    bool silent = job_failed && !files->any_lasting && !lines;
-    bool unexplained = bad_files || lines || silent;
-    json_t *headline = bad_files ? json_sprintf("%d of the files could not be read", bad_files)
-                       : silent  ? json_string("The job failed, and nothing in its files says why")
-                       : lines   ? json_sprintf("%d new failure%s, %d known, and %zu sign%s of others", new,
-                                                plural(new), known, lines, plural(lines))
-                       : known + new ? json_sprintf("%d new failure%s, %d known", new, plural(new), known)
-                                     : json_string("No failures");
-    json_object_update_new(answer,
-                           json_pack("{s:i,s:i,s:b,s:O,s:b,s:o}", "known", known, "new", new, "unexplained",
-                                     unexplained, "unexplained_lines", files->unexplained, "ok",
-                                     !new && !unexplained, "headline", headline));
+    bool silent = job_failed && !files->any_lasting && !lines, unexplained = bad_files || lines || silent;
+    char *headline = bad_files ? g_strdup_printf("%d of the files could not be read", bad_files)
+                     : silent  ? g_strdup("The job failed, and nothing in its files says why")
+                     : lines   ? g_strdup_printf("%d new failure%s, %d known, and %zu sign%s of others", new,
+                                                 plural(new), known, lines, plural(lines))
+                     : known + new ? g_strdup_printf("%d new failure%s, %d known", new, plural(new), known)
+                                   : g_strdup("No failures");
+    return (struct conclusion){failures,    files->unexplained,   known,   new,
+                               unexplained, !new && !unexplained, headline};
 }
 
-static void write_unexplained(FILE *file, const json_t *line)
+static void append_unexplained(GString *summary, struct unexplained_line line)
 {
-    GString *entry = g_string_new("- **Unexplained**: ");
-    if (*json_get_text(line, "text", "")) {
-        markdown_span(entry, json_get_text(line, "text", ""));
-        g_string_append(entry, " in ");
+    g_string_append(summary, "- **Unexplained**: ");
+    if (*line.text) {
+        markdown_span(summary, line.text);
+        g_string_append(summary, " in ");
     }
-    markdown_span(entry, json_get_text(line, "file", ""));
-    fprintf(file, "%s: %s\n", entry->str, json_get_text(line, "reason", ""));
-    g_string_free(entry, TRUE);
+    markdown_span(summary, line.file);
+    g_string_append_printf(summary, ": %s\n", line.reason);
 }
 
-static void write_entry(FILE *file, const json_t *failure)
+static void append_failure(GString *summary, const struct explained_failure *failure)
 {
-    GString *entry = g_string_new(json_get_bool(failure, "known") ? "- **Known**: " : "- **New**: ");
-    markdown_span(entry, json_get_text(failure, "signature", ""));
-    markdown_span(g_string_append(entry, " in "),
-                  json_get_text(failure, "test", json_get_text(failure, "file", "")));
-    g_string_append_printf(entry, ": %s", json_get_text(failure, "reason", ""));
-    if (json_get_text(failure, "issue", NULL))
-        markdown_link(g_string_append(entry, "; see "), "the issue", json_get_text(failure, "issue", NULL));
-    fprintf(file, "%s\n", entry->str);
-    g_string_free(entry, TRUE);
+    markdown_span(g_string_append(summary, failure->known ? "- **Known**: " : "- **New**: "),
+                  failure->signature);
+    markdown_span(g_string_append(summary, " in "), failure->test ? failure->test : failure->file);
+    g_string_append_printf(summary, ": %s", failure->reason);
+    if (failure->issue)
+        markdown_link(g_string_append(summary, "; see "), "the issue", failure->issue);
+    g_string_append_c(summary, '\n');
 }
 
-static int write_summary(const char *path, const json_t *answer, struct error *err)
+static int write_summary(const char *path, const struct conclusion *conclusion, struct error *err)
 {
     FILE *file = fopen(path, "ae");
     if (!file)
         return error_from_errno(err, "cannot write %s", path);
-    fprintf(file, "\n### heisen: %s\n\n", json_get_text(answer, "headline", ""));
-    size_t room = MAX_SUMMARY_FAILURES;
-    JSON_EACH (line, json_object_get(answer, "unexplained_lines"))
-        if (room) {
-            write_unexplained(file, line);
-            room--;
-        }
+    GString *entries = g_string_new(NULL);
+    int room = MAX_SUMMARY_FAILURES;
+    JSON_EACH (line, conclusion->unexplained_lines)
+        if (room-- > 0)
+            append_unexplained(entries, unexplained_line_decode(line));
     for (int known = 0; known <= 1; known++)
-        JSON_EACH (failure, json_object_get(answer, "failures"))
-            if (room && json_get_bool(failure, "known") == known) {
-                write_entry(file, failure);
-                room--;
-            }
+        JSON_EACH (item, conclusion->failures) {
+            struct explained_failure failure = explained_failure_decode(item);
+            if (failure.known == known && room-- > 0)
+                append_failure(entries, &failure);
+        }
+    fprintf(file, "\n### heisen: %s\n\n%s", conclusion->headline, entries->str);
+    g_string_free(entries, TRUE);
     return fclose(file) == 0 ? 0 : error_from_errno(err, "cannot write %s", path);
 }
 
-static void print_answer(const json_t *answer)
+static void print_conclusion(const struct conclusion *conclusion)
 {
-    JSON_EACH (failure, json_object_get(answer, "failures")) {
-        bool known = json_get_bool(failure, "known");
-        print_to(stdout, known ? INK_GREEN : INK_RED, "%-7s", known ? "known" : "NEW");
-        const char *issue = json_get_text(failure, "issue", "");
-        print("%s  [%s]\n       %s%s%s\n", json_get_text(failure, "signature", ""),
-              json_get_text(failure, "test", json_get_text(failure, "file", "")),
-              json_get_text(failure, "reason", ""), *issue ? "; see " : "", issue);
+    JSON_EACH (item, conclusion->failures) {
+        struct explained_failure failure = explained_failure_decode(item);
+        print_to(stdout, failure.known ? INK_GREEN : INK_RED, "%-7s", failure.known ? "known" : "NEW");
+        print("%s  [%s]\n       %s%s%s\n", failure.signature, failure.test ? failure.test : failure.file,
+              failure.reason, failure.issue ? "; see " : "", failure.issue ? failure.issue : "");
     }
-    JSON_EACH (line, json_object_get(answer, "unexplained_lines")) {
-        const char *text = json_get_text(line, "text", "");
+    JSON_EACH (item, conclusion->unexplained_lines) {
+        struct unexplained_line line = unexplained_line_decode(item);
         print_to(stdout, INK_RED, "%-7s", "OTHER");
-        print("%s%s[%s]\n       %s\n", text, *text ? "  " : "", json_get_text(line, "file", ""),
-              json_get_text(line, "reason", ""));
+        print("%s%s[%s]\n       %s\n", line.text, *line.text ? "  " : "", line.file, line.reason);
     }
-    print("%s.\n", json_get_text(answer, "headline", ""));
+    print("%s.\n", conclusion->headline);
+}
+
+/* The exit status, or -1. */
+static int report_conclusion(const struct cli *cli, const struct conclusion *conclusion, struct error *err)
+{
+    const char *summary =
+        cli_text(cli, "summary") ? cli_text(cli, "summary") : g_getenv("GITHUB_STEP_SUMMARY");
+    if (cli->json) {
+        json_t *encoded = record_encode(conclusion, conclusion_fields);
+        print_json(encoded);
+        json_decref(encoded);
+    } else {
+        print_conclusion(conclusion);
+    }
+    return summary && *summary && write_summary(summary, conclusion, err) < 0 ? -1 : !conclusion->ok;
 }
 
 static int run(struct cli *cli, struct error *err)
 {
     /* That the job failed says nothing about any one of its files. */
     json_t *each_file = json_pack("{s:b}", "failed", false), *answer = NULL;
-    struct job_files files = {json_array(), json_array()};
+    struct checked_files files = {json_array(), json_array()};
     int bad_files = uploads_send(cli, "/api/v1/check/file", each_file, gather, &files, err);
     int rc = bad_files < 0 ? -1 : ask_verdicts(&answer, cli, files.failures, err);
     if (rc == 0) {
-        const char *summary =
-            cli_text(cli, "summary") ? cli_text(cli, "summary") : g_getenv("GITHUB_STEP_SUMMARY");
-        conclude(answer, &files, cli_flag(cli, "failed"), bad_files);
-        (cli->json ? print_json : print_answer)(answer);
-        rc = summary && *summary && write_summary(summary, answer, err) < 0 ? -1
-                                                                            : !json_get_bool(answer, "ok");
+        struct conclusion conclusion =
+            conclude(json_object_get(answer, "failures"), &files, cli_flag(cli, "failed"), bad_files);
+        rc = report_conclusion(cli, &conclusion, err);
+        g_free((char *)conclusion.headline);
     }
     json_decref(answer);
     json_decref(files.failures);

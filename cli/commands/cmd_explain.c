@@ -4,6 +4,7 @@
 #include "cli/output/print.h"
 #include "core/plural.h"
 #include "daemon/hunts/wording.h"
+#include "daemon/intake/reports/explained.h"
 
 static void print_fields(json_t *fields)
 {
@@ -19,27 +20,25 @@ static void print_fields(json_t *fields)
     }
 }
 
-static void print_failure(const json_t *failure)
+static void print_failure(struct explained_failure failure)
 {
-    const json_t *lines = json_object_get(failure, "lines");
-    int64_t first = json_integer_value(json_array_get(lines, 0)),
-            last = json_integer_value(json_array_get(lines, 1));
-    print_to(stdout, INK_BOLD, "\n%s\n", json_get_text(failure, "signature", ""));
+    int64_t first = json_integer_value(json_array_get(failure.lines, 0)),
+            last = json_integer_value(json_array_get(failure.lines, 1));
+    print_to(stdout, INK_BOLD, "\n%s\n", failure.signature);
     if (first)
-        print_field("Rule", "%s, on lines %" PRId64 " to %" PRId64, json_get_text(failure, "rule", ""), first,
+        print_field("Rule", "%s, on lines %" PRId64 " to %" PRId64, failure.rule ? failure.rule : "", first,
                     last);
     else
-        print_field("Rule", "%s", json_get_text(failure, "rule", "none"));
-    print_fields(json_object_get(failure, "fields"));
-    print_field("Key", "%s%s%s", json_get_text(failure, "key", ""),
-                json_get_bool(failure, "weak") ? " (weak: other bugs may share it)" : "",
-                json_get_bool(failure, "infrastructure") ? " (infrastructure: never hunted)" : "");
-    print_field("Cluster", "%s", json_get_text(failure, "cluster", "none yet"));
-    char *stress = wording_list(json_object_get(failure, "stress"));
-    print_field("Test", "%s", json_get_text(failure, "test", ""));
-    print_field("Platform", "%s", json_get_text(failure, "platform", ""));
+        print_field("Rule", "%s", failure.rule ? failure.rule : "none");
+    print_fields((json_t *)failure.fields);
+    print_field("Key", "%s%s%s", failure.key, failure.weak ? " (weak: other bugs may share it)" : "",
+                failure.infrastructure ? " (infrastructure: never hunted)" : "");
+    print_field("Cluster", "%s", failure.cluster ? failure.cluster : "none yet");
+    char *stress = wording_list(failure.stress);
+    print_field("Test", "%s", failure.test ? failure.test : "");
+    print_field("Platform", "%s", failure.platform ? failure.platform : "");
     print_field("Stress", "%s", stress);
-    print_field("Evidence", "%s", json_get_text(failure, "excerpt", ""));
+    print_field("Evidence", "%s", failure.excerpt);
     g_free(stress);
 }
 
@@ -53,7 +52,7 @@ static void print_report(void *unused, const struct cli *cli, json_t *report)
     print("%s: %zu failure%s\n", json_get_text(report, "file", ""), count, plural(count));
     print_field("No test", "%s", json_get_text(report, "no_test_ran", ""));
     JSON_EACH (failure, json_object_get(report, "failures"))
-        print_failure(failure);
+        print_failure(explained_failure_decode(failure));
 }
 
 static int run(struct cli *cli, struct error *err)

@@ -3,6 +3,7 @@
 #include "cli/client/uploads.h"
 #include "cli/output/print.h"
 #include "core/plural.h"
+#include "daemon/intake/reports/explained.h"
 
 static void print_report(void *unused, const struct cli *cli, json_t *report)
 {
@@ -14,16 +15,17 @@ static void print_report(void *unused, const struct cli *cli, json_t *report)
     size_t count = json_array_size(failures);
     print_to(stdout, INK_BOLD, "%s", json_get_text(report, "file", ""));
     print(": %zu failure%s", count, plural(count));
-    if (json_get_int(report, "tests", 0) > json_get_int(report, "failed", 0))
-        print("; %" PRId64 " tests, %" PRId64 " failed, %" PRId64 " skipped",
-              json_get_int(report, "tests", 0), json_get_int(report, "failed", 0),
+    int64_t tests = json_get_int(report, "tests", 0), failed = json_get_int(report, "failed", 0);
+    if (tests > failed)
+        print("; %" PRId64 " tests, %" PRId64 " failed, %" PRId64 " skipped", tests, failed,
               json_get_int(report, "skipped", 0));
     print("\n");
-    JSON_EACH (failure, failures) {
-        print_to(stdout, INK_YELLOW, "  %s", json_get_text(failure, "cluster", ""));
-        print("  %s", json_get_text(failure, "signature", ""));
-        if (json_get_text(failure, "test", NULL))
-            print_to(stdout, INK_DIM, "  [%s]", json_get_text(failure, "test", ""));
+    JSON_EACH (item, failures) {
+        struct explained_failure failure = explained_failure_decode(item);
+        print_to(stdout, INK_YELLOW, "  %s", failure.cluster ? failure.cluster : "");
+        print("  %s", failure.signature);
+        if (failure.test)
+            print_to(stdout, INK_DIM, "  [%s]", failure.test);
         print("\n");
     }
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/record.h"
 #include "cli/output/hunt.h"
 #include "cli/output/print.h"
 #include "cli/output/table.h"
@@ -10,29 +11,86 @@
 
 enum { MAX_SHOWN_COUNTS = 5, MAX_SHOWN_HUNTS = 3, MAX_SHOWN_EVENTS = 8 };
 
+/* What the terminal shows of the API's cluster. */
+struct shown_cluster {
+    const char *id, *project, *state, *signature, *test, *command;
+    int64_t failures, nightly_failures, rerun_failures;
+    bool infrastructure;
+    struct shown_issue {
+        const char *url, *state;
+    } issue;
+    struct shown_commit {
+        const char *commit, *subject, *author;
+    } culprit;
+    struct shown_evidence {
+        const char *excerpt, *url;
+    } evidence;
+    const json_t *ci_rate, *rates, *tests, *arches, *branches, *aliases, *signatures, *similar, *hunts,
+        *events;
+};
+
+static const struct field issue_fields[] = {
+    FIELD(struct shown_issue, url), FIELD(struct shown_issue, state), {0}};
+static const struct field commit_fields[] = {FIELD(struct shown_commit, commit),
+                                             FIELD(struct shown_commit, subject),
+                                             FIELD(struct shown_commit, author),
+                                             {0}};
+static const struct field evidence_fields[] = {
+    FIELD(struct shown_evidence, excerpt), FIELD(struct shown_evidence, url), {0}};
+static const struct field cluster_fields[] = {
+    FIELD(struct shown_cluster, id),
+    FIELD(struct shown_cluster, project),
+    FIELD(struct shown_cluster, state),
+    FIELD(struct shown_cluster, signature),
+    FIELD(struct shown_cluster, test),
+    FIELD(struct shown_cluster, command),
+    FIELD(struct shown_cluster, failures),
+    FIELD(struct shown_cluster, nightly_failures),
+    FIELD(struct shown_cluster, rerun_failures),
+    FIELD(struct shown_cluster, infrastructure),
+    FIELD(struct shown_cluster, ci_rate),
+    FIELD(struct shown_cluster, rates),
+    FIELD(struct shown_cluster, tests),
+    FIELD(struct shown_cluster, arches),
+    FIELD(struct shown_cluster, branches),
+    FIELD(struct shown_cluster, aliases),
+    FIELD(struct shown_cluster, signatures),
+    FIELD(struct shown_cluster, similar),
+    FIELD(struct shown_cluster, hunts),
+    FIELD(struct shown_cluster, events),
+    FIELD_RECORD(struct shown_cluster, issue, issue_fields),
+    FIELD_RECORD(struct shown_cluster, culprit, commit_fields),
+    FIELD_RECORD(struct shown_cluster, evidence, evidence_fields),
+    {0},
+};
+
+static struct shown_cluster decode_cluster(const json_t *view)
+{
+    struct shown_cluster cluster = {"", "", "", "", "", .issue.url = "", .culprit = {NULL, "", ""}};
+    record_decode(&cluster, cluster_fields, view);
+    return cluster;
+}
+
 /* Free with g_free(). */
 static char *cell(const json_t *row, const char *key, enum cell_kind kind)
 {
     return table_cell(row, &(struct column){key, .kind = kind});
 }
 
-static void print_frequency(const json_t *cluster)
+static void print_frequency(const struct shown_cluster *cluster, const json_t *view)
 {
-    char *first = cell(cluster, "first_seen", CELL_AGE), *last = cell(cluster, "last_seen", CELL_AGE);
-    char *trend = cell(cluster, "trend", CELL_TREND), *rate = cell(cluster, "ci_rate", CELL_RATE);
-    const json_t *ci = json_object_get(cluster, "ci_rate");
-    int64_t nightly = json_get_int(cluster, "nightly_failures", 0);
+    char *first = cell(view, "first_seen", CELL_AGE), *last = cell(view, "last_seen", CELL_AGE);
+    char *trend = cell(view, "trend", CELL_TREND), *rate = cell(view, "ci_rate", CELL_RATE);
+    int64_t nightly = cluster->nightly_failures;
     char *nights = nightly ? g_strdup_printf("%" PRId64 " in nightly runs, ", nightly) : g_strdup("");
     print_field("Failures", "%" PRId64 " in CI, %s%" PRId64 " in reruns; first %s, last %s",
-                json_get_int(cluster, "failures", 0) - nightly, nights,
-                json_get_int(cluster, "rerun_failures", 0), first, last);
-    if (json_get_bool(cluster, "failures"))
+                cluster->failures - nightly, nights, cluster->rerun_failures, first, last);
+    if (cluster->failures)
         print_field("30 days", "%s", trend);
-    if (json_is_object(ci))
+    if (cluster->ci_rate)
         print_field("CI", "%s on %s in 30 days, in %s%s", rate,
-                    json_get_text(ci, "platform", "an unknown platform"), json_get_text(cluster, "test", ""),
-                    json_array_size(json_object_get(cluster, "tests")) > 1 ? ", which it fails most often"
-                                                                           : "");
+                    json_get_text(cluster->ci_rate, "platform", "an unknown platform"), cluster->test,
+                    json_array_size(cluster->tests) > 1 ? ", which it fails most often" : "");
     g_free(nights);
     g_free(rate);
     g_free(trend);
@@ -40,18 +98,17 @@ static void print_frequency(const json_t *cluster)
     g_free(first);
 }
 
-void print_cluster_summary(const json_t *cluster)
+void print_cluster_summary(const json_t *view)
 {
-    const json_t *issue = json_object_get(cluster, "issue"), *culprit = json_object_get(cluster, "culprit");
-    print_field("Cluster", "%s in %s, %s%s", json_get_text(cluster, "id", ""),
-                json_get_text(cluster, "project", ""), json_get_text(cluster, "state", ""),
-                json_get_bool(cluster, "infrastructure") ? "; a fault of the infrastructure" : "");
-    if (json_is_object(issue))
-        print_field("Issue", "%s (%s)", json_get_text(issue, "url", ""), json_get_text(issue, "state", ""));
-    if (json_is_object(culprit))
-        print_field("Culprit", "%.12s  %s (%s)", json_get_text(culprit, "commit", ""),
-                    json_get_text(culprit, "subject", ""), json_get_text(culprit, "author", ""));
-    print_frequency(cluster);
+    struct shown_cluster cluster = decode_cluster(view);
+    print_field("Cluster", "%s in %s, %s%s", cluster.id, cluster.project, cluster.state,
+                cluster.infrastructure ? "; a fault of the infrastructure" : "");
+    if (cluster.issue.state)
+        print_field("Issue", "%s (%s)", cluster.issue.url, cluster.issue.state);
+    if (cluster.culprit.commit)
+        print_field("Culprit", "%.12s  %s (%s)", cluster.culprit.commit, cluster.culprit.subject,
+                    cluster.culprit.author);
+    print_frequency(&cluster, view);
 }
 
 static void print_counts(const char *label, const json_t *rows, const char *key, const char *separator)
@@ -117,41 +174,41 @@ static void print_timeline(const json_t *events)
             print_event(event_index ? "" : "Timeline", event);
 }
 
-static void print_evidence(const json_t *failure)
+static void print_evidence(const struct shown_evidence *evidence)
 {
-    if (!json_is_object(failure))
+    if (!evidence->excerpt)
         return;
     print("\n");
-    print_field("Evidence", "%s", json_get_text(failure, "excerpt", ""));
-    if (json_get_text(failure, "url", NULL))
-        print_field("From", "%s", json_get_text(failure, "url", ""));
+    print_field("Evidence", "%s", evidence->excerpt);
+    if (evidence->url)
+        print_field("From", "%s", evidence->url);
 }
 
-void print_cluster(const json_t *cluster)
+void print_cluster(const json_t *view)
 {
-    const json_t *signatures = json_object_get(cluster, "signatures");
-    print_to(stdout, INK_BOLD, "%s\n\n", json_get_text(cluster, "signature", ""));
-    print_cluster_summary(cluster);
-    print_rates(json_object_get(cluster, "rates"));
-    print_counts("Tests", json_object_get(cluster, "tests"), "name", "\n");
-    print_counts("Arches", json_object_get(cluster, "arches"), "arch", ", ");
-    print_counts("Branches", json_object_get(cluster, "branches"), "branch", ", ");
-    char *aliases = wording_list(json_object_get(cluster, "aliases"));
+    struct shown_cluster cluster = decode_cluster(view);
+    print_to(stdout, INK_BOLD, "%s\n\n", cluster.signature);
+    print_cluster_summary(view);
+    print_rates(cluster.rates);
+    print_counts("Tests", cluster.tests, "name", "\n");
+    print_counts("Arches", cluster.arches, "arch", ", ");
+    print_counts("Branches", cluster.branches, "branch", ", ");
+    char *aliases = wording_list(cluster.aliases);
     print_field("Aliases", "%s", aliases);
     g_free(aliases);
-    if (json_array_size(signatures) > 1)
-        print_relatives("Signatures", signatures, "key", "line");
-    print_relatives("Similar", json_object_get(cluster, "similar"), "id", "signature");
-    JSON_EACH (hunt, json_object_get(cluster, "hunts")) {
+    if (json_array_size(cluster.signatures) > 1)
+        print_relatives("Signatures", cluster.signatures, "key", "line");
+    print_relatives("Similar", cluster.similar, "id", "signature");
+    JSON_EACH (hunt, cluster.hunts) {
         if (hunt_index == MAX_SHOWN_HUNTS) {
-            print("\n`heisen hunts --cluster %s` lists more.\n", json_get_text(cluster, "id", ""));
+            print("\n`heisen hunts --cluster %s` lists more.\n", cluster.id);
             break;
         }
         print("\n");
         print_hunt_heading(hunt);
         print_hunt_findings(hunt);
     }
-    print_timeline(json_object_get(cluster, "events"));
-    print_evidence(json_object_get(cluster, "evidence"));
-    print_command(json_get_text(cluster, "command", NULL));
+    print_timeline(cluster.events);
+    print_evidence(&cluster.evidence);
+    print_command(cluster.command);
 }

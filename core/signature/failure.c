@@ -1,6 +1,7 @@
 #include "core/signature/failure.h"
 
 #include <glib.h>
+#include <string.h>
 
 char *failure_key(const char *kind, json_t *fields)
 {
@@ -34,4 +35,16 @@ int failure_compare(const void *a, const void *b)
     int order = g_strcmp0(first->key, second->key);
     order = order ? order : g_strcmp0(first->test, second->test);
     return order ? order : g_strcmp0(first->package, second->package);
+}
+
+char *failure_shown_excerpt(const char *excerpt)
+{
+    static const char ending[] = "\nheisen: the run failed";
+    char *shown = g_strchomp(g_strdup(excerpt));
+    if (!g_str_has_suffix(shown, ending)) {
+        g_free(shown);
+        return g_strdup(excerpt);
+    }
+    shown[strlen(shown) - strlen(ending)] = '\0';
+    return g_strchomp(shown);
 }

@@ -40,3 +40,5 @@ char *failure_key(const char *kind, json_t *fields);
 void failure_free(void *failure);
 /* Orders struct failure by signature and test. A report lists equal ones once. */
 int failure_compare(const void *a, const void *b);
+/* An excerpt without the line that only says that the run failed. Free with g_free(). */
+char *failure_shown_excerpt(const char *excerpt);

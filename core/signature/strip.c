@@ -52,7 +52,7 @@ static bool has_escaped_line_ends(const char *text)
     return false;
 }
 
-/* Works in place. A doubled backslash stays doubled, so that striping twice changes nothing more. */
+/* Works in place. A doubled backslash stays doubled, so that stripping twice changes nothing more. */
 static void unescape(char *text)
 {
     bool windows = strstr(text, "\\r\\n");

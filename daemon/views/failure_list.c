@@ -1,17 +1,11 @@
 #include "daemon/views/failure_list.h"
 
-#include <string.h>
-
-/* What the scanner adds to a failed test's text. Its other endings say how the run ended, and are shown. */
-#define BARE_ENDING "\nheisen: the run failed"
+#include "core/signature/failure.h"
 
 json_t *failure_for_people(json_t *failure)
 {
-    char *excerpt = g_strchomp(g_strdup(json_get_text(failure, "excerpt", "")));
-    if (g_str_has_suffix(excerpt, BARE_ENDING)) {
-        excerpt[strlen(excerpt) - strlen(BARE_ENDING)] = '\0';
-        json_object_set_new(failure, "excerpt", json_text(g_strchomp(excerpt)));
-    }
+    char *excerpt = failure_shown_excerpt(json_get_text(failure, "excerpt", ""));
+    json_object_set_new(failure, "excerpt", json_text(excerpt));
     g_free(excerpt);
     return failure;
 }

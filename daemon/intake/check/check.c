@@ -9,8 +9,8 @@
 #include "core/plural.h"
 #include "core/rate.h"
 #include "daemon/clusters/clusters.h"
+#include "daemon/clusters/test_ids.h"
 #include "daemon/intake/check/past.h"
-#include "daemon/views/ci_rates.h"
 
 enum {
     SPARE_TESTS = 2,
@@ -29,14 +29,9 @@ struct comparison {
     size_t breadth, usual_breadth;
 };
 
-/* The array of earlier failures ends in one that is all zeros. */
-#define EACH_EARLIER(item, comparison)                                                                      \
-    for (const struct past_failure *(item) = &g_array_index((comparison)->earlier, struct past_failure, 0); \
-         (item)->run; (item)++)
-
 static const char *test_name(const struct checked_failure *failure)
 {
-    return failure->stored_name ? failure->stored_name : failure->test;
+    return failure->stored_name ? failure->stored_name : failure->given.test;
 }
 
 /* Whether name is package.test, as result files have it. */
@@ -50,12 +45,13 @@ static bool is_qualified(const char *name, const char *package, const char *test
  * package, by a path, so there that can be told. */
 static bool same_test(const struct past_failure *earlier, const struct checked_failure *failure)
 {
-    if (failure->package && earlier->package && strcmp(failure->package, earlier->package) != 0)
+    if (failure->given.package && earlier->package && strcmp(failure->given.package, earlier->package) != 0)
         return false;
-    if (failure->package && !earlier->package && strchr(failure->package, '/'))
-        return g_strcmp0(earlier->test, failure->test) == 0 ||
-               is_qualified(earlier->test, failure->package, failure->test);
-    return g_strcmp0(earlier->test, test_name(failure)) == 0 || g_strcmp0(earlier->test, failure->test) == 0;
+    if (failure->given.package && !earlier->package && strchr(failure->given.package, '/'))
+        return g_strcmp0(earlier->test, failure->given.test) == 0 ||
+               is_qualified(earlier->test, failure->given.package, failure->given.test);
+    return g_strcmp0(earlier->test, test_name(failure)) == 0 ||
+           g_strcmp0(earlier->test, failure->given.test) == 0;
 }
 
 /* Platforms are never pooled, but one that is unknown may be any. */
@@ -66,7 +62,7 @@ static bool may_share_platform(const char *a, const char *b)
 
 static bool is_alike(const struct past_failure *earlier, const struct checked_failure *failure)
 {
-    return same_test(earlier, failure) && may_share_platform(earlier->platform, failure->platform);
+    return same_test(earlier, failure) && may_share_platform(earlier->platform, failure->given.platform);
 }
 
 static void free_tree(void *tree)
@@ -89,7 +85,7 @@ static void measure_breadth(struct comparison *comparison)
     GTree *runs = text_tree_new(NULL, free_tree);
     for (guint i = 0; i < comparison->failures->len; i++)
         comparison->breadth = add_to_run(runs, "", test_name(comparison->failures->pdata[i]));
-    EACH_EARLIER (earlier, comparison) {
+    ARRAY_EACH (const struct past_failure, earlier, comparison->earlier) {
         size_t breadth = add_to_run(runs, earlier->run, earlier->test);
         comparison->usual_breadth = MAX(comparison->usual_breadth, breadth);
     }
@@ -123,7 +119,7 @@ static struct test_record job_record(const struct comparison *comparison,
                                      const struct checked_failure *failure, const char *job)
 {
     GTree *last_hits = text_tree_new(NULL, NULL);
-    EACH_EARLIER (earlier, comparison)
+    ARRAY_EACH (const struct past_failure, earlier, comparison->earlier)
         if (is_alike(earlier, failure) && !g_tree_lookup(last_hits, earlier->run))
             g_tree_insert(last_hits, (char *)earlier->run, (void *)earlier);
     const GArray *runs = past_runs(comparison->past, job);
@@ -134,7 +130,7 @@ static struct test_record job_record(const struct comparison *comparison,
         const struct past_run *run = &g_array_index(runs, struct past_run, i);
         bool hit = ended_in(run, last_hits);
         job_has_passed |= !run->failed;
-        if (may_share_platform(run->platform, failure->platform) && (hit || !run->blind)) {
+        if (may_share_platform(run->platform, failure->given.platform) && (hit || !run->blind)) {
             in_a_row += hit && !record.passes;
             record.passes += !hit;
         }
@@ -151,11 +147,11 @@ static struct test_record job_record(const struct comparison *comparison,
 static struct test_record find_record(const struct comparison *comparison,
                                       const struct checked_failure *failure)
 {
-    struct test_record record = past_test_record(comparison->past, failure->test_id, failure->platform);
+    struct test_record record = past_test_record(comparison->past, failure->test_id, failure->given.platform);
     if (record.passes)
         return record;
     const struct past_failure *newest = NULL;
-    EACH_EARLIER (earlier, comparison)
+    ARRAY_EACH (const struct past_failure, earlier, comparison->earlier)
         if (is_alike(earlier, failure) && (!newest || (newest->nightly && !earlier->nightly)))
             newest = earlier;
     if (!newest || newest->nightly)
@@ -170,16 +166,16 @@ static char *doubt_rate(const struct comparison *comparison, const struct checke
         return g_strdup("the test now fails every time on the target branch, so this is a breakage");
     int64_t past_hits = 0, hits = past_attempts(comparison->past, failure->cluster, test_name(failure)),
             runs = hits;
-    EACH_EARLIER (earlier, comparison)
+    ARRAY_EACH (const struct past_failure, earlier, comparison->earlier)
         past_hits += is_alike(earlier, failure) && !earlier->nightly;
     int64_t most_failed = 0, most_passed = 0;
     /* A log and a result file tell of the same runs. */
     for (guint i = 0; i < comparison->failures->len; i++) {
         const struct checked_failure *other = comparison->failures->pdata[i];
         if (g_strcmp0(test_name(other), test_name(failure)) == 0 &&
-            g_strcmp0(other->platform, failure->platform) == 0) {
-            most_failed = MAX(most_failed, CLAMP(other->failed, 1, MAX_REPEATS));
-            most_passed = MAX(most_passed, CLAMP(other->passed, 0, MAX_REPEATS));
+            g_strcmp0(other->given.platform, failure->given.platform) == 0) {
+            most_failed = MAX(most_failed, CLAMP(other->given.failed, 1, MAX_REPEATS));
+            most_passed = MAX(most_passed, CLAMP(other->given.passed, 0, MAX_REPEATS));
         }
     }
     hits += most_failed;
@@ -222,17 +218,18 @@ static char *find_doubt(const struct comparison *comparison, const struct checke
                                PAST_DAYS);
     if (is_closed(comparison->past->db, failure->cluster))
         return g_strdup("it is closed, or was verified as fixed");
-    if (failure->infrastructure && !failure->test)
+    if (failure->given.infrastructure && !failure->given.test)
         return g_strdup("the machine or the network failed outside any test, so the tests may not have run");
 
     bool in_test = false, on_platform = false;
-    EACH_EARLIER (earlier, comparison) {
+    ARRAY_EACH (const struct past_failure, earlier, comparison->earlier) {
         in_test |= same_test(earlier, failure);
-        on_platform |= same_test(earlier, failure) && g_strcmp0(earlier->platform, failure->platform) == 0;
+        on_platform |=
+            same_test(earlier, failure) && g_strcmp0(earlier->platform, failure->given.platform) == 0;
     }
-    if (failure->weak && !(failure->test && on_platform))
+    if (failure->given.weak && !(failure->given.test && on_platform))
         return g_strdup("its signature says little, and this test has not shown it on this platform");
-    if (!in_test && !failure->any_test && !failure->infrastructure)
+    if (!in_test && !failure->given.any_test && !failure->given.infrastructure)
         return g_strdup("on the target branch, only other tests have shown it");
     size_t breadth = comparison->breadth, usual = comparison->usual_breadth;
     if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
@@ -268,10 +265,11 @@ static void free_list(void *list)
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
                     const struct report_origin *origin, const struct target_branches *target)
 {
+    int64_t project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", origin->project);
     GTree *by_cluster = text_tree_new(NULL, free_list);
     for (struct checked_failure *failure = failures; failure < failures + count; failure++) {
-        failure->cluster = signature_cluster(db, origin->project, failure->key);
-        failure->test_id = test_find(db, origin->project, failure->test);
+        failure->cluster = signature_cluster(db, origin->project, failure->given.key);
+        failure->test_id = test_id_find(db, project_id, failure->given.test);
         failure->stored_name = db_text(db, "SELECT name FROM tests WHERE id = ?", failure->test_id);
         char *cluster = failure->cluster ? failure->cluster : "";
         if (!g_tree_lookup(by_cluster, cluster))

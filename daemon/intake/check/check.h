@@ -2,14 +2,12 @@
 #pragma once
 
 #include "daemon/intake/check/target.h"
+#include "daemon/intake/reports/explained.h"
 
-/* A failure of the job under check. Borrows its input. */
+/* A failure of the job under check. */
 struct checked_failure {
-    const char *key;
-    const char *test, *package, *platform; /* or NULL */
-    bool weak, any_test, infrastructure;   /* as in struct failure */
-    int64_t passed, failed;                /* how often its test did, in its file */
-    /* Filled by check_failures(): */
+    struct explained_failure given;
+    /* Filled by check_failures(). The cluster is found from the key, so that a caller learns nothing of other projects. */
     char *cluster, *issue; /* or NULL */
     int64_t test_id;
     char *stored_name; /* of the test, however the job spelled it; or NULL */

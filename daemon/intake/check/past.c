@@ -30,25 +30,19 @@ void past_init(struct past *past, struct db *db, const struct report_origin *ori
                           origin,
                           target,
                           time(NULL) - (int64_t)PAST_DAYS * SECONDS_PER_DAY,
-                          g_string_chunk_new(0),
+                          g_ptr_array_new_with_free_func((GDestroyNotify)db_result_free),
                           text_tree_new(g_free, free_array)};
 }
 
 void past_clear(struct past *past)
 {
     g_tree_unref(past->job_runs);
-    g_string_chunk_free(past->texts);
-}
-
-static const char *keep_text(struct past *past, const json_t *row, const char *column)
-{
-    const char *text = json_get_text(row, column, NULL);
-    return text ? g_string_chunk_insert(past->texts, text) : NULL;
+    g_ptr_array_unref(past->results);
 }
 
 GArray *past_failures(struct past *past, const char *cluster)
 {
-    json_t *rows = db_rows(
+    struct db_result *rows = db_query(
         past->db,
         "SELECT t.name AS test, f.package, f.platform, r.job, r.attempt, o.id IS NOT NULL AS nightly,"
         " iif(o.id, o.id || ' ' || f.run, " RUN_NAME ") AS run,"
@@ -65,37 +59,27 @@ GArray *past_failures(struct past *past, const char *cluster)
                           " LEFT JOIN tests t ON t.id = f.test_id",
         cluster, TARGET_VALUES(past), past->target->is_first, past->target->is_all, MAX_FAILURES);
     /* Where a job's log and its result file worded a failure differently, it is stored in the result file's words. */
-    if (!json_array_size(rows)) {
-        json_decref(rows);
-        rows = db_rows(
+    if (!db_result_size(rows)) {
+        db_result_free(rows);
+        rows = db_query(
             past->db,
-            "SELECT told.test, r.platform, r.job, r.attempt, " RUN_NAME " AS run"
+            "SELECT told.test, NULL, r.platform, r.job, r.attempt, 0, " RUN_NAME ", 0"
             " FROM signatures s CROSS JOIN told_failures told ON told.signature_id = s.id"
             " CROSS JOIN reports r ON r.id = told.report_id WHERE s.cluster_id = ?1 AND" OF_ANOTHER_TRY
             " AND" ON_TARGET " ORDER BY r.created_at DESC, r.id DESC LIMIT ?7",
             cluster, TARGET_VALUES(past), MAX_FAILURES);
     }
-    GArray *failures = g_array_sized_new(TRUE, FALSE, sizeof(struct past_failure), 1);
-    JSON_EACH (row, rows) {
-        struct past_failure failure = {
-            .test = keep_text(past, row, "test"),
-            .package = keep_text(past, row, "package"),
-            .platform = keep_text(past, row, "platform"),
-            .job = keep_text(past, row, "job"),
-            .run = keep_text(past, row, "run"),
-            .attempt = json_get_int(row, "attempt", 0),
-            .nightly = json_get_bool(row, "nightly"),
-            .steady = json_get_bool(row, "steady"),
-        };
-        g_array_append_val(failures, failure);
-    }
-    json_decref(rows);
+    GArray *failures = g_array_new(FALSE, FALSE, sizeof(struct past_failure));
+    for (struct past_failure f;
+         db_next(rows, &f.test, &f.package, &f.platform, &f.job, &f.attempt, &f.nightly, &f.run, &f.steady);)
+        g_array_append_val(failures, f);
+    g_ptr_array_add(past->results, rows);
     return failures;
 }
 
 static GArray *read_runs(struct past *past, const char *job)
 {
-    json_t *rows = db_rows(
+    struct db_result *rows = db_query(
         past->db,
         "SELECT run, platform, max(attempt) AS attempt, count(named) > 0 AS failed, max(named) = 0 AS blind FROM"
         " (SELECT " RUN_NAME " AS run, r.platform, r.attempt, r.created_at, r.id,"
@@ -107,13 +91,10 @@ static GArray *read_runs(struct past *past, const char *job)
         " GROUP BY run, platform ORDER BY min(created_at) DESC, min(id) DESC",
         past->origin->project, TARGET_VALUES(past), job, MAX_SEARCHED_REPORTS, MAX_JOB_REPORTS);
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct past_run));
-    JSON_EACH (row, rows) {
-        struct past_run run = {keep_text(past, row, "run"), keep_text(past, row, "platform"),
-                               json_get_int(row, "attempt", 0), json_get_bool(row, "failed"),
-                               json_get_bool(row, "blind")};
+    for (struct past_run run;
+         db_next(rows, &run.run, &run.platform, &run.last_attempt, &run.failed, &run.blind);)
         g_array_append_val(runs, run);
-    }
-    json_decref(rows);
+    g_ptr_array_add(past->results, rows);
     return runs;
 }
 
@@ -127,7 +108,7 @@ const GArray *past_runs(struct past *past, const char *job)
 
 struct test_record past_test_record(const struct past *past, int64_t test_id, const char *platform)
 {
-    json_t *row = db_row(
+    struct db_result *row = db_query(
         past->db,
         "WITH runs AS MATERIALIZED (SELECT x.passed, x.report_id, r.created_at FROM test_results x"
         "  CROSS JOIN reports r ON r.id = x.report_id WHERE x.test_id = ?1 AND" ON_TARGET
@@ -135,8 +116,9 @@ struct test_record past_test_record(const struct past *past, int64_t test_id, co
         " SELECT sum(passed) AS passes, (SELECT count(*) = ?8 AND sum(passed) = 0 FROM"
         "  (SELECT passed FROM runs ORDER BY created_at DESC, report_id DESC LIMIT ?8)) AS steady FROM runs",
         test_id, TARGET_VALUES(past), platform, PAST_STEADY_FAILURES, MAX_TEST_RUNS);
-    struct test_record record = {json_get_int(row, "passes", 0), json_get_bool(row, "steady")};
-    json_decref(row);
+    struct test_record record = {0};
+    db_next(row, &record.passes, &record.steady);
+    db_result_free(row);
     return record;
 }
 

@@ -11,8 +11,8 @@ struct past {
     const struct report_origin *origin;
     const struct target_branches *target;
     int64_t since;
-    GStringChunk *texts; /* lends every string below */
-    GTree *job_runs;     /* by job */
+    GPtrArray *results; /* struct db_result, which lend every string below */
+    GTree *job_runs;    /* by job */
 };
 
 struct past_failure {
@@ -38,7 +38,7 @@ struct test_record {
 void past_init(struct past *past, struct db *db, const struct report_origin *origin,
                const struct target_branches *target);
 void past_clear(struct past *past);
-/* struct past_failure, the newest first, and then one that is all zeros. The caller frees the array. */
+/* struct past_failure, the newest first. The caller frees the array. */
 GArray *past_failures(struct past *past, const char *cluster);
 /* struct past_run, the newest first. The array is lent. job may be NULL. */
 const GArray *past_runs(struct past *past, const char *job);

@@ -2,26 +2,26 @@
 
 #include "base/text_tree.h"
 #include "daemon/clusters/clusters.h"
-#include "daemon/views/failure_list.h"
+#include "daemon/intake/reports/explained.h"
 
 /* How a test that failed fared in this very file. */
-struct record {
+struct test_runs {
     int64_t passed, failed;
     bool recovered, failed_for_good;
 };
 
-/* struct record, by the name of each test that failed. */
+/* struct test_runs, by the name of each test that failed. */
 static GTree *count_results(const struct report *report)
 {
     GTree *records = text_tree_new(NULL, g_free);
     for (guint i = 0; i < report->failures->len; i++) {
         const struct failure *failure = report->failures->pdata[i];
         if (failure->test)
-            g_tree_insert(records, failure->test, g_new0(struct record, 1));
+            g_tree_insert(records, failure->test, g_new0(struct test_runs, 1));
     }
     for (guint i = 0; i < report->results->len; i++) {
         const struct test_result *result = &g_array_index(report->results, struct test_result, i);
-        struct record *record = result->name ? g_tree_lookup(records, result->name) : NULL;
+        struct test_runs *record = result->name ? g_tree_lookup(records, result->name) : NULL;
         if (!record || result->outcome == TEST_SKIPPED)
             continue;
         record->passed += result->outcome != TEST_FAILED;
@@ -35,35 +35,40 @@ static GTree *count_results(const struct report *report)
 static json_t *explain_failure(struct db *db, const struct intake *intake, const struct failure *failure,
                                GTree *records)
 {
-    const struct record *record = failure->test ? g_tree_lookup(records, failure->test) : &(struct record){0};
+    const struct test_runs *record =
+        failure->test ? g_tree_lookup(records, failure->test) : &(struct test_runs){0};
     struct platform chosen;
     char *platform = intake_platform(&chosen, intake, failure);
     char *cluster = signature_cluster(db, intake->origin->project, failure->key);
-    /* clang-format off */
-    json_t *explained = json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:s?,s:[I,I],s:O?,s:b,s:b,s:b,s:s?,s:s?,s:O?,s:I,s:I,s:b,s:s}",
-        "test", failure->test,
-        "package", failure->package,
-        "cluster", cluster,
-        "signature", failure->line,
-        "key", failure->key,
-        "kind", failure->kind,
-        "rule", failure->rule,
-        "lines", (json_int_t)failure->first_line, (json_int_t)failure->last_line,
-        "fields", failure->fields,
-        "weak", failure->weak,
-        "any_test", failure->any_test,
-        "infrastructure", failure->infrastructure,
-        "platform", platform,
-        "arch", chosen.arch,
-        "stress", failure->stress,
-        "passed", (json_int_t)record->passed,
-        "failed", (json_int_t)MAX(1, record->failed),
-        "passed_on_retry", record->recovered && !record->failed_for_good,
-        "excerpt", failure->excerpt);
-    /* clang-format on */
+    char *excerpt = failure_shown_excerpt(failure->excerpt);
+    json_t *lines = json_pack("[I,I]", (json_int_t)failure->first_line, (json_int_t)failure->last_line);
+    struct explained_failure explained = {
+        .test = failure->test,
+        .package = failure->package,
+        .cluster = cluster,
+        .signature = failure->line,
+        .key = failure->key,
+        .kind = failure->kind,
+        .rule = failure->rule,
+        .platform = platform,
+        .arch = chosen.arch,
+        .excerpt = excerpt,
+        .lines = lines,
+        .fields = failure->fields,
+        .stress = failure->stress,
+        .weak = failure->weak,
+        .any_test = failure->any_test,
+        .infrastructure = failure->infrastructure,
+        .passed = record->passed,
+        .failed = MAX(1, record->failed),
+        .passed_on_retry = record->recovered && !record->failed_for_good,
+    };
+    json_t *encoded = record_encode(&explained, explained_failure_fields);
+    json_decref(lines);
+    g_free(excerpt);
     g_free(cluster);
     g_free(platform);
-    return failure_for_people(explained);
+    return encoded;
 }
 
 static json_t *list_unexplained(const struct report *report)
@@ -71,7 +76,8 @@ static json_t *list_unexplained(const struct report *report)
     json_t *list = json_array();
     for (guint i = 0; i < report->unexplained->len; i++) {
         const struct unexplained *line = report->unexplained->pdata[i];
-        json_array_append_new(list, json_pack("{s:s,s:s}", "text", line->text, "reason", line->reason));
+        json_array_append_new(list, record_encode(&(struct unexplained_line){line->text, line->reason},
+                                                  unexplained_line_fields));
     }
     return list;
 }

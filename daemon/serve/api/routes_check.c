@@ -18,28 +18,12 @@ static int explain(json_t **reply, struct request *request, struct error *err)
     return body_read(reply, request, explain_file, err);
 }
 
-/* The cluster is found from the key, so that a caller learns nothing of other projects. */
-static struct checked_failure read_failure(const json_t *given)
-{
-    return (struct checked_failure){
-        .key = json_get_text(given, "key", ""),
-        .test = json_get_text(given, "test", NULL),
-        .package = json_get_text(given, "package", NULL),
-        .platform = json_get_text(given, "platform", NULL),
-        .weak = json_get_bool(given, "weak"),
-        .any_test = json_get_bool(given, "any_test"),
-        .infrastructure = json_get_bool(given, "infrastructure"),
-        .passed = json_get_int(given, "passed", 0),
-        .failed = json_get_int(given, "failed", 1),
-    };
-}
-
 static void add_verdict(json_t *failure, const struct checked_failure *checked)
 {
-    json_object_update_new(failure,
-                           json_pack("{s:s?,s:s?,s:b,s:s,s:s?}", "cluster", checked->cluster, "test",
-                                     checked->stored_name ? checked->stored_name : checked->test, "known",
-                                     checked->known, "reason", checked->reason, "issue", checked->issue));
+    json_object_update_new(
+        failure, json_pack("{s:s?,s:s?,s:b,s:s,s:s?}", "cluster", checked->cluster, "test",
+                           checked->stored_name ? checked->stored_name : checked->given.test, "known",
+                           checked->known, "reason", checked->reason, "issue", checked->issue));
 }
 
 static int check(json_t **reply, struct request *request, struct error *err)
@@ -56,7 +40,7 @@ static int check(json_t **reply, struct request *request, struct error *err)
     size_t count = json_array_size(given);
     struct checked_failure *checked = g_new(struct checked_failure, count);
     for (size_t i = 0; i < count; i++)
-        checked[i] = read_failure(json_array_get(given, i));
+        checked[i] = (struct checked_failure){explained_failure_decode(json_array_get(given, i))};
     struct target_branches target = target_branches_choose(
         config_project(request->config, origin.project), &origin,
         (struct branch_hints){origin_branch(request, "target"), origin_branch(request, "base"),
