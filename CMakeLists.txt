@@ -61,7 +61,6 @@ heisen_embed(core config/*.yaml schema/* daemon/serve/web/static/* ${PROJECT_BIN
 heisen_layer(daemon USES core worker
   PACKAGES sqlite3 libgit2 libevent libevent_pthreads libevent_openssl openssl)
 heisen_list(routes.h daemon/serve/api/routes_)
-heisen_list(services.h daemon/serve/services/service_)
 
 heisen_layer(cli USES daemon)
 heisen_list(commands.h cli/commands/cmd_)

@@ -46,20 +46,26 @@ static int run(struct cli *cli, struct error *err)
 {
     const char *path = cli_config_path(cli) ? cli_config_path(cli) : "heisen.yaml";
     const char *project = cli_text(cli, "project") ? cli_text(cli, "project") : PROJECT_DEFAULT;
-    json_t *repository = NULL, *starter = NULL;
+    struct repository repository = {0};
+    struct starter starter = {0};
     int rc = -1;
     if (project_check_name(project, err) == 0 && repository_describe(&repository, err) == 0 &&
-        starter_compose(&starter, repository, project, cli_text(cli, "kind"), err) == 0)
-        rc = write_new(path, json_get_text(starter, "text", ""), err);
+        starter_compose(&starter, &repository, project, cli_text(cli, "kind"), err) == 0)
+        rc = write_new(path, starter.text, err);
     if (rc == 0 && cli->json) {
-        json_object_update_new(repository, json_pack("{s:o,s:s,s:O}", "file", json_text(path), "project",
-                                                     project, "kind", json_object_get(starter, "kind")));
-        print_json(repository);
+        json_t *shown =
+            json_pack("{s:o,s:o,s:o,s:o*,s:o,s:s,s:s?}", "repository", json_text(repository.remote), "branch",
+                      json_text(repository.branch), "top", json_text(repository.top), "folder",
+                      repository.folder ? json_text(repository.folder) : NULL, "file", json_text(path),
+                      "project", project, "kind", starter.kind);
+        print_json(shown);
+        json_decref(shown);
     } else if (rc == 0) {
-        print_next_steps(path, json_get_text(starter, "kind", NULL), cli_text(cli, "project"));
+        print_next_steps(path, starter.kind, cli_text(cli, "project"));
     }
-    json_decref(starter);
-    json_decref(repository);
+    g_free(starter.text);
+    g_free(starter.kind);
+    repository_clear(&repository);
     return rc;
 }
 

@@ -8,7 +8,7 @@
 #define REMOTE "origin"
 #define REMOTE_BRANCHES "refs/remotes/" REMOTE "/"
 
-/* As it was typed, since each worker has its own insteadOf rules. */
+/* The URL is taken without git's insteadOf rules, since each worker has its own. */
 static char *find_remote(git_repository *repo, const char *top)
 {
     git_config *config = NULL;
@@ -54,21 +54,15 @@ static char *find_default_branch(git_repository *repo)
     return branch ? branch : g_strdup("main");
 }
 
-static json_t *describe(git_repository *repo, const char *here)
+static struct repository describe(git_repository *repo, const char *here)
 {
-    char *top = g_canonicalize_filename(git_repository_workdir(repo), NULL);
-    char *remote = find_remote(repo, top), *branch = find_default_branch(repo);
-    bool below = g_str_has_prefix(here, git_repository_workdir(repo));
-    json_t *description = json_pack("{s:o,s:o,s:o,s:o*}", "repository", json_text(remote), "branch",
-                                    json_text(branch), "top", json_text(top), "folder",
-                                    below ? json_text(here + strlen(git_repository_workdir(repo))) : NULL);
-    g_free(branch);
-    g_free(remote);
-    g_free(top);
-    return description;
+    const char *workdir = git_repository_workdir(repo);
+    char *top = g_canonicalize_filename(workdir, NULL);
+    return (struct repository){find_remote(repo, top), find_default_branch(repo), top,
+                               g_str_has_prefix(here, workdir) ? g_strdup(here + strlen(workdir)) : NULL};
 }
 
-int repository_describe(json_t **out, struct error *err)
+int repository_describe(struct repository *out, struct error *err)
 {
     char *here = realpath(".", NULL);
     git_repository *repo = NULL;
@@ -80,4 +74,12 @@ int repository_describe(json_t **out, struct error *err)
     repo_close(repo);
     free(here);
     return rc;
+}
+
+void repository_clear(struct repository *repository)
+{
+    g_free(repository->remote);
+    g_free(repository->branch);
+    g_free(repository->top);
+    g_free(repository->folder);
 }

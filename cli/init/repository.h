@@ -2,8 +2,13 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/json.h"
 
-/* {repository, branch, top, folder}. repository is the remote, without credentials, or else top. folder leads
- * from top to the current folder, and is absent if they are the same. */
-int repository_describe(json_t **out, struct error *err);
+struct repository {
+    char *remote; /* without credentials; the same as top if there is none */
+    char *branch; /* the default one */
+    char *top;    /* of the checkout */
+    char *folder; /* from top to the current folder; NULL if they are the same */
+};
+
+int repository_describe(struct repository *out, struct error *err);
+void repository_clear(struct repository *repository);

@@ -2,14 +2,49 @@
 
 #include <string.h>
 
+#include "base/record.h"
 #include "core/asset.h"
 #include "core/document/document.h"
 
 #define SETTINGS_INDENT "    "
 
-struct choice {
-    const char *kind;
-    const json_t *sign;
+/* The parts of config/init.yaml. */
+struct templates {
+    const char *head, *unknown;
+    json_t *kinds; /* of struct kind, by name */
+};
+
+/* A file by which a kind of project is recognised. */
+struct sign {
+    json_t *files; /* globs */
+    const char *contains, *runner;
+};
+
+struct kind {
+    const char *name, *settings, *with_runner;
+    json_t *signs;    /* of struct sign */
+    struct sign sign; /* the one that was chosen */
+};
+
+static const struct field templates_fields[] = {
+    FIELD(struct templates, head),
+    FIELD(struct templates, unknown),
+    FIELD(struct templates, kinds),
+    {0},
+};
+
+static const struct field sign_fields[] = {
+    FIELD(struct sign, files),
+    FIELD(struct sign, contains),
+    FIELD(struct sign, runner),
+    {0},
+};
+
+static const struct field kind_fields[] = {
+    FIELD(struct kind, settings),
+    FIELD(struct kind, with_runner),
+    FIELD(struct kind, signs),
+    {0},
 };
 
 static bool file_contains(const char *folder, const char *name, const char *pattern)
@@ -22,28 +57,36 @@ static bool file_contains(const char *folder, const char *name, const char *patt
     return found;
 }
 
-static bool shows_sign(const char *folder, const json_t *sign)
+static bool shows_sign(const char *folder, const struct sign *sign)
 {
-    const char *pattern = json_get_text(sign, "contains", NULL);
     GDir *dir = g_dir_open(folder, 0, NULL);
     bool shows = false;
     for (const char *name; dir && !shows && (name = g_dir_read_name(dir));)
-        JSON_EACH (glob, json_object_get(sign, "files"))
+        JSON_EACH (glob, sign->files)
             shows |= g_pattern_match_simple(json_string_value(glob), name) &&
-                     (!pattern || file_contains(folder, name, pattern));
+                     (!sign->contains || file_contains(folder, name, sign->contains));
     g_clear_pointer(&dir, g_dir_close);
     return shows;
 }
 
-static struct choice recognise(json_t *kinds, const char *wanted, const char *folder)
+/* Whether folder shows a sign of the wanted kind, or of any for NULL. If not, *kind is the last one tried. */
+static bool recognise(struct kind *kind, json_t *kinds, const char *wanted, const char *folder)
 {
     const char *name;
-    json_t *kind;
-    json_object_foreach (kinds, name, kind)
-        JSON_EACH (sign, json_object_get(kind, "signs"))
-            if ((!wanted || strcmp(wanted, name) == 0) && shows_sign(folder, sign))
-                return (struct choice){name, sign};
-    return (struct choice){0};
+    json_t *object;
+    json_object_foreach (kinds, name, object) {
+        if (wanted && strcmp(wanted, name) != 0)
+            continue;
+        *kind = (struct kind){.name = name, .with_runner = ""};
+        record_decode(kind, kind_fields, object);
+        JSON_EACH (sign, kind->signs) {
+            kind->sign = (struct sign){.runner = ""};
+            record_decode(&kind->sign, sign_fields, sign);
+            if (shows_sign(folder, &kind->sign))
+                return true;
+        }
+    }
+    return false;
 }
 
 static int refuse_kind(json_t *kinds, const char *wanted, struct error *err)
@@ -58,7 +101,7 @@ static int refuse_kind(json_t *kinds, const char *wanted, struct error *err)
     return -1;
 }
 
-/* A JSON string is a YAML one. */
+/* Quotes as JSON does, which YAML also reads. */
 static char *quote(const char *text)
 {
     if (g_regex_match_simple("^(?!(?i:null)$)[\\w/][\\w/.@+-]*(:[\\w/][\\w/.@+-]*)*\\z", text, 0, 0))
@@ -78,10 +121,10 @@ static gboolean fill_blank(const GMatchInfo *match, GString *text, void *values)
     return FALSE;
 }
 
-static GString *write_head(const char *head, const json_t *repository, const char *project)
+static GString *write_head(const char *head, const struct repository *repository, const char *project)
 {
-    json_t *values = json_copy((json_t *)repository);
-    json_object_set_new(values, "project", json_text(project));
+    json_t *values = json_pack("{s:o,s:o,s:o}", "project", json_text(project), "repository",
+                               json_text(repository->remote), "branch", json_text(repository->branch));
     GRegex *blank = g_regex_new("\\{(\\w+)\\}", 0, 0, NULL);
     char *filled = g_regex_replace_eval(blank, head, -1, 0, 0, fill_blank, values, NULL);
     GString *text = g_string_new(filled);
@@ -102,42 +145,37 @@ static void add_settings(GString *text, const char *template, const char *runner
     g_string_free(settings, TRUE);
 }
 
-static json_t *compose(const json_t *data, const json_t *repository, const char *project, const char *wanted)
+static struct starter compose(const struct templates *templates, const struct repository *repository,
+                              const char *project, const char *wanted)
 {
-    json_t *kinds = json_object_get(data, "kinds");
-    GString *text = write_head(json_get_text(data, "head", ""), repository, project);
-    struct choice choice = recognise(kinds, wanted, ".");
-    if (choice.kind && json_object_get(repository, "folder")) {
-        char *folder = quote(json_get_text(repository, "folder", ""));
+    GString *text = write_head(templates->head, repository, project);
+    struct kind kind = {.sign.runner = ""};
+    bool here = recognise(&kind, templates->kinds, wanted, ".");
+    if (here && repository->folder) {
+        char *folder = quote(repository->folder);
         g_string_append_printf(text, SETTINGS_INDENT "folder: %s\n", folder);
         g_free(folder);
     }
-    if (!choice.kind)
-        choice = recognise(kinds, wanted, json_get_text(repository, "top", ""));
-    if (!choice.kind && wanted) {
-        const json_t *signs = json_object_get(json_object_get(kinds, wanted), "signs");
-        choice = (struct choice){wanted, json_array_get(signs, json_array_size(signs) - 1)};
-    }
-    const json_t *kind = choice.kind ? json_object_get(kinds, choice.kind) : NULL;
-    const char *runner = json_get_text(choice.sign, "runner", "");
-    add_settings(text, json_get_text(kind, "settings", json_get_text(data, "unknown", "")), runner);
-    add_settings(text, *runner ? json_get_text(kind, "with_runner", "") : "", runner);
-    json_t *starter = json_pack("{s:s,s:s?}", "text", text->str, "kind", choice.kind);
-    g_string_free(text, TRUE);
-    return starter;
+    if (!here && !recognise(&kind, templates->kinds, wanted, repository->top) && !wanted)
+        kind = (struct kind){.settings = templates->unknown, .sign.runner = ""};
+    add_settings(text, kind.settings, kind.sign.runner);
+    if (*kind.sign.runner)
+        add_settings(text, kind.with_runner, kind.sign.runner);
+    return (struct starter){g_string_free(text, FALSE), g_strdup(kind.name)};
 }
 
-int starter_compose(json_t **out, const json_t *repository, const char *project, const char *kind,
-                    struct error *err)
+int starter_compose(struct starter *out, const struct repository *repository, const char *project,
+                    const char *kind, struct error *err)
 {
     const struct asset *asset = asset_find("config/init.yaml");
     json_t *data;
     if (document_load(&data, asset->path, asset->text, asset->end - asset->text, "init.schema.json", err) < 0)
         return -1;
-    json_t *kinds = json_object_get(data, "kinds");
-    int rc = kind && !json_object_get(kinds, kind) ? refuse_kind(kinds, kind, err) : 0;
+    struct templates templates = {0};
+    record_decode(&templates, templates_fields, data);
+    int rc = kind && !json_object_get(templates.kinds, kind) ? refuse_kind(templates.kinds, kind, err) : 0;
     if (rc == 0)
-        *out = compose(data, repository, project, kind);
+        *out = compose(&templates, repository, project, kind);
     json_decref(data);
     return rc;
 }

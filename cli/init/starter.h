@@ -1,10 +1,14 @@
 /* The text of a starting configuration, from config/init.yaml. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "cli/init/repository.h"
 
-/* {text, kind}. repository is as repository_describe() gives it. With a NULL kind, the files in the current
- * folder decide, then those at the top; if they do not, kind is null and the commands are left to fill in. */
-int starter_compose(json_t **out, const json_t *repository, const char *project, const char *kind,
-                    struct error *err);
+/* Free both with g_free(). */
+struct starter {
+    char *text;
+    char *kind; /* NULL if it was not recognised, and the commands are left to fill in */
+};
+
+/* With a NULL kind, the files in the current folder decide it, or else those at the top. */
+int starter_compose(struct starter *out, const struct repository *repository, const char *project,
+                    const char *kind, struct error *err);

@@ -6,14 +6,120 @@
 
 #include "base/log.h"
 #include "core/signature/redact.h"
+#include "daemon/common/app/ticker.h"
+#include "daemon/common/app/web_address.h"
 #include "daemon/common/store/owner.h"
+#include "daemon/fleet/pools/pools.h"
+#include "daemon/fleet/scheduler/scheduler.h"
+#include "daemon/hunts/automatic.h"
+#include "daemon/hunts/nightly/nights.h"
+#include "daemon/intake/reports/uploads.h"
+#include "daemon/intake/sources/poller.h"
+#include "daemon/serve/api/sessions.h"
+#include "daemon/serve/engine.h"
 #include "daemon/serve/http/server.h"
-#include "daemon/serve/service.h"
+#include "daemon/triage/schedule.h"
+#include "daemon/upkeep/retention.h"
 
-static const struct service *const services[] = {
-#define ENTRY(name) &service_##name,
-#include "generated/services.h"
-#undef ENTRY
+/* Something that the daemon does besides answering requests. Each function may be NULL. */
+struct service {
+    const char *name;
+    /* *state is the app, unless this replaces it. url is where the daemon listens, and outlives the service. */
+    int (*start)(void **state, struct app *app, const char *url, struct error *err);
+    void (*stop)(void *state);
+    ticker_round *tick; /* called with the state, on a thread of its own */
+    int interval_ms;
+};
+
+static int start_pools(void **state, struct app *app, const char *url, struct error *err)
+{
+    return pools_start((struct pools **)state, app, url, err);
+}
+
+static void stop_pools(void *pools)
+{
+    pools_stop(pools);
+}
+
+static int start_scheduler(void **state, struct app *app, const char *url, struct error *err)
+{
+    return scheduler_start((struct scheduler **)state, app, SCHEDULER_FLEET, err);
+}
+
+static void stop_scheduler(void *scheduler)
+{
+    scheduler_stop(scheduler);
+}
+
+static int start_poller(void **state, struct app *app, const char *url, struct error *err)
+{
+    *state = g_memdup2(&(struct poller){.app = app}, sizeof(struct poller));
+    return 0;
+}
+
+static void stop_poller(void *poller)
+{
+    poller_clear(poller);
+    g_free(poller);
+}
+
+static int poll_sources(void *poller, const atomic_bool *stopping, struct error *err)
+{
+    return poller_round(poller, stopping, err);
+}
+
+static int start_hunts(void *app, const atomic_bool *stopping, struct error *err)
+{
+    return automatic_start_hunts(app, err);
+}
+
+static int tidy(void *data, const atomic_bool *stopping, struct error *err)
+{
+    struct app *app = data;
+    upload_sweep(app->store);
+    int rc = engine_clear_abandoned(app->store, err) < 0 ? -1 : retention_apply(app, stopping, err);
+    store_checkpoint(app->store);
+    return rc;
+}
+
+static int start_triage(void **state, struct app *app, const char *url, struct error *err)
+{
+    *state = triage_schedule_new(app);
+    return 0;
+}
+
+/* Only the first start prints a link: later on, more people may be reading the log. */
+static int announce_pages(void **state, struct app *app, const char *url, struct error *err)
+{
+    struct config *config = app_config(app);
+    struct db *db = store_write(app->store);
+    bool first = web_address_record(db, url);
+    char *pages = web_address_of_pages(db, config);
+    char *link = first ? sign_in_link_create(db, pages, ROLE_ADMIN, NULL) : NULL;
+    int rc = store_end(app->store, db, 0, err);
+    if (rc == 0 && link)
+        log_line(LOG_INFO, "sign in at %s (once, within %d minutes; `heisen sign-in` prints another link)",
+                 link, SIGN_IN_LINK_LIFE_S / 60);
+    else if (rc == 0)
+        log_line(LOG_INFO, "the pages are at %s (`heisen sign-in` prints a link that signs you in)", pages);
+    g_free(link);
+    g_free(pages);
+    config_unref(config);
+    return rc;
+}
+
+/* They start in this order, and stop in reverse. The pools come before the scheduler, which would otherwise tell
+ * a hunt that no worker serves it. Then come those that make work for the two. The pages come last, so that their
+ * one-time link is not spent on a start that fails. Sources and triage tick only to see whose turn has come. */
+static const struct service services[] = {
+    {"pools", start_pools, stop_pools},
+    {"scheduler", start_scheduler, stop_scheduler},
+    {"sources", start_poller, stop_poller, .tick = poll_sources, .interval_ms = 250},
+    {"automatic hunts", .tick = start_hunts, .interval_ms = 500},
+    {"nightly", .tick = nights_advance, .interval_ms = NIGHTS_INTERVAL_MS},
+    {"housekeeping", .tick = tidy, .interval_ms = 10 * 60 * 1000},
+    {"triage", start_triage, triage_schedule_free, .tick = triage_schedule_tick, .interval_ms = 250},
+    {"pages", announce_pages},
 };
 
 struct serving {
@@ -45,18 +151,29 @@ static int run_services(struct app *app, struct event_base *base, const char *ur
     if (store_end(app->store, db, 0, err) < 0)
         return -1;
 
-    void *states[G_N_ELEMENTS(services)] = {0};
+    void *states[G_N_ELEMENTS(services)];
+    struct ticker *tickers[G_N_ELEMENTS(services)] = {0};
     size_t started = 0;
-    while (started < G_N_ELEMENTS(services) && services[started]->start(&states[started], app, url, err) == 0)
-        started++;
+    for (; started < G_N_ELEMENTS(services); started++) {
+        const struct service *service = &services[started];
+        states[started] = app;
+        if (service->start && service->start(&states[started], app, url, err) < 0)
+            break;
+        if (service->tick)
+            tickers[started] =
+                ticker_start(service->name, service->interval_ms, NULL, service->tick, states[started]);
+    }
     bool all = started == G_N_ELEMENTS(services);
     if (all) {
         log_line(LOG_INFO, "listening on %s", url);
         event_base_dispatch(base);
     }
     app->stopping = true;
-    while (started-- > 0)
-        services[started]->stop(states[started]);
+    while (started-- > 0) {
+        ticker_stop(tickers[started]);
+        if (services[started].stop)
+            services[started].stop(states[started]);
+    }
     return all ? 0 : -1;
 }
 
