@@ -44,8 +44,13 @@ int tracker_open(struct tracker **out, const json_t *settings, const char *folde
         .repository = g_strconcat("/repos/", json_get_text(settings, "repository", ""), NULL),
         .cancel = cancel,
     };
-    struct remote_options options = {
-        tracker->api, settings, folder, tracker->dialect->auth, tracker->dialect->headers, backoff, cancel};
+    struct endpoint endpoint = {
+        tracker->api,
+        NULL,
+        json_get_text(settings, "ca_file", NULL),
+        {json_get_text(settings, "token_env", NULL), json_get_text(settings, "token_file", NULL)}};
+    struct remote_options options = {&endpoint, folder, tracker->dialect->auth, tracker->dialect->headers,
+                                     backoff,   cancel};
     int rc;
     if (!tracker->api)
         rc = error_set(err, ERR_INPUT, "expected the key 'url'");

@@ -15,30 +15,27 @@ struct remote {
     const atomic_bool *cancel;
 };
 
-int remote_secret(char **out, const json_t *settings, const char *name, const char *folder, struct error *err)
+int remote_secret(char **out, const struct secret_place *place, const char *name, const char *folder,
+                  struct error *err)
 {
-    char *env_key = g_strconcat(name, "_env", NULL), *file_key = g_strconcat(name, "_file", NULL);
-    const char *variable = json_get_text(settings, env_key, NULL);
-    const char *file = json_get_text(settings, file_key, NULL);
+    const char *variable = place->env, *file = place->file;
     char *path = file ? g_canonicalize_filename(file, folder) : NULL;
     char *secret = variable ? g_strdup(g_getenv(variable)) : NULL;
     GError *cause = NULL;
     int rc = 0;
     /* Neither message repeats the setting, in case that is the secret itself. */
     if (variable && file)
-        rc = error_set(err, ERR_INPUT, "expected %s or %s, not both", env_key, file_key);
+        rc = error_set(err, ERR_INPUT, "expected %s_env or %s_file, not both", name, name);
     else if (file && !g_file_get_contents(path, &secret, NULL, &cause))
-        rc = error_set(err, ERR_INPUT, "cannot read the file that %s names", file_key);
+        rc = error_set(err, ERR_INPUT, "cannot read the file that %s_file names", name);
     else if ((variable || file) && !(secret && *g_strstrip(secret)))
-        rc = error_set(err, ERR_INPUT, "what %s names is %s", file ? file_key : env_key,
+        rc = error_set(err, ERR_INPUT, "what %s_%s names is %s", name, file ? "file" : "env",
                        secret ? "empty" : "not set");
     if (rc == 0)
         *out = g_strdup(secret && g_str_has_prefix(secret, "\uFEFF") ? g_utf8_next_char(secret) : secret);
     g_clear_error(&cause);
     g_free(secret);
     g_free(path);
-    g_free(file_key);
-    g_free(env_key);
     return rc;
 }
 
@@ -47,7 +44,7 @@ static char *authorization_header(const struct remote_options *options, const ch
     if (options->auth != REMOTE_BASIC)
         return g_strconcat("Authorization: ", options->auth == REMOTE_BEARER ? "Bearer " : "token ", token,
                            NULL);
-    char *pair = g_strconcat(json_get_text(options->settings, "user", ""), ":", token, NULL);
+    char *pair = g_strconcat(options->endpoint->user ? options->endpoint->user : "", ":", token, NULL);
     char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
     char *header = g_strconcat("Authorization: Basic ", encoded, NULL);
     g_free(encoded);
@@ -57,17 +54,17 @@ static char *authorization_header(const struct remote_options *options, const ch
 
 int remote_open(struct remote **out, const struct remote_options *options, struct error *err)
 {
-    char *origin = url_origin(options->url), *token;
+    char *origin = url_origin(options->endpoint->url), *token;
     if (!origin)
         return error_set(err, ERR_INPUT, "expected a URL such as https://host/path, with no password in it");
-    if (remote_secret(&token, options->settings, "token", options->folder, err) < 0) {
+    if (remote_secret(&token, &options->endpoint->token, "token", options->folder, err) < 0) {
         g_free(origin);
         return -1;
     }
-    const char *ca_file = json_get_text(options->settings, "ca_file", NULL);
+    const char *ca_file = options->endpoint->ca_file;
     *out = g_new(struct remote, 1);
     **out = (struct remote){
-        .url = g_strdup(options->url),
+        .url = g_strdup(options->endpoint->url),
         .origin = origin,
         .token = token,
         .authorization = token ? authorization_header(options, token) : NULL,
@@ -91,7 +88,7 @@ void remote_close(struct remote *remote)
     g_free(remote);
 }
 
-static bool is_home(const struct remote *remote, const char *url)
+static bool is_own_origin(const struct remote *remote, const char *url)
 {
     char *origin = url_origin(url);
     bool same = g_strcmp0(origin, remote->origin) == 0;
@@ -107,8 +104,8 @@ static bool is_write(const struct remote_call *call)
 static int exchange(struct http_reply *out, const struct remote *remote, const struct remote_call *call,
                     const char *url, struct error *err)
 {
-    bool home = is_home(remote, url);
-    if (!home && is_write(call))
+    bool own = is_own_origin(remote, url);
+    if (!own && is_write(call))
         return error_set(err, ERR_INPUT, "%s sends writes on to another host: correct its URL",
                          remote->origin);
     const char *usual = call->sink ? "*/*" : "application/json";
@@ -118,9 +115,9 @@ static int exchange(struct http_reply *out, const struct remote *remote, const s
     g_ptr_array_add(headers, accept);
     if (body)
         g_ptr_array_add(headers, "Content-Type: application/json");
-    if (home && remote->authorization)
+    if (own && remote->authorization)
         g_ptr_array_add(headers, remote->authorization);
-    for (const char *const *header = remote->headers; home && header && *header; header++)
+    for (const char *const *header = remote->headers; own && header && *header; header++)
         g_ptr_array_add(headers, (char *)*header);
     struct http_request request = {
         .method = call->method,
@@ -137,7 +134,7 @@ static int exchange(struct http_reply *out, const struct remote *remote, const s
     };
     int rc = http_send(out, &request, err);
     /* A service with a private certificate may keep its files with a public provider. */
-    if (rc < 0 && err->code == ERR_INPUT && !home && request.ca_file) {
+    if (rc < 0 && err->code == ERR_INPUT && !own && request.ca_file) {
         request.ca_file = NULL;
         rc = http_send(out, &request, err);
     }
@@ -169,7 +166,8 @@ static int exchange_to_end(struct http_reply *out, char **url, const struct remo
     return error_set(err, ERR_INPUT, "%s redirects more than %d times", remote->origin, MAX_REDIRECTS);
 }
 
-static int refuse(const struct remote *remote, const struct http_reply *reply, bool later, struct error *err)
+static int report_refusal(const struct remote *remote, const struct http_reply *reply, bool later,
+                          struct error *err)
 {
     json_t *body = json_loadb(reply->body, reply->body_size, 0, NULL);
     GString *said = g_string_new(json_get_text(body, "message", json_get_text(body, "Message", "")));
@@ -193,7 +191,7 @@ static int refuse(const struct remote *remote, const struct http_reply *reply, b
 }
 
 /* An empty or cut reply must never pass for "there is nothing". */
-static int distrust(const struct remote *remote, const char *expected, struct error *err)
+static int reject_reply(const struct remote *remote, const char *expected, struct error *err)
 {
     backoff_fail(remote->backoff, clock_now_ms());
     return error_set(err, ERR_TRANSIENT, "%s did not answer with %s; check its URL and token if this goes on",
@@ -204,11 +202,11 @@ static int distrust(const struct remote *remote, const char *expected, struct er
 static char *next_page(const struct remote *remote, const struct http_reply *reply, const char *url)
 {
     char *next = url_next_link(url, json_get_text(reply->headers, "link", ""));
-    if (!next || is_home(remote, next))
+    if (!next || is_own_origin(remote, next))
         return next;
-    char *own = is_home(remote, url) ? url_with_query_of(url, next) : NULL;
+    char *rebased = is_own_origin(remote, url) ? url_with_query_of(url, next) : NULL;
     g_free(next);
-    return own;
+    return rebased;
 }
 
 /* Jenkins cuts long texts between the halves of a surrogate pair, and writes the half that is left as an escape,
@@ -235,9 +233,9 @@ static int read_reply(struct remote_reply *out, const struct remote *remote, con
     out->status = reply->status;
     bool later = backoff_observe(remote->backoff, reply, clock_now_ms());
     if (reply->status / 100 != 2)
-        return refuse(remote, reply, later, err);
+        return report_refusal(remote, reply, later, err);
     if (!call->sink && reply->status != 204 && !(out->body = parse_json(reply)))
-        return distrust(remote, "JSON", err);
+        return reject_reply(remote, "JSON", err);
     out->headers = json_incref(reply->headers);
     out->next = next_page(remote, reply, url);
     return 0;
@@ -292,7 +290,7 @@ int remote_list(struct remote *remote, const char *path, json_t *query, remote_v
                  : remote_send(&reply, remote, &call, err);
         const json_t *items = reply.body;
         if (rc == 0 && !json_is_array(items))
-            rc = distrust(remote, "a list", err);
+            rc = reject_reply(remote, "a list", err);
         for (size_t i = 0; rc == 0 && i < json_array_size(items); i++)
             rc = visit(context, json_array_get(items, i), err);
         g_free(next);

@@ -2,6 +2,7 @@
  * other, whatever a redirect or a link says. Use one from one thread at a time. */
 #pragma once
 
+#include "daemon/common/config/project.h"
 #include "daemon/common/remote/backoff.h"
 
 enum remote_auth {
@@ -10,12 +11,10 @@ enum remote_auth {
     REMOTE_BASIC,  /* Azure with no user, Jenkins with one */
 };
 
-/* backoff, cancel and headers must outlive the remote. Only url and backoff are required. */
+/* backoff, cancel and headers must outlive the remote. Only endpoint and backoff are required. */
 struct remote_options {
-    const char *url;
-    /* Any of token_env, token_file, user and ca_file. With no token, calls are anonymous. */
-    const json_t *settings;
-    const char *folder; /* that relative paths in settings start from */
+    const struct endpoint *endpoint; /* with no token, calls are anonymous */
+    const char *folder;              /* that the endpoint's relative paths start from */
     enum remote_auth auth;
     const char *const *headers; /* for each request to the origin; NULL-terminated */
     struct backoff *backoff;
@@ -63,7 +62,7 @@ int remote_list(struct remote *remote, const char *path, json_t *query, remote_v
 /* The same items, in one array. Takes query. */
 int remote_get_all(json_t **items, struct remote *remote, const char *path, json_t *query, struct error *err);
 
-/* The secret in the variable that settings name as NAME_env, or in the file that they name as NAME_file; NULL
- * if they name neither. Free with g_free(). */
-int remote_secret(char **out, const json_t *settings, const char *name, const char *folder,
+/* The secret in the variable or the file; NULL if place names neither. Errors speak of the settings NAME_env and
+ * NAME_file. Free with g_free(). */
+int remote_secret(char **out, const struct secret_place *place, const char *name, const char *folder,
                   struct error *err);

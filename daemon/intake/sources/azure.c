@@ -9,7 +9,7 @@ enum { PAGE_SIZE = 200, PAGES_AT_ONCE = 5 };
 
 static bool is_of_repository(const struct source *source, const json_t *build)
 {
-    const char *wanted = json_get_text(source->settings, "repository", NULL);
+    const char *wanted = source->settings->repository;
     const json_t *repository = json_object_get(build, "repository");
     /* A repository on GitHub has OWNER/NAME for its id. */
     return !wanted || source_says(repository, "id", wanted) || source_says(repository, "name", wanted);
@@ -23,7 +23,7 @@ static json_t *describe_build(const struct source *source, const json_t *build)
                     g_str_has_prefix(branch, "refs/heads/gh-readonly-queue/");
     json_t *id = json_sprintf("%" PRId64, json_get_int(build, "id", 0));
     char *page = g_strconcat("/_build/results?buildId=", json_string_value(id), NULL);
-    char *url = http_url(json_get_text(source->settings, "url", ""), page, NULL);
+    char *url = http_url(source->settings->endpoint.url, page, NULL);
     json_int_t finished_at = timestamp_of(build, "finishTime");
     json_t *run = json_pack("{s:O,s:o,s:I,s:I,s:s,s:s?,s:s,s:s,s:b,s:s}", "key", id, "id", id, "version",
                             finished_at, "finished_at", finished_at, "pipeline",
@@ -151,7 +151,7 @@ static int hold_log(struct reading *reading, const json_t *job, struct error *er
 static int read_job(struct reading *reading, const json_t *job, const json_t *test_runs, struct error *err)
 {
     if (json_get_bool(job, "cancelled") ||
-        !source_wants(reading->source, "jobs", json_get_text(job, "name", "")))
+        !source_wants(reading->source->settings->jobs, json_get_text(job, "name", "")))
         return 0;
     if ((json_get_bool(job, "failed") && hold_log(reading, job, err) < 0) ||
         azure_read_tests(reading, test_runs, job, err) < 0)

@@ -7,8 +7,7 @@ enum { LONGEST_PAUSE_MS = 30 * 1000 };
 
 int client_open(struct client *client, struct remote_options options, struct error *err)
 {
-    client->anonymous =
-        !json_object_get(options.settings, "token_env") && !json_object_get(options.settings, "token_file");
+    client->anonymous = !options.endpoint->token.env && !options.endpoint->token.file;
     client->cancel = options.cancel;
     options.backoff = &client->backoff;
     return remote_open(&client->remote, &options, err);

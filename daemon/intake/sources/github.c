@@ -19,8 +19,7 @@ enum {
 static int get_all(json_t *items, size_t most, struct source *source, const char *tail, json_t *query,
                    const char *key, struct error *err)
 {
-    char *path =
-        g_strdup_printf("/repos/%s/actions/%s", json_get_text(source->settings, "repository", ""), tail);
+    char *path = g_strdup_printf("/repos/%s/actions/%s", source->settings->repository, tail);
     json_object_set_new(query, "per_page", json_integer(PAGE_SIZE));
     int rc = client_get_pages(items, most, &source->client, path, query, key, err);
     g_free(path);
@@ -120,7 +119,7 @@ static bool may_have_timed_out(const struct reading *reading, const json_t *job)
 {
     return json_get_bool(job, "cancelled") && !json_get_bool(reading->run, "pull_request") &&
            json_get_int(job, "finished_at", 0) - json_get_int(job, "started_at", 0) >= LEAST_TIME_LIMIT_S &&
-           source_wants(reading->source, "jobs", json_get_text(job, "name", ""));
+           source_wants(reading->source->settings->jobs, json_get_text(job, "name", ""));
 }
 
 static void note_timeout(json_t *job, const json_t *annotation)
@@ -140,9 +139,8 @@ static int find_timeouts(const json_t *jobs, const struct reading *reading, stru
     JSON_EACH (job, jobs) {
         if (rc < 0 || !may_have_timed_out(reading, job))
             continue;
-        char *path =
-            g_strdup_printf("/repos/%s/check-runs/%s/annotations",
-                            json_get_text(source->settings, "repository", ""), json_get_text(job, "key", ""));
+        char *path = g_strdup_printf("/repos/%s/check-runs/%s/annotations", source->settings->repository,
+                                     json_get_text(job, "key", ""));
         json_t *annotations = NULL;
         rc = client_get(&annotations, &source->client, path, json_pack("{s:i}", "per_page", PAGE_SIZE), NULL,
                         err);
@@ -157,14 +155,13 @@ static int find_timeouts(const json_t *jobs, const struct reading *reading, stru
 static bool is_wanted(const struct source *source, const json_t *job)
 {
     const char *name = json_get_text(job, "name", NULL);
-    return !json_get_bool(job, "cancelled") && (!name || source_wants(source, "jobs", name));
+    return !json_get_bool(job, "cancelled") && (!name || source_wants(source->settings->jobs, name));
 }
 
 static int fetch(struct reading *reading, const struct run_file *file, struct error *err)
 {
     struct source *source = reading->source;
-    char *path =
-        g_strdup_printf("/repos/%s/actions/%s", json_get_text(source->settings, "repository", ""), file->key);
+    char *path = g_strdup_printf("/repos/%s/actions/%s", source->settings->repository, file->key);
     int rc = reading_fetch(reading, file, &source->client, path, err);
     g_free(path);
     return rc;
@@ -176,7 +173,7 @@ static int read_artefact(struct reading *reading, const json_t *artefact, struct
     const char *name = json_get_text(artefact, "name", "");
     struct run_file file = {FILE_RESULTS, key, name, json_object_get(artefact, "maker"),
                             .platform_hint = name};
-    int64_t most_mib = json_get_int(reading->source->settings, "max_file_mib", 0);
+    int64_t most_mib = reading->source->settings->max_file_mib;
     int rc;
     if (json_get_int(artefact, "size_in_bytes", 0) > most_mib << 20 && !reading_has(reading, key)) {
         error_format(err, ERR_TOO_LARGE, "it is larger than max_file_mib, which is %" PRId64, most_mib);
@@ -230,7 +227,7 @@ static int get_artefacts(json_t *wanted, const struct reading *reading, struct e
     json_t *all = json_array();
     int rc = get_of_run(all, reading, "artifacts", json_object(), err);
     JSON_EACH (artefact, all)
-        if (source_wants(reading->source, "artefacts", json_get_text(artefact, "name", "")) &&
+        if (source_wants(reading->source->settings->artefacts, json_get_text(artefact, "name", "")) &&
             timestamp_of(artefact, "created_at") <= json_get_int(reading->run, "finished_at", 0))
             json_array_append(wanted, artefact);
     json_decref(all);

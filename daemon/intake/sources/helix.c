@@ -27,9 +27,8 @@ static int hold_console(struct reading *reading, const char *path, const json_t 
                         const struct run_file *results, struct error *err)
 {
     struct source *source = reading->source;
-    const json_t *settings = json_object_get(source->settings, "helix");
-    struct remote_options options = {json_get_text(settings, "url", ""), settings, source->config->folder,
-                                     REMOTE_TOKEN, .cancel = source->client.cancel};
+    struct remote_options options = {&source->settings->helix, source->config->folder, REMOTE_TOKEN,
+                                     .cancel = source->client.cancel};
     char *name = g_strdup_printf("%s of %s: console", json_get_text(work_item, "name", ""), results->name);
     struct run_file file = {FILE_CONSOLE,
                             path,

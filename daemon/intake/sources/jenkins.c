@@ -103,7 +103,7 @@ static json_t *describe_build(const struct source *source, const struct job *job
     int64_t number = json_get_int(build, "number", 0), started_ms = json_get_int(build, "timestamp", 0);
     json_int_t finished_at = started_ms / 1000 + json_get_int(build, "duration", 0) / 1000;
     char *path = g_strdup_printf("%s/%" PRId64 "/", job->path, number);
-    char *url = http_url(json_get_text(source->settings, "url", ""), path, NULL);
+    char *url = http_url(source->settings->endpoint.url, path, NULL);
     /* A branch that is deleted and made again counts its builds from 1 again. */
     json_t *run = json_pack(
         "{s:o,s:o,s:I,s:I,s:b,s:s,s:s?,s:s?,s:s,s:b,s:s,s:b,s:b}", "key",
@@ -125,7 +125,7 @@ static bool has_verdict(const json_t *build)
 
 static int list_job(const struct walk *walk, const struct job *job, struct error *err)
 {
-    bool more = source_wants(walk->source, "pipelines", job->pipeline);
+    bool more = source_wants(walk->source->settings->pipelines, job->pipeline);
     for (int first = 0; more; first += PAGE_SIZE) {
         const char *key = first < RECENT_BUILDS ? "builds" : "allBuilds";
         char *tree = g_strdup_printf("%s[" BUILD_FIELDS "]{%d,%d}", key, first, first + PAGE_SIZE);

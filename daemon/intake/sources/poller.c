@@ -105,12 +105,8 @@ static bool wants_listing(const json_t *row)
 /* 1 if the time ran out with work left; otherwise 0, or -1. */
 static int work(struct source *source, const json_t *row, const atomic_bool *stopping, struct error *err)
 {
-    struct remote_options options = {json_get_text(source->settings, "url", ""),
-                                     source->settings,
-                                     source->config->folder,
-                                     source->adapter->auth,
-                                     source->adapter->headers,
-                                     .cancel = stopping};
+    struct remote_options options = {&source->settings->endpoint, source->config->folder,
+                                     source->adapter->auth, source->adapter->headers, .cancel = stopping};
     if (client_open(&source->client, options, err) < 0)
         return -1;
     int64_t end_ms = clock_now_ms() + TURN_MS;
@@ -146,7 +142,7 @@ static int begin_turn(const struct source *source, const json_t *row, struct err
 {
     struct db *db = store_write(source->app->store);
     db_exec(db, "UPDATE sources SET busy = 1, due_at = iif(?, unixepoch() + ?, due_at) WHERE id = ?",
-            wants_listing(row), MAX((int64_t)json_get_real(source->settings, "interval", 0), 1), source->id);
+            wants_listing(row), MAX((int64_t)source->settings->interval_s, 1), source->id);
     return store_end(source->app->store, db, 0, err);
 }
 

@@ -13,7 +13,7 @@ void queue_add(struct db *db, const struct source *source, const json_t *runs)
     JSON_EACH (run, runs) {
         int64_t finished_at = json_get_int(run, "finished_at", 0);
         if (finished_at < source->since ||
-            !source_wants(source, "pipelines", json_get_text(run, "pipeline", "")) ||
+            !source_wants(source->settings->pipelines, json_get_text(run, "pipeline", "")) ||
             (json_get_bool(run, "passed") && !source_wants_passes(source, run)))
             continue;
         db_exec(

@@ -72,7 +72,7 @@ int reading_download(FILE **out, const struct reading *reading, struct client *c
     struct remote_call call = {
         .path = path,
         .accept = client == &reading->source->client ? reading->source->adapter->file_type : NULL,
-        .max_reply_bytes = json_get_int(reading->source->settings, "max_file_mib", 0) << 20,
+        .max_reply_bytes = reading->source->settings->max_file_mib << 20,
     };
     if (reading_scratch(&call.sink, reading, err) < 0)
         return -1;

@@ -5,51 +5,47 @@
 #include "base/branches.h"
 #include "daemon/common/app/projects.h"
 
-static const struct adapter *const adapters[] = {&adapter_github, &adapter_azure, &adapter_jenkins};
+static const struct adapter *const adapters[] = {
+    [SOURCE_GITHUB] = &adapter_github, [SOURCE_AZURE] = &adapter_azure, [SOURCE_JENKINS] = &adapter_jenkins};
 
 static void source_clear(void *source)
 {
     g_free(((struct source *)source)->name);
 }
 
-static char *name_of(const json_t *settings)
+static char *name_of(const struct source_config *settings)
 {
-    const char *url = json_get_text(settings, "url", ""),
-               *repository = json_get_text(settings, "repository", NULL);
+    const char *url = settings->endpoint.url, *repository = settings->repository;
     const char *place = strstr(url, "://") + strlen("://");
     int length = (int)strlen(place) - g_str_has_suffix(place, "/");
     return g_strdup_printf("%.*s%s%s", length, place, repository ? "/" : "", repository ? repository : "");
 }
 
-static void add_sources(GArray *sources, const struct config *config, const char *project)
+static void add_sources(GArray *sources, const struct config *config, const struct project *project)
 {
-    const json_t *by_kind = json_object_get(config_project(config, project), "sources");
     guint first = sources->len;
-    for (size_t i = 0; i < G_N_ELEMENTS(adapters); i++)
-        JSON_EACH (settings, json_object_get(by_kind, adapters[i]->kind)) {
-            struct source source = {adapters[i], config, project, settings, name_of(settings)};
-            for (guint j = first; j < sources->len; j++)
-                source.repeated |= strcmp(g_array_index(sources, struct source, j).name, source.name) == 0;
-            g_array_append_val(sources, source);
-        }
+    ARRAY_EACH (struct source_config, settings, project->sources) {
+        struct source source = {adapters[settings->kind], config, project->name, settings, name_of(settings)};
+        for (guint j = first; j < sources->len; j++)
+            source.repeated |= strcmp(g_array_index(sources, struct source, j).name, source.name) == 0;
+        g_array_append_val(sources, source);
+    }
 }
 
 GArray *sources_configured(const struct config *config, const char *project)
 {
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(struct source));
     g_array_set_clear_func(sources, source_clear);
-    const char *name;
-    json_t *unused;
-    json_object_foreach (json_object_get(config->root, "projects"), name, unused)
-        if (!project || strcmp(name, project) == 0)
-            add_sources(sources, config, name);
+    ARRAY_EACH (struct project, each, config->projects)
+        if (!project || strcmp(each->name, project) == 0)
+            add_sources(sources, config, each);
     return sources;
 }
 
 int64_t source_intern(struct db *db, const struct source *source)
 {
     int64_t project = project_id(db, source->project), now = time(NULL);
-    int64_t since = now - (int64_t)json_get_real(source->settings, "backfill", 0);
+    int64_t since = now - (int64_t)source->settings->backfill_s;
     db_exec(
         db,
         "INSERT INTO sources (project_id, name, configured_at, since, swept_at, deep_swept_at, sweep_from,"
@@ -67,16 +63,15 @@ json_t *source_row(struct db *db, const struct source *source)
         source->project, source->name);
 }
 
-bool source_wants(const struct source *source, const char *setting, const char *name)
+bool source_wants(const char *pattern, const char *name)
 {
-    const char *pattern = json_get_text(source->settings, setting, NULL);
     return !pattern || g_regex_match_simple(pattern, name, 0, 0);
 }
 
 bool source_wants_passes(const struct source *source, const json_t *run)
 {
     const char *branch = json_get_text(run, "branch", NULL);
-    return json_get_bool(source->settings, "passes") && !json_get_bool(run, "pull_request") &&
+    return source->settings->passes && !json_get_bool(run, "pull_request") &&
            (!branch ||
             branches_include(json_object_get(config_project(source->config, source->project), "branches"),
                              branch));

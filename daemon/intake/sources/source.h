@@ -9,7 +9,7 @@ struct source {
     const struct adapter *adapter;
     const struct config *config;
     const char *project;
-    const json_t *settings;
+    const struct source_config *settings;
     char *name;    /* its URL and repository, which its place is kept under */
     bool repeated; /* an earlier source of the project has the same name, so this one is not polled */
 
@@ -26,8 +26,8 @@ int64_t source_intern(struct db *db, const struct source *source);
 /* Its row, or NULL. */
 json_t *source_row(struct db *db, const struct source *source);
 
-/* Whether name matches the regular expression in a setting; true if that is not set. */
-bool source_wants(const struct source *source, const char *setting, const char *name);
+/* Whether name matches a setting's regular expression; true if that is NULL. */
+bool source_wants(const char *pattern, const char *name);
 /* Whether the run's passes count towards a rate, and the operator wants them. */
 bool source_wants_passes(const struct source *source, const json_t *run);
 

@@ -23,7 +23,8 @@ bool webhook_is_signed(const struct source *source, FILE *body, const char *sign
     struct error err;
     if (!body || !signature)
         return false;
-    if (remote_secret(&secret, source->settings, "webhook_secret", source->config->folder, &err) < 0)
+    if (remote_secret(&secret, &source->settings->webhook_secret, "webhook_secret", source->config->folder,
+                      &err) < 0)
         log_line(LOG_WARNING, "source %s: %s", source->name, err.message);
     char *expected = secret ? signature_of(body, secret) : NULL;
     bool same = expected && strlen(signature) == strlen(expected) &&

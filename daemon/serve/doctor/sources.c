@@ -5,11 +5,11 @@
 #include "daemon/intake/sources/view.h"
 #include "daemon/serve/doctor/checks.h"
 
-static int read_secret(const struct source *source, const json_t *settings, const char *name,
+static int read_secret(const struct source *source, const struct secret_place *place, const char *name,
                        struct error *err)
 {
     char *secret = NULL;
-    int rc = remote_secret(&secret, settings, name, source->config->folder, err);
+    int rc = remote_secret(&secret, place, name, source->config->folder, err);
     g_free(secret);
     return rc;
 }
@@ -18,9 +18,9 @@ static void check_source(struct examination *exam, const struct source *source, 
 {
     const json_t *skipped = json_array_get(json_object_get(view, "last_skipped"), 0);
     struct error why;
-    if (read_secret(source, source->settings, "token", &why) < 0 ||
-        read_secret(source, source->settings, "webhook_secret", &why) < 0 ||
-        read_secret(source, json_object_get(source->settings, "helix"), "token", &why) < 0)
+    if (read_secret(source, &source->settings->endpoint.token, "token", &why) < 0 ||
+        read_secret(source, &source->settings->webhook_secret, "webhook_secret", &why) < 0 ||
+        read_secret(source, &source->settings->helix.token, "token", &why) < 0)
         examination_add(exam, FINDING_PROBLEM, EXAMINATION_MEND_SECRET, "%s: %s", source->name, why.message);
     else if (json_get_text(view, "error", NULL))
         examination_add(exam, FINDING_PROBLEM,
