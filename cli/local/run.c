@@ -48,7 +48,8 @@ static int make_spec(json_t **spec, struct cli *cli, const struct local_request 
     int rc = spec_from_cli(spec, cli, recipe, &ends, err);
     json_decref(known);
     if (rc == 0 && !cli->test) {
-        char *command = recipe_command(*spec, NULL, &(struct hit_filter){0}, request->measure_runs);
+        struct recipe replayed = recipe_decode(*spec);
+        char *command = recipe_command(&replayed, NULL, &(struct hit_filter){0}, request->measure_runs);
         print_to(stderr, INK_DIM, "replaying:%s\n", command + strlen("heisen repro"));
         g_free(command);
     }

@@ -46,7 +46,8 @@ void print_hunt_heading(const json_t *hunt)
 
 void print_hunt_findings(const json_t *hunt)
 {
-    char *verdict = wording_verdict(hunt);
+    struct hunt_view view = hunt_view_decode(hunt);
+    char *verdict = wording_verdict(&view);
     print_field("Verdict", "%s", verdict);
     g_free(verdict);
     if (json_get_text(hunt, "verdict", NULL) && json_get_text(hunt, "note", NULL))

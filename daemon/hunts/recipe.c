@@ -6,7 +6,6 @@
 
 #include "core/profile/profile.h"
 #include "daemon/common/config/secrets.h"
-#include "daemon/hunts/shell_line.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
 
@@ -33,7 +32,9 @@ json_t *recipe_encode(const struct recipe *recipe)
     visible.source = (struct job_source){.folder = recipe->source.folder,
                                          .carry = recipe->source.carry,
                                          .patch_file = recipe->source.patch_file};
-    json_t *object = record_encode(&visible, recipe_fields), *shown = secrets_withhold(object);
+    json_t *object = record_encode(&visible, recipe_fields);
+    hunt_spec_encode_timeouts(object, recipe->build.timeout_s, recipe->test.timeout_s);
+    json_t *shown = secrets_withhold(object);
     json_decref(object);
     return shown;
 }
@@ -61,11 +62,8 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
     struct job_test chosen = spec->test;
     if (variant->neighbours)
         chosen.argv = spec->neighbours;
-    json_t *build = with_defaults(&spec->build, job_build_fields,
-                                  json_pack("{s:{},s:f}", "env", "timeout_s", DEFAULT_BUILD_TIMEOUT_S));
-    json_t *test = with_defaults(
-        &chosen, job_test_fields,
-        json_pack("{s:{},s:f,s:[i]}", "env", "timeout_s", DEFAULT_RUN_TIMEOUT_S, "pass_codes", 0));
+    json_t *build = with_defaults(&spec->build, job_build_fields, json_pack("{s:{}}", "env"));
+    json_t *test = with_defaults(&chosen, job_test_fields, json_pack("{s:{},s:[i]}", "env", "pass_codes", 0));
     json_t *settings = profile_settings(spec->profile, variant);
     profile_apply(build, test, spec->profile, settings);
     json_decref(settings);
@@ -77,6 +75,10 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
     recipe.storage = json_pack("[o,o,o]", build, test, recipe.stress);
     record_decode(&recipe.build, job_build_fields, build);
     record_decode(&recipe.test, job_test_fields, test);
+    if (recipe.build.timeout_s < 0)
+        recipe.build.timeout_s = DEFAULT_BUILD_TIMEOUT_S;
+    if (recipe.test.timeout_s < 0)
+        recipe.test.timeout_s = DEFAULT_RUN_TIMEOUT_S;
     return recipe;
 }
 
@@ -100,6 +102,7 @@ json_t *recipe_for(const json_t *object, const struct plan_variant *variant)
     struct recipe recipe = recipe_make(&spec, variant);
     json_t *made = record_encode(&recipe, recipe_fields);
     json_object_del(made, "seen_at");
+    hunt_spec_encode_timeouts(made, recipe.build.timeout_s, recipe.test.timeout_s);
     recipe_clear(&recipe);
     hunt_spec_clear(&spec);
     return made;
@@ -112,6 +115,82 @@ json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
     json_t *shown = recipe_encode(&recipe);
     json_decref(made);
     return shown;
+}
+
+/* The ways in which a line gets the failing test's name. */
+#define NAME_VARIABLE "\\$(1|HEISEN_(?:TEST|TEST_PATH|MATCH_\\w+)\\b)"
+#define SHELL_WORD "(?:\\.|cd|command|eval|exec|exit|export|set|source|time|ulimit)(?: |\\z)"
+#define QUOTED "\"(?:[^\"\\\\$`]|" NAME_VARIABLE "|\\$(?=\"))*\""
+/* One program, not of the shell's own, with plain or quoted arguments. */
+#define SIMPLE_LINE "^(?!" SHELL_WORD ")[\\w./][-\\w./]*(?: (?:[-\\w+=.,:/@%]|" QUOTED ")+)*\\z"
+
+enum { LINE_INDEX = 2, NAME_INDEX = 4 }; /* sh -c LINE sh NAME */
+
+static const char *word_of(const struct job_test *test, size_t index)
+{
+    return json_string_value(json_array_get(test->argv, index));
+}
+
+/* NULL unless the test is a shell line. */
+static const char *line_of(const struct job_test *test)
+{
+    return g_strcmp0(word_of(test, 0), "sh") == 0 && g_strcmp0(word_of(test, 1), "-c") == 0
+               ? word_of(test, LINE_INDEX)
+               : NULL;
+}
+
+static bool matches(const char *pattern, const char *line)
+{
+    return line && g_regex_match_simple(pattern, line, 0, 0);
+}
+
+static gboolean fill_in(const GMatchInfo *match, GString *text, void *data)
+{
+    const struct job_test *test = data;
+    char *name = g_match_info_fetch(match, 1);
+    const char *value =
+        strcmp(name, "1") == 0 ? word_of(test, NAME_INDEX) : json_get_text(test->env, name, NULL);
+    char *quoted = g_shell_quote(value ? value : "");
+    g_string_append_printf(text, "\"%s\"", quoted);
+    g_free(quoted);
+    g_free(name);
+    return FALSE;
+}
+
+/* NULL unless the test is a simple line. */
+static char **expand(const struct job_test *test)
+{
+    if (!matches(SIMPLE_LINE, line_of(test)))
+        return NULL;
+    GRegex *variable = g_regex_new(NAME_VARIABLE, 0, 0, NULL);
+    char *filled = g_regex_replace_eval(variable, line_of(test), -1, 0, 0, fill_in, (void *)test, NULL);
+    char **words = NULL;
+    g_shell_parse_argv(filled, NULL, &words, NULL);
+    g_free(filled);
+    g_regex_unref(variable);
+    return words;
+}
+
+/* The command as a person would type it, with no shell if none is needed. Free with g_strfreev(). */
+static char **simplify(const struct job_test *test)
+{
+    char **words = expand(test);
+    if (words)
+        return words;
+    if (line_of(test) && !matches("\\$\\{?[\\d@*#]|\\b(for|getopts|shift)\\b", line_of(test)))
+        return g_strdupv((char *[]){"sh", "-c", (char *)line_of(test), NULL});
+    return json_to_strv(test->argv);
+}
+
+/* Whether the simplified command can do without a variable. A line that never mentions the test's name keeps them
+ * all, since a script that it starts may read them. */
+static bool can_drop(const struct job_test *test, const char *variable)
+{
+    const char *line = line_of(test);
+    char *reference = g_strconcat("$", variable, NULL);
+    bool is_name = matches("^" NAME_VARIABLE "\\z", reference);
+    g_free(reference);
+    return is_name && matches(NAME_VARIABLE, line) && (matches(SIMPLE_LINE, line) || !strstr(line, variable));
 }
 
 static void add_word(GString *line, const char *word)
@@ -141,7 +220,7 @@ static void add_value(GString *line, const char *option, const char *prefix, con
 }
 
 /* A local command sets the platform's variables to its own machine's, which has no flavour. */
-static bool goes_without_saying(const char *name, const json_t *value, const json_t *pairs)
+static bool is_implied(const char *name, const json_t *value, const json_t *pairs)
 {
     static const char *const of_platform[] = {"HEISEN_PLATFORM", "HEISEN_ARCH", NULL};
     return (g_str_has_prefix(name, "HEISEN_") && !json_string_length(value)) ||
@@ -153,52 +232,52 @@ static void add_pairs(GString *line, const char *option, json_t *pairs)
     const char *name;
     json_t *value;
     json_object_foreach (pairs, name, value)
-        if (!goes_without_saying(name, value, pairs))
+        if (!is_implied(name, value, pairs))
             add_value(line, option, name, value);
 }
 
-static void add_test_variables(GString *line, const json_t *test)
+static void add_test_variables(GString *line, const struct job_test *test)
 {
     json_t *needed = json_object(), *value;
     const char *name;
-    json_object_foreach (json_object_get(test, "env"), name, value)
-        if (!shell_line_can_drop(test, name))
+    json_object_foreach (test->env, name, value)
+        if (!can_drop(test, name))
             json_object_set(needed, name, value);
     add_pairs(line, "env", needed);
     json_decref(needed);
 }
 
-static void add_test(GString *line, const json_t *test)
+static void add_test(GString *line, const struct job_test *test)
 {
-    char **words = shell_line_simplify(test);
+    char **words = simplify(test);
     for (char **word = words; *word; word++)
         add_word(line, *word);
     g_strfreev(words);
 }
 
-char *recipe_command(const json_t *recipe, const char *commit, const struct hit_filter *filter, int64_t runs)
+char *recipe_command(const struct recipe *recipe, const char *commit, const struct hit_filter *filter,
+                     int64_t runs)
 {
-    const json_t *source = json_object_get(recipe, "source");
-    const json_t *build = json_object_get(recipe, "build"), *test = json_object_get(recipe, "test");
+    const struct job_test *test = &recipe->test;
+    const char *folder = recipe->source.folder;
     GString *line = g_string_new("heisen repro");
-    add_option(line, "commit", commit ? json_get_text(recipe, "seen_at", commit) : NULL);
-    if (commit && *json_get_text(source, "folder", ""))
-        add_option(line, "folder", json_get_text(source, "folder", ""));
-    JSON_EACH (file, json_object_get(source, "carry"))
+    add_option(line, "commit", commit && recipe->seen_at ? recipe->seen_at : commit);
+    if (commit && folder && *folder)
+        add_option(line, "folder", folder);
+    JSON_EACH (file, recipe->source.carry)
         add_option(line, "carry", json_string_value(file));
-    add_option(line, "patch", json_get_text(source, "patch_file", NULL));
-    add_option(line, "build", json_get_text(build, "command", NULL));
-    if (json_get_text(build, "command", NULL))
-        add_pairs(line, "build-env", json_object_get(build, "env"));
+    add_option(line, "patch", recipe->source.patch_file);
+    add_option(line, "build", recipe->build.command);
+    if (recipe->build.command)
+        add_pairs(line, "build-env", recipe->build.env);
     add_test_variables(line, test);
-    add_pairs(line, "host", json_object_get(test, "host"));
-    const json_t *pass_codes = json_object_get(test, "pass_codes");
-    JSON_EACH (code, pass_codes)
-        if (json_array_size(pass_codes) > 1 || json_integer_value(code) != 0)
+    add_pairs(line, "host", test->host);
+    JSON_EACH (code, test->pass_codes)
+        if (json_array_size(test->pass_codes) > 1 || json_integer_value(code) != 0)
             add_value(line, "pass-code", NULL, code);
-    if (json_get_real(test, "timeout_s", 0) != DEFAULT_RUN_TIMEOUT_S)
-        g_string_append_printf(line, " --timeout %gs", json_get_real(test, "timeout_s", 0));
-    JSON_EACH (glob, filter->collected ? json_object_get(test, "collect") : NULL)
+    if (test->timeout_s != DEFAULT_RUN_TIMEOUT_S)
+        g_string_append_printf(line, " --timeout %gs", test->timeout_s);
+    JSON_EACH (glob, filter->collected ? test->collect : NULL)
         add_option(line, "collect", json_string_value(glob));
     add_option(line, "match", filter->match);
     add_option(line, "signature", filter->signature);

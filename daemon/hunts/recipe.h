@@ -39,4 +39,5 @@ json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);
 json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant);
 /* The shell line that replays a recipe in a clone of its repository, at commit or, for NULL, in the working
  * tree. Free with g_free(). */
-char *recipe_command(const json_t *recipe, const char *commit, const struct hit_filter *filter, int64_t runs);
+char *recipe_command(const struct recipe *recipe, const char *commit, const struct hit_filter *filter,
+                     int64_t runs);

@@ -33,14 +33,30 @@ static const struct field spec_fields[] = {
 
 struct hunt_spec hunt_spec_decode(json_t *object)
 {
-    struct hunt_spec spec = {.jobs = 1, .storage = json_array()};
+    struct hunt_spec spec = {.build.timeout_s = -1, .test.timeout_s = -1, .jobs = 1, .storage = json_array()};
     record_decode(&spec, spec_fields, hunt_spec_keep(&spec, object));
     return spec;
 }
 
+static void encode_timeout(json_t *command, double seconds)
+{
+    if (seconds < 0)
+        json_object_del(command, "timeout_s");
+    else
+        json_object_set_new(command, "timeout_s", json_real(seconds));
+}
+
+void hunt_spec_encode_timeouts(json_t *object, double build_s, double test_s)
+{
+    encode_timeout(json_object_get(object, "build"), build_s);
+    encode_timeout(json_object_get(object, "test"), test_s);
+}
+
 json_t *hunt_spec_encode(const struct hunt_spec *spec)
 {
-    return record_encode(spec, spec_fields);
+    json_t *object = record_encode(spec, spec_fields);
+    hunt_spec_encode_timeouts(object, spec->build.timeout_s, spec->test.timeout_s);
+    return object;
 }
 
 struct hunt_spec hunt_spec_read(struct db *db, int64_t hunt_id)

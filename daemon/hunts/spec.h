@@ -8,7 +8,7 @@
 
 /* Members borrow their text and JSON, from storage or from whatever outlives the spec. */
 struct hunt_spec {
-    /* As in a job, before the planner's stress is applied. */
+    /* As in a job, before the planner's stress is applied. A timeout of 0 is none, and a negative one is the default. */
     struct job_source source;
     struct job_build build;
     struct job_test test;
@@ -49,6 +49,9 @@ void hunt_spec_clear(struct hunt_spec *spec);
 json_t *hunt_spec_keep(struct hunt_spec *spec, json_t *value);
 /* A copy of text that lasts as long as the spec, or NULL for NULL. */
 const char *hunt_spec_copy(struct hunt_spec *spec, const char *text);
+
+/* Writes both timeouts into an encoded spec or recipe, since the codec of a job leaves out 0. */
+void hunt_spec_encode_timeouts(json_t *object, double build_s, double test_s);
 
 /* The commit that is known to fail, or NULL for a working tree. */
 const char *hunt_spec_failing_end(const struct hunt_spec *spec, enum plan_goal goal);

@@ -3,10 +3,6 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-#include "base/record.h"
-#include "daemon/hunts/hunts.h"
 
 char *wording_percent(double share)
 {
@@ -24,115 +20,118 @@ char *wording_list(const json_t *strings)
     return text;
 }
 
-char *wording_rate(const json_t *rate)
+static char *word_rate(const struct measured_rate *rate)
 {
-    const json_t *interval = json_object_get(rate, "interval");
-    int64_t hits = json_get_int(rate, "hits", 0), runs = hits + json_get_int(rate, "passes", 0);
-    char *value = wording_percent(json_get_real(rate, "rate", 0));
-    char *low = wording_percent(json_number_value(json_array_get(interval, 0)));
-    char *high = wording_percent(json_number_value(json_array_get(interval, 1)));
-    char *text =
-        hits ? g_strdup_printf("%s (%" PRId64 " of %" PRId64 "; %s to %s)", value, hits, runs, low, high)
-             : g_strdup_printf("0 of %" PRId64 ", so below %s", runs, high);
+    int64_t runs = rate->hits + rate->passes;
+    char *value = wording_percent(rate->rate), *low = wording_percent(rate->low),
+         *high = wording_percent(rate->high);
+    char *text = rate->hits ? g_strdup_printf("%s (%" PRId64 " of %" PRId64 "; %s to %s)", value, rate->hits,
+                                              runs, low, high)
+                            : g_strdup_printf("0 of %" PRId64 ", so below %s", runs, high);
     g_free(high);
     g_free(low);
     g_free(value);
     return text;
 }
 
-static bool is(const json_t *hunt, const char *key, const char *value)
+char *wording_rate(const json_t *row)
 {
-    return strcmp(json_get_text(hunt, key, ""), value) == 0;
+    struct measured_rate rate = measured_rate_decode(row);
+    return word_rate(&rate);
 }
 
-static char *word_unfinished(const json_t *hunt)
+static char *word_unfinished(const struct hunt *hunt)
 {
-    const char *note = json_get_text(hunt, "note", NULL);
-    if (is(hunt, "state", "failed"))
-        return g_strdup_printf("failed: %s", note);
-    if (is(hunt, "state", "cancelled"))
+    if (hunt->state == HUNT_FAILED)
+        return g_strdup_printf("failed: %s", hunt->note);
+    if (hunt->state == HUNT_CANCELLED)
         return g_strdup("cancelled");
-    if (note)
-        return g_strdup_printf("%s: %s", json_get_bool(hunt, "runs") ? "waiting" : "not attempted", note);
-    return g_strdup_printf("running: %s", json_get_text(hunt, "phase", "starting"));
+    if (hunt->note)
+        return g_strdup_printf("%s: %s", hunt->runs ? "waiting" : "not attempted", hunt->note);
+    return g_strdup_printf("running: %s", hunt->phase ? hunt->phase : "starting");
 }
 
-static bool fails_in_another_form(const json_t *hunt)
+static bool fails_in_another_form(const struct hunt_view *view)
 {
-    return json_get_bool(json_array_get(json_object_get(hunt, "other_failures"), 0), "still_fails");
+    return other_failure_decode(json_array_get(view->other_failures, 0)).still_fails;
 }
 
-static char *word_blame(const json_t *hunt, const char *confidence)
+static char *word_blame(const struct hunt_view *view, const char *confidence)
 {
-    const json_t *commits = json_object_get(hunt, "commits");
-    const char *how = is(hunt, "goal", "fix")              ? "fixed by"
-                      : json_get_bool(hunt, "since_added") ? "flaky since the test was added in"
-                      : json_get_bool(hunt, "exposed")     ? "exposed by"
-                                                           : "caused by";
-    const char *but = json_get_bool(hunt, "only_in_parallel") ? ", but only beside heisen's other runs"
-                      : fails_in_another_form(hunt)           ? ", but the test still fails in another form"
-                                                              : "";
-    const char *first = json_string_value(json_array_get(commits, 0));
-    if (is(hunt, "verdict", "culprit"))
+    const char *how = view->hunt.goal == GOAL_FIX ? "fixed by"
+                      : view->since_added         ? "flaky since the test was added in"
+                      : view->exposed             ? "exposed by"
+                                                  : "caused by";
+    const char *but = view->hunt.only_in_parallel   ? ", but only beside heisen's other runs"
+                      : fails_in_another_form(view) ? ", but the test still fails in another form"
+                                                    : "";
+    const char *first = json_string_value(json_array_get(view->commits, 0));
+    size_t count = json_array_size(view->commits);
+    if (view->hunt.verdict == VERDICT_CULPRIT)
         return g_strdup_printf("%s %.12s, with %s confidence%s", how, first, confidence, but);
     return g_strdup_printf(
         "%s one of %zu commits from %.12s to %.12s, with %s confidence%s; untestable commits hide which", how,
-        json_array_size(commits), first,
-        json_string_value(json_array_get(commits, json_array_size(commits) - 1)), confidence, but);
+        count, first, json_string_value(json_array_get(view->commits, count - 1)), confidence, but);
 }
 
-static char *word_measurement(const json_t *hunt)
+static char *word_measurement(const struct hunt_view *view)
 {
-    const json_t *best = json_object_get(hunt, "best");
-    if (hunt_fails_at_old_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", ""))))
+    const struct measured_rate *best = &view->best;
+    if (hunt_fails_at_old_end(view->hunt.goal))
         return g_strdup_printf("not reproduced in %" PRId64 " runs at the bad commit, so no fix can be told",
-                               json_get_int(best, "runs", 0));
-    if (json_get_bool(best, "others") && !json_get_bool(best, "hits") && !json_get_bool(best, "passes"))
+                               best->runs);
+    if (best->others && !best->hits && !best->passes)
         return g_strdup("not reproduced: every run failed in some other way");
-    char *rate = wording_rate(best);
-    char *high = wording_percent(json_number_value(json_array_get(json_object_get(best, "interval"), 1)));
-    char *text = is(hunt, "verdict", "reproduced")
+    char *rate = word_rate(best), *high = wording_percent(best->high);
+    char *text = view->hunt.verdict == VERDICT_REPRODUCED
                      ? g_strdup_printf("reproduced in %s", rate)
                      : g_strdup_printf("not reproduced in %" PRId64 " runs, so below %s",
-                                       json_get_int(best, "hits", 0) + json_get_int(best, "passes", 0), high);
+                                       best->hits + best->passes, high);
     g_free(high);
     g_free(rate);
     return text;
 }
 
-static char *word_finished(const json_t *hunt, const char *confidence)
+static char *word_finished(const struct hunt_view *view, const char *confidence)
 {
-    if (is(hunt, "verdict", "not-fixed") && fails_in_another_form(hunt))
-        return g_strdup_printf("not fixed at %.12s: the test fails there in another form",
-                               json_get_text(hunt, "new", ""));
-    if (is(hunt, "verdict", "culprit") || is(hunt, "verdict", "range"))
-        return word_blame(hunt, confidence);
-    if (is(hunt, "verdict", "reproduced") || is(hunt, "verdict", "not-reproduced"))
-        return word_measurement(hunt);
-    if (is(hunt, "verdict", "no-change"))
+    const char *new = view->new ? view->new : "";
+    switch (view->hunt.verdict) {
+    case VERDICT_CULPRIT:
+    case VERDICT_RANGE:
+        return word_blame(view, confidence);
+    case VERDICT_REPRODUCED:
+    case VERDICT_NOT_REPRODUCED:
+        return word_measurement(view);
+    case VERDICT_NO_CHANGE:
         return g_strdup_printf("no change: the rate did not %s in this range, with %s confidence",
-                               is(hunt, "goal", "fix") ? "halve" : "double", confidence);
-    if (is(hunt, "verdict", "fixed") || is(hunt, "verdict", "not-fixed"))
-        return g_strdup_printf("%s at %.12s, with %s confidence",
-                               is(hunt, "verdict", "fixed") ? "fixed" : "not fixed",
-                               json_get_text(hunt, "new", ""), confidence);
-    if (is(hunt, "verdict", "one-host"))
+                               view->hunt.goal == GOAL_FIX ? "halve" : "double", confidence);
+    case VERDICT_FIXED:
+        return g_strdup_printf("fixed at %.12s, with %s confidence", new, confidence);
+    case VERDICT_NOT_FIXED:
+        return fails_in_another_form(view)
+                   ? g_strdup_printf("not fixed at %.12s: the test fails there in another form", new)
+                   : g_strdup_printf("not fixed at %.12s, with %s confidence", new, confidence);
+    case VERDICT_ONE_HOST:
         return g_strdup_printf("only the host %s shows it, so no commit is blamed",
-                               json_get_text(hunt, "only_host", ""));
-    if (is(hunt, "verdict", "untestable"))
+                               view->only_host ? view->only_host : "");
+    case VERDICT_UNTESTABLE:
         return g_strdup("untestable: it does not build, or the test does not run");
-    if (json_get_int(hunt, "remaining", 0) && json_get_int(hunt, "searched", 0) > 2)
-        return g_strdup_printf("inconclusive: %" PRId64 " of %" PRId64 " commits remain",
-                               json_get_int(hunt, "remaining", 0), json_get_int(hunt, "searched", 0));
+    case VERDICT_NONE:
+    case VERDICT_INCONCLUSIVE:
+        break;
+    }
+    if (view->remaining && view->searched > 2)
+        return g_strdup_printf("inconclusive: %" PRId64 " of %" PRId64 " commits remain", view->remaining,
+                               view->searched);
     return g_strdup("inconclusive");
 }
 
-char *wording_verdict(const json_t *hunt)
+char *wording_verdict(const struct hunt_view *view)
 {
-    if (!is(hunt, "state", "finished"))
-        return word_unfinished(hunt);
-    char *confidence = wording_percent(MIN(json_get_real(hunt, "confidence", 0), 0.999));
-    char *text = word_finished(hunt, confidence);
+    if (view->hunt.state != HUNT_FINISHED)
+        return word_unfinished(&view->hunt);
+    char *confidence = wording_percent(MIN(view->hunt.confidence, 0.999));
+    char *text = word_finished(view, confidence);
     g_free(confidence);
     return text;
 }

@@ -1,14 +1,14 @@
 /* A hunt's findings in words, for the terminal and for issues. Free each with g_free(). */
 #pragma once
 
-#include "base/json.h"
+#include "daemon/hunts/view.h"
 
 /* "11%", with more digits near 0 and 100. */
 char *wording_percent(double share);
 /* "11% (22 of 200; 7.4% to 16%)" or "0 of 300, so below 1.3%", from a row with hits, passes and an interval. */
-char *wording_rate(const json_t *rate);
-/* One sentence: the verdict of a hunt as hunt_view() gives it, or what it is doing. It quotes no log or
+char *wording_rate(const json_t *row);
+/* One sentence: the verdict of a hunt, or what it is doing. It quotes no log or
  * commit text. */
-char *wording_verdict(const json_t *hunt);
+char *wording_verdict(const struct hunt_view *view);
 /* The strings of an array, separated by spaces. */
 char *wording_list(const json_t *strings);

@@ -114,7 +114,8 @@ void text_opening(GString *out, const json_t *facts, const json_t *breakage)
 
 static void append_verdict(GString *out, const json_t *hunt)
 {
-    char *verdict = wording_verdict(hunt);
+    struct hunt_view view = hunt_view_decode(hunt);
+    char *verdict = wording_verdict(&view);
     *verdict = g_ascii_toupper(*verdict);
     g_string_append_printf(out, "%s.\n", verdict);
     g_free(verdict);

@@ -1,11 +1,9 @@
 #include "daemon/views/hunt.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/record.h"
 #include "core/rate.h"
-#include "daemon/hunts/hunts.h"
+
 #include "daemon/hunts/recipe.h"
 #include "daemon/hunts/wording.h"
 
@@ -35,55 +33,66 @@ static json_t *measured_rates(struct db *db, int64_t id)
     return rates;
 }
 
-static bool agree_on(const json_t *one, const json_t *other, const char *key)
+static bool same_json(const json_t *one, const json_t *other)
 {
-    const json_t *value = json_object_get(one, key), *rival = json_object_get(other, key);
-    return value == rival || json_equal(value, rival);
+    return one == other || json_equal(one, other);
 }
 
-static bool same_conditions(const json_t *rate, const json_t *other)
+static bool same_conditions(const struct measured_rate *one, const struct measured_rate *other,
+                            bool at_any_commit)
 {
-    return agree_on(rate, other, "platform") && agree_on(rate, other, "emulated") &&
-           agree_on(rate, other, "stress");
+    return g_str_equal(one->platform, other->platform) && one->emulated == other->emulated &&
+           same_json(one->stress, other->stress) &&
+           (at_any_commit || g_strcmp0(one->commit, other->commit) == 0);
 }
 
-/* A scenario less all its settings is no stress. Of rates that are one question, the largest sample stands. */
+static bool agree_on(const json_t *variant, const json_t *other, const char *key)
+{
+    return same_json(json_object_get(variant, key), json_object_get(other, key));
+}
+
+/* Two variants can come to the same conditions, as a scenario without any of its settings and no stress do. Only
+ * the one with the most runs is shown. */
 static bool is_outweighed(const json_t *rates, size_t index)
 {
-    const json_t *rate = json_array_get(rates, index), *variant = json_object_get(rate, "variant");
-    JSON_EACH (other, rates)
-        if (other_index != index && same_conditions(rate, other) && agree_on(rate, other, "commit") &&
-            agree_on(variant, json_object_get(other, "variant"), "neighbours") &&
-            agree_on(variant, json_object_get(other, "variant"), "apart") &&
-            json_get_int(other, "runs", 0) >= json_get_int(rate, "runs", 0))
+    struct measured_rate rate = measured_rate_decode(json_array_get(rates, index));
+    JSON_EACH (row, rates) {
+        struct measured_rate other = measured_rate_decode(row);
+        if (row_index != index && same_conditions(&rate, &other, false) && other.runs >= rate.runs &&
+            agree_on(rate.variant, other.variant, "neighbours") &&
+            agree_on(rate.variant, other.variant, "apart"))
             return true;
+    }
     return false;
 }
 
-static bool is_covered(const json_t *rates, const json_t *rate, bool at_any_commit)
+static bool is_covered(const json_t *rates, struct measured_rate rate, bool at_any_commit)
 {
-    JSON_EACH (other, rates)
-        if (same_conditions(rate, other) && (at_any_commit || agree_on(rate, other, "commit")))
+    JSON_EACH (row, rates) {
+        struct measured_rate other = measured_rate_decode(row);
+        if (same_conditions(&rate, &other, at_any_commit))
             return true;
+    }
     return false;
 }
 
 void rates_gather(json_t *rates, const json_t *hunt)
 {
+    struct hunt_view view = hunt_view_decode(hunt);
     json_t *earlier = json_copy(rates);
-    JSON_EACH (rate, json_object_get(hunt, "rates"))
-        if (!is_covered(earlier, rate, strcmp(json_get_text(hunt, "origin", ""), "nightly") == 0))
+    JSON_EACH (rate, view.rates)
+        if (!is_covered(earlier, measured_rate_decode(rate), view.hunt.origin == ORIGIN_NIGHTLY))
             json_array_append(rates, rate);
     json_decref(earlier);
 }
 
-static const char *failing_end(const json_t *hunt)
+static const char *failing_end(const struct hunt_view *view)
 {
-    return hunt_failing_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", "")), hunt);
+    return hunt_spec_failing_end(&(struct hunt_spec){.old = view->old, .new = view->new}, view->hunt.goal);
 }
 
 /* For a hunt that ended with no measurement: all runs of that variant or, if none hit, of every variant. */
-static json_t *pooled_rate(struct db *db, const json_t *hunt)
+static json_t *pooled_rate(struct db *db, const struct hunt_view *view)
 {
     json_t *row = db_row(
         db,
@@ -91,68 +100,59 @@ static json_t *pooled_rate(struct db *db, const json_t *hunt)
         " coalesce(sum(passes), 0) AS passes, coalesce(sum(runs - hits - passes), 0) AS others,"
         " NOT ?4 AS \"unbiased:bool\" FROM hunt_evidence WHERE for_hunt = ?1 AND commit_id IS ?2"
         " AND emulated = ?5 AND status = 'ran' AND (NOT ?4 OR json_remove(probe -> 'variant', '$.seed') = ?3)",
-        json_get_int(hunt, "id", 0), failing_end(hunt), json_object_get(hunt, "variant"),
-        json_get_bool(hunt, "reproduced"), json_get_bool(hunt, "emulated"));
+        view->hunt.id, failing_end(view), view->variant, view->reproduced, view->hunt.emulated);
     rate_annotate(row);
     return row;
 }
 
-static json_t *best_rate(struct db *db, const json_t *hunt)
+static json_t *best_rate(struct db *db, const struct hunt_view *view, const json_t *rates)
 {
-    JSON_EACH (rate, json_object_get(hunt, "rates"))
-        if (agree_on(rate, hunt, "variant") &&
-            g_strcmp0(json_get_text(rate, "commit", NULL), failing_end(hunt)) == 0)
-            return json_copy(rate);
-    return pooled_rate(db, hunt);
-}
-
-/* The signature that hit most often, for a command that has no database to tell it by. A job's name is part of a
- * signature only if the run printed nothing. */
-static json_t *commonest_hit(struct db *db, const json_t *hunt)
-{
-    return db_row(
-        db,
-        "SELECT key, collected, iif(instr(unzstd(excerpt), 'no output from ' || job), job, NULL) AS job"
-        " FROM (SELECT s.key, min(f.evidence_id) AS evidence_id FROM hunt_evidence o"
-        "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
-        "  WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)"
-        " JOIN evidence e ON e.id = evidence_id",
-        json_get_int(hunt, "id", 0));
+    JSON_EACH (row, rates) {
+        struct measured_rate rate = measured_rate_decode(row);
+        if (same_json(rate.variant, view->variant) && g_strcmp0(rate.commit, failing_end(view)) == 0)
+            return json_copy(row);
+    }
+    return pooled_rate(db, view);
 }
 
 /* With no measurement, the search's estimate rests on more runs than the failing end has had. */
-static int64_t replay_runs(const json_t *hunt)
+static int64_t replay_runs(const struct hunt_view *view)
 {
-    const json_t *best = json_object_get(hunt, "best");
-    const char *estimate = hunt_fails_at_old_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", "")))
-                               ? "rate_before"
-                               : "rate_after";
-    double rate =
-        json_get_bool(best, "unbiased") ? json_get_real(best, "rate", 0) : json_get_real(hunt, estimate, 0);
+    double estimate = hunt_fails_at_old_end(view->hunt.goal) ? view->rate_before : view->rate_after;
+    double rate = view->best.unbiased ? view->best.rate : estimate;
     double runs = rate > 0 ? 10 * ceil(HITS_PER_REPLAY / rate / 10) : DEFAULT_REPLAY_RUNS;
     return (int64_t)CLAMP(runs, LEAST_REPLAY_RUNS, MAX_REPLAY_RUNS);
 }
 
-static void add_command(json_t *hunt, struct db *db)
+/* The command must work without this database, so it names the signature that hit most often. A job's name is part
+ * of a signature only if the run printed nothing. */
+static json_t *replay_command(struct db *db, const struct hunt_view *view)
 {
-    struct hit_filter filter = {.match = json_get_text(hunt, "match", NULL)};
-    json_t *hit = filter.match ? NULL : commonest_hit(db, hunt);
-    if (hit)
-        filter = (struct hit_filter){.signature = json_get_text(hit, "key", NULL),
-                                     .test_name = json_get_text(hunt, "test", NULL),
-                                     .job_name = json_get_text(hit, "job", NULL),
-                                     .collected = json_get_bool(hit, "collected")};
-    char *command =
-        recipe_command(json_object_get(hunt, "recipe"), failing_end(hunt), &filter, replay_runs(hunt));
-    json_object_set_new(hunt, "command", json_text(command));
-    g_free(command);
-    json_decref(hit);
+    struct hit_filter filter = {.match = view->match};
+    struct db_result *hit =
+        view->match
+            ? NULL
+            : db_query(
+                  db,
+                  "SELECT key, collected, iif(instr(unzstd(excerpt), 'no output from ' || job), job, NULL)"
+                  " FROM (SELECT s.key, min(f.evidence_id) AS evidence_id FROM hunt_evidence o"
+                  "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
+                  "  WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)"
+                  " JOIN evidence e ON e.id = evidence_id",
+                  view->hunt.id);
+    if (hit && db_next(hit, &filter.signature, &filter.collected, &filter.job_name))
+        filter.test_name = view->test;
+    struct recipe recipe = recipe_decode(view->recipe);
+    char *line = recipe_command(&recipe, failing_end(view), &filter, replay_runs(view));
+    json_t *command = json_text(line);
+    g_free(line);
+    db_result_free(hit);
+    return command;
 }
 
 /* Those of the hunt's own runs, and those of earlier hunts at the commit whose fix is in question. */
-static json_t *other_failures(struct db *db, const json_t *hunt)
+static json_t *other_failures(struct db *db, const struct hunt_view *view)
 {
-    bool about_fix = hunt_fails_at_old_end(enum_parse(hunt_goal_names, json_get_text(hunt, "goal", "")));
     return db_rows(
         db,
         "SELECT s.cluster_id AS cluster, min(s.line) AS signature, count(*) AS failures, min(t.name) AS test,"
@@ -161,31 +161,32 @@ static json_t *other_failures(struct db *db, const json_t *hunt)
         " CROSS JOIN signatures s ON s.id = f.signature_id LEFT JOIN tests t ON t.id = f.test_id"
         " WHERE o.for_hunt = ?1 AND (o.hunt_id = ?1 OR o.commit_id = ?3)"
         " AND (+s.cluster_id IS NOT ?2 OR relation = 'own') GROUP BY 1 ORDER BY 5 DESC, 3 DESC LIMIT 10",
-        json_get_int(hunt, "id", 0), json_get_text(hunt, "cluster", NULL),
-        about_fix ? json_get_text(hunt, "new", NULL) : NULL);
+        view->hunt.id, view->hunt.cluster_id, hunt_fails_at_old_end(view->hunt.goal) ? view->new : NULL);
 }
 
-static void add_outcome(json_t *hunt, struct db *db)
+/* Adds to hunt, and to view, what the runs of a hunt that has ended showed. */
+static void add_outcome(json_t *hunt, struct hunt_view *view, struct db *db)
 {
-    int64_t id = json_get_int(hunt, "id", 0);
-    json_t *rates = measured_rates(db, id);
+    json_t *rates = measured_rates(db, view->hunt.id), *best = best_rate(db, view, rates);
     json_object_set_new(hunt, "rates", rates);
-    json_object_set_new(hunt, "best", best_rate(db, hunt));
+    json_object_set_new(hunt, "best", best);
     for (size_t i = json_array_size(rates); i-- > 0;)
         if (is_outweighed(rates, i))
             json_array_remove(rates, i);
     JSON_EACH (rate, rates)
         json_object_del(rate, "variant");
-    json_object_del(json_object_get(hunt, "best"), "variant");
-    json_object_set_new(hunt, "other_failures", other_failures(db, hunt));
+    json_object_del(best, "variant");
+    view->best = measured_rate_decode(best);
+    view->other_failures = other_failures(db, view);
+    json_object_set_new(hunt, "other_failures", view->other_failures);
     json_object_set_new(
         hunt, "files",
         db_rows(db,
                 "SELECT f.id, f.name, f.size FROM observations o"
                 " JOIN run_files f ON f.observation_id = o.id WHERE o.hunt_id = ? ORDER BY f.id",
-                id));
-    if (json_object_get(hunt, "recipe") && json_get_bool(hunt, "reproduced"))
-        add_command(hunt, db);
+                view->hunt.id));
+    if (view->recipe && view->reproduced)
+        json_object_set_new(hunt, "command", replay_command(db, view));
 }
 
 #define SUMMARY_COLUMNS                                                                                         \
@@ -209,10 +210,11 @@ json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t befor
 }
 
 /* Its own runs may have no hit, if an earlier hunt's had enough. */
-static bool is_reproduced(const json_t *hunt)
+static bool is_reproduced(const struct hunt_view *view)
 {
-    static const char *const without_hits[] = {"", "not-reproduced", "untestable", NULL};
-    return json_get_bool(hunt, "hits") || !g_strv_contains(without_hits, json_get_text(hunt, "verdict", ""));
+    enum plan_verdict verdict = view->hunt.verdict;
+    return view->hits ||
+           (verdict != VERDICT_NONE && verdict != VERDICT_NOT_REPRODUCED && verdict != VERDICT_UNTESTABLE);
 }
 
 json_t *hunt_view(struct db *db, int64_t id, const char *scope)
@@ -229,11 +231,13 @@ json_t *hunt_view(struct db *db, int64_t id, const char *scope)
         return NULL;
     json_object_update_missing(hunt, json_object_get(hunt, "belief"));
     json_object_del(hunt, "belief");
-    json_object_set_new(hunt, "reproduced", json_boolean(is_reproduced(hunt)));
-    if (strcmp(json_get_text(hunt, "state", ""), "running") != 0)
-        add_outcome(hunt, db);
+    struct hunt_view view = hunt_view_decode(hunt);
+    view.reproduced = is_reproduced(&view);
+    json_object_set_new(hunt, "reproduced", json_boolean(view.reproduced));
+    if (view.hunt.state != HUNT_RUNNING)
+        add_outcome(hunt, &view, db);
+    char *summary = wording_verdict(&view);
     json_object_del(hunt, "variant");
-    char *summary = wording_verdict(hunt);
     json_object_set_new(hunt, "summary", json_text(summary));
     g_free(summary);
     return hunt;

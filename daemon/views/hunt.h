@@ -11,7 +11,7 @@ struct hunt_filter {
 
 /* Summaries of the hunts before the one with this id, newest first. */
 json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t before, int64_t limit);
-/* NULL if there is no such hunt in scope, which is a project's name or NULL. */
+/* NULL if there is no such hunt in scope, which is a project's name or NULL. daemon/hunts/view.h decodes it. */
 json_t *hunt_view(struct db *db, int64_t id, const char *scope);
 /* Adds rate and interval to a row that has hits and passes. */
 void rate_annotate(json_t *row);
