@@ -44,7 +44,7 @@ endfunction()
 
 heisen_layer(base USES m Threads::Threads PACKAGES glib-2.0 jansson libcurl libzstd libxxhash)
 heisen_layer(worker USES base PACKAGES libarchive)
-heisen_quote(sitecustomize.inc worker/python/sitecustomize.py)
+heisen_quote(sitecustomize.inc worker/toolchains/sitecustomize.py)
 add_executable(heisen-worker worker/main.c)
 target_link_libraries(heisen-worker PRIVATE worker)
 include(cmake/install-worker.cmake)

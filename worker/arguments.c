@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/platform.h"
+#include "worker/linux/machine.h"
 
 enum { MAX_SLOTS = 1024 };
 
@@ -105,22 +106,6 @@ static int normalise_platforms(char **names, struct error *err)
     return 0;
 }
 
-static bool is_arm(const char *arch)
-{
-    return g_str_has_prefix(arch, "arm");
-}
-
-/* qemu-user disguises uname(), but not this file, which Linux has had since 6.1. */
-static bool runs_under_emulation(void)
-{
-    char *text = NULL;
-    const char *kernel = g_file_get_contents("/proc/sys/kernel/arch", &text, NULL, NULL)
-                             ? platform_arch(g_strstrip(text))
-                             : NULL;
-    g_free(text);
-    return kernel && is_arm(kernel) != is_arm(platform_host().arch);
-}
-
 int arguments_parse(struct arguments *out, int argc, char **argv, struct error *err)
 {
     *out = (struct arguments){.worker.slots = 1};
@@ -143,7 +128,7 @@ int arguments_parse(struct arguments *out, int argc, char **argv, struct error *
     worker->host = out->host;
     worker->cache_dir = out->cache_dir;
     worker->platforms = (const char *const *)out->platforms;
-    worker->emulated = out->emulated || runs_under_emulation();
+    worker->emulated = out->emulated || machine_is_emulated();
     worker->launchers = out->launchers;
     worker->labels = (const char *const *)out->labels;
     worker->no_build = out->no_build;

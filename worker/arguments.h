@@ -1,7 +1,7 @@
 /* heisen-worker's command line and environment. */
 #pragma once
 
-#include "worker/launcher.h"
+#include "worker/run/launcher.h"
 #include "worker/worker.h"
 
 struct arguments {

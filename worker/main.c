@@ -8,7 +8,7 @@
 enum { EXIT_USAGE = 2, END_CHECK_NS = 50 * 1000 * 1000 };
 
 /* The first signal drains the worker, and the second stops it. */
-static int supervise(struct worker *worker, const sigset_t *signals, struct error *err)
+static int wait_for_end(struct worker *worker, const sigset_t *signals, struct error *err)
 {
     bool is_draining = false;
     while (!worker_has_ended(worker, err)) {
@@ -40,7 +40,7 @@ static int run(const struct arguments *arguments, struct error *err)
     if (api_client_connect(&client, &arguments->remote, err) < 0)
         return -1;
     int rc =
-        worker_start(&worker, client, &arguments->worker, err) < 0 ? -1 : supervise(worker, &signals, err);
+        worker_start(&worker, client, &arguments->worker, err) < 0 ? -1 : wait_for_end(worker, &signals, err);
     client->destroy(client);
     return rc;
 }

@@ -1,142 +1,208 @@
 #include "worker/worker.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/files/tree.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/platform.h"
+#include "base/process/environment.h"
 #include "base/protocol.h"
 #include "base/random.h"
-#include "worker/cache_dir.h"
-#include "worker/call.h"
-#include "worker/crew.h"
-#include "worker/environment.h"
-#include "worker/job.h"
-#include "worker/tree.h"
+#include "worker/build/build.h"
+#include "worker/build/outputs.h"
+#include "worker/leases.h"
+#include "worker/run/batch.h"
+#include "worker/run/launcher.h"
+#include "worker/task/fault.h"
 
 enum {
     NAME_SUFFIX_BYTES = 3,
     ANSWER_TIME_S = 30,
-    PARTING_TIME_S = 5, /* for results and the goodbye, once the worker is stopping */
+    LEAVE_TIME_S = 5,   /* to send results and to leave, once the worker is stopping */
     FIRST_REST_MS = 50, /* after a request for a job has failed */
     LONGEST_REST_MS = 60000,
 };
 
 struct worker {
-    struct workshop workshop;
-    struct crew crew;
+    struct worker_state state;
+    struct leases leases;
     char *name, *cache_dir;
     GThread *renewer;
     GPtrArray *threads;
-    atomic_int seats_taken;
-    int seats_left;       /* under the crew's mutex */
+    atomic_int slots_taken;
+    int slots_left;       /* under the leases' mutex */
     struct error refusal; /* likewise; code 0 if there was none */
 };
+
+static void add_platform(json_t *platforms, const char *name, bool emulated)
+{
+    json_array_append_new(platforms,
+                          record_encode(&(struct offered_platform){name, emulated}, offered_platform_fields));
+}
 
 static json_t *list_platforms(const struct worker_options *options)
 {
     json_t *platforms = json_array();
     for (const char *const *name = options->platforms; name && *name; name++)
-        json_array_append_new(platforms, json_pack("{ss sb}", "name", *name, "emulated", options->emulated));
+        add_platform(platforms, *name, options->emulated);
     for (const struct launcher *launcher = options->launchers; launcher && launcher->platform; launcher++)
-        json_array_append_new(
-            platforms, json_pack("{ss sb}", "name", launcher->platform, "emulated", launcher->emulated));
+        add_platform(platforms, launcher->platform, launcher->emulated);
     if (!json_array_size(platforms)) {
         struct platform host = platform_host();
         char *name = platform_name(&host);
-        json_array_append_new(platforms, json_pack("{ss sb}", "name", name, "emulated", options->emulated));
+        add_platform(platforms, name, options->emulated);
         g_free(name);
     }
     return platforms;
 }
 
-static int lease(json_t **reply, struct worker *worker, struct seat *seat, struct error *err)
+static int lease(json_t **reply, struct worker *worker, struct slot *slot, struct error *err)
 {
-    const struct worker_options *options = &worker->workshop.options;
-    json_t *body = json_pack("{so so si si so so sb so si}", "worker", json_text(options->name), "host",
-                             json_text(options->host), "slot", (int)(seat - worker->crew.seats), "slots",
-                             options->slots, "platforms", list_platforms(options), "labels",
-                             json_from_strv(options->labels), "can_build", !options->no_build, "builds",
-                             workshop_builds(&worker->workshop), "wait_ms", PROTOCOL_MAX_WAIT_MS);
-    struct api_call call = {"POST", "/api/v1/jobs/lease", .body = body, .cancel = &seat->slot.stop,
+    const struct worker_options *options = &worker->state.options;
+    struct lease_request request = {
+        .worker = options->name,
+        .host = options->host,
+        .slot = (int)(slot - worker->leases.slots),
+        .slots = options->slots,
+        .platforms = list_platforms(options),
+        .labels = json_from_strv(options->labels),
+        .can_build = !options->no_build,
+        .builds = worker_state_builds(&worker->state),
+        .wait_ms = PROTOCOL_MAX_WAIT_MS,
+    };
+    json_t *body = record_encode(&request, lease_request_fields);
+    json_decref(request.platforms);
+    json_decref(request.labels);
+    json_decref(request.builds);
+    struct api_call call = {"POST", "/api/v1/jobs/lease", .body = body, .cancel = &slot->stop,
                             .silence_s = PROTOCOL_MAX_WAIT_MS / 1000.0 + ANSWER_TIME_S};
-    int rc = call_patiently(reply, worker->workshop.client, &call, seat->slot.runner, err);
+    int rc = slot_call(reply, slot, &call, err);
     json_decref(body);
     return rc;
 }
 
-static void send_result(struct worker *worker, struct seat *seat, const json_t *result)
+static void send_result(struct worker *worker, struct slot *slot, const json_t *result)
 {
-    char *path = g_strconcat(seat->job_path, "/result", NULL);
-    struct api_call call = {"POST", path, .body = result, .cancel = &worker->crew.is_dismissed};
+    char *path = g_strconcat(slot->job_path, "/result", NULL);
+    struct api_call call = {"POST", path, .body = result, .cancel = &worker->leases.is_closed};
     json_t *reply = NULL;
     struct error err;
-    bool is_lost = call_patiently(&reply, worker->workshop.client, &call, seat->slot.runner, &err) < 0 &&
-                   err.code != ERR_CONFLICT;
-    if (is_lost && !worker->workshop.options.embedded) {
+    bool is_lost = slot_call(&reply, slot, &call, &err) < 0 && err.code != ERR_CONFLICT;
+    if (is_lost && !worker->state.options.embedded) {
         log_line(LOG_WARNING, "the daemon did not take a result: %s", err.message);
-    } else if (is_lost && !seat->slot.stop) {
+    } else if (is_lost && !slot->stop) {
         /* A local hunt's leases never run out, so it would wait for this job for ever. */
-        g_mutex_lock(&worker->crew.mutex);
+        g_mutex_lock(&worker->leases.mutex);
         worker->refusal = err;
-        g_mutex_unlock(&worker->crew.mutex);
+        g_mutex_unlock(&worker->leases.mutex);
     }
     json_decref(reply);
     g_free(path);
 }
 
-static void log_result(const json_t *job, const json_t *result, bool is_fault)
+static void log_result(const struct job *job, const struct job_result *result)
 {
-    const char *message = json_get_text(result, "message", "");
-    log_line(is_fault ? LOG_WARNING : LOG_INFO,
-             "job %" G_GINT64_FORMAT " at %.12s: %s, %" G_GINT64_FORMAT " passed, %zu failed%s%s",
-             json_get_int(job, "id", 0), json_get_text(json_object_get(job, "source"), "commit", ""),
-             json_get_text(result, "status", ""), json_get_int(result, "passes", 0),
-             json_array_size(json_object_get(result, "failures")), *message ? ": " : "", message);
+    const char *message = result->message ? result->message : "";
+    log_line(result->status == JOB_HOST_FAULT ? LOG_WARNING : LOG_INFO,
+             "job %" G_GINT64_FORMAT " at %.12s: %s, %" G_GINT64_FORMAT " passed, %zu failed%s%s", job->id,
+             job->source.commit, job_status_names[result->status], result->passes,
+             json_array_size(result->failures), *message ? ": " : "", message);
 }
 
-static void serve(struct worker *worker, struct seat *seat, const json_t *job)
+static const struct backend *choose_backend(const struct task *task)
 {
-    crew_begin(&worker->crew, seat, job);
-    json_t *result = job_do(&seat->slot, job);
-    json_object_set_new(result, "concurrency", json_integer(crew_finish(&worker->crew, seat)));
-    json_object_set(result, "lease", json_object_get(job, "lease"));
-    bool is_fault = strcmp(json_get_text(result, "status", ""), "host-fault") == 0;
-    if (!worker->workshop.options.embedded && (is_fault || !worker->workshop.options.quiet))
-        log_result(job, result, is_fault);
-    send_result(worker, seat, result);
-    crew_forget(&worker->crew, seat);
+    return !task->launcher ? &backend_here : task->launcher->folder ? &backend_remote : &backend_launcher;
+}
+
+static int build_and_run(struct task *task, struct source_repo *repo, struct error *err)
+{
+    if (task->slot->state->draining || task->slot->stop)
+        return error_set(err, ERR_TRANSIENT, "stopped");
+    if (task_check_job(task, err) < 0)
+        return -1;
+    const struct backend *backend = choose_backend(task);
+    int64_t started_us = g_get_monotonic_time();
+    bool failed = build_acquire(task, repo, err) < 0 || outputs_publish(task, err) < 0 ||
+                  (!task->job.builds_only && backend->prepare && backend->prepare(task, err) < 0);
+    double seconds = (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
+    task->result.prepare_seconds = MAX(seconds - task->result.build_seconds - task->result.wait_seconds, 0);
+    return failed ? -1 : task->job.builds_only ? 0 : batch_run(task, backend, err);
+}
+
+/* Fills in the task's result, which borrows its message from *err. */
+static void perform(struct task *task, struct source_repo *repo, struct error *err)
+{
+    struct slot *slot = task->slot;
+    struct job_result *result = &task->result;
+    task->launcher = launcher_find(slot->state->options.launchers, task->job.platform, task->job.emulated);
+    bool failed = build_and_run(task, repo, err) < 0;
+    result->stopped = failed && task->status_if_failed == JOB_HOST_FAULT && err->code == ERR_TRANSIENT &&
+                      (slot->stop || slot->state->draining);
+    if (failed && !result->stopped) {
+        result->status = task->status_if_failed;
+        result->message = err->message;
+    }
+    bool lacks_room = result->status == JOB_HOST_FAULT && fault_is_of_space(task, err->message);
+    build_release(task);
+    /* Otherwise what filled the disk would stay there, and fail every later job. */
+    if (lacks_room) {
+        struct error ignored;
+        tree_empty(slot->tmp, &slot->stop, &ignored);
+        cache_purge(&slot->state->cache, slot->runner);
+    }
+    result->builds = worker_state_builds(slot->state);
+}
+
+static void serve(struct worker *worker, struct slot *slot, struct source_repo *repo, const json_t *message)
+{
+    struct task task = task_new(slot, message);
+    struct error err;
+    leases_begin(&worker->leases, slot, &task.job);
+    perform(&task, repo, &err);
+    task.result.concurrency = leases_finish(&worker->leases, slot);
+    if (!worker->state.options.embedded &&
+        (task.result.status == JOB_HOST_FAULT || !worker->state.options.quiet))
+        log_result(&task.job, &task.result);
+    json_t *result = record_encode(&task.result, job_result_fields);
+    send_result(worker, slot, result);
+    leases_release(&worker->leases, slot);
     json_decref(result);
+    task_clear(&task);
 }
 
-static void *work_in_seat(void *data)
+static void *work_in_slot(void *data)
 {
     struct worker *worker = data;
-    struct crew *crew = &worker->crew;
-    struct seat *seat = &crew->seats[worker->seats_taken++];
+    struct leases *leases = &worker->leases;
+    struct slot *slot = &leases->slots[worker->slots_taken++];
+    struct source_repo repo = {slot->runner, worker->cache_dir, slot->scratch,
+                               worker->state.options.embedded};
     struct error err;
     bool is_refused = false;
-    for (int rest_ms = 0; !is_refused && runner_pause(seat->slot.runner, rest_ms, &err) == 0;) {
+    for (int rest_ms = 0; !is_refused && runner_pause(slot->runner, rest_ms, &err) == 0;) {
         json_t *reply = NULL;
-        bool is_answered = lease(&reply, worker, seat, &err) == 0;
+        bool is_answered = lease(&reply, worker, slot, &err) == 0;
         is_refused = !is_answered && err.code != ERR_TRANSIENT && err.code != ERR_INTERNAL;
-        if (is_answered && json_is_object(json_object_get(reply, "job")))
-            serve(worker, seat, json_object_get(reply, "job"));
+        const json_t *message = json_object_get(reply, "job");
+        if (is_answered && json_is_object(message))
+            serve(worker, slot, &repo, message);
         rest_ms = is_answered ? 0 : CLAMP(rest_ms * 2, FIRST_REST_MS, LONGEST_REST_MS);
         json_decref(reply);
     }
+    source_repo_clear(&repo);
     if (is_refused)
-        crew_drain(crew);
-    g_mutex_lock(&crew->mutex);
+        leases_drain(leases);
+    g_mutex_lock(&leases->mutex);
     if (is_refused)
         worker->refusal = err;
-    worker->seats_left++;
-    g_cond_broadcast(&crew->changed);
-    g_mutex_unlock(&crew->mutex);
+    worker->slots_left++;
+    g_cond_broadcast(&leases->changed);
+    g_mutex_unlock(&leases->mutex);
     return NULL;
 }
 
-/* With links resolved, so that a test's idea of its folder agrees with HEISEN_CHECKOUT. */
+/* Links are resolved, so that a test's idea of its folder agrees with HEISEN_CHECKOUT. */
 static int open_cache_dir(struct worker *worker, const char *given, struct error *err)
 {
     char *path = given ? g_strdup(given) : cache_dir_default();
@@ -149,25 +215,25 @@ static int open_cache_dir(struct worker *worker, const char *given, struct error
 
 static void fill_defaults(struct worker *worker)
 {
-    struct worker_options *options = &worker->workshop.options;
+    struct worker_options *options = &worker->state.options;
     char *suffix = random_hex(NAME_SUFFIX_BYTES);
     worker->name = options->name ? g_strdup(options->name) : g_strjoin("-", g_get_host_name(), suffix, NULL);
     g_free(suffix);
     options->name = worker->name;
     options->host = options->host ? options->host : g_get_host_name();
     options->slots = options->slots > 0 ? options->slots : 1;
-    worker->workshop.cache = cache_at(worker->cache_dir, options->cache_builds, options->cache_bytes);
+    worker->state.cache = cache_at(worker->cache_dir, options->cache_builds, options->cache_bytes);
 }
 
 static void worker_free(struct worker *worker)
 {
-    for (int i = 0; i < worker->crew.size; i++)
-        slot_close(&worker->crew.seats[i].slot);
-    in_place_clear(&worker->workshop.in_place);
-    g_mutex_clear(&worker->crew.mutex);
-    g_cond_clear(&worker->crew.changed);
+    for (int i = 0; i < worker->leases.size; i++)
+        slot_close(&worker->leases.slots[i]);
+    in_place_clear(&worker->state.in_place);
+    g_mutex_clear(&worker->leases.mutex);
+    g_cond_clear(&worker->leases.changed);
     g_ptr_array_unref(worker->threads);
-    g_free(worker->crew.seats);
+    g_free(worker->leases.slots);
     g_free(worker->name);
     free(worker->cache_dir);
     g_free(worker);
@@ -179,40 +245,40 @@ int worker_start(struct worker **out, struct api_client *client, const struct wo
     if (!options->embedded)
         environment_seal();
     struct worker *worker = g_new0(struct worker, 1);
-    struct crew *crew = &worker->crew;
-    worker->workshop.options = *options;
-    worker->workshop.client = client;
+    struct leases *leases = &worker->leases;
+    worker->state.options = *options;
+    worker->state.client = client;
     worker->threads = g_ptr_array_new();
     int rc = open_cache_dir(worker, options->cache_dir, err);
     fill_defaults(worker);
-    int slots = worker->workshop.options.slots;
-    crew->workshop = &worker->workshop;
-    crew->seats = g_new0(struct seat, slots);
-    crew->idle_since_us = g_get_monotonic_time();
-    while (rc == 0 && crew->size < slots)
-        rc = slot_open(&crew->seats[crew->size++].slot, &worker->workshop, err);
+    int slots = worker->state.options.slots;
+    leases->state = &worker->state;
+    leases->slots = g_new0(struct slot, slots);
+    leases->idle_since_us = g_get_monotonic_time();
+    while (rc == 0 && leases->size < slots)
+        rc = slot_open(&leases->slots[leases->size++], &worker->state, err);
     if (rc < 0) {
         worker_free(worker);
         return -1;
     }
-    worker->renewer = g_thread_new("renewer", crew_renew_leases, crew);
+    worker->renewer = g_thread_new("renewer", leases_renew, leases);
     for (int i = 0; i < slots; i++)
-        g_ptr_array_add(worker->threads, g_thread_new("slot", work_in_seat, worker));
+        g_ptr_array_add(worker->threads, g_thread_new("slot", work_in_slot, worker));
     *out = worker;
     return 0;
 }
 
 void worker_drain(struct worker *worker)
 {
-    crew_drain(&worker->crew);
+    leases_drain(&worker->leases);
 }
 
 bool worker_has_ended(struct worker *worker, struct error *err)
 {
-    g_mutex_lock(&worker->crew.mutex);
-    bool has_ended = worker->seats_left == worker->crew.size;
+    g_mutex_lock(&worker->leases.mutex);
+    bool has_ended = worker->slots_left == worker->leases.size;
     *err = worker->refusal;
-    g_mutex_unlock(&worker->crew.mutex);
+    g_mutex_unlock(&worker->leases.mutex);
     return has_ended;
 }
 
@@ -220,9 +286,9 @@ bool worker_has_ended(struct worker *worker, struct error *err)
 static void leave(struct worker *worker)
 {
     json_t *body = json_pack("{so}", "worker", json_text(worker->name)), *reply = NULL;
-    struct api_call call = {"POST", "/api/v1/workers/leave", .body = body, .silence_s = PARTING_TIME_S};
+    struct api_call call = {"POST", "/api/v1/workers/leave", .body = body, .silence_s = LEAVE_TIME_S};
     struct error ignored;
-    worker->workshop.client->call(&reply, worker->workshop.client, &call, &ignored);
+    worker->state.client->call(&reply, worker->state.client, &call, &ignored);
     json_decref(reply);
     json_decref(body);
 }
@@ -231,14 +297,15 @@ void worker_stop(struct worker *worker)
 {
     if (!worker)
         return;
-    struct crew *crew = &worker->crew;
-    crew_stop(crew);
-    int64_t deadline_us = g_get_monotonic_time() + PARTING_TIME_S * G_USEC_PER_SEC;
-    g_mutex_lock(&crew->mutex);
-    while (worker->seats_left < crew->size && g_cond_wait_until(&crew->changed, &crew->mutex, deadline_us))
+    struct leases *leases = &worker->leases;
+    leases_stop(leases);
+    int64_t deadline_us = g_get_monotonic_time() + LEAVE_TIME_S * G_USEC_PER_SEC;
+    g_mutex_lock(&leases->mutex);
+    while (worker->slots_left < leases->size &&
+           g_cond_wait_until(&leases->changed, &leases->mutex, deadline_us))
         continue;
-    g_mutex_unlock(&crew->mutex);
-    crew_dismiss(crew);
+    g_mutex_unlock(&leases->mutex);
+    leases_close(leases);
     for (unsigned i = 0; i < worker->threads->len; i++)
         g_thread_join(worker->threads->pdata[i]);
     g_thread_join(worker->renewer);
@@ -249,8 +316,8 @@ void worker_stop(struct worker *worker)
 
 int worker_check(struct worker *worker, struct error *err)
 {
-    g_mutex_lock(&worker->crew.mutex);
+    g_mutex_lock(&worker->leases.mutex);
     int rc = worker->refusal.code ? error_set(err, worker->refusal.code, "%s", worker->refusal.message) : 0;
-    g_mutex_unlock(&worker->crew.mutex);
+    g_mutex_unlock(&worker->leases.mutex);
     return rc;
 }

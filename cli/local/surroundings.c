@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "worker/go_env.h"
+#include "worker/toolchains/go_env.h"
 
 #define SESSION_VARIABLES                                                                                          \
     "^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOW|WINDOWID|STY|COLORTERM|NO_COLOR|LS_COLORS|GPG_TTY|PS[0-9]|" \

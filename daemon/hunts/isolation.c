@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "worker/python/hook.h"
+#include "worker/toolchains/python.h"
 
 json_t *isolation_for_any_run(void)
 {

@@ -8,10 +8,10 @@
 #include <zstd.h>
 
 #include "base/api_client.h"
+#include "base/files/tree.h"
 #include "base/http.h"
 #include "base/protocol.h"
 #include "tests/unit/check.h"
-#include "worker/tree.h"
 
 /* Gives each reply in turn, and the last one from then on. "" is silence. */
 struct server {

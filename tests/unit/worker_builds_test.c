@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "tests/unit/worker_rig.h"
-#include "worker/cache_index.h"
+#include "worker/cache/index.h"
 
 #define COUNTED_BUILD "{`build`: {`command`: `echo >>\\`$RIG/builds\\`; cp version out`}}"
 
@@ -288,14 +288,14 @@ static void a_killed_worker_leaves_no_process_and_no_half_build(void **state)
 static size_t first_choice(double cold_s, double warm_s)
 {
     struct cache cache = {"/nonexistent", 32, 1000};
-    json_t *labels = json_array();
-    for (int i = 0; i < 3; i++)
-        json_array_append_new(labels, json_pack("{ss ss sf sf}", "lineage", "l", "state", "built", "cold_s",
-                                                cold_s, "warm_s", warm_s));
-    GArray *candidates = cache_index_candidates(&cache, labels, "l");
+    struct cache_index index = cache_index_read(&cache);
+    for (size_t i = 0; i < 3; i++)
+        *cache_index_entry(&index, i) =
+            (struct cache_entry){CACHE_BUILT, "l", .cold_s = cold_s, .warm_s = warm_s};
+    GArray *candidates = cache_index_candidates(&cache, &index, "l");
     size_t number = g_array_index(candidates, size_t, 0);
     g_array_unref(candidates);
-    json_decref(labels);
+    cache_index_clear(&index);
     return number;
 }
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/worker_rig.h"
-#include "worker/launcher.h"
+#include "worker/run/launcher.h"
 
 static int load(struct launcher **out, struct rig *rig, const char *text, struct error *err)
 {

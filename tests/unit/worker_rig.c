@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files/tree.h"
 #include "base/log.h"
 #include "base/protocol.h"
-#include "worker/tree.h"
 
 enum { POLL_US = 1000, PATIENCE_S = 120, DOWNLOAD_PART_BYTES = 1000 };
 

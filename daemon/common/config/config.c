@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/platform.h"
 #include "core/document/document.h"
 #include "core/profile/profile.h"
 #include "daemon/fleet/pools/definitions.h"
-#include "worker/cache_dir.h"
 
 static const struct field tls_fields[] = {
     FIELD(struct tls_config, certificate),

@@ -1,7 +1,7 @@
 #include "daemon/common/git/repo.h"
 
+#include "base/git/mirror.h"
 #include "core/signature/redact.h"
-#include "worker/mirror.h"
 
 int repo_error(struct error *err, const char *fmt, ...)
 {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/files/tree.h"
 #include "daemon/fleet/pools/address.h"
 #include "daemon/fleet/pools/definitions.h"
-#include "worker/tree.h"
 
 #define WORKER_PROGRAM "heisen-worker"
 

@@ -1,10 +1,10 @@
 #include "daemon/fleet/pools/errand.h"
 
-#include "worker/environment.h"
-#include "worker/runner.h"
+#include "base/process/environment.h"
+#include "base/process/runner.h"
 
 struct errand {
-    struct command command;
+    struct process_spec command;
     char *folder;
     GThread *thread;
     atomic_bool cancelled, ended;
@@ -40,8 +40,8 @@ struct errand *errand_start(const char *line, const json_t *arguments, const jso
     json_array_extend(words, (json_t *)arguments);
     struct errand *errand = g_new0(struct errand, 1);
     errand->folder = g_strdup(config->folder);
-    errand->command = (struct command){json_to_strv(words), make_environment(variables, config),
-                                       errand->folder, .timeout_s = timeout_s};
+    errand->command = (struct process_spec){json_to_strv(words), make_environment(variables, config),
+                                            errand->folder, .timeout_s = timeout_s};
     errand->thread = g_thread_new("pool command", run, errand);
     json_decref(words);
     return errand;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/process/environment.h"
 #include "base/random.h"
 #include "core/signature/redact.h"
 #include "daemon/common/app/ticker.h"
@@ -10,7 +11,6 @@
 #include "daemon/fleet/pools/demand.h"
 #include "daemon/fleet/pools/errand.h"
 #include "daemon/fleet/pools/roster.h"
-#include "worker/environment.h"
 
 /* The limit on commands at a time spares a cluster's controller, and this machine. */
 enum { INTERVAL_MS = 200, MAX_COMMANDS = 8, COMMAND_TIMEOUT_S = 120, NAME_RANDOM_BYTES = 5 };

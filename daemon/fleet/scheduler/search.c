@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "base/git/mirror.h"
 #include "base/text_tree.h"
 #include "core/profile/profile.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/hunts/history/suspects.h"
 #include "daemon/hunts/hunts.h"
-#include "worker/mirror.h"
 
 /* Of the hunted test, for the priors. */
 enum { MAX_CI_RESULTS = 20000 };

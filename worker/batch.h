@@ -1,7 +1,0 @@
-/* Runs a job's test again and again, and counts the runs in its result. */
-#pragma once
-
-#include "worker/job.h"
-
-/* The runs that finished stay in the result even if this fails. */
-int batch_run(struct job *job, struct error *err);

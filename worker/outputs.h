@@ -1,9 +1,0 @@
-/* Carries a build from the worker that made it, through the daemon, to those that run it. */
-#pragma once
-
-#include "worker/job.h"
-
-/* Packs and uploads build.outputs, if the job asks for that, and names them in the result. */
-int outputs_publish(struct job *job, struct error *err);
-/* Fills job->checkout with build.fetch. */
-int outputs_fetch(struct job *job, struct error *err);

@@ -1,0 +1,180 @@
+#include "worker/run/script.h"
+
+#include "base/protocol.h"
+
+#include "worker/linux/pressure.h"
+#include "worker/toolchains/go_env.h"
+
+enum { NAME_DIGITS = 16 };
+
+static void append_word(GString *script, const char *before, const char *word)
+{
+    char *quoted = g_shell_quote(word);
+    g_string_append_printf(script, "%s%s", before, quoted);
+    g_free(quoted);
+}
+
+/* Targets name things after our own folders, so their use of disk is bounded like ours, and a worker clears
+ * up after one that was killed. Free with g_free(). */
+static char *name_after(const char *path)
+{
+    char *place = g_strconcat(g_get_host_name(), ":", path, NULL);
+    char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
+    name[NAME_DIGITS] = '\0';
+    g_free(place);
+    return name;
+}
+
+char *script_target(const struct task *task)
+{
+    char *name = name_after(task->checkout), *target = g_build_filename(task->launcher->folder, name, NULL);
+    g_free(name);
+    return target;
+}
+
+char *script_run_name(const struct task *task)
+{
+    return name_after(task->slot->scratch);
+}
+
+/* Kills what has $r in its environment, a few times over in case it forks. */
+static const char KILL_RUN[] =
+    "for i in 1 2 3 4 5 6 7 8; do p=$(grep -ls HEISEN_RUN=$r /proc/[0-9]*/environ); "
+    "[ -n \"$p\" ] || break; "
+    "for f in $p; do f=${f#/proc/}; kill -9 \"${f%/*}\" 2>/dev/null; done; done; ";
+
+/* Starts a script in which $b is the build's folder, $r the run's name and $t its temporary folder. */
+static GString *begin(const struct task *task)
+{
+    GString *script = g_string_new(NULL);
+    char *target = script_target(task), *name = script_run_name(task);
+    append_word(script, "b=", target);
+    g_string_append_printf(script, "; r=%s; t=\"${b%%/*}/$r.tmp\"; ", name);
+    g_free(name);
+    g_free(target);
+    return script;
+}
+
+static char *finish(GString *script, const char *end)
+{
+    return g_string_free(g_string_append(script, end), FALSE);
+}
+
+char *script_prepare(const struct task *task)
+{
+    GString *script = g_string_append(begin(task), KILL_RUN);
+    append_word(script, "[ -d \"$b\" ] && grep -s ", task->hold.id);
+    return finish(script, " \"$b.id\" || { rm -rf \"$b\" \"$b.id\" && mkdir -p \"$b\"; }");
+}
+
+char *script_stamp(const struct task *task)
+{
+    GString *script = begin(task);
+    append_word(script, "echo ", task->hold.id);
+    return finish(script, " >\"$b.id\"");
+}
+
+char *script_kill(const struct task *task)
+{
+    return finish(g_string_append(begin(task), KILL_RUN), "true");
+}
+
+static void append_enter(GString *script, const struct task *task)
+{
+    append_word(script, "cd \"$b\"/", task->job.source.folder);
+}
+
+char *script_collect(const struct task *task, bool from_tmp)
+{
+    GString *script = begin(task);
+    if (from_tmp)
+        g_string_append(script, "cd \"$t\"");
+    else
+        append_enter(script, task);
+    g_string_append_printf(script,
+                           " && find . -type f -newer \"$t.start\" -size -%dc | tar -cf - -T - | head -c %d",
+                           PROTOCOL_MAX_BODY_BYTES, SCRIPT_MAX_COLLECTED_BYTES);
+    return finish(script, "");
+}
+
+static void append_inherited(GString *script, const char *name)
+{
+    append_word(script, "\"$(printenv ", name);
+    if (go_env_is_saved(name))
+        append_word(script, " | grep . || GOTOOLCHAIN=local go 2>/dev/null env ", name);
+    g_string_append(script, ")\"");
+}
+
+static void append_setting(GString *script, const char *name, const char *value, const char *target)
+{
+    append_word(script, " ", name);
+    g_string_append_c(script, '=');
+    char **pieces = task_split_setting(value, target);
+    for (char **piece = pieces; *piece; piece++) {
+        if (piece > pieces)
+            append_inherited(script, name);
+        append_word(script, "", *piece);
+    }
+    g_strfreev(pieces);
+}
+
+static void append_environment(GString *script, const struct task *task)
+{
+    json_t *settings = task->job.test.env, *setting;
+    char *target = script_target(task);
+    const char *name;
+    g_string_append(script, "env");
+    json_object_foreach (settings, name, setting)
+        if (json_is_null(setting))
+            append_word(script, " -u ", name);
+    g_string_append(script, " TMPDIR=\"$t\"");
+    json_object_foreach (settings, name, setting)
+        if (json_is_string(setting))
+            append_setting(script, name, json_string_value(setting), target);
+    g_string_append_printf(script, " HEISEN_CHECKOUT=\"$b\" HEISEN_SLOT=%d HEISEN_RUN=$r",
+                           task->slot->number);
+    g_free(target);
+}
+
+/* Pins the shell to one of its first range of cores, by the slot's number in $c. Android's taskset takes only a
+ * hexadecimal mask. */
+static const char PIN[] =
+    "l=$(grep Cpus_allowed_list /proc/self/status) && l=${l##*[!0-9,-]} && l=${l%%,*} && "
+    "c=$((${l%-*} + c % (${l#*-} - ${l%-*} + 1))) && m=$((1 << c % 4)) && "
+    "while [ $c -ge 4 ]; do m=${m}0; c=$((c - 4)); done && taskset -p $m $$ >/dev/null && ";
+
+/* Starts $n busy loops for each core. They end when the shell does, even if the connection was lost. */
+static const char CONTEND[] = "c=$(nproc) && n=$((n * c)) && while [ $n -gt 0 ]; do n=$((n - 1)); "
+                              "while kill -0 $$; do :; done </dev/null >/dev/null 2>&1 & done && ";
+
+/* Leaves the script at the start of a command, which gets the pressure. A target that cannot apply it runs
+ * nothing, since the run would be counted under its scenario. */
+static void append_pressure(GString *script, const struct task *task)
+{
+    struct job_pressure wanted = pressure_read(task->job.test.host);
+    if (wanted.pin)
+        g_string_append_printf(script, "c=%d && %s", task->slot->number, PIN);
+    if (wanted.contention)
+        g_string_append_printf(script, "n=%d && %s", wanted.contention, CONTEND);
+    g_string_append_printf(script, "%s || { echo it cannot apply host pressure; exit 1; }; ",
+                           wanted.nice ? "nice -n 1 true" : "true");
+    if (wanted.nice)
+        g_string_append_printf(script, "nice -n %d ", wanted.nice);
+}
+
+char *script_run(const struct task *task, char **argv, const char *label)
+{
+    GString *script = g_string_append(begin(task), "rm -rf \"$t\" && mkdir \"$t\" && ");
+    append_enter(script, task);
+    g_string_append(script, " || exit; ");
+    /* Files are stamped by a clock that moves once a tick. */
+    if (task_collects(task))
+        g_string_append(script, "echo >\"$t.start\"; sleep 0.02; ");
+    append_pressure(script, task);
+    append_environment(script, task);
+    for (char **argument = argv; *argument; argument++)
+        append_word(script, " ", *argument);
+    g_string_append_printf(script, " </dev/null 2>&1; s=$?; %s", KILL_RUN);
+    append_word(script, "printf %s ", label);
+    return finish(script, "$s");
+}
