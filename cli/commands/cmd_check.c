@@ -110,7 +110,11 @@ static void append_failure(GString *summary, const struct explained_failure *fai
     markdown_span(g_string_append(summary, failure->known ? "- **Known**: " : "- **New**: "),
                   failure->signature);
     markdown_span(g_string_append(summary, " in "), failure->test ? failure->test : failure->file);
-    g_string_append_printf(summary, ": %s", failure->reason);
+    /* A reason may quote the log. */
+    const char *quoted = strchrnul(failure->reason, '"');
+    g_string_append_len(g_string_append(summary, ": "), failure->reason, quoted - failure->reason);
+    if (*quoted)
+        markdown_span(summary, quoted);
     if (failure->issue)
         markdown_link(g_string_append(summary, "; see "), "the issue", failure->issue);
     g_string_append_c(summary, '\n');

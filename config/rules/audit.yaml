@@ -7,12 +7,13 @@ patterns:
   other_count: '(?i)\d+ (?:pass\w*|total|tests?|runs?|ok|examples?|checks?|skipped|specs?|succeeded|scenarios?)\b|\b(?:pass\w*|total|tests?|cases|run|ok|skipped|succeeded)(?:\h*[:=]\h*|\h+)\d'
   # It may follow the last, unfinished line of a program that died.
   make_line: 'make(?:\[(?<level>\d+)\])?: '
+  ninja_step: '^FAILED: (?:\[code=\d+\] )?'
   junit_count: '^Tests run: \d+, +Failures: '
 
 rules:
   # Runs. A start and an end of one kind make a pair; an end alone closes a run whose start is not shown.
   - {name: pytest-starts, kind: pytest, role: run-start, triggers: test session starts, start: '^=+ test session starts =+$'}
-  - {name: pytest-ends, kind: pytest, role: run-end, triggers: ['s =', ') ='], start: ['^(?==)%{pytest_summary}', '^=+ no tests (?:ran|collected)']}
+  - {name: pytest-ends, kind: pytest, role: run-end, triggers: ' ==', start: ['^(?==)%{pytest_summary}', '^=+ no tests (?:ran|collected)']}
   - {name: unittest-starts, kind: unittest, role: run-start, triggers: ') ... ', start: '^test\w* \([\w.]+\) \.\.\. ', repeats: true}
   - {name: unittest-ends, kind: unittest, role: run-end, triggers: [' tests in ', ' test in '], start: '^Ran \d+ tests? in'}
   - {name: gtest-starts, kind: gtest, role: run-start, triggers: '=] Running ', start: '^\[=+\] (?:\S+: )?Running \d+ test'}
@@ -52,11 +53,12 @@ rules:
   - name: build-failed
     role: stop
     triggers: [build failed, setup failed, No rule to make, could not compile, COMPILATION ERROR, Failed to execute goal, FAILED TO BUILD,
-               overage, (Not Run)]
+               overage, (Not Run), 'FAILED: ', Vitest caught, Failed Suites]
     start:
       - '^FAIL\h+\S+ \[(?:build|setup) failed\]|%{make_line}\*\*\* No rule to make|^error: could not compile|^COMPILATION ERROR'
       - '^Failed to execute goal (?!.*(?:surefire|failsafe).*There (?:are|were) test failures)|FAILED TO BUILD$|^\d+ - .* \(Not Run\)'
-      - '^FAIL Required test coverage|Coverage failure: |coverage threshold .* not met'
+      - '^FAIL Required test coverage|Coverage failure: |coverage threshold .* not met|^Vitest caught \d+ unhandled|^(?:\xE2\x8E\xAF)+ Failed Suites'
+      - '%{ninja_step}(?!\S*(?:[/_]test(?:\.util)?|check[\w-]*)(?: |$))\S*[/.]\S*(?: |$)'
 
   - name: gradle-task-failed
     role: stop
@@ -65,8 +67,12 @@ rules:
     lines: 1
     unless: 'There were failing tests'
 
+  # A Go test program that reaches its end says FAIL itself.
+  - {name: go-program-died, role: abort, triggers: FAIL, start: '^FAIL\h+\S+\h+[\d.]+s', before: 3, since: '^(?:FAIL|ok)\h', unless_before: '^FAIL$'}
+
   - name: run-aborted
     role: abort
+    outer: true
     triggers: [Test Run Aborted, forked VM terminated, 'Error 1', Bail out!, crashed while running, Aborted, Segmentation fault,
                Bus error, Killed]
     start: ['^Test Run Aborted', '^Bail out!', '(?:\.\.\. |^[.FEsx]+)(?:Aborted|%{shell_signal})%{shell_end}',
@@ -82,7 +88,7 @@ rules:
       - '^(?:BUILD FAIL(?:ED|URE)\b|FAILURE: Build (?:failed|completed)|Build FAILED\.|Finished: FAILURE|END EXECUTION - FAILED|> There were failing tests)'
       - '^(?:> Task \S*(?i:test)\S* FAILED$|Execution failed for task|Failed to execute goal|To see the full stack trace of the errors|For more information about the errors)|\.{3,} FAILURE \['
       - '^(?:\[doctest\] )?(?i:assertions): |^\[doctest\] Status: FAILURE|^Test (?:Suites|Files):? +\d+ failed|^FAIL +\S+\.[cm]?[jt]sx?\b|^\xE2\x9D\xAF \S+ +\(\d+ tests? |^(?:\xE2\x8E\xAF)+ Failed '
-      - '%{make_line}Target .* not remade|^ninja: build stopped|^npm (?:ERR!|error) (?!Lifecycle script|Test failed|Exit status)|^error: test run failed$'
+      - '%{make_line}Target .* not remade|^ninja: build stopped|%{ninja_step}\S*(?:test|check)|\(FAILED - \d+\)$|^npm (?:ERR!|error) (?!Lifecycle script|Test failed|Exit status)|^error: test run failed$'
       - '^\S+: FAIL (?:code \d|\xE2\x9C\x96)|^evaluation failed|^Failed \d+/\d+ (?:subtests|test programs)|^Failed tests?: +[\d, -]+$|\(Wstat: |^Use "--rerun-failed'
       - '^The active test run was aborted|^Test host process crashed|^Test \S+ FAILED$|\.xml:\d+: (?:if=|.*[Tt]est)|^Tests? failed\.?$|^Command failed with status|^Cancell?ing due to test failure'
 
@@ -108,7 +114,8 @@ rules:
   - {name: cargo-total, role: count, outer: true, triggers: [target failed, targets failed], start: '^error: \d+ targets? failed', counts: '(?<count>\d+) target'}
   - {name: cargo-target-failed, role: count, outer: true, triggers: 'test failed, to rerun', start: '^error: (?:doc)?test failed, to rerun'}
   - {name: make-failed, role: count, outer: true, triggers: ': *** ', start: '%{make_line}\*\*\* (?!Waiting for|Deleting|\[.*\] Deleting)'}
-  - {name: ninja-failed, role: count, outer: true, ahead: true, triggers: 'FAILED: ', start: '^FAILED: (?:\[code=\d+\] )?\S*[/.]\S*(?: |$)'}
+  # This counts nothing, but what comes before it is not pytest's.
+  - {name: pytest-progress, role: count, outer: true, triggers: '%]', start: '^[.FEsxX]+ +\[ *\d+%\]$', counts: '(?!)'}
   - name: script-failed
     role: count
     outer: true

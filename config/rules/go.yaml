@@ -1,7 +1,7 @@
 patterns:
   go_no_tests: 'warning: no tests to run\nPASS\n(?:coverage: .*\n)?\z'
   go_goroutine: '^\h*goroutine \d+ .*\]:\n(?<stack>(?:\h*\S.*\n)+)'
-  go_message: '^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>.*)'
+  go_message: '^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>(?<part>.*))'
   go_end: ['^FAIL\b', '^ok\s', '^exit status ', '^=== ', '^--- ']
 
 stacks:
@@ -60,6 +60,7 @@ rules:
     since: '^=== (?:RUN|CONT|NAME) +[^\s/]+$'
     find: ['^\h*--- FAIL: \S+/.*\n(?:(?!\h*--- ).*\n)*%{go_message}', '(?s:.*)%{go_message}']
     find_before: '(?s:.*)%{go_message}'
+    parts: ['^\h+--- FAIL: [^/\s]+/(?<name>\S+)', '^\h+\S+_test\.go:\d+: (?<gist>.+)']
     require: file
     key: [test, file]
     title: '{test} failed in {file}[: {message}]'
@@ -73,6 +74,7 @@ rules:
     lines: 100
     indented: true
     while: '^panic: '
+    parts: '^\h+--- FAIL: [^/\s]+/(?<name>\S+)'
     key: test
     title: '{test} failed'
 

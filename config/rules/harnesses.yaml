@@ -47,6 +47,7 @@ rules:
       - '%{gtest_first}Value of: (?<expression>.+)'
       - '%{gtest_first}Expected: (?<expression>.+?)(?:, actual: .*)?$'
       - '\A.*?(?:Failure\n|error: )(?:\h*Failed$\n?)?+\h*+(?!Expected|Value of|\[  FAILED  \])(?<message>(?<gist>.+))'
+    parts: '\n.*: Failure\n\h*(?:Expected equality.*\n\h*)?(?<name>.+?)(?:, actual: .*)?$'
     key: [test, file, expression|gist, other]
     title: '[{suite}.]{test} failed[ in {file}][: {expression}][ == {other}][: {message}]'
 

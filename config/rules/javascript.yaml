@@ -147,13 +147,14 @@ rules:
     indented: true
     # A suite that failed through its tests has no error of its own.
     unless: '\A\h*\xE2\x9C\x96 .*\s*\z'
+    parts: '\A.*\n\s*(?<gist>.+)'
     key: test
     title: '{test} failed'
 
   - name: vitest-verdict
     kind: unrecognised
     role: verdict
-    triggers: ['s > ', 'sx > ']
+    triggers: ' FAIL '
     start: '^FAIL  (?:\|\S+\| )?(?<test>\S+ > .+)'
     lines: 200
     until: ['^(?:\xE2\x8E\xAF){5}', '^FAIL  ']

@@ -85,6 +85,7 @@ rules:
     role: verdict
     triggers: [FAILED, ERROR test]
     start: ['^(?:\[gw\d+\] \[ *\d+%\] )?(?:FAILED|ERROR) (?<test>[^\s\[]+::[^\s\[]+(?:\[.*?\])?)(?: |$)', '^(?<test>\S+::\S.*?) FAILED\b']
+    parts: [' - (?<name>[\w.]+(?=:))', '(?: -|(?<=\w):) (?<gist>.+)']
     key: test
     title: '{test} failed'
 
@@ -95,6 +96,7 @@ rules:
     start: '^(?:FAIL|ERROR): (?<test>\w+) \((?<suite>[\w.]+?)(?:\.\k<test>)?\)'
     lines: 600
     until: ['^={20,}$', '^Ran \d+ test']
+    parts: '\A[^)]*\) (?<name>[(\[].*)'
     key: [suite, test]
     title: '{suite}.{test} failed'
 

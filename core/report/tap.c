@@ -102,8 +102,11 @@ static void release_comments(struct tap_reader *reader)
 
 static void close_point(struct tap_reader *reader)
 {
-    if (reader->failed_test && !reader->failed_by_subtest)
-        collector_scan(reader->collector, reader->failed_test, clip_text(&reader->evidence), true);
+    const char *text = clip_text(&reader->evidence);
+    /* Node says when a group failed for a reason of its own, such as a hook. */
+    bool has_own_cause = strstr(text, "failureType: ") && !strstr(text, "failureType: 'subtestsFailed'");
+    if (reader->failed_test && (!reader->failed_by_subtest || has_own_cause))
+        collector_scan(reader->collector, reader->failed_test, text, true);
     g_clear_pointer(&reader->failed_test, g_free);
     clip_clear(&reader->evidence);
     reader->after_point = false;
@@ -119,9 +122,10 @@ static void read_point(struct tap_reader *reader, const char *line, int indent)
     reader->failed_by_subtest = reader->failed_subtest_indent > indent;
     if (point.outcome == TEST_FAILED || reader->failed_by_subtest)
         reader->failed_subtest_indent = point.outcome == TEST_FAILED ? indent : 0;
-    if (point.outcome == TEST_FAILED && !reader->failed_by_subtest) {
+    if (point.outcome == TEST_FAILED) {
         reader->failed_test = g_steal_pointer(&point.name);
-        clip_take(&reader->evidence, &reader->comments);
+        if (!reader->failed_by_subtest)
+            clip_take(&reader->evidence, &reader->comments);
         clip_append(&reader->evidence, line, strlen(line));
     }
     release_comments(reader);
@@ -161,7 +165,8 @@ static void tap_feed_line(void *data, const char *line, size_t size)
         reader->planned += indent == 0 ? (int64_t)MIN(g_ascii_strtoull(text + 3, NULL, 10), G_MAXINT32) : 0;
     } else if (g_str_has_prefix(text, "# Subtest") || g_str_has_prefix(line, "TAP version ")) {
         close_point(reader);
-    } else if (reader->failed_test && (indent > 0 || *text == '#' || *text == '\n')) {
+    } else if (reader->failed_test && !reader->failed_by_subtest &&
+               (indent > 0 || *text == '#' || *text == '\n')) {
         clip_append(&reader->evidence, line, size);
     } else if (*text == '#' && clip_size(&reader->comments) < CLIP_END_BYTES) {
         clip_append(&reader->comments, line, size);

@@ -246,7 +246,8 @@ static void mark_findings(struct audit *audit, const struct findings *findings, 
         add_mark(audit, audit->marks,
                  (struct mark){MARK_SPAN, finding->start + finding->ignored, finding->own_end});
         if (finding->ignored) {
-            enum mark_kind kind = failure->fatal && !retried ? MARK_CRASH : MARK_EXCEPTION;
+            enum mark_kind kind =
+                (failure->fatal || finding->role == ROLE_CHECK) && !retried ? MARK_CRASH : MARK_EXCEPTION;
             add_mark(audit, audit->marks,
                      (struct mark){kind, finding->start, .text = g_strdup(failure->line)});
             continue;

@@ -24,6 +24,7 @@ void failure_free(void *failure)
     g_free(f->line);
     json_decref(f->fields);
     json_decref(f->files);
+    json_decref(f->parts);
     json_decref(f->stress);
     g_free(f->excerpt);
     g_free(f);
@@ -47,4 +48,31 @@ char *failure_shown_excerpt(const char *excerpt)
     }
     shown[strlen(shown) - strlen(ending)] = '\0';
     return g_strchomp(shown);
+}
+
+void failure_add_part(struct failure *failure, const char *part)
+{
+    enum { MAX_PARTS = 50 };
+    if (!failure->parts)
+        failure->parts = json_array();
+    part = json_array_size(failure->parts) < MAX_PARTS ? part : "and many more";
+    if (*part && !json_has_text(failure->parts, part))
+        json_array_append_new(failure->parts, json_text(part));
+}
+
+void failure_take_parts(struct failure *failure, const struct failure *other)
+{
+    JSON_EACH (part, other->parts)
+        failure_add_part(failure, json_string_value(part));
+}
+
+char *failure_digest_parts(const json_t *parts)
+{
+    GString *digests = g_string_new(NULL);
+    JSON_EACH (part, parts) {
+        char *digest = json_digest(part);
+        g_string_append_printf(digests, "%.8s ", digest);
+        g_free(digest);
+    }
+    return g_string_free(digests, FALSE);
 }

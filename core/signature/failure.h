@@ -23,6 +23,9 @@ struct failure {
     char *line;     /* the signature as one readable line */
     json_t *fields; /* what key is made of: any of expression, type, message, file, frames, ... */
     json_t *files; /* source paths that the failure names, the most telling first; not part of the identity */
+    /* Texts that are no part of the identity, but tell two failures of one test apart: its failed subtests and its
+     * further complaints. */
+    json_t *parts;
     bool infrastructure; /* the machine's or the network's fault: never hunted */
     bool fatal;          /* it ended its process */
     bool any_test;       /* a crash in the code under test, which can strike any test */
@@ -42,3 +45,8 @@ void failure_free(void *failure);
 int failure_compare(const void *a, const void *b);
 /* An excerpt without the line that only says that the run failed. Free with g_free(). */
 char *failure_shown_excerpt(const char *excerpt);
+/* Adds a part, unless it is there already. Past a limit, all further parts are one. */
+void failure_add_part(struct failure *failure, const char *part);
+void failure_take_parts(struct failure *failure, const struct failure *other);
+/* A short digest of each of the parts, with a space after it. Free with g_free(). */
+char *failure_digest_parts(const json_t *parts);

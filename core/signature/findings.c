@@ -331,14 +331,14 @@ static void drop_repeated_verdicts(struct findings *findings)
         }
 }
 
-static bool is_listed(const GPtrArray *failures, const struct failure *failure)
+static struct failure *find_listed(const GPtrArray *failures, const struct failure *failure)
 {
     for (unsigned i = 0; i < failures->len; i++) {
-        const struct failure *other = failures->pdata[i];
+        struct failure *other = failures->pdata[i];
         if (failure->test ? failure_compare(other, failure) == 0 : strcmp(other->key, failure->key) == 0)
-            return true;
+            return other;
     }
-    return false;
+    return NULL;
 }
 
 /* A result file gives a test's message first, and then whatever the test logged. */
@@ -374,6 +374,16 @@ void findings_resolve(struct findings *findings, const struct scan_context *cont
         first->dropped = false;
 }
 
+/* What else a harness reported on the test goes with its failure. A one-line verdict only repeats a report. */
+static void gather_parts(struct finding *finding, const struct findings *findings)
+{
+    const struct finding *all = (const struct finding *)findings->list->data;
+    for (unsigned i = 0; !finding->failure->fatal && i < findings->list->len; i++)
+        if (all[i].dropped && !all[i].ignored && all[i].end > all[i].start && all[i].failure->parts &&
+            same_test(&all[i], finding))
+            failure_take_parts(finding->failure, all[i].failure);
+}
+
 void findings_take(GPtrArray *failures, struct findings *findings, const struct scan_context *context)
 {
     EACH_KEPT (finding, findings) {
@@ -381,7 +391,11 @@ void findings_take(GPtrArray *failures, struct findings *findings, const struct 
             g_free(finding->failure->test);
             finding->failure->test = redact_secrets(context->test);
         }
-        if (!is_listed(failures, finding->failure))
+        gather_parts(finding, findings);
+        struct failure *listed = find_listed(failures, finding->failure);
+        if (listed)
+            failure_take_parts(listed, finding->failure);
+        else
             g_ptr_array_add(failures, g_steal_pointer(&finding->failure));
     }
 }

@@ -62,15 +62,11 @@ static unsigned series_start(const struct reckoning *reckoning, unsigned index)
     return index;
 }
 
-/* What a count announces ends at the next count that is not about its parts. */
+/* What a count announces ends at the next count. */
 static unsigned announced_end(const struct reckoning *reckoning, unsigned index)
 {
-    const struct rule *rule = reckoning->marks[index].rule;
-    while (++index < reckoning->size) {
-        const struct mark *other = &reckoning->marks[index];
-        if (other->kind == MARK_COUNT && (other->rule == rule || !rule->outer))
-            break;
-    }
+    while (++index < reckoning->size && reckoning->marks[index].kind != MARK_COUNT)
+        continue;
     return index;
 }
 
@@ -81,9 +77,6 @@ static void check_count(struct reckoning *reckoning, unsigned index)
     if (!mark->count)
         return;
     unsigned from = rule->ahead ? index : rule->outer ? series_start(reckoning, index) : reckoning->counted;
-    /* The line may have been read as a failure itself. */
-    while (rule->ahead && from > 0 && reckoning->marks[from - 1].position == mark->position)
-        from--;
     int64_t found =
         count_failures(reckoning, &from, rule->ahead ? announced_end(reckoning, index) : index, mark->count);
     reckoning->counted = MAX(reckoning->counted, MAX(from, index));
@@ -178,7 +171,8 @@ static const char *doubt(struct reckoning *reckoning, unsigned index)
                    ? "the run that starts here has no summary, and no crash explains that"
                    : NULL;
     case MARK_ABORT:
-        return has_fatal_failure(reckoning, series_start(reckoning, index), index)
+        return has_fatal_failure(
+                   reckoning, mark->rule->outer ? series_start(reckoning, index) : reckoning->counted, index)
                    ? NULL
                    : "the run was cut short, and no crash explains that";
     case MARK_STOP:
@@ -221,6 +215,8 @@ GPtrArray *marks_reckon(GArray *marks, const GPtrArray *failed_tests)
             unexplained_add(reckoning.unexplained, mark->text, "%s", reason);
         else if (mark->kind == MARK_COUNT)
             check_count(&reckoning, i);
+        else if (mark->kind == MARK_ABORT && !mark->rule->outer)
+            reckoning.counted = i;
         else if (mark->kind == MARK_SPAN)
             reckoning.span_end = MAX(reckoning.span_end, mark->end);
         else if (mark->kind == MARK_RUN && !mark->unfinished)

@@ -94,7 +94,7 @@ static char *normalise_value(struct reader *reader, const char *name, const char
             return plain[i].normalise(text);
     if (strcmp(name, "message") == 0 || strcmp(name, "statement") == 0)
         return normalise_message(reader->match, reader->rules, text);
-    if (strcmp(name, "gist") == 0)
+    if (strcmp(name, "gist") == 0 || strcmp(name, "part") == 0)
         return normalise_gist(reader->match, reader->rules, text);
     return normalise_spaces(text);
 }
@@ -340,4 +340,22 @@ void reduce_to_signature(struct failure *failure, struct match *match, const str
     const char *place = json_string_value(json_array_get(failure->files, 0));
     failure->any_test = crashed && !failure->weak && !json_object_get(failure->fields, "test") &&
                         !(place && pattern_matches(match, rules->test_code, place));
+}
+
+void reduce_parts(struct failure *failure, struct match *match, const struct rules *rules,
+                  const struct reduction *reduction, const struct block *block)
+{
+    const char *text = block->text->str + block_line(block, block->first)->start;
+    if (json_object_get(reduction->values, "part"))
+        failure_add_part(failure, json_get_text(reduction->values, "part", ""));
+    for (size_t from = 0, size = reduction->rule->parts ? strlen(text) : 0;
+         from < size && pattern_search(match, reduction->rule->parts, text, size, from);) {
+        from = match_resume(match);
+        char *name = match_text(match, "name"), *message = match_text(match, "gist");
+        char *gist = message ? normalise_gist(match, rules, message) : NULL;
+        failure_add_part(failure, name ? name : gist ? gist : "");
+        g_free(gist);
+        g_free(message);
+        g_free(name);
+    }
 }

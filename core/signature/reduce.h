@@ -25,3 +25,6 @@ void reduce_to_signature(struct failure *failure, struct match *match, const str
                          struct reduction *reduction, const struct test_name *test);
 /* The test that the latest match names in its groups test and suite, or NULL. Free with g_free(). */
 char *reduce_test_name(const struct match *match);
+/* Adds the failure's parts. */
+void reduce_parts(struct failure *failure, struct match *match, const struct rules *rules,
+                  const struct reduction *reduction, const struct block *block);

@@ -173,6 +173,7 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .unless = member_pattern(compiler, written, "unless"),
         .unless_before = member_pattern(compiler, written, "unless_before"),
         .generic = member_pattern(compiler, written, "generic"),
+        .parts = member_pattern(compiler, written, "parts"),
         .counts = member_pattern(compiler, written, "counts"),
         .before = (int)json_get_int(written, "before", 0),
         .lines = (int)json_get_int(written, "lines", 0),

@@ -47,7 +47,8 @@ struct stack_grammar {
 struct rule {
     const char *name, *kind, *title;
     enum rule_role role;
-    struct pattern *start, *since, *until, *through, *continues, *unless, *unless_before, *generic, *counts;
+    struct pattern *start, *since, *until, *through, *continues, *unless, *unless_before, *generic, *counts,
+        *parts;
     int before, lines;
     bool indented, weak, outer, replaces, ahead, repeats;
     GPtrArray *find, *find_before; /* struct pattern */

@@ -115,6 +115,7 @@ static struct finding make_finding(struct scanner *scanner, struct window *windo
     char *given = failure->test || !scanner->context.test ? NULL : redact_secrets(scanner->context.test);
     finding.test = normalise_test(&scanner->match, scanner->rules, given ? given : failure->test);
     reduce_to_signature(failure, &scanner->match, scanner->rules, reduction, &finding.test);
+    reduce_parts(failure, &scanner->match, scanner->rules, reduction, block);
     if (given) {
         /* The caller's name for the test is no evidence that two findings belong together or apart. */
         test_name_clear(&finding.test);

@@ -37,15 +37,17 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
     /* Not after a rerun: a project's rules need only know the names that its CI uploads. */
     if (test_id && sighting->report_id)
         test_id_respell(db, test_id, failure->test);
+    char *parts = failure_digest_parts(failure->parts);
     int64_t id = db_insert(
         db,
         "INSERT INTO failures (signature_id, evidence_id, report_id, observation_id, run, test_id,"
-        " platform, arch, stress, created_at, on_branch, sources, job_key, package)"
+        " platform, arch, stress, created_at, on_branch, sources, job_key, package, parts)"
         " VALUES (?, ?, nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, ?,"
-        " coalesce(?, '[]'), ?, coalesce((SELECT NOT pull_request FROM reports WHERE id = ?3), ?), ?, ?, ?)",
+        " coalesce(?, '[]'), ?, coalesce((SELECT NOT pull_request FROM reports WHERE id = ?3), ?), ?, ?, ?, ?)",
         signature_id, evidence_id, sighting->report_id, sighting->observation_id, sighting->run, test_id,
         sighting->platform, sighting->arch, sighting->stress, sighting->seen_at, sighting->huntable,
-        failure->sources, sighting->job_key, failure->package);
+        failure->sources, sighting->job_key, failure->package, parts);
+    g_free(parts);
     tallies_add(db, id);
     if (sighting->huntable && !failure->infrastructure)
         db_exec(db,
@@ -71,7 +73,7 @@ void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned source
         "UPDATE failures AS f SET sources = ?3, signature_id = iif(?4, other.signature_id, f.signature_id),"
         " evidence_id = iif(?4, other.evidence_id, f.evidence_id), test_id = coalesce(f.test_id, other.test_id),"
         " platform = coalesce(f.platform, other.platform), arch = coalesce(f.arch, other.arch),"
-        " package = coalesce(f.package, other.package),"
+        " package = coalesce(f.package, other.package), parts = f.parts || other.parts,"
         " stress = iif(f.stress = '[]', other.stress, f.stress) FROM failures other WHERE f.id = ?1 AND other.id = ?2",
         id, repeat_id, sources, takes_signature);
     db_exec(db, "DELETE FROM failures WHERE id = ?", repeat_id);

@@ -230,3 +230,34 @@ def test_what_a_night_has_shown_is_known(heisen):
     heisen.run("nightly", env=daemon.client_env)
     assert [status_of(heisen, FAILURE, "--branch", branch, env=daemon.client_env)
             for branch in ("topic", "main", "release")] == [0, 0, 1]
+
+
+def go_subtests(*names, ending="FAIL\n"):
+    cases = "".join(f"    --- FAIL: TestParse/{name} (0.00s)\n        a_test.go:5: no reply\n" for name in names)
+    return f"--- FAIL: TestParse (0.00s)\n{cases}{ending}FAIL\texample.org/till\t0.1s\n"
+
+
+def gtest(*values):
+    checks = "".join(f"q.cc:3: Failure\nValue of: {value}\n  Actual: false\nExpected: true\n" for value in values)
+    return f"[ RUN      ] Queue.Drains\n{checks}[  FAILED  ] Queue.Drains (0 ms)\n"
+
+
+def node_suite(cause):
+    return ("TAP version 13\n    not ok 1 - drains\n    1..1\nnot ok 1 - queue\n  ---\n"
+            f"  failureType: '{cause}'\n  error: 'leak'\n  ...\n1..1\n")
+
+
+@pytest.mark.parametrize("flake, regression", [
+    (go_subtests("slow"), go_subtests("slow", "empty")),
+    (go_subtests("slow"), go_subtests("empty")),
+    (go_subtests("slow"), go_subtests("slow", ending="    a_test.go:9: wrong total\nFAIL\n")),
+    (go_subtests("slow"), go_subtests("slow", ending="")),
+    (gtest("ready()"), gtest("ready()", "empty()")),
+    (gtest("ready()"), gtest("ready()") + "q.cc:9: Failure\nValue of: closed()\n[  PASSED  ] 1 test.\n"),
+    (node_suite("subtestsFailed"), node_suite("hookFailed")),
+    ("FAILED t.py::test_a - TimeoutError: late\n", "FAILED t.py::test_a - KeyError: 'price'\n"),
+], ids=["a second subtest", "another subtest", "the parent", "an exit", "a second check", "a teardown", "a hook",
+        "no traceback"])
+def test_a_flaky_test_does_not_hide_its_other_failures(heisen, flake, regression):
+    upload(heisen, flake, GO_PASS)
+    assert [status_of(heisen, log, "--branch", "topic") for log in (flake, regression)] == [0, 1]

@@ -45,13 +45,29 @@ static bool is_qualified(const char *name, const char *package, const char *test
  * package, by a path, so there that can be told. */
 static bool same_test(const struct past_failure *earlier, const struct checked_failure *failure)
 {
-    if (failure->given.package && earlier->package && strcmp(failure->given.package, earlier->package) != 0)
-        return false;
-    if (failure->given.package && !earlier->package && strchr(failure->given.package, '/'))
-        return g_strcmp0(earlier->test, failure->given.test) == 0 ||
-               is_qualified(earlier->test, failure->given.package, failure->given.test);
-    return g_strcmp0(earlier->test, test_name(failure)) == 0 ||
-           g_strcmp0(earlier->test, failure->given.test) == 0;
+    const char *package = failure->given.package, *test = failure->given.test;
+    bool same_name = g_strcmp0(earlier->test, test_name(failure)) == 0 || g_strcmp0(earlier->test, test) == 0;
+    if (!package || earlier->package)
+        return same_name && (!package || strcmp(package, earlier->package) == 0);
+    return is_qualified(earlier->test, package, test) ||
+           (!strchr(package, '/') && same_name && g_strcmp0(earlier->test, test) != 0);
+}
+
+/* The first of the failure's parts that its test has not shown on the target, or NULL. */
+static const char *find_new_part(const struct comparison *comparison, const struct checked_failure *failure)
+{
+    char *digests = failure_digest_parts(failure->given.parts), **each = g_strsplit(digests, " ", -1);
+    const char *found = NULL;
+    JSON_EACH (part, failure->given.parts) {
+        bool seen = found;
+        ARRAY_EACH (const struct past_failure, earlier, comparison->earlier)
+            seen = seen || (same_test(earlier, failure) &&
+                            (!earlier->parts || strstr(earlier->parts, each[part_index])));
+        found = seen ? found : json_string_value(part);
+    }
+    g_strfreev(each);
+    g_free(digests);
+    return found;
 }
 
 /* Platforms are never pooled, but one that is unknown may be any. */
@@ -231,6 +247,9 @@ static char *find_doubt(const struct comparison *comparison, const struct checke
         return g_strdup("its signature says little, and this test has not shown it on this platform");
     if (!in_test && !failure->given.any_test && !failure->given.infrastructure)
         return g_strdup("on the target branch, only other tests have shown it");
+    const char *part = in_test ? find_new_part(comparison, failure) : NULL;
+    if (part)
+        return g_strdup_printf("on the target branch, it has not failed with \"%s\"", part);
     size_t breadth = comparison->breadth, usual = comparison->usual_breadth;
     if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
         return g_strdup_printf("it failed %zu tests here, against at most %zu in a run on the target branch",

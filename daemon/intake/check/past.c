@@ -44,7 +44,7 @@ GArray *past_failures(struct past *past, const char *cluster)
 {
     struct db_result *rows = db_query(
         past->db,
-        "SELECT t.name AS test, f.package, f.platform, r.job, r.attempt, o.id IS NOT NULL AS nightly,"
+        "SELECT t.name AS test, f.package, f.parts, f.platform, r.job, r.attempt, o.id IS NOT NULL AS nightly,"
         " iif(o.id, o.id || ' ' || f.run, " RUN_NAME ") AS run,"
         " o.stress = '[]' AND NOT (SELECT sum(passes) FROM observations WHERE hunt_id = o.hunt_id) AS steady"
         " FROM (SELECT f.id FROM signatures s CROSS JOIN failures f ON f.signature_id = s.id"
@@ -63,15 +63,15 @@ GArray *past_failures(struct past *past, const char *cluster)
         db_result_free(rows);
         rows = db_query(
             past->db,
-            "SELECT told.test, NULL, r.platform, r.job, r.attempt, 0, " RUN_NAME ", 0"
+            "SELECT told.test, NULL, NULL, r.platform, r.job, r.attempt, 0, " RUN_NAME ", 0"
             " FROM signatures s CROSS JOIN told_failures told ON told.signature_id = s.id"
             " CROSS JOIN reports r ON r.id = told.report_id WHERE s.cluster_id = ?1 AND" OF_ANOTHER_TRY
             " AND" ON_TARGET " ORDER BY r.created_at DESC, r.id DESC LIMIT ?7",
             cluster, TARGET_VALUES(past), MAX_FAILURES);
     }
     GArray *failures = g_array_new(FALSE, FALSE, sizeof(struct past_failure));
-    for (struct past_failure f;
-         db_next(rows, &f.test, &f.package, &f.platform, &f.job, &f.attempt, &f.nightly, &f.run, &f.steady);)
+    for (struct past_failure f; db_next(rows, &f.test, &f.package, &f.parts, &f.platform, &f.job, &f.attempt,
+                                        &f.nightly, &f.run, &f.steady);)
         g_array_append_val(failures, f);
     g_ptr_array_add(past->results, rows);
     return failures;

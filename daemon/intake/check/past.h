@@ -18,6 +18,7 @@ struct past {
 struct past_failure {
     const char *test, *package, *platform, *job; /* or NULL */
     const char *run;                             /* names one run of one job, or of a night's cell */
+    const char *parts;                           /* their digests, or NULL if they are not known */
     int64_t attempt;
     bool nightly;
     bool steady; /* its night's cell ran with no stress, and never passed */

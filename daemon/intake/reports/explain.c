@@ -55,6 +55,7 @@ static json_t *explain_failure(struct db *db, const struct intake *intake, const
         .excerpt = excerpt,
         .lines = lines,
         .fields = failure->fields,
+        .parts = failure->parts,
         .stress = failure->stress,
         .weak = failure->weak,
         .any_test = failure->any_test,

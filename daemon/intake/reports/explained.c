@@ -10,6 +10,7 @@ const struct field explained_failure_fields[] = {
     FIELD(struct explained_failure, rule),
     FIELD(struct explained_failure, lines),
     FIELD(struct explained_failure, fields),
+    FIELD(struct explained_failure, parts, .if_zero = ZERO_OMITTED),
     FIELD(struct explained_failure, weak),
     FIELD(struct explained_failure, any_test),
     FIELD(struct explained_failure, infrastructure),

@@ -7,7 +7,7 @@
 struct explained_failure {
     const char *test, *package, *cluster, *signature, *key, *kind, *rule, *platform, *arch, *excerpt;
     const json_t *lines; /* the first and the last */
-    const json_t *fields, *stress;
+    const json_t *fields, *parts, *stress;
     bool weak, any_test, infrastructure;
     int64_t passed, failed; /* how often its test did, in its file */
     bool passed_on_retry;

@@ -20,8 +20,8 @@ CREATE TABLE tokens (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     revoked_at INTEGER
 ) STRICT;
-INSERT INTO tokens VALUES(1,'79c2394f1f376b7ba12c39ef5e67f30647439cb2d00fc22360cc2d24dae39eb1','admin',NULL,NULL,1798907908,NULL);
-INSERT INTO tokens VALUES(2,'13e42a160a01a86bab40d659c48ccdf2c21904cf514efd396975db64762a6db8','worker',NULL,NULL,1798907908,NULL);
+INSERT INTO tokens VALUES(1,'6c45620df483426dbb486b59e958224d49a291c1058f48260cb9e290534a42b1','admin',NULL,NULL,1798908938,NULL);
+INSERT INTO tokens VALUES(2,'6a90d014a09a82991bb8736046dfb92b3478c4489e8e6f02972271b84e508346','worker',NULL,NULL,1798908938,NULL);
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -42,8 +42,8 @@ CREATE TABLE reports (
     created_at INTEGER NOT NULL, -- when CI ran it, if known
     received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
 , repeated INTEGER NOT NULL DEFAULT 0, job_key TEXT, result_sources INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO reports VALUES(1,1,'691912cb72a0fdec5b5c9aa33116f4f56ec22350',NULL,'80cae32382592767d72b09e76d9d7053333cbd9a','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798907908,1798907908,0,'691912cb83fc7e76ac8230cf',0);
-INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798907909,1798907909,0,'3453f95ab1bdcaeb443033fd',1);
+INSERT INTO reports VALUES(1,1,'635e652ee00805fed407fc559e9c24c254345425',NULL,'d00ee11a50eab1530291fe88c576c0cbba7cc89c','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798908938,1798908938,0,'635e652e4e467aef55b8c40b',0);
+INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798908939,1798908939,0,'3453f95ab1bdcaeb443033fd',1);
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -65,7 +65,7 @@ CREATE TABLE result_blocks (
     exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
     PRIMARY KEY (block, created_at, report_id)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO result_blocks VALUES(0,1798907909,2,6,'{"2":[0,1]}');
+INSERT INTO result_blocks VALUES(0,1798908939,2,6,'{"2":[0,1]}');
 CREATE TABLE clusters (
     id TEXT PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -75,8 +75,8 @@ CREATE TABLE clusters (
     unhunted_failure_id INTEGER, -- the newest failure that may deserve an automatic hunt
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , heir_id TEXT REFERENCES clusters) STRICT, WITHOUT ROWID;
-INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798907908,NULL);
-INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798907909,NULL);
+INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798908938,NULL);
+INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798908939,NULL);
 CREATE TABLE signatures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -98,8 +98,8 @@ CREATE TABLE signatures (
     main_test_id INTEGER, -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
-INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798907908,1798907908,1798907909,2061.6177570368658961,NULL);
-INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798907909,1798907909,NULL,2061.6177570368658961,2);
+INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798908938,1798908938,1798908939,2061.6177570368658961,NULL);
+INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798908939,1798908939,NULL,2061.6177570368658961,2);
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
@@ -127,24 +127,24 @@ CREATE TABLE failures (
     arch TEXT,
     stress TEXT NOT NULL, -- JSON
     on_branch INTEGER NOT NULL DEFAULT 1, -- in CI or a night; not in a pull request, nor in a hunt, which seeks it
-    created_at INTEGER NOT NULL, package TEXT, sources INTEGER NOT NULL DEFAULT 0, job_key TEXT,
+    created_at INTEGER NOT NULL, package TEXT, parts TEXT, sources INTEGER NOT NULL DEFAULT 0, job_key TEXT,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
-INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798907908,NULL,8,'691912cb83fc7e76ac8230cf');
-INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798907909,NULL,8,NULL);
-INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798907909,NULL,1,'3453f95ab1bdcaeb443033fd');
+INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798908938,NULL,'',8,'635e652e4e467aef55b8c40b');
+INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798908939,NULL,'',8,NULL);
+INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798908939,NULL,'',1,'3453f95ab1bdcaeb443033fd');
 CREATE TABLE hunts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -174,7 +174,7 @@ CREATE TABLE hunts (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
 , missing_revision TEXT) STRICT;
-INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"80cae32382592767d72b09e76d9d7053333cbd9a","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','930176188eee4a159af353e83dfc5b51',116438807,3600.0,'finished',11,1798907909595,NULL,'reproduce','{"any_seed":false,"commits":["410fe67945f031a6bae4a0dbae15724920df90e7"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"80cae32382592767d72b09e76d9d7053333cbd9a","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"410fe67945f031a6bae4a0dbae15724920df90e7","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"ba3181b8474df5446638e6ee38632641cb038efe","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"1ef3180cfd12d1a9f75268a340c9fa98e46241fd","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"d6d452932eca281891c972bfaf00485d25a24ec5","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"80cae32382592767d72b09e76d9d7053333cbd9a","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"aa6e36fae89e8b278e2fe05f68fec17047afb2ae","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"468c45ea69059385b636c5119466558c10ad5c75","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','410fe67945f031a6bae4a0dbae15724920df90e7',0.96509181999795645712,0,32,4,0.23764899999999999913,1798907909,1798907909,NULL);
+INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"d00ee11a50eab1530291fe88c576c0cbba7cc89c","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','6a7b68253cb12b62dab1ed6c08076499',248573984,3600.0,'finished',11,1798908939711,NULL,'reproduce','{"any_seed":false,"commits":["9e0a4882b1d1f42ff91a50b4347b74b7ed214a6f"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"d00ee11a50eab1530291fe88c576c0cbba7cc89c","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"9e0a4882b1d1f42ff91a50b4347b74b7ed214a6f","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"1430d0f118d042871fb277490d431a8578103128","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"7197d3820da852b82f07f4fbe448c34aad4dfa3a","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"6fa3d3bdaecf3ff01ea8f4d868dbea4bc237d02b","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"d00ee11a50eab1530291fe88c576c0cbba7cc89c","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"72c4e996e3c1afef98d59bf3c14834e30c4b36f3","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"6350620603a4be9f2d418a6dd7a4a5414148663a","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','9e0a4882b1d1f42ff91a50b4347b74b7ed214a6f',0.96509181999795645712,0,32,4,0.27199899999999999078,1798908939,1798908939,NULL);
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hunt_id INTEGER NOT NULL REFERENCES hunts,
@@ -200,17 +200,17 @@ CREATE TABLE observations (
     built INTEGER NOT NULL,
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , refused INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO observations VALUES(1,1,1,'930176188eee4a159af353e83dfc5b51','80cae32382592767d72b09e76d9d7053333cbd9a','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0052910000000000005637,0.02919800000000000173,1,1798907909,0);
-INSERT INTO observations VALUES(2,1,2,'930176188eee4a159af353e83dfc5b51','80cae32382592767d72b09e76d9d7053333cbd9a','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0057349999999999987793,8.0000000000000047201e-06,0,1798907909,0);
-INSERT INTO observations VALUES(3,1,3,'930176188eee4a159af353e83dfc5b51','80cae32382592767d72b09e76d9d7053333cbd9a','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.078660000000000007691,8.0000000000000047201e-06,0,1798907909,0);
-INSERT INTO observations VALUES(4,1,4,'930176188eee4a159af353e83dfc5b51','80cae32382592767d72b09e76d9d7053333cbd9a','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.021288999999999998896,9.000000000000001922e-06,0,1798907909,0);
-INSERT INTO observations VALUES(5,1,5,'930176188eee4a159af353e83dfc5b51','80cae32382592767d72b09e76d9d7053333cbd9a','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0059059999999999997916,9.000000000000001922e-06,0,1798907909,0);
-INSERT INTO observations VALUES(6,1,6,'930176188eee4a159af353e83dfc5b51','ba3181b8474df5446638e6ee38632641cb038efe','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0056319999999999998535,0.013256000000000000421,1,1798907909,0);
-INSERT INTO observations VALUES(7,1,7,'930176188eee4a159af353e83dfc5b51','1ef3180cfd12d1a9f75268a340c9fa98e46241fd','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.0091339999999999997581,0.014000000000000000291,1,1798907909,0);
-INSERT INTO observations VALUES(8,1,8,'930176188eee4a159af353e83dfc5b51','1ef3180cfd12d1a9f75268a340c9fa98e46241fd','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.0094079999999999996962,8.0000000000000047201e-06,0,1798907909,0);
-INSERT INTO observations VALUES(9,1,9,'930176188eee4a159af353e83dfc5b51','410fe67945f031a6bae4a0dbae15724920df90e7','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0057779999999999992824,0.013915000000000000285,1,1798907909,0);
-INSERT INTO observations VALUES(10,1,10,'930176188eee4a159af353e83dfc5b51','1ef3180cfd12d1a9f75268a340c9fa98e46241fd','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.010891999999999998904,8.0000000000000047201e-06,0,1798907909,0);
-INSERT INTO observations VALUES(11,1,11,'930176188eee4a159af353e83dfc5b51','1ef3180cfd12d1a9f75268a340c9fa98e46241fd','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.0094970000000000019679,8.0000000000000047201e-06,0,1798907909,0);
+INSERT INTO observations VALUES(1,1,1,'6a7b68253cb12b62dab1ed6c08076499','d00ee11a50eab1530291fe88c576c0cbba7cc89c','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0071879999999999999449,0.031363000000000001987,1,1798908939,0);
+INSERT INTO observations VALUES(2,1,2,'6a7b68253cb12b62dab1ed6c08076499','d00ee11a50eab1530291fe88c576c0cbba7cc89c','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.006798000000000000223,0.0019729999999999999274,0,1798908939,0);
+INSERT INTO observations VALUES(3,1,3,'6a7b68253cb12b62dab1ed6c08076499','d00ee11a50eab1530291fe88c576c0cbba7cc89c','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.084077000000000012835,8.0000000000000047201e-06,0,1798908939,0);
+INSERT INTO observations VALUES(4,1,4,'6a7b68253cb12b62dab1ed6c08076499','d00ee11a50eab1530291fe88c576c0cbba7cc89c','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.020163999999999997897,7.9999999999999979439e-06,0,1798908939,0);
+INSERT INTO observations VALUES(5,1,5,'6a7b68253cb12b62dab1ed6c08076499','d00ee11a50eab1530291fe88c576c0cbba7cc89c','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0053660000000000001099,7.9999999999999979439e-06,0,1798908939,0);
+INSERT INTO observations VALUES(6,1,6,'6a7b68253cb12b62dab1ed6c08076499','1430d0f118d042871fb277490d431a8578103128','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0087360000000000007092,0.015856999999999999567,1,1798908939,0);
+INSERT INTO observations VALUES(7,1,7,'6a7b68253cb12b62dab1ed6c08076499','7197d3820da852b82f07f4fbe448c34aad4dfa3a','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.01208299999999999999,0.015267000000000001055,1,1798908939,0);
+INSERT INTO observations VALUES(8,1,8,'6a7b68253cb12b62dab1ed6c08076499','7197d3820da852b82f07f4fbe448c34aad4dfa3a','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.011993000000000000188,9.000000000000001922e-06,0,1798908939,0);
+INSERT INTO observations VALUES(9,1,9,'6a7b68253cb12b62dab1ed6c08076499','9e0a4882b1d1f42ff91a50b4347b74b7ed214a6f','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0084110000000000000736,0.016737999999999999406,1,1798908939,0);
+INSERT INTO observations VALUES(10,1,10,'6a7b68253cb12b62dab1ed6c08076499','7197d3820da852b82f07f4fbe448c34aad4dfa3a','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.012805000000000002144,9.000000000000001922e-06,0,1798908939,0);
+INSERT INTO observations VALUES(11,1,11,'6a7b68253cb12b62dab1ed6c08076499','7197d3820da852b82f07f4fbe448c34aad4dfa3a','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.01312999999999999931,8.0000000000000047201e-06,0,1798908939,0);
 CREATE TABLE run_files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
@@ -275,7 +275,7 @@ CREATE TABLE spending (
     seconds REAL NOT NULL,
     PRIMARY KEY (project_id, day)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO spending VALUES(1,20820,0.23764899999999999913);
+INSERT INTO spending VALUES(1,20820,0.27199899999999999078);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -284,11 +284,11 @@ CREATE TABLE events (
     detail TEXT NOT NULL, -- JSON
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
-INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798907908);
-INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798907909);
-INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"410fe67945f031a6bae4a0dbae15724920df90e7","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798907909);
-INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798907909);
-INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798907909);
+INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798908938);
+INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798908939);
+INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"9e0a4882b1d1f42ff91a50b4347b74b7ed214a6f","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798908939);
+INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798908939);
+INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798908939);
 CREATE TABLE decisions (
     event_id INTEGER PRIMARY KEY REFERENCES events,
     clusters TEXT NOT NULL, -- JSON: [{id, merged_into, muted}]
@@ -407,14 +407,14 @@ INSERT INTO signature_words_idx VALUES(2,X'',2);
 CREATE TABLE IF NOT EXISTS 'signature_words_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO signature_words_config VALUES('version',4);
 CREATE TABLE pages (id INTEGER PRIMARY KEY CHECK (id = 1), url TEXT NOT NULL) STRICT;
-INSERT INTO pages VALUES(1,'http://127.0.0.1:33199');
+INSERT INTO pages VALUES(1,'http://127.0.0.1:32809');
 CREATE TABLE sign_in_links (
     sha256 TEXT PRIMARY KEY,
     role TEXT NOT NULL,
     project TEXT, -- NULL for all
     expires_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-INSERT INTO sign_in_links VALUES('82b35460bc87f28464ea0687d16be87437b319d6e9dc82a1b284150192eab343','admin',NULL,1798908808);
+INSERT INTO sign_in_links VALUES('c3d9d4948e5a9627acb125ad26bb82de0846ba9131797e06a41a82335a514734','admin',NULL,1798909838);
 CREATE TABLE sessions (
     sha256 TEXT PRIMARY KEY,
     token_sha256 TEXT NOT NULL REFERENCES tokens (sha256),
@@ -573,11 +573,11 @@ CREATE TABLE run_examples (
     run INTEGER NOT NULL,
     PRIMARY KEY (hunt_id, kind)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO run_examples VALUES(1,'["1ef3180cfd12d1a9f75268a340c9fa98e46241fd",1,0,null]',7,0);
-INSERT INTO run_examples VALUES(1,'["410fe67945f031a6bae4a0dbae15724920df90e7",1,0,"1:0"]',9,1);
-INSERT INTO run_examples VALUES(1,'["80cae32382592767d72b09e76d9d7053333cbd9a",1,0,"1:0"]',2,1);
-INSERT INTO run_examples VALUES(1,'["80cae32382592767d72b09e76d9d7053333cbd9a",1,0,null]',1,0);
-INSERT INTO run_examples VALUES(1,'["ba3181b8474df5446638e6ee38632641cb038efe",1,0,"1:0"]',6,1);
+INSERT INTO run_examples VALUES(1,'["1430d0f118d042871fb277490d431a8578103128",1,0,"1:0"]',6,1);
+INSERT INTO run_examples VALUES(1,'["7197d3820da852b82f07f4fbe448c34aad4dfa3a",1,0,null]',7,0);
+INSERT INTO run_examples VALUES(1,'["9e0a4882b1d1f42ff91a50b4347b74b7ed214a6f",1,0,"1:0"]',9,1);
+INSERT INTO run_examples VALUES(1,'["d00ee11a50eab1530291fe88c576c0cbba7cc89c",1,0,"1:0"]',2,1);
+INSERT INTO run_examples VALUES(1,'["d00ee11a50eab1530291fe88c576c0cbba7cc89c",1,0,null]',1,0);
 CREATE TABLE scrubbing (stage TEXT NOT NULL CHECK (stage IN ('rows', 'file'))) STRICT;
 CREATE TABLE unscrubbed_issues (issue_id INTEGER PRIMARY KEY REFERENCES issues ON DELETE CASCADE) STRICT;
 CREATE TABLE worker_rests (
