@@ -1,7 +1,7 @@
 /* The values of a command's options, whether it is written as a shell line or printed as a list. */
 #include "core/signature/secret_finders.h"
 
-enum { MAX_GAP_BYTES = 160, MAX_COMMAND_BYTES = 1024, MAX_PORT_DIGITS = 5 };
+enum { MAX_GAP_BYTES = 160, MAX_COMMAND_BYTES = 1024 };
 
 #define WORD_STOPS " \t\r\n"
 
@@ -20,6 +20,7 @@ static const struct password_option {
     {"-w", "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami"},
     {"-k", "nuget openssl unlock-keychain"},
     {"-t", "codecov"},
+    {"-U", "smbclient rpcclient smbcacls", EITHER},
 };
 
 /* What stands between two arguments. */
@@ -97,7 +98,7 @@ static bool next_argument(struct value *value, const char *text, struct span opt
     if (gap.end == option.end + quote)
         return false;
     *value = value_at(gap.end, gap.tag ? "<\r\n" : gap.comma ? ",]\r\n" : WORD_STOPS);
-    if (value->quote.end > value->quote.start)
+    if (is_quoted(value))
         return !g_str_has_prefix(value->span.start, "--");
     if (quote || is_one_of(*gap.end, "-|&;"))
         return false;
@@ -179,11 +180,6 @@ static bool command_has(struct reading *reading, struct span option, const char 
            (search->word >= search->command_end || starts_line(text, option.start));
 }
 
-static bool is_number(struct span span)
-{
-    return span.end - span.start <= MAX_PORT_DIGITS && span.start + strspn(span.start, DIGITS) >= span.end;
-}
-
 /* As in -pX. */
 static bool has_attached_value(struct span option)
 {
@@ -202,7 +198,7 @@ static const char *mark_password_option(GArray *secrets, struct reading *reading
             continue;
         if (attached)
             value = value_at(option.start + strlen("-p"), WORD_STOPS);
-        if ((attached || next_argument(&value, reading->text, option)) && !is_number(value.span) &&
+        if ((attached || next_argument(&value, reading->text, option)) && !is_small_number(value.span) &&
             command_has(reading, option, known->commands) &&
             (!known->subcommand || command_has(reading, option, known->subcommand)))
             return mark_value(secrets, value, SECRET, false);
@@ -219,7 +215,7 @@ static const char *mark_credentials(GArray *secrets, struct reading *reading, st
         return option.end;
     struct span user = {value.span.start, colon}, password = {colon + 1, value.span.end};
     bool is_pair = user.end - user.start > 1 && user.start + strspn(user.start, BASE64URL ".@\\$") == colon &&
-                   !is_one_of(*password.start, ":/\\") && !is_number(password);
+                   !is_one_of(*password.start, ":/\\") && !is_small_number(password);
     if (!command_has(reading, option, "curl") &&
         (!is_pair || command_has(reading, option, "docker podman nerdctl docker-compose sudo")))
         return option.end;
@@ -236,11 +232,40 @@ static bool takes_credentials(struct reading *reading, struct span option)
            (option.start[1] != '-' && option.end[-1] == 'u' && command_has(reading, option, "curl"));
 }
 
+/* As in `echo x | docker login --password-stdin`. */
+static void mark_piped_input(GArray *secrets, const char *text, struct span option)
+{
+    const char *floor = option.start - MIN(option.start - text, MAX_COMMAND_BYTES);
+    const char *pipe = memrchr(floor, '|', option.start - floor), *at = pipe;
+    if (!pipe)
+        return;
+    while (at > floor && !is_one_of(at[-1], "\n") && !g_str_has_prefix(at, "echo ") &&
+           !g_str_has_prefix(at, "printf "))
+        at--;
+    if (!g_str_has_prefix(at, "echo ") && !g_str_has_prefix(at, "printf "))
+        return;
+    struct value value;
+    do { /* past the command, its options and printf's format */
+        at += strcspn(at, " |");
+        at += strspn(at, " ");
+        value = value_at(at, "|\r\n");
+    } while (at < pipe && (*at == '-' || g_str_has_prefix(value.span.start, "%s")));
+    const char *end = is_quoted(&value) && quote_size(value.span.end) ? value.span.end : pipe;
+    while (end > value.span.start && is_one_of(end[-1], " \\\n"))
+        end--;
+    if (at < pipe)
+        mark(secrets, value.span.start, end);
+}
+
 /* Returns where to search on. */
 static const char *mark_option(GArray *secrets, struct reading *reading, struct span option)
 {
     struct value value;
     enum secrecy secrecy = secrecy_of(option, false);
+    if (span_is_any(option, "--password-stdin --with-token"))
+        mark_piped_input(secrets, reading->text, option);
+    if (span_is_any(option, "-b") && command_has(reading, option, "curl"))
+        secrecy = SECRET_LINE_IF_PAIRS;
     if (takes_credentials(reading, option)) {
         if (*option.end == '=')
             return mark_credentials(secrets, reading, option, value_at(option.end + 1, WORD_STOPS));
@@ -255,8 +280,27 @@ static const char *mark_option(GArray *secrets, struct reading *reading, struct 
     return mark_password_option(secrets, reading, option);
 }
 
+/* As in `aws configure set NAME x` and `npm config set NAME x`. */
+static void find_settings(GArray *secrets, const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "config"));) {
+        struct span command = {at, at + strspn(at, ALNUM)};
+        struct value verb, name, value;
+        at = command.end;
+        if (!span_is_any(command, "config configure") || !next_argument(&verb, text, command) ||
+            !span_is_any(verb.span, "set") || !next_argument(&name, text, verb.span) ||
+            !next_argument(&value, text, name.span))
+            continue;
+        struct span last = {name.span.end, name.span.end};
+        while (last.start > name.span.start && is_name_char(last.start[-1]))
+            last.start--;
+        at = mark_value(secrets, value, secrecy_of(last, false), false);
+    }
+}
+
 void find_secret_arguments(GArray *secrets, const char *text)
 {
+    find_settings(secrets, text);
     struct reading reading = {text, g_array_new(FALSE, FALSE, sizeof(struct search))};
     for (const char *at = text; (at = strchr(at, '-'));) {
         struct span option = {at, at + strspn(at, BASE64URL)};

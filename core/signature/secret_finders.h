@@ -20,7 +20,15 @@ void find_assigned_secrets(GArray *secrets, const char *text);
 /* The values of a command's options. */
 void find_secret_arguments(GArray *secrets, const char *text);
 
-enum secrecy { PUBLIC, SECRET_IF_RANDOM, SECRET, SECRET_LINE, SECRET_LINE_IF_PAIRS };
+enum secrecy {
+    PUBLIC,
+    SECRET_IF_RANDOM,
+    SECRET_IF_LITERAL,   /* as the next, but a plain word after a space is not */
+    SECRET_UNLESS_PLAIN, /* a small number, a path or the start of a sentence is not */
+    SECRET,
+    SECRET_LINE,
+    SECRET_LINE_IF_PAIRS,
+};
 
 /* What a name says of its value. An option's name includes its dashes. */
 enum secrecy secrecy_of(struct span name, bool in_query);
@@ -39,12 +47,19 @@ struct value value_at(const char *start, const char *stops);
 const char *mark_value(GArray *secrets, struct value value, enum secrecy secrecy, bool loose);
 /* Unlike a word, a number, an address or an expression. */
 bool looks_random(struct span value);
+/* Such as a port or a count. */
+bool is_small_number(struct span value);
 
 static inline void mark(GArray *secrets, const char *start, const char *end)
 {
     struct span span = {start, end};
     if (start < end)
         g_array_append_val(secrets, span);
+}
+
+static inline bool is_quoted(const struct value *value)
+{
+    return value->quote.end > value->quote.start;
 }
 
 static inline bool is_one_of(char c, const char *set)

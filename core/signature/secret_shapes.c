@@ -33,6 +33,8 @@ static const struct shape {
     {"hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/", ALNUM "/", 20},
     {".webhook.office.com/webhookb2/ discord.com/api/webhooks/", BASE64URL "/@", 40},
     {"npm_ pnu_ lin_api_ ntn_ rdme_ CLOJARS_ pplx- dp.pt. EZAK EZTK", ALNUM, 36},
+    {"ATATT3 ATCTT3", BASE64URL "=", 100}, /* Atlassian */
+    {"gsk_ xai-", ALNUM, 48},              /* Groq, xAI */
     {"pypi-AgE", BASE64URL, 30},
     {"dckr_pat_ dckr_oat_", BASE64URL, 24},                              /* Docker Hub */
     {"AKCp cmVmd", ALNUM, 59},                                           /* Artifactory */
@@ -132,6 +134,19 @@ static void find_entra_secrets(GArray *secrets, const char *text)
     }
 }
 
+/* A Telegram bot's token is its number, a colon and the secret. */
+static void find_telegram_tokens(GArray *secrets, const char *text)
+{
+    enum { MIN_DIGITS = 5, MIN_BYTES = 34, MAX_BYTES = 36 };
+    for (const char *at = text; (at = strstr(at, ":A"));) {
+        bool after_number = at - text >= MIN_DIGITS && strspn(at - MIN_DIGITS, DIGITS) == MIN_DIGITS;
+        struct span secret = {at + 1, at + 1 + strspn(at + 1, BASE64URL)};
+        if (after_number && secret.end - secret.start >= MIN_BYTES && secret.end - secret.start <= MAX_BYTES)
+            mark(secrets, secret.start, secret.end);
+        at = secret.end;
+    }
+}
+
 /* What follows the "-----BEGIN " or "-----END " line at marker; NULL unless it is a private key's. */
 static const char *after_key_marker(const char *marker)
 {
@@ -173,12 +188,51 @@ static void find_key_endings(GArray *secrets, const char *text)
     }
 }
 
+/* The "@" after a password that holds a slash, or NULL. What follows the colon must not be a port. */
+static const char *end_past_slash(struct span authority)
+{
+    const char *colon = memchr(authority.start, ':', authority.end - authority.start);
+    if (!colon || *authority.end != '/' || *authority.start == '[' || is_one_of(colon[1], "${%#:") ||
+        is_small_number((struct span){colon + 1, authority.end}))
+        return NULL;
+    const char *at = authority.end;
+    while (at - authority.end < MAX_LOOKAHEAD_BYTES && !strchr("@ \t\r\n\"'<>", *at))
+        at++;
+    return *at == '@' ? at : NULL;
+}
+
+/* Go's MySQL driver takes user:password@tcp(host), and Oracle's takes jdbc:oracle:thin:user/password@host. */
+static void find_connection_passwords(GArray *secrets, const char *text)
+{
+    for (const char *at = text, *done = text; (at = strchr(at, '@')); at++) {
+        if (!g_str_has_prefix(at, "@tcp(") && !g_str_has_prefix(at, "@unix("))
+            continue;
+        const char *start = at;
+        while (start > done && !is_one_of(start[-1], " \t\n\"'"))
+            start--;
+        const char *colon = memchr(start, ':', at - start);
+        if (colon && g_str_has_prefix(colon, "://"))
+            colon = memchr(colon + 1, ':', at - colon - 1);
+        if (colon)
+            mark(secrets, colon + 1, at);
+        done = at;
+    }
+    for (const char *at = text; (at = strstr(at, "oracle:thin:"));) {
+        const char *start = at + strlen("oracle:thin:");
+        at = start + strcspn(start, "@ \t\r\n");
+        const char *slash = memchr(start, '/', at - start);
+        if (slash && *at == '@')
+            mark(secrets, slash + 1, at);
+    }
+}
+
 static void find_url_passwords(GArray *secrets, const char *text)
 {
     for (const char *at = text; (at = strstr(at, "://"));) {
         const char *start = at + strlen("://");
         at = start + strcspn(start, "/ \t\r\n\"<>");
         const char *end = memrchr(start, '@', at - start);
+        end = end ? end : end_past_slash((struct span){start, at});
         const char *colon = end ? memchr(start, ':', end - start) : NULL;
         if (end && looks_random((struct span){start, colon ? colon : end}))
             mark(secrets, start, colon ? colon : end);
@@ -213,6 +267,8 @@ void find_shaped_secrets(GArray *secrets, const char *text)
 {
     find_tokens(secrets, text);
     find_entra_secrets(secrets, text);
+    find_telegram_tokens(secrets, text);
+    find_connection_passwords(secrets, text);
     find_private_keys(secrets, text);
     find_key_endings(secrets, text);
     find_url_passwords(secrets, text);

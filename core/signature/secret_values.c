@@ -3,7 +3,7 @@
 
 #include "core/signature/secret_finders.h"
 
-enum { MIN_RANDOM_BYTES = 12, MIN_WORDLESS_BYTES = 32, MAX_ESCAPES = 7 };
+enum { MIN_RANDOM_BYTES = 12, MIN_WORDLESS_BYTES = 32, MAX_ESCAPES = 7, MAX_SMALL_DIGITS = 5 };
 
 bool span_is_any(struct span span, const char *words)
 {
@@ -27,6 +27,24 @@ bool looks_random(struct span value)
             return false;
     return span_has(value, g_unichar_isalpha) &&
            (span_has(value, g_unichar_isdigit) || size >= MIN_WORDLESS_BYTES);
+}
+
+bool is_small_number(struct span value)
+{
+    return value.end - value.start <= MAX_SMALL_DIGITS &&
+           value.start + strspn(value.start, DIGITS) >= value.end;
+}
+
+/* Base64 can start with a slash too, but seldom goes on with a folder in lower case. */
+static bool is_path(struct span value)
+{
+    const char *slash = value.start + (*value.start == '~' ? 1 : strspn(value.start, "."));
+    if (slash >= value.end || *slash != '/')
+        return false;
+    const char *end = slash + 1;
+    while (end < value.end && (g_ascii_islower(*end) || is_one_of(*end, "._-")))
+        end++;
+    return end == value.end || *end == '/';
 }
 
 size_t quote_size(const char *at)
@@ -66,7 +84,7 @@ static const char *quoted_end(const struct value *value, size_t max_bytes)
 
 static const char *value_end(const struct value *value, size_t max_bytes)
 {
-    if (value->quote.end > value->quote.start)
+    if (is_quoted(value))
         return quoted_end(value, max_bytes);
     const char *end = value->span.start;
     while (*end && !strchr(value->stops, *end) && !quote_size(end) && !g_str_has_prefix(end, "</") &&
@@ -93,15 +111,19 @@ static bool is_secret_value(const struct value *value, enum secrecy secrecy, boo
     if (secrecy == PUBLIC || span.start == span.end ||
         span_is_any(span, "null none nil true false undefined ok failed passed yes no (null"))
         return false;
+    if (secrecy < SECRET && (is_small_number(span) || is_path(span)))
+        return false;
     if (secrecy == SECRET_IF_RANDOM)
         return looks_random(span);
     if (secrecy == SECRET_LINE_IF_PAIRS)
         return memchr(span.start, '=', span.end - span.start);
-    if (value->quote.end > value->quote.start || !loose)
+    if (is_quoted(value) || !loose)
         return true;
     if (is_one_of(*span.start, "-{[") || memchr(span.start, '(', span.end - span.start))
         return false;
-    return *span.end != ' ' || span_has(span, g_unichar_isdigit);
+    if (span_has(span, g_unichar_isdigit))
+        return secrecy >= SECRET || span_has(span, g_unichar_isalpha) || *span.end != ' ';
+    return secrecy >= SECRET ? *span.end != ' ' : secrecy == SECRET_UNLESS_PLAIN && strchr("\r\n", *span.end);
 }
 
 const char *mark_value(GArray *secrets, struct value value, enum secrecy secrecy, bool loose)

@@ -64,6 +64,32 @@ static const char *const secrets[][2] = {
     {"docker login \\\n -u me \\\n -p pw", "docker login \\\n -u me \\\n -p ***"},
     {"sshpass -p pw ssh -p 22 host", "sshpass -p *** ssh -p 22 host"},
     {"mysql -uroot -p'a b' shop", "mysql -uroot -p'***' shop"},
+    {"TOKEN_GITHUB=hunter2 PASSWORD_DB=hunter2 API_KEY_OPENWEATHER=hunter2 VAULT_SECRET_ID=hunter2 make",
+     "TOKEN_GITHUB=*** PASSWORD_DB=*** API_KEY_OPENWEATHER=*** VAULT_SECRET_ID=*** make"},
+    {"{'DB_PASSWORD_PROD': 'hunter2', 'DB_PASS': 'hunter2', 'SECRET_KEY_2': 'hunter2', 'db_password_eu': 'hunter2'}",
+     "{'DB_PASSWORD_PROD': '***', 'DB_PASS': '***', 'SECRET_KEY_2': '***', 'db_password_eu': '***'}"},
+    {"API_KEY_PROD: hunter2", "API_KEY_PROD: ***"},
+    {"[('Authorization', 'hunter2'), (b'x-api-key', b'hunter2')]",
+     "[('Authorization', '***'), (b'x-api-key', b'***')]"},
+    {"{'password': ['hunter2']}", "{'password': ['***']}"},
+    {"get(auth=('bob', 'hunter2')) HTTPBasicAuth(\"bob\", \"hunter2\")",
+     "get(auth=('bob', '***')) HTTPBasicAuth(\"bob\", \"***\")"},
+    {"echo hunter2 | docker login -u bob --password-stdin",
+     "echo *** | docker login -u bob --password-stdin"},
+    {"printf '%s' \"hunter2\" | helm registry login --password-stdin",
+     "printf '%s' \"***\" | helm registry login --password-stdin"},
+    {"dial bob:hunter2@tcp(db:3306)/app jdbc:oracle:thin:bob/hunter2@db",
+     "dial bob:***@tcp(db:3306)/app jdbc:oracle:thin:bob/***@db"},
+    {"CREATE USER bob WITH PASSWORD 'hunter2'; create user al identified by 'hunter2'",
+     "CREATE USER bob WITH PASSWORD '***'; create user al identified by '***'"},
+    {"ALTER USER bob IDENTIFIED WITH sha256_password BY 'hunter2'",
+     "ALTER USER bob IDENTIFIED WITH sha256_password BY '***'"},
+    {"machine example.org login bob password hunter2", "machine example.org login bob password ***"},
+    {"postgres://bob:a/b@db/app", "postgres://bob:***@db/app"},
+    {"gsk_" RANDOM RANDOM " ATATT3" RANDOM RANDOM RANDOM "=A1", "*** ***"},
+    {"/bot123456789:AA"
+     "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q/getMe",
+     "/bot123456789:***/getMe"},
 };
 
 static const char *const ordinary[] = {
@@ -88,6 +114,12 @@ static const char *const ordinary[] = {
     "TOKEN=***{TOKEN} t --password '***{SECRET_1}' -u me:***{SECRET_2}",
     "pytest tests/mongo -p no:warnings; cargo test login -p shop",
     "task-proj-with-a-rather-long-name-for-a-branch",
+    "TOKEN_COUNT=3 PASSWORD_FILE=/path TOKEN_EOF=0 SECRET_MOUNT=/run/a SSH_AUTH_SOCK=a AUTH_SCHEME=basic",
+    "PASS: test_a1\nTOTAL_PASS: 12\nINVALID_TOKEN: The token is old\nER_DUP_KEY: Can't write",
+    "test_password_reset: step2\nreset_password_flow: timeout\nBadPasswordError: 'bob'",
+    "['password', 'email', 'name'] ('key', 'value') input('Your password ')",
+    "npm config set registry example; failed to set password for bob; cat f | docker login --password-stdin",
+    "file://C:/a/@types http://[::1]:80/@a http://host:${PORT}/@a",
     "",
 };
 
@@ -131,9 +163,18 @@ static void finds_an_argument_however_its_list_is_printed(void **state)
         {"<arg value=\"", "\"/><arg value=\"", "\"/>"},
     };
     static const char *const commands[] = {
-        "deploy --password @ -v", "deploy -v --token @", "deploy --api-key=@",
-        "keytool -storepass @",   "env SIGNING_KEY=@",   "curl -s -u me:@ x",
-        "fetch -u me:@",          "mysql -h db -p@",     "docker login -u me -p @",
+        "deploy --password @ -v",
+        "deploy -v --token @",
+        "deploy --api-key=@",
+        "keytool -storepass @",
+        "env SIGNING_KEY=@",
+        "curl -s -u me:@ x",
+        "fetch -u me:@",
+        "mysql -h db -p@",
+        "docker login -u me -p @",
+        "curl --oauth2-bearer @",
+        "aws configure set aws_secret_access_key @",
+        "npm config set //host/:_authToken @",
     };
     for (size_t style = 0; style < G_N_ELEMENTS(styles); style++)
         for (size_t command = 0; command < G_N_ELEMENTS(commands); command++) {
