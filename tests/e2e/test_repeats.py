@@ -142,3 +142,17 @@ def test_a_stream_of_events_beside_junit_repeats_neither_failures_nor_passes(hei
         heisen.ingest(text, *JOB)
     assert counts(heisen) == (1, 1, 1, 1)
     assert heisen.sql("SELECT test, passed FROM test_history ORDER BY 1") == [("q.TestPop", 0), ("q.TestPush", 1)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("verdict, test, count", [
+    ("1/2 Test #1: queue ......***Failed    0.00 sec", "queue.queue", 1),
+    ("1/2 queue FAIL            0.01s   exit status 1", "shop.queue", 1),
+    ("1/2 Test #1: other ......***Failed    0.00 sec", "queue.queue", 2)])
+def test_a_bare_verdict_on_a_program_is_that_programs_failure_in_the_result_file(heisen, order, verdict, test, count):
+    (heisen.home / "job.log").write_text(verdict + "\n")
+    (heisen.home / "results.xml").write_text(junit(test, FAILURE))
+    for name in ["job.log", "results.xml"][::order]:
+        heisen.run("ingest", *JOB, heisen.home / name)
+    assert counts(heisen)[:2] == (count, count)
+    assert "q->size" in heisen.run("list").stdout

@@ -62,6 +62,12 @@ static bool is_bare_ending(const struct account *exact, const struct account *lo
     return !loose->test && strcmp(loose->kind, "unrecognised") == 0;
 }
 
+/* The log says no more than that the test failed, as CTest and Meson do of a whole program. */
+static bool is_bare_verdict(const struct account *exact, const struct account *loose)
+{
+    return same_test(exact, loose) && strcmp(loose->kind, "unrecognised") == 0;
+}
+
 /* The surest come first. Files may name a test differently, or word its failure differently; seldom both. */
 static const struct rule {
     char *(*key)(const struct account *account);
@@ -73,6 +79,7 @@ static const struct rule {
     {by_last_word, same_test_and_signature},
     {by_last_word, same_test_and_kind},
     {by_signature},
+    {by_last_word, is_bare_verdict},
     {by_nothing, is_bare_ending, .shares_partner = true},
     {by_last_word, same_test, PAIR_SAME_RUN, .shares_partner = true},
 };
