@@ -1,12 +1,74 @@
 #include "daemon/views/cluster.h"
 
-#include "daemon/views/cluster_summary.h"
+#include "daemon/clusters/tallies.h"
+#include "daemon/common/app/clock.h"
+#include "daemon/views/ci_rates.h"
 #include "daemon/views/failure_list.h"
 #include "daemon/views/hunt.h"
 #include "daemon/views/reruns.h"
-#include "daemon/views/similar.h"
 
 enum { MAX_COUNTS = 20, MAX_SCENARIO_COUNTS = 100, MAX_EVENTS = 100 };
+enum { RECENT_DAYS = 30, MAX_SIMILAR = 5, LEAST_LIKENESS = 3 };
+
+/* Failures in CI and nights on each day from first_day, oldest first. */
+static json_t *trend(struct db *db, const char *id, int64_t first_day)
+{
+    json_t *counts = json_array();
+    for (int i = 0; i < RECENT_DAYS; i++)
+        json_array_append_new(counts, json_integer(0));
+    struct db_result *days =
+        db_query(db,
+                 "SELECT t.value - ?2, t.failures FROM signatures s JOIN tallies t ON t.signature_id = s.id"
+                 " WHERE s.cluster_id = ?1 AND t.facet = 'day' AND t.value >= ?2",
+                 id, first_day);
+    for (int64_t day, failures; db_next(days, &day, &failures);) {
+        json_t *count = json_array_get(counts, day);
+        json_integer_set(count, json_integer_value(count) + failures);
+    }
+    db_result_free(days);
+    return counts;
+}
+
+static json_t *culprit(struct db *db, const char *id)
+{
+    return db_row(
+        db,
+        "SELECT h.culprit AS \"commit\", h.confidence, h.id AS hunt,"
+        " h.belief ->> '$.suspects[0].subject' AS subject, h.belief ->> '$.suspects[0].author' AS author,"
+        " h.belief ->> '$.suspects[0].time' AS time FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
+        " WHERE c.current_id = ? AND h.goal = 'culprit' AND h.culprit IS NOT NULL ORDER BY h.id DESC LIMIT 1",
+        id);
+}
+
+json_t *cluster_summary(struct db *db, const char *id)
+{
+    int64_t today = clock_today(), first_day = today - RECENT_DAYS + 1;
+    json_t *cluster = db_row(
+        db,
+        "SELECT id, project, signature, kind, failures, rerun_failures, first_seen, last_seen,"
+        " muted AS \"muted:bool\", infrastructure AS \"infrastructure:bool\", test,"
+        " coalesce((SELECT state FROM cluster_marks WHERE cluster_id = ?1 ORDER BY precedence), 'seen') AS state,"
+        " (SELECT coalesce(sum(t.failures), 0) FROM signatures s CROSS JOIN tallies t ON t.signature_id = s.id"
+        "  WHERE s.cluster_id = ?1 AND t.facet = 'origin' AND t.value = 'nightly') AS nightly_failures,"
+        " (SELECT total(exp(impact - ?2)) FROM signatures WHERE cluster_id = ?1) AS impact"
+        " FROM cluster_totals WHERE id = ?1",
+        id, (double)today * IMPACT_DECAY_PER_DAY);
+    struct ci_subject subject = {
+        .test_id =
+            test_find(db, json_get_text(cluster, "project", NULL), json_get_text(cluster, "test", NULL)),
+        .cluster_id = id,
+        .first_day = first_day,
+    };
+    json_t *rates = ci_rates_by_platform(db, &subject);
+    json_t *issue =
+        db_row(db, "SELECT number, url, state FROM cluster_issues WHERE cluster_id = ? AND number", id);
+    json_object_update_new(cluster,
+                           json_pack("{s:o,s:O?,s:o?,s:o?,s:o?}", "trend", trend(db, id, first_day),
+                                     "ci_rate", json_array_get(rates, 0), "rerun_rate",
+                                     reruns_best_rate(db, id), "culprit", culprit(db, id), "issue", issue));
+    json_decref(rates);
+    return cluster;
+}
 
 /* The ?3 most frequent values of the facet ?2 in the cluster ?1. */
 #define FROM_COUNTS                                                                                             \
@@ -63,6 +125,29 @@ static json_t *latest_evidence(struct db *db, const char *id)
     return failure ? failure : json_null();
 }
 
+/* A few clusters that may be the same bug, most alike first. shares names the fields that agree. */
+static json_t *similar_clusters(struct db *db, const char *id)
+{
+    /* Fields are stored in one spelling, so a substring test finds them without parsing every signature. The same
+     * file, type or caller is common among unrelated bugs, and needs a second sign. */
+    return db_rows(
+        db,
+        "WITH own AS MATERIALIZED (SELECT project_id, fields FROM signatures WHERE cluster_id = ?1"
+        "  ORDER BY failures DESC LIMIT 1),"
+        " signs (name, weight, text) AS MATERIALIZED ("
+        "  SELECT key, CASE key WHEN 'expression' THEN iif(length(value) > 12, 3, 1) WHEN 'message' THEN 2 ELSE 1 END,"
+        "   json_quote(key) || ':' || json_quote(value) FROM own, json_each(fields) WHERE type = 'text'"
+        "  UNION ALL SELECT 'frames', iif(key = 0, 2, 1), json_quote(value) FROM own, json_each(fields, '$.frames'))"
+        " SELECT cluster_id AS id, line AS signature, failures, shares AS \"shares:json\" FROM ("
+        "  SELECT cluster_id, line, failures, shares, max(likeness) AS likeness FROM ("
+        "   SELECT s.cluster_id, s.line, s.failures, sum(weight) AS likeness, json_group_array(DISTINCT name) AS shares"
+        "   FROM own CROSS JOIN signatures s NOT INDEXED CROSS JOIN signs"
+        "   WHERE s.project_id = own.project_id AND s.cluster_id <> ?1 AND instr(s.fields, text)"
+        "   GROUP BY s.id HAVING likeness >= ?2) GROUP BY cluster_id)"
+        " ORDER BY likeness DESC, failures DESC, id LIMIT ?3",
+        id, LEAST_LIKENESS, MAX_SIMILAR);
+}
+
 json_t *cluster_view(struct db *db, const char *id)
 {
     json_t *cluster = cluster_summary(db, id);
@@ -86,7 +171,7 @@ json_t *cluster_view(struct db *db, const char *id)
             " JOIN events e ON e.cluster_id = c.id LEFT JOIN decisions d ON d.event_id = e.id"
             " WHERE c.current_id = ? ORDER BY e.id DESC LIMIT ?",
             id, MAX_EVENTS));
-    json_object_set_new(cluster, "similar", cluster_similar(db, id));
+    json_object_set_new(cluster, "similar", similar_clusters(db, id));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         json_object_set_new(cluster, counts[i].key,
                             db_rows(db, counts[i].query, id, counts[i].facet, counts[i].most));

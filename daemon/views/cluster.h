@@ -3,5 +3,7 @@
 
 #include "daemon/common/store/db.h"
 
-/* The summary, and all else that is known. id is a cluster that is not merged. */
+/* A cluster as lists show it. id is one that is not merged. */
+json_t *cluster_summary(struct db *db, const char *id);
+/* The summary, and all else that is known. */
 json_t *cluster_view(struct db *db, const char *id);

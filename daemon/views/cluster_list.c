@@ -1,11 +1,111 @@
 #include "daemon/views/cluster_list.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
-#include "daemon/views/cluster_summary.h"
+
+/* Each part of a filter becomes a set of signatures, for the SQL function has_id(). */
+enum filter_set { SET_ARCH, SET_BRANCH, SET_TEST, SET_WORDS, SET_STATES, SET_OTHER_STATES, SET_COUNT };
+
+/* Bit n of a mask stands for state n. A state's number is its precedence in the view cluster_marks, where the
+ * last has no rows. */
+static const char *const states[] = {"open", "muted", "fixed", "hunting", "blamed", "reproduced", "seen"};
+enum { STATE_OPEN, STATE_MUTED, STATE_FIXED, STATE_SEEN = G_N_ELEMENTS(states) - 1 };
+enum {
+    ALL_STATES = (1 << (STATE_SEEN + 1)) - 1,
+    OPEN_STATES = ALL_STATES & ~(1 << STATE_MUTED | 1 << STATE_FIXED)
+};
+
+#define FAILING_TESTS_WITH_WORDS \
+    " FROM tests t CROSS JOIN tallies ON facet = 'test' AND value = +t.id WHERE has_words(t.name, ?1)"
+
+static int read_states(unsigned *mask, const char *text, struct error *err)
+{
+    char **words = g_strsplit(text, ",", -1);
+    int rc = 0;
+    for (char **word = words; rc == 0 && *word; word++) {
+        unsigned state = 0;
+        while (state <= STATE_SEEN && strcmp(states[state], *word) != 0)
+            state++;
+        if (state > STATE_SEEN)
+            rc = error_set(
+                err, ERR_USAGE,
+                "state: expected open, seen, reproduced, blamed, hunting, fixed or muted, found '%s'", *word);
+        *mask |= state == STATE_OPEN ? OPEN_STATES : 1U << state;
+    }
+    g_strfreev(words);
+    return rc;
+}
+
+/* SQLite gives an empty blob no bytes. */
+static GBytes *or_empty(GBytes *set)
+{
+    return set ? set : g_bytes_new(NULL, 0);
+}
+
+static GBytes *in_states(struct db *db, unsigned mask)
+{
+    return or_empty(db_bytes(
+        db,
+        "SELECT id_set(s.id) FROM (SELECT cluster_id, min(precedence) AS state FROM cluster_marks"
+        "  WHERE ?1 >> precedence GROUP BY 1) m CROSS JOIN signatures s ON s.cluster_id = m.cluster_id"
+        " WHERE ?1 >> state & 1",
+        mask));
+}
+
+static GBytes *with_tally(struct db *db, const char *facet, const char *value)
+{
+    return or_empty(db_bytes(db,
+                             "SELECT id_set(signature_id) FROM tallies WHERE facet = ? AND value = ?"
+                             " AND (facet = 'arch' OR facet = 'branch' OR facet = 'test')",
+                             facet, value));
+}
+
+/* Each word as an FTS5 string, in which nothing is syntax, that may be the start of a longer word. */
+static char *quote_words(const char *words)
+{
+    GString *query = g_string_new(words);
+    g_string_replace(query, "\"", "\"\"", 0);
+    g_string_replace(query, " ", "\"* \"", 0);
+    g_string_prepend(query, "\"");
+    g_string_append(query, "\"*");
+    return g_string_free(query, FALSE);
+}
+
+static GBytes *with_words(struct db *db, const char *words)
+{
+    char *quoted = quote_words(words);
+    GBytes *set = db_bytes(
+        db,
+        "SELECT id_set(id) FROM (SELECT rowid AS id FROM signature_words(?2)"
+        " UNION ALL SELECT id FROM signatures WHERE has_words(line, ?1)"
+        " UNION ALL SELECT id FROM signatures WHERE cluster_id >= ?1 AND cluster_id < ?1 || 'g' AND instr(cluster_id, ?1) = 1"
+        " UNION ALL SELECT signature_id" FAILING_TESTS_WITH_WORDS ")",
+        words, quoted);
+    g_free(quoted);
+    return or_empty(set);
+}
+
+/* A cluster passes if it has a signature in each set that is not NULL, but none in SET_OTHER_STATES. Free each with g_bytes_unref(). */
+static int filter_sets(GBytes *sets[SET_COUNT], struct db *db, const struct cluster_filter *filter,
+                       struct error *err)
+{
+    unsigned mask = 0;
+    if (filter->states && read_states(&mask, filter->states, err) < 0)
+        return -1;
+    bool takes_seen = mask >> STATE_SEEN;
+    sets[SET_STATES] = mask && !takes_seen ? in_states(db, mask) : NULL;
+    sets[SET_OTHER_STATES] = takes_seen ? in_states(db, ALL_STATES & ~mask) : NULL;
+    sets[SET_ARCH] = filter->arch ? with_tally(db, "arch", filter->arch) : NULL;
+    sets[SET_BRANCH] = filter->branch ? with_tally(db, "branch", filter->branch) : NULL;
+    sets[SET_TEST] =
+        filter->test
+            ? or_empty(db_bytes(db, "SELECT id_set(signature_id)" FAILING_TESTS_WITH_WORDS, filter->test))
+            : NULL;
+    sets[SET_WORDS] = filter->words ? with_words(db, filter->words) : NULL;
+    return 0;
+}
 
 /* As in the view cluster_totals. */
 #define LAST_SEEN "coalesce(max(last_seen), max(last_hunted))"
@@ -25,17 +125,6 @@ static int read_sort(const char **rank, const char *sort, struct error *err)
         }
     return error_set(err, ERR_USAGE,
                      "sort: expected impact, failures, last_seen, first_seen or id, found '%s'", sort);
-}
-
-/* A cursor is RANK.ID. */
-static int read_cursor(int64_t *rank, const char **id, const char *cursor, struct error *err)
-{
-    if (!cursor)
-        return 0;
-    char *end;
-    *rank = g_ascii_strtoll(cursor, &end, 10);
-    *id = end + 1;
-    return *end == '.' ? 0 : error_set(err, ERR_USAGE, "cursor: expected the `next` of an earlier page");
 }
 
 /* Has only the conditions that are needed, as each costs something for every signature. Free with g_free(). */
@@ -58,36 +147,17 @@ static char *ranking_sql(const char *rank, const struct cluster_filter *filter, 
     return g_string_free(sql, FALSE);
 }
 
-/* Takes ranked, which has one row too many if there is another page. */
-static json_t *summarise(struct db *db, json_t *ranked, int64_t limit)
-{
-    json_t *clusters = json_array(), *next = NULL;
-    if (json_array_remove(ranked, limit) == 0) {
-        const json_t *last = json_array_get(ranked, limit - 1);
-        next = json_sprintf("%" PRId64 ".%s", json_get_int(last, "rank", 0), json_get_text(last, "id", ""));
-    }
-    JSON_EACH (row, ranked)
-        json_array_append_new(clusters, cluster_summary(db, json_get_text(row, "id", NULL)));
-    json_t *page = json_pack("{s:o,s:I,s:o?}", "clusters", clusters, "total",
-                             (json_int_t)json_get_int(json_array_get(ranked, 0), "total", 0), "next", next);
-    json_decref(ranked);
-    return page;
-}
-
 int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filter,
-                 const struct cluster_page *page, struct error *err)
+                 const struct cluster_order *order, int64_t limit, struct error *err)
 {
-    const char *rank, *after_id = "";
-    int64_t after_rank = INT64_MAX;
+    const char *rank;
     GBytes *sets[SET_COUNT];
-    if (read_sort(&rank, page->sort, err) < 0 || read_cursor(&after_rank, &after_id, page->cursor, err) < 0 ||
-        cluster_filter_sets(sets, db, filter, err) < 0)
+    if (read_sort(&rank, order->sort, err) < 0 || filter_sets(sets, db, filter, err) < 0)
         return -1;
     char *sql = ranking_sql(rank, filter, sets);
-    json_t *ranked = db_rows(db, sql, (double)clock_today() * IMPACT_DECAY_PER_DAY, filter->project,
-                             filter->since, sets[SET_ARCH], sets[SET_BRANCH], sets[SET_TEST], sets[SET_WORDS],
-                             sets[SET_STATES], sets[SET_OTHER_STATES], after_rank, after_id, page->limit + 1);
-    *out = summarise(db, ranked, page->limit);
+    *out = db_rows(db, sql, (double)clock_today() * IMPACT_DECAY_PER_DAY, filter->project, filter->since,
+                   sets[SET_ARCH], sets[SET_BRANCH], sets[SET_TEST], sets[SET_WORDS], sets[SET_STATES],
+                   sets[SET_OTHER_STATES], order->after_rank, order->after_id, limit);
     for (int i = 0; i < SET_COUNT; i++)
         g_bytes_unref(sets[i]);
     g_free(sql);

@@ -1,17 +1,26 @@
-/* Ranks clusters. */
+/* Filters and ranks clusters. */
 #pragma once
 
-#include "daemon/views/cluster_filter.h"
+#include "daemon/common/store/db.h"
+
+/* Borrows everything. NULL or 0 lets every cluster through. */
+struct cluster_filter {
+    const char *project, *arch, *branch;
+    const char *states; /* with commas between them */
+    const char *test;   /* words in its name */
+    const char *words;
+    int64_t since; /* last seen no earlier */
+};
 
 /* Each is a field of a summary. The default is first, and NULL last. */
 extern const char *const cluster_sorts[];
 
-struct cluster_page {
-    const char *sort;   /* or NULL */
-    const char *cursor; /* the `next` of the page before, or NULL */
-    int64_t limit;
+struct cluster_order {
+    const char *sort; /* or NULL */
+    int64_t after_rank;
+    const char *after_id;
 };
 
-/* {clusters, total, next}. */
+/* [{id, rank, total}], highest rank first. total counts all that pass the filter. */
 int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filter,
-                 const struct cluster_page *page, struct error *err);
+                 const struct cluster_order *order, int64_t limit, struct error *err);

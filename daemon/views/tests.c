@@ -37,41 +37,26 @@ static json_t *latest_results(struct db *db, int64_t test_id)
         test_id, LATEST_RESULTS);
 }
 
-static json_t *find_in_projects(struct db *db, const char *only, const char *name)
-{
-    json_t *found = json_array();
-    json_t *projects =
-        db_column(db, "SELECT name FROM projects WHERE ?1 IS NULL OR name = ?1 ORDER BY name", only);
-    JSON_EACH (item, projects) {
-        const char *project = json_string_value(item);
-        int64_t id = test_find(db, project, name);
-        if (id)
-            json_array_append_new(
-                found, db_row(db, "SELECT id, ? AS project, name FROM tests WHERE id = ?", project, id));
-    }
-    json_decref(projects);
-    return found;
-}
-
-int test_history(json_t **out, struct db *db, const char *project, const char *name, int64_t first_day,
+int test_history(json_t **out, struct db *db, const char *only, const char *name, int64_t first_day,
                  struct error *err)
 {
-    json_t *found = find_in_projects(db, project, name);
-    json_t *test = json_array_get(found, 0);
-    int rc = 0;
-    if (!test) {
-        rc = error_set(err, ERR_NOT_FOUND, "there is no test '%s'", name);
-    } else if (json_array_size(found) > 1) {
-        rc = error_set(err, ERR_INPUT, "%s and %s both have a test '%s': name the project",
-                       json_get_text(test, "project", ""),
-                       json_get_text(json_array_get(found, 1), "project", ""), name);
-    } else {
-        int64_t id = json_get_int(test, "id", 0);
-        ci_rates_add_history(test, db, &(struct ci_subject){.test_id = id, .first_day = first_day});
-        json_object_set_new(test, "clusters", clusters_of(db, id));
-        json_object_set_new(test, "results", latest_results(db, id));
-        *out = json_incref(test);
+    struct db_result *projects =
+        db_query(db, "SELECT name FROM projects WHERE ?1 IS NULL OR name = ?1 ORDER BY name", only);
+    const char *project = NULL, *second = NULL;
+    int64_t id = 0;
+    while (!id && db_next(projects, &project))
+        id = test_find(db, project, name);
+    int rc = id ? 0 : error_set(err, ERR_NOT_FOUND, "there is no test '%s'", name);
+    while (rc == 0 && db_next(projects, &second))
+        if (test_find(db, second, name))
+            rc = error_set(err, ERR_INPUT, "%s and %s both have a test '%s': name the project", project,
+                           second, name);
+    if (rc == 0) {
+        *out = db_row(db, "SELECT id, ? AS project, name FROM tests WHERE id = ?", project, id);
+        ci_rates_add_history(*out, db, &(struct ci_subject){.test_id = id, .first_day = first_day});
+        json_object_set_new(*out, "clusters", clusters_of(db, id));
+        json_object_set_new(*out, "results", latest_results(db, id));
     }
-    json_decref(found);
+    db_result_free(projects);
     return rc;
 }

@@ -24,13 +24,15 @@ static int64_t newest_number(void)
 
 int migrate_read_version(int64_t *version, struct db *db, const char *path, struct error *err)
 {
-    json_t *header =
-        db_row(db, "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS tables"
-                   " FROM pragma_application_id, pragma_user_version");
-    bool foreign =
-        json_get_int(header, "application_id", 0) != APPLICATION_ID && json_get_bool(header, "tables");
-    *version = json_get_int(header, "user_version", 0);
-    json_decref(header);
+    bool foreign = false;
+    struct db_result *header =
+        db_query(db,
+                 "SELECT application_id <> ? AND EXISTS (SELECT 1 FROM sqlite_schema), user_version"
+                 " FROM pragma_application_id, pragma_user_version",
+                 APPLICATION_ID);
+    *version = 0;
+    db_next(header, &foreign, version);
+    db_result_free(header);
     if (db_take_error(db, err) < 0)
         return -1;
     if (foreign)

@@ -5,13 +5,18 @@
 
 enum { PAGING_MAX_LIMIT = 1000 };
 
-/* A page of rows in the order of their integer ids. */
+/* Rows are in the order of their ids, or of a rank and then their ids. A cursor is the last row's ID or RANK.ID, so it
+ * outlives that row. */
 struct page {
+    const char *rank_key; /* the member of a row that holds its rank, an integer; NULL if there is none */
     int64_t limit;
-    int64_t cursor; /* the last id of the page before; set it first to what the first page starts from */
+    /* The last row of the page before. Set these first to what the first page starts after. */
+    int64_t rank, cursor;
+    const char *text_cursor; /* in place of cursor, for ranked rows whose ids are text */
 };
 
-int paging_limit(int64_t *limit, const struct request *request, struct error *err);
 int paging_read(struct page *page, const struct request *request, struct error *err);
-/* {name: rows, next}. Takes rows, which were fetched with a limit of one more than the page's. */
+/* rows were fetched with a limit of one more than the page's. Drops the extra row, and returns the next page's cursor; or null, if there was no extra row. */
+json_t *paging_trim(const struct page *page, json_t *rows);
+/* {name: rows, next}, by paging_trim(). Takes rows. */
 json_t *paging_reply(const struct page *page, const char *name, json_t *rows);

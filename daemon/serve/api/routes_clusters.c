@@ -19,11 +19,20 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
     };
     if (arch && !filter.arch)
         return error_set(err, ERR_USAGE, "arch: expected x86-64, x86, arm or arm64, found '%s'", arch);
-    struct cluster_page page = {request_text(request, "sort"), request_text(request, "cursor")};
-    if (request_project(&filter.project, request, err) < 0 || paging_limit(&page.limit, request, err) < 0 ||
+    struct page page = {.rank_key = "rank", .rank = INT64_MAX, .text_cursor = ""};
+    if (request_project(&filter.project, request, err) < 0 || paging_read(&page, request, err) < 0 ||
         request_since(&filter.since, request, err) < 0)
         return -1;
-    return cluster_list(reply, request->db, &filter, &page, err);
+    struct cluster_order order = {request_text(request, "sort"), page.rank, page.text_cursor};
+    json_t *ranked;
+    if (cluster_list(&ranked, request->db, &filter, &order, page.limit + 1, err) < 0)
+        return -1;
+    json_t *next = paging_trim(&page, ranked);
+    json_int_t total = json_get_int(json_array_get(ranked, 0), "total", 0);
+    JSON_EACH (row, ranked)
+        json_array_set_new(ranked, row_index, cluster_summary(request->db, json_get_text(row, "id", NULL)));
+    *reply = json_pack("{s:o,s:I,s:o}", "clusters", ranked, "total", total, "next", next);
+    return 0;
 }
 
 static int get_cluster(json_t **reply, struct request *request, struct error *err)
@@ -36,37 +45,18 @@ static int get_cluster(json_t **reply, struct request *request, struct error *er
     return 0;
 }
 
-/* A cursor is TIME.ID, so it outlives the failure that it names. */
-static int read_place(struct failure_place *place, const struct request *request, struct error *err)
-{
-    const char *cursor = request_text(request, "cursor");
-    if (!cursor)
-        return 0;
-    char *end;
-    place->created_at = g_ascii_strtoll(cursor, &end, 10);
-    if (*end != '.' || !g_ascii_string_to_signed(end + 1, 10, 0, INT64_MAX, &place->id, NULL))
-        return error_set(err, ERR_USAGE, "cursor: expected the `next` of an earlier page");
-    return 0;
-}
-
 static int list_failures(json_t **reply, struct request *request, struct error *err)
 {
-    struct failure_place before = FAILURES_FROM_NEWEST;
-    int64_t limit;
-    json_t *cluster, *next = NULL;
+    struct page page = {.rank_key = "created_at", .rank = INT64_MAX, .cursor = INT64_MAX};
+    json_t *cluster;
     bool with_reruns = true;
-    if (paging_limit(&limit, request, err) < 0 || read_place(&before, request, err) < 0 ||
-        request_flag(&with_reruns, request, "reruns", err) < 0 ||
+    if (paging_read(&page, request, err) < 0 || request_flag(&with_reruns, request, "reruns", err) < 0 ||
         cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
-    json_t *failures =
-        failure_list(request->db, json_get_text(cluster, "id", NULL), with_reruns, before, limit + 1);
-    if (json_array_remove(failures, limit) == 0) {
-        const json_t *last = json_array_get(failures, limit - 1);
-        next = json_sprintf("%" PRId64 ".%" PRId64, json_get_int(last, "created_at", 0),
-                            json_get_int(last, "id", 0));
-    }
-    *reply = json_pack("{s:o,s:o?}", "failures", failures, "next", next);
+    struct failure_place before = {page.rank, page.cursor};
+    *reply = paging_reply(
+        &page, "failures",
+        failure_list(request->db, json_get_text(cluster, "id", NULL), with_reruns, before, page.limit + 1));
     json_decref(cluster);
     return 0;
 }

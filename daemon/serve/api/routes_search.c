@@ -1,6 +1,6 @@
 #include "daemon/serve/api/body.h"
 #include "daemon/serve/api/origin.h"
-#include "daemon/views/cluster_summary.h"
+#include "daemon/views/cluster.h"
 
 enum { MAX_MATCHED_FAILURES = 200 };
 

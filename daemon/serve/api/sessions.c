@@ -21,18 +21,20 @@ char *sign_in_link_create(struct db *db, const char *url, enum token_role role, 
  * such link. Free with g_free(). */
 static char *redeem_link(struct db *db, const char *code_hash)
 {
-    json_t *link = db_row(db, "SELECT role, project FROM sign_in_links WHERE sha256 = ?", code_hash);
+    struct db_result *link =
+        db_query(db, "SELECT role, project FROM sign_in_links WHERE sha256 = ?", code_hash);
+    const char *role_text, *project;
     enum token_role role;
     struct error unused;
     char *hash = NULL;
-    if (link && role_parse(&role, json_get_text(link, "role", NULL), &unused) == 0) {
+    if (db_next(link, &role_text, &project) && role_parse(&role, role_text, &unused) == 0) {
         int64_t id;
-        char *token = token_create(&id, db, role, json_get_text(link, "project", NULL), "browser session");
+        char *token = token_create(&id, db, role, project, "browser session");
         hash = token_hash(token);
         g_free(token);
         db_exec(db, "DELETE FROM sign_in_links WHERE sha256 = ?", code_hash);
     }
-    json_decref(link);
+    db_result_free(link);
     return hash;
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/protocol.h"
 #include "daemon/serve/http/guard.h"
-#include "daemon/serve/http/refusal.h"
 
 enum {
     SMALL_BODY_BYTES = 16 << 10,
@@ -74,10 +73,40 @@ static void enter(struct connection *conn, enum connection_phase phase)
     note_progress(conn);
 }
 
+static void discard(struct bufferevent *events, void *http)
+{
+    struct evbuffer *input = bufferevent_get_input(events);
+    evbuffer_drain(input, evbuffer_get_length(input));
+}
+
+static void on_refusal_written(struct bufferevent *events, void *http)
+{
+    shutdown(bufferevent_getfd(events), SHUT_WR);
+}
+
+static void on_refused_close(struct bufferevent *events, short what, void *http)
+{
+    evhttp_connection_free(http);
+}
+
+/* Answers a request that evhttp has not finished reading, and takes the connection from evhttp for good. What the client still sends is discarded, since closing at once could destroy the answer on its way. */
 static void refuse(struct connection *conn, const struct error *why)
 {
+    struct bufferevent *events = events_of(conn);
     enter(conn, CONNECTION_REFUSED);
-    refusal_send(conn->http, why);
+    json_t *reply =
+        json_pack("{s:{s:s,s:s}}", "error", "code", error_code_name(why->code), "message", why->message);
+    char *body = json_canonical(reply);
+    evbuffer_add_printf(bufferevent_get_output(events),
+                        "HTTP/1.1 %d Refused\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n"
+                        "%sConnection: close\r\n\r\n%s\n",
+                        error_http_status(why->code), strlen(body) + 1,
+                        why->code == ERR_UNAUTHENTICATED ? "WWW-Authenticate: Bearer\r\n" : "", body);
+    g_free(body);
+    json_decref(reply);
+    bufferevent_setcb(events, discard, on_refusal_written, on_refused_close, conn->http);
+    bufferevent_enable(events, EV_READ | EV_WRITE);
+    bufferevent_trigger(events, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
 }
 
 static bool is_delivery(const struct head *head)

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "daemon/common/store/db.h"
-
-/* A cluster as lists show it. id is one that is not merged. */
-json_t *cluster_summary(struct db *db, const char *id);
