@@ -4,6 +4,7 @@
 
 #include "daemon/common/app/clock.h"
 #include "daemon/common/store/owner.h"
+#include "daemon/fleet/pools/instances.h"
 #include "daemon/fleet/scheduler/fleet.h"
 #include "daemon/fleet/scheduler/scheduler.h"
 #include "daemon/hunts/hunts.h"
@@ -111,7 +112,7 @@ static int engine_start(struct engine **out, struct app *app, int64_t local_hunt
         jobs_delete_all(db, local_hunt);
         hunt_resume(db, local_hunt, budget_seconds);
     } else {
-        db_exec(db, "DELETE FROM pools");
+        instances_withdraw_pools(db);
     }
     if (store_end(app->store, db, 0, err) < 0 || start_parts(engine, slots, err) < 0) {
         engine_stop(engine);

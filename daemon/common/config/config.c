@@ -7,7 +7,6 @@
 #include "base/platform.h"
 #include "core/document/document.h"
 #include "core/profile/profile.h"
-#include "daemon/fleet/pools/definitions.h"
 
 static const struct field tls_fields[] = {
     FIELD(struct tls_config, certificate),
@@ -185,11 +184,15 @@ static int fill_config(struct config *config, const char *path, struct error *er
     record_decode(config, config_fields, root);
     if (config->lease_s < 1)
         return error_set(err, ERR_INPUT, "%s: lease: expected at least 1s", path);
-    if (pool_definitions_complete(json_object_get(root, "pools"), config->folder, err) < 0)
-        return error_wrap(err, "%s", path);
 
     const char *name;
-    json_t *project;
+    json_t *pool, *project;
+    json_object_foreach (json_object_get(root, "pools"), name, pool) {
+        struct pool loaded;
+        if (pool_load(&loaded, name, pool, config->folder, err) < 0)
+            return error_wrap(err, "%s: pool %s", path, name);
+        g_array_append_val(config->pools, loaded);
+    }
     json_object_foreach (json_object_get(root, "projects"), name, project) {
         if (complete_project(config, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
@@ -211,6 +214,7 @@ int config_load(struct config **out, const char *path, struct error *err)
     struct config *config = g_atomic_rc_box_new0(struct config);
     char *folder = g_path_get_dirname(path ? path : ".");
     config->folder = g_canonicalize_filename(folder, NULL);
+    config->pools = g_array_new(FALSE, FALSE, sizeof(struct pool));
     config->projects = g_array_new(FALSE, FALSE, sizeof(struct project));
     g_array_set_clear_func(config->projects, project_clear);
     config->profiles = json_object();
@@ -235,6 +239,7 @@ struct config *config_ref(struct config *config)
 static void config_clear(void *data)
 {
     struct config *config = data;
+    g_array_unref(config->pools);
     g_array_unref(config->projects);
     g_clear_pointer(&config->default_triage.rules, g_array_unref);
     json_decref((json_t *)config->default_triage.written);

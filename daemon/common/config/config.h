@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "core/signature/rules.h"
+#include "daemon/common/config/pool.h"
 #include "daemon/common/config/project.h"
 #include "daemon/common/config/secrets.h"
 
@@ -29,6 +30,7 @@ struct config {
     struct tls_config tls;
     struct web_config web;
     struct retention_config retention;
+    GArray *pools;    /* of struct pool */
     GArray *projects; /* of struct project, in the file's order */
 
     struct triage_config default_triage; /* read through config_triage() */

@@ -55,6 +55,11 @@ void token_revoke(struct db *db, int64_t id)
     db_exec(db, "UPDATE tokens SET revoked_at = coalesce(revoked_at, unixepoch()) WHERE id = ?", id);
 }
 
+void tokens_delete_revoked(struct db *db, const char *glob, int64_t age_s)
+{
+    db_exec(db, "DELETE FROM tokens WHERE revoked_at < unixepoch() - ? AND name GLOB ?", age_s, glob);
+}
+
 int token_caller(struct caller *out, struct db *db, const char *hash, struct error *err)
 {
     json_t *row =

@@ -27,6 +27,8 @@ bool role_allows(enum token_role held, enum token_role needed);
 /* Free the token with g_free(). project and name may be NULL. */
 char *token_create(int64_t *id, struct db *db, enum token_role role, const char *project, const char *name);
 void token_revoke(struct db *db, int64_t id);
+/* Deletes those whose names match the glob, and that were revoked more than age_s ago. */
+void tokens_delete_revoked(struct db *db, const char *glob, int64_t age_s);
 /* A secret is too random to guess, so a fast hash with no salt is enough. Free with g_free(). */
 char *token_hash(const char *token);
 int token_caller(struct caller *out, struct db *db, const char *hash, struct error *err);

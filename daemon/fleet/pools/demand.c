@@ -4,82 +4,111 @@
 #include "daemon/fleet/scheduler/fleet.h"
 #include "daemon/fleet/scheduler/queue.h"
 
-/* `free` is the slots on their way. After a failure, one worker tries alone. */
-static json_t *list_pools(struct db *db)
+/* Slots that can take jobs: those of idle workers with one offer, or those of one pool on one platform. */
+struct supply {
+    json_t *offer;
+    int64_t free_slots; /* for a pool, those of the workers that are on their way */
+    int64_t room;       /* how many more workers a pool may start */
+    struct worker_order order;
+};
+
+static void supply_clear(void *supply)
 {
-    return db_rows(
-        db,
-        "SELECT p.name, p.platform, p.offer AS \"offer:json\", p.slots,"
-        " coalesce(sum(w.slots) FILTER (WHERE w.offer IS NULL AND w.state <> 'stopping'), 0) AS free,"
-        " iif(p.retry_ms > ?, 0, min(p.most_workers - count(w.name), iif(p.failures,"
-        "  1 - count(*) FILTER (WHERE w.state IN ('starting', 'expected')), p.most_workers))) AS room"
-        " FROM pools p LEFT JOIN pool_workers w ON w.pool = p.name AND w.platform = p.platform"
-        " GROUP BY 1, 2 ORDER BY 1, 2",
-        clock_now_ms());
+    json_decref(((struct supply *)supply)->offer);
 }
 
-static json_t *list_idle(struct db *db)
+static struct worker_order find_order(const GArray *pools, const char *name, const char *platform)
 {
-    return db_rows(db,
-                   "SELECT offer AS \"offer:json\", sum(slots - " FLEET_BUSY_SLOTS ") AS free FROM workers w"
-                   " WHERE faults = 0 GROUP BY offer");
+    ARRAY_EACH (const struct pool, pool, pools)
+        JSON_EACH (own, pool->platforms)
+            if (g_str_equal(pool->name, name) && g_str_equal(json_string_value(own), platform))
+                return (struct worker_order){pool, json_string_value(own)};
+    return (struct worker_order){0};
 }
 
-static void add_to(json_t *row, const char *key, int64_t amount)
+/* After a failure, a pool starts only one worker at a time. */
+static GArray *list_pools(struct db *db, const GArray *pools)
 {
-    json_object_set_new(row, key, json_integer(json_get_int(row, key, 0) + amount));
+    struct db_result *rows =
+        db_query(db,
+                 "SELECT p.name, p.platform, p.offer,"
+                 " sum(w.slots) FILTER (WHERE w.offer IS NULL AND w.state <> 'stopping'),"
+                 " iif(p.retry_ms > ?, 0, min(p.most_workers - count(w.name), iif(p.failures,"
+                 "  1 - count(*) FILTER (WHERE w.state IN ('starting', 'expected')), p.most_workers)))"
+                 " FROM pools p LEFT JOIN pool_workers w ON w.pool = p.name AND w.platform = p.platform"
+                 " GROUP BY 1, 2 ORDER BY 1, 2",
+                 clock_now_ms());
+    GArray *supplies = g_array_new(FALSE, FALSE, sizeof(struct supply));
+    g_array_set_clear_func(supplies, supply_clear);
+    const char *name, *platform;
+    for (struct supply supply;
+         db_next(rows, &name, &platform, &supply.offer, &supply.free_slots, &supply.room);) {
+        supply.order = find_order(pools, name, platform);
+        json_incref(supply.offer);
+        g_array_append_val(supplies, supply);
+    }
+    db_result_free(rows);
+    return supplies;
 }
 
-/* Gives the jobs that the free slots of these sources leave over. */
-static int64_t fill_free_slots(json_t *sources, const json_t *needs, int64_t jobs)
+static GArray *list_idle(struct db *db)
 {
-    JSON_EACH (source, sources) {
-        if (!fleet_fit(json_object_get(source, "offer"), needs))
-            continue;
-        int64_t taken = CLAMP(json_get_int(source, "free", 0), 0, jobs);
-        add_to(source, "free", -taken);
+    struct db_result *rows = db_query(db, "SELECT offer, sum(slots - " FLEET_BUSY_SLOTS ") FROM workers w"
+                                          " WHERE faults = 0 GROUP BY offer");
+    GArray *supplies = g_array_new(FALSE, FALSE, sizeof(struct supply));
+    g_array_set_clear_func(supplies, supply_clear);
+    for (struct supply supply = {0}; db_next(rows, &supply.offer, &supply.free_slots);) {
+        json_incref(supply.offer);
+        g_array_append_val(supplies, supply);
+    }
+    db_result_free(rows);
+    return supplies;
+}
+
+/* Returns how many of the jobs found no slot. */
+static int64_t fill_free_slots(GArray *supplies, const json_t *needs, int64_t jobs)
+{
+    ARRAY_EACH (struct supply, supply, supplies) {
+        int64_t taken = fleet_fit(supply->offer, needs) ? CLAMP(supply->free_slots, 0, jobs) : 0;
+        supply->free_slots -= taken;
         jobs -= taken;
     }
     return jobs;
 }
 
-static json_t *pool_with_room(json_t *pools, const json_t *needs)
+static struct supply *pool_with_room(GArray *supplies, const json_t *needs)
 {
-    JSON_EACH (pool, pools)
-        if (json_get_int(pool, "room", 0) > 0 && fleet_fit(json_object_get(pool, "offer"), needs))
-            return pool;
+    ARRAY_EACH (struct supply, supply, supplies)
+        if (supply->order.pool && supply->room > 0 && fleet_fit(supply->offer, needs))
+            return supply;
     return NULL;
 }
 
-static void order_workers(json_t *starts, size_t most, json_t *pools, const json_t *needs, int64_t jobs)
+GArray *demand_for_workers(struct db *db, const GArray *pools, size_t most)
 {
-    json_t *pool;
-    while ((jobs = fill_free_slots(pools, needs, jobs)) > 0 && json_array_size(starts) < most &&
-           (pool = pool_with_room(pools, needs))) {
-        add_to(pool, "room", -1);
-        add_to(pool, "free", json_get_int(pool, "slots", 1));
-        json_array_append(starts, pool);
-    }
-}
-
-json_t *demand_for_workers(struct db *db, size_t most)
-{
-    json_t *starts = json_array(), *pools = list_pools(db), *idle = NULL;
-    json_t *waiting = !json_array_size(pools)
-                          ? NULL
-                          : db_rows(db, "SELECT needs AS \"needs:json\", count(*) AS jobs FROM jobs j"
-                                        " WHERE lease IS NULL AND NOT " JOB_NAMES_HOST " AND " JOB_IS_READY
-                                        " GROUP BY needs ORDER BY min(id)");
-    JSON_EACH (kind, waiting) {
-        const json_t *needs = json_object_get(kind, "needs");
-        if (!pool_with_room(pools, needs))
+    GArray *orders = g_array_new(FALSE, FALSE, sizeof(struct worker_order));
+    if (!pools->len)
+        return orders;
+    GArray *supplies = list_pools(db, pools), *idle = NULL;
+    struct db_result *waiting = db_query(db, "SELECT needs, count(*) FROM jobs j"
+                                             " WHERE lease IS NULL AND NOT " JOB_NAMES_HOST
+                                             " AND " JOB_IS_READY " GROUP BY needs ORDER BY min(id)");
+    const json_t *needs;
+    for (int64_t jobs; db_next(waiting, &needs, &jobs);) {
+        if (!pool_with_room(supplies, needs))
             continue;
         idle = idle ? idle : list_idle(db);
-        order_workers(starts, most, pools, needs,
-                      fill_free_slots(idle, needs, json_get_int(kind, "jobs", 0)));
+        jobs = fill_free_slots(idle, needs, jobs);
+        struct supply *supply;
+        while ((jobs = fill_free_slots(supplies, needs, jobs)) > 0 && orders->len < most &&
+               (supply = pool_with_room(supplies, needs))) {
+            supply->room--;
+            supply->free_slots += supply->order.pool->slots;
+            g_array_append_val(orders, supply->order);
+        }
     }
-    json_decref(idle);
-    json_decref(waiting);
-    json_decref(pools);
-    return starts;
+    db_result_free(waiting);
+    g_clear_pointer(&idle, g_array_unref);
+    g_array_unref(supplies);
+    return orders;
 }

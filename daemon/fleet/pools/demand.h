@@ -1,7 +1,13 @@
 /* Which workers to start. */
 #pragma once
 
+#include "daemon/common/config/pool.h"
 #include "daemon/common/store/db.h"
 
-/* {name, platform} of a pool, once for each worker that it should start now; no more than most. */
-json_t *demand_for_workers(struct db *db, size_t most);
+struct worker_order {
+    const struct pool *pool;
+    const char *platform; /* borrowed from the pool */
+};
+
+/* One struct worker_order for each worker that the pools, as published, should start now; no more than most. */
+GArray *demand_for_workers(struct db *db, const GArray *pools, size_t most);

@@ -1,10 +1,28 @@
-#include "daemon/fleet/pools/definitions.h"
+#include "daemon/common/config/pool.h"
 
 #include "base/platform.h"
 #include "core/asset.h"
 #include "core/document/document.h"
 
 enum { DEFAULT_IDLE_S = 120, DEFAULT_ARRIVAL_S = 600 };
+
+static const struct field pool_fields[] = {
+    FIELD(struct pool, start),
+    FIELD(struct pool, stop),
+    FIELD(struct pool, project),
+    FIELD(struct pool, server),
+    FIELD(struct pool, ca_file),
+    FIELD(struct pool, platforms),
+    FIELD(struct pool, labels),
+    FIELD(struct pool, emulated),
+    FIELD(struct pool, workers),
+    FIELD(struct pool, slots),
+    FIELD(struct pool, idle_s, .key = "idle"),
+    FIELD(struct pool, arrival_s, .key = "arrival"),
+    FIELD(struct pool, arches),
+    FIELD(struct pool, required, .key = "requires"),
+    {0},
+};
 
 static json_t *load_ready(const char *name)
 {
@@ -41,19 +59,20 @@ static const char *arch_of(const char *name)
     return platform.arch;
 }
 
-const json_t *pool_settings(const json_t *pool, const char *platform)
+const json_t *pool_settings(const struct pool *pool, const char *platform)
 {
-    return json_object_get(json_object_get(pool, "arches"), arch_of(platform));
+    return json_object_get(pool->arches, arch_of(platform));
 }
 
-/* The later beats the earlier. */
-static json_t *merge_settings(const json_t *ready, const json_t *pool, const char *platform)
+/* A pool's own settings override the ready ones, and within each, those for the arch override the general ones. */
+static json_t *merge_settings(const json_t *ready, const json_t *own, const char *arch)
 {
     json_t *settings = json_object();
-    const json_t *layers[] = {json_object_get(ready, "settings"), pool_settings(ready, platform),
-                              json_object_get(pool, "settings"), pool_settings(pool, platform)};
-    for (size_t i = 0; i < G_N_ELEMENTS(layers); i++)
-        json_object_update(settings, (json_t *)layers[i]);
+    const json_t *layers[] = {ready, own};
+    for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
+        json_object_update(settings, json_object_get(layers[i], "settings"));
+        json_object_update(settings, json_object_get(json_object_get(layers[i], "arches"), arch));
+    }
     return settings;
 }
 
@@ -71,62 +90,49 @@ static int check_settings(json_t *settings, const json_t *known, const json_t *r
     return 0;
 }
 
-static int check_pool(const json_t *pool, const json_t *known_settings, struct error *err)
+static int check_pool(const struct pool *pool, const json_t *known_settings, struct error *err)
 {
-    if (!json_object_get(pool, "start"))
+    if (!pool->start)
         return error_set(err, ERR_INPUT, "expected the key 'use' or 'start'");
     /* A worker elsewhere would take this machine's loopback address for its own. */
-    if (json_object_get(pool, "stop") && !json_object_get(pool, "server"))
+    if (pool->stop && !pool->server)
         return error_set(err, ERR_INPUT,
                          "expected the key 'server': the URL at which workers reach the daemon");
-    if (json_get_real(pool, "idle", 0) < 1 || json_get_real(pool, "arrival", 0) < 1)
+    if (pool->idle_s < 1 || pool->arrival_s < 1)
         return error_set(err, ERR_INPUT, "idle and arrival: expected at least 1s");
-    JSON_EACH (platform, json_object_get(pool, "platforms"))
+    JSON_EACH (platform, pool->platforms)
         if (check_settings((json_t *)pool_settings(pool, json_string_value(platform)), known_settings,
-                           json_object_get(pool, "requires"), err) < 0)
+                           pool->required, err) < 0)
             return -1;
     return 0;
 }
 
-static int complete_pool(json_t *pool, const char *folder, struct error *err)
+int pool_load(struct pool *pool, const char *name, json_t *object, const char *folder, struct error *err)
 {
-    json_t *ready = load_ready(json_get_text(pool, "use", NULL)), *arches = json_object();
+    struct pool own = {0};
+    record_decode(&own, pool_fields, object);
+    json_t *ready = load_ready(json_get_text(object, "use", NULL)), *arches = json_object();
     json_t *defaults = fallbacks();
-    bool own_commands = json_object_get(pool, "start") || json_object_get(pool, "stop");
     json_object_update(defaults, ready);
     json_object_del(defaults, "settings");
     json_object_del(defaults, "arches");
-    json_object_update_missing(pool, defaults);
-    JSON_EACH (platform, json_object_get(pool, "platforms"))
-        json_object_set_new(arches, arch_of(json_string_value(platform)),
-                            merge_settings(ready, pool, json_string_value(platform)));
-    json_object_set_new(pool, "arches", arches);
-    if (json_get_int(pool, "slots", 0) == 0)
-        json_object_set_new(pool, "slots", json_integer(g_get_num_processors()));
-    if (json_object_get(pool, "ca_file")) {
-        char *path = g_canonicalize_filename(json_get_text(pool, "ca_file", ""), folder);
-        json_object_set_new(pool, "ca_file", json_text(path));
+    json_object_update_missing(object, defaults);
+    JSON_EACH (platform, json_object_get(object, "platforms")) {
+        const char *arch = arch_of(json_string_value(platform));
+        json_object_set_new(arches, arch, merge_settings(ready, object, arch));
+    }
+    json_object_set_new(object, "arches", arches);
+    if (json_get_int(object, "slots", 0) == 0)
+        json_object_set_new(object, "slots", json_integer(g_get_num_processors()));
+    if (own.ca_file) {
+        char *path = g_canonicalize_filename(own.ca_file, folder);
+        json_object_set_new(object, "ca_file", json_text(path));
         g_free(path);
     }
-    int rc = check_pool(pool, own_commands ? NULL : json_object_get(ready, "settings"), err);
+    *pool = (struct pool){.name = name, .written = object};
+    record_decode(pool, pool_fields, object);
+    int rc = check_pool(pool, own.start || own.stop ? NULL : json_object_get(ready, "settings"), err);
     json_decref(defaults);
     json_decref(ready);
     return rc;
-}
-
-int pool_definitions_complete(json_t *pools, const char *folder, struct error *err)
-{
-    const char *name;
-    json_t *pool;
-    json_object_foreach (pools, name, pool)
-        if (complete_pool(pool, folder, err) < 0)
-            return error_wrap(err, "pool %s", name);
-    return 0;
-}
-
-json_t *pool_offer(const json_t *pool, const char *platform)
-{
-    return json_pack("{s:[{s:s,s:b}],s:O,s:b,s:O?}", "platforms", "name", platform, "emulated",
-                     json_get_bool(pool, "emulated"), "labels", json_object_get(pool, "labels"), "can_build",
-                     true, "project", json_object_get(pool, "project"));
 }
