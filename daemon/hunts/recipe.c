@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/shell.h"
 #include "core/profile/profile.h"
 #include "daemon/common/config/secrets.h"
 
@@ -124,7 +125,7 @@ json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
 /* One program, not of the shell's own, with plain or quoted arguments. */
 #define SIMPLE_LINE "^(?!" SHELL_WORD ")[\\w./][-\\w./]*(?: (?:[-\\w+=.,:/@%]|" QUOTED ")+)*\\z"
 
-enum { LINE_INDEX = 2, NAME_INDEX = 4 }; /* sh -c LINE sh NAME */
+enum { LINE_INDEX = 2 }; /* sh -c LINE */
 
 static const char *word_of(const struct job_test *test, size_t index)
 {
@@ -144,30 +145,16 @@ static bool matches(const char *pattern, const char *line)
     return line && g_regex_match_simple(pattern, line, 0, 0);
 }
 
-static gboolean fill_in(const GMatchInfo *match, GString *text, void *data)
-{
-    const struct job_test *test = data;
-    char *name = g_match_info_fetch(match, 1);
-    const char *value =
-        strcmp(name, "1") == 0 ? word_of(test, NAME_INDEX) : json_get_text(test->env, name, NULL);
-    char *quoted = g_shell_quote(value ? value : "");
-    g_string_append_printf(text, "\"%s\"", quoted);
-    g_free(quoted);
-    g_free(name);
-    return FALSE;
-}
-
 /* NULL unless the test is a simple line. */
 static char **expand(const struct job_test *test)
 {
     if (!matches(SIMPLE_LINE, line_of(test)))
         return NULL;
-    GRegex *variable = g_regex_new(NAME_VARIABLE, 0, 0, NULL);
-    char *filled = g_regex_replace_eval(variable, line_of(test), -1, 0, 0, fill_in, (void *)test, NULL);
+    char *filled = shell_fill(line_of(test), test, NULL, SHELL_QUOTED);
     char **words = NULL;
     g_shell_parse_argv(filled, NULL, &words, NULL);
     g_free(filled);
-    g_regex_unref(variable);
+
     return words;
 }
 

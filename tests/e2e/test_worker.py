@@ -1,5 +1,6 @@
 """heisen-worker as a program: its options, its token, its signals and its disk."""
 
+import re
 import signal
 import subprocess
 
@@ -138,3 +139,11 @@ def test_a_run_that_is_killed_for_memory_has_failed_if_it_held_most_of_it(heisen
     daemon.report(FAILURE)
     ending = worker.wait_for_output(r"job \d+ at \w+: (.*)\n").group(1)
     assert ending.startswith("done, 0 passed") if is_own else "ran out of memory" in ending
+
+
+def test_commands_run_when_the_program_was_started_through_a_loader(heisen):
+    """As under qemu-user, the supervisor can then only be started through that loader too."""
+    loader = re.search(r"^\s*(/\S*/ld\S*) ", subprocess.check_output(["ldd", BUILD / "heisen"], text=True), re.M)[1]
+    subprocess.run([loader, BUILD / "heisen", "repro", "--runs", "1", "--", "touch", "ran"], cwd=heisen.home,
+                   env=heisen.env, check=True)
+    assert (heisen.home / "ran").exists()
