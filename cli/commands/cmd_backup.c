@@ -12,7 +12,7 @@ static int run(struct cli *cli, struct error *err)
     if (!database && config_load(&config, cli_config_path(cli), err) < 0)
         return -1;
     if (config)
-        database = json_get_text(config->root, "database", NULL);
+        database = config->database;
     int rc = backup_write(database, path, err);
     if (rc == 0 && cli->json) {
         json_t *reply = json_pack("{s:o,s:o}", "database", json_text(database), "file", json_text(path));

@@ -10,11 +10,9 @@ enum { PAUSE_US = 2000 };
 static struct retention_policy read_policy(struct app *app)
 {
     struct config *config = app_config(app);
-    const json_t *settings = json_object_get(config->root, "retention");
-    int64_t first_day = time(NULL) / SECONDS_PER_DAY - json_get_int(settings, "days", 0);
-    struct retention_policy policy = {json_get_bool(settings, "prune") ? first_day * SECONDS_PER_DAY
-                                                                       : INT64_MIN,
-                                      json_get_int(settings, "examples", 0)};
+    int64_t first_day = time(NULL) / SECONDS_PER_DAY - config->retention.days;
+    struct retention_policy policy = {config->retention.prune ? first_day * SECONDS_PER_DAY : INT64_MIN,
+                                      config->retention.examples};
     config_unref(config);
     return policy;
 }

@@ -8,8 +8,7 @@ int app_open(struct app **out, const char *database, const char *config_path, st
     g_mutex_init(&app->config_lock);
     app->config_path = config_path ? g_canonicalize_filename(config_path, NULL) : NULL;
     if (config_load(&app->config, config_path, err) < 0 ||
-        store_open(&app->store, database ? database : json_get_text(app->config->root, "database", NULL),
-                   err) < 0) {
+        store_open(&app->store, database ? database : app->config->database, err) < 0) {
         app_close(app);
         return -1;
     }

@@ -2,7 +2,7 @@
 
 static const char *configured_url(const struct config *config)
 {
-    return json_get_text(json_object_get(config->root, "web"), "url", NULL);
+    return config->web.url;
 }
 
 bool web_address_record(struct db *db, const char *url)

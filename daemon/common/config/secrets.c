@@ -27,7 +27,8 @@ char *const *secrets_known(const struct secrets *secrets)
     return (char *const *)secrets->distinctive->pdata;
 }
 
-/* A test database's password is often a word such as "postgres", and a key's variable may hold its path. */
+/* Whether the value can be masked wherever it turns up. That rules out a plain word, such as a test database's
+ * password "postgres", and the path of a key. */
 static bool is_distinctive(const char *value)
 {
     bool mixed = strpbrk(value, G_CSET_DIGITS) && strpbrk(value, G_CSET_A_2_Z G_CSET_a_2_z);
@@ -41,7 +42,7 @@ static int longest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-/* The variable that supplies value, which is the wanted one unless it is taken, or the value has one already. */
+/* The variable that supplies value. A new value gets the wanted name, with a number if that name is taken. */
 static const char *variable_of(struct secrets *secrets, const char *value, const char *wanted)
 {
     guint index;
@@ -64,7 +65,7 @@ static const char *variable_of(struct secrets *secrets, const char *value, const
     return name;
 }
 
-/* NAME for NAME=value; otherwise one of heisen's own. Free with g_free(). */
+/* The NAME of NAME=secret, or else HEISEN_SECRET. Free with g_free(). */
 static char *wanted_name(const char *text, const char *secret)
 {
     const char *end = secret - (secret > text && strchr("'\"", secret[-1]));
@@ -77,7 +78,7 @@ static char *wanted_name(const char *text, const char *secret)
     return is_variable ? g_strndup(start, end - start) : g_strdup("HEISEN_SECRET");
 }
 
-/* Such as $TOKEN, $(cat file) or {inherited}, which only says where the secret is. */
+/* Whether the span only says where a secret is, as $TOKEN, $(cat file) and {inherited} do. */
 static bool is_reference(const char *text, struct span span)
 {
     static const char anywhere[] =
@@ -90,7 +91,7 @@ static bool is_reference(const char *text, struct span span)
     return found;
 }
 
-/* The secrets of word. What comes before it may tell that all of it is one, whatever spaces and quotes it holds. */
+/* The secrets in word. After something like "--password", all of it is one, even if it holds spaces or quotes. */
 static GArray *find_in_word(const char *before, const char *word)
 {
     GArray *spans = redact_find(word);
@@ -133,7 +134,7 @@ static json_t *withhold_word(struct secrets *secrets, const char *before, const 
     return result;
 }
 
-/* One that holds a secret is withheld whole, so that the variable of the same name can supply it. */
+/* A variable that holds a secret is withheld whole, so that the variable of the same name can supply it. */
 static json_t *withhold_variable(struct secrets *secrets, const char *name, json_t *value)
 {
     if (!json_is_string(value) || g_str_has_prefix(name, "HEISEN_MATCH_") ||

@@ -7,7 +7,7 @@
 #include "base/json.h"
 
 struct secrets {
-    GPtrArray *values, *names; /* in step */
+    GPtrArray *values, *names; /* names[i] supplies values[i] */
     GPtrArray *distinctive;    /* the values that no other text is likely to hold, the longest first */
 };
 

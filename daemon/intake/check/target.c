@@ -3,9 +3,10 @@
 #include "base/branches.h"
 
 /* *are_guesses: they are only the usual names of one branch. */
-static json_t *project_branches(bool *are_guesses, const json_t *project, const char *default_branch)
+static json_t *project_branches(bool *are_guesses, const struct project *project, const char *default_branch)
 {
-    json_t *usual = json_pack("[s,s]", "main", "master"), *configured = json_object_get(project, "branches");
+    json_t *usual = json_pack("[s,s]", "main", "master"),
+           *configured = project ? (json_t *)project->branches : NULL;
     *are_guesses = !configured || json_equal(configured, usual);
     if (*are_guesses && (!default_branch || json_has_text(usual, default_branch)))
         return usual;
@@ -13,8 +14,8 @@ static json_t *project_branches(bool *are_guesses, const json_t *project, const 
     return *are_guesses ? json_pack("[s]", default_branch) : json_incref(configured);
 }
 
-struct target_branches target_branches_choose(const json_t *project, const struct report_origin *origin,
-                                              struct branch_hints hints)
+struct target_branches target_branches_choose(const struct project *project,
+                                              const struct report_origin *origin, struct branch_hints hints)
 {
     bool are_guesses;
     json_t *branches = project_branches(&are_guesses, project, hints.default_branch);

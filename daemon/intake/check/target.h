@@ -20,6 +20,6 @@ struct target_branches {
 };
 
 /* project is its configuration, or NULL. */
-struct target_branches target_branches_choose(const json_t *project, const struct report_origin *origin,
-                                              struct branch_hints hints);
+struct target_branches target_branches_choose(const struct project *project,
+                                              const struct report_origin *origin, struct branch_hints hints);
 void target_branches_clear(struct target_branches *target);

@@ -26,7 +26,7 @@ static GUri *asked_host(const struct request *request)
 
 static bool is_secure(const struct config *config)
 {
-    return json_object_get(config->root, "tls") || json_get_bool(config->root, "behind_tls_proxy");
+    return config->tls.certificate || config->behind_tls_proxy;
 }
 
 /* With its "=". Cookies ignore ports, so daemons on one host need different names. The prefix keeps a
@@ -67,10 +67,10 @@ void access_set_cookie(struct request *request, const char *secret)
 
 /* Any site can point a name of its own at the daemon's address, and then read it through a visitor's browser.
  * It cannot make the browser ask for one of these. */
-static bool asks_for_own_name(const struct request *request, const json_t *settings)
+static bool asks_for_own_name(const struct request *request, const struct web_config *web)
 {
     GUri *asked = asked_host(request);
-    GUri *own = g_uri_parse(json_get_text(settings, "url", ""), G_URI_FLAGS_NONE, NULL);
+    GUri *own = g_uri_parse(web->url ? web->url : "", G_URI_FLAGS_NONE, NULL);
     const char *name = asked ? g_uri_get_host(asked) : "";
     bool ours = g_hostname_is_ip_address(name) || g_ascii_strcasecmp(name, "localhost") == 0 ||
                 (own && g_ascii_strcasecmp(name, g_uri_get_host(own)) == 0);
@@ -92,10 +92,9 @@ static int identify_session(struct request *request, const char *secret, struct 
 /* For a request that has been refused with err. */
 static int allow_open_reading(struct request *request, const struct config *config, struct error *err)
 {
-    const json_t *settings = json_object_get(config->root, "web");
-    if (err->code != ERR_UNAUTHENTICATED || !json_get_bool(settings, "open_reading"))
+    if (err->code != ERR_UNAUTHENTICATED || !config->web.open_reading)
         return -1;
-    if (!asks_for_own_name(request, settings))
+    if (!asks_for_own_name(request, &config->web))
         return error_set(err, ERR_UNAUTHENTICATED,
                          "reading is open only at the address that 'web.url' gives");
     request->caller = (struct caller){.role = ROLE_READ};

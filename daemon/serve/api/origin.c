@@ -15,8 +15,9 @@ const char *origin_branch(const struct request *request, const char *name)
 /* A report is answered without a fetch, so the only names that are known to mean a commit are the project's branches. */
 static int check_commit(const struct report_origin *origin, const struct request *request, struct error *err)
 {
-    const json_t *branches = json_object_get(config_project(request->config, origin->project), "branches");
-    if (!origin->commit || commit_is_id(origin->commit) || json_has_text(branches, origin->commit))
+    const struct project *project = config_find_project(request->config, origin->project);
+    if (!origin->commit || commit_is_id(origin->commit) ||
+        (project && json_has_text(project->branches, origin->commit)))
         return 0;
     return error_set(err, ERR_USAGE, "commit: '%.100s' cannot be resolved; give the commit's id",
                      origin->commit);

@@ -42,7 +42,7 @@ static int check(json_t **reply, struct request *request, struct error *err)
     for (size_t i = 0; i < count; i++)
         checked[i] = (struct checked_failure){explained_failure_decode(json_array_get(given, i))};
     struct target_branches target = target_branches_choose(
-        config_project(request->config, origin.project), &origin,
+        config_find_project(request->config, origin.project), &origin,
         (struct branch_hints){origin_branch(request, "target"), origin_branch(request, "base"),
                               origin_branch(request, "default_branch")});
     check_failures(checked, count, request->db, &origin, &target);

@@ -28,10 +28,8 @@ static bool is_loopback(const struct sockaddr *address)
            IN_LOOPBACKNET;
 }
 
-static int load_tls(SSL_CTX **out, const json_t *settings, struct error *err)
+static int load_tls(SSL_CTX **out, const char *certificate, const char *key, struct error *err)
 {
-    const char *certificate = json_get_text(settings, "certificate", ""),
-               *key = json_get_text(settings, "key", "");
     ERR_clear_error();
     SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
     if (tls && SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION) &&
@@ -71,17 +69,16 @@ static int bind_socket(struct listener *listener, const struct addrinfo *where, 
     return 0;
 }
 
-int listener_open(struct listener *out, const char *address, const json_t *config, struct error *err)
+int listener_open(struct listener *out, const char *address, const struct config *config, struct error *err)
 {
     struct addrinfo *where;
     if (resolve(&where, address, err) < 0)
         return -1;
     struct listener listener = {0};
-    const json_t *tls = json_object_get(config, "tls");
     int rc = 0;
-    if (tls)
-        rc = load_tls(&listener.tls, tls, err);
-    else if (!is_loopback(where->ai_addr) && !json_get_bool(config, "behind_tls_proxy"))
+    if (config->tls.certificate)
+        rc = load_tls(&listener.tls, config->tls.certificate, config->tls.key, err);
+    else if (!is_loopback(where->ai_addr) && !config->behind_tls_proxy)
         rc = error_set(err, ERR_INPUT,
                        "%s is not a loopback address, and tokens would cross the network in the clear: "
                        "configure 'tls', or set 'behind_tls_proxy: true' if a proxy provides it",
@@ -96,13 +93,12 @@ int listener_open(struct listener *out, const char *address, const json_t *confi
     return rc;
 }
 
-int listener_renew_certificate(struct listener *listener, const json_t *config, struct error *err)
+int listener_renew_certificate(struct listener *listener, const struct config *config, struct error *err)
 {
-    const json_t *settings = json_object_get(config, "tls");
     SSL_CTX *renewed;
-    if (!listener->tls || !settings)
+    if (!listener->tls || !config->tls.certificate)
         return 0;
-    if (load_tls(&renewed, settings, err) < 0)
+    if (load_tls(&renewed, config->tls.certificate, config->tls.key, err) < 0)
         return -1;
     SSL_CTX_free(listener->tls); /* open connections hold references of their own */
     listener->tls = renewed;

@@ -4,8 +4,7 @@
 #include <event2/bufferevent.h>
 #include <openssl/ssl.h>
 
-#include "base/error.h"
-#include "base/json.h"
+#include "daemon/common/config/config.h"
 
 struct listener {
     int fd;
@@ -15,9 +14,9 @@ struct listener {
 
 /* address is HOST:PORT. Refuses to carry tokens in the clear beyond loopback, unless config says a proxy has
  * TLS. */
-int listener_open(struct listener *out, const char *address, const json_t *config, struct error *err);
+int listener_open(struct listener *out, const char *address, const struct config *config, struct error *err);
 /* Reads the certificate and key again, for later connections. On failure the old ones stay. */
-int listener_renew_certificate(struct listener *listener, const json_t *config, struct error *err);
+int listener_renew_certificate(struct listener *listener, const struct config *config, struct error *err);
 /* Leaves fd to evhttp. */
 void listener_clear(struct listener *listener);
 /* For a connection that is about to be accepted. */

@@ -120,8 +120,7 @@ int server_start(struct server **out, struct app *app, struct event_base *base, 
 {
     struct listener listener;
     struct config *config = app_config(app);
-    int rc = listener_open(&listener, address ? address : json_get_text(config->root, "listen", ""),
-                           config->root, err);
+    int rc = listener_open(&listener, address ? address : config->listen, config, err);
     config_unref(config);
     if (rc < 0)
         return -1;
@@ -155,7 +154,7 @@ const char *server_url(const struct server *server)
 int server_renew_certificate(struct server *server, struct error *err)
 {
     struct config *config = app_config(server->app);
-    int rc = listener_renew_certificate(&server->listener, config->root, err);
+    int rc = listener_renew_certificate(&server->listener, config, err);
     config_unref(config);
     return rc;
 }
