@@ -7,7 +7,7 @@
 #include "cli/output/print.h"
 #include "cli/output/table.h"
 #include "daemon/common/app/ticker.h"
-#include "daemon/hunts/nightly/nights.h"
+#include "daemon/hunts/nights.h"
 
 static const struct option_spec night_options[] = {
     {"project", "NAME", "The project (default)"},

@@ -43,11 +43,10 @@ static int carry_tree(json_t *files, const char *root, const char *destination, 
         else if (entry->fts_info == FTS_F) {
             char *path = g_build_filename(destination, entry->fts_path + strlen(root), NULL);
             json_t *content = read_base64(entry->fts_path, entry->fts_statp, room, err);
-            rc = !content ? -1
-                          : json_array_append_new(files, json_pack("{s:o,s:o,s:b}", "path",
-                                                                   json_text(path + (*path == '/')), "base64",
-                                                                   content, "executable",
-                                                                   entry->fts_statp->st_mode & S_IXUSR));
+            struct job_file file = {path + (*path == '/'), json_string_value(content),
+                                    entry->fts_statp->st_mode & S_IXUSR};
+            rc = content ? json_array_append_new(files, record_encode(&file, job_file_fields)) : -1;
+            json_decref(content);
             g_free(path);
         }
     }
@@ -71,37 +70,39 @@ static char *absolute_path(const char *given)
     return absolute;
 }
 
-static int carry_one(json_t *source, size_t index, const char *top, int64_t *room, struct error *err)
+static int carry_one(struct job_source *source, size_t index, const char *top, int64_t *room,
+                     struct error *err)
 {
-    json_t *names = json_object_get(source, "carry");
+    json_t *names = source->carry;
     char *path = absolute_path(json_string_value(json_array_get(names, index)));
     char *name = g_path_get_basename(path);
     const char *inside = path_inside(path, top);
-    char *destination =
-        inside ? g_strdup(inside) : g_build_filename(json_get_text(source, "folder", ""), name, NULL);
+    char *destination = inside ? g_strdup(inside) : g_build_filename(source->folder, name, NULL);
     json_array_set_new(names, index, json_text(path));
-    int rc = carry_tree(json_object_get(source, "files"), path, destination, room, err);
+    int rc = carry_tree(source->files, path, destination, room, err);
     g_free(destination);
     g_free(name);
     g_free(path);
     return rc;
 }
 
-int carry_load(json_t *source, const char *top, struct error *err)
+int carry_load(struct hunt_spec *spec, const char *top, struct error *err)
 {
     int64_t room = CARRY_MAX_BYTES;
-    json_object_set_new(source, "files", json_array());
-    for (size_t i = 0; i < json_array_size(json_object_get(source, "carry")); i++)
+    struct job_source *source = &spec->source;
+    source->files = hunt_spec_keep(spec, json_array());
+    for (size_t i = 0; i < json_array_size(source->carry); i++)
         if (carry_one(source, i, top, &room, err) < 0)
             return -1;
-    if (!json_object_get(source, "patch_file"))
+    if (!source->patch_file)
         return 0;
-    char *path = absolute_path(json_get_text(source, "patch_file", ""));
+    char *path = absolute_path(source->patch_file);
     struct stat status;
-    int rc = stat(path, &status) < 0
-                 ? error_from_errno(err, "cannot read %s", path)
-                 : json_object_set_new(source, "patch", read_base64(path, &status, &room, err));
-    json_object_set_new(source, "patch_file", json_text(path));
+    if (stat(path, &status) < 0)
+        error_from_errno(err, "cannot read %s", path);
+    else
+        source->patch = json_string_value(hunt_spec_keep(spec, read_base64(path, &status, &room, err)));
+    source->patch_file = hunt_spec_copy(spec, path);
     g_free(path);
-    return rc;
+    return source->patch ? 0 : -1;
 }

@@ -7,7 +7,7 @@
 #include "base/platform.h"
 #include "cli/client/connection.h"
 #include "cli/local/carry.h"
-#include "cli/local/surroundings.h"
+#include "cli/local/environment.h"
 #include "cli/output/print.h"
 #include "core/profile/profile.h"
 #include "daemon/common/config/commands.h"
@@ -38,12 +38,12 @@ const struct option_spec run_options[] = {
     {0},
 };
 
-/* The object under key, created if need be. */
-static json_t *part(json_t *object, const char *key)
+/* The object that member points to, which is created if need be. */
+static json_t *ensure_object(struct hunt_spec *spec, json_t **member)
 {
-    if (!json_is_object(json_object_get(object, key)))
-        json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
+    if (!json_is_object(*member))
+        *member = hunt_spec_keep(spec, json_object());
+    return *member;
 }
 
 static int read_variables(json_t *env, const struct cli *cli, const char *option, struct error *err)
@@ -58,20 +58,20 @@ static int read_variables(json_t *env, const struct cli *cli, const char *option
     return 0;
 }
 
-static int read_pressure(json_t *test, const struct cli *cli, struct error *err)
+static int read_pressure(struct hunt_spec *spec, const struct cli *cli, struct error *err)
 {
     JSON_EACH (given, json_object_get(cli->options, "host")) {
         const char *pair = json_string_value(given);
         if (!g_regex_match_simple("^(contention=[1-9]?\\d|pin=(true|false)|nice=1?\\d)$", pair, 0, 0))
             return error_set(err, ERR_USAGE, "--host: expected contention=N, pin=true or nice=N, found '%s'",
                              pair);
-        json_object_setn_new(part(test, "host"), pair, strcspn(pair, "="),
+        json_object_setn_new(ensure_object(spec, &spec->test.host), pair, strcspn(pair, "="),
                              json_loads(strchr(pair, '=') + 1, JSON_DECODE_ANY, NULL));
     }
     return 0;
 }
 
-static int read_pass_codes(json_t *test, const struct cli *cli, struct error *err)
+static int read_pass_codes(struct hunt_spec *spec, const struct cli *cli, struct error *err)
 {
     JSON_EACH (given, json_object_get(cli->options, "pass-code")) {
         guint64 code;
@@ -79,19 +79,24 @@ static int read_pass_codes(json_t *test, const struct cli *cli, struct error *er
             return error_set(err, ERR_USAGE, "--pass-code: expected 0 to 255, found '%s'",
                              json_string_value(given));
         if (given_index == 0)
-            json_object_set_new(test, "pass_codes", json_array());
-        json_array_append_new(json_object_get(test, "pass_codes"), json_integer((json_int_t)code));
+            spec->test.pass_codes = hunt_spec_keep(spec, json_array());
+        json_array_append_new(spec->test.pass_codes, json_integer((json_int_t)code));
     }
     return 0;
 }
 
-/* Copies an option that was given. */
-static void take(json_t *object, const char *key, const struct cli *cli, const char *option)
+/* An option's value if it was given, or else the fallback. */
+static const char *text_or(const struct cli *cli, const char *option, const char *fallback)
 {
-    const json_t *value = json_object_get(cli->options, option);
-    if (value)
-        json_object_set_new(
-            object, key, json_is_string(value) ? json_text(json_string_value(value)) : json_deep_copy(value));
+    const char *given = cli_text(cli, option);
+    return given ? given : fallback;
+}
+
+/* The same for an option that repeats. The spec keeps the copy. */
+static json_t *list_or(struct hunt_spec *spec, const struct cli *cli, const char *option, json_t *fallback)
+{
+    const json_t *given = json_object_get(cli->options, option);
+    return given ? hunt_spec_keep(spec, json_deep_copy(given)) : fallback;
 }
 
 static void add_host_platform(json_t *env)
@@ -116,43 +121,47 @@ static int check_program(const char *program, struct error *err)
     return 0;
 }
 
-static int read_commands(json_t *spec, const struct cli *cli, struct error *err)
+static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct error *err)
 {
-    json_t *build = part(spec, "build"), *test = part(spec, "test");
+    struct job_source *source = &spec->source;
+    struct job_build *build = &spec->build;
+    struct job_test *test = &spec->test;
     double timeout_s = 0;
     if (cli->test)
-        json_object_set_new(test, "argv", json_from_strv((const char *const *)cli->test));
-    if (!json_object_get(test, "argv"))
+        test->argv = hunt_spec_keep(spec, json_from_strv((const char *const *)cli->test));
+    if (!test->argv)
         return error_set(err, ERR_USAGE, "expected the test command, after --");
     if ((cli->test && check_program(cli->test[0], err) < 0) ||
-        read_variables(part(build, "env"), cli, "build-env", err) < 0 ||
-        read_variables(part(test, "env"), cli, "env", err) < 0 || read_pressure(test, cli, err) < 0 ||
-        read_pass_codes(test, cli, err) < 0 || cli_duration(&timeout_s, cli, "timeout", err) < 0)
+        read_variables(ensure_object(spec, &build->env), cli, "build-env", err) < 0 ||
+        read_variables(ensure_object(spec, &test->env), cli, "env", err) < 0 ||
+        read_pressure(spec, cli, err) < 0 || read_pass_codes(spec, cli, err) < 0 ||
+        cli_duration(&timeout_s, cli, "timeout", err) < 0)
         return -1;
     if (timeout_s > 0)
-        json_object_set_new(test, "timeout_s", json_real(timeout_s));
-    add_host_platform(part(build, "env"));
-    add_host_platform(part(test, "env"));
+        test->timeout_s = timeout_s;
+    add_host_platform(build->env);
+    add_host_platform(test->env);
     /* One machine has nobody to hand its outputs to. */
-    json_object_del(build, "outputs");
-    take(build, "command", cli, "build");
-    take(spec, "match", cli, "match");
-    take(spec, "test_name", cli, "test-name");
-    take(spec, "job_name", cli, "job-name");
-    take(test, "collect", cli, "collect");
-    take(part(spec, "source"), "folder", cli, "folder");
-    take(part(spec, "source"), "carry", cli, "carry");
-    take(part(spec, "source"), "patch_file", cli, "patch");
+    build->outputs = NULL;
+    build->command = text_or(cli, "build", build->command);
+    test->collect = list_or(spec, cli, "collect", test->collect);
+    source->folder = text_or(cli, "folder", source->folder);
+    source->carry = list_or(spec, cli, "carry", source->carry);
+    source->patch_file = text_or(cli, "patch", source->patch_file);
+    spec->match = cli_text(cli, "match");
+    spec->test_name = cli_text(cli, "test-name");
+    spec->job_name = cli_text(cli, "job-name");
     if (cli_text(cli, "neighbours"))
-        json_object_set_new(spec, "neighbours",
-                            json_pack("[s,s,o]", "sh", "-c", json_text(cli_text(cli, "neighbours"))));
+        spec->neighbours =
+            hunt_spec_keep(spec, json_pack("[s,s,o]", "sh", "-c", json_text(cli_text(cli, "neighbours"))));
 
     json_t *profile;
     if (!cli_text(cli, "stress"))
         profile = profile_plain();
     else if (config_load_profile(&profile, cli_text(cli, "stress"), NULL, err) < 0)
         return error_wrap(err, "--stress");
-    return json_object_set_new(spec, "profile", profile);
+    spec->profile = hunt_spec_keep(spec, profile);
+    return 0;
 }
 
 /* The top of the user's tree, or of a bare repository, without links. Free with free(). */
@@ -163,14 +172,14 @@ static char *top_of(git_repository *repo)
 }
 
 /* Sets source.folder to a clean path from top: the one asked for, or else the current folder. */
-static int settle_folder(json_t *source, const char *top, struct error *err)
+static int settle_folder(struct hunt_spec *spec, const char *top, struct error *err)
 {
-    const char *asked = json_get_text(source, "folder", NULL);
+    const char *asked = spec->source.folder;
     char *here = asked ? g_canonicalize_filename(asked, top) : realpath(".", NULL);
     const char *inside = here ? path_inside(here, top) : NULL;
     int rc = 0;
     if (inside)
-        json_object_set_new(source, "folder", json_text(inside + (*inside == '/')));
+        spec->source.folder = hunt_spec_copy(spec, inside + (*inside == '/'));
     else
         rc = error_set(err, ERR_USAGE, "'%s' is outside the repository", asked ? asked : ".");
     g_free(here);
@@ -199,29 +208,27 @@ static void mention_uncommitted(git_repository *repo)
     git_status_list_free(changes);
 }
 
-static int use_checkouts(json_t *spec, struct cli *cli, const struct ends *ends, struct error *err)
+static int use_checkouts(struct hunt_spec *spec, struct cli *cli, const struct ends *ends, struct error *err)
 {
     git_repository *repo;
     struct app *app;
     if (cli_app(&app, cli, err) < 0 || repo_open(&repo, ".", err) < 0)
         return -1;
-    json_t *source = part(spec, "source"), *old = json_array(), *new = json_array();
+    json_t *new = hunt_spec_keep(spec, json_array());
     int rc = pin(new, repo, ends->new, err);
+    spec->new = json_string_value(json_array_get(new, 0));
+    spec->old = hunt_spec_keep(spec, json_array());
     JSON_EACH (rev, ends->old)
         if (rc == 0)
-            rc = pin(old, repo, json_string_value(rev), err);
-    json_object_set(spec, "new", json_array_get(new, 0));
-    json_object_set_new(spec, "old", old);
-    json_decref(new);
-    if (strcmp(ends->new, "HEAD") == 0 && !json_object_get(source, "carry") &&
-        !json_object_get(source, "patch_file"))
+            rc = pin(spec->old, repo, json_string_value(rev), err);
+    if (strcmp(ends->new, "HEAD") == 0 && !spec->source.carry && !spec->source.patch_file)
         mention_uncommitted(repo);
 
     char *top = top_of(repo);
     struct config *config = app_config(app);
-    json_object_set_new(source, "repository", json_text(top));
-    if (rc < 0 || settle_folder(source, top, err) < 0 || carry_load(source, top, err) < 0 ||
-        isolation_leave_tree(spec, top, json_get_text(config->root, "cache", ""), err) < 0)
+    spec->source.repository = hunt_spec_copy(spec, top);
+    if (rc < 0 || settle_folder(spec, top, err) < 0 || carry_load(spec, top, err) < 0 ||
+        isolation_leave_tree(spec, top, config->cache, err) < 0)
         rc = -1;
     config_unref(config);
     free(top);
@@ -230,35 +237,35 @@ static int use_checkouts(json_t *spec, struct cli *cli, const struct ends *ends,
 }
 
 /* A recipe's folder is from the top of the repository; the user's own command runs where it was typed. */
-static int use_working_tree(json_t *spec, const struct cli *cli, struct error *err)
+static int use_working_tree(struct hunt_spec *spec, const struct cli *cli, struct error *err)
 {
-    json_t *source = part(spec, "source");
+
     git_repository *repo = NULL;
     struct error no_repository;
     if (cli_text(cli, "patch") || json_object_get(cli->options, "carry"))
         return error_set(err, ERR_USAGE,
                          "--carry and --patch change a checkout of heisen's own: add --commit HEAD");
     char *top = repo_open(&repo, ".", &no_repository) == 0 ? top_of(repo) : realpath(".", NULL);
-    int rc = top ? settle_folder(source, top, err) : error_from_errno(err, "cannot find the current folder");
-    json_object_set_new(source, "in_place", json_text(top));
-    json_object_del(source, "carry");
-    json_object_del(source, "patch_file");
+    int rc = top ? settle_folder(spec, top, err) : error_from_errno(err, "cannot find the current folder");
+    spec->source.in_place = hunt_spec_copy(spec, top);
+    spec->source.carry = NULL;
+    spec->source.patch_file = NULL;
     free(top);
     repo_close(repo);
     return rc;
 }
 
-int spec_from_cli(json_t **out, struct cli *cli, const json_t *recipe, const struct ends *ends,
+int spec_from_cli(struct hunt_spec *spec, struct cli *cli, const json_t *recipe, const struct ends *ends,
                   struct error *err)
 {
-    json_t *spec = recipe && !cli->test ? json_deep_copy(recipe) : json_object();
-    json_object_set_new(spec, "isolation", isolation_for_any_run());
+    /* A recipe's members have the same names in a spec. */
+    *spec = hunt_spec_decode(cli->test ? NULL : json_deep_copy(recipe));
+    spec->isolation = hunt_spec_keep(spec, isolation_for_any_run());
     if (read_commands(spec, cli, err) < 0 ||
-        (ends->new ? use_checkouts(spec, cli, ends, err) : use_working_tree(spec, cli, err)) < 0) {
-        json_decref(spec);
+        (ends->new ? use_checkouts(spec, cli, ends, err) : use_working_tree(spec, cli, err)) < 0)
         return -1;
-    }
-    json_object_set_new(spec, "environment", surroundings_digest(spec));
-    *out = spec;
+    char *digest = environment_digest(spec);
+    spec->environment = hunt_spec_copy(spec, digest);
+    g_free(digest);
     return 0;
 }

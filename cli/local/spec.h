@@ -1,7 +1,8 @@
-/* A local hunt's spec (daemon/hunts/hunts.h), from the command line. */
+/* A local hunt's spec , from the command line. */
 #pragma once
 
 #include "cli/options/command.h"
+#include "daemon/hunts/spec.h"
 
 extern const struct option_spec run_options[];
 
@@ -11,6 +12,6 @@ struct ends {
     const json_t *old; /* revisions, or NULL */
 };
 
-/* recipe, which may be NULL, gives the commands if the user typed none. */
-int spec_from_cli(json_t **out, struct cli *cli, const json_t *recipe, const struct ends *ends,
+/* recipe, which may be NULL, gives the commands if the user typed none. Clear *spec even after a failure. */
+int spec_from_cli(struct hunt_spec *spec, struct cli *cli, const json_t *recipe, const struct ends *ends,
                   struct error *err);

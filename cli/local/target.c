@@ -7,7 +7,7 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/common/app/projects.h"
 
-/* Before an hour goes into waiting for the wrong failure. */
+/* Says what will be hunted, so that the user does not wait an hour for the wrong failure. */
 static void announce(const GPtrArray *failures, const char *path)
 {
     const struct failure *first = failures->pdata[0];
@@ -48,23 +48,31 @@ static int read_log(GPtrArray *failures, struct cli *cli, const char *path, stru
     return 0;
 }
 
+static const struct field latest_fields[] = {
+    FIELD(struct latest_failure, test),
+    FIELD(struct latest_failure, job),
+    FIELD(struct latest_failure, commit),
+    FIELD(struct latest_failure, stress),
+    {0},
+};
+
 /* The cluster may be a daemon's, so its signatures are brought along. */
-static void add_cluster_failures(GPtrArray *failures, const json_t *cluster)
+static void add_cluster_failures(struct target *target)
 {
-    const json_t *evidence = json_object_get(cluster, "evidence");
-    JSON_EACH (signature, json_object_get(cluster, "signatures")) {
+    record_decode(&target->latest, latest_fields, json_object_get(target->cluster, "evidence"));
+    JSON_EACH (signature, json_object_get(target->cluster, "signatures")) {
         struct failure *failure = g_new(struct failure, 1);
         *failure = (struct failure){
-            .test = g_strdup(json_get_text(evidence, "test", NULL)),
+            .test = g_strdup(target->latest.test),
             .kind = g_strdup(json_get_text(signature, "kind", "")),
             .key = g_strdup(json_get_text(signature, "key", "")),
             .line = g_strdup(json_get_text(signature, "line", "")),
             .fields = json_incref(json_object_get(signature, "fields")),
             .files = json_incref(json_object_get(signature, "files")),
             .weak = json_get_bool(signature, "weak"),
-            .stress = json_incref(json_object_get(evidence, "stress")),
+            .stress = json_incref(target->latest.stress),
         };
-        g_ptr_array_add(failures, failure);
+        g_ptr_array_add(target->failures, failure);
     }
 }
 
@@ -94,7 +102,7 @@ int target_read(struct target *out, struct cli *cli, const char *cluster_id, str
         (like && read_log(out->failures, cli, like, err) < 0) ||
         (cluster_id && read_cluster(&out->cluster, cli, cluster_id, err) < 0))
         return -1;
-    add_cluster_failures(out->failures, out->cluster);
+    add_cluster_failures(out);
     out->project = g_strdup(json_get_text(out->cluster, "project", project ? project : PROJECT_DEFAULT));
     return 0;
 }
@@ -106,33 +114,33 @@ void target_clear(struct target *target)
     g_ptr_array_unref(target->failures);
 }
 
-char *target_store(const struct target *target, struct db *db, int64_t project_id, json_t *spec)
+char *target_store(const struct target *target, struct db *db, int64_t project_id, struct hunt_spec *spec)
 {
     if (target->key) {
-        json_object_set_new(spec, "keys", json_pack("[s]", target->key));
+        spec->keys = hunt_spec_keep(spec, json_pack("[s]", target->key));
         return signature_cluster(db, target->project, target->key);
     }
     if (!target->failures->len)
         return NULL;
-    json_t *keys = json_array(), *ids = json_array();
+    spec->keys = hunt_spec_keep(spec, json_array());
+    char *cluster_id = NULL;
     for (guint i = 0; i < target->failures->len; i++) {
         const struct failure *failure = target->failures->pdata[i];
-        json_array_append_new(keys, json_string(failure->key));
-        json_array_append_new(ids, json_integer(signature_intern(db, project_id, failure, time(NULL))));
+        json_array_append_new(spec->keys, json_string(failure->key));
+        signature_intern(db, project_id, failure, time(NULL));
+        char *own = signature_cluster(db, target->project, failure->key);
+        if (i == 0)
+            cluster_id = g_strdup(own);
+        else if (g_strcmp0(own, cluster_id) != 0)
+            g_clear_pointer(&cluster_id, g_free);
+        g_free(own);
     }
-    char *cluster_id =
-        db_text(db,
-                "SELECT min(cluster_id) FROM signatures WHERE id IN (SELECT value FROM json_each(?))"
-                " HAVING count(DISTINCT cluster_id) = 1",
-                ids);
     const struct failure *first = target->failures->pdata[0];
-    json_object_set_new(spec, "keys", keys);
-    if (cluster_id && first->test && !json_object_get(spec, "test_name"))
-        json_object_set_new(spec, "test_name", json_string(first->test));
-    if (json_get_text(json_object_get(target->cluster, "evidence"), "job", NULL))
-        json_object_set(spec, "job_name",
-                        json_object_get(json_object_get(target->cluster, "evidence"), "job"));
-    profile_adopt(json_object_get(spec, "profile"), first->stress);
-    json_decref(ids);
+    if (cluster_id && !spec->test_name)
+        spec->test_name = first->test;
+    if (target->latest.job)
+        spec->job_name = target->latest.job;
+    struct profile profile = profile_decode(spec->profile);
+    profile_adopt(&profile, first->stress);
     return cluster_id;
 }

@@ -17,21 +17,29 @@ enum {
     "(SELECT count(*) FROM hunts h WHERE h.state = 'running' AND h.project_id = c.project_id" \
     " AND h.origin = 'automatic' AND h.goal = 'culprit' AND (h.platform || '-') GLOB coalesce(f.platform, ?1) || '-*')"
 
-static json_t *candidates(struct db *db, const char *name, const json_t *project)
+/* A cluster with a failure that waits for a hunt. */
+struct candidate {
+    const char *cluster_id;
+    int64_t project_id;
+    bool muted;
+    int64_t failure_id;
+};
+
+static struct db_result *candidates(struct db *db, const struct project *project)
 {
-    return db_rows(
+    return db_query(
         db,
-        "SELECT c.id, c.project_id, c.muted, f.id AS failure_id FROM projects p"
+        "SELECT c.id, c.project_id, c.muted, f.id FROM projects p"
         " JOIN clusters c INDEXED BY clusters_unhunted ON c.project_id = p.id"
         " JOIN failures f ON f.id = c.unhunted_failure_id JOIN signatures s ON s.id = f.signature_id"
         " WHERE p.name = ?2 AND c.unhunted_failure_id IS NOT NULL"
         " AND " RUNNING_ON_PLATFORM " < ?3 ORDER BY s.failures DESC, f.id LIMIT ?4",
-        json_string_value(json_array_get(json_object_get(project, "platforms"), 0)), name,
-        json_get_int(json_object_get(project, "hunts"), "at_once", 0), CLUSTERS_PER_ROUND);
+        json_string_value(json_array_get(project->platforms, 0)), project->name, project->hunts.at_once,
+        CLUSTERS_PER_ROUND);
 }
 
-/* An answer stands until a fix is verified; a hunt without one is tried again after a while. One that did not find
- * its commit says nothing of the others. */
+/* An answer stands until a fix is verified. A hunt that gave none is tried again after a while, and one that did not
+ * find its commit does not count. */
 static bool was_hunted(struct db *db, const char *cluster_id)
 {
     return db_int(
@@ -45,14 +53,13 @@ static bool was_hunted(struct db *db, const char *cluster_id)
         cluster_id, RETRY_FAILED_AFTER_S, RETRY_UNANSWERED_AFTER_S);
 }
 
-static void say_once(struct db *db, const json_t *cluster, const char *why)
+static void report_not_hunted(struct db *db, const struct candidate *cluster, const char *why)
 {
-    const char *id = json_get_text(cluster, "id", NULL);
+    const char *id = cluster->cluster_id;
     if (!db_int(db,
                 "SELECT 1 FROM events WHERE cluster_id = ? AND kind = 'not-hunted' AND detail ->> 'note' = ?",
                 id, why))
-        events_append(db, json_get_int(cluster, "project_id", 0), id, "not-hunted",
-                      json_pack("{s:s}", "note", why));
+        events_append(db, cluster->project_id, id, "not-hunted", json_pack("{s:s}", "note", why));
 }
 
 /* For the first hunt of a failure that a night found: the commit of the last night on which the same cell
@@ -90,39 +97,39 @@ static bool commit_is_missing(struct db *db, int64_t failure_id)
 /* A report of a commit that is gone may have hidden others, which came just before it or while its hunt ran. */
 void automatic_try_another_commit(struct db *db, const json_t *project, const char *cluster_id)
 {
-    json_t *failures = db_rows(
+    struct db_result *failures = db_query(
         db,
         "SELECT f.id, r.branch FROM signatures s JOIN failures f ON f.id IN (SELECT id FROM failures"
         "  WHERE signature_id = s.id ORDER BY created_at DESC LIMIT ?2) LEFT JOIN reports r ON r.id = f.report_id"
         " WHERE s.cluster_id = ?1 AND NOT s.infrastructure AND +f.on_branch AND r.backfill IS NOT 1"
         " ORDER BY f.id DESC LIMIT ?2",
         cluster_id, FAILURES_TO_LOOK_BACK);
-    JSON_EACH (failure, failures) {
-        const char *branch = json_get_text(failure, "branch", NULL);
-        int64_t id = json_get_int(failure, "id", 0);
+    const char *branch;
+    for (int64_t id; db_next(failures, &id, &branch);) {
         if ((!branch || branches_include(json_object_get(project, "branches"), branch)) &&
             !commit_is_missing(db, id)) {
             db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ?", id, cluster_id);
             break;
         }
     }
-    json_decref(failures);
+    db_result_free(failures);
 }
 
 /* True if it started a hunt. */
-static bool consider(struct db *db, const struct config *config, const json_t *project, const json_t *cluster)
+static bool consider(struct db *db, const struct config *config, const struct project *project,
+                     const struct candidate *cluster)
 {
     struct hunt_request request = {
-        .cluster_id = json_get_text(cluster, "id", NULL),
+        .cluster_id = cluster->cluster_id,
         .goal = GOAL_CULPRIT,
         .origin = ORIGIN_AUTOMATIC,
-        .failure_id = json_get_int(cluster, "failure_id", 0),
+        .failure_id = cluster->failure_id,
     };
     db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", request.cluster_id);
-    if (json_get_bool(cluster, "muted") || was_hunted(db, request.cluster_id))
+    if (cluster->muted || was_hunted(db, request.cluster_id))
         return false;
     if (commit_is_missing(db, request.failure_id)) {
-        automatic_try_another_commit(db, project, request.cluster_id);
+        automatic_try_another_commit(db, project->json, request.cluster_id);
         return false;
     }
     int64_t id;
@@ -131,27 +138,28 @@ static bool consider(struct db *db, const struct config *config, const json_t *p
     request.old = quiet;
     bool started = hunt_request(&id, db, config, &request, &why) == 0;
     if (!started)
-        say_once(db, cluster, why.message);
+        report_not_hunted(db, cluster, why.message);
     g_free(quiet);
     return started;
 }
 
-static int start_in_project(struct app *app, const struct config *config, const char *name,
-                            const json_t *project, struct error *err)
+static int start_in_project(struct app *app, const struct config *config, const struct project *project,
+                            struct error *err)
 {
     for (bool started = true; started;) {
         struct db *db = store_read(app->store);
-        json_t *clusters = candidates(db, name, project);
+        struct db_result *clusters = candidates(db, project);
         int rc = store_end(app->store, db, 0, err);
         started = false;
-        if (rc == 0 && json_array_size(clusters)) {
+        if (rc == 0 && db_result_size(clusters)) {
             /* Starting one changes which of the others fit. */
             db = store_write(app->store);
-            for (size_t i = 0; !started && i < json_array_size(clusters); i++)
-                started = consider(db, config, project, json_array_get(clusters, i));
+            for (struct candidate next; !started && db_next(clusters, &next.cluster_id, &next.project_id,
+                                                            &next.muted, &next.failure_id);)
+                started = consider(db, config, project, &next);
             rc = store_end(app->store, db, 0, err);
         }
-        json_decref(clusters);
+        db_result_free(clusters);
         if (rc < 0)
             return -1;
         if (started)
@@ -163,13 +171,10 @@ static int start_in_project(struct app *app, const struct config *config, const 
 int automatic_start_hunts(struct app *app, struct error *err)
 {
     struct config *config = app_config(app);
-    const char *name;
-    json_t *project;
     int rc = 0;
-    json_object_foreach (json_object_get(config->root, "projects"), name, project)
-        if (rc == 0 && json_object_get(project, "repository") &&
-            json_get_bool(json_object_get(project, "hunts"), "automatic"))
-            rc = start_in_project(app, config, name, project, err);
+    ARRAY_EACH (struct project, project, config->projects)
+        if (rc == 0 && project->repository && project->hunts.automatic)
+            rc = start_in_project(app, config, project, err);
     config_unref(config);
     return rc;
 }

@@ -83,7 +83,7 @@ void hunt_clear(struct hunt *hunt)
     *hunt = (struct hunt){0};
 }
 
-/* Of context, which it takes, and of those keys of the spec. */
+/* Digests context, which it takes, together with those members of the encoded spec. */
 static char *digest_of(json_t *context, const json_t *spec, const char *const *keys)
 {
     for (; *keys; keys++)
@@ -93,39 +93,38 @@ static char *digest_of(json_t *context, const json_t *spec, const char *const *k
     return digest;
 }
 
-static char *commands_digest(const struct hunt_order *order)
+static char *commands_digest(const struct hunt_order *order, const json_t *spec)
 {
     static const char *const keys[] = {"source", "build",    "test",        "neighbours", "match",
                                        "labels", "build_on", "environment", NULL};
     if (order->fresh)
         return random_hex(16);
-    return digest_of(json_pack("[I,s]", (json_int_t)order->project_id, order->platform), order->spec, keys);
+    return digest_of(json_pack("[I,s]", (json_int_t)order->project_id, order->platform), spec, keys);
 }
 
-static char *identity_digest(const struct hunt_order *order, const char *commands)
+static char *identity_digest(const struct hunt_order *order, const json_t *spec, const char *commands)
 {
     static const char *const keys[] = {"profile", "new", "old", "keys", "minimise", "measure_runs", NULL};
     if (order->origin != ORIGIN_LOCAL)
         return NULL;
-    return digest_of(json_pack("[s,i,s?]", commands, order->goal, order->cluster_id), order->spec, keys);
+    return digest_of(json_pack("[s,i,s?]", commands, order->goal, order->cluster_id), spec, keys);
 }
 
-/* A night has one event for all its hunts. */
+/* A night has one event for all its hunts, so those get none. */
 static void add_hunt_event(struct db *db, int64_t id, const char *kind)
 {
-    json_t *hunt =
-        db_row(db,
-               "SELECT project_id, cluster_id, id AS hunt, goal, origin, platform, verdict, culprit,"
-               " confidence, note FROM hunts WHERE id = ? AND origin <> 'nightly'",
-               id);
-    if (!hunt)
-        return;
-    json_t *detail = json_copy(hunt);
-    json_object_del(detail, "project_id");
-    json_object_del(detail, "cluster_id");
-    events_append(db, json_get_int(hunt, "project_id", 0), json_get_text(hunt, "cluster_id", NULL), kind,
-                  detail);
-    json_decref(hunt);
+    struct db_result *row =
+        db_query(db, "SELECT project_id, cluster_id FROM hunts WHERE id = ? AND origin <> 'nightly'", id);
+    int64_t project_id;
+    const char *cluster_id;
+    if (db_next(row, &project_id, &cluster_id))
+        events_append(
+            db, project_id, cluster_id, kind,
+            db_row(
+                db,
+                "SELECT id AS hunt, goal, origin, platform, verdict, culprit, confidence, note FROM hunts WHERE id = ?",
+                id));
+    db_result_free(row);
 }
 
 /* A test that never passed probably lacked something, which its user has since installed or started. */
@@ -145,8 +144,9 @@ static void forget_if_never_passed(struct db *db, const char *commands)
 
 int64_t hunt_create(struct db *db, const struct hunt_order *order)
 {
-    char *commands = commands_digest(order);
-    char *identity = identity_digest(order, commands);
+    json_t *spec = hunt_spec_encode(order->spec);
+    char *commands = commands_digest(order, spec);
+    char *identity = identity_digest(order, spec, commands);
     if (order->origin == ORIGIN_LOCAL)
         forget_if_never_passed(db, commands);
     int64_t id = db_int(db, "SELECT id FROM hunts WHERE identity = ?", identity);
@@ -156,12 +156,13 @@ int64_t hunt_create(struct db *db, const struct hunt_order *order)
             "INSERT INTO hunts (project_id, cluster_id, goal, origin, identity, platform, spec, commands,"
             " seed, budget_seconds, served_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             order->project_id, order->cluster_id, hunt_goal_names[order->goal],
-            hunt_origin_names[order->origin], identity, order->platform, order->spec, commands,
-            g_random_int(), order->budget_seconds, clock_now_ms());
+            hunt_origin_names[order->origin], identity, order->platform, spec, commands, g_random_int(),
+            order->budget_seconds, clock_now_ms());
         add_hunt_event(db, id, "hunt-started");
     }
     g_free(identity);
     g_free(commands);
+    json_decref(spec);
     return id;
 }
 
@@ -178,7 +179,8 @@ void hunt_resume(struct db *db, int64_t id, double budget_seconds)
     hunt_replan(db, id);
 }
 
-/* A hunt of merged clusters was about the one that it met most often, and goes with it if they part. */
+/* A hunt of merged clusters is filed under the one that it met most often, so that it goes with that one if the
+ * merge is undone. */
 static void settle_cluster(struct db *db, int64_t id)
 {
     db_exec(

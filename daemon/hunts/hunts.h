@@ -4,27 +4,10 @@
  *           -> failed     it cannot go on; the note says why
  *           -> cancelled  by a person
  *   any of those -> running, with every observation kept
- *
- * Its spec is fixed when it is created, but for "new" and "old", which become full ids when it first runs:
- *   source, build, test   as in a job (docs/worker-protocol.md), before stress is applied; source.carry and
- *                         source.patch_file say where the user's own files came from
- *   neighbours            argv that runs the test among its neighbours
- *   profile               core/profile/profile.h
- *   scenario, stress      settings that build and test already have
- *   new, old              the revision at the new end, and a list of them for the old end
- *   pinned                those are full ids, which the daemon's clone has
- *   guess_from            a failure's id, if the old end is a guess; should it be wrong, the hunt starts over
- *   match                 a hit is a failed run that prints this
- *   keys                  the first of these signatures to be seen is the hunted one; absent for any
- *   test_name, job_name   as CI gave them
- *   labels, build_on      which workers may run and build
- *   minimise, measure_runs, jobs
- *   environment           whatever else the results depend on, in any form
- *   isolation             variables that keep the test on the checkout's own code */
+  */
 #pragma once
 
-#include "core/plan/plan.h"
-#include "daemon/common/store/db.h"
+#include "daemon/hunts/spec.h"
 
 /* In order of precedence; a local hunt has workers of its own. */
 enum hunt_origin { ORIGIN_LOCAL, ORIGIN_PERSON, ORIGIN_AUTOMATIC, ORIGIN_NIGHTLY };
@@ -78,7 +61,7 @@ struct hunt_order {
     enum plan_goal goal;
     enum hunt_origin origin;
     const char *platform;
-    const json_t *spec;
+    const struct hunt_spec *spec;
     double budget_seconds;
     bool fresh; /* shares no observations with earlier hunts */
 };
@@ -88,11 +71,11 @@ bool hunt_fails_at_old_end(enum plan_goal goal);
 /* The commit that is known to fail, or NULL for a working tree. ends has "old" and "new", as a spec does. */
 const char *hunt_failing_end(enum plan_goal goal, const json_t *ends);
 
-/* A local hunt that asks what an earlier one asked is that one, resumed. */
+/* If a local hunt asks the same as an earlier one, that one is returned instead. */
 int64_t hunt_create(struct db *db, const struct hunt_order *order);
 /* Runs again with this budget in all. */
 void hunt_resume(struct db *db, int64_t id, double budget_seconds);
-/* For a hunt that is about to fail, since the project's branches do not have one of its ends. */
+/* Records the revision that the project's branches lack, for a hunt that is about to fail over it. */
 void hunt_note_missing(struct db *db, int64_t id, const char *revision);
 /* Does nothing unless the hunt is running. */
 void hunt_end(struct db *db, int64_t id, enum hunt_state state, const char *note);

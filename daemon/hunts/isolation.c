@@ -30,7 +30,7 @@ int isolation_check_build(const char *line, struct error *err)
 }
 
 /* Virtual environments and node_modules sit in the tree, but hold tools rather than the code under test. */
-static bool is_toolbox(const char *path, const char *top)
+static bool holds_tools(const char *path, const char *top)
 {
     bool found = strstr(path, "/node_modules/") != NULL;
     char *folder = g_strdup(path);
@@ -68,7 +68,7 @@ static bool build_makes(const char *build, const char *path)
     return named;
 }
 
-/* Paths into the tree become relative, also after "--option="; paths into a toolbox become absolute, unless each checkout builds its own. */
+/* Paths into the tree become relative, also after "--option="; paths to installed tools become absolute, unless each checkout builds its own. */
 static json_t *move_argument(const char *word, const char *top, const char *folder, const char *build)
 {
     size_t start = word[0] == '-' && strchr(word, '=') ? strcspn(word, "=") + 1 : 0;
@@ -77,7 +77,7 @@ static json_t *move_argument(const char *word, const char *top, const char *fold
     char *up = path_to_top(folder);
     char *moved;
     bool in_tree = path_inside(absolute, top) && strchr(word + start, '/');
-    if (in_tree && is_toolbox(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS) &&
+    if (in_tree && holds_tools(absolute, top) && g_file_test(absolute, G_FILE_TEST_EXISTS) &&
         !build_makes(build, word + start))
         moved = g_strdup_printf("%.*s%s", (int)start, word, absolute);
     else if (in_tree && path_inside(word + start, top))
@@ -96,7 +96,7 @@ static int refuse_tree_in_line(const char *line, const char *top, struct error *
 {
     for (const char *at = line; at && (at = strstr(at, top)); at++) {
         char *path = g_strndup(at, strcspn(at, " \t\n\"';&|):"));
-        bool names_tree = path_inside(path, top) && !is_toolbox(path, top);
+        bool names_tree = path_inside(path, top) && !holds_tools(path, top);
         g_free(path);
         if (names_tree)
             return error_set(err, ERR_USAGE,
@@ -115,7 +115,7 @@ static void move_search_paths(json_t *env, const char *top)
         const char *value = json_get_text(env, names[i], getenv(names[i]));
         char **entries = g_strsplit(value ? value : "", ":", -1);
         for (char **entry = entries; *entry; entry++)
-            if (path_inside(*entry, top) && !is_toolbox(*entry, top)) {
+            if (path_inside(*entry, top) && !holds_tools(*entry, top)) {
                 char *moved = g_strconcat("{checkout}", path_inside(*entry, top), NULL);
                 g_free(*entry);
                 *entry = moved;
@@ -128,29 +128,25 @@ static void move_search_paths(json_t *env, const char *top)
     }
 }
 
-static int redirect_python(json_t *spec, const char *top, const char *cache_dir, struct error *err)
+static int redirect_python(struct hunt_spec *spec, const char *top, const char *cache_dir, struct error *err)
 {
     char *folder;
     if (python_hook_install(&folder, cache_dir, err) < 0)
         return -1;
     /* An empty entry would put the current folder on Python's path. */
-    const json_t *env = json_object_get(json_object_get(spec, "test"), "env");
-    const char *before = json_get_text(env, "PYTHONPATH", getenv("PYTHONPATH"));
+    const char *before = json_get_text(spec->test.env, "PYTHONPATH", getenv("PYTHONPATH"));
     char *search = g_strconcat(folder, before && *before ? ":{inherited}" : NULL, NULL);
-    json_object_update_new(
-        json_object_get(spec, "isolation"),
-        json_pack("{s:o,s:o}", "PYTHONPATH", json_text(search), "HEISEN_ORIGIN", json_text(top)));
+    json_object_update_new(spec->isolation, json_pack("{s:o,s:o}", "PYTHONPATH", json_text(search),
+                                                      "HEISEN_ORIGIN", json_text(top)));
     g_free(search);
     g_free(folder);
     return 0;
 }
 
-int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, struct error *err)
+int isolation_leave_tree(struct hunt_spec *spec, const char *top, const char *cache_dir, struct error *err)
 {
-    json_t *build = json_object_get(spec, "build"), *test = json_object_get(spec, "test");
-    json_t *argv = json_object_get(test, "argv");
-    const char *folder = json_get_text(json_object_get(spec, "source"), "folder", "");
-    const char *build_line = json_get_text(build, "command", "");
+    json_t *argv = spec->test.argv;
+    const char *folder = spec->source.folder, *build_line = spec->build.command ? spec->build.command : "";
     if (refuse_tree_in_line(build_line, top, err) < 0 || isolation_check_build(build_line, err) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(argv); i++) {
@@ -159,7 +155,7 @@ int isolation_leave_tree(json_t *spec, const char *top, const char *cache_dir, s
         if (refuse_tree_in_line(json_string_value(json_array_get(argv, i)), top, err) < 0)
             return -1;
     }
-    move_search_paths(json_object_get(build, "env"), top);
-    move_search_paths(json_object_get(test, "env"), top);
+    move_search_paths(spec->build.env, top);
+    move_search_paths(spec->test.env, top);
     return redirect_python(spec, top, cache_dir, err);
 }

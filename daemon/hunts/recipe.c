@@ -42,7 +42,8 @@ json_t *recipe_encode(const struct recipe *recipe)
 
 json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant *variant)
 {
-    json_t *stress = json_array(), *settings = profile_settings(spec->profile, variant);
+    struct profile profile = profile_decode(spec->profile);
+    json_t *stress = json_array(), *settings = profile_settings(&profile, variant);
     json_array_extend(stress, spec->stress);
     json_array_extend(stress, settings);
     json_decref(settings);
@@ -65,11 +66,12 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
         chosen.argv = spec->neighbours;
     json_t *build = with_defaults(&spec->build, job_build_fields, json_pack("{s:{}}", "env"));
     json_t *test = with_defaults(&chosen, job_test_fields, json_pack("{s:{},s:[i]}", "env", "pass_codes", 0));
-    json_t *settings = profile_settings(spec->profile, variant);
-    profile_apply(build, test, spec->profile, settings);
+    struct profile profile = profile_decode(spec->profile);
+    json_t *settings = profile_settings(&profile, variant);
+    profile_apply(build, test, &profile, settings);
     json_decref(settings);
 
-    const char *scenario = profile_scenario_name(spec->profile, variant->scenario);
+    const char *scenario = profile_scenario_name(&profile, variant->scenario);
     struct recipe recipe = {.source = spec->source,
                             .scenario = scenario ? scenario : spec->scenario,
                             .stress = recipe_settings(spec, variant)};
@@ -81,6 +83,15 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
     if (recipe.test.timeout_s < 0)
         recipe.test.timeout_s = DEFAULT_RUN_TIMEOUT_S;
     return recipe;
+}
+
+void hunt_spec_use_recipe(struct hunt_spec *spec, const struct recipe *recipe)
+{
+    spec->source = recipe->source;
+    spec->build = recipe->build;
+    spec->test = recipe->test;
+    spec->scenario = recipe->scenario;
+    spec->stress = recipe->stress;
 }
 
 void recipe_clear(struct recipe *recipe)

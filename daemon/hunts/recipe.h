@@ -20,6 +20,8 @@ void recipe_clear(struct recipe *recipe);
 struct recipe recipe_decode(const json_t *object);
 /* For users to see, so without the repository or carried files' content, and with a placeholder for each secret. */
 json_t *recipe_encode(const struct recipe *recipe);
+/* Gives spec the commands and stress of recipe, which it borrows. */
+void hunt_spec_use_recipe(struct hunt_spec *spec, const struct recipe *recipe);
 /* Just the stress of the recipe that recipe_make() would give. */
 json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant *variant);
 

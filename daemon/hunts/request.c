@@ -9,15 +9,27 @@
 /* Of the budget, for each platform on which the failure is only measured. */
 static const double MEASURING_SHARE = 0.25;
 
-/* CI's own word is better than a rerun's, and a branch's than a pull request's. A commit that is gone comes last. */
-static json_t *starting_failure(struct db *db, const struct hunt_request *request)
+/* The failure that a hunt starts from. Members that it does not tell are NULL. */
+struct starting_failure {
+    const char *project;
+    int64_t project_id;
+    const char *branch, *platform, *test, *job;
+    json_t *stress;
+    const char *home_id; /* the cluster that its signature started */
+    const char *commit;  /* NULL for a pull request's */
+};
+
+/* A failure in CI is preferred to one in a rerun, and one on a branch to one in a pull request. One whose commit is
+ * gone comes last. *out borrows from the result. */
+static struct db_result *read_starting_failure(struct starting_failure *out, struct db *db,
+                                               const struct hunt_request *request)
 {
-    return db_row(
+    struct db_result *row = db_query(
         db,
-        "SELECT p.name AS project, p.id AS project_id, r.branch, f.platform,"
-        " coalesce(h.spec ->> 'test_name', t.name) AS test, coalesce(r.job, h.spec ->> 'job_name') AS job,"
-        " f.stress AS \"stress:json\", coalesce((SELECT home_id FROM signatures WHERE id = f.signature_id), c.id) AS home_id,"
-        " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END AS commit_id"
+        "SELECT p.name, p.id, r.branch, f.platform,"
+        " coalesce(h.spec ->> 'test_name', t.name), coalesce(r.job, h.spec ->> 'job_name'),"
+        " f.stress, coalesce((SELECT home_id FROM signatures WHERE id = f.signature_id), c.id),"
+        " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END"
         " FROM clusters c JOIN projects p ON p.id = c.project_id"
         " LEFT JOIN failures f ON f.id = coalesce(nullif(?2, 0),"
         "  (SELECT f.id FROM signatures s JOIN failures f ON f.signature_id = s.id"
@@ -27,11 +39,15 @@ static json_t *starting_failure(struct db *db, const struct hunt_request *reques
         " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
         " LEFT JOIN hunts h ON h.id = o.hunt_id LEFT JOIN tests t ON t.id = f.test_id WHERE c.id = ?1",
         request->cluster_id, request->failure_id);
+    *out = (struct starting_failure){.project = ""};
+    db_next(row, &out->project, &out->project_id, &out->branch, &out->platform, &out->test, &out->job,
+            &out->stress, &out->home_id, &out->commit);
+    return row;
 }
 
-/* Where reruns saw it fail is better than where CI did: their observations can be used again. */
-static char *failing_commit(struct db *db, const struct hunt_request *request, const json_t *failure,
-                            const char *platform)
+/* A commit at which reruns saw it fail is preferred to where CI did, because their observations can be used again. */
+static char *failing_commit(struct db *db, const struct hunt_request *request,
+                            const struct starting_failure *failure, const char *platform)
 {
     char *commit = db_text(
         db,
@@ -39,20 +55,20 @@ static char *failing_commit(struct db *db, const struct hunt_request *request, c
         " AND hunt_id IN (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
         "  WHERE c.current_id = ?1 AND h.origin <> 'local') ORDER BY id DESC LIMIT 1",
         request->cluster_id, platform);
-    return commit ? commit : g_strdup(json_get_text(failure, "commit_id", NULL));
+    return commit ? commit : g_strdup(failure->commit);
 }
 
-static int set_ends(json_t *spec, struct db *db, const struct hunt_request *request, const json_t *failure,
-                    const char *platform, struct error *err)
+static int set_ends(struct hunt_spec *spec, struct db *db, const struct hunt_request *request,
+                    const struct starting_failure *failure, const char *platform, struct error *err)
 {
     bool fails_at_old = hunt_fails_at_old_end(request->goal);
     char *old = request->old || !fails_at_old ? g_strdup(request->old)
                                               : failing_commit(db, request, failure, platform);
     const char *new = request->new;
     if (!new && !fails_at_old)
-        new = json_get_text(failure, "commit_id", json_get_text(failure, "branch", NULL));
-    json_object_set_new(spec, "new", json_text(new));
-    json_object_set_new(spec, "old", json_pack("[s*]", old));
+        new = failure->commit ? failure->commit : failure->branch;
+    spec->new = new;
+    spec->old = hunt_spec_keep(spec, json_pack("[s*]", old));
     int rc = fails_at_old && !old
                  ? error_set(err, ERR_INPUT, "no commit is known at which this cluster failed: name one")
                  : 0;
@@ -60,8 +76,9 @@ static int set_ends(json_t *spec, struct db *db, const struct hunt_request *requ
     return rc;
 }
 
-/* Whether a fix works is asked of today's tip, which a running hunt may be behind. */
-static int64_t running_twin(struct db *db, const struct hunt_request *request, const char *platform)
+/* A running hunt that will answer the request, or 0. Hunts about a fix are never shared, because the running one
+ * may be behind today's tip. */
+static int64_t join_running_hunt(struct db *db, const struct hunt_request *request, const char *platform)
 {
     if (request->old || request->new || request->fresh || hunt_fails_at_old_end(request->goal))
         return 0;
@@ -75,54 +92,53 @@ static int64_t running_twin(struct db *db, const struct hunt_request *request, c
     return id;
 }
 
-int hunt_fleet_spec(json_t **spec, const struct config *config, const json_t *project,
+int hunt_fleet_spec(struct hunt_spec *spec, const struct config *config, const struct project *project,
                     const struct test_names *names, struct error *err)
 {
-    if (commands_resolve(spec, config, project, names, err) < 0)
+    json_t *commands;
+    if (commands_resolve(&commands, config, project->json, names, err) < 0)
         return -1;
-    json_object_set_new(*spec, "isolation", isolation_for_any_run());
-    json_object_set(*spec, "jobs", json_object_get(json_object_get(project, "hunts"), "jobs"));
+    *spec = hunt_spec_decode(commands);
+    spec->isolation = hunt_spec_keep(spec, isolation_for_any_run());
+    spec->jobs = project->hunts.jobs;
     return 0;
 }
 
 static int start_on(int64_t *id, struct db *db, const struct config *config,
-                    const struct hunt_request *request, const json_t *failure, const char *platform,
-                    struct error *err)
+                    const struct hunt_request *request, const struct starting_failure *failure,
+                    const char *platform, struct error *err)
 {
-    const json_t *project = config_project(config, json_get_text(failure, "project", ""));
-    const json_t *settings = json_object_get(project, "hunts");
-    struct test_names names = {json_get_text(failure, "job", NULL), json_get_text(failure, "test", NULL),
-                               platform};
-    json_t *spec;
-    if ((*id = running_twin(db, request, platform)))
+    const struct project *project = config_find_project(config, failure->project);
+    struct test_names names = {failure->job, failure->test, platform};
+    struct hunt_spec spec;
+    if ((*id = join_running_hunt(db, request, platform)))
         return 0;
     if (hunt_fleet_spec(&spec, config, project, &names, err) < 0)
         return -1;
-    profile_adopt(json_object_get(spec, "profile"), json_object_get(failure, "stress"));
-    if (request->goal == GOAL_CULPRIT)
-        json_object_set(spec, "minimise", json_object_get(settings, "minimise"));
+    struct profile profile = profile_decode(spec.profile);
+    profile_adopt(&profile, failure->stress);
+    spec.minimise = request->goal == GOAL_CULPRIT && project->hunts.minimise;
     if (request->goal == GOAL_CULPRIT || request->goal == GOAL_REPRODUCE)
-        json_object_set(spec, "measure_runs", json_object_get(settings, "measure_runs"));
-    if (request->old && request->origin == ORIGIN_AUTOMATIC && request->failure_id)
-        json_object_set_new(spec, "guess_from", json_integer(request->failure_id));
-    int rc = set_ends(spec, db, request, failure, platform, err);
+        spec.measure_runs = project->hunts.measure_runs;
+    if (request->old && request->origin == ORIGIN_AUTOMATIC)
+        spec.guess_from = request->failure_id;
+    int rc = set_ends(&spec, db, request, failure, platform, err);
     if (rc == 0)
-        *id = hunt_create(db, &(struct hunt_order){json_get_int(failure, "project_id", 0),
-                                                   json_get_text(failure, "home_id", NULL), request->goal,
-                                                   request->origin, platform, spec, request->budget_seconds,
+        *id = hunt_create(db, &(struct hunt_order){failure->project_id, failure->home_id, request->goal,
+                                                   request->origin, platform, &spec, request->budget_seconds,
                                                    request->fresh});
-    json_decref(spec);
+    hunt_spec_clear(&spec);
     return rc;
 }
 
 static void measure_elsewhere(struct db *db, const struct config *config, struct hunt_request request,
-                              const json_t *failure, const char *hunted_on)
+                              const struct starting_failure *failure, const char *hunted_on)
 {
-    const json_t *project = config_project(config, json_get_text(failure, "project", ""));
+    const struct project *project = config_find_project(config, failure->project);
     request.goal = GOAL_REPRODUCE;
     request.old = NULL;
     request.budget_seconds *= MEASURING_SHARE;
-    JSON_EACH (platform, json_object_get(project, "platforms")) {
+    JSON_EACH (platform, project->platforms) {
         /* A platform for which the rules have no command is simply not measured. */
         struct error ignored;
         int64_t id;
@@ -150,26 +166,26 @@ int hunt_choose_platform(char **out, const json_t *project, const char *asked, s
 int hunt_request(int64_t *id, struct db *db, const struct config *config, const struct hunt_request *request,
                  struct error *err)
 {
-    json_t *failure = starting_failure(db, request);
-    const char *name = json_get_text(failure, "project", "");
-    const json_t *project = config_project(config, name);
+    struct starting_failure failure;
+    struct db_result *row = read_starting_failure(&failure, db, request);
+    const struct project *project = config_find_project(config, failure.project);
     struct hunt_request filled = *request;
-    if (filled.budget_seconds <= 0)
-        filled.budget_seconds = json_get_real(json_object_get(project, "hunts"), "budget", 0);
+    if (project && filled.budget_seconds <= 0)
+        filled.budget_seconds = project->hunts.budget_s;
 
     char *platform = NULL;
     int rc = 0;
     if (!project)
-        rc = error_set(err, ERR_INPUT,
-                       "the configuration does not say how to build and test the project '%s'", name);
-    else if (hunt_choose_platform(
-                 &platform, project,
-                 request->platform ? request->platform : json_get_text(failure, "platform", NULL), err) < 0 ||
-             start_on(id, db, config, &filled, failure, platform, err) < 0)
+        rc =
+            error_set(err, ERR_INPUT, "the configuration does not say how to build and test the project '%s'",
+                      failure.project);
+    else if (hunt_choose_platform(&platform, project->json,
+                                  request->platform ? request->platform : failure.platform, err) < 0 ||
+             start_on(id, db, config, &filled, &failure, platform, err) < 0)
         rc = -1;
     else if (request->goal == GOAL_CULPRIT && !request->platform)
-        measure_elsewhere(db, config, filled, failure, platform);
+        measure_elsewhere(db, config, filled, &failure, platform);
     g_free(platform);
-    json_decref(failure);
+    db_result_free(row);
     return rc;
 }

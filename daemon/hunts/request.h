@@ -17,11 +17,11 @@ struct hunt_request {
 };
 
 /* A hunt for a culprit also starts one on each of the project's other platforms, to measure the rate there.
- * If a hunt like it is running, for a culprit or a rate, *id is that one. */
+ * If a hunt for the same culprit or rate is already running, *id is that one. */
 int hunt_request(int64_t *id, struct db *db, const struct config *config, const struct hunt_request *request,
                  struct error *err);
-/* What every spec for the fleet has: how to build and run the named test. */
-int hunt_fleet_spec(json_t **spec, const struct config *config, const json_t *project,
+/* A new spec that says how to build and run the named test. The caller adds the rest, and clears it. */
+int hunt_fleet_spec(struct hunt_spec *spec, const struct config *config, const struct project *project,
                     const struct test_names *names, struct error *err);
-/* Where a failure that was seen on asked, which may be NULL, is hunted. Free *out with g_free(). */
+/* The platform on which to hunt a failure that was seen on asked, which may be NULL. Free *out with g_free(). */
 int hunt_choose_platform(char **out, const json_t *project, const char *asked, struct error *err);

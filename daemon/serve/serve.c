@@ -12,7 +12,7 @@
 #include "daemon/fleet/pools/pools.h"
 #include "daemon/fleet/scheduler/scheduler.h"
 #include "daemon/hunts/automatic.h"
-#include "daemon/hunts/nightly/nights.h"
+#include "daemon/hunts/nights.h"
 #include "daemon/intake/reports/uploads.h"
 #include "daemon/intake/sources/poller.h"
 #include "daemon/serve/api/sessions.h"

@@ -1,4 +1,5 @@
-/* Nightly stress runs. A night pins one commit, then runs its cells until all have ended or its time is up. */
+/* Nightly stress runs. A night pins one commit, then runs its cells until all have ended or its time is up. A cell is
+ * a hunt that measures one test under one scenario on one platform, whatever may fail. */
 #pragma once
 
 #include <stdatomic.h>
@@ -12,5 +13,5 @@ int night_create(int64_t *id, struct db *db, const struct config *config, const 
                  const char *revision, double budget_seconds, struct error *err);
 /* Moves every running night along; a ticker_round, given the app. */
 int nights_advance(void *data, const atomic_bool *stopping, struct error *err);
-/* The newest first, with their cells. project may be NULL, and id 0. */
-json_t *nights_view(struct db *db, const char *project, int64_t id, int64_t limit);
+/* Deletes some cells of a night that has ended, and the night with the last of them. */
+void night_delete_some(struct db *db, int64_t id);

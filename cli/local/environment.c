@@ -1,4 +1,4 @@
-#include "cli/local/surroundings.h"
+#include "cli/local/environment.h"
 
 #include <glib.h>
 #include <string.h>
@@ -47,19 +47,18 @@ static void add_programs_of(json_t *programs, const char *line, bool starts_comm
     g_strfreev(words);
 }
 
-json_t *surroundings_digest(const json_t *spec)
+char *environment_digest(const struct hunt_spec *spec)
 {
     json_t *programs = json_object();
-    add_programs_of(programs, json_get_text(json_object_get(spec, "build"), "command", ""), true);
-    JSON_EACH (word, json_object_get(json_object_get(spec, "test"), "argv"))
+    add_programs_of(programs, spec->build.command ? spec->build.command : "", true);
+    JSON_EACH (word, spec->test.argv)
         add_programs_of(programs, json_string_value(word), word_index == 0);
     char **env = g_get_environ(), *go_flags = go_env_saved(env, "GOFLAGS");
     json_t *all = json_pack("[o,o,o*]", lasting_variables(), programs, go_flags ? json_text(go_flags) : NULL);
     g_free(go_flags);
     g_strfreev(env);
     char *digest = json_digest(all);
-    json_t *value = json_string(digest);
-    g_free(digest);
+
     json_decref(all);
-    return value;
+    return digest;
 }
