@@ -2,12 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/common/app/events.h"
-
-enum { CLUSTER_ID_DIGITS = 10, SEARCHED_EXCERPT_CHARS = 2000 };
-
-/* An empty cluster, with an id made from key. Free the id with g_free(). */
-static char *cluster_create(struct db *db, int64_t project_id, const char *key)
+char *cluster_create(struct db *db, int64_t project_id, const char *key)
 {
     char *seed = db_text(db, "SELECT name || ' ' || ? FROM projects WHERE id = ?", key, project_id);
     char *id = g_strdup(seed ? seed : "");
@@ -23,63 +18,12 @@ static char *cluster_create(struct db *db, int64_t project_id, const char *key)
     return id;
 }
 
-int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at)
-{
-    int64_t id =
-        db_int(db, "SELECT id FROM signatures WHERE project_id = ? AND key = ?", project_id, failure->key);
-    if (id)
-        return id;
-    char *cluster_id = cluster_create(db, project_id, failure->key);
-    id = db_insert(db,
-                   "INSERT INTO signatures (project_id, key, home_id, cluster_id, kind, line, fields, files,"
-                   " infrastructure, weak, first_seen)"
-                   " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?)",
-                   project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields,
-                   failure->files, failure->infrastructure, failure->weak, seen_at);
-    db_exec(
-        db,
-        "INSERT INTO signature_words (rowid, text)"
-        " VALUES (?, printf('%s %s %s %s', ?, ?, (SELECT group_concat(atom, ' ') FROM json_tree(?)), substr(?, 1, ?)))",
-        id, failure->line, failure->test, failure->fields, failure->excerpt, SEARCHED_EXCERPT_CHARS);
-    events_append(db, project_id, cluster_id, "cluster-created",
-                  json_pack("{s:s}", "signature", failure->line));
-    g_free(cluster_id);
-    return id;
-}
-
 char *signature_cluster(struct db *db, const char *project, const char *key)
 {
     return db_text(db,
                    "SELECT s.cluster_id FROM projects p JOIN signatures s ON s.project_id = p.id"
                    " WHERE p.name = ? AND s.key = ?",
                    project, key);
-}
-
-void signature_move_home(struct db *db, int64_t signature_id, const char *home_id)
-{
-    char *old = db_text(db, "SELECT home_id FROM signatures WHERE id = ?", signature_id);
-    if (old && g_strcmp0(old, home_id) != 0) {
-        db_exec(db, "UPDATE clusters SET heir_id = nullif(?2, id) WHERE id = ?1 OR heir_id = ?1", old,
-                home_id);
-        db_exec(db, "UPDATE signatures SET home_id = ? WHERE id = ?", home_id, signature_id);
-    }
-    g_free(old);
-}
-
-void cluster_pass_on_unhunted(struct db *db, const char *id)
-{
-    json_t *stray =
-        db_row(db,
-               "SELECT f.id, s.cluster_id FROM clusters c JOIN failures f ON f.id = c.unhunted_failure_id"
-               " JOIN signatures s ON s.id = f.signature_id WHERE c.id = ?1 AND s.cluster_id <> ?1",
-               id);
-    if (!stray)
-        return;
-    db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", id);
-    db_exec(db,
-            "UPDATE clusters SET unhunted_failure_id = max(coalesce(unhunted_failure_id, 0), ?) WHERE id = ?",
-            json_get_int(stray, "id", 0), json_get_text(stray, "cluster_id", NULL));
-    json_decref(stray);
 }
 
 int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err)
@@ -105,14 +49,84 @@ int cluster_find(json_t **out, struct db *db, const char *prefix, const char *sc
     return rc;
 }
 
-void signatures_index_again(struct db *db)
+void cluster_set_muted(struct db *db, const char *id, bool muted)
 {
-    db_exec(db, "INSERT INTO signature_words (signature_words) VALUES ('delete-all')");
+    db_exec(db, "UPDATE clusters SET muted = ? WHERE id = ?", muted, id);
+}
+
+void cluster_make_alias(struct db *db, const char *id, const char *into)
+{
+    db_exec(db, "UPDATE clusters SET merged_into = ? WHERE current_id = ?", into, id);
+}
+
+void cluster_detach_alias(struct db *db, const char *id, const char *alias)
+{
+    db_exec(db,
+            "UPDATE clusters SET merged_into = nullif(?2, id) WHERE current_id = ?1 AND id <> ?1"
+            " AND ?2 IN (id, heir_id)",
+            id, alias);
+}
+
+void cluster_detach_aliases(struct db *db, const char *id, const char *into)
+{
+    db_exec(db,
+            "UPDATE clusters SET merged_into = nullif(?2, id) WHERE current_id = ?1 AND id <> ?1"
+            " AND heir_id IS NOT ?1",
+            id, into);
+}
+
+void cluster_follow(struct db *db, const char *id, const char *other)
+{
+    db_exec(db, "UPDATE clusters SET heir_id = nullif(?2, id) WHERE id = ?1 OR heir_id = ?1", id, other);
+}
+
+void clusters_restore(struct db *db, const json_t *rows)
+{
+    db_exec(db,
+            "UPDATE clusters SET merged_into = value ->> 'merged_into', muted = value ->> 'muted'"
+            " FROM json_each(?) WHERE clusters.id = value ->> 'id'",
+            rows);
+}
+
+void clusters_flatten_aliases(struct db *db)
+{
+    db_exec(db, "UPDATE clusters SET merged_into = next.merged_into FROM clusters next"
+                " WHERE next.id = clusters.merged_into AND next.merged_into IS NOT NULL");
+}
+
+void cluster_set_unhunted(struct db *db, int64_t failure_id)
+{
     db_exec(
         db,
-        "INSERT INTO signature_words (rowid, text) SELECT s.id, printf('%s %s %s %s', s.line, t.name,"
-        " (SELECT group_concat(atom, ' ') FROM json_tree(s.fields)), substr(unzstd(e.excerpt), 1, ?))"
-        " FROM signatures s LEFT JOIN failures f ON f.id = (SELECT min(id) FROM failures WHERE signature_id = s.id)"
-        " LEFT JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = coalesce(f.test_id, s.main_test_id)",
-        SEARCHED_EXCERPT_CHARS);
+        "UPDATE clusters SET unhunted_failure_id = ?1 WHERE id ="
+        " (SELECT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id WHERE f.id = ?1)",
+        failure_id);
+}
+
+void cluster_clear_unhunted(struct db *db, const char *id)
+{
+    db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", id);
+}
+
+void cluster_replace_unhunted(struct db *db, const char *id, int64_t old_failure_id, int64_t failure_id)
+{
+    db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ? AND unhunted_failure_id = ?",
+            failure_id, id, old_failure_id);
+}
+
+void cluster_pass_on_unhunted(struct db *db, const char *id)
+{
+    int64_t moved_id =
+        db_int(db,
+               "SELECT f.id FROM clusters c JOIN failures f ON f.id = c.unhunted_failure_id"
+               " JOIN signatures s ON s.id = f.signature_id WHERE c.id = ?1 AND s.cluster_id <> ?1",
+               id);
+    if (!moved_id)
+        return;
+    cluster_clear_unhunted(db, id);
+    db_exec(
+        db,
+        "UPDATE clusters SET unhunted_failure_id = max(coalesce(unhunted_failure_id, 0), ?1) WHERE id ="
+        " (SELECT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id WHERE f.id = ?1)",
+        moved_id);
 }

@@ -1,20 +1,41 @@
-/* Signatures, and the clusters that they start. */
+/* The table `clusters`. Every signature starts a cluster, its home. A cluster that is merged into another stays as an
+ * alias of it, and keeps its hunts and its issue, so that the merge can be undone. */
 #pragma once
 
-#include "core/signature/failure.h"
+#include "daemon/clusters/signatures.h"
 #include "daemon/common/store/db.h"
 
-/* The stored signature of a failure. One that is new starts a cluster, whose id follows from the project's
- * name and the signature alone. */
-int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at);
+enum { CLUSTER_ID_DIGITS = 10 };
+
+/* An empty cluster, whose id follows from the project's name and the key alone. Free the id with g_free(). */
+char *cluster_create(struct db *db, int64_t project_id, const char *key);
 /* The cluster that has this signature, or NULL. Free with g_free(). */
 char *signature_cluster(struct db *db, const char *project, const char *key);
-/* Gives a signature another home. The old id, with its hunts and its issue, goes wherever the new one does. */
-void signature_move_home(struct db *db, int64_t signature_id, const char *home_id);
-/* If the failure that waits for an automatic hunt has left the cluster, it waits in its new one. */
-void cluster_pass_on_unhunted(struct db *db, const char *id);
 /* Today's cluster for an id, an alias or the start of either, as {id, project, project_id, muted}. scope is
  * the only project to look in, or NULL. */
 int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err);
-/* Fills the full-text index afresh. It keeps no text, so nothing can be taken out of it otherwise. */
-void signatures_index_again(struct db *db);
+void cluster_set_muted(struct db *db, const char *id, bool muted);
+
+/* These change aliases only. signatures_follow_homes() then moves the signatures. */
+
+/* Makes the cluster, and its aliases, aliases of into. */
+void cluster_make_alias(struct db *db, const char *id, const char *into);
+/* Makes one alias a cluster again. */
+void cluster_detach_alias(struct db *db, const char *id, const char *alias);
+/* Makes the cluster's aliases one cluster of their own. into is the alias that gives it its id. */
+void cluster_detach_aliases(struct db *db, const char *id, const char *into);
+/* For a cluster that is no signature's home any more: in later splits it goes wherever the other does. */
+void cluster_follow(struct db *db, const char *id, const char *other);
+/* rows is [{id, merged_into, muted}], as a decision stores it. */
+void clusters_restore(struct db *db, const json_t *rows);
+/* Points each alias of an alias at the cluster itself. */
+void clusters_flatten_aliases(struct db *db);
+
+/* A cluster's unhunted failure is the one that waits for an automatic hunt. */
+
+/* Sets it in the failure's own cluster. */
+void cluster_set_unhunted(struct db *db, int64_t failure_id);
+void cluster_clear_unhunted(struct db *db, const char *id);
+void cluster_replace_unhunted(struct db *db, const char *id, int64_t old_failure_id, int64_t failure_id);
+/* If it has left the cluster, it waits in its new one. */
+void cluster_pass_on_unhunted(struct db *db, const char *id);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/clusters/clusters.h"
-#include "daemon/clusters/tallies.h"
+#include "daemon/clusters/signatures.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/store/compress.h"
 
@@ -34,7 +34,7 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
     int64_t signature_id = signature_intern(db, sighting->project_id, failure, sighting->seen_at);
     int64_t evidence_id = store_evidence(db, failure, signature_id, sighting);
     int64_t test_id = test_id_intern(db, sighting->project_id, failure->test);
-    /* Not after a rerun: a project's rules need only know the names that its CI uploads. */
+    /* A rerun does not change the spelling, so a project's rules need only know the names that its CI uploads. */
     if (test_id && sighting->report_id)
         test_id_respell(db, test_id, failure->test);
     char *parts = failure_digest_parts(failure->parts);
@@ -48,24 +48,21 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
         sighting->platform, sighting->arch, sighting->stress, sighting->seen_at, sighting->huntable,
         failure->sources, sighting->job_key, failure->package, parts);
     g_free(parts);
-    tallies_add(db, id);
+    signature_count(db, id);
     if (sighting->huntable && !failure->infrastructure)
-        db_exec(db,
-                "UPDATE clusters SET unhunted_failure_id = ?"
-                " WHERE id = (SELECT cluster_id FROM signatures WHERE id = ?)",
-                id, signature_id);
+        cluster_set_unhunted(db, id);
     return signature_id;
 }
 
 void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned sources, bool takes_signature)
 {
-    json_t *clusters =
-        db_column(db,
-                  "SELECT DISTINCT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id"
-                  " WHERE f.id IN (?, ?)",
-                  id, repeat_id);
-    tallies_forget(db, id);
-    tallies_forget(db, repeat_id);
+    struct db_result *clusters =
+        db_query(db,
+                 "SELECT DISTINCT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id"
+                 " WHERE f.id IN (?, ?)",
+                 id, repeat_id);
+    signature_retract(db, id);
+    signature_retract(db, repeat_id);
     db_exec(db, "DELETE FROM evidence WHERE id = (SELECT evidence_id FROM failures WHERE id = ?)",
             takes_signature ? id : repeat_id);
     db_exec(
@@ -77,13 +74,12 @@ void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned source
         " stress = iif(f.stress = '[]', other.stress, f.stress) FROM failures other WHERE f.id = ?1 AND other.id = ?2",
         id, repeat_id, sources, takes_signature);
     db_exec(db, "DELETE FROM failures WHERE id = ?", repeat_id);
-    tallies_add(db, id);
-    JSON_EACH (cluster, clusters) {
-        db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ? AND unhunted_failure_id = ?",
-                id, json_string_value(cluster), repeat_id);
-        cluster_pass_on_unhunted(db, json_string_value(cluster));
+    signature_count(db, id);
+    for (const char *cluster_id; db_next(clusters, &cluster_id);) {
+        cluster_replace_unhunted(db, cluster_id, repeat_id, id);
+        cluster_pass_on_unhunted(db, cluster_id);
     }
-    json_decref(clusters);
+    db_result_free(clusters);
 }
 
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
@@ -92,11 +88,39 @@ void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
         db, "SELECT DISTINCT signature_id FROM failures WHERE id IN (SELECT value FROM json_each(?))", ids);
     JSON_EACH (item, ids) {
         int64_t id = json_integer_value(item);
-        tallies_remove(db, id);
+        signature_uncount(db, id);
         db_exec(db, "UPDATE failures SET signature_id = ? WHERE id = ?", signature_id, id);
-        tallies_add(db, id);
+        signature_count(db, id);
     }
     JSON_EACH (signature, left)
-        tallies_settle(db, json_integer_value(signature));
+        signature_recount(db, json_integer_value(signature));
     json_decref(left);
+}
+
+void failures_move_all(struct db *db, int64_t from_id, int64_t to_id)
+{
+    signature_transfer_counts(db, from_id, to_id);
+    db_exec(db, "UPDATE failures SET signature_id = ? WHERE signature_id = ?", to_id, from_id);
+}
+
+void failure_delete(struct db *db, int64_t id)
+{
+    int64_t evidence_id = db_int(db, "DELETE FROM failures WHERE id = ? RETURNING evidence_id", id);
+    db_exec(db, "DELETE FROM evidence WHERE id = ?", evidence_id);
+}
+
+void evidence_set_line(struct db *db, int64_t id, const char *line)
+{
+    db_exec(db, "UPDATE evidence SET line = ? WHERE id = ?", line, id);
+}
+
+void evidence_set_excerpt(struct db *db, int64_t id, GBytes *packed)
+{
+    db_exec(db, "UPDATE evidence SET excerpt = ? WHERE id = ?", packed, id);
+}
+
+void failures_scrub(struct db *db, const struct db_filter *text, const struct db_filter *json)
+{
+    db_filter_column(db, "evidence", "line", text);
+    db_filter_column(db, "failures", "stress", json);
 }

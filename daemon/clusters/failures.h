@@ -1,4 +1,4 @@
-/* Stores failures, from reports and from reruns alike. */
+/* The tables `failures` and `evidence`, for reports and reruns alike. */
 #pragma once
 
 #include "core/signature/scanner.h"
@@ -25,7 +25,14 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
 /* Makes one failure of two in reports. The first stays, with these sources, and gains the test, platform and stress
  * that it lacks. */
 void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned sources, bool takes_signature);
-/* Gives the failures in an array of ids to a signature, and brings the counts, dates, wordings and tallies of
- * every signature concerned along. Update their evidence.line first. It reads all that stays behind, so move
- * many at once. Deleting old failures needs no call: the tallies go on counting them. */
+/* Moves the failures in an array of ids to a signature, with their counts. Set their evidence's lines first. It reads
+ * all that stays behind, so move many at once. */
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id);
+/* Moves all failures of one signature to another, with the counts of those that retention has deleted. */
+void failures_move_all(struct db *db, int64_t from_id, int64_t to_id);
+/* Deletes a report's failure and its evidence. It stays counted. */
+void failure_delete(struct db *db, int64_t id);
+void evidence_set_line(struct db *db, int64_t id, const char *line);
+void evidence_set_excerpt(struct db *db, int64_t id, GBytes *packed);
+/* Leaves the excerpts, which are compressed. */
+void failures_scrub(struct db *db, const struct db_filter *text, const struct db_filter *json);

@@ -9,15 +9,11 @@
 
 #define IMPACT_DECAY_PER_DAY (G_LN2 / 7)
 
-/* Counts a stored failure for its signature. */
-void tallies_add(struct db *db, int64_t failure_id);
-/* Takes that back. Call tallies_settle() when the last has been removed and has left the signature. */
-void tallies_remove(struct db *db, int64_t failure_id);
-/* The same for a failure that was counted by mistake, at a cost that does not grow with the signature's failures.
- * It needs no settling, and leaves the dates and the wording. */
-void tallies_forget(struct db *db, int64_t failure_id);
-/* Adds all that was ever counted for one signature to another, failures that retention has deleted included. Call it
- * before the failures themselves move. */
+/* Whether a hunt went looking for the failure f, which neither CI nor a night does. */
+#define WAS_HUNTED "(f.report_id IS NULL AND NOT f.on_branch)"
+
+/* Counts a stored failure in the tables `tallies` and `hit_days`: once if change is 1, and once less if it is -1. */
+void tallies_count(struct db *db, int64_t failure_id, int change);
+/* Moves all that was ever counted for one signature to another, failures that retention has deleted included. */
 void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id);
-/* Works out afresh what cannot be subtracted: the impact, dates, wording and main test. */
-void tallies_settle(struct db *db, int64_t signature_id);
+void tallies_drop_empty(struct db *db, int64_t signature_id);

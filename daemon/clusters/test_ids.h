@@ -1,4 +1,4 @@
-/* Which test a name stands for. A harness seldom names a test alike in its log and in its result file:
+/* The table `tests`, and which test a name stands for. A harness seldom names a test alike in its log and in its result file:
  *
  * - A result file may spell it more plainly: tests.test_a.test_b for pytest's tests/test_a.py::test_b, and
  *   "Cart adds" for Jest's "Cart › adds". A test is found by its plain spelling, and shown by the other.
@@ -8,6 +8,11 @@
 
 #include "daemon/common/store/db.h"
 
+/* The tests t with ids from ?1 to ?2 that have never failed. A rerun's failure shows only in the tallies. */
+#define TESTS_NEVER_FAILED                                                 \
+    "SELECT id FROM tests t WHERE id BETWEEN ?1 AND ?2 AND NOT has_failed" \
+    " AND NOT EXISTS (SELECT 1 FROM tallies WHERE facet = 'test' AND value = +t.id)"
+
 /* 0 if there is no such test, or name is NULL. */
 int64_t test_id_find(struct db *db, int64_t project_id, const char *name);
 /* The same, but creates the test on first use. */
@@ -16,5 +21,8 @@ int64_t test_id_intern(struct db *db, int64_t project_id, const char *name);
 int64_t test_id_intern_passed(struct db *db, int64_t project_id, const char *name);
 /* Shows and reruns the test as name from now on, if that is the less plain spelling of its own. */
 void test_id_respell(struct db *db, int64_t id, const char *name);
-/* The part of a key that the column last_word holds. */
-const char *test_id_last_word(const char *name);
+/* False if another test of the project has that name. */
+bool test_id_rename(struct db *db, int64_t id, const char *name);
+void test_id_mark_failed(struct db *db, int64_t id);
+/* Deletes the tests in a range of ids that have never failed and have no results left. */
+void test_ids_delete_unused(struct db *db, int64_t first_id, int64_t last_id);

@@ -1,14 +1,15 @@
 #include "daemon/upkeep/prune.h"
 
+#include "daemon/clusters/failures.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/observations.h"
+#include "daemon/intake/reports/reports.h"
 #include "daemon/intake/reports/results.h"
 
 enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 50, RESULTS_PER_STEP = 500 };
 
 #define EXPIRED_ID "(SELECT expired_report_id FROM retention)"
-#define HAS_NO_FAILURES " NOT EXISTS (SELECT 1 FROM failures WHERE report_id = reports.id)"
 
 static bool reports_are_due(struct db *db, const struct retention_policy *policy)
 {
@@ -16,7 +17,7 @@ static bool reports_are_due(struct db *db, const struct retention_policy *policy
                   policy->cutoff);
 }
 
-/* In order of arrival, and never past a recent one, whatever the clock has done. */
+/* Reports expire in order of arrival, and never past a recent one, whatever the clock has done. */
 static void expire_reports(struct db *db, const struct retention_policy *policy)
 {
     int64_t after = db_int(db, "SELECT " EXPIRED_ID);
@@ -24,14 +25,12 @@ static void expire_reports(struct db *db, const struct retention_policy *policy)
                           "SELECT coalesce(min(id) FILTER (WHERE received_at >= ?2) - 1, max(id), ?1)"
                           " FROM (SELECT id, received_at FROM reports WHERE id > ?1 ORDER BY id LIMIT ?3)",
                           after, policy->cutoff, REPORTS_PER_STEP);
-    db_exec(db, "INSERT INTO expired_reports SELECT identity, id FROM reports WHERE id > ? AND id <= ?",
-            after, last);
     db_exec(
         db,
         "UPDATE retention SET expired_report_id = ?2, clearing_block = 0, expired_until = max(expired_until,"
         " (SELECT coalesce(max(created_at), 0) FROM reports WHERE id > ?1 AND id <= ?2))",
         after, last);
-    db_exec(db, "DELETE FROM reports WHERE id > ? AND id <= ? AND" HAS_NO_FAILURES, after, last);
+    reports_expire(db, after, last);
 }
 
 /* A later report's failures have higher ids. */
@@ -50,35 +49,33 @@ static bool failures_are_due(struct db *db, const struct retention_policy *polic
  * then the second newest of each, and so on, with pull requests last. */
 static void thin_signature(struct db *db, int64_t signature_id, int64_t last_id, int64_t examples)
 {
-    json_t *gone = db_rows(
+    struct db_result *surplus = db_query(
         db,
         "WITH old AS MATERIALIZED (SELECT f.id, f.created_at, r.pull_request, row_number() OVER"
         "  (PARTITION BY f.platform, f.stress, r.pull_request ORDER BY f.created_at DESC, f.id DESC) AS turn"
         "  FROM failures f CROSS JOIN reports r ON r.id = f.report_id WHERE f.signature_id = ?1 AND f.id <= ?2)"
-        " DELETE FROM failures WHERE id IN (SELECT id FROM"
+        " SELECT id, report_id FROM failures WHERE id IN (SELECT id FROM"
         "  (SELECT id FROM old ORDER BY pull_request, turn, created_at DESC, id DESC LIMIT -1 OFFSET ?3)"
         "  EXCEPT SELECT id FROM (SELECT id FROM old ORDER BY created_at, id LIMIT 1)"
-        "  EXCEPT SELECT unhunted_failure_id FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?1)"
-        " RETURNING evidence_id, report_id",
+        "  EXCEPT SELECT unhunted_failure_id FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?1)",
         signature_id, last_id, examples);
-    JSON_EACH (failure, gone) {
-        db_exec(db, "DELETE FROM evidence WHERE id = ?", json_get_int(failure, "evidence_id", 0));
-        db_exec(db, "DELETE FROM reports WHERE id = ? AND" HAS_NO_FAILURES,
-                json_get_int(failure, "report_id", 0));
+    for (int64_t id, report_id; db_next(surplus, &id, &report_id);) {
+        failure_delete(db, id);
+        reports_delete_if_empty(db, report_id);
     }
-    json_decref(gone);
+    db_result_free(surplus);
 }
 
 static void thin_failures(struct db *db, const struct retention_policy *policy)
 {
     int64_t after = db_int(db, "SELECT thinned_failure_id FROM retention");
     int64_t last = MIN(after + FAILURES_PER_STEP, last_expired_failure(db));
-    json_t *signatures = db_column(
+    struct db_result *signatures = db_query(
         db, "SELECT DISTINCT signature_id FROM failures WHERE id > ? AND id <= ? AND +report_id IS NOT NULL",
         after, last);
-    JSON_EACH (signature, signatures)
-        thin_signature(db, json_integer_value(signature), last, policy->examples);
-    json_decref(signatures);
+    for (int64_t id; db_next(signatures, &id);)
+        thin_signature(db, id, last, policy->examples);
+    db_result_free(signatures);
     db_exec(db, "UPDATE retention SET thinned_failure_id = ?", last);
 }
 
@@ -87,54 +84,16 @@ static bool results_are_due(struct db *db, const struct retention_policy *policy
     return db_int(db, "SELECT cleared_report_id < expired_report_id FROM retention");
 }
 
-/* The tests of the block ?1 that have never failed. A rerun's failure shows only in the tallies. */
-#define SOUND_TESTS                                                                            \
-    "SELECT id FROM tests t WHERE id BETWEEN ?1 * ?2 AND (?1 + 1) * ?2 - 1 AND NOT has_failed" \
-    " AND NOT EXISTS (SELECT 1 FROM tallies WHERE facet = 'test' AND value = +t.id)"
-
-/* Nearly all daily totals are of tests that have never failed, and some harnesses make up new names for each run.
- * cleared is the results that have just gone. */
-static void forget_sound_tests(struct db *db, const json_t *cleared)
-{
-    json_t *blocks =
-        db_rows(db,
-                "SELECT value ->> 'block' AS block, json_group_array(DISTINCT value ->> 'day') AS days"
-                " FROM json_each(?) GROUP BY 1",
-                cleared);
-    JSON_EACH (row, blocks) {
-        int64_t block = json_get_int(row, "block", 0);
-        db_exec(db,
-                "DELETE FROM test_days WHERE test_id IN (" SOUND_TESTS
-                ") AND day IN (SELECT value FROM json_each(?3))",
-                block, TESTS_PER_BLOCK, json_get_text(row, "days", NULL));
-        db_exec(db,
-                "DELETE FROM tests WHERE id IN (" SOUND_TESTS
-                " AND NOT EXISTS (SELECT 1 FROM test_results WHERE test_id = t.id))",
-                block, TESTS_PER_BLOCK);
-    }
-    json_decref(blocks);
-}
-
 /* Results are filed by block, so this goes through the blocks. */
 static void clear_results(struct db *db, const struct retention_policy *policy)
 {
     int64_t first = db_int(db, "SELECT clearing_block FROM retention"), next = first + BLOCKS_PER_STEP;
-    json_t *cleared = db_rows(
-        db,
-        "WITH RECURSIVE blocks (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM blocks WHERE n + 1 < ?)"
-        " DELETE FROM result_blocks WHERE (block, created_at, report_id) IN (SELECT block, created_at, report_id"
-        " FROM blocks CROSS JOIN result_blocks ON block = n"
-        " WHERE created_at <= (SELECT expired_until FROM retention) AND report_id <= " EXPIRED_ID " LIMIT ?)"
-        " RETURNING block, created_at / ? AS day",
-        first, next, RESULTS_PER_STEP, SECONDS_PER_DAY);
-    forget_sound_tests(db, cleared);
-    if (json_array_size(cleared) < RESULTS_PER_STEP)
+    if (results_delete_expired(db, first, next, RESULTS_PER_STEP) < RESULTS_PER_STEP)
         db_exec(
             db,
             "UPDATE retention SET clearing_block = ?1, cleared_report_id ="
             " iif(EXISTS (SELECT 1 FROM result_blocks WHERE block >= ?1), cleared_report_id, expired_report_id)",
             next);
-    json_decref(cleared);
 }
 
 /* A cluster keeps the files of its latest run that has any. A hunt that found no cluster keeps none. */

@@ -2,163 +2,241 @@
 
 #include <string.h>
 
+#include "base/record.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
-#include "daemon/clusters/tallies.h"
+#include "daemon/clusters/signatures.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/intake/known/known_table.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/upkeep/decisions.h"
-#include "daemon/upkeep/reread.h"
 
-enum { CALL_MS = 3000 };
+enum { CALL_MS = 3000, PAGE_FAILURES = 500 };
 
-struct succession {
-    struct db *db;
-    json_t *old; /* the signature's row */
-    json_t *changes;
+struct stored_failure {
+    int64_t id, created_at, evidence_id;
+    const char *key, *test, *line, *job, *excerpt;
 };
 
-static json_t *find_signature(struct db *db, int64_t id)
+struct new_line {
+    int64_t evidence_id;
+    char *line;
+};
+
+/* The failures of one signature that share a key under today's rules. */
+struct group {
+    struct failure *sample;
+    json_t *failure_ids;
+    GArray *new_lines; /* struct new_line, where the wording has changed */
+};
+
+static void free_group(void *data)
 {
-    return db_row(db,
-                  "SELECT s.id, s.project_id, s.key, s.home_id, s.cluster_id, s.first_seen, c.muted,"
-                  " coalesce((SELECT min(id) FROM events WHERE cluster_id = c.id), 0) AS first_event"
-                  " FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?",
-                  id);
+    struct group *group = data;
+    ARRAY_EACH (struct new_line, changed, group->new_lines)
+        g_free(changed->line);
+    g_array_unref(group->new_lines);
+    json_decref(group->failure_ids);
+    failure_free(group->sample);
+    g_free(group);
 }
 
-static int64_t signature_with_key(const struct succession *succession, const char *key)
+/* An excerpt may now hold several failures. The one that it was kept for has the same key as before, or else is the first. */
+static struct failure *rescan(const struct stored_failure *stored, const struct rules *rules)
 {
-    return db_int(succession->db, "SELECT id FROM signatures WHERE project_id = ? AND key = ?",
-                  json_get_int(succession->old, "project_id", 0), key);
+    struct scan_context context = {.test = stored->test, .job = stored->job, .known_failed = true};
+    char *excerpt = g_utf8_make_valid(stored->excerpt ? stored->excerpt : "", -1);
+    struct scanner *scanner = scanner_new(rules, &context);
+    struct scan_result found;
+    scanner_feed(scanner, excerpt, strlen(excerpt));
+    scanner_finish(&found, scanner);
+    scanner_free(scanner);
+    g_free(excerpt);
+
+    guint chosen = 0;
+    for (guint i = 0; i < found.failures->len; i++)
+        if (strcmp(((struct failure *)found.failures->pdata[i])->key, stored->key) == 0)
+            chosen = i;
+    struct failure *failure = found.failures->len ? g_ptr_array_steal_index(found.failures, chosen) : NULL;
+    g_ptr_array_unref(found.failures);
+    g_free(found.no_test_ran);
+    return failure;
 }
 
-static json_t *note_change(const struct succession *succession, const char *kind, const char *cluster,
-                           const char *into, const struct regroup *group)
+/* Takes failure. */
+static void add_to_group(GPtrArray *groups, GHashTable *by_key, struct failure *failure,
+                         const struct stored_failure *stored)
+{
+    struct group *group = g_hash_table_lookup(by_key, failure->key);
+    if (!group) {
+        group = g_new(struct group, 1);
+        *group = (struct group){failure, json_array(), g_array_new(FALSE, FALSE, sizeof(struct new_line))};
+        g_ptr_array_add(groups, group);
+        g_hash_table_insert(by_key, failure->key, group);
+    }
+    json_array_append_new(group->failure_ids, json_integer(stored->id));
+    if (strcmp(failure->line, stored->line) != 0)
+        g_array_append_vals(group->new_lines,
+                            &(struct new_line){stored->evidence_id, g_strdup(failure->line)}, 1);
+    if (group->sample != failure)
+        failure_free(failure);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const struct group *first = *(struct group *const *)a, *second = *(struct group *const *)b;
+    size_t one = json_array_size(first->failure_ids), other = json_array_size(second->failure_ids);
+    return one != other ? (one < other) - (one > other) : strcmp(first->sample->key, second->sample->key);
+}
+
+/* Fills groups, the largest first. It stays empty if no evidence is left. */
+static int regroup(GPtrArray *groups, struct store *store, const struct rules *rules, int64_t signature_id,
+                   struct error *err)
+{
+    GHashTable *by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    struct stored_failure last = {0};
+    int rc = 0;
+    for (size_t count = PAGE_FAILURES; rc == 0 && count == PAGE_FAILURES;) {
+        struct db *db = store_read(store);
+        struct db_result *rows = db_query(
+            db,
+            "SELECT f.id, f.created_at, f.evidence_id, s.key, t.name, e.line, e.job, unzstd(e.excerpt)"
+            " FROM signatures s JOIN failures f ON f.signature_id = s.id"
+            " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id"
+            " WHERE s.id = ? AND (f.created_at, f.id) > (?, ?) ORDER BY f.created_at, f.id LIMIT ?",
+            signature_id, last.created_at, last.id, PAGE_FAILURES);
+        rc = store_end(store, db, 0, err);
+        while (db_next(rows, &last.id, &last.created_at, &last.evidence_id, &last.key, &last.test, &last.line,
+                       &last.job, &last.excerpt)) {
+            struct failure *failure = rescan(&last, rules);
+            if (failure)
+                add_to_group(groups, by_key, failure, &last);
+        }
+        count = db_result_size(rows);
+        db_result_free(rows);
+    }
+    g_hash_table_unref(by_key);
+    g_ptr_array_sort(groups, largest_first);
+    return rc;
+}
+
+struct stored_signature {
+    int64_t id, project_id, first_seen;
+    const char *key, *home_id, *cluster_id;
+    bool muted;            /* its cluster is */
+    int64_t first_event;   /* of its cluster, which gives the cluster's age */
+    struct db_result *row; /* owns the strings */
+};
+
+/* Its id is 0 if there is no such signature. */
+static struct stored_signature read_signature(struct db *db, int64_t id)
+{
+    struct stored_signature found = {.key = "", .home_id = "", .cluster_id = ""};
+    found.row = db_query(db,
+                         "SELECT s.id, s.project_id, s.first_seen, s.key, s.home_id, s.cluster_id, c.muted,"
+                         " (SELECT min(id) FROM events WHERE cluster_id = c.id)"
+                         " FROM signatures s JOIN clusters c ON c.id = s.cluster_id WHERE s.id = ?",
+                         id);
+    db_next(found.row, &found.id, &found.project_id, &found.first_seen, &found.key, &found.home_id,
+            &found.cluster_id, &found.muted, &found.first_event);
+    return found;
+}
+
+static json_t *note_change(json_t *changes, const char *kind, const char *cluster, const char *into,
+                           const struct group *group)
 {
     json_t *change =
         json_pack("{s:s,s:s?,s:s?,s:s,s:I}", "kind", kind, "cluster", cluster, "into", into, "signature",
                   group->sample->line, "failures", (json_int_t)json_array_size(group->failure_ids));
-    json_array_append_new(succession->changes, change);
+    json_array_append_new(changes, change);
     return change;
 }
 
-static void reword(const struct succession *succession, const struct regroup *group)
+static void reword(struct db *db, const struct group *group)
 {
-    db_exec(succession->db,
-            "UPDATE evidence SET line = value ->> 1 FROM json_each(?) WHERE evidence.id = value ->> 0",
-            group->lines);
+    ARRAY_EACH (struct new_line, changed, group->new_lines)
+        evidence_set_line(db, changed->evidence_id, changed->line);
 }
 
-static void split_off(const struct succession *succession, const struct regroup *group)
+static void split_off(json_t *changes, struct db *db, const struct stored_signature *old,
+                      const struct group *group)
 {
-    const json_t *old = succession->old;
-    const char *from = json_get_text(old, "cluster_id", NULL);
-    bool known = signature_with_key(succession, group->sample->key);
-    int64_t id = signature_intern(succession->db, json_get_int(old, "project_id", 0), group->sample,
-                                  json_get_int(old, "first_seen", 0));
-    reword(succession, group);
-    failures_move(succession->db, group->failure_ids, id);
-    cluster_pass_on_unhunted(succession->db, from);
-    char *into = db_text(succession->db, "SELECT cluster_id FROM signatures WHERE id = ?", id);
+    bool known = signature_find(db, old->project_id, group->sample->key);
+    int64_t id = signature_intern(db, old->project_id, group->sample, old->first_seen);
+    reword(db, group);
+    failures_move(db, group->failure_ids, id);
+    cluster_pass_on_unhunted(db, old->cluster_id);
+    char *into = db_text(db, "SELECT cluster_id FROM signatures WHERE id = ?", id);
     if (!known)
-        db_exec(succession->db, "UPDATE clusters SET muted = ? WHERE id = ?", json_get_bool(old, "muted"),
-                into);
-    events_append(succession->db, json_get_int(old, "project_id", 0), from, "reclustered",
-                  json_incref(note_change(succession, "split", from, into, group)));
+        cluster_set_muted(db, into, old->muted);
+    events_append(db, old->project_id, old->cluster_id, "reclustered",
+                  json_incref(note_change(changes, "split", old->cluster_id, into, group)));
     g_free(into);
 }
 
-static void take_place(const struct succession *succession, const struct regroup *heir)
+/* The old signature's failures now have the key of another. That one gets all that the old one had, and their clusters are merged. */
+static int join(json_t *changes, struct db *db, const struct stored_signature *old, const struct group *group,
+                int64_t other_id, struct error *err)
 {
-    const struct failure *sample = heir->sample;
-    int64_t id = json_get_int(succession->old, "id", 0);
-    db_exec(succession->db,
-            "UPDATE signatures SET key = ?, kind = ?, fields = coalesce(?, '{}'), files = coalesce(?, '[]'),"
-            " infrastructure = ?, weak = ? WHERE id = ?",
-            sample->key, sample->kind, sample->fields, sample->files, sample->infrastructure, sample->weak,
-            id);
-    if (json_array_size(heir->lines))
-        db_exec(succession->db,
-                "UPDATE signatures SET line = (SELECT min(e.line) FROM failures f"
-                " JOIN evidence e ON e.id = f.evidence_id WHERE f.signature_id = ?1) WHERE id = ?1",
-                id);
-    if (strcmp(sample->key, json_get_text(succession->old, "key", "")) != 0)
-        note_change(succession, "renamed", json_get_text(succession->old, "cluster_id", NULL), NULL, heir);
-}
-
-/* The heir gets all that the old signature had, which is then gone. */
-static void bequeath(struct db *db, const json_t *old, int64_t heir_id, const char *cluster_id)
-{
-    int64_t id = json_get_int(old, "id", 0);
-    tallies_transfer(db, id, heir_id);
-    db_exec(db, "UPDATE failures SET signature_id = ? WHERE signature_id = ?", heir_id, id);
-    known_matches_move(db, id, heir_id);
-    repeats_move_signature(db, id, heir_id);
-    char *heirs_home = db_text(db, "SELECT home_id FROM signatures WHERE id = ?", heir_id);
-    if (strcmp(json_get_text(old, "home_id", ""), cluster_id) == 0)
-        signature_move_home(db, heir_id, cluster_id);
-    else
-        signature_move_home(db, id, heirs_home);
-    g_free(heirs_home);
-    db_exec(db, "DELETE FROM signatures WHERE id = ?", id);
-}
-
-static int join(const struct succession *succession, const struct regroup *heir, int64_t heir_id,
-                struct error *err)
-{
-    struct db *db = succession->db;
-    const json_t *old = succession->old;
-    json_t *other = find_signature(db, heir_id);
-    bool ours_is_older = json_get_int(old, "first_event", 0) <= json_get_int(other, "first_event", 0);
-    const char *into = json_get_text(ours_is_older ? old : other, "cluster_id", "");
-    const char *from = json_get_text(ours_is_older ? other : old, "cluster_id", "");
+    struct stored_signature other = read_signature(db, other_id);
+    bool ours_is_older = old->first_event <= other.first_event;
+    const char *into = ours_is_older ? old->cluster_id : other.cluster_id;
+    const char *from = ours_is_older ? other.cluster_id : old->cluster_id;
     int rc = 0;
     int64_t decision;
     if (strcmp(from, into) != 0 && (rc = cluster_merge(&decision, db, from, into, "recluster", err)) == 0) {
-        db_exec(db, "UPDATE clusters SET muted = ? WHERE id = ?",
-                json_get_bool(old, "muted") || json_get_bool(other, "muted"), into);
-        note_change(succession, "merged", from, into, heir);
+        cluster_set_muted(db, into, old->muted || other.muted);
+        note_change(changes, "merged", from, into, group);
     }
-    bequeath(db, old, heir_id, into);
+    failures_move_all(db, old->id, other_id);
+    known_matches_move(db, old->id, other_id);
+    repeats_move_signature(db, old->id, other_id);
+    if (strcmp(old->home_id, into) == 0)
+        signature_move_home(db, other_id, into);
+    else
+        signature_move_home(db, old->id, other.home_id);
+    signature_delete(db, old->id);
     decisions_make_final(db, into);
-    json_decref(other);
+    db_result_free(other.row);
     return rc;
 }
 
-static int succeed(const struct succession *succession, const GPtrArray *groups, struct error *err)
+static int apply_groups(json_t *changes, struct db *db, const struct stored_signature *old,
+                        const GPtrArray *groups, struct error *err)
 {
-    const struct regroup *heir = groups->pdata[0];
+    const struct group *staying = groups->pdata[0];
     for (guint i = 0; i < groups->len; i++)
-        if (strcmp(((struct regroup *)groups->pdata[i])->sample->key,
-                   json_get_text(succession->old, "key", "")) == 0)
-            heir = groups->pdata[i];
+        if (strcmp(((struct group *)groups->pdata[i])->sample->key, old->key) == 0)
+            staying = groups->pdata[i];
     for (guint i = 0; i < groups->len; i++)
-        if (groups->pdata[i] != heir)
-            split_off(succession, groups->pdata[i]);
-    hunt_replan_all(succession->db);
-    reword(succession, heir);
-    int64_t heir_id = signature_with_key(succession, heir->sample->key);
-    if (heir_id && heir_id != json_get_int(succession->old, "id", 0))
-        return join(succession, heir, heir_id, err);
-    take_place(succession, heir);
+        if (groups->pdata[i] != staying)
+            split_off(changes, db, old, groups->pdata[i]);
+    hunt_replan_all(db);
+    reword(db, staying);
+    int64_t other_id = signature_find(db, old->project_id, staying->sample->key);
+    if (other_id && other_id != old->id)
+        return join(changes, db, old, staying, other_id, err);
+    signature_redefine(db, old->id, staying->sample);
+    if (staying->new_lines->len)
+        signature_refresh_line(db, old->id);
+    if (strcmp(staying->sample->key, old->key) != 0)
+        note_change(changes, "renamed", old->cluster_id, NULL, staying);
     return 0;
 }
 
 int recluster_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id,
                         struct error *err)
 {
-    GPtrArray *groups;
-    if (reread_signature(&groups, app->store, rules, id, err) < 0)
-        return -1;
-    struct succession succession = {store_write(app->store), .changes = changes};
-    succession.old = find_signature(succession.db, id);
-    int rc = succession.old && groups->len ? succeed(&succession, groups, err) : 0;
-    json_decref(succession.old);
-    rc = store_end(app->store, succession.db, rc, err);
+    GPtrArray *groups = g_ptr_array_new_with_free_func(free_group);
+    int rc = regroup(groups, app->store, rules, id, err);
+    if (rc == 0 && groups->len) {
+        struct db *db = store_write(app->store);
+        struct stored_signature old = read_signature(db, id);
+        rc = store_end(app->store, db, old.id ? apply_groups(changes, db, &old, groups, err) : 0, err);
+        db_result_free(old.row);
+    }
     g_ptr_array_unref(groups);
     return rc;
 }

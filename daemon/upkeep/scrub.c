@@ -6,12 +6,15 @@
 #include "base/log.h"
 #include "core/issue/body.h"
 #include "core/signature/redact.h"
-#include "core/signature/spelling.h"
-#include "daemon/clusters/clusters.h"
+#include "daemon/clusters/failures.h"
+#include "daemon/clusters/signatures.h"
 #include "daemon/clusters/test_ids.h"
+#include "daemon/common/app/events.h"
 #include "daemon/common/store/compress.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/hunts/observations.h"
+#include "daemon/intake/reports/repeats.h"
+#include "daemon/intake/reports/reports.h"
 #include "daemon/upkeep/recluster.h"
 
 enum { CLAIM_PAUSE_US = 100000 };
@@ -71,16 +74,6 @@ static const struct column {
     const char *table, *name;
     cleaner *clean;
 } columns[] = {
-    {"signatures", "line", redact_with_known},
-    {"signatures", "fields", clean_json},
-    {"signatures", "files", clean_json},
-    {"evidence", "line", redact_with_known},
-    {"failures", "stress", clean_json},
-    {"told_failures", "test", redact_with_known},
-    {"told_failures", "line", redact_with_known},
-    {"told_failures", "stress", clean_json},
-    {"reports", "url", redact_with_known},
-    {"events", "detail", clean_json},
     {"hunts", "note", redact_with_known},
     {"hunts", "belief", clean_belief},
     {"hunts", "spec", clean_spec},
@@ -111,14 +104,16 @@ static char *clean_value(const char *value, const void *context)
 
 static void scrub_columns(struct db *db, char *const *known)
 {
-    for (const struct column *column = columns; column < columns + G_N_ELEMENTS(columns); column++) {
-        char *sql = g_strdup_printf("UPDATE %s AS t SET %s = filtered(%s) WHERE filtered(%s) <> %s",
-                                    column->table, column->name, column->name, column->name, column->name);
-        db_set_filter(db, &(struct db_filter){clean_value, &(struct cleaning){column->clean, known}});
-        db_script(db, sql);
-        db_set_filter(db, NULL);
-        g_free(sql);
-    }
+    struct db_filter text = {clean_value, &(struct cleaning){redact_with_known, known}};
+    struct db_filter json = {clean_value, &(struct cleaning){clean_json, known}};
+    signatures_scrub(db, &text, &json);
+    failures_scrub(db, &text, &json);
+    repeats_scrub(db, &text, &json);
+    reports_scrub(db, &text);
+    events_scrub(db, &json);
+    for (const struct column *column = columns; column < columns + G_N_ELEMENTS(columns); column++)
+        db_filter_column(db, column->table, column->name,
+                         &(struct db_filter){clean_value, &(struct cleaning){column->clean, known}});
 }
 
 /* The clean text, compressed; NULL if it has no secret, or is no text. Takes packed. */
@@ -147,7 +142,7 @@ static void scrub_packed(struct db *db, char *const *known)
         GBytes *clean =
             clean_packed(&size, db_bytes(db, "SELECT excerpt FROM evidence WHERE id = ?", id), known);
         if (clean)
-            db_exec(db, "UPDATE evidence SET excerpt = ? WHERE id = ?", clean, id);
+            evidence_set_excerpt(db, id, clean);
         g_bytes_unref(clean);
     }
     for (int64_t id = 0; (id = db_int(db, "SELECT min(id) FROM run_files WHERE id > ?", id));) {
@@ -159,18 +154,6 @@ static void scrub_packed(struct db *db, char *const *known)
     }
 }
 
-/* False if another test of the project has that name. */
-static bool rename_test(struct db *db, int64_t id, const char *name)
-{
-    char *key = spelling_plain(name);
-    bool renamed = db_exec(db,
-                           "UPDATE OR IGNORE tests SET name = ?1, plain_name = nullif(?2, ?1),"
-                           " last_word = iif(last_word IS NULL, NULL, ?3) WHERE id = ?4",
-                           name, key, test_id_last_word(key), id);
-    g_free(key);
-    return renamed;
-}
-
 /* Tests that differed only in a secret keep their histories apart, under numbered names. */
 static void scrub_tests(struct db *db)
 {
@@ -178,8 +161,8 @@ static void scrub_tests(struct db *db)
         char *name = db_text(db, "SELECT name FROM tests WHERE id = ?", id),
              *clean = redact_secrets(name ? name : "");
         char *numbered = g_strdup_printf("%s (%" G_GINT64_FORMAT ")", clean, id);
-        if (name && strcmp(name, clean) != 0 && !rename_test(db, id, clean))
-            rename_test(db, id, numbered);
+        if (name && strcmp(name, clean) != 0 && !test_id_rename(db, id, clean))
+            test_id_rename(db, id, numbered);
         g_free(numbered);
         g_free(clean);
         g_free(name);
@@ -212,15 +195,18 @@ static int list_suspects(json_t **ids, struct store *store, char *const *known, 
 /* For a signature whose evidence is gone, or no longer gives a failure. */
 static void rekey_from_fields(struct db *db, int64_t id, char *const *known)
 {
-    json_t *row = db_row(db, "SELECT kind, fields AS \"fields:json\" FROM signatures WHERE id = ?", id);
-    json_t *fields = json_rewrite(json_object_get(row, "fields"), redact_string, known);
-    if (row && !json_equal(fields, json_object_get(row, "fields"))) {
-        char *key = failure_key(json_get_text(row, "kind", ""), fields);
-        db_exec(db, "UPDATE OR IGNORE signatures SET key = ? WHERE id = ?", key, id);
+    struct db_result *row = db_query(db, "SELECT kind, fields FROM signatures WHERE id = ?", id);
+    const char *kind;
+    json_t *fields;
+    if (db_next(row, &kind, &fields)) {
+        json_t *clean = json_rewrite(fields, redact_string, known);
+        char *key = failure_key(kind, clean);
+        if (!json_equal(clean, fields))
+            signature_set_key(db, id, key);
         g_free(key);
+        json_decref(clean);
     }
-    json_decref(fields);
-    json_decref(row);
+    db_result_free(row);
 }
 
 /* Gives a signature the key that its failure has today, so that the failure still finds its cluster. */
@@ -234,10 +220,8 @@ static int rekey(struct app *app, const struct rules *rules, int64_t id, char *c
     db = store_write(app->store);
     rekey_from_fields(db, id, known);
     if (json_array_size(changes))
-        db_exec(
-            db,
-            "UPDATE events SET detail = json_set(detail, '$.signature', ?) WHERE cluster_id = ? AND kind = 'cluster-created'",
-            json_get_text(json_array_get(changes, json_array_size(changes) - 1), "signature", ""), home);
+        events_set_first_signature(
+            db, home, json_get_text(json_array_get(changes, json_array_size(changes) - 1), "signature", ""));
     json_decref(changes);
     g_free(home);
     return store_end(app->store, db, rc, err);

@@ -9,3 +9,16 @@ int64_t events_append(struct db *db, int64_t project_id, const char *cluster_id,
     json_decref(detail);
     return id;
 }
+
+void events_set_first_signature(struct db *db, const char *cluster_id, const char *line)
+{
+    db_exec(
+        db,
+        "UPDATE events SET detail = json_set(detail, '$.signature', ?) WHERE cluster_id = ? AND kind = 'cluster-created'",
+        line, cluster_id);
+}
+
+void events_scrub(struct db *db, const struct db_filter *json)
+{
+    db_filter_column(db, "events", "detail", json);
+}

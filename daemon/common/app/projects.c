@@ -20,3 +20,8 @@ int64_t project_id(struct db *db, const char *name)
     int64_t id = db_int(db, "SELECT id FROM projects WHERE name = ?", name);
     return id ? id : db_insert(db, "INSERT INTO projects (name) VALUES (?)", name);
 }
+
+void project_count_report(struct db *db, int64_t id)
+{
+    db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", id);
+}

@@ -7,3 +7,4 @@
 int project_check_name(const char *name, struct error *err);
 /* Creates the project on first use. */
 int64_t project_id(struct db *db, const char *name);
+void project_count_report(struct db *db, int64_t id);

@@ -384,3 +384,13 @@ void db_set_filter(struct db *db, const struct db_filter *filter)
         !db->failed)
         db_fail(db);
 }
+
+void db_filter_column(struct db *db, const char *table, const char *column, const struct db_filter *filter)
+{
+    char *sql = g_strdup_printf("UPDATE %s AS t SET %s = filtered(%s) WHERE filtered(%s) <> %s", table,
+                                column, column, column, column);
+    db_set_filter(db, filter);
+    db_script(db, sql);
+    db_set_filter(db, NULL);
+    g_free(sql);
+}

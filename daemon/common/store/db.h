@@ -53,6 +53,8 @@ struct db_filter {
 };
 /* Defines the SQL function filtered(text), until it is called with NULL. Borrows filter. */
 void db_set_filter(struct db *db, const struct db_filter *filter);
+/* Passes every value of a column through the filter. */
+void db_filter_column(struct db *db, const char *table, const char *column, const struct db_filter *filter);
 
 /* For store.c. A failure to open is a sticky error like any other. */
 struct db *db_open(const char *path);

@@ -4,21 +4,21 @@
 #include "core/signature/redact.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/failures.h"
-#include "daemon/common/app/projects.h"
 #include "daemon/intake/known/known_set.h"
 #include "daemon/intake/reports/repeats.h"
+#include "daemon/intake/reports/reports.h"
 #include "daemon/intake/reports/results.h"
 
 /* Uploads that name neither a run nor a time are of one job only if they come this close together. */
 enum { UNNAMED_JOB_S = 10 * 60 };
 
-/* Where a report goes. */
-struct shelf {
-    char *platform; /* the report's; NULL if it is unknown */
-    int64_t project_id, report_id, ran_at;
-    char *identity, *url;
-    char *job_key;     /* NULL if the caller names the job's reports */
+/* A report on its way into the database. What can be worked out before the writer is taken is here. */
+struct delivery {
+    const struct intake *intake;
+    const struct known_set *known;
+    struct report_row row;
     GPtrArray *packed; /* an excerpt for each failure */
+    json_t *reply;
 };
 
 /* Stored for good, so what goes into it must never change. Free with g_free(). */
@@ -58,36 +58,21 @@ static char *identify_job(const struct report_origin *origin, const char *identi
     return key;
 }
 
-static struct job_files files_of_job(const struct report_origin *origin, const struct shelf *shelf)
+static struct job_files files_of_job(const struct report_origin *origin, const struct report_row *row)
 {
     return (struct job_files){
-        .key = shelf->job_key,
+        .key = row->job_key,
         .report_ids = origin->job_reports,
-        .from = origin->run ? 0 : shelf->ran_at - UNNAMED_JOB_S,
-        .until = origin->run ? INT64_MAX : shelf->ran_at + UNNAMED_JOB_S,
-        .platform = shelf->platform,
+        .from = origin->run ? 0 : row->ran_at - UNNAMED_JOB_S,
+        .until = origin->run ? INT64_MAX : row->ran_at + UNNAMED_JOB_S,
+        .platform = row->platform,
     };
 }
 
-static void store_header(struct db *db, const struct intake *intake, struct shelf *shelf)
+static void store_failures(struct db *db, const struct delivery *delivery)
 {
-    const struct report_origin *origin = intake->origin;
-    const struct report *report = &intake->report;
-    shelf->project_id = project_id(db, origin->project);
-    shelf->report_id = db_insert(
-        db,
-        "INSERT INTO reports (project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
-        " pull_request, backfill, tests, failed, skipped, created_at, job_key, result_sources, received_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
-        shelf->project_id, shelf->identity, origin->file, origin->commit, origin->branch, origin->job,
-        origin->run, origin->attempt, shelf->platform, shelf->url, origin->pull_request, origin->backfill,
-        report->tests, report->failed, report->skipped, shelf->ran_at, shelf->job_key,
-        report->sources & (SOURCE_RESULTS | SOURCE_STREAM));
-    db_exec(db, "UPDATE projects SET reports = reports + 1 WHERE id = ?", shelf->project_id);
-}
-
-static void store_failures(struct db *db, const struct intake *intake, const struct shelf *shelf)
-{
+    const struct intake *intake = delivery->intake;
+    const struct report_row *row = &delivery->row;
     const struct report_origin *origin = intake->origin;
     bool off_branch = intake->project && origin->branch &&
                       !branches_include(json_object_get(intake->project, "branches"), origin->branch);
@@ -97,16 +82,16 @@ static void store_failures(struct db *db, const struct intake *intake, const str
         char *platform = intake_platform(&chosen, intake, failure);
         failure_record(db, failure,
                        &(struct sighting){
-                           .project_id = shelf->project_id,
-                           .report_id = shelf->report_id,
-                           .job_key = shelf->job_key,
+                           .project_id = row->project_id,
+                           .report_id = row->id,
+                           .job_key = row->job_key,
                            .context = &intake->context,
                            .platform = platform,
                            .arch = chosen.arch,
                            .stress = failure->stress,
-                           .seen_at = shelf->ran_at,
+                           .seen_at = row->ran_at,
                            .huntable = !origin->pull_request && !origin->backfill && !off_branch,
-                           .packed = shelf->packed->pdata[i],
+                           .packed = delivery->packed->pdata[i],
                        });
         g_free(platform);
     }
@@ -116,7 +101,7 @@ json_t *ingest_reply(struct db *db, int64_t report_id)
 {
     json_t *reply =
         db_row(db, "SELECT file, id AS report, tests, failed, skipped FROM reports WHERE id = ?", report_id);
-    json_object_set_new(reply, "failures", repeats_failures_as_told(db, report_id));
+    json_object_set_new(reply, "failures", repeats_reported_failures(db, report_id));
     return reply;
 }
 
@@ -142,42 +127,39 @@ static json_t *expired_reply(struct db *db, const struct intake *intake, int64_t
                      failures);
 }
 
-static json_t *shelve(struct db *db, const struct intake *intake, const struct known_set *known,
-                      struct shelf *shelf)
+static void store_new(struct db *db, struct delivery *delivery)
 {
-    int64_t expired_id =
-        db_int(db, "SELECT report_id FROM expired_reports WHERE identity = ?", shelf->identity);
-    if (expired_id)
-        return expired_reply(db, intake, expired_id);
-    shelf->report_id = db_int(db, "SELECT id FROM reports WHERE identity = ?", shelf->identity);
-    if (!shelf->report_id) {
-        struct job_files job = files_of_job(intake->origin, shelf);
-        struct repeats *repeats = repeats_begin(db, &job, intake->report.failures);
-        json_t *earlier = repeats_earlier_results(db, &job, intake->report.sources);
-        store_header(db, intake, shelf);
-        results_store(db, &intake->report,
-                      &(struct results_origin){shelf->project_id, shelf->report_id, shelf->ran_at,
-                                               shelf->platform, intake->origin->pull_request, earlier});
-        json_decref(earlier);
-        store_failures(db, intake, shelf);
-        repeats_finish(repeats, db, shelf->report_id);
-        known_set_store(db, known);
-    }
-    return ingest_reply(db, shelf->report_id);
+    const struct report_origin *origin = delivery->intake->origin;
+    const struct report *report = &delivery->intake->report;
+    struct report_row *row = &delivery->row;
+    struct job_files job = files_of_job(origin, row);
+    struct repeats *repeats = repeats_begin(db, &job, report->failures);
+    json_t *earlier = repeats_earlier_results(db, &job, report->sources);
+    reports_insert(db, row, origin, report);
+    results_store(db, report,
+                  &(struct results_origin){row->project_id, row->id, row->ran_at, row->platform,
+                                           origin->pull_request, earlier});
+    json_decref(earlier);
+    store_failures(db, delivery);
+    repeats_finish(repeats, db, row->id);
+    known_set_store(db, delivery->known);
 }
-
-struct delivery {
-    const struct intake *intake;
-    const struct known_set *known;
-    struct shelf *shelf;
-    json_t *answer;
-};
 
 static void deliver(struct db *db, void *data)
 {
     struct delivery *delivery = data;
-    json_decref(delivery->answer);
-    delivery->answer = shelve(db, delivery->intake, delivery->known, delivery->shelf);
+    struct report_row *row = &delivery->row;
+    json_decref(delivery->reply);
+    int64_t expired_id =
+        db_int(db, "SELECT report_id FROM expired_reports WHERE identity = ?", row->identity);
+    if (expired_id) {
+        delivery->reply = expired_reply(db, delivery->intake, expired_id);
+        return;
+    }
+    row->id = db_int(db, "SELECT id FROM reports WHERE identity = ?", row->identity);
+    if (!row->id)
+        store_new(db, delivery);
+    delivery->reply = ingest_reply(db, row->id);
 }
 
 static int store_intake(json_t **reply, struct app *app, const struct intake *intake,
@@ -185,23 +167,23 @@ static int store_intake(json_t **reply, struct app *app, const struct intake *in
 {
     const struct report_origin *origin = intake->origin;
     struct platform chosen;
-    struct shelf shelf = {.platform = intake_platform(&chosen, intake, NULL),
-                          .ran_at = origin->ran_at ? origin->ran_at : time(NULL),
-                          .identity = identify(intake),
-                          .url = origin->url ? redact_secrets(origin->url) : NULL,
-                          .packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
-    shelf.job_key = origin->job_reports ? NULL : identify_job(origin, shelf.identity);
+    struct report_row row = {.platform = intake_platform(&chosen, intake, NULL),
+                             .ran_at = origin->ran_at ? origin->ran_at : time(NULL),
+                             .identity = identify(intake),
+                             .url = origin->url ? redact_secrets(origin->url) : NULL};
+    row.job_key = origin->job_reports ? NULL : identify_job(origin, row.identity);
+    struct delivery delivery = {intake, known, row,
+                                g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     for (guint i = 0; i < intake->report.failures->len; i++)
-        g_ptr_array_add(shelf.packed, failure_pack(intake->report.failures->pdata[i]));
+        g_ptr_array_add(delivery.packed, failure_pack(intake->report.failures->pdata[i]));
 
-    struct delivery delivery = {intake, known, &shelf};
     int rc = store_submit(app->store, deliver, &delivery, err);
-    json_t *answer = delivery.answer;
-    g_ptr_array_unref(shelf.packed);
-    g_free(shelf.job_key);
-    g_free(shelf.url);
-    g_free(shelf.identity);
-    g_free(shelf.platform);
+    json_t *answer = delivery.reply;
+    g_ptr_array_unref(delivery.packed);
+    g_free(row.job_key);
+    g_free(row.url);
+    g_free(row.identity);
+    g_free(row.platform);
     if (rc == 0 && intake->report.warning)
         json_object_set_new(answer, "warning", json_text(intake->report.warning));
     if (rc == 0)

@@ -5,15 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A stored failure, as one file gives it. Owns its strings. */
-struct account {
+/* A stored failure that may have a partner in another file. Owns its strings. */
+struct pair_candidate {
     int64_t id, report_id, signature_id, test_id;
     char *test, *plain_test; /* NULL if it names no test */
     unsigned sources;        /* enum failure_source */
     char *kind;
     bool weak;
     bool is_new; /* of the report that is being stored */
-    bool merged; /* into a more exact account */
+    bool merged; /* into a more exact candidate */
 };
 
 enum pair_kind {
@@ -23,9 +23,9 @@ enum pair_kind {
 
 struct pair {
     enum pair_kind kind;
-    struct account *exact, *loose;
+    struct pair_candidate *exact, *loose;
 };
 
-/* accounts holds struct account, whose sources and merged it updates. Returns struct pair, in the order in which to
- * join them. At least one account of each pair is new. */
-GArray *pairing_find(GArray *accounts);
+/* candidates holds struct pair_candidate, whose sources and merged it updates. Returns struct pair, in the order in which to
+ * join them. At least one candidate of each pair is new. */
+GArray *pairing_find(GArray *candidates);

@@ -1,4 +1,4 @@
-/* A failure that several files of one job tell of, such as its log and its result file, counts once.
+/* A failure that several files of one job show, such as its log and its result file, counts once.
  *
  * A file's failures are first stored like any others, and then paired with those of the job's other kinds of file. A
  * failure takes one partner of each kind, so two logs or two result files that show it are two runs. Of each pair, the
@@ -25,7 +25,8 @@ void repeats_finish(struct repeats *repeats, struct db *db, int64_t report_id);
 /* The job's reports that may list the same passes as one with these sources: `go test -json` beside JUnit XML, for
  * one. Rows of id and created_at, or NULL. */
 json_t *repeats_earlier_results(struct db *db, const struct job_files *job, unsigned sources);
-/* The failures of a report as it told them, with today's clusters. */
-json_t *repeats_failures_as_told(struct db *db, int64_t report_id);
-/* For a signature that gives way to another. */
+/* The failures of a report as it gave them, with today's clusters. */
+json_t *repeats_reported_failures(struct db *db, int64_t report_id);
+/* For a signature that is joined into another. */
 void repeats_move_signature(struct db *db, int64_t from_id, int64_t to_id);
+void repeats_scrub(struct db *db, const struct db_filter *text, const struct db_filter *json);

@@ -4,13 +4,17 @@
 
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/intake/reports/reports.h"
+
+/* As in the view test_results. */
+enum { TESTS_PER_BLOCK = 64 };
 
 struct count {
     int64_t test_id, passed, failed;
     bool named_by_failure; /* says only that the test failed at least once */
 };
 
-/* A test may have several. A plain log lists no results, but may name the tests that failed. */
+/* A test may get several counts. A plain log lists no results, but may name the tests that failed. */
 static GArray *list_counts(struct db *db, const struct report *report, int64_t project_id)
 {
     GArray *counts = g_array_new(FALSE, FALSE, sizeof(struct count));
@@ -105,7 +109,7 @@ static const struct count *store_block(struct db *db, const struct results_origi
         if (count->passed == 1 && count->failed == 0)
             continue;
         if (count->failed)
-            db_exec(db, "UPDATE tests SET has_failed = 1 WHERE id = ? AND NOT has_failed", count->test_id);
+            test_id_mark_failed(db, count->test_id);
         char key[sizeof "-63"];
         g_snprintf(key, sizeof key, "%" PRId64, place);
         json_object_set_new(exceptions, key,
@@ -149,23 +153,25 @@ void results_store(struct db *db, const struct report *report, const struct resu
 void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, bool elsewhere)
 {
     /* An archive's own result files may count the test too. */
-    json_t *result = db_row(
+    struct db_result *result = db_query(
         db,
-        "SELECT x.passed, x.failed, r.created_at, r.platform, r.pull_request FROM reports r CROSS JOIN test_results x"
-        "  ON x.test_id = ?2 AND x.created_at = r.created_at AND x.report_id = r.id WHERE r.id = ?1 AND x.failed"
+        "SELECT x.passed, x.failed, r.created_at, coalesce(r.platform, ''), r.pull_request FROM reports r"
+        " CROSS JOIN test_results x ON x.test_id = ?2 AND x.created_at = r.created_at AND x.report_id = r.id WHERE r.id = ?1 AND x.failed"
         " AND NOT EXISTS (SELECT 1 FROM failures WHERE report_id = ?1 AND test_id = ?2 AND sources & ?3)",
         report_id, test_id, SOURCE_RESULTS);
-    if (!result)
+    int64_t passed, failed, ran_at;
+    const char *platform;
+    bool pull_request;
+    if (!db_next(result, &passed, &failed, &ran_at, &platform, &pull_request)) {
+        db_result_free(result);
         return;
-    int64_t ran_at = json_get_int(result, "created_at", 0), failed = json_get_int(result, "failed", 0);
+    }
     db_exec(db,
             "UPDATE result_blocks SET ran = iif(?5, ran, ran & ~(1 << ?4)),"
             " exceptions = json_set(exceptions, printf('$.%d[1]', ?4), 0)"
             " WHERE block = ?1 AND created_at = ?2 AND report_id = ?3",
-            test_id / TESTS_PER_BLOCK, ran_at, report_id, test_id % TESTS_PER_BLOCK,
-            json_get_int(result, "passed", 0));
-    if (!json_get_bool(result, "pull_request")) {
-        const char *platform = json_get_text(result, "platform", "");
+            test_id / TESTS_PER_BLOCK, ran_at, report_id, test_id % TESTS_PER_BLOCK, passed);
+    if (!pull_request) {
         db_exec(db, "UPDATE test_days SET failed = failed - ? WHERE day = ? AND test_id = ? AND platform = ?",
                 failed, ran_at / SECONDS_PER_DAY, test_id, platform);
         db_exec(
@@ -174,7 +180,41 @@ void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, b
             ran_at / SECONDS_PER_DAY, test_id, platform);
     }
     if (elsewhere)
-        db_exec(db, "UPDATE reports SET repeated = min(repeated + ?, failed) WHERE id = ?", failed,
-                report_id);
-    json_decref(result);
+        reports_add_repeated(db, report_id, failed);
+    db_result_free(result);
+}
+
+/* Nearly all daily totals are of tests that have never failed, and some harnesses make up new names for each run.
+ * deleted is the rows of results that have just gone. */
+static void forget_passing_tests(struct db *db, const json_t *deleted)
+{
+    struct db_result *blocks = db_query(
+        db,
+        "SELECT value ->> 'block', json_group_array(DISTINCT value ->> 'day') FROM json_each(?) GROUP BY 1",
+        deleted);
+    const char *days;
+    for (int64_t block; db_next(blocks, &block, &days);) {
+        int64_t first_id = block * TESTS_PER_BLOCK, last_id = first_id + TESTS_PER_BLOCK - 1;
+        db_exec(db,
+                "DELETE FROM test_days WHERE test_id IN (" TESTS_NEVER_FAILED
+                ") AND day IN (SELECT value FROM json_each(?3))",
+                first_id, last_id, days);
+        test_ids_delete_unused(db, first_id, last_id);
+    }
+    db_result_free(blocks);
+}
+
+int64_t results_delete_expired(struct db *db, int64_t first_block, int64_t end_block, int64_t limit)
+{
+    json_t *deleted = db_rows(
+        db,
+        "WITH RECURSIVE blocks (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM blocks WHERE n + 1 < ?)"
+        " DELETE FROM result_blocks WHERE (block, created_at, report_id) IN (SELECT block, created_at, report_id"
+        " FROM blocks CROSS JOIN result_blocks ON block = n WHERE created_at <= (SELECT expired_until FROM retention)"
+        " AND report_id <= (SELECT expired_report_id FROM retention) LIMIT ?) RETURNING block, created_at / ? AS day",
+        first_block, end_block, limit, SECONDS_PER_DAY);
+    forget_passing_tests(db, deleted);
+    int64_t count = (int64_t)json_array_size(deleted);
+    json_decref(deleted);
+    return count;
 }

@@ -1,11 +1,8 @@
-/* Stores how each test of a report fared: the table result_blocks, and the daily totals. */
+/* How each test of a report fared: the tables `result_blocks` and `test_days`. */
 #pragma once
 
 #include "core/report/report.h"
 #include "daemon/common/store/db.h"
-
-/* As in the view test_results. */
-enum { TESTS_PER_BLOCK = 64 };
 
 struct results_origin {
     int64_t project_id, report_id, ran_at;
@@ -14,7 +11,8 @@ struct results_origin {
     const json_t *earlier; /* reports, by id and created_at, whose results this one only repeats; or NULL */
 };
 
-/* Takes back that a log showed the test to fail, for a run that a more exact file counts. elsewhere: in another
- * report. */
-void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, bool elsewhere);
 void results_store(struct db *db, const struct report *report, const struct results_origin *origin);
+/* Stops counting a test's failed run in this report, because a more exact file counts it. elsewhere says that that file is another report. */
+void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, bool elsewhere);
+/* Deletes up to limit rows of expired reports, from a range of blocks. Returns how many it deleted. */
+int64_t results_delete_expired(struct db *db, int64_t first_block, int64_t end_block, int64_t limit);
