@@ -1,5 +1,9 @@
 /* The order of a hunt's stages. Each step goes through them from the first, up to the one that has something
- * to ask. */
+ * to ask.
+ *
+ * To add a stage, write it in a file of this folder (inquiry.h says what a stage is, and measure.c is a short one),
+ * and call it from run_stages(). If its jobs are a new phase, add that to enum plan_phase and to hunt_phase_names
+ * in daemon/hunts/hunts.c. What it finds goes in struct plan_belief, which daemon/fleet/scheduler/belief.c stores. */
 #include "core/plan/plan.h"
 
 #include <glib.h>

@@ -1,5 +1,5 @@
 /* What a hunt does next: a pure function of its problem and its evidence. Commits, scenarios and hosts are
- * indexes. */
+ * indexes. A "commit" is any point of the hunt's axis (axis.h). */
 #pragma once
 
 #include <stdbool.h>
@@ -63,6 +63,9 @@ struct plan_variant {
     uint32_t seed; /* of a seeded scenario */
     bool neighbours;
     bool apart; /* every run is alone, for a rate that heisen's other runs have no part in */
+    /* One more setting (core/profile/profile.h), which a point of the hunt's axis can add to its job. The planner
+ * itself always sees NULL. */
+    const char *setting;
 };
 
 enum plan_phase {

@@ -39,11 +39,11 @@ struct queued_job {
     const char *commit; /* NULL for a working tree */
     const char *build_key;
     struct job_needs needs;
-    const json_t *probe;
+    json_t *probe;
     bool fetches;               /* waits for the outputs of a build job */
     const char *preferred_host; /* has the job to itself until shared_ms */
     int64_t shared_ms;
-    const json_t *message; /* for the worker, before a lease is added */
+    json_t *message; /* for the worker, before a lease is added */
 };
 
 /* One slot of a worker. */

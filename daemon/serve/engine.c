@@ -5,8 +5,8 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/fleet/pools/instances.h"
-#include "daemon/fleet/scheduler/fleet.h"
 #include "daemon/fleet/scheduler/scheduler.h"
+#include "daemon/fleet/scheduler/workers.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/jobs.h"
 #include "daemon/serve/api/embedded.h"
@@ -51,7 +51,7 @@ static char *worker_name(int64_t local_hunt)
 static void clear_up(struct db *db, int64_t local_hunt)
 {
     char *name = worker_name(local_hunt);
-    fleet_remove(db, name);
+    workers_remove(db, name);
     hunt_end(db, local_hunt, HUNT_CANCELLED, NULL);
     jobs_delete_all(db, local_hunt);
     g_free(name);
@@ -81,7 +81,7 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
     engine->options = (struct worker_options){
         .name = engine->name,
         .slots = slots,
-        .cache_dir = json_get_text(engine->config->root, "cache", NULL),
+        .cache_dir = engine->config->cache,
         .embedded = engine->local_hunt != SCHEDULER_FLEET,
         .quiet = true,
         .secrets = engine->local_hunt == SCHEDULER_FLEET ? config_secrets(engine->config) : NULL,
@@ -90,7 +90,7 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
     if (app_check_rules(engine->app, err) < 0 ||
         worker_start(&engine->worker, engine->client, &engine->options, err) < 0)
         return -1;
-    /* Or the hunt's first word would be that no worker serves it. */
+    /* Otherwise the hunt would begin by saying that no worker serves it. */
     await_row(engine->app, "SELECT 1 FROM workers WHERE name = '" WORKER_PREFIX "' || ?", engine->local_hunt,
               WORKER_ARRIVAL_MS);
     return scheduler_start(&engine->scheduler, engine->app, engine->local_hunt, err);
@@ -107,7 +107,7 @@ static int engine_start(struct engine **out, struct app *app, int64_t local_hunt
 
     /* Whatever is left of a worker, of jobs or of pools belonged to a process that was killed. */
     struct db *db = store_write(app->store);
-    fleet_remove(db, engine->name);
+    workers_remove(db, engine->name);
     if (local_hunt) {
         jobs_delete_all(db, local_hunt);
         hunt_resume(db, local_hunt, budget_seconds);

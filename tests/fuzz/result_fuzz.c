@@ -7,9 +7,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *result = json_loadb((const char *)data, size, JSON_ALLOW_NUL, NULL);
     if (!result)
         return 0;
-    json_t *spec = json_pack("{s:s,s:s*}", "test_name", "a.test", "match", size % 2 ? "Assert" : NULL);
+    struct hunt_spec spec = {.test_name = "a.test", .match = size % 2 ? "Assert" : NULL};
+    struct job_result decoded = job_result_decode(result);
     struct runs runs;
-    runs_read(&runs, result, spec, fuzz_rules());
+    runs_init(&runs);
+    runs_read(&runs, &decoded, &spec, fuzz_rules());
     g_assert(runs.passes >= 0 && runs.passes + runs.failed->len <= runs.total);
     for (guint i = 0; i < runs.failed->len; i++) {
         const struct failed_run *failed = &g_array_index(runs.failed, struct failed_run, i);
@@ -18,7 +20,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_check_failures(failed->vague);
     }
     runs_clear(&runs);
-    json_decref(spec);
     json_decref(result);
     return 0;
 }

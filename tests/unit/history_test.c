@@ -1,7 +1,7 @@
 /* The history that a hunt searches, against reachability worked out the slow way, on random graphs. */
 #include "tests/unit/check.h"
 
-#include "daemon/hunts/history/history.h"
+#include "daemon/hunts/axes/history.h"
 
 enum { COMMITS = 60, GRAPHS = 12, RANGES = 40 };
 

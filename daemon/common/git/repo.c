@@ -40,7 +40,7 @@ int repo_open(git_repository **out, const char *path, struct error *err)
 int repo_fetch(git_repository **out, const struct config *config, const char *repository,
                const atomic_bool *cancel, struct error *err)
 {
-    const char *cache_dir = json_get_text(config->root, "cache", "");
+    const char *cache_dir = config->cache;
     char *mirror = mirror_path(cache_dir, repository);
     struct runner *runner = NULL;
     int rc = -1;

@@ -1,8 +1,7 @@
 #include "daemon/fleet/pools/demand.h"
 
 #include "daemon/common/app/clock.h"
-#include "daemon/fleet/scheduler/fleet.h"
-#include "daemon/fleet/scheduler/queue.h"
+#include "daemon/fleet/scheduler/workers.h"
 
 /* Slots that can take jobs: those of idle workers with one offer, or those of one pool on one platform. */
 struct supply {
@@ -53,7 +52,7 @@ static GArray *list_pools(struct db *db, const GArray *pools)
 
 static GArray *list_idle(struct db *db)
 {
-    struct db_result *rows = db_query(db, "SELECT offer, sum(slots - " FLEET_BUSY_SLOTS ") FROM workers w"
+    struct db_result *rows = db_query(db, "SELECT offer, sum(slots - " WORKER_BUSY_SLOTS ") FROM workers w"
                                           " WHERE faults = 0 GROUP BY offer");
     GArray *supplies = g_array_new(FALSE, FALSE, sizeof(struct supply));
     g_array_set_clear_func(supplies, supply_clear);
@@ -66,20 +65,20 @@ static GArray *list_idle(struct db *db)
 }
 
 /* Returns how many of the jobs found no slot. */
-static int64_t fill_free_slots(GArray *supplies, const json_t *needs, int64_t jobs)
+static int64_t fill_free_slots(GArray *supplies, const struct job_needs *needs, int64_t jobs)
 {
     ARRAY_EACH (struct supply, supply, supplies) {
-        int64_t taken = fleet_fit(supply->offer, needs) ? CLAMP(supply->free_slots, 0, jobs) : 0;
+        int64_t taken = offer_fits(supply->offer, needs) ? CLAMP(supply->free_slots, 0, jobs) : 0;
         supply->free_slots -= taken;
         jobs -= taken;
     }
     return jobs;
 }
 
-static struct supply *pool_with_room(GArray *supplies, const json_t *needs)
+static struct supply *pool_with_room(GArray *supplies, const struct job_needs *needs)
 {
     ARRAY_EACH (struct supply, supply, supplies)
-        if (supply->order.pool && supply->room > 0 && fleet_fit(supply->offer, needs))
+        if (supply->order.pool && supply->room > 0 && offer_fits(supply->offer, needs))
             return supply;
     return NULL;
 }
@@ -93,15 +92,16 @@ GArray *demand_for_workers(struct db *db, const GArray *pools, size_t most)
     struct db_result *waiting = db_query(db, "SELECT needs, count(*) FROM jobs j"
                                              " WHERE lease IS NULL AND NOT " JOB_NAMES_HOST
                                              " AND " JOB_IS_READY " GROUP BY needs ORDER BY min(id)");
-    const json_t *needs;
-    for (int64_t jobs; db_next(waiting, &needs, &jobs);) {
-        if (!pool_with_room(supplies, needs))
+    const json_t *stored;
+    for (int64_t jobs; db_next(waiting, &stored, &jobs);) {
+        struct job_needs needs = job_needs_decode(stored);
+        if (!pool_with_room(supplies, &needs))
             continue;
         idle = idle ? idle : list_idle(db);
-        jobs = fill_free_slots(idle, needs, jobs);
+        jobs = fill_free_slots(idle, &needs, jobs);
         struct supply *supply;
-        while ((jobs = fill_free_slots(supplies, needs, jobs)) > 0 && orders->len < most &&
-               (supply = pool_with_room(supplies, needs))) {
+        while ((jobs = fill_free_slots(supplies, &needs, jobs)) > 0 && orders->len < most &&
+               (supply = pool_with_room(supplies, &needs))) {
             supply->room--;
             supply->free_slots += supply->order.pool->slots;
             g_array_append_val(orders, supply->order);

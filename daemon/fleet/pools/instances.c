@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/tokens/tokens.h"
-#include "daemon/fleet/scheduler/fleet.h"
+#include "daemon/fleet/scheduler/workers.h"
 
 #define TOKEN_NAME_PREFIX "pool worker "
 
@@ -93,7 +93,8 @@ void instance_admit(struct db *db, const char *worker)
                          " JOIN pools p ON p.name = w.pool AND p.platform = w.platform WHERE w.name = ?",
                          worker);
     const json_t *offer = json_object_get(row, "offer");
-    if (fleet_fit(offer, row)) {
+    struct job_needs needs = job_needs_decode(row);
+    if (offer_fits(offer, &needs)) {
         db_exec(db, "UPDATE pool_workers SET state = 'working' WHERE name = ?", worker);
         db_exec(db,
                 "UPDATE pools SET failures = 0, problem = NULL, retry_ms = 0"
@@ -138,7 +139,7 @@ void instance_retire(struct db *db, const char *worker, const char *problem)
                             "UPDATE pool_workers SET state = 'stopping', due_ms = ? + iif(stop IS NULL, ?, 0)"
                             " WHERE name = ? RETURNING token_id",
                             clock_now_ms(), EXIT_TIME_MS, worker));
-    fleet_remove(db, worker);
+    workers_remove(db, worker);
 }
 
 void instance_stopped(struct db *db, const char *worker, const char *problem)

@@ -1,15 +1,16 @@
 #include "daemon/fleet/scheduler/belief.h"
 
+#include <inttypes.h>
 #include <math.h>
 
-#include "core/profile/profile.h"
+#include "core/plan/tally.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/recipe.h"
 
-enum { DISTRIBUTION_BINS = 256 };
+enum { DISTRIBUTION_BINS = 256, MAX_REFUSALS = 10 };
 static const double LEAST_SUSPICION = 0.001;
 
-/* To six places; null if it is not a number. */
+/* Rounds to six places, and gives null for what is not a number. */
 static json_t *rounded(double value)
 {
     return isfinite(value) ? json_real(round(value * 1e6) / 1e6) : json_null();
@@ -19,7 +20,7 @@ static json_t *top_suspects(const struct search *search, const double *probabili
 {
     int32_t top[PLAN_MAX_SUSPECTS + 1];
     size_t count = 0;
-    for (int32_t commit = 0; probabilities && commit < search->history.count; commit++) {
+    for (int32_t commit = 0; probabilities && commit < search->problem.commit_count; commit++) {
         if (probabilities[commit] < LEAST_SUSPICION)
             continue;
         size_t place = count;
@@ -29,8 +30,8 @@ static json_t *top_suspects(const struct search *search, const double *probabili
         count = MIN(count + 1, PLAN_MAX_SUSPECTS);
     }
     json_t *suspects = json_array();
-    for (size_t i = 0; search->repo && i < count; i++) {
-        json_t *suspect = repo_describe(search->repo, search->history.ids[top[i]]);
+    for (size_t i = 0; search->axis->labels && i < count; i++) {
+        json_t *suspect = search->axis->ops->describe(search->axis, top[i]);
         json_object_set_new(suspect, "probability", rounded(probabilities[top[i]]));
         json_object_set_new(suspect, "position", json_integer(top[i]));
         json_array_append_new(suspects, suspect);
@@ -38,21 +39,20 @@ static json_t *top_suspects(const struct search *search, const double *probabili
     return suspects;
 }
 
-static json_t *distribution(const struct history *history, const double *probabilities)
+static json_t *distribution(int64_t point_count, const double *probabilities)
 {
     json_t *bins = json_array();
-    int64_t count = MIN(history->count, DISTRIBUTION_BINS);
+    int64_t count = MIN(point_count, DISTRIBUTION_BINS);
     for (int64_t bin = 0; probabilities && bin < count; bin++) {
         double sum = 0;
-        for (int64_t commit = bin * history->count / count; commit < (bin + 1) * history->count / count;
-             commit++)
+        for (int64_t commit = bin * point_count / count; commit < (bin + 1) * point_count / count; commit++)
             sum += probabilities[commit];
         json_array_append_new(bins, rounded(sum));
     }
     return bins;
 }
 
-static json_t *workarounds(const json_t *profile, uint64_t switches)
+static json_t *workarounds(const struct profile *profile, uint64_t switches)
 {
     json_t *settings = json_array();
     for (int i = 0; i < PLAN_MAX_SWITCHES; i++) {
@@ -67,40 +67,169 @@ static json_t *workarounds(const json_t *profile, uint64_t switches)
 
 static void add_answer(json_t *json, const struct search *search, const struct plan_belief *belief)
 {
-    const json_t *profile = json_object_get(search->spec, "profile");
+    const struct profile *profile = &search->profile;
     json_t *commits = json_array();
-    for (size_t i = 0; search->repo && i < belief->candidate_count; i++)
-        json_array_append_new(commits, json_string(search->history.ids[belief->candidates[i]]));
+    for (size_t i = 0; search->axis->labels && i < belief->candidate_count; i++)
+        json_array_append_new(commits, json_string(search_label(search, belief->candidates[i])));
     json_t *variant = variant_to_json(&belief->best, profile);
     json_object_del(variant, "seed");
     const char *only_host =
         belief->verdict == VERDICT_ONE_HOST ? search_host_name(search, belief->only_host) : NULL;
-    json_t *recipe = recipe_to_show(search->spec, &belief->best);
-    json_object_set_new(recipe, "seen_at", json_text(search->history.ids[belief->seen_at]));
+    struct job_setup seen = axis_setup(search->axis, belief->seen_at, &belief->best);
+    struct recipe recipe = recipe_make(&search->spec, &seen.variant);
+    recipe.seen_at = seen.commit;
     json_object_set_new(json, "any_seed", json_boolean(belief->any_seed));
-    json_object_update_new(
-        json, json_pack("{s:o,s:o,s:o,s:o,s:b,s:b,s:s?}", "commits", commits, "variant", variant, "recipe",
-                        recipe, "workarounds", workarounds(profile, belief->workarounds), "since_added",
-                        belief->since_added, "exposed", belief->exposed, "only_host", only_host));
+    json_object_update_new(json, json_pack("{s:o,s:o,s:o,s:o,s:b,s:b,s:s?}", "commits", commits, "variant",
+                                           variant, "recipe", recipe_encode(&recipe), "workarounds",
+                                           workarounds(profile, belief->workarounds), "since_added",
+                                           belief->since_added, "exposed", belief->exposed, "only_host",
+                                           only_host));
+    recipe_clear(&recipe);
 }
 
 json_t *belief_to_json(const struct search *search, const struct plan_belief *belief, bool final)
 {
-    const char *scenario =
-        profile_scenario_name(json_object_get(search->spec, "profile"), belief->best.scenario);
+    const char *scenario = profile_scenario_name(&search->profile, belief->best.scenario);
     /* clang-format off */
     json_t *json = json_pack("{s:i,s:I,s:o,s:o,s:o,s:o,s:o,s:s?,s:o}",
-        "searched", search->history.count,
+        "searched", search->problem.commit_count,
         "remaining", (json_int_t)belief->candidate_count,
         "suspects", top_suspects(search, belief->probabilities),
-        "distribution", distribution(&search->history, belief->probabilities),
+        "distribution", distribution(search->problem.commit_count, belief->probabilities),
         "rate_before", rounded(belief->rate_before),
         "rate_after", rounded(belief->rate_after),
         "seconds_to_go", final || belief->seconds_to_go < 0 ? json_null() : rounded(belief->seconds_to_go),
-        "scenario", scenario ? scenario : json_get_text(search->spec, "scenario", NULL),
-        "stress", recipe_stress(search->spec, &belief->best));
+        "scenario", scenario ? scenario : search->spec.scenario,
+        "stress", recipe_settings(&search->spec, &belief->best));
     /* clang-format on */
     if (final)
         add_answer(json, search, belief);
     return json;
+}
+
+#define UNTRACKED_ADVICE \
+    "heisen's checkouts hold only what git tracks: bring files in with --carry, or make them with --build"
+
+/* Gives the new end's reason, if it has one, since that is the commit that people know. */
+static char *why_untestable(struct db *db, const struct search *search, bool can_carry)
+{
+    if (search->absence)
+        return g_strdup_printf("the test does not run at %.12s: %s", search->spec.new, search->absence);
+    char *why =
+        db_text(db,
+                "SELECT iif(status = 'absent', 'the test does not run', 'nothing can be tested')"
+                " || coalesce(' at ' || substr(commit_id, 1, 12), '') || ': ' || message"
+                " || iif(status = 'absent', ?, '') FROM observations"
+                " WHERE hunt_id = ? AND status <> 'ran' ORDER BY commit_id IS NOT ?, refused, id LIMIT 1",
+                can_carry ? "; " UNTRACKED_ADVICE : "", search->hunt_id, search->spec.new);
+    return why ? why : g_strdup("nothing can be tested: every run at the new end fails in some other way");
+}
+
+/* commit may be PLAN_NONE, for all. */
+static struct tally tally_at(const struct search *search, int32_t commit, bool with_alone)
+{
+    struct tally tally = {0};
+    for (guint i = 0; i < search->trials->len; i++) {
+        const struct plan_trial *trial = &g_array_index(search->trials, struct plan_trial, i);
+        if ((commit == PLAN_NONE || trial->probe.commit == commit) && (with_alone || !trial->probe.alone))
+            tally_add(&tally, trial);
+    }
+    return tally;
+}
+
+/* A search that starts inside the range may never need the bad end. */
+static char *remark_on_bad_end(const struct search *search, const struct plan_belief *belief)
+{
+    int32_t bad_end = search->problem.commit_count - 1;
+    if (search->problem.goal != GOAL_CULPRIT || belief->seen_at == bad_end)
+        return NULL;
+    struct tally tally = tally_at(search, bad_end, true);
+    return g_strdup_printf("it was seen as late as %.12s; the bad end %s",
+                           search_label(search, belief->seen_at),
+                           tally.status != TRIAL_RAN         ? "cannot be tested"
+                           : tally.passes + tally.others > 0 ? "did not show it"
+                                                             : "was not run");
+}
+
+static char *remark_on_other_runs(const struct search *search, const struct plan_belief *belief)
+{
+    if (belief->untried_alone)
+        return g_strdup("every hit came beside heisen's other runs, which may share a port or a folder; "
+                        "too few ran alone to rule that out");
+    struct tally tally = tally_at(search, PLAN_NONE, false);
+    return belief->best.apart ? g_strdup_printf("that is its rate alone; beside heisen's other runs, %" PRId64
+                                                " of %" PRId64 " failed",
+                                                tally.hits, tally_runs(&tally))
+                              : NULL;
+}
+
+static char *remark_on_passes(const struct search *search, const struct plan_belief *belief, bool can_carry)
+{
+    struct tally tally = tally_at(search, PLAN_NONE, true);
+    if (!search->axis->labels || tally.passes > 0 || tally.hits + tally.others == 0 ||
+        (belief->verdict != VERDICT_NO_CHANGE && belief->verdict != VERDICT_NOT_REPRODUCED))
+        return NULL;
+    return g_strconcat("no run passed at any commit, so the test may lack something that it needs",
+                       can_carry ? "; " UNTRACKED_ADVICE : NULL, NULL);
+}
+
+static char *remark_on_depth(const struct search *search, const struct plan_belief *belief)
+{
+    return belief->verdict == VERDICT_NO_CHANGE && search->axis->cut_off
+               ? g_strdup(
+                     "this clone is shallow, so the culprit may be older than its history: run git fetch --unshallow")
+               : NULL;
+}
+
+static char *remark_on_doubts(const struct search *search, const struct plan_belief *belief)
+{
+    struct tally tally = tally_at(search, search->problem.commit_count - 1, true);
+    if (belief->verdict != VERDICT_INCONCLUSIVE || !tally.doubts)
+        return NULL;
+    return g_strdup_printf("%" PRId64
+                           " of the runs at the new commit failed in a way that the bad commit did not "
+                           "show, and nothing says that the test passed in them",
+                           tally.doubts);
+}
+
+/* Says which scenarios, switches and knobs the runtime refused.
+ * Minimising may leave out an option that another needs, and that drops nothing. */
+static char *remark_on_refusals(struct db *db, int64_t hunt_id)
+{
+    return db_text(
+        db,
+        "SELECT group_concat(line, char(10)) FROM ("
+        " SELECT 'dropped ' || group_concat(what, ', ') || ', because ' || message AS line FROM ("
+        "  SELECT CASE WHEN probe ->> '$.variant.switches' THEN 'the switch ' || (stress ->> '$[#-1]')"
+        "   WHEN probe ->> '$.variant.knob' >= 0 THEN 'the knob ' || (stress ->> '$[#-1]')"
+        "   WHEN NOT probe ->> '$.variant.dropped' THEN scenario END AS what, message, min(id) AS id"
+        "  FROM observations WHERE hunt_id = ? AND refused AND what IS NOT NULL"
+        "  GROUP BY probe ->> '$.variant.switches', probe ->> '$.variant.knob', scenario ORDER BY id)"
+        " GROUP BY message ORDER BY min(id) LIMIT ?)",
+        hunt_id, MAX_REFUSALS);
+}
+
+char *belief_remarks(struct db *db, const struct search *search, const struct plan_belief *belief, bool local)
+{
+    bool can_carry = local && search->axis->labels;
+    if (belief->verdict == VERDICT_UNTESTABLE)
+        return why_untestable(db, search, can_carry);
+    char *remarks[] = {
+        remark_on_passes(search, belief, can_carry),
+        remark_on_depth(search, belief),
+        remark_on_doubts(search, belief),
+        remark_on_other_runs(search, belief),
+        remark_on_bad_end(search, belief),
+        belief->any_seed && belief->best.seed
+            ? g_strdup("the rate is over random seeds; the settings shown replay one that hit")
+            : NULL,
+        remark_on_refusals(db, search->hunt_id),
+    };
+    GString *note = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++) {
+        if (remarks[i])
+            g_string_append_printf(note, "%s%s", note->len ? "\n" : "", remarks[i]);
+        g_free(remarks[i]);
+    }
+    return g_string_free(note, note->len == 0);
 }

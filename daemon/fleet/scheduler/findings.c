@@ -3,34 +3,41 @@
 #include <string.h>
 
 #include "base/platform.h"
-#include "base/record.h"
 #include "core/signature/redact.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/common/store/compress.h"
-#include "daemon/hunts/hunts.h"
 #include "daemon/hunts/observations.h"
 
 enum { MAX_RUNS_WITH_FILES = 3 };
 
 enum interest { INTEREST_NONE, INTEREST_REPORTED, INTEREST_HUNTED };
 
-/* The greatest that any of the failures has. A weak signature in a report may be of any other bug. */
-static enum interest interest_in(struct db *db, const json_t *job, const GPtrArray *failures)
+/* What stays the same while one observation's failures are stored. */
+struct finder {
+    struct db *db;
+    const struct leased_job *job;
+    const struct hunt_spec *spec;
+    struct sighting sighting;
+};
+
+/* The greatest interest in any of the failures. A weak signature in a report may be of any other bug. */
+static enum interest interest_in(const struct finder *finder, const GPtrArray *failures)
 {
-    const json_t *keys = json_object_get(json_object_get(job, "spec"), "keys");
     enum interest interest = INTEREST_NONE;
     for (guint i = 0; i < failures->len && interest < INTEREST_HUNTED; i++) {
         const struct failure *failure = failures->pdata[i];
-        json_t *known =
-            db_row(db,
-                   "SELECT cluster_id = (SELECT current_id FROM clusters WHERE id = ?) AS hunted,"
-                   " failures > 0 AND NOT weak AS reported FROM signatures WHERE project_id = ? AND key = ?",
-                   json_get_text(job, "cluster_id", NULL), json_get_int(job, "project_id", 0), failure->key);
-        if (json_get_bool(known, "hunted") || json_has_text(keys, failure->key))
+        struct db_result *known = db_query(
+            finder->db,
+            "SELECT cluster_id = (SELECT current_id FROM clusters WHERE id = ?), failures > 0 AND NOT weak"
+            " FROM signatures WHERE project_id = ? AND key = ?",
+            finder->job->cluster_id, finder->job->project_id, failure->key);
+        bool hunted = false, reported = false;
+        db_next(known, &hunted, &reported);
+        db_result_free(known);
+        if (hunted || json_has_text(finder->spec->keys, failure->key))
             interest = INTEREST_HUNTED;
-        else if (json_get_bool(known, "reported"))
+        else if (reported)
             interest = INTEREST_REPORTED;
-        json_decref(known);
     }
     return interest;
 }
@@ -44,28 +51,27 @@ static bool any_shows(const GPtrArray *failures, const char *text)
 }
 
 /* Whether a hunt that does not yet know its failure should take this one. */
-static bool is_first_sighting(const json_t *job, const struct failed_run *run, const struct failure *failure)
+static bool is_first_sighting(const struct finder *finder, const struct failed_run *run,
+                              const struct failure *failure)
 {
-    const json_t *spec = json_object_get(job, "spec");
-    const json_t *keys = json_object_get(spec, "keys");
-    const char *match = json_get_text(spec, "match", NULL);
-    if (match)
-        return run->matches && (strstr(failure->excerpt, match) || !any_shows(run->printed, match));
-    return g_strcmp0(json_get_text(job, "commit_id", NULL),
-                     hunt_failing_end(enum_parse(hunt_goal_names, json_get_text(job, "goal", "")), spec)) ==
-               0 &&
-           (!keys || json_has_text(keys, failure->key));
+    const struct hunt_spec *spec = finder->spec;
+    if (spec->match)
+        return run->matches &&
+               (strstr(failure->excerpt, spec->match) || !any_shows(run->printed, spec->match));
+    return g_strcmp0(finder->job->commit, hunt_spec_failing_end(spec, finder->job->goal)) == 0 &&
+           (!spec->keys || json_has_text(spec->keys, failure->key));
 }
 
-static void record(struct db *db, const json_t *job, const struct failed_run *run, const GPtrArray *failures,
-                   struct sighting sighting)
+static void store_failures(const struct finder *finder, const struct failed_run *run,
+                           const GPtrArray *failures)
 {
+    struct sighting sighting = finder->sighting;
     sighting.collected = failures == run->filed;
     sighting.context = sighting.collected ? &(struct scan_context){0} : &run->context;
     for (guint i = 0; i < failures->len; i++) {
-        int64_t signature_id = failure_record(db, failures->pdata[i], &sighting);
-        if (is_first_sighting(job, run, failures->pdata[i]))
-            hunt_adopt_cluster(db, json_get_int(job, "hunt_id", 0), signature_id);
+        int64_t signature_id = failure_record(finder->db, failures->pdata[i], &sighting);
+        if (is_first_sighting(finder, run, failures->pdata[i]))
+            hunt_adopt_cluster(finder->db, finder->job->hunt_id, signature_id);
     }
 }
 
@@ -95,7 +101,7 @@ static void store_outcomes(struct db *db, const struct outcomes *outcomes, int64
     json_decref(tests);
 }
 
-/* The run's outcomes and failures must be stored by now. */
+/* Keeps the run as an example, if it is the hunt's first of its kind. Its outcomes and failures are stored by now. */
 static void store_example(struct db *db, int64_t observation_id, int64_t run)
 {
     db_exec(
@@ -107,62 +113,64 @@ static void store_example(struct db *db, int64_t observation_id, int64_t run)
         observation_id, run);
 }
 
-void findings_store_failures(struct db *db, const json_t *job, const struct runs *runs,
-                             int64_t observation_id)
+void findings_store_failures(struct db *db, const struct leased_job *job, const struct hunt_spec *spec,
+                             const struct runs *runs, int64_t observation_id)
 {
     struct platform platform = {0};
     struct error ignored;
-    platform_parse(&platform, json_get_text(job, "platform", ""), &ignored);
+    platform_parse(&platform, job->platform, &ignored);
     struct sighting sighting = {
-        .project_id = json_get_int(job, "project_id", 0),
+        .project_id = job->project_id,
         .observation_id = observation_id,
-        .platform = json_get_text(job, "platform", NULL),
+        .platform = job->platform,
         .arch = platform.arch,
-        .stress = json_object_get(job, "stress"),
+        .stress = job->stress,
         .seen_at = time(NULL),
-        .huntable = json_get_bool(job, "nightly"),
+        .huntable = job->origin == ORIGIN_NIGHTLY,
     };
     /* A night has very many passes, and asks nothing of any one test. */
-    if (runs->passes && !json_get_bool(job, "nightly")) {
+    if (runs->passes && job->origin != ORIGIN_NIGHTLY) {
         store_outcomes(db, &runs->first_pass, observation_id, 0, false);
         store_example(db, observation_id, 0);
     }
-    for (guint i = 0; i < runs->failed->len; i++) {
-        const struct failed_run *run = &g_array_index(runs->failed, struct failed_run, i);
-        sighting.run = i + 1;
-        store_outcomes(db, &run->outcomes, observation_id, sighting.run, run->matches);
-        record(db, job, run, run->printed, sighting);
-        /* Two accounts of one failure. The files say more, but CI may have sent only its log. */
-        bool by_log = run->vague->len && interest_in(db, job, run->vague) > interest_in(db, job, run->filed);
-        record(db, job, run, by_log ? run->vague : run->filed, sighting);
-        store_example(db, observation_id, sighting.run);
+    struct finder finder = {db, job, spec, sighting};
+    ARRAY_EACH (struct failed_run, run, runs->failed) {
+        finder.sighting.run++;
+        store_outcomes(db, &run->outcomes, observation_id, finder.sighting.run, run->matches);
+        store_failures(&finder, run, run->printed);
+        /* The log and a result file may both tell of one failure. The file says more, but CI may have sent only its log. */
+        bool by_log = run->vague->len && interest_in(&finder, run->vague) > interest_in(&finder, run->filed);
+        store_failures(&finder, run, by_log ? run->vague : run->filed);
+        store_example(db, observation_id, finder.sighting.run);
     }
 }
 
 static void store_file(struct db *db, const json_t *file, int64_t observation_id)
 {
-    GBytes *content = run_file_bytes(file);
+    const char *name;
+    GBytes *content = run_file_bytes(&name, file);
     size_t size;
     const char *data = g_bytes_get_data(content, &size);
     char *text = size && g_utf8_validate_len(data, size, NULL) ? g_strndup(data, size) : NULL;
     char *clean = text ? redact_secrets(text) : NULL;
     size = clean ? strlen(clean) : size;
     GBytes *packed = compress_bytes(clean ? clean : data, size);
-    run_file_add(db, observation_id, json_get_text(file, "name", ""), packed, (int64_t)size);
+    run_file_add(db, observation_id, name, packed, (int64_t)size);
     g_bytes_unref(packed);
     g_free(clean);
     g_free(text);
     g_bytes_unref(content);
 }
 
-void findings_store_files(struct db *db, const json_t *job, const json_t *result, int64_t observation_id)
+void findings_store_files(struct db *db, const struct leased_job *job, const struct job_result *result,
+                          int64_t observation_id)
 {
-    const json_t *files = json_object_get(json_array_get(json_object_get(result, "failures"), 0), "files");
+    const json_t *files = job_run_decode(json_array_get(result->failures, 0)).files;
     if (!json_array_size(files) ||
         db_int(db,
                "SELECT count(DISTINCT o.id) FROM observations o JOIN run_files f ON f.observation_id = o.id"
                " WHERE o.hunt_id = ?",
-               json_get_int(job, "hunt_id", 0)) >= MAX_RUNS_WITH_FILES)
+               job->hunt_id) >= MAX_RUNS_WITH_FILES)
         return;
     JSON_EACH (file, files)
         store_file(db, file, observation_id);

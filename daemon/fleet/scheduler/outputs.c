@@ -1,7 +1,6 @@
 #include "daemon/fleet/scheduler/outputs.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/protocol.h"
@@ -17,8 +16,8 @@ static char *path_of(const struct store *store, const char *sha256)
     return path;
 }
 
-/* Also puts the file on disk. */
-static int check_upload(const char *path, const json_t *outputs, struct error *err)
+/* Also syncs the file to disk. */
+static int check_upload(const char *path, const struct job_outputs *outputs, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -29,21 +28,20 @@ static int check_upload(const char *path, const json_t *outputs, struct error *e
     for (ssize_t got; (got = read(fd, block, sizeof block)) > 0; size += got)
         g_checksum_update(checksum, block, got);
     int rc = fsync(fd) < 0 ? error_from_errno(err, "cannot sync %s", path) : 0;
-    if (size != json_get_int(outputs, "size", -1) ||
-        strcmp(g_checksum_get_string(checksum), json_get_text(outputs, "sha256", "")) != 0)
+    if (size != outputs->size || g_strcmp0(g_checksum_get_string(checksum), outputs->sha256) != 0)
         rc = error_set(err, ERR_INPUT, "the build outputs that arrived do not match their hash");
     g_checksum_free(checksum);
     close(fd);
     return rc;
 }
 
-int outputs_receive(struct store *store, const json_t *outputs, struct error *err)
+int outputs_receive(struct store *store, const struct job_outputs *outputs, struct error *err)
 {
     char *upload;
-    if (upload_path(&upload, store, json_get_text(outputs, "upload", ""), err) < 0)
+    if (upload_path(&upload, store, outputs->upload ? outputs->upload : "", err) < 0)
         return -1;
     char *folder = path_of(store, "");
-    char *path = path_of(store, json_get_text(outputs, "sha256", ""));
+    char *path = path_of(store, outputs->sha256);
     int rc = check_upload(upload, outputs, err);
     if (rc == 0 && (g_mkdir_with_parents(folder, 0700) < 0 || rename(upload, path) < 0))
         rc = error_from_errno(err, "cannot store %s", path);
@@ -53,27 +51,34 @@ int outputs_receive(struct store *store, const json_t *outputs, struct error *er
     return rc;
 }
 
-void outputs_record(struct db *db, const struct store *store, const json_t *job, const json_t *outputs)
+void outputs_record(struct db *db, const struct store *store, int64_t project_id, const char *build_key,
+                    const char *commit, const struct job_outputs *outputs)
 {
     db_exec(db,
             "REPLACE INTO outputs (build_key, commit_id, project_id, sha256, size) VALUES (?, ?, ?, ?, ?)",
-            json_get_text(job, "build_key", NULL), json_get_text(job, "commit_id", NULL),
-            json_get_int(job, "project_id", 0), json_get_text(outputs, "sha256", NULL),
-            json_get_int(outputs, "size", 0));
-    json_t *evicted =
-        db_column(db,
-                  "DELETE FROM outputs WHERE rowid IN (SELECT id FROM (SELECT rowid AS id,"
-                  " sum(size) OVER (ORDER BY used_at DESC, rowid DESC) AS total FROM outputs)"
-                  " WHERE total > ?) AND (build_key, commit_id) NOT IN"
-                  " (SELECT build_key, commit_id FROM jobs WHERE commit_id IS NOT NULL) RETURNING sha256",
-                  MAX_TOTAL_BYTES);
-    JSON_EACH (sha256, evicted) {
-        char *path = path_of(store, json_string_value(sha256));
-        if (!db_int(db, "SELECT 1 FROM outputs WHERE sha256 = ?", json_string_value(sha256)))
+            build_key, commit, project_id, outputs->sha256, outputs->size);
+    struct db_result *evicted =
+        db_query(db,
+                 "DELETE FROM outputs WHERE rowid IN (SELECT id FROM (SELECT rowid AS id,"
+                 " sum(size) OVER (ORDER BY used_at DESC, rowid DESC) AS total FROM outputs)"
+                 " WHERE total > ?) AND (build_key, commit_id) NOT IN"
+                 " (SELECT build_key, commit_id FROM jobs WHERE commit_id IS NOT NULL) RETURNING sha256",
+                 MAX_TOTAL_BYTES);
+    for (const char *sha256; db_next(evicted, &sha256);) {
+        char *path = path_of(store, sha256);
+        if (!db_int(db, "SELECT 1 FROM outputs WHERE sha256 = ?", sha256))
             unlink(path);
         g_free(path);
     }
-    json_decref(evicted);
+    db_result_free(evicted);
+}
+
+json_t *outputs_use(struct db *db, const char *build_key, const char *commit)
+{
+    return db_row(db,
+                  "UPDATE outputs SET used_at = unixepoch() WHERE build_key = ? AND commit_id = ?"
+                  " RETURNING sha256, size",
+                  build_key, commit);
 }
 
 int outputs_read(json_t **reply, struct db *db, const struct store *store, const char *sha256, int64_t offset,
@@ -101,10 +106,10 @@ int outputs_read(json_t **reply, struct db *db, const struct store *store, const
     return rc;
 }
 
-void outputs_forget_lost(struct db *db, const struct store *store, const json_t *job)
+void outputs_forget_lost(struct db *db, const struct store *store, const char *build_key, const char *commit)
 {
-    char *sha256 = db_text(db, "SELECT sha256 FROM outputs WHERE build_key = ? AND commit_id = ?",
-                           json_get_text(job, "build_key", NULL), json_get_text(job, "commit_id", NULL));
+    char *sha256 =
+        db_text(db, "SELECT sha256 FROM outputs WHERE build_key = ? AND commit_id = ?", build_key, commit);
     char *path = sha256 ? path_of(store, sha256) : NULL;
     if (path && !g_file_test(path, G_FILE_TEST_EXISTS))
         db_exec(db, "DELETE FROM outputs WHERE sha256 = ?", sha256);

@@ -1,7 +1,7 @@
 #include "daemon/fleet/scheduler/overview.h"
 
 #include "daemon/common/app/clock.h"
-#include "daemon/fleet/scheduler/fleet.h"
+#include "daemon/fleet/scheduler/workers.h"
 
 #define OFFER_SERVES_PROJECT "(?1 IS NULL OR coalesce(offer ->> 'project', ?1) = ?1)"
 
@@ -23,7 +23,7 @@ static json_t *list_workers(struct db *db, const char *project)
         " (SELECT count(*) FROM worker_builds WHERE worker = w.name) AS builds, faults,"
         " iif(?1 IS offer ->> 'project' OR ?1 IS NULL, fault, NULL) AS fault,"
         " seen_ms / 1000 AS seen_at, created_at"
-        " FROM (SELECT *, " FLEET_BUSY_SLOTS " AS busy FROM workers w) w"
+        " FROM (SELECT *, " WORKER_BUSY_SLOTS " AS busy FROM workers w) w"
         " WHERE NOT offer ->> 'local_hunt' AND " OFFER_SERVES_PROJECT " ORDER BY name",
         project, clock_now_ms());
 }

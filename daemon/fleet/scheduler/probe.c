@@ -1,49 +1,89 @@
 #include "daemon/fleet/scheduler/probe.h"
 
-#include <glib.h>
-
-#include "base/record.h"
-#include "core/profile/profile.h"
 #include "daemon/hunts/hunts.h"
 
-json_t *variant_to_json(const struct plan_variant *variant, const json_t *profile)
+struct stored_variant {
+    const char *scenario;
+    int64_t dropped, switches;
+    int knob;
+    int64_t knob_low, knob_high, seed;
+    bool neighbours, apart;
+    const char *setting;
+};
+
+struct stored_probe {
+    enum plan_phase phase;
+    struct stored_variant variant;
+    int64_t runs;
+    bool stop_at_failure, alone;
+    const char *host;
+};
+
+static const struct field variant_fields[] = {
+    FIELD(struct stored_variant, scenario),
+    FIELD(struct stored_variant, dropped),
+    FIELD(struct stored_variant, switches),
+    FIELD(struct stored_variant, knob),
+    FIELD(struct stored_variant, knob_low),
+    FIELD(struct stored_variant, knob_high),
+    FIELD(struct stored_variant, seed),
+    FIELD(struct stored_variant, neighbours),
+    FIELD(struct stored_variant, apart, .if_zero = ZERO_OMITTED),
+    FIELD(struct stored_variant, setting, .if_zero = ZERO_OMITTED),
+    {0},
+};
+
+static const struct field probe_fields[] = {
+    FIELD_ENUM(struct stored_probe, phase, hunt_phase_names),
+    FIELD_RECORD(struct stored_probe, variant, variant_fields),
+    FIELD(struct stored_probe, runs),
+    FIELD(struct stored_probe, stop_at_failure),
+    FIELD(struct stored_probe, alone),
+    FIELD(struct stored_probe, host, .if_zero = ZERO_OMITTED),
+    {0},
+};
+
+static struct stored_variant store_variant(const struct plan_variant *v, const struct profile *profile)
 {
-    return json_pack("{s:s?,s:I,s:I,s:i,s:I,s:I,s:I,s:b,s:o*}", "scenario",
-                     profile_scenario_name(profile, variant->scenario), "dropped",
-                     (json_int_t)variant->dropped, "switches", (json_int_t)variant->switches, "knob",
-                     variant->knob, "knob_low", (json_int_t)variant->knob_low, "knob_high",
-                     (json_int_t)variant->knob_high, "seed", (json_int_t)variant->seed, "neighbours",
-                     variant->neighbours, "apart", variant->apart ? json_true() : NULL);
+    return (struct stored_variant){profile_scenario_name(profile, v->scenario),
+                                   (int64_t)v->dropped,
+                                   (int64_t)v->switches,
+                                   v->knob,
+                                   (int64_t)v->knob_low,
+                                   (int64_t)v->knob_high,
+                                   v->seed,
+                                   v->neighbours,
+                                   v->apart,
+                                   v->setting};
 }
 
-json_t *probe_to_json(const struct plan_probe *probe, const json_t *profile, const char *host)
+json_t *variant_to_json(const struct plan_variant *variant, const struct profile *profile)
 {
-    return json_pack("{s:s,s:o,s:I,s:b,s:b,s:s*}", "phase", hunt_phase_names[probe->phase], "variant",
-                     variant_to_json(&probe->variant, profile), "runs", (json_int_t)probe->runs,
-                     "stop_at_failure", probe->stop_at_failure, "alone", probe->alone, "host", host);
+    struct stored_variant stored = store_variant(variant, profile);
+    return record_encode(&stored, variant_fields);
 }
 
-bool probe_from_json(struct plan_probe *out, const json_t *stored, const json_t *profile)
+json_t *probe_to_json(const struct plan_probe *probe, const struct profile *profile, const char *host)
 {
-    const json_t *variant = json_object_get(stored, "variant");
-    const char *scenario = json_get_text(variant, "scenario", NULL);
+    struct stored_probe stored = {probe->phase, store_variant(&probe->variant, profile),
+                                  probe->runs,  probe->stop_at_failure,
+                                  probe->alone, host};
+    return record_encode(&stored, probe_fields);
+}
+
+bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct profile *profile)
+{
+    struct stored_probe probe = {.variant.knob = PLAN_NONE};
+    record_decode(&probe, probe_fields, stored);
+    const struct stored_variant *v = &probe.variant;
+    int scenario = v->scenario ? profile_scenario_index(profile, v->scenario) : 0;
     *out = (struct plan_probe){
-        .variant =
-            {
-                .scenario = scenario ? profile_scenario_index(profile, scenario) : 0,
-                .dropped = (uint64_t)json_get_int(variant, "dropped", 0),
-                .switches = (uint64_t)json_get_int(variant, "switches", 0),
-                .knob = (int)json_get_int(variant, "knob", PLAN_NONE),
-                .knob_low = (uint64_t)json_get_int(variant, "knob_low", 0),
-                .knob_high = (uint64_t)json_get_int(variant, "knob_high", 0),
-                .seed = (uint32_t)json_get_int(variant, "seed", 0),
-                .neighbours = json_get_bool(variant, "neighbours"),
-                .apart = json_get_bool(variant, "apart"),
-            },
-        .runs = json_get_int(stored, "runs", 0),
-        .stop_at_failure = json_get_bool(stored, "stop_at_failure"),
-        .alone = json_get_bool(stored, "alone"),
+        .phase = probe.phase,
+        .variant = {scenario, v->dropped, v->switches, v->knob, v->knob_low, v->knob_high, (uint32_t)v->seed,
+                    v->neighbours, v->apart, v->setting},
+        .runs = probe.runs,
+        .stop_at_failure = probe.stop_at_failure,
+        .alone = probe.alone,
     };
-    out->phase = (enum plan_phase)MAX(0, enum_parse(hunt_phase_names, json_get_text(stored, "phase", NULL)));
-    return out->variant.scenario != PLAN_NONE;
+    return scenario != PLAN_NONE;
 }

@@ -5,4 +5,4 @@
 /* Turns a job's result (docs/worker-protocol.md) into an observation. *counted is false if the job already
  * had one. */
 int result_accept(bool *counted, struct app *app, const struct config *config, int64_t job_id,
-                  const json_t *result, struct error *err);
+                  const json_t *body, struct error *err);

@@ -2,10 +2,29 @@
 
 #include <string.h>
 
-GBytes *run_file_bytes(const json_t *file)
+#include "core/profile/refusal.h"
+
+enum { SHELL_SIGNAL_BASE = 128, LAST_SIGNAL = 64 };
+
+/* A run's output may hold NUL bytes, so its size is kept beside it. */
+struct run {
+    struct job_run job;
+    size_t output_size;
+};
+
+static struct run decode_run(const json_t *object)
 {
+    return (struct run){job_run_decode(object), json_string_length(json_object_get(object, "output"))};
+}
+
+GBytes *run_file_bytes(const char **name, const json_t *object)
+{
+    struct job_run_file file = {"", ""};
+    record_decode(&file, job_run_file_fields, object);
+    if (name)
+        *name = file.name;
     size_t size;
-    unsigned char *data = g_base64_decode(json_get_text(file, "base64", ""), &size);
+    unsigned char *data = g_base64_decode(file.base64, &size);
     return g_bytes_new_take(data, size);
 }
 
@@ -20,15 +39,14 @@ static bool read_as_report(struct report *out, const void *bytes, size_t size, c
     return read;
 }
 
-/* As a report, so that TAP or JSON on standard output reads as it would from CI. Whatever the readers refuse,
- * such as output that was cut in the middle, is still text. */
-static struct scan_result scan_output(struct outcomes *outcomes, const json_t *run, const struct rules *rules,
-                                      const struct scan_context *context)
+/* Reads the output as a report, so that TAP or JSON means what it would from CI. What the readers refuse, such as
+ * output that was cut in the middle, is scanned as text. */
+static struct scan_result scan_output(struct outcomes *outcomes, const struct run *run,
+                                      const struct rules *rules, const struct scan_context *context)
 {
-    const json_t *output = json_object_get(run, "output");
     struct scan_result found;
     struct report report;
-    if (read_as_report(&report, json_string_value(output), json_string_length(output), rules, context)) {
+    if (read_as_report(&report, run->job.output, run->output_size, rules, context)) {
         found = (struct scan_result){g_ptr_array_ref(report.failures), g_strdup(report.no_test_ran)};
         if (outcomes)
             outcomes_read_report(outcomes, &report);
@@ -36,7 +54,7 @@ static struct scan_result scan_output(struct outcomes *outcomes, const json_t *r
         return found;
     }
     struct scanner *scanner = scanner_new(rules, context);
-    scanner_feed(scanner, json_get_text(run, "output", ""), json_string_length(output));
+    scanner_feed(scanner, run->job.output, run->output_size);
     scanner_finish(&found, scanner);
     scanner_free(scanner);
     return found;
@@ -73,7 +91,7 @@ static const char *neighbour_name(const struct failure *failure, const GPtrArray
 
 /* A scanner that is told the test's name gives it to every failure, as it does for the signatures of CI's result
  * files. A command may run other tests too. */
-static void restore_names(struct failed_run *failed, const json_t *run, const struct rules *rules)
+static void restore_names(struct failed_run *failed, const struct run *run, const struct rules *rules)
 {
     struct scan_context context = failed->context;
     context.test = NULL;
@@ -95,12 +113,12 @@ static bool is_vague(const struct failure *failure)
     return failure->weak || strcmp(failure->kind, "unrecognised") == 0;
 }
 
-/* Adds to outcomes and, unless it is NULL, to failures. */
-static void read_files(struct outcomes *outcomes, GPtrArray *failures, const json_t *run,
+/* Reads the result files of a run. Adds to outcomes and, unless it is NULL, to failures. */
+static void read_files(struct outcomes *outcomes, GPtrArray *failures, const struct run *run,
                        const struct rules *rules)
 {
-    JSON_EACH (file, json_object_get(run, "files")) {
-        GBytes *bytes = run_file_bytes(file);
+    JSON_EACH (file, run->job.files) {
+        GBytes *bytes = run_file_bytes(NULL, file);
         struct report report;
         if (read_as_report(&report, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), rules,
                            &(struct scan_context){0})) {
@@ -113,7 +131,7 @@ static void read_files(struct outcomes *outcomes, GPtrArray *failures, const jso
     }
 }
 
-static void read_result_files(struct failed_run *failed, const json_t *run, const struct rules *rules)
+static void read_result_files(struct failed_run *failed, const struct run *run, const struct rules *rules)
 {
     read_files(&failed->outcomes, failed->filed, run, rules);
     for (guint i = failed->printed->len; failed->filed->len && i-- > 0;)
@@ -134,33 +152,31 @@ static void clear_failed_run(void *data)
     outcomes_clear(&run->outcomes);
 }
 
-static bool prints(const json_t *run, const char *text)
+static bool prints(const struct run *run, const char *text)
 {
-    const json_t *output = json_object_get(run, "output");
-    return text && json_is_string(output) &&
-           memmem(json_string_value(output), json_string_length(output), text, strlen(text));
+    return text && memmem(run->job.output, run->output_size, text, strlen(text));
 }
 
-static void read_failed_run(struct runs *runs, const json_t *run, const json_t *spec,
+static void read_failed_run(struct runs *runs, const struct run *run, const struct hunt_spec *spec,
                             const struct rules *rules)
 {
     struct failed_run failed = {
         .context =
             {
-                .test = json_get_text(spec, "test_name", NULL),
-                .job = json_get_text(spec, "job_name", NULL),
+                .test = spec->test_name,
+                .job = spec->job_name,
                 .known_failed = true,
-                .exit_code = (int)json_get_int(run, "exit_code", 0),
-                .signal = (int)json_get_int(run, "signal", 0),
-                .timed_out = json_get_bool(run, "timed_out"),
+                .exit_code = run->job.exit_code == -1 ? 0 : run->job.exit_code,
+                .signal = run->job.signal,
+                .timed_out = run->job.timed_out,
                 .count_lines = true,
             },
         .filed = g_ptr_array_new_with_free_func(failure_free),
         .vague = g_ptr_array_new_with_free_func(failure_free),
-        .matches = prints(run, json_get_text(spec, "match", NULL)),
+        .matches = prints(run, spec->match),
     };
     outcomes_init(&failed.outcomes);
-    outcomes_read_text(&failed.outcomes, json_get_text(run, "output", ""));
+    outcomes_read_text(&failed.outcomes, run->job.output);
     struct scan_result found = scan_output(&failed.outcomes, run, rules, &failed.context);
     failed.printed = found.failures;
     if (failed.context.test)
@@ -171,7 +187,7 @@ static void read_failed_run(struct runs *runs, const json_t *run, const json_t *
         failed.outcomes.failed > MAX(failed.printed->len, failed.filed->len))
         failed.outcomes.counted = false;
     runs->total++;
-    runs->seconds += json_get_real(run, "seconds", 0);
+    runs->seconds += run->job.seconds;
     if (failed.printed->len || failed.filed->len || failed.matches) {
         g_array_append_val(runs->failed, failed);
     } else {
@@ -182,25 +198,33 @@ static void read_failed_run(struct runs *runs, const json_t *run, const json_t *
     g_free(found.no_test_ran);
 }
 
-void runs_read(struct runs *out, const json_t *result, const json_t *spec, const struct rules *rules)
+void runs_init(struct runs *runs)
 {
-    int64_t passes = CLAMP(json_get_int(result, "passes", 0), 0, INT32_MAX);
-    *out = (struct runs){passes, passes, json_get_real(result, "pass_seconds", 0),
-                         g_array_new(FALSE, FALSE, sizeof(struct failed_run))};
-    g_array_set_clear_func(out->failed, clear_failed_run);
-    outcomes_init(&out->first_pass);
-    if (passes) {
-        const json_t *run = json_object_get(result, "first_pass");
-        struct scan_context context = {.test = json_get_text(spec, "test_name", NULL)};
-        struct scan_result found = scan_output(&out->first_pass, run, rules, &context);
-        outcomes_read_text(&out->first_pass, json_get_text(run, "output", ""));
-        read_files(&out->first_pass, NULL, run, rules);
+    *runs = (struct runs){.failed = g_array_new(FALSE, FALSE, sizeof(struct failed_run))};
+    g_array_set_clear_func(runs->failed, clear_failed_run);
+    outcomes_init(&runs->first_pass);
+}
+
+void runs_read(struct runs *out, const struct job_result *result, const struct hunt_spec *spec,
+               const struct rules *rules)
+{
+    out->total = out->passes = CLAMP(result->passes, 0, INT32_MAX);
+    out->seconds = result->pass_seconds;
+    if (out->passes) {
+        struct run run = decode_run(result->first_pass);
+        struct scan_context context = {.test = spec->test_name};
+        struct scan_result found = scan_output(&out->first_pass, &run, rules, &context);
+        outcomes_read_text(&out->first_pass, run.job.output);
+        read_files(&out->first_pass, NULL, &run, rules);
         g_ptr_array_unref(found.failures);
         out->no_test_ran = found.no_test_ran;
-        out->passes = found.no_test_ran ? 0 : passes;
+        if (found.no_test_ran)
+            out->passes = 0;
     }
-    JSON_EACH (run, json_object_get(result, "failures"))
-        read_failed_run(out, run, spec, rules);
+    JSON_EACH (failure, result->failures) {
+        struct run run = decode_run(failure);
+        read_failed_run(out, &run, spec, rules);
+    }
     if (out->passes || out->failed->len)
         g_clear_pointer(&out->no_test_ran, g_free);
 }
@@ -210,4 +234,25 @@ void runs_clear(struct runs *runs)
     g_array_unref(runs->failed);
     g_free(runs->no_test_ran);
     outcomes_clear(&runs->first_pass);
+}
+
+static bool has_crashed(const struct job_run *run)
+{
+    return run->signal || run->timed_out ||
+           (run->exit_code > SHELL_SIGNAL_BASE && run->exit_code <= SHELL_SIGNAL_BASE + LAST_SIGNAL);
+}
+
+char *runs_find_refusal(const struct job_result *result, const json_t *stress, const json_t *runtime)
+{
+    char *line = NULL;
+    if (result->passes > 0)
+        return NULL;
+    JSON_EACH (failure, result->failures) {
+        struct job_run run = job_run_decode(failure);
+        g_free(line);
+        line = refusal_find(run.output, has_crashed(&run), stress, runtime);
+        if (!line)
+            break;
+    }
+    return line;
 }

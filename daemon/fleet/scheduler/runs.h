@@ -3,13 +3,14 @@
 #pragma once
 
 #include "core/report/outcomes.h"
+#include "daemon/hunts/spec.h"
 
 /* The arrays hold struct failure. */
 struct failed_run {
     struct scan_context context;
     GPtrArray *printed;
     GPtrArray *filed; /* in its result files, and not printed */
-    GPtrArray *vague; /* printed too, but only as the bare fact of a failure that a result file describes */
+    GPtrArray *vague; /* printed with no detail, while a result file describes the failure */
     bool matches;     /* printed the text that the hunt looks for */
     struct outcomes outcomes;
 };
@@ -22,8 +23,12 @@ struct runs {
     struct outcomes first_pass;
 };
 
-/* Borrows names from spec (daemon/hunts/hunts.h). */
-void runs_read(struct runs *out, const json_t *result, const json_t *spec, const struct rules *rules);
+void runs_init(struct runs *runs);
+/* Fills runs, which is empty. It borrows names from spec. */
+void runs_read(struct runs *runs, const struct job_result *result, const struct hunt_spec *spec,
+               const struct rules *rules);
 void runs_clear(struct runs *runs);
-/* The content of one of a run's files. */
-GBytes *run_file_bytes(const json_t *file);
+/* What the runtime said, if every run ended with it refusing a stress setting; or NULL. Free with g_free(). */
+char *runs_find_refusal(const struct job_result *result, const json_t *stress, const json_t *runtime);
+/* Decodes one of a run's files, which lends its name. name may be NULL. */
+GBytes *run_file_bytes(const char **name, const json_t *object);

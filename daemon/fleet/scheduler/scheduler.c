@@ -6,13 +6,11 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/ticker.h"
 #include "daemon/fleet/scheduler/driver.h"
-#include "daemon/fleet/scheduler/fleet.h"
-#include "daemon/fleet/scheduler/jobs.h"
-#include "daemon/fleet/scheduler/leases.h"
+#include "daemon/fleet/scheduler/queue.h"
 
 /* Several threads, so that one hunt's slow fetch does not hold up the others. */
 enum { TICK_MS = 250, PLANNING_THREADS = 4 };
-/* Hunts with no news are looked at in turn, about this many for each tick. */
+/* Hunts whose revision has not changed are checked in turn, about this many in each tick. */
 enum { QUIET_HUNTS_PER_TICK = 16 };
 
 /* The hunts that ?1, a local hunt's id or SCHEDULER_FLEET, stands for. */
@@ -21,7 +19,7 @@ enum { QUIET_HUNTS_PER_TICK = 16 };
 struct task {
     int64_t hunt_id;
     struct driver *driver;
-    atomic_bool busy; /* with a planning thread, which alone may then touch the driver */
+    atomic_bool busy; /* a planning thread has it, and no other may touch the driver */
     int64_t revision, round;
 };
 
@@ -53,9 +51,8 @@ static void run_task(void *data, void *context)
     waker_signal(&scheduler->app->hunts_changed, NULL);
 }
 
-static void dispatch(struct scheduler *scheduler, const json_t *hunt, bool anyway)
+static void dispatch(struct scheduler *scheduler, int64_t id, int64_t revision, bool even_if_unchanged)
 {
-    int64_t id = json_get_int(hunt, "id", 0), revision = json_get_int(hunt, "revision", 0);
     struct task *task = g_hash_table_lookup(scheduler->tasks, &id);
     if (!task) {
         task = g_new(struct task, 1);
@@ -63,7 +60,7 @@ static void dispatch(struct scheduler *scheduler, const json_t *hunt, bool anywa
         g_hash_table_insert(scheduler->tasks, &task->hunt_id, task);
     }
     task->round = scheduler->round;
-    if (anyway)
+    if (even_if_unchanged)
         task->revision = -1;
     if (task->busy || task->revision == revision)
         return;
@@ -78,18 +75,13 @@ static gboolean has_ended(void *id, void *data, void *context)
     return task->round != ((struct scheduler *)context)->round && !task->busy;
 }
 
-/* Frees the jobs of workers that have gone quiet. A local hunt's worker cannot go without its scheduler. */
+/* Only for the fleet: a local hunt's worker cannot go without its scheduler. */
 static int reclaim_jobs(struct scheduler *scheduler, struct error *err)
 {
     struct store *store = scheduler->app->store;
     struct config *config = app_config(scheduler->app);
     struct db *db = store_write(store);
-    json_t *silent = fleet_silent(db, lease_length_ms(config));
-    JSON_EACH (worker, silent)
-        fleet_remove(db, json_string_value(worker));
-    leases_expire(db, clock_now_ms());
-    jobs_replan_stranded(db);
-    json_decref(silent);
+    queue_reclaim(db, config);
     config_unref(config);
     return store_end(store, db, 0, err);
 }
@@ -105,29 +97,29 @@ static int run_round(void *data, const atomic_bool *stopping, struct error *err)
         return -1;
 
     struct db *db = store_read(app->store);
-    json_t *hunts =
-        db_rows(db,
-                "SELECT id, revision FROM hunts h INDEXED BY hunts_in_turn WHERE state = 'running' AND " OURS
-                " ORDER BY +id",
-                scheduler->local_hunt);
-    json_t *waiting = queue_hosts_to_wake(db);
+    struct db_result *hunts =
+        db_query(db,
+                 "SELECT id, revision FROM hunts h INDEXED BY hunts_in_turn WHERE state = 'running' AND " OURS
+                 " ORDER BY +id",
+                 scheduler->local_hunt);
+    struct db_result *waiting = queue_hosts_to_wake(db);
     int64_t worker_count = db_int(db, "SELECT count(*) FROM workers");
     int rc = store_end(app->store, db, 0, err);
     if (rc == 0) {
         scheduler->round++;
-        JSON_EACH (host, waiting)
-            waker_signal(&app->jobs_waiting, json_string_value(host));
-        size_t turns = 1 + json_array_size(hunts) / QUIET_HUNTS_PER_TICK;
+        for (const char *host; db_next(waiting, &host);)
+            waker_signal(&app->jobs_waiting, host);
+        int64_t turns = 1 + (int64_t)db_result_size(hunts) / QUIET_HUNTS_PER_TICK;
         scheduler->ticks += tick;
-        JSON_EACH (hunt, hunts)
-            dispatch(scheduler, hunt,
-                     (tick && (scheduler->ticks + hunt_index) % turns == 0) ||
+        for (int64_t id, revision, i = 0; db_next(hunts, &id, &revision); i++)
+            dispatch(scheduler, id, revision,
+                     (tick && (scheduler->ticks + i) % turns == 0) ||
                          worker_count != scheduler->worker_count);
         scheduler->worker_count = worker_count;
         g_hash_table_foreach_remove(scheduler->tasks, has_ended, scheduler);
     }
-    json_decref(waiting);
-    json_decref(hunts);
+    db_result_free(waiting);
+    db_result_free(hunts);
     return rc;
 }
 
@@ -136,8 +128,8 @@ static int extend_leases(struct app *app, struct error *err)
 {
     struct config *config = app_config(app);
     struct db *db = store_write(app->store);
-    leases_extend_all(db, clock_now_ms() + lease_length_ms(config));
-    db_exec(db, "UPDATE workers AS w SET seen_ms = ? WHERE " FLEET_BUSY_SLOTS " > 0", clock_now_ms());
+    leases_extend_all(db, clock_now_ms() + queue_lease_ms(config));
+    workers_mark_busy_seen(db);
     config_unref(config);
     return store_end(app->store, db, 0, err);
 }

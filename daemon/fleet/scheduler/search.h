@@ -1,16 +1,19 @@
-/* A hunt as its planner sees it: the problem, read once from git and the database, and the evidence so far. */
+/* A hunt as its planner sees it: the problem, which is read once, and the trials so far. */
 #pragma once
 
 #include <stdatomic.h>
 
+#include "core/plan/axis.h"
+#include "core/profile/profile.h"
 #include "daemon/common/app/app.h"
-#include "daemon/hunts/history/history.h"
+#include "daemon/hunts/hunts.h"
+#include "daemon/hunts/spec.h"
 
 struct search {
     int64_t hunt_id;
-    json_t *spec;
-    git_repository *repo; /* NULL for a working tree */
-    struct history history;
+    struct hunt_spec spec;
+    struct profile profile;
+    struct axis *axis;
     struct plan_problem problem;
     struct planner *planner;
     GPtrArray *hosts; /* names, by index */
@@ -27,11 +30,15 @@ struct search {
     char *absence;        /* why the test does not run there, although the command passes; or NULL */
 };
 
-/* hunt is the hunt's row. For the fleet this fetches the repository: ERR_TRANSIENT if that fails. */
-int search_open(struct search **out, struct app *app, const struct config *config, const json_t *hunt,
+/* ERR_TRANSIENT if it may work later. */
+int search_open(struct search **out, struct app *app, const struct config *config, const struct hunt *hunt,
                 const atomic_bool *cancel, struct error *err);
 /* Accepts NULL. */
 void search_close(struct search *search);
+/* What people call a point, and the commit that its jobs check out. Both are NULL for a working tree. */
+const char *search_label(const struct search *search, int32_t point);
+const char *search_commit(const struct search *search, int32_t point);
+/* PLAN_NONE for NULL. */
 int search_host_index(struct search *search, const char *host);
 /* NULL for PLAN_NONE. */
 const char *search_host_name(const struct search *search, int index);

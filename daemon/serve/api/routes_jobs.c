@@ -1,22 +1,12 @@
 #include <string.h>
 
 #include "base/protocol.h"
-#include "daemon/fleet/scheduler/fleet.h"
-#include "daemon/fleet/scheduler/leases.h"
 #include "daemon/fleet/scheduler/outputs.h"
+#include "daemon/fleet/scheduler/queue.h"
 #include "daemon/fleet/scheduler/results.h"
 #include "daemon/serve/api/request.h"
 
 enum { MAX_NAME_BYTES = 255, MAX_SLOTS = 4096 };
-
-static json_t *offer_of(const struct request *request)
-{
-    const json_t *body = request->body;
-    return json_pack("{s:O,s:O?,s:b,s:s?,s:I}", "platforms", json_object_get(body, "platforms"), "labels",
-                     json_object_get(body, "labels"), "can_build",
-                     !json_is_false(json_object_get(body, "can_build")), "project", request_scope(request),
-                     "local_hunt", (json_int_t)request->caller.local_hunt);
-}
 
 static bool is_name(const char *text)
 {
@@ -24,9 +14,9 @@ static bool is_name(const char *text)
 }
 
 /* A token for one project must not take over, or dismiss, a worker of another. */
-static int check_worker_is_callers(struct db *db, const struct request *request, struct error *err)
+static int check_worker_is_callers(struct db *db, const struct request *request, const char *worker,
+                                   struct error *err)
 {
-    const char *worker = json_get_text(request->body, "worker", "");
     if (request_scope(request) &&
         db_int(db, "SELECT 1 FROM workers WHERE name = ? AND offer ->> 'project' IS NOT ?", worker,
                request_scope(request)))
@@ -34,46 +24,39 @@ static int check_worker_is_callers(struct db *db, const struct request *request,
     return 0;
 }
 
-static int apply_for_job(json_t **job, struct request *request, struct applicant *applicant,
-                         struct error *err)
+static int lease_job(json_t **reply, struct request *request, struct error *err)
 {
+    struct lease_request asked = lease_request_decode(request->body);
+    if (!is_name(asked.worker) || !is_name(asked.host) || asked.slots < 1 || asked.slots > MAX_SLOTS ||
+        !json_is_array(asked.platforms))
+        return error_set(err, ERR_INPUT, "expected a worker, a host, its platforms, and 1 to %d slots",
+                         MAX_SLOTS);
+    struct lease_holder holder = {asked.worker, asked.host, asked.slot};
+    struct worker_offer offer = {asked.platforms, asked.labels, asked.can_build, request_scope(request),
+                                 request->caller.local_hunt};
+    json_t *stored_offer = record_encode(&offer, worker_offer_fields);
+
     struct db *db = store_write(request->app->store);
-    int rc = check_worker_is_callers(db, request, err);
-    bool newcomer = !db_int(db, "SELECT 1 FROM workers WHERE name = ?", applicant->worker);
-    applicant->at_fault = fleet_is_at_fault(db, applicant->worker, NULL);
+    int rc = check_worker_is_callers(db, request, asked.worker, err);
+    bool newcomer = !db_int(db, "SELECT 1 FROM workers WHERE name = ?", asked.worker);
+    bool at_fault = workers_is_at_fault(db, asked.worker, NULL);
     if (rc == 0 && !request->resumed) {
-        fleet_greet(db, applicant->worker, applicant->host, json_get_int(request->body, "slots", 1),
-                    applicant->offer);
-        fleet_set_builds(db, applicant->worker, json_object_get(request->body, "builds"));
-        lease_give_up(db, applicant);
+        workers_register(db, &asked, stored_offer);
+        /* If the slot still holds a job, its worker has restarted, or never got the reply. */
+        leases_release_slot(db, &holder);
     }
-    *job = rc == 0 ? lease_take(db, request->config, applicant) : NULL;
+    json_t *job = rc == 0 ? queue_take(db, request->config, &holder, &offer) : NULL;
     rc = store_end(request->app->store, db, rc, err);
     if (newcomer)
         waker_signal(&request->app->hunts_changed, NULL);
-    return rc;
-}
 
-static int lease_job(json_t **reply, struct request *request, struct error *err)
-{
-    const json_t *body = request->body;
-    struct applicant applicant = {json_get_text(body, "worker", ""), json_get_text(body, "host", ""),
-                                  json_get_int(body, "slot", 0)};
-    int64_t slots = json_get_int(body, "slots", 1);
-    if (!is_name(applicant.worker) || !is_name(applicant.host) || slots < 1 || slots > MAX_SLOTS ||
-        !json_is_array(json_object_get(body, "platforms")))
-        return error_set(err, ERR_INPUT, "expected a worker, a host, its platforms, and 1 to %d slots",
-                         MAX_SLOTS);
-    json_t *offer = offer_of(request);
-    applicant.offer = offer;
-    json_t *job;
-    int rc = apply_for_job(&job, request, &applicant, err);
-    int64_t wait_ms = CLAMP(json_get_int(body, "wait_ms", 0), 0, PROTOCOL_MAX_WAIT_MS);
-    /* One at fault may be refused what the others would get, so it must not try in their stead. */
-    char *group = applicant.at_fault ? g_strconcat("worker ", applicant.worker, NULL) : json_digest(offer);
-    request->wait = (struct request_wait){job ? 0 : wait_ms, group, g_strdup(applicant.host)};
+    /* One waiting worker of a group tries for all. A worker at fault may be refused a job that the others would
+     * get, so it is a group of its own. */
+    char *group = at_fault ? g_strconcat("worker ", asked.worker, NULL) : json_digest(stored_offer);
+    int64_t wait_ms = job ? 0 : CLAMP(asked.wait_ms, 0, PROTOCOL_MAX_WAIT_MS);
+    request->wait = (struct request_wait){wait_ms, group, g_strdup(asked.host)};
     *reply = json_pack("{s:o?}", "job", job);
-    json_decref(offer);
+    json_decref(stored_offer);
     return rc;
 }
 
@@ -84,7 +67,7 @@ static int renew_lease(json_t **reply, struct request *request, struct error *er
     if (request_int(&id, request, "id", 1, INT64_MAX, err) < 0)
         return -1;
     struct db *db = store_write(request->app->store);
-    int rc = lease_renew(&stop, db, request->config, id, json_get_text(request->body, "lease", ""), err);
+    int rc = queue_renew(&stop, db, request->config, id, json_get_text(request->body, "lease", ""), err);
     *reply = json_pack("{s:b}", "stop", stop);
     return store_end(request->app->store, db, rc, err);
 }
@@ -102,9 +85,10 @@ static int post_result(json_t **reply, struct request *request, struct error *er
 
 static int leave(json_t **reply, struct request *request, struct error *err)
 {
-    if (check_worker_is_callers(request->db, request, err) < 0)
+    const char *worker = json_get_text(request->body, "worker", "");
+    if (check_worker_is_callers(request->db, request, worker, err) < 0)
         return -1;
-    fleet_remove(request->db, json_get_text(request->body, "worker", ""));
+    workers_remove(request->db, worker);
     return 0;
 }
 

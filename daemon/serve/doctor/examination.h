@@ -19,7 +19,7 @@ struct examination {
     const char *name;      /* of the project; NULL for what concerns them all */
     const json_t *project; /* its configuration */
     const char *subject;   /* of the check that is running */
-    json_t *needs;         /* of the project's jobs (daemon/fleet/scheduler/fleet.h), by their text */
+    json_t *needs;         /* of the project's jobs (daemon/hunts/jobs.h), by their text */
     json_t *findings;      /* [{project, subject, level, text, mend}] */
 };
 

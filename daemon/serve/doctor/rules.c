@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/plural.h"
-#include "daemon/fleet/scheduler/jobs.h"
+#include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/hunts/isolation.h"
 #include "daemon/hunts/request.h"
 #include "daemon/serve/doctor/checks.h"
@@ -40,18 +40,20 @@ static void add_nightly_names(json_t *names, const json_t *project)
 
 static void note_needs(struct examination *exam, json_t *spec, const char *platform)
 {
-    json_t *hunt = json_pack("{s:s,s:s,s:O*,s:O*,s:b}", "project", exam->name, "platform", platform, "labels",
-                             json_object_get(spec, "labels"), "build_on", json_object_get(spec, "build_on"),
-                             "has_outputs",
-                             json_array_size(json_object_get(json_object_get(spec, "build"), "outputs")) > 0);
-    for (int for_build = 0; for_build <= 1; for_build++) {
-        json_t *needs = job_needs(hunt, for_build);
-        char *key = needs ? json_canonical(needs) : NULL;
-        if (needs)
-            json_object_set_new(exam->needs, key, needs);
+    struct hunt_spec decoded = hunt_spec_decode(json_incref(spec));
+    struct hunt hunt = {.project = exam->name,
+                        .platform = platform,
+                        .labels = decoded.labels,
+                        .build_on = decoded.build_on,
+                        .has_outputs = json_array_size(decoded.build.outputs)};
+    struct job_needs needs[] = {needs_to_run(&hunt), needs_to_build(&hunt)};
+    for (int i = 0; i < 1 + hunt.has_outputs; i++) {
+        json_t *stored = job_needs_encode(&needs[i]);
+        char *key = json_canonical(stored);
+        json_object_set_new(exam->needs, key, stored);
         g_free(key);
     }
-    json_decref(hunt);
+    hunt_spec_clear(&decoded);
 }
 
 static int resolve(struct examination *exam, const struct test_names *names, struct error *err)

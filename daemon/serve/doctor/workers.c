@@ -1,26 +1,27 @@
 #include <inttypes.h>
 
 #include "core/plural.h"
-#include "daemon/fleet/scheduler/fleet.h"
+#include "daemon/fleet/scheduler/workers.h"
 #include "daemon/serve/doctor/checks.h"
 
 /* The options with which a worker would fit. Free with g_free(). */
-static char *describe_needs(const json_t *needs)
+static char *describe_needs(const struct job_needs *needs)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "--platform %s", json_get_text(needs, "platform", ""));
-    JSON_EACH (label, json_object_get(needs, "labels"))
+    g_string_printf(text, "--platform %s", needs->platform);
+    JSON_EACH (label, needs->labels)
         g_string_append_printf(text, " --label %s", json_string_value(label));
     return g_string_free(text, FALSE);
 }
 
-static void check_needs(struct examination *exam, struct db *db, const json_t *needs)
+static void check_needs(struct examination *exam, struct db *db, const json_t *stored)
 {
-    json_t *survey = fleet_survey(db, needs);
-    int64_t slots = json_get_int(survey, "slots", 0);
-    const char *platform = json_get_text(needs, "platform", "");
-    const char *work = json_get_bool(needs, "builds") ? "builds" : "runs tests";
-    char *options = describe_needs(needs);
+    struct job_needs needs = job_needs_decode(stored);
+    struct fleet_survey survey = fleet_survey(db, &needs);
+    int64_t slots = survey.slots;
+    const char *platform = needs.platform;
+    const char *work = needs.builds ? "builds" : "runs tests";
+    char *options = describe_needs(&needs);
     char *mend = g_strdup_printf("Start `heisen-worker %s`, or configure a pool that does.", options);
     if (slots)
         examination_add(exam, FINDING_OK, NULL, "the fleet %s on %s, in %" PRId64 " slot%s", work, platform,
@@ -29,7 +30,7 @@ static void check_needs(struct examination *exam, struct db *db, const json_t *n
         examination_add(exam, FINDING_PROBLEM, mend, "no worker or pool %s on %s", work, platform);
     g_free(mend);
     g_free(options);
-    json_decref(survey);
+    fleet_survey_clear(&survey);
 }
 
 int doctor_check_workers(struct examination *exam, struct error *err)

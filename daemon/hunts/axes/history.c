@@ -1,8 +1,8 @@
-#include "daemon/hunts/history/history.h"
+#include "daemon/hunts/axes/history.h"
 
 #include <string.h>
 
-/* libgit2's own walk fails at the cut of a shallow clone, so the graph is walked here. */
+/* libgit2's own walk fails at the cut of a shallow clone, so this file walks the graph itself. */
 struct vertex {
     git_oid id;
     git_time_t time;
@@ -11,7 +11,7 @@ struct vertex {
     bool old;      /* an old end reaches it */
     bool queued;   /* waiting to be visited */
     bool expanded; /* visited, so its parents are in the graph, unless the clone lacks them */
-    bool entered;
+    bool entered;  /* order_from() has reached it */
     int32_t index;
 };
 

@@ -1,0 +1,190 @@
+#include "daemon/hunts/axes/commits.h"
+
+#include <string.h>
+
+#include "base/git/mirror.h"
+#include "daemon/clusters/test_ids.h"
+#include "daemon/hunts/axes/commit_files.h"
+
+/* Of the hunted test, for the priors. */
+enum { MAX_CI_RESULTS = 20000 };
+
+struct commit_axis {
+    struct axis axis;
+    git_repository *repo; /* NULL for a working tree */
+    struct history history;
+};
+
+static void apply_commit(const struct axis *axis, uint64_t point, struct job_setup *setup)
+{
+    setup->commit = ((const struct commit_axis *)axis)->history.ids[point];
+}
+
+static bool locate_commit(uint64_t *point, const struct axis *axis, const struct job_setup *setup)
+{
+    int32_t index = history_index(&((const struct commit_axis *)axis)->history, setup->commit);
+    *point = (uint64_t)index;
+    return index != PLAN_NONE && !setup->variant.setting;
+}
+
+static json_t *describe_commit(const struct axis *axis, uint64_t point)
+{
+    return repo_describe(((const struct commit_axis *)axis)->repo, axis->labels[point]);
+}
+
+static bool removes_name(const struct axis *axis, const char *name)
+{
+    git_repository *repo = ((const struct commit_axis *)axis)->repo;
+    return repo && commits_remove_name(repo, axis->labels[0], axis->labels[axis->last], name);
+}
+
+static void free_axis(struct axis *axis)
+{
+    struct commit_axis *commits = (struct commit_axis *)axis;
+    history_clear(&commits->history);
+    repo_close(commits->repo);
+    g_free(commits);
+}
+
+static const struct axis_ops commit_ops = {apply_commit, locate_commit, describe_commit, free_axis,
+                                           removes_name};
+
+/* A night's hunts, and one that resumes, have no need to fetch. NULL if the clone lacks the new end. */
+static git_repository *open_without_fetching(const struct config *config, const struct hunt_spec *spec)
+{
+    char *path = mirror_path(config->cache, spec->source.repository), *id = NULL;
+    git_repository *repo = NULL;
+    struct error ignored;
+    if (spec->pinned && g_file_test(path, G_FILE_TEST_IS_DIR) && repo_open(&repo, path, &ignored) == 0 &&
+        repo_resolve(&id, repo, spec->new ? spec->new : "", &ignored) < 0)
+        g_clear_pointer(&repo, repo_close);
+    g_free(id);
+    g_free(path);
+    return repo;
+}
+
+static int open_repository(git_repository **out, const struct config *config, const struct hunt *hunt,
+                           const struct hunt_spec *spec, const atomic_bool *cancel, struct error *err)
+{
+    const char *repository = spec->source.repository;
+    if (hunt->origin == ORIGIN_LOCAL)
+        return repository ? repo_open(out, repository, err) : 0;
+    *out = open_without_fetching(config, spec);
+    return *out ? 0 : repo_fetch(out, config, repository, cancel, err);
+}
+
+/* Replaces *rev with its full id, which the spec owns. */
+static int resolve_end(const char **rev, git_repository *repo, struct hunt_spec *spec, struct error *err)
+{
+    const json_t *branches = spec->source.branches;
+    char *id;
+    if ((branches ? repo_resolve_on(&id, repo, *rev, branches, err) : repo_resolve(&id, repo, *rev, err)) < 0)
+        return -1;
+    *rev = hunt_spec_copy(spec, id);
+    g_free(id);
+    return 0;
+}
+
+/* Stores the ends as full ids, so that a branch that moves cannot change what a resumed hunt is about. */
+static int pin_ends(git_repository *repo, struct store *store, int64_t hunt_id, struct hunt_spec *spec,
+                    struct error *err)
+{
+    const char *rev = spec->new;
+    int rc = resolve_end(&spec->new, repo, spec, err);
+    for (size_t i = 0; rc == 0 && i < json_array_size(spec->old); i++) {
+        rev = json_string_value(json_array_get(spec->old, i));
+        rc = resolve_end(&rev, repo, spec, err);
+        if (rc == 0)
+            json_array_set_new(spec->old, i, json_string(rev));
+    }
+    struct db *db = store_write(store);
+    if (rc == 0) {
+        spec->pinned = true;
+        json_t *stored = hunt_spec_encode(spec);
+        hunt_set_spec(db, hunt_id, stored);
+        json_decref(stored);
+    } else {
+        hunt_note_missing(db, hunt_id, err->code == ERR_NOT_FOUND ? rev : NULL);
+    }
+    return store_end(store, db, 0, err) < 0 ? -1 : rc;
+}
+
+/* Hits from before the passes that were read would make old commits look bad, so they are left out. */
+static void add_ci_counts(struct history *history, struct db *db, const struct hunt *hunt,
+                          const char *test_name)
+{
+    struct db_result *counts = db_query(
+        db,
+        "WITH results AS MATERIALIZED (SELECT report_id, passed, created_at FROM test_results"
+        "  WHERE test_id = ?1 ORDER BY created_at DESC LIMIT ?4)"
+        " SELECT r.commit_id, sum(hit), sum(passed) FROM ("
+        " SELECT report_id, 0 AS hit, passed FROM results UNION ALL"
+        " SELECT * FROM (SELECT DISTINCT f.report_id, 1, 0 FROM signatures s"
+        "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ?2 AND f.report_id IS NOT NULL"
+        "  AND f.created_at >= (SELECT iif(count(*) = ?4, min(created_at), 0) FROM results)"
+        "  AND (?3 || '-') GLOB coalesce(f.platform, ?3) || '-*' ORDER BY f.created_at DESC LIMIT ?4))"
+        " JOIN reports r ON r.id = report_id WHERE NOT r.pull_request AND r.commit_id IS NOT NULL"
+        " AND (?3 || '-') GLOB coalesce(r.platform, ?3) || '-*' GROUP BY 1",
+        test_id_find(db, hunt->project_id, test_name), hunt->cluster_id, hunt->platform, MAX_CI_RESULTS);
+    const char *commit;
+    for (int hits, passes; db_next(counts, &commit, &hits, &passes);) {
+        int32_t index = history_index(history, commit);
+        if (index == PLAN_NONE)
+            continue;
+        history->commits[index].ci_hits = hits;
+        history->commits[index].ci_passes = passes;
+    }
+    db_result_free(counts);
+}
+
+static int add_priors(struct commit_axis *commits, struct store *store, const struct hunt *hunt,
+                      const struct hunt_spec *spec, struct error *err)
+{
+    struct db *db = store_read(store);
+    add_ci_counts(&commits->history, db, hunt, spec->test_name);
+    json_t *files = db_column(db,
+                              "SELECT DISTINCT file.value FROM signatures s, json_each(s.files) file"
+                              " WHERE s.cluster_id = ? ORDER BY file.key",
+                              hunt->cluster_id);
+    int rc = store_end(store, db, 0, err);
+    commits_mark_suspects(&commits->history, commits->repo, files);
+    json_decref(files);
+    return rc;
+}
+
+static int load_points(struct commit_axis *commits, struct store *store, const struct hunt *hunt,
+                       const struct hunt_spec *spec, struct error *err)
+{
+    if (hunt->goal == GOAL_CULPRIT || hunt->goal == GOAL_FIX)
+        return history_load(&commits->history, commits->repo, spec->old, spec->new, err) < 0
+                   ? -1
+                   : add_priors(commits, store, hunt, spec, err);
+    const char *failing = hunt->goal == GOAL_VERIFY ? hunt_spec_failing_end(spec, hunt->goal) : NULL;
+    if (failing && strcmp(failing, spec->new) == 0)
+        return error_set(err, ERR_INPUT, "%.12s is the commit at which it failed, so it cannot hold the fix",
+                         spec->new);
+    history_of_ends(&commits->history, failing, spec->new);
+    return 0;
+}
+
+int commit_axis_open(struct axis **out, struct app *app, const struct config *config, const struct hunt *hunt,
+                     struct hunt_spec *spec, const atomic_bool *cancel, struct error *err)
+{
+    struct commit_axis *commits = g_new0(struct commit_axis, 1);
+    if (open_repository(&commits->repo, config, hunt, spec, cancel, err) < 0 ||
+        (commits->repo && pin_ends(commits->repo, app->store, hunt->id, spec, err) < 0) ||
+        load_points(commits, app->store, hunt, spec, err) < 0) {
+        free_axis(&commits->axis);
+        return -1;
+    }
+    commits->axis = (struct axis){
+        .ops = &commit_ops,
+        .last = commits->history.count - 1,
+        .points = commits->history.commits,
+        .labels = commits->repo ? commits->history.ids : NULL,
+        .cut_off =
+            commits->repo && !json_array_size(spec->old) && git_repository_is_shallow(commits->repo) == 1,
+    };
+    *out = &commits->axis;
+    return 0;
+}

@@ -1,0 +1,14 @@
+/* The axis of a repository's commits between a hunt's ends. A working tree is its case with one point. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/plan/axis.h"
+#include "daemon/common/app/app.h"
+#include "daemon/hunts/hunts.h"
+#include "daemon/hunts/spec.h"
+
+/* Turns the spec's ends into full ids, and stores it. For the fleet this fetches the repository, and the error is
+ * ERR_TRANSIENT if that fails. */
+int commit_axis_open(struct axis **out, struct app *app, const struct config *config, const struct hunt *hunt,
+                     struct hunt_spec *spec, const atomic_bool *cancel, struct error *err);
