@@ -5,6 +5,7 @@
 #include "core/profile/profile.h"
 #include "core/report/report.h"
 #include "daemon/clusters/clusters.h"
+#include "daemon/clusters/signatures.h"
 #include "daemon/common/app/projects.h"
 
 /* Says what will be hunted, so that the user does not wait an hour for the wrong failure. */

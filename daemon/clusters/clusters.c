@@ -26,26 +26,26 @@ char *signature_cluster(struct db *db, const char *project, const char *key)
                    project, key);
 }
 
-int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err)
+int cluster_find(struct cluster_ref *out, struct db *db, const char *prefix, const char *scope,
+                 struct error *err)
 {
-    json_t *found =
-        db_rows(db,
-                "SELECT DISTINCT today.id, p.name AS project, p.id AS project_id,"
-                " today.muted AS \"muted:bool\" FROM clusters c"
-                " JOIN clusters today ON today.id = c.current_id JOIN projects p ON p.id = c.project_id"
-                " WHERE c.id >= lower(?1) AND c.id < lower(?1) || 'g' AND (?2 IS NULL OR p.name = ?2)"
-                " LIMIT 2",
-                prefix, scope);
+    struct db_result *found = db_query(
+        db,
+        "SELECT DISTINCT today.id, p.name FROM clusters c"
+        " JOIN clusters today ON today.id = c.current_id JOIN projects p ON p.id = c.project_id"
+        " WHERE c.id >= lower(?1) AND c.id < lower(?1) || 'g' AND (?2 IS NULL OR p.name = ?2) LIMIT 2",
+        prefix, scope);
+    const char *id, *other_id, *project;
     int rc = 0;
-    if (json_array_size(found) == 1)
-        *out = json_incref(json_array_get(found, 0));
-    else if (json_array_size(found) == 0)
+    if (!db_next(found, &id, &project)) {
         rc = error_set(err, ERR_NOT_FOUND, "there is no cluster '%s'; `heisen list` shows them", prefix);
-    else
-        rc = error_set(err, ERR_INPUT, "'%s' could be %s or %s: give more of the id", prefix,
-                       json_get_text(json_array_get(found, 0), "id", ""),
-                       json_get_text(json_array_get(found, 1), "id", ""));
-    json_decref(found);
+    } else if (db_next(found, &other_id, &project)) {
+        rc = error_set(err, ERR_INPUT, "'%s' could be %s or %s: give more of the id", prefix, id, other_id);
+    } else {
+        g_strlcpy(out->id, id, sizeof out->id);
+        g_strlcpy(out->project, project, sizeof out->project);
+    }
+    db_result_free(found);
     return rc;
 }
 

@@ -2,18 +2,22 @@
  * alias of it, and keeps its hunts and its issue, so that the merge can be undone. */
 #pragma once
 
-#include "daemon/clusters/signatures.h"
-#include "daemon/common/store/db.h"
+#include "daemon/common/tokens/tokens.h"
 
 enum { CLUSTER_ID_DIGITS = 10 };
+
+struct cluster_ref {
+    char id[CLUSTER_ID_DIGITS + 1];
+    char project[PROJECT_MAX_NAME_BYTES + 1];
+};
 
 /* An empty cluster, whose id follows from the project's name and the key alone. Free the id with g_free(). */
 char *cluster_create(struct db *db, int64_t project_id, const char *key);
 /* The cluster that has this signature, or NULL. Free with g_free(). */
 char *signature_cluster(struct db *db, const char *project, const char *key);
-/* Today's cluster for an id, an alias or the start of either, as {id, project, project_id, muted}. scope is
- * the only project to look in, or NULL. */
-int cluster_find(json_t **out, struct db *db, const char *prefix, const char *scope, struct error *err);
+/* Today's cluster for an id, an alias or the start of either. scope is the only project to look in, or NULL. */
+int cluster_find(struct cluster_ref *out, struct db *db, const char *prefix, const char *scope,
+                 struct error *err);
 void cluster_set_muted(struct db *db, const char *id, bool muted);
 
 /* These change aliases only. signatures_follow_homes() then moves the signatures. */

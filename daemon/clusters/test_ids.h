@@ -1,4 +1,5 @@
-/* The table `tests`, and which test a name stands for. A harness seldom names a test alike in its log and in its result file:
+/* The table `tests`, and which test a name stands for. A harness seldom names a test alike in its log and in its
+ * result file:
  *
  * - A result file may spell it more plainly: tests.test_a.test_b for pytest's tests/test_a.py::test_b, and
  *   "Cart adds" for Jest's "Cart › adds". A test is found by its plain spelling, and shown by the other.

@@ -1,6 +1,7 @@
 #include "daemon/hunts/automatic.h"
 
 #include "base/branches.h"
+#include "daemon/clusters/clusters.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
 #include "daemon/hunts/request.h"
@@ -108,7 +109,7 @@ void automatic_try_another_commit(struct db *db, const json_t *project, const ch
     for (int64_t id; db_next(failures, &id, &branch);) {
         if ((!branch || branches_include(json_object_get(project, "branches"), branch)) &&
             !commit_is_missing(db, id)) {
-            db_exec(db, "UPDATE clusters SET unhunted_failure_id = ? WHERE id = ?", id, cluster_id);
+            cluster_set_unhunted(db, id);
             break;
         }
     }
@@ -125,7 +126,7 @@ static bool consider(struct db *db, const struct config *config, const struct pr
         .origin = ORIGIN_AUTOMATIC,
         .failure_id = cluster->failure_id,
     };
-    db_exec(db, "UPDATE clusters SET unhunted_failure_id = NULL WHERE id = ?", request.cluster_id);
+    cluster_clear_unhunted(db, request.cluster_id);
     if (cluster->muted || was_hunted(db, request.cluster_id))
         return false;
     if (commit_is_missing(db, request.failure_id)) {

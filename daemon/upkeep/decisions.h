@@ -9,14 +9,17 @@
 /* from's signatures move to into, and its id becomes an alias. */
 int cluster_merge(int64_t *decision, struct db *db, const char *from, const char *into, const char *by,
                   struct error *err);
-/* Separates the signature whose key starts with key_prefix from the others. It gets back the id of the cluster that it began. */
+/* Separates the signature whose key starts with key_prefix from the others. It gets back the id of the cluster that
+ * it began. */
 int cluster_split(int64_t *decision, struct db *db, const char *id, const char *key_prefix, const char *by,
                   struct error *err);
 /* A muted cluster is still counted, but is neither hunted nor filed. */
 int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, const char *by,
                  struct error *err);
-/* For a cluster that has lost a signature: undoing what was decided about it could leave a cluster with none. */
+/* Forbids undoing the decisions about a cluster that has lost a signature, since that could leave a cluster with
+ * none. */
 void decisions_make_final(struct db *db, const char *cluster_id);
-/* ERR_CONFLICT if it is final, or a later decision changed the same clusters. scope is the only project that it may be in, or NULL. */
+/* ERR_CONFLICT if it is final, or a later decision changed the same clusters. scope is the only project that it may
+ * be in, or NULL. */
 int decision_undo(int64_t *undoing, struct db *db, int64_t id, const char *scope, const char *by,
                   struct error *err);

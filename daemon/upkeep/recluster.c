@@ -43,7 +43,8 @@ static void free_group(void *data)
     g_free(group);
 }
 
-/* An excerpt may now hold several failures. The one that it was kept for has the same key as before, or else is the first. */
+/* An excerpt may now hold several failures. The one that it was kept for has the same key as before, or else is the
+ * first. */
 static struct failure *rescan(const struct stored_failure *stored, const struct rules *rules)
 {
     struct scan_context context = {.test = stored->test, .job = stored->job, .known_failed = true};
@@ -176,7 +177,8 @@ static void split_off(json_t *changes, struct db *db, const struct stored_signat
     g_free(into);
 }
 
-/* The old signature's failures now have the key of another. That one gets all that the old one had, and their clusters are merged. */
+/* The old signature's failures now have the key of another. That one gets all that the old one had, and their
+ * clusters are merged. */
 static int join(json_t *changes, struct db *db, const struct stored_signature *old, const struct group *group,
                 int64_t other_id, struct error *err)
 {

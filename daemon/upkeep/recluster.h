@@ -1,6 +1,9 @@
 /* Reads stored evidence again under today's rules.
  *
- * A signature's failures are grouped by the keys that they now get. The group with the old key, or else the largest, stays in the signature, so its cluster's id, issue, hunts and decisions stay too. The other groups leave for clusters of their own. Signatures that now have the same key are joined, and their clusters merged under the older id. */
+ * A signature's failures are grouped by the keys that they now get. The group with the old key, or else the largest,
+ * stays in the signature, so its cluster's id, issue, hunts and decisions stay too. The other groups leave for
+ * clusters of their own. Signatures that now have the same key are joined, and their clusters merged under the older
+ * id. */
 #pragma once
 
 #include "daemon/common/app/app.h"

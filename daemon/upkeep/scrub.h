@@ -4,5 +4,5 @@
 
 #include "daemon/common/app/app.h"
 
-/* Waits if another process is at it. */
+/* Waits if another process is doing the same. */
 int scrub_if_due(struct app *app, struct error *err);

@@ -87,7 +87,8 @@ static GBytes *with_words(struct db *db, const char *words)
     return or_empty(set);
 }
 
-/* A cluster passes if it has a signature in each set that is not NULL, but none in SET_OTHER_STATES. Free each with g_bytes_unref(). */
+/* A cluster passes if it has a signature in each set that is not NULL, but none in SET_OTHER_STATES. Free each with
+ * g_bytes_unref(). */
 static int filter_sets(GBytes *sets[SET_COUNT], struct db *db, const struct cluster_filter *filter,
                        struct error *err)
 {

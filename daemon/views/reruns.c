@@ -4,7 +4,7 @@
 
 enum { LATEST_HUNTS = 12 };
 
-/* The ?2 hunts that tell most of the cluster ?1. The many of nights, and those that ran nothing, crowd out no other. */
+/* The ?2 most informative hunts of the cluster ?1. Nightly hunts, and those that ran nothing, come last. */
 #define FROM_LATEST_HUNTS                                                          \
     " FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1" \
     " ORDER BY h.culprit IS NULL, h.runs = 0 AND h.state <> 'running', h.origin = 'nightly', h.id DESC LIMIT ?2"

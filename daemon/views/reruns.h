@@ -4,7 +4,7 @@
 
 #include "daemon/common/store/db.h"
 
-/* [{id, nightly}]: the few hunts that stand for a cluster, the most telling first. */
+/* [{id, nightly}]: the few hunts that stand for a cluster, the most informative first. */
 json_t *reruns_hunts(struct db *db, const char *cluster_id);
 /* The highest unbiased rate of those hunts; NULL if none had a hit. */
 json_t *reruns_best_rate(struct db *db, const char *cluster_id);

@@ -16,7 +16,8 @@ void reports_insert(struct db *db, struct report_row *row, const struct report_o
                     const struct report *report);
 /* Notes that another report counts this many of its failed runs. */
 void reports_add_repeated(struct db *db, int64_t id, int64_t failed);
-/* Keeps the identities of the reports in a range of ids, so that each still counts once, and deletes those that have no failures. */
+/* Keeps the identities of the reports in a range of ids, so that each still counts once, and deletes those that have
+ * no failures. */
 void reports_expire(struct db *db, int64_t after_id, int64_t last_id);
 void reports_delete_if_empty(struct db *db, int64_t id);
 void reports_scrub(struct db *db, const struct db_filter *text);

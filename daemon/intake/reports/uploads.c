@@ -36,7 +36,7 @@ static int path_in(char **path, struct store *store, const char *kind, const cha
     return rc;
 }
 
-/* Parts are small on the way and large on the disk, and must not starve the database beside them. */
+/* A small part can unpack to a large one, and must not fill the disk that the database is on. */
 static bool disk_has_room(int fd, size_t size)
 {
     struct statvfs disk;
@@ -56,7 +56,7 @@ static int write_at(int fd, const char *path, int64_t offset, const void *data, 
     if (offset > status.st_size)
         return error_set(err, ERR_CONFLICT, "the upload has only %" PRId64 " bytes so far",
                          (int64_t)status.st_size);
-    errno = ENOSPC; /* which a short write leaves unsaid */
+    errno = ENOSPC; /* a short write does not set it */
     if (!disk_has_room(fd, size) || pwrite(fd, data, size, offset) != (ssize_t)size || fdatasync(fd) < 0)
         return fail_for_now(err, path);
     return 0;

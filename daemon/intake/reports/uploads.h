@@ -11,7 +11,7 @@ int upload_put_part(struct store *store, const char *name, int64_t offset, FILE 
 int upload_put_whole(char **name, struct store *store, FILE *file, struct error *err);
 /* Where an upload that exists is. Free *path with g_free(). */
 int upload_path(char **path, struct store *store, const char *name, struct error *err);
-/* Keeps the reply to a call that used an upload up, for a client that never heard it and calls again. */
+/* Keeps the reply to a call that consumed an upload, in case the reply is lost and the client calls again. */
 int upload_keep_receipt(struct store *store, const json_t *call, const json_t *reply, struct error *err);
 /* NULL if there is none. */
 json_t *upload_find_receipt(struct store *store, const json_t *call);

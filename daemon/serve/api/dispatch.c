@@ -46,7 +46,7 @@ int dispatch_find(const struct route **out, struct request *request, struct erro
     return error_set(err, ERR_NOT_FOUND, "there is no %s %s", request->method, request->path);
 }
 
-/* Whether one of the words of list, which separator divides, is prefix and then word. */
+/* Whether list, split at separator, has an item that is prefix followed by word. */
 static bool has_word(const char *list, const char *separator, const char *prefix, const char *word)
 {
     size_t skip = strlen(prefix), length = strlen(word);

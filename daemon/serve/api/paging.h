@@ -16,7 +16,8 @@ struct page {
 };
 
 int paging_read(struct page *page, const struct request *request, struct error *err);
-/* rows were fetched with a limit of one more than the page's. Drops the extra row, and returns the next page's cursor; or null, if there was no extra row. */
+/* rows were fetched with a limit of one more than the page's. Drops the extra row, and returns the next page's
+ * cursor; or null, if there was no extra row. */
 json_t *paging_trim(const struct page *page, json_t *rows);
 /* {name: rows, next}, by paging_trim(). Takes rows. */
 json_t *paging_reply(const struct page *page, const char *name, json_t *rows);

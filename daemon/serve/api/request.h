@@ -6,7 +6,7 @@
 #include "daemon/common/app/app.h"
 #include "daemon/common/tokens/tokens.h"
 
-/* A handler that has nothing yet sets ms. It is then called again when jobs are waiting, and its latest reply
+/* A long poll. A handler that has nothing yet sets ms. It is then called again when jobs are waiting, and its latest reply
  * is sent when the time is up. */
 struct request_wait {
     int64_t ms;
@@ -40,7 +40,7 @@ struct request {
 enum route_access {
     ACCESS_OWN, /* the handler opens its own transactions */
     ACCESS_READ,
-    ACCESS_WRITE, /* and the scheduler is told afterwards */
+    ACCESS_WRITE, /* the scheduler is woken afterwards */
 };
 
 /* Each daemon/serve/api/routes_NAME.c defines routes_NAME[], ended by an entry with no path. */

@@ -37,27 +37,24 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
 
 static int get_cluster(json_t **reply, struct request *request, struct error *err)
 {
-    json_t *cluster;
+    struct cluster_ref cluster;
     if (cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
-    *reply = cluster_view(request->db, json_get_text(cluster, "id", NULL));
-    json_decref(cluster);
+    *reply = cluster_view(request->db, cluster.id);
     return 0;
 }
 
 static int list_failures(json_t **reply, struct request *request, struct error *err)
 {
     struct page page = {.rank_key = "created_at", .rank = INT64_MAX, .cursor = INT64_MAX};
-    json_t *cluster;
+    struct cluster_ref cluster;
     bool with_reruns = true;
     if (paging_read(&page, request, err) < 0 || request_flag(&with_reruns, request, "reruns", err) < 0 ||
         cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
     struct failure_place before = {page.rank, page.cursor};
-    *reply = paging_reply(
-        &page, "failures",
-        failure_list(request->db, json_get_text(cluster, "id", NULL), with_reruns, before, page.limit + 1));
-    json_decref(cluster);
+    *reply = paging_reply(&page, "failures",
+                          failure_list(request->db, cluster.id, with_reruns, before, page.limit + 1));
     return 0;
 }
 

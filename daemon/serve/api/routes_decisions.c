@@ -5,18 +5,12 @@
 
 #define BY "admin"
 
-/* Free *id with g_free(). */
-static int find_id(char **id, const struct request *request, const char *parameter, struct error *err)
+static int find(struct cluster_ref *out, const struct request *request, const char *parameter,
+                struct error *err)
 {
-    json_t *cluster;
-    if (!request_text(request, parameter))
-        return error_set(err, ERR_USAGE, "expected the parameter '%s'", parameter);
-    if (cluster_find(&cluster, request->db, request_text(request, parameter), request_scope(request), err) <
-        0)
-        return -1;
-    *id = g_strdup(json_get_text(cluster, "id", NULL));
-    json_decref(cluster);
-    return 0;
+    const char *prefix = request_text(request, parameter);
+    return prefix ? cluster_find(out, request->db, prefix, request_scope(request), err)
+                  : error_set(err, ERR_USAGE, "expected the parameter '%s'", parameter);
 }
 
 static json_t *describe(struct db *db, int64_t event_id)
@@ -28,44 +22,37 @@ static json_t *describe(struct db *db, int64_t event_id)
 
 static int merge(json_t **reply, struct request *request, struct error *err)
 {
-    char *from = NULL, *into = NULL;
+    struct cluster_ref from, into;
     int64_t decision;
-    int rc = find_id(&from, request, "id", err) < 0 || find_id(&into, request, "into", err) < 0
-                 ? -1
-                 : cluster_merge(&decision, request->db, from, into, BY, err);
-    if (rc == 0)
-        *reply = describe(request->db, decision);
-    g_free(into);
-    g_free(from);
-    return rc;
+    if (find(&from, request, "id", err) < 0 || find(&into, request, "into", err) < 0 ||
+        cluster_merge(&decision, request->db, from.id, into.id, BY, err) < 0)
+        return -1;
+    *reply = describe(request->db, decision);
+    return 0;
 }
 
 static int split(json_t **reply, struct request *request, struct error *err)
 {
-    char *id;
+    const char *key_prefix = json_get_text(request->params, "signature", "");
+    struct cluster_ref cluster;
     int64_t decision;
-    if (find_id(&id, request, "id", err) < 0)
+    if (find(&cluster, request, "id", err) < 0 ||
+        cluster_split(&decision, request->db, cluster.id, key_prefix, BY, err) < 0)
         return -1;
-    int rc =
-        cluster_split(&decision, request->db, id, json_get_text(request->params, "signature", ""), BY, err);
-    if (rc == 0)
-        *reply = describe(request->db, decision);
-    g_free(id);
-    return rc;
+    *reply = describe(request->db, decision);
+    return 0;
 }
 
 static int mute(json_t **reply, struct request *request, struct error *err)
 {
-    char *id;
+    struct cluster_ref cluster;
     int64_t decision;
     bool muted = true;
-    if (request_flag(&muted, request, "muted", err) < 0 || find_id(&id, request, "id", err) < 0)
+    if (request_flag(&muted, request, "muted", err) < 0 || find(&cluster, request, "id", err) < 0 ||
+        cluster_mute(&decision, request->db, cluster.id, muted, BY, err) < 0)
         return -1;
-    int rc = cluster_mute(&decision, request->db, id, muted, BY, err);
-    if (rc == 0)
-        *reply = describe(request->db, decision);
-    g_free(id);
-    return rc;
+    *reply = describe(request->db, decision);
+    return 0;
 }
 
 static int undo(json_t **reply, struct request *request, struct error *err)

@@ -27,23 +27,22 @@ static int get_cluster_history(json_t **reply, struct request *request, struct e
 {
     struct db *db = request->db;
     struct ci_subject subject = {0};
-    json_t *cluster;
+    struct cluster_ref cluster;
     if (read_first_day(&subject.first_day, request, err) < 0 ||
         cluster_find(&cluster, db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
-    const char *id = subject.cluster_id = json_get_text(cluster, "id", NULL);
+    const char *id = subject.cluster_id = cluster.id;
     *reply = db_row(
         db,
         "SELECT id AS cluster, project, signature, coalesce(?, test) AS test FROM cluster_totals WHERE id = ?",
         request_text(request, "test"), id);
     const char *test = json_get_text(*reply, "test", NULL);
-    subject.test_id = test_find(db, json_get_text(cluster, "project", NULL), test);
+    subject.test_id = test_find(db, cluster.project, test);
     json_t *ci = json_object();
     ci_rates_add_history(ci, db, &subject);
     json_object_update_new(*reply,
                            json_pack("{s:o,s:o,s:o}", "days", failures_by_day(db, id, subject.first_day),
                                      "ci", ci, "reruns", reruns_history(db, id)));
-    json_decref(cluster);
     return test && !subject.test_id ? error_set(err, ERR_NOT_FOUND, "there is no test '%s'", test) : 0;
 }
 

@@ -17,18 +17,17 @@ static int start_hunt(json_t **reply, struct request *request, struct error *err
         .old = request_text(request, "old"),
         .new = request_text(request, "new"),
     };
-    json_t *cluster;
+    struct cluster_ref cluster;
     if (hunt_goal_parse(&wanted.goal, goal ? goal : "culprit", err) < 0 ||
         request_duration(&wanted.budget_seconds, request, "budget", err) < 0 ||
         request_flag(&wanted.fresh, request, "fresh", err) < 0 ||
         cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
-    wanted.cluster_id = json_get_text(cluster, "id", NULL);
+    wanted.cluster_id = cluster.id;
     int64_t id;
     int rc = hunt_request(&id, request->db, request->config, &wanted, err);
     if (rc == 0)
         *reply = hunt_view(request->db, id, NULL);
-    json_decref(cluster);
     return rc;
 }
 
@@ -47,7 +46,7 @@ static int list_hunts(json_t **reply, struct request *request, struct error *err
     static const char *const states[] = {"running", "finished", "cancelled", "failed", NULL};
     const char *project, *state = request_text(request, "state"), *prefix = request_text(request, "cluster");
     struct page page = {.cursor = INT64_MAX};
-    json_t *cluster = NULL;
+    struct cluster_ref cluster;
     bool with_nightly = true;
     if (state && !g_strv_contains(states, state))
         return error_set(err, ERR_USAGE, "state: expected running, finished, cancelled or failed, found '%s'",
@@ -56,9 +55,8 @@ static int list_hunts(json_t **reply, struct request *request, struct error *err
         request_flag(&with_nightly, request, "nightly", err) < 0 ||
         (prefix && cluster_find(&cluster, request->db, prefix, project, err) < 0))
         return -1;
-    struct hunt_filter filter = {project, state, json_get_text(cluster, "id", NULL), with_nightly};
+    struct hunt_filter filter = {project, state, prefix ? cluster.id : NULL, with_nightly};
     *reply = paging_reply(&page, "hunts", hunt_list(request->db, &filter, page.cursor, page.limit + 1));
-    json_decref(cluster);
     return 0;
 }
 

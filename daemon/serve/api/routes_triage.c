@@ -4,7 +4,7 @@
 
 typedef int project_task(json_t *posts, struct app *app, const char *project, struct error *err);
 
-/* A problem is part of the reply: what was posted before it must be told, and a client must not send again. */
+/* A problem is part of the reply: what was posted before it must still be listed, and the client must not retry. */
 static int run_for_each(json_t **reply, struct request *request, const json_t *projects, project_task *task)
 {
     json_t *posts = json_array(), *problems = json_array();
@@ -69,16 +69,14 @@ static int link_cluster(json_t **reply, struct request *request, struct error *e
 {
     if (!request_text(request, "issue"))
         return error_set(err, ERR_USAGE, "expected the parameter 'issue'");
-    json_t *cluster = NULL;
+    struct cluster_ref cluster;
     struct db *db = store_read(request->app->store);
     int rc = cluster_find(&cluster, db, request_text(request, "id"), request_scope(request), err);
     if ((rc = store_end(request->app->store, db, rc, err)) == 0) {
         *reply = json_pack("{s:[],s:[]}", "posts", "problems");
-        rc =
-            triage_link(json_object_get(*reply, "posts"), request->app, json_get_text(cluster, "project", ""),
-                        json_get_text(cluster, "id", ""), request_text(request, "issue"), err);
+        rc = triage_link(json_object_get(*reply, "posts"), request->app, cluster.project, cluster.id,
+                         request_text(request, "issue"), err);
     }
-    json_decref(cluster);
     return rc;
 }
 

@@ -89,7 +89,8 @@ static void on_refused_close(struct bufferevent *events, short what, void *http)
     evhttp_connection_free(http);
 }
 
-/* Answers a request that evhttp has not finished reading, and takes the connection from evhttp for good. What the client still sends is discarded, since closing at once could destroy the answer on its way. */
+/* Answers a request that evhttp has not finished reading, and takes the connection from evhttp for good. What the
+ * client still sends is discarded, since closing at once could destroy the answer on its way. */
 static void refuse(struct connection *conn, const struct error *why)
 {
     struct bufferevent *events = events_of(conn);
@@ -202,7 +203,8 @@ static int check_size(const struct connection *conn, struct error *err)
     return 0;
 }
 
-/* When the unauthenticated budget runs low, even a small request has its token checked first, to move it off that budget. */
+/* When the unauthenticated budget runs low, even a small request has its token checked first, to move it off that
+ * budget. */
 static bool needs_preauth(const struct connection *conn)
 {
     const struct head *head = &conn->head;

@@ -5,7 +5,8 @@
  *   READING or PREAUTH -> REFUSED
  *
  * A connection is unauthenticated until it has shown a good token, and can send only small requests until then. The
- * exception is a webhook's delivery, whose signature covers the whole body: it is read on the unauthenticated budget. */
+ * exception is a webhook's delivery, whose signature covers the whole body: it is read on the unauthenticated
+ * budget. */
 #pragma once
 
 #include <event2/buffer.h>
@@ -25,9 +26,8 @@ enum connection_phase {
 
 struct memory_budget {
     size_t unauthenticated_bytes; /* requests and unread replies */
-    size_t
-        authenticated_bytes; /* large bodies, counted in full from when they are admitted, and unread replies */
-    GQueue waiting;          /* connections with a large body, in order of arrival */
+    size_t authenticated_bytes;   /* unread replies, and the full size of each admitted body */
+    GQueue waiting;               /* connections with a large body, in order of arrival */
     struct preauth *preauth;
     struct event *overrun; /* made active when unauthenticated_bytes is over its limit */
 };
@@ -42,7 +42,7 @@ struct connection {
     struct head head;
     size_t request_bytes;
     size_t held_bytes;   /* its part of the budget */
-    size_t moved_bytes;  /* moved since progress_us */
+    size_t moved_bytes;  /* since progress_us */
     int64_t progress_us; /* when it last began a phase or moved enough bytes */
     struct preauth_check *check;
     GList link; /* in the budget's queue */

@@ -9,7 +9,7 @@
 
 #include "daemon/common/app/app.h"
 
-/* The event base needs this many, so that making room can go ahead of reading more. */
+/* The event base needs this many, so that connections are evicted before more is read. */
 enum { GUARD_PRIORITIES = 2 };
 enum { GUARD_MAX_HEADER_BYTES = 32 << 10, GUARD_SILENCE_S = 60 };
 

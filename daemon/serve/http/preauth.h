@@ -1,4 +1,5 @@
-/* Pre-authentication: checks a request's token before its body is read, on another thread, because the event loop may not wait for the database. Call it from the loop's thread. */
+/* Pre-authentication: checks a request's token before its body is read, on another thread, because the event loop
+ * may not wait for the database. Call it from the loop's thread. */
 #pragma once
 
 #include <event2/event.h>
