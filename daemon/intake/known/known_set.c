@@ -121,7 +121,7 @@ int known_set_try_report(struct known_set *set, const struct report *report, con
         known_set_try_excerpt(set, failure->key, failure->excerpt, set->source);
     }
     const char *key = only_key(report);
-    if (!key)
+    if (!key || !input)
         return 0;
     if (fseeko(input, set->start, SEEK_SET) < 0)
         return error_from_errno(err, "cannot read it again");

@@ -26,7 +26,7 @@ int known_set_watch(struct known_set **out, FILE **input, struct store *store, c
 
 /* These accept a NULL set. */
 
-/* Tries the set on the failures of the report that was read from input, and on its whole text. */
+/* Tries the set on the report's failures and, unless input is NULL, on the whole text that it was read from. */
 int known_set_try_report(struct known_set *set, const struct report *report, const char *file, FILE *input,
                          struct error *err);
 void known_set_store(struct db *db, const struct known_set *set);

@@ -200,12 +200,31 @@ int ingest_report(json_t **reply, struct app *app, const struct report_origin *o
     int rc = -1;
     if (known_set_watch(&known, &input, app->store, origin->project, err) == 0 &&
         intake_read(&intake, app, origin, input, false, err) == 0) {
-        if (origin->amend)
-            origin->amend(&intake.report, origin->amend_context);
         if (known_set_try_report(known, &intake.report, origin->file, input, err) == 0)
             rc = store_intake(reply, app, &intake, known, err);
         intake_clear(&intake);
     }
     known_set_free(known);
+    return rc;
+}
+
+int ingest_parsed(int64_t *report_id, struct app *app, const struct report_origin *origin,
+                  const struct report *report, FILE *input, struct error *err)
+{
+    struct intake intake;
+    if (intake_init(&intake, app, origin, err) < 0)
+        return -1;
+    intake.report = *report;
+    struct known_set *known = NULL;
+    json_t *reply = NULL;
+    int rc = -1;
+    if (known_set_load(&known, app->store, origin->project, false, err) == 0 &&
+        known_set_try_report(known, report, origin->file, input, err) == 0)
+        rc = store_intake(&reply, app, &intake, known, err);
+    *report_id = json_get_int(reply, "report", 0);
+    json_decref(reply);
+    known_set_free(known);
+    intake.report = (struct report){0}; /* it is the caller's */
+    intake_clear(&intake);
     return rc;
 }

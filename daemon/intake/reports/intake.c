@@ -2,13 +2,11 @@
 
 #include "daemon/common/config/commands.h"
 
-int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
-                bool count_lines, struct error *err)
+int intake_init(struct intake *out, struct app *app, const struct report_origin *origin, struct error *err)
 {
     *out = (struct intake){
         .origin = origin,
-        .context = {origin->test, origin->job, origin->failed, .count_lines = count_lines,
-                    .audit = count_lines},
+        .context = {origin->test, origin->job, origin->failed},
         .os_given = origin->platform && !platform_arch(origin->platform),
     };
     if (origin->platform && platform_parse(&out->given, origin->platform, err) < 0) {
@@ -17,6 +15,15 @@ int intake_read(struct intake *out, struct app *app, const struct report_origin 
     }
     out->config = app_config(app);
     out->project = config_project(out->config, origin->project);
+    return 0;
+}
+
+int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
+                bool count_lines, struct error *err)
+{
+    if (intake_init(out, app, origin, err) < 0)
+        return -1;
+    out->context.count_lines = out->context.audit = count_lines;
     const struct rules *rules;
     if (config_rules(&rules, out->config, err) == 0 &&
         report_read(&out->report, input, rules, &out->context, err) == 0)

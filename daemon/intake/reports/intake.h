@@ -16,9 +16,6 @@ struct report_origin {
     bool pull_request, backfill;
     /* The ids of the job's other reports, if the caller knows them better than the fields above tell; or NULL. */
     const json_t *job_reports;
-    /* If not NULL, may change what was read before it is stored. */
-    void (*amend)(struct report *report, void *context);
-    void *amend_context;
 };
 
 struct intake {
@@ -31,6 +28,8 @@ struct intake {
     struct report report;
 };
 
+/* Leaves the report empty. */
+int intake_init(struct intake *out, struct app *app, const struct report_origin *origin, struct error *err);
 int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
                 bool count_lines, struct error *err);
 void intake_clear(struct intake *intake);

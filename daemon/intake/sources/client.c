@@ -5,7 +5,7 @@
 
 enum { LONGEST_PAUSE_MS = 30 * 1000 };
 
-int client_open(struct client *client, struct remote_options options, struct error *err)
+int client_open(struct source_client *client, struct remote_options options, struct error *err)
 {
     client->anonymous = !options.endpoint->token.env && !options.endpoint->token.file;
     client->cancel = options.cancel;
@@ -13,24 +13,24 @@ int client_open(struct client *client, struct remote_options options, struct err
     return remote_open(&client->remote, &options, err);
 }
 
-void client_close(struct client *client)
+void client_close(struct source_client *client)
 {
     g_clear_pointer(&client->remote, remote_close);
 }
 
-bool client_is_resting(const struct client *client)
+bool client_is_paused(const struct source_client *client)
 {
     return client->backoff.not_before_ms - clock_now_ms() > LONGEST_PAUSE_MS;
 }
 
 /* Azure can ask for a pause with every reply, so giving up at each would never get through a run. */
-static void sit_out_pause(const struct client *client)
+static void wait_out_pause(const struct source_client *client)
 {
-    if (!client_is_resting(client))
+    if (!client_is_paused(client))
         retry_sleep(client->backoff.not_before_ms - clock_now_ms(), client->cancel);
 }
 
-static void note_allowance(struct client *client, const json_t *headers)
+static void note_rate_limit(struct source_client *client, const json_t *headers)
 {
     double limit = g_ascii_strtod(json_get_text(headers, "x-ratelimit-limit", ""), NULL);
     const char *remaining = json_get_text(headers, "x-ratelimit-remaining", NULL);
@@ -38,12 +38,12 @@ static void note_allowance(struct client *client, const json_t *headers)
         client->scarce = g_ascii_strtod(remaining, NULL) < limit / 2;
 }
 
-static int send_call(struct remote_reply *out, struct client *client, const struct remote_call *call,
+static int send_call(struct remote_reply *out, struct source_client *client, const struct remote_call *call,
                      struct error *err)
 {
-    sit_out_pause(client);
+    wait_out_pause(client);
     if (remote_send(out, client->remote, call, err) == 0) {
-        note_allowance(client, out->headers);
+        note_rate_limit(client, out->headers);
         return 0;
     }
     if (!client->anonymous || (err->code != ERR_UNAUTHENTICATED && err->code != ERR_FORBIDDEN))
@@ -52,8 +52,8 @@ static int send_call(struct remote_reply *out, struct client *client, const stru
     return error_wrap(err, "no token is configured");
 }
 
-int client_get_page(struct remote_reply *out, struct client *client, const char *path, const json_t *query,
-                    const char *key, struct error *err)
+int client_get_page(struct remote_reply *out, struct source_client *client, const char *path,
+                    const json_t *query, const char *key, struct error *err)
 {
     if (send_call(out, client, &(struct remote_call){.path = path, .query = query}, err) < 0)
         return -1;
@@ -62,7 +62,7 @@ int client_get_page(struct remote_reply *out, struct client *client, const char 
     return 0;
 }
 
-int client_get(json_t **out, struct client *client, const char *path, json_t *query, const char *key,
+int client_get(json_t **out, struct source_client *client, const char *path, json_t *query, const char *key,
                struct error *err)
 {
     struct remote_reply reply;
@@ -74,8 +74,8 @@ int client_get(json_t **out, struct client *client, const char *path, json_t *qu
     return rc;
 }
 
-int client_get_pages(json_t *items, size_t most, struct client *client, const char *path, json_t *query,
-                     const char *key, struct error *err)
+int client_get_pages(json_t *items, size_t most, struct source_client *client, const char *path,
+                     json_t *query, const char *key, struct error *err)
 {
     char *next = g_strdup(path);
     int rc = 0;
@@ -92,7 +92,7 @@ int client_get_pages(json_t *items, size_t most, struct client *client, const ch
     return rc;
 }
 
-int client_download(struct client *client, const struct remote_call *call, struct error *err)
+int client_download(struct source_client *client, const struct remote_call *call, struct error *err)
 {
     struct remote_reply reply;
     int rc = send_call(&reply, client, call, err);

@@ -1,10 +1,10 @@
-/* Jenkins: a job, or every job in a folder or a multibranch project. Paths are built from names, since the URLs
- * that Jenkins gives are those of its own configuration. */
+/* Jenkins: the builds of a job, or of every job in a folder or a multibranch project, with the reports of the JUnit
+ * plugin. Paths are built from names, since the URLs that Jenkins gives are those of its own configuration. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "daemon/common/app/clock.h"
-#include "daemon/intake/sources/jenkins_tests.h"
+#include "daemon/intake/sources/import.h"
 
 enum {
     PAGE_SIZE = 50,
@@ -13,17 +13,72 @@ enum {
     LONGEST_BUILD_S = 7 * SECONDS_PER_DAY,
 };
 
-#define BUILD_FIELDS                                                                                   \
+#define BUILD_TREE                                                                                     \
     "number,result,building,timestamp,duration,actions[totalCount,remoteUrls,revision[hash,pullHash]," \
     "lastBuiltRevision[SHA1,branch[name]]]"
-#define ITEM_FIELDS "name,fullName,nextBuildNumber,jobs[name,nextBuildNumber,lastBuild[timestamp]]"
+#define ITEM_TREE "name,fullName,nextBuildNumber,jobs[name,nextBuildNumber,lastBuild[timestamp]]"
 
-struct walk {
-    struct listing *listing;
-    struct source *source;
+/* A job or a folder. */
+struct jenkins_item {
+    const char *class, *name, *full_name;
+    const json_t *next_build_number, *last_build; /* only a job has these */
+    const json_t *jobs;
 };
 
-struct job {
+struct jenkins_build {
+    int64_t number, started_ms, duration_ms;
+    bool building;
+    enum { NO_VERDICT, SUCCESS, UNSTABLE, FAILURE } result;
+    const json_t *actions;
+};
+
+struct jenkins_case {
+    struct test_case test;
+    enum { PASSED, FAILED, REGRESSION, SKIPPED } status;
+    const json_t *flaky_failures;
+};
+
+static const char *const results[] = {"", "SUCCESS", "UNSTABLE", "FAILURE", NULL};
+static const char *const statuses[] = {"PASSED", "FAILED", "REGRESSION", "SKIPPED", NULL};
+
+static const struct field item_fields[] = {
+    FIELD(struct jenkins_item, class, .key = "_class"),
+    FIELD(struct jenkins_item, name),
+    FIELD(struct jenkins_item, full_name, .key = "fullName"),
+    FIELD(struct jenkins_item, next_build_number, .key = "nextBuildNumber"),
+    FIELD(struct jenkins_item, last_build, .key = "lastBuild"),
+    FIELD(struct jenkins_item, jobs),
+    {0},
+};
+
+static const struct field build_fields[] = {
+    FIELD(struct jenkins_build, number),
+    FIELD(struct jenkins_build, started_ms, .key = "timestamp"),
+    FIELD(struct jenkins_build, duration_ms, .key = "duration"),
+    FIELD(struct jenkins_build, building),
+    FIELD_ENUM(struct jenkins_build, result, results),
+    FIELD(struct jenkins_build, actions),
+    {0},
+};
+
+static const struct field case_fields[] = {
+    FIELD(struct jenkins_case, test.class, .key = "className"),
+    FIELD(struct jenkins_case, test.name, .key = "name"),
+    FIELD(struct jenkins_case, test.message, .key = "errorDetails"),
+    FIELD(struct jenkins_case, test.stack, .key = "errorStackTrace"),
+    FIELD(struct jenkins_case, test.output, .key = "stdout"),
+    FIELD(struct jenkins_case, test.errors, .key = "stderr"),
+    FIELD_ENUM(struct jenkins_case, status, statuses),
+    FIELD(struct jenkins_case, flaky_failures, .key = "flakyFailures"),
+    {0},
+};
+
+static const struct field flaky_failure_fields[] = {FIELD(struct test_case, type),
+                                                    FIELD(struct test_case, message),
+                                                    FIELD(struct test_case, stack, .key = "stackTrace"),
+                                                    {0}};
+
+struct jenkins_job {
     const char *path, *pipeline;
     const char *branch; /* of a multibranch project; or NULL */
 };
@@ -46,10 +101,9 @@ static char *repository_name(const char *url)
     return name;
 }
 
-static bool is_of_project(const struct source *source, const json_t *action)
+static bool is_of_project(const struct project *project, const json_t *action)
 {
-    char *ours =
-        repository_name(json_get_text(config_project(source->config, source->project), "repository", ""));
+    char *ours = repository_name(project->repository ? project->repository : "");
     bool same = false;
     JSON_EACH (url, json_object_get(action, "remoteUrls")) {
         char *theirs = repository_name(json_is_string(url) ? json_string_value(url) : "/");
@@ -61,164 +115,263 @@ static bool is_of_project(const struct source *source, const json_t *action)
 }
 
 /* A build also lists the shared libraries that it checked out. NULL if it is not clear which is the project. */
-static const json_t *checkout_of(const struct source *source, const json_t *build)
+static const json_t *checkout_of(const struct project *project, const struct jenkins_build *build)
 {
     const json_t *only = NULL;
     bool several = false;
-    JSON_EACH (action, json_object_get(build, "actions")) {
+    JSON_EACH (action, build->actions) {
         const json_t *revision = json_object_get(action, "lastBuiltRevision");
         if (!json_is_object(revision))
             continue;
-        if (is_of_project(source, action))
+        if (is_of_project(project, action))
             return revision;
-        several |= only && !source_says(only, "SHA1", json_get_text(revision, "SHA1", ""));
+        several |=
+            only && g_ascii_strcasecmp(json_get_text(only, "SHA1", ""), json_get_text(revision, "SHA1", ""));
         only = revision;
     }
     return several ? NULL : only;
 }
 
-static const json_t *action_member(const json_t *build, const char *key)
+/* Each plugin adds an action of its own to a build, so a member can be in any of them. */
+static const json_t *action_member(const struct jenkins_build *build, const char *key)
 {
-    JSON_EACH (action, json_object_get(build, "actions"))
+    JSON_EACH (action, build->actions)
         if (json_object_get(action, key))
             return json_object_get(action, key);
     return NULL;
 }
 
-static bool is_proposal(const char *branch)
+static bool is_pull_request(const char *branch)
 {
     return branch &&
            g_regex_match_simple("^((PR|MR)-\\d|(refs/)?(pr|pull|changes|merge-requests)/|gh-readonly-queue/)",
                                 branch, 0, 0);
 }
 
-static json_t *describe_build(const struct source *source, const struct job *job, const json_t *build)
+static void add_build(struct listing *listing, const struct jenkins_job *job,
+                      const struct jenkins_build *build)
 {
-    const json_t *checkout = checkout_of(source, build), *revision = action_member(build, "revision");
+    const json_t *checkout = checkout_of(listing->source->project, build);
+    const json_t *revision = action_member(build, "revision");
     const char *built = json_get_text(json_array_get(json_object_get(checkout, "branch"), 0), "name", NULL);
     const char *branch = job->branch ? job->branch : built ? source_branch(built) : NULL;
     const char *proposed = json_get_text(revision, "pullHash", NULL);
-    const char *commit =
-        json_get_text(revision, "hash", proposed ? proposed : json_get_text(checkout, "SHA1", NULL));
-    int64_t number = json_get_int(build, "number", 0), started_ms = json_get_int(build, "timestamp", 0);
-    json_int_t finished_at = started_ms / 1000 + json_get_int(build, "duration", 0) / 1000;
-    char *path = g_strdup_printf("%s/%" PRId64 "/", job->path, number);
-    char *url = http_url(source->settings->endpoint.url, path, NULL);
+    char *id = g_strdup_printf("%" PRId64, build->number), *path = g_strdup_printf("%s/%s/", job->path, id);
     /* A branch that is deleted and made again counts its builds from 1 again. */
-    json_t *run = json_pack(
-        "{s:o,s:o,s:I,s:I,s:b,s:s,s:s?,s:s?,s:s,s:b,s:s,s:b,s:b}", "key",
-        json_sprintf("%s%" PRId64, path, started_ms), "id", json_sprintf("%" PRId64, number), "version",
-        (json_int_t)1, "finished_at", finished_at, "passed", source_says(build, "result", "SUCCESS"),
-        "pipeline", job->pipeline, "commit", commit, "branch", branch, "url", url, "pull_request",
-        proposed || is_proposal(branch), "path", path, "failed", source_says(build, "result", "FAILURE"),
-        "has_tests", action_member(build, "totalCount") != NULL);
+    char *key = g_strdup_printf("%s%" PRId64, path, build->started_ms);
+    char *url = http_url(listing->source->settings->endpoint.url, path, NULL);
+    struct polled_run run = {
+        .key = key,
+        .version = 1,
+        .finished_at = build->started_ms / 1000 + build->duration_ms / 1000,
+        .pipeline = job->pipeline,
+        .id = id,
+        .commit =
+            json_get_text(revision, "hash", proposed ? proposed : json_get_text(checkout, "SHA1", NULL)),
+        .branch = branch,
+        .url = url,
+        .pull_request = proposed || is_pull_request(branch),
+        .passed = build->result == SUCCESS,
+        .failed = build->result == FAILURE, /* a build is unstable for mere warnings too */
+        .has_tests = action_member(build, "totalCount") != NULL,
+        .location = path,
+    };
+    listing_add(listing, &run);
     g_free(url);
+    g_free(key);
     g_free(path);
-    return run;
+    g_free(id);
 }
 
-static bool has_verdict(const json_t *build)
+static int list_job(struct listing *listing, const struct jenkins_job *job, struct error *err)
 {
-    static const char *const verdicts[] = {"SUCCESS", "UNSTABLE", "FAILURE", NULL};
-    return !json_get_bool(build, "building") && g_strv_contains(verdicts, json_get_text(build, "result", ""));
-}
-
-static int list_job(const struct walk *walk, const struct job *job, struct error *err)
-{
-    bool more = source_wants(walk->source->settings->pipelines, job->pipeline);
+    bool more = source_pattern_allows(listing->source->settings->pipelines, job->pipeline);
     for (int first = 0; more; first += PAGE_SIZE) {
         const char *key = first < RECENT_BUILDS ? "builds" : "allBuilds";
-        char *tree = g_strdup_printf("%s[" BUILD_FIELDS "]{%d,%d}", key, first, first + PAGE_SIZE);
+        char *tree = g_strdup_printf("%s[" BUILD_TREE "]{%d,%d}", key, first, first + PAGE_SIZE);
         json_t *page;
-        int rc = get_tree(&page, walk->source, job->path, tree, key, err);
+        int rc = get_tree(&page, listing->source, job->path, tree, key, err);
         g_free(tree);
         if (rc < 0)
             return -1;
-        more = json_array_size(json_object_get(page, key)) == PAGE_SIZE;
-        JSON_EACH (build, json_object_get(page, key))
-            if (json_get_int(build, "timestamp", 0) / 1000 < walk->listing->from)
+        GArray *builds =
+            record_decode_all(sizeof(struct jenkins_build), build_fields, json_object_get(page, key));
+        more = builds->len == PAGE_SIZE;
+        ARRAY_EACH (struct jenkins_build, build, builds)
+            if (build->started_ms / 1000 < listing->from)
                 more = false;
-            else if (has_verdict(build))
-                json_array_append_new(walk->listing->runs, describe_build(walk->source, job, build));
+            else if (!build->building && build->result != NO_VERDICT)
+                add_build(listing, job, build);
+        g_array_unref(builds);
         json_decref(page);
     }
     return 0;
 }
 
-static int list_item(const struct walk *walk, const char *path, int depth, struct error *err);
-
-static int list_child(const struct walk *walk, const char *folder_path, const json_t *folder,
-                      const json_t *child, int depth, struct error *err)
+static struct jenkins_item decode_item(const json_t *object)
 {
-    const char *name = json_get_text(child, "name", ""),
-               *folder_name = json_get_text(folder, "fullName", NULL);
-    bool is_branch = strstr(json_get_text(folder, "_class", ""), "MultiBranchProject");
-    char *escaped = g_uri_escape_string(name, NULL, FALSE),
-         *path = g_strconcat(folder_path, "/job/", escaped, NULL);
-    char *full_name = folder_name ? g_strjoin("/", folder_name, name, NULL) : g_strdup(name);
-    char *unescaped = is_branch ? g_uri_unescape_string(name, NULL) : NULL;
-    char *branch = is_branch ? g_utf8_make_valid(unescaped ? unescaped : name, -1) : NULL;
+    struct jenkins_item item = {.class = "", .name = ""};
+    record_decode(&item, item_fields, object);
+    return item;
+}
+
+static int list_item(struct listing *listing, const char *path, int depth, struct error *err);
+
+static int list_child(struct listing *listing, const char *folder_path, const struct jenkins_item *folder,
+                      struct jenkins_item child, int depth, struct error *err)
+{
+    bool is_branch = strstr(folder->class, "MultiBranchProject");
+    char *escaped = g_uri_escape_string(child.name, NULL, FALSE);
+    char *path = g_strconcat(folder_path, "/job/", escaped, NULL);
+    char *full_name =
+        folder->full_name ? g_strjoin("/", folder->full_name, child.name, NULL) : g_strdup(child.name);
+    char *unescaped = is_branch ? g_uri_unescape_string(child.name, NULL) : NULL;
+    char *branch = is_branch ? g_utf8_make_valid(unescaped ? unescaped : child.name, -1) : NULL;
+    struct jenkins_job job = {path, is_branch && folder->full_name ? folder->full_name : full_name, branch};
     int rc = 0;
-    if (!json_object_get(child, "nextBuildNumber"))
-        rc = depth < MAX_FOLDER_DEPTH ? list_item(walk, path, depth + 1, err) : 0;
-    else if (json_get_int(json_object_get(child, "lastBuild"), "timestamp", 0) / 1000 >= walk->listing->from)
-        rc = list_job(walk, &(struct job){path, is_branch && folder_name ? folder_name : full_name, branch},
-                      err);
+    if (!child.next_build_number)
+        rc = depth < MAX_FOLDER_DEPTH ? list_item(listing, path, depth + 1, err) : 0;
+    else if (json_get_int(child.last_build, "timestamp", 0) / 1000 >= listing->from)
+        rc = list_job(listing, &job, err);
     g_free(branch);
     g_free(unescaped);
     g_free(full_name);
     g_free(path);
     g_free(escaped);
-    /* It was deleted just now, as the job of a merged pull request is. */
+    /* A child that is not found was deleted just now, as the job of a merged pull request is. */
     return rc < 0 && err->code != ERR_NOT_FOUND ? -1 : 0;
 }
 
-static int list_item(const struct walk *walk, const char *path, int depth, struct error *err)
+static int list_item(struct listing *listing, const char *path, int depth, struct error *err)
 {
-    json_t *item;
-    if (get_tree(&item, walk->source, path, ITEM_FIELDS, NULL, err) < 0)
+    json_t *reply;
+    if (get_tree(&reply, listing->source, path, ITEM_TREE, NULL, err) < 0)
         return -1;
-    const char *name = json_get_text(item, "fullName", "");
+    struct jenkins_item item = decode_item(reply);
     int rc = 0;
-    if (json_object_get(item, "nextBuildNumber"))
-        rc = list_job(walk, &(struct job){path, name}, err);
-    else if (!depth && !json_object_get(item, "jobs"))
+    if (item.next_build_number)
+        rc = list_job(listing, &(struct jenkins_job){path, item.full_name ? item.full_name : ""}, err);
+    else if (!depth && !item.jobs)
         rc = error_set(err, ERR_INPUT, "the URL is not that of a Jenkins job or folder");
-    JSON_EACH (child, json_object_get(item, "jobs"))
+    JSON_EACH (child, item.jobs)
         if (rc == 0)
-            rc = list_child(walk, path, item, child, depth, err);
-    json_decref(item);
+            rc = list_child(listing, path, &item, decode_item(child), depth, err);
+    json_decref(reply);
     return rc;
 }
 
-static int list_builds(struct listing *listing, struct source *source, struct error *err)
+static int list_builds(struct listing *listing, struct error *err)
 {
-    return list_item(&(struct walk){listing, source}, "", 0, err);
+    return list_item(listing, "", 0, err);
 }
 
-static int read_build(struct reading *reading, struct error *err)
+static void add_case(struct case_reader *cases, const json_t *item)
 {
-    const json_t *run = reading->run;
-    char *path = g_strconcat(json_get_text(run, "path", ""), "consoleText", NULL);
-    /* A build is unstable for warnings too, so only one that failed must hold a failure. */
-    json_t *job = json_pack("{s:s,s:b}", "key", "build", "failed", json_get_bool(run, "failed"));
-    int rc = 0;
-    if (!json_get_bool(run, "passed"))
-        rc = reading_fetch(reading, &(struct run_file){FILE_LOG, "console", "consoleText", job},
-                           &reading->source->client, path, err);
-    if (rc == 0 && json_get_bool(run, "has_tests"))
-        rc = jenkins_read_tests(reading, job, err);
-    if (rc == 0)
-        rc = reading_release(reading, FILE_LOG, err);
-    json_decref(job);
-    g_free(path);
+    static const enum test_outcome outcomes[] = {
+        [PASSED] = TEST_PASSED, [FAILED] = TEST_FAILED, [REGRESSION] = TEST_FAILED, [SKIPPED] = TEST_SKIPPED};
+    struct jenkins_case last = {0};
+    record_decode(&last, case_fields, item);
+    JSON_EACH (failure, last.flaky_failures) {
+        struct test_case earlier = {last.test.class, last.test.name, TEST_FAILED};
+        record_decode(&earlier, flaky_failure_fields, failure);
+        case_reader_add(cases, &earlier);
+    }
+    last.test.outcome = outcomes[last.status];
+    case_reader_add(cases, &last.test);
+}
+
+/* The suites of one Pipeline stage, or of one configuration of a matrix, share a platform, so each such part is a
+ * report. parts holds arrays of suites, by name. */
+static void sort_suites(json_t *parts, const json_t *report, const char *configuration)
+{
+    JSON_EACH (suite, json_object_get(report, "suites")) {
+        char **blocks = json_to_strv(json_object_get(suite, "enclosingBlockNames"));
+        char *name = *blocks ? g_strjoinv(" in ", blocks) : g_strdup(configuration);
+        if (!json_object_get(parts, name))
+            json_object_set_new(parts, name, json_array());
+        json_array_append(json_object_get(parts, name), suite);
+        g_free(name);
+        g_strfreev(blocks);
+    }
+    JSON_EACH (child, json_object_get(report, "childReports")) {
+        /* .../job/NAME/CONFIGURATION/NUMBER/ */
+        char **steps = g_strsplit(json_get_text(json_object_get(child, "child"), "url", ""), "/", -1);
+        guint count = g_strv_length(steps);
+        sort_suites(parts, json_object_get(child, "result"), count >= 3 ? steps[count - 3] : "");
+        g_strfreev(steps);
+    }
+}
+
+static int store_part(struct import *import, const struct source_file *whole, const char *name,
+                      const json_t *suites, struct error *err)
+{
+    struct source_file file = {FILE_RESULTS, import_text(import, "%s/%s", whole->key, name), whole->name,
+                               whole->job};
+    file.job.name = *name ? name : NULL;
+    if (import_has(import, file.key))
+        return 0;
+    struct case_reader *cases = import_begin_cases(import, &file, CASES_JUNIT);
+    JSON_EACH (suite, suites)
+        JSON_EACH (item, json_object_get(suite, "cases"))
+            add_case(cases, item);
+    int rc = import_store_cases(import, &file, cases, err);
+    case_reader_free(cases);
     return rc;
+}
+
+static int get_report(json_t **out, struct import *import, bool with_output, struct error *err)
+{
+    const char *suites = import_text(import,
+                                     "suites[enclosingBlockNames,cases[className,name,status,errorDetails,"
+                                     "errorStackTrace,flakyFailures[type,message,stackTrace]%s]]",
+                                     with_output ? ",stdout,stderr" : "");
+    return get_tree(out, import->source, import_text(import, "%stestReport", import->run->location),
+                    import_text(import, "%s,childReports[child[url],result[%s]]", suites, suites), NULL, err);
+}
+
+static int read_tests(struct import *import, const struct ci_job *job, struct error *err)
+{
+    struct source_file whole = {FILE_RESULTS, "tests", "test report", *job};
+    json_t *report = NULL, *parts = json_object(), *suites;
+    bool with_output = !import->run->passed;
+    int rc = get_report(&report, import, with_output, err);
+    /* Jenkins repeats a suite's output in each of its cases. */
+    if (rc < 0 && with_output && err->code == ERR_TOO_LARGE)
+        rc = get_report(&report, import, false, err);
+    if (rc == 0 && !json_object_get(report, "suites") && !json_object_get(report, "childReports"))
+        rc = error_set(err, ERR_INPUT, "the test report has no suites");
+    if (rc < 0)
+        rc = import_skip_or_retry(import, &whole, err);
+    sort_suites(parts, report, "");
+    const char *name;
+    json_object_foreach (parts, name, suites)
+        if (rc == 0)
+            rc = store_part(import, &whole, name, suites, err);
+    json_decref(parts);
+    json_decref(report);
+    return rc;
+}
+
+static int read_build(struct import *import, struct error *err)
+{
+    const struct polled_run *run = import->run;
+    struct source_file log = {
+        FILE_LOG, "console", "consoleText", {.key = "build", .attempt = 1, .failed = run->failed}};
+    const char *path = import_text(import, "%sconsoleText", run->location);
+    if ((!run->passed && import_fetch(import, &log, &import->source->client, path, err) < 0) ||
+        (run->has_tests && read_tests(import, &log.job, err) < 0))
+        return -1;
+    return import_store_held(import, FILE_LOG, err);
 }
 
 const struct adapter adapter_jenkins = {
-    .kind = "jenkins",
     .auth = REMOTE_BASIC,
     .lookback_s = LONGEST_BUILD_S,
+    .run_fields = (const struct field[]){FIELD(struct polled_run, passed),
+                                         FIELD(struct polled_run, failed),
+                                         FIELD(struct polled_run, has_tests),
+                                         FIELD(struct polled_run, location, .key = "path"),
+                                         {0}},
     .list = list_builds,
     .read = read_build,
 };

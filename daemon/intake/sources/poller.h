@@ -10,7 +10,7 @@ struct poller {
     struct app *app;
     bool only_asked; /* leaves the sources that nobody waits for alone */
     bool has_claim;
-    int claim;
+    int claim; /* the lock that makes it that process */
 };
 
 /* A source's own trouble is stored with it, and is no error here. */

@@ -1,69 +1,95 @@
 #include "daemon/intake/sources/queue.h"
 
 #include "daemon/common/app/clock.h"
-#include "daemon/intake/sources/reading.h"
 
 /* The waits double, so the last try comes some four hours after the first. */
 enum { MAX_TRIES = 9, FIRST_RETRY_S = 60 };
 /* Longer than any listing looks back. */
 enum { DETAILS_KEPT_S = 35 * SECONDS_PER_DAY };
 
-void queue_add(struct db *db, const struct source *source, const json_t *runs)
+static const struct field run_fields[] = {
+    FIELD(struct polled_run, key),          FIELD(struct polled_run, version),
+    FIELD(struct polled_run, finished_at),  FIELD(struct polled_run, pipeline),
+    FIELD(struct polled_run, id),           FIELD(struct polled_run, commit),
+    FIELD(struct polled_run, branch),       FIELD(struct polled_run, url),
+    FIELD(struct polled_run, pull_request), {0},
+};
+
+void listing_add(struct listing *listing, const struct polled_run *run)
 {
-    JSON_EACH (run, runs) {
-        int64_t finished_at = json_get_int(run, "finished_at", 0);
-        if (finished_at < source->since ||
-            !source_wants(source->settings->pipelines, json_get_text(run, "pipeline", "")) ||
-            (json_get_bool(run, "passed") && !source_wants_passes(source, run)))
-            continue;
-        db_exec(
-            db,
-            "INSERT INTO source_runs (source_id, key, version, finished_at, run) VALUES (?1, ?2, ?3, ?4, ?5)"
-            " ON CONFLICT DO UPDATE SET version = ?3, finished_at = ?4, run = ?5, waiting = 1, tries = 0,"
-            " retry_at = 0 WHERE version < ?3",
-            source->id, json_get_text(run, "key", ""), json_get_int(run, "version", 0), finished_at, run);
-    }
+    const struct source *source = listing->source;
+    if (run->finished_at < source->state.since ||
+        !source_pattern_allows(source->settings->pipelines, run->pipeline) ||
+        (run->passed && !source_wants_passes(source, run)))
+        return;
+    json_t *encoded = record_encode(run, run_fields);
+    json_object_update_new(encoded, record_encode(run, source->adapter->run_fields));
+    json_array_append_new(listing->runs, encoded);
 }
 
-/* A rate limit, an outage or our own stopping is not the run's fault, and costs it no try. */
-static int settle(const struct reading *reading, int64_t tries, const struct error *trouble,
-                  struct error *err)
+void queue_add(struct db *db, const struct listing *listing)
 {
-    const struct source *source = reading->source;
-    if (trouble && (*source->client.cancel || client_is_resting(&source->client))) {
-        *err = *trouble;
-        return -1;
-    }
-    struct db *db = store_write(source->app->store);
+    JSON_EACH (run, listing->runs)
+        db_exec(
+            db,
+            "INSERT INTO source_runs (source_id, key, version, finished_at, run)"
+            " VALUES (?1, ?2 ->> 'key', ?2 ->> 'version', ?2 ->> 'finished_at', ?2)"
+            " ON CONFLICT DO UPDATE SET version = excluded.version, finished_at = excluded.finished_at, run = ?2,"
+            " waiting = 1, tries = 0, retry_at = 0 WHERE version < excluded.version",
+            listing->source->state.id, run);
+}
+
+bool queue_next(struct queue_entry *out, struct db *db, const struct source *source)
+{
+    *out = (struct queue_entry){.run = {.pipeline = "", .id = "", .location = ""}};
+    const json_t *encoded = NULL;
+    out->row =
+        db_query(db,
+                 "SELECT id, tries, run FROM source_runs WHERE source_id = ? AND waiting"
+                 " AND retry_at <= unixepoch() AND finished_at >= ? ORDER BY tries, finished_at DESC LIMIT 1",
+                 source->state.id, source->client.scarce ? source->state.configured_at : 0);
+    bool found = db_next(out->row, &out->id, &out->tries, &encoded);
+    record_decode(&out->run, run_fields, encoded);
+    record_decode(&out->run, source->adapter->run_fields, encoded);
+    out->is_last_try = out->tries + 1 >= MAX_TRIES;
+    return found;
+}
+
+void queue_end_try(struct db *db, const struct queue_entry *entry, const char *trouble)
+{
     if (trouble)
         db_exec(
             db,
             "UPDATE source_runs SET tries = tries + 1, retry_at = unixepoch() + ?, error = ? WHERE id = ?",
-            FIRST_RETRY_S << MIN(tries, MAX_TRIES), trouble->message, reading->run_id);
+            FIRST_RETRY_S << MIN(entry->tries, MAX_TRIES), trouble, entry->id);
     else
-        db_exec(db, "UPDATE source_runs SET waiting = 0, error = NULL WHERE id = ?", reading->run_id);
-    return store_end(source->app->store, db, 0, err);
+        db_exec(db, "UPDATE source_runs SET waiting = 0, error = NULL WHERE id = ?", entry->id);
 }
 
-int queue_read_next(struct source *source, struct error *err)
+bool queue_has_file(struct db *db, int64_t run_id, const char *key)
 {
-    struct db *db = store_read(source->app->store);
-    json_t *row =
-        db_row(db,
-               "SELECT id, tries, run AS \"run:json\" FROM source_runs WHERE source_id = ? AND waiting"
-               " AND retry_at <= unixepoch() AND finished_at >= ? ORDER BY tries, finished_at DESC LIMIT 1",
-               source->id, source->client.scarce ? source->configured_at : 0);
-    int rc = store_end(source->app->store, db, 0, err);
-    if (rc == 0 && row) {
-        int64_t tries = json_get_int(row, "tries", 0);
-        struct reading reading = {source, json_object_get(row, "run"), json_get_int(row, "id", 0),
-                                  .last_try = tries + 1 >= MAX_TRIES};
-        struct error trouble;
-        bool failed = reading_perform(&reading, &trouble) < 0;
-        rc = settle(&reading, tries, failed ? &trouble : NULL, err) < 0 ? -1 : 1;
-    }
-    json_decref(row);
-    return rc;
+    return db_int(db, "SELECT 1 FROM source_files WHERE run_id = ? AND key = ?", run_id, key);
+}
+
+static const char *failed_job_key(const struct source_file *file)
+{
+    return file->job.failed ? file->job.key : NULL;
+}
+
+void queue_note_file(struct db *db, int64_t run_id, const struct source_file *file, int64_t report_id,
+                     const char *why_skipped)
+{
+    db_exec(db, "INSERT OR IGNORE INTO source_files VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?)", run_id,
+            file->key, file->name, file->kind == FILE_LOG, failed_job_key(file), file->job.attempt, report_id,
+            why_skipped);
+}
+
+json_t *queue_related_reports(struct db *db, int64_t run_id, const struct source_file *file)
+{
+    return db_column(db,
+                     "SELECT report_id FROM source_files WHERE run_id = ?1 AND report_id AND (key = ?2 OR"
+                     "  is_log <> ?3 AND coalesce(failed_job = ?4, attempt = ?5))",
+                     run_id, file->repeats, file->kind == FILE_LOG, failed_job_key(file), file->job.attempt);
 }
 
 void queue_hurry(struct db *db, int64_t source_id)
@@ -92,8 +118,8 @@ void queue_shrink(struct db *db, int64_t source_id)
                   "UPDATE source_runs SET run = '{}' WHERE source_id = ? AND NOT waiting AND run <> '{}'"
                   " AND finished_at < unixepoch() - ? RETURNING id",
                   source_id, DETAILS_KEPT_S);
-    /* With no version, a run is read again when a backfill lists it. What it did store then keeps its failures
-     * from counting twice. */
+    /* A run with skipped files loses its version, so that it is read again when a backfill lists it. It keeps the
+     * rows of its stored files, so that their failures do not count twice. */
     db_exec(db,
             "UPDATE source_runs SET version = 0 WHERE id IN (SELECT run_id FROM source_files"
             " WHERE skipped IS NOT NULL AND run_id IN (SELECT value FROM json_each(?)))",

@@ -1,8 +1,6 @@
 #include <string.h>
 
-#include "daemon/intake/sources/control.h"
-#include "daemon/intake/sources/view.h"
-#include "daemon/intake/sources/webhook.h"
+#include "daemon/intake/sources/source.h"
 #include "daemon/serve/api/request.h"
 
 /* Those that the parameters `project` and `source` choose. */
@@ -52,12 +50,13 @@ static int poll_sources(json_t **reply, struct request *request, struct error *e
                : error_set(err, ERR_NOT_FOUND, "no such source is configured");
 }
 
-/* The refusal is the same whether or not the project, or a secret, exists. */
+/* A delivery is checked and then thrown away: what a run did is only ever asked of GitHub's API.
+ * The refusal is the same whether or not the project, or a secret, exists. */
 static int take_webhook(json_t **reply, struct request *request, struct error *err)
 {
     GArray *sources = sources_configured(request->config, json_get_text(request->params, "project", ""));
     for (guint i = sources->len; i-- > 0;)
-        if (!webhook_is_signed(&g_array_index(sources, struct source, i), request->file,
+        if (!source_has_signed(&g_array_index(sources, struct source, i), request->file,
                                request_header(request, "X-Hub-Signature-256")))
             g_array_remove_index(sources, i);
     int rc =

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/plural.h"
-#include "daemon/intake/sources/view.h"
+#include "daemon/intake/sources/source.h"
 #include "daemon/serve/doctor/checks.h"
 
 static int read_secret(const struct source *source, const struct secret_place *place, const char *name,
