@@ -24,7 +24,7 @@ static json_t *lasting_variables(void)
     return variables;
 }
 
-/* Only scripts and programs: a log or a counter that the test writes to must not look like a change. */
+/* Only scripts and programs count, because a log or a counter that the test writes to must not look like a change. */
 static void add_program(json_t *programs, const char *word, bool is_program)
 {
     char *path = is_program && !strchr(word, '/') ? g_find_program_in_path(word) : g_strdup(word);

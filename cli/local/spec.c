@@ -107,7 +107,7 @@ static void add_host_platform(json_t *env)
     g_free(name);
 }
 
-/* The test is a list of words, which people take for a shell line. */
+/* The test is a list of words, but people often type it as if it were a shell line. */
 static int check_program(const char *program, struct error *err)
 {
     if (g_file_test(program, G_FILE_TEST_EXISTS))
@@ -141,7 +141,7 @@ static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct e
         test->timeout_s = timeout_s;
     add_host_platform(build->env);
     add_host_platform(test->env);
-    /* One machine has nobody to hand its outputs to. */
+    /* Outputs are for sending a build to another machine. */
     build->outputs = NULL;
     build->command = text_or(cli, "build", build->command);
     test->collect = list_or(spec, cli, "collect", test->collect);

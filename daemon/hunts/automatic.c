@@ -65,15 +65,15 @@ static void report_not_hunted(struct db *db, const struct candidate *cluster, co
 
 /* For the first hunt of a failure that a night found: the commit of the last night on which the same cell
  * ran to its end without it. Free with g_free(). */
-static char *last_quiet_night(struct db *db, const struct hunt_request *request)
+static char *last_passed_night(struct db *db, const struct hunt_request *request)
 {
     return db_text(
         db,
         "SELECT n.commit_id FROM failures f JOIN observations o ON o.id = f.observation_id"
-        " JOIN night_cells loud ON loud.hunt_id = o.hunt_id JOIN night_cells quiet"
-        "  ON (quiet.test, quiet.platform, quiet.scenario) = (loud.test, loud.platform, loud.scenario)"
-        " JOIN nights n ON n.id = quiet.night_id JOIN hunts h ON h.id = quiet.hunt_id"
-        " WHERE f.id = ?1 AND quiet.night_id < loud.night_id AND n.commit_id <> o.commit_id"
+        " JOIN night_cells failed ON failed.hunt_id = o.hunt_id JOIN night_cells passed"
+        "  ON (passed.test, passed.platform, passed.scenario) = (failed.test, failed.platform, failed.scenario)"
+        " JOIN nights n ON n.id = passed.night_id JOIN hunts h ON h.id = passed.hunt_id"
+        " WHERE f.id = ?1 AND passed.night_id < failed.night_id AND n.commit_id <> o.commit_id"
         " AND n.project_id = (SELECT project_id FROM clusters WHERE id = ?2)"
         " AND h.verdict IN ('reproduced', 'not-reproduced')"
         " AND NOT EXISTS (SELECT 1 FROM observations o JOIN failures f ON f.observation_id = o.id"
@@ -95,7 +95,7 @@ static bool commit_is_missing(struct db *db, int64_t failure_id)
         failure_id, RETRY_FAILED_AFTER_S);
 }
 
-/* A report of a commit that is gone may have hidden others, which came just before it or while its hunt ran. */
+/* Failures that came just before the one with the missing commit, or while its hunt ran, were passed over. */
 void automatic_try_another_commit(struct db *db, const json_t *project, const char *cluster_id)
 {
     struct db_result *failures = db_query(
@@ -135,12 +135,12 @@ static bool consider(struct db *db, const struct config *config, const struct pr
     }
     int64_t id;
     struct error why;
-    char *quiet = last_quiet_night(db, &request);
-    request.old = quiet;
+    char *passed = last_passed_night(db, &request);
+    request.old = passed;
     bool started = hunt_request(&id, db, config, &request, &why) == 0;
     if (!started)
         report_not_hunted(db, cluster, why.message);
-    g_free(quiet);
+    g_free(passed);
     return started;
 }
 

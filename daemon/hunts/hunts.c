@@ -127,7 +127,8 @@ static void add_hunt_event(struct db *db, int64_t id, const char *kind)
     db_result_free(row);
 }
 
-/* A test that never passed probably lacked something, which its user has since installed or started. */
+/* A test that never passed probably lacked something that its user has since installed or started, so its runs
+ * are not reused. */
 static void forget_if_never_passed(struct db *db, const char *commands)
 {
     if (!db_int(
@@ -281,4 +282,12 @@ void hunt_charge(struct db *db, int64_t id, double seconds, int64_t runs, bool b
 void hunt_delete(struct db *db, int64_t id)
 {
     db_exec(db, "DELETE FROM hunts WHERE id = ?", id);
+}
+
+void hunts_scrub(struct db *db, const struct db_filter *note, const struct db_filter *belief,
+                 const struct db_filter *spec)
+{
+    db_filter_column(db, "hunts", "note", note);
+    db_filter_column(db, "hunts", "belief", belief);
+    db_filter_column(db, "hunts", "spec", spec);
 }

@@ -103,3 +103,6 @@ void hunt_mark_served(struct db *db, int64_t id);
 void hunt_charge(struct db *db, int64_t id, double seconds, int64_t runs, bool built);
 /* For retention, after the hunt's jobs and observations have gone. */
 void hunt_delete(struct db *db, int64_t id);
+/* Passes the stored notes, beliefs and specs through these filters. */
+void hunts_scrub(struct db *db, const struct db_filter *note, const struct db_filter *belief,
+                 const struct db_filter *spec);

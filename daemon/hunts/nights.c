@@ -320,3 +320,9 @@ void night_delete_some(struct db *db, int64_t id)
         db_exec(db, "DELETE FROM nights WHERE id = ?", id);
     db_result_free(hunts);
 }
+
+void nights_scrub(struct db *db, const struct db_filter *note)
+{
+    db_filter_column(db, "nights", "note", note);
+    db_filter_column(db, "night_cells", "note", note);
+}

@@ -15,3 +15,5 @@ int night_create(int64_t *id, struct db *db, const struct config *config, const 
 int nights_advance(void *data, const atomic_bool *stopping, struct error *err);
 /* Deletes some cells of a night that has ended, and the night with the last of them. */
 void night_delete_some(struct db *db, int64_t id);
+/* Passes the stored notes through a filter. */
+void nights_scrub(struct db *db, const struct db_filter *note);

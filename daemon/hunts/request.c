@@ -6,7 +6,7 @@
 #include "core/profile/profile.h"
 #include "daemon/hunts/isolation.h"
 
-/* Of the budget, for each platform on which the failure is only measured. */
+/* The share of the budget for each platform on which the failure is only measured. */
 static const double MEASURING_SHARE = 0.25;
 
 /* The failure that a hunt starts from. Members that it does not tell are NULL. */

@@ -2,7 +2,7 @@
 
 #include "daemon/clusters/failures.h"
 #include "daemon/common/app/clock.h"
-#include "daemon/hunts/hunts.h"
+#include "daemon/hunts/nights.h"
 #include "daemon/hunts/observations.h"
 #include "daemon/intake/reports/reports.h"
 #include "daemon/intake/reports/results.h"
@@ -128,24 +128,9 @@ static bool nights_are_due(struct db *db, const struct retention_policy *policy)
     return next_old_night(db, policy);
 }
 
-/* The hunt of a cell that met a failure stays, as any cluster's hunts do. */
 static void clear_night(struct db *db, const struct retention_policy *policy)
 {
-    enum { CELLS_PER_STEP = 200 };
-    int64_t night_id = next_old_night(db, policy);
-    json_t *hunts = db_column(
-        db,
-        "DELETE FROM night_cells WHERE id IN (SELECT id FROM night_cells WHERE night_id = ? LIMIT ?)"
-        " RETURNING (SELECT h.id FROM hunts h WHERE h.id = hunt_id AND h.cluster_id IS NULL"
-        "  AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.hunt_id = h.id))",
-        night_id, CELLS_PER_STEP);
-    JSON_EACH (id, hunts) {
-        observations_delete_all(db, json_integer_value(id));
-        hunt_delete(db, json_integer_value(id));
-    }
-    if (json_array_size(hunts) < CELLS_PER_STEP)
-        db_exec(db, "DELETE FROM nights WHERE id = ?", night_id);
-    json_decref(hunts);
+    night_delete_some(db, next_old_night(db, policy));
 }
 
 /* A little free space is soon used again. */

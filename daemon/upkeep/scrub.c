@@ -12,6 +12,8 @@
 #include "daemon/common/app/events.h"
 #include "daemon/common/store/compress.h"
 #include "daemon/common/store/owner.h"
+#include "daemon/hunts/hunts.h"
+#include "daemon/hunts/nights.h"
 #include "daemon/hunts/observations.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/intake/reports/reports.h"
@@ -74,21 +76,11 @@ static const struct column {
     const char *table, *name;
     cleaner *clean;
 } columns[] = {
-    {"hunts", "note", redact_with_known},
-    {"hunts", "belief", clean_belief},
-    {"hunts", "spec", clean_spec},
-    {"observations", "message", redact_with_known},
-    {"workers", "fault", redact_with_known},
-    {"pools", "problem", redact_with_known},
-    {"issues", "written", body_redact},
-    {"issues", "problem", redact_with_known},
-    {"issue_news", "text", body_redact},
-    {"trackers", "problem", redact_with_known},
-    {"sources", "error", redact_with_known},
-    {"source_runs", "error", redact_with_known},
-    {"source_files", "skipped", redact_with_known},
-    {"nights", "note", redact_with_known},
-    {"night_cells", "note", redact_with_known},
+    {"observations", "message", redact_with_known}, {"workers", "fault", redact_with_known},
+    {"pools", "problem", redact_with_known},        {"issues", "written", body_redact},
+    {"issues", "problem", redact_with_known},       {"issue_news", "text", body_redact},
+    {"trackers", "problem", redact_with_known},     {"sources", "error", redact_with_known},
+    {"source_runs", "error", redact_with_known},    {"source_files", "skipped", redact_with_known},
 };
 
 struct cleaning {
@@ -111,6 +103,9 @@ static void scrub_columns(struct db *db, char *const *known)
     repeats_scrub(db, &text, &json);
     reports_scrub(db, &text);
     events_scrub(db, &json);
+    hunts_scrub(db, &text, &(struct db_filter){clean_value, &(struct cleaning){clean_belief, known}},
+                &(struct db_filter){clean_value, &(struct cleaning){clean_spec, known}});
+    nights_scrub(db, &text);
     for (const struct column *column = columns; column < columns + G_N_ELEMENTS(columns); column++)
         db_filter_column(db, column->table, column->name,
                          &(struct db_filter){clean_value, &(struct cleaning){column->clean, known}});

@@ -14,7 +14,7 @@ enum { BASELINE_PERIODS = 7, LEAST_WORSE_FAILURES = 3 };
 #define JOIN_CLUSTER                                                                         \
     " x CROSS JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id" \
     " WHERE (?1 IS NULL OR p.name = ?1) AND NOT c.muted"
-/* Those that are running or have ended since ?2. */
+/* The fleet's hunts that are running or have ended since ?2. */
 #define FROM_FLEET_HUNTS                                                                             \
     " FROM (SELECT * FROM hunts INDEXED BY hunts_on_request WHERE origin IN ('person', 'automatic')" \
     " AND coalesce(ended_at, 1e18) >= ?2)" JOIN_CLUSTER
@@ -52,7 +52,8 @@ static bool is_worse(json_t *row, const json_t *exposures)
 {
     int64_t now = json_get_int(row, "failures", 0), before = json_get_int(row, "failures_before", 0);
     double share = json_get_real(exposures, json_get_text(row, "project", ""), 1);
-    /* If nothing changed, this period has its share of the failures. Worse is surely more, and at least double. */
+    /* If nothing had changed, this period's share of the failures would be its share of the testing. A cluster is
+ * worse if even the low end of its interval means twice the earlier rate. */
     return rate_of(now, now + before).low > 2 * share / (1 + share);
 }
 
