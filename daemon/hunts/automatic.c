@@ -96,7 +96,7 @@ static bool commit_is_missing(struct db *db, int64_t failure_id)
 }
 
 /* Failures that came just before the one with the missing commit, or while its hunt ran, were passed over. */
-void automatic_try_another_commit(struct db *db, const json_t *project, const char *cluster_id)
+void automatic_try_another_commit(struct db *db, const struct project *project, const char *cluster_id)
 {
     struct db_result *failures = db_query(
         db,
@@ -107,7 +107,7 @@ void automatic_try_another_commit(struct db *db, const json_t *project, const ch
         cluster_id, FAILURES_TO_LOOK_BACK);
     const char *branch;
     for (int64_t id; db_next(failures, &id, &branch);) {
-        if ((!branch || branches_include(json_object_get(project, "branches"), branch)) &&
+        if ((!branch || branches_include(project ? project->branches : NULL, branch)) &&
             !commit_is_missing(db, id)) {
             cluster_set_unhunted(db, id);
             break;
@@ -130,7 +130,7 @@ static bool consider(struct db *db, const struct config *config, const struct pr
     if (cluster->muted || was_hunted(db, request.cluster_id))
         return false;
     if (commit_is_missing(db, request.failure_id)) {
-        automatic_try_another_commit(db, project->json, request.cluster_id);
+        automatic_try_another_commit(db, project, request.cluster_id);
         return false;
     }
     int64_t id;

@@ -6,4 +6,4 @@
 int automatic_start_hunts(struct app *app, struct error *err);
 /* For when a hunt has not found its commit: queues the cluster's latest failure at another commit for a hunt.
  * project may be NULL. */
-void automatic_try_another_commit(struct db *db, const json_t *project, const char *cluster_id);
+void automatic_try_another_commit(struct db *db, const struct project *project, const char *cluster_id);

@@ -48,12 +48,6 @@ bool hunt_fails_at_old_end(enum plan_goal goal)
     return goal == GOAL_FIX || goal == GOAL_VERIFY;
 }
 
-const char *hunt_failing_end(enum plan_goal goal, const json_t *ends)
-{
-    return hunt_fails_at_old_end(goal) ? json_string_value(json_array_get(json_object_get(ends, "old"), 0))
-                                       : json_get_text(ends, "new", NULL);
-}
-
 bool hunt_read(struct hunt *h, struct db *db, int64_t id)
 {
     struct db_result *row = db_query(

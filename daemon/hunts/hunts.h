@@ -68,8 +68,6 @@ struct hunt_order {
 
 int hunt_goal_parse(enum plan_goal *out, const char *name, struct error *err);
 bool hunt_fails_at_old_end(enum plan_goal goal);
-/* The commit that is known to fail, or NULL for a working tree. ends has "old" and "new", as a spec does. */
-const char *hunt_failing_end(enum plan_goal goal, const json_t *ends);
 
 /* If a local hunt asks the same as an earlier one, that one is returned instead. */
 int64_t hunt_create(struct db *db, const struct hunt_order *order);

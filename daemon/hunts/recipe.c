@@ -100,35 +100,6 @@ void recipe_clear(struct recipe *recipe)
     *recipe = (struct recipe){0};
 }
 
-json_t *recipe_stress(const json_t *object, const struct plan_variant *variant)
-{
-    struct hunt_spec spec = hunt_spec_decode(json_incref((json_t *)object));
-    json_t *stress = recipe_settings(&spec, variant);
-    hunt_spec_clear(&spec);
-    return stress;
-}
-
-json_t *recipe_for(const json_t *object, const struct plan_variant *variant)
-{
-    struct hunt_spec spec = hunt_spec_decode(json_incref((json_t *)object));
-    struct recipe recipe = recipe_make(&spec, variant);
-    json_t *made = record_encode(&recipe, recipe_fields);
-    json_object_del(made, "seen_at");
-    hunt_spec_encode_timeouts(made, recipe.build.timeout_s, recipe.test.timeout_s);
-    recipe_clear(&recipe);
-    hunt_spec_clear(&spec);
-    return made;
-}
-
-json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant)
-{
-    json_t *made = recipe_for(spec, variant);
-    struct recipe recipe = recipe_decode(made);
-    json_t *shown = recipe_encode(&recipe);
-    json_decref(made);
-    return shown;
-}
-
 /* The ways in which a line gets the failing test's name. */
 #define NAME_VARIABLE "\\$(1|HEISEN_(?:TEST|TEST_PATH|MATCH_\\w+)\\b)"
 #define SHELL_WORD "(?:\\.|cd|command|eval|exec|exit|export|set|source|time|ulimit)(?: |\\z)"
@@ -165,7 +136,6 @@ static char **expand(const struct job_test *test)
     char **words = NULL;
     g_shell_parse_argv(filled, NULL, &words, NULL);
     g_free(filled);
-
     return words;
 }
 
@@ -245,14 +215,6 @@ static void add_test_variables(GString *line, const struct job_test *test)
     json_decref(needed);
 }
 
-static void add_test(GString *line, const struct job_test *test)
-{
-    char **words = simplify(test);
-    for (char **word = words; *word; word++)
-        add_word(line, *word);
-    g_strfreev(words);
-}
-
 char *recipe_command(const struct recipe *recipe, const char *commit, const struct hit_filter *filter,
                      int64_t runs)
 {
@@ -284,6 +246,9 @@ char *recipe_command(const struct recipe *recipe, const char *commit, const stru
     if (runs)
         g_string_append_printf(line, " --runs %" PRId64, runs);
     g_string_append(line, " --");
-    add_test(line, test);
+    char **words = simplify(test);
+    for (char **word = words; *word; word++)
+        add_word(line, *word);
+    g_strfreev(words);
     return g_string_free(line, FALSE);
 }

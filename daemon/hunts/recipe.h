@@ -33,12 +33,6 @@ struct hit_filter {
     bool collected;                   /* it is read from a result file, and not from the output */
 };
 
-/* For code that does not use the structs yet. */
-json_t *recipe_stress(const json_t *spec, const struct plan_variant *variant);
-/* The spec's commands under a variant's settings. */
-json_t *recipe_for(const json_t *spec, const struct plan_variant *variant);
-/* The same, less the content of carried files, and with a placeholder for each secret. */
-json_t *recipe_to_show(const json_t *spec, const struct plan_variant *variant);
 /* The shell line that replays a recipe in a clone of its repository, at commit or, for NULL, in the working
  * tree. Free with g_free(). */
 char *recipe_command(const struct recipe *recipe, const char *commit, const struct hit_filter *filter,

@@ -169,7 +169,7 @@ static int open_search(struct driver *driver, const struct config *config, const
     struct db *db = store_write(driver->app->store);
     hunt_end(db, hunt->id, HUNT_FAILED, why.message);
     if (why.code == ERR_NOT_FOUND && hunt->origin == ORIGIN_AUTOMATIC)
-        automatic_try_another_commit(db, config_project(config, hunt->project), hunt->cluster_id);
+        automatic_try_another_commit(db, config_find_project(config, hunt->project), hunt->cluster_id);
     return store_end(driver->app->store, db, 0, err);
 }
 
