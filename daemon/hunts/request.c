@@ -148,9 +148,9 @@ static void measure_elsewhere(struct db *db, const struct config *config, struct
 }
 
 /* A log seldom names the flavour, so the project's own spelling of the platform is preferred. */
-int hunt_choose_platform(char **out, const json_t *project, const char *asked, struct error *err)
+int hunt_choose_platform(char **out, const struct project *project, const char *asked, struct error *err)
 {
-    const json_t *configured = json_object_get(project, "platforms");
+    const json_t *configured = project->platforms;
     struct platform parsed;
     if (platform_parse(&parsed, asked ? asked : json_string_value(json_array_get(configured, 0)), err) < 0)
         return -1;
@@ -179,7 +179,7 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
         rc =
             error_set(err, ERR_INPUT, "the configuration does not say how to build and test the project '%s'",
                       failure.project);
-    else if (hunt_choose_platform(&platform, project->json,
+    else if (hunt_choose_platform(&platform, project,
                                   request->platform ? request->platform : failure.platform, err) < 0 ||
              start_on(id, db, config, &filled, &failure, platform, err) < 0)
         rc = -1;

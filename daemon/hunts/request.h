@@ -24,4 +24,4 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
 int hunt_fleet_spec(struct hunt_spec *spec, const struct config *config, const struct project *project,
                     const struct test_names *names, struct error *err);
 /* The platform on which to hunt a failure that was seen on asked, which may be NULL. Free *out with g_free(). */
-int hunt_choose_platform(char **out, const json_t *project, const char *asked, struct error *err);
+int hunt_choose_platform(char **out, const struct project *project, const char *asked, struct error *err);

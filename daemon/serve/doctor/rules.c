@@ -71,7 +71,8 @@ static void try_names(struct trial *trial, const json_t *row)
     struct examination *exam = trial->exam;
     char *platform = NULL;
     struct error why;
-    int rc = hunt_choose_platform(&platform, exam->project, json_get_text(row, "platform", NULL), &why);
+    int rc = hunt_choose_platform(&platform, config_find_project(exam->config, exam->name),
+                                  json_get_text(row, "platform", NULL), &why);
     struct test_names names = {json_get_text(row, "job", NULL), json_get_text(row, "test", NULL), platform};
     JSON_EACH (rule, json_object_get(exam->project, "rules"))
         trial->matched[rule_index] |= commands_rule_matches(rule, &names);
