@@ -84,7 +84,7 @@ void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned source
 
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
 {
-    json_t *left = db_column(
+    struct db_result *left = db_query(
         db, "SELECT DISTINCT signature_id FROM failures WHERE id IN (SELECT value FROM json_each(?))", ids);
     JSON_EACH (item, ids) {
         int64_t id = json_integer_value(item);
@@ -92,9 +92,9 @@ void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
         db_exec(db, "UPDATE failures SET signature_id = ? WHERE id = ?", signature_id, id);
         signature_count(db, id);
     }
-    JSON_EACH (signature, left)
-        signature_recount(db, json_integer_value(signature));
-    json_decref(left);
+    for (int64_t id; db_next(left, &id);)
+        signature_recount(db, id);
+    db_result_free(left);
 }
 
 void failures_move_all(struct db *db, int64_t from_id, int64_t to_id)

@@ -1,4 +1,5 @@
-/* Keeps the database from growing without end. docs/operations.md says what stays. */
+/* Keeps the database from growing without end. Counts and rates live in roll-ups, which stay for every
+ * test that has ever failed. docs/operations.md says what else stays. */
 #pragma once
 
 #include <stdatomic.h>

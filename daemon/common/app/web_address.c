@@ -1,10 +1,5 @@
 #include "daemon/common/app/web_address.h"
 
-static const char *configured_url(const struct config *config)
-{
-    return config->web.url;
-}
-
 bool web_address_record(struct db *db, const char *url)
 {
     bool first = !db_int(db, "SELECT count(*) FROM pages");
@@ -14,11 +9,11 @@ bool web_address_record(struct db *db, const char *url)
 
 char *web_address_of_pages(struct db *db, const struct config *config)
 {
-    return db_text(db, "SELECT rtrim(coalesce(?, (SELECT url FROM pages)), '/')", configured_url(config));
+    return db_text(db, "SELECT rtrim(coalesce(?, (SELECT url FROM pages)), '/')", config->web.url);
 }
 
 char *web_address_of_cluster(const struct config *config, const char *cluster_id)
 {
-    const char *url = configured_url(config);
+    const char *url = config->web.url;
     return url ? g_build_path("/", url, "clusters", cluster_id, NULL) : NULL;
 }

@@ -1,7 +1,6 @@
 #include "daemon/intake/check/check.h"
 #include "daemon/intake/reports/explain.h"
-#include "daemon/serve/api/body.h"
-#include "daemon/serve/api/origin.h"
+#include "daemon/serve/api/file_request.h"
 
 /* A job with more has no mere flakes. */
 enum { MAX_CHECKED_FAILURES = 1000 };

@@ -1,6 +1,5 @@
 #include "daemon/intake/reports/uploads.h"
-#include "daemon/serve/api/body.h"
-#include "daemon/serve/api/origin.h"
+#include "daemon/serve/api/file_request.h"
 
 static int ingest_file(json_t **reply, struct request *request, FILE *file, struct error *err)
 {

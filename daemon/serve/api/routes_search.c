@@ -1,5 +1,4 @@
-#include "daemon/serve/api/body.h"
-#include "daemon/serve/api/origin.h"
+#include "daemon/serve/api/file_request.h"
 #include "daemon/views/cluster.h"
 
 enum { MAX_MATCHED_FAILURES = 200 };
