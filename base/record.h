@@ -56,6 +56,8 @@ GArray *record_decode_all(size_t size, const struct field *fields, const json_t 
 int enum_parse(const char *const *names, const char *name);
 
 /* Declares item, a pointer to each element of a GArray in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ARRAY_EACH(type, item, array)                                                                 \
     for (type *item = (type *)(void *)(array)->data, *item##_end = item ? item + (array)->len : NULL; \
-         item != item##_end; item++) /* NOLINT */
+         item != item##_end; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -11,7 +11,7 @@ struct stop {
     struct tally tally;
 };
 
-struct line {
+struct line_state {
     const struct axis *axis;
     const struct plan_variant *plain;
     double zero_prior;
@@ -21,17 +21,17 @@ struct line {
     struct cell *cells; /* cell i holds the points after stop i - 1, up to stop i */
 };
 
-static struct stop *stop_at(const struct line *line, size_t index)
+static struct stop *stop_at(const struct line_state *line, size_t index)
 {
     return &g_array_index(line->stops, struct stop, index);
 }
 
-static uint64_t cell_size(const struct line *line, size_t index)
+static uint64_t cell_size(const struct line_state *line, size_t index)
 {
     return index == 0 ? 1 : stop_at(line, index)->point - stop_at(line, index - 1)->point;
 }
 
-static struct tally *tally_at(struct line *line, uint64_t point)
+static struct tally *tally_at(struct line_state *line, uint64_t point)
 {
     guint i = 0;
     while (i < line->stops->len && stop_at(line, i)->point < point)
@@ -42,7 +42,7 @@ static struct tally *tally_at(struct line *line, uint64_t point)
 }
 
 /* NULL if the probe is not on the line. */
-static struct tally *tally_for(struct line *line, const struct plan_probe *probe)
+static struct tally *tally_for(struct line_state *line, const struct plan_probe *probe)
 {
     const struct axis *axis = line->axis;
     uint64_t point;
@@ -56,7 +56,7 @@ static struct tally *tally_for(struct line *line, const struct plan_probe *probe
     return inquiry_matches(line->inquiry, probe, &setup.variant) ? tally_at(line, point) : NULL;
 }
 
-static void gather_stops(struct line *line)
+static void gather_stops(struct line_state *line)
 {
     const struct plan_evidence *evidence = line->inquiry->evidence;
     tally_at(line, 0);
@@ -73,7 +73,7 @@ static void gather_stops(struct line *line)
     }
 }
 
-static void form_cells(struct line *line)
+static void form_cells(struct line_state *line)
 {
     size_t count = line->stops->len;
     struct counts before = {0}, after = {0};
@@ -92,7 +92,7 @@ static void form_cells(struct line *line)
 }
 
 /* Offers the point that is so many steps below a stop. */
-static void offer(struct chooser *chooser, const struct line *line, size_t stop, uint64_t below)
+static void offer(struct chooser *chooser, const struct line_state *line, size_t stop, uint64_t below)
 {
     if (below == 0 && tally_is_closed(&stop_at(line, stop)->tally))
         return;
@@ -106,7 +106,7 @@ static void offer(struct chooser *chooser, const struct line *line, size_t stop,
     g_free(shares);
 }
 
-static struct choice choose(const struct line *line)
+static struct choice choose(const struct line_state *line)
 {
     struct cost cost =
         cost_of_scenario(line->inquiry->problem, line->inquiry->evidence, line->plain->scenario);
@@ -126,7 +126,7 @@ static struct choice choose(const struct line *line)
     return chooser_finish(chooser);
 }
 
-static bool find_point(uint64_t *out, struct line *line)
+static bool find_point(uint64_t *out, struct line_state *line)
 {
     gather_stops(line);
     form_cells(line);
@@ -149,8 +149,8 @@ static bool find_point(uint64_t *out, struct line *line)
 bool line_search(uint64_t *point, const struct axis *axis, const struct plan_variant *plain,
                  double zero_prior, const struct inquiry *inquiry, const struct rate_grid *grid)
 {
-    struct line line = {axis,    plain, zero_prior,
-                        inquiry, grid,  g_array_new(FALSE, FALSE, sizeof(struct stop))};
+    struct line_state line = {axis,    plain, zero_prior,
+                              inquiry, grid,  g_array_new(FALSE, FALSE, sizeof(struct stop))};
     bool over = find_point(point, &line);
     g_array_unref(line.stops);
     g_free(line.cells);

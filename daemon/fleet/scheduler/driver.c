@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/retry.h"
+#include "daemon/clusters/clusters.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/fleet/scheduler/belief.h"
 #include "daemon/fleet/scheduler/enqueue.h"
@@ -113,11 +114,7 @@ static void finish(struct db *db, const struct search *search, const struct plan
     hunt_finish(db, search->hunt_id, belief, named ? search_label(search, belief->candidates[0]) : NULL,
                 note);
     if (belief->verdict == VERDICT_NO_CHANGE && search->spec.guess_from)
-        db_exec(
-            db,
-            "UPDATE clusters SET unhunted_failure_id = ?1 WHERE id ="
-            " (SELECT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id WHERE f.id = ?1)",
-            search->spec.guess_from);
+        cluster_set_unhunted(db, search->spec.guess_from);
     g_free(note);
 }
 

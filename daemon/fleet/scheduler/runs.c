@@ -205,28 +205,28 @@ void runs_init(struct runs *runs)
     outcomes_init(&runs->first_pass);
 }
 
-void runs_read(struct runs *out, const struct job_result *result, const struct hunt_spec *spec,
+void runs_read(struct runs *runs, const struct job_result *result, const struct hunt_spec *spec,
                const struct rules *rules)
 {
-    out->total = out->passes = CLAMP(result->passes, 0, INT32_MAX);
-    out->seconds = result->pass_seconds;
-    if (out->passes) {
+    runs->total = runs->passes = CLAMP(result->passes, 0, INT32_MAX);
+    runs->seconds = result->pass_seconds;
+    if (runs->passes) {
         struct run run = decode_run(result->first_pass);
         struct scan_context context = {.test = spec->test_name};
-        struct scan_result found = scan_output(&out->first_pass, &run, rules, &context);
-        outcomes_read_text(&out->first_pass, run.job.output);
-        read_files(&out->first_pass, NULL, &run, rules);
+        struct scan_result found = scan_output(&runs->first_pass, &run, rules, &context);
+        outcomes_read_text(&runs->first_pass, run.job.output);
+        read_files(&runs->first_pass, NULL, &run, rules);
         g_ptr_array_unref(found.failures);
-        out->no_test_ran = found.no_test_ran;
+        runs->no_test_ran = found.no_test_ran;
         if (found.no_test_ran)
-            out->passes = 0;
+            runs->passes = 0;
     }
     JSON_EACH (failure, result->failures) {
         struct run run = decode_run(failure);
-        read_failed_run(out, &run, spec, rules);
+        read_failed_run(runs, &run, spec, rules);
     }
-    if (out->passes || out->failed->len)
-        g_clear_pointer(&out->no_test_ran, g_free);
+    if (runs->passes || runs->failed->len)
+        g_clear_pointer(&runs->no_test_ran, g_free);
 }
 
 void runs_clear(struct runs *runs)

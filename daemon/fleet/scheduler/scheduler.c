@@ -16,7 +16,7 @@ enum { QUIET_HUNTS_PER_TICK = 16 };
 /* The hunts that ?1, a local hunt's id or SCHEDULER_FLEET, stands for. */
 #define OURS "iif(?1, h.id = ?1, h.origin <> 'local')"
 
-struct task {
+struct hunt_task {
     int64_t hunt_id;
     struct driver *driver;
     atomic_bool busy; /* a planning thread has it, and no other may touch the driver */
@@ -35,14 +35,14 @@ struct scheduler {
 
 static void free_task(void *data)
 {
-    struct task *task = data;
+    struct hunt_task *task = data;
     driver_free(task->driver);
     g_free(task);
 }
 
 static void run_task(void *data, void *context)
 {
-    struct task *task = data;
+    struct hunt_task *task = data;
     struct scheduler *scheduler = context;
     struct error err;
     if (!scheduler->stopping && driver_step(task->driver, &scheduler->stopping, &err) < 0)
@@ -53,10 +53,10 @@ static void run_task(void *data, void *context)
 
 static void dispatch(struct scheduler *scheduler, int64_t id, int64_t revision, bool even_if_unchanged)
 {
-    struct task *task = g_hash_table_lookup(scheduler->tasks, &id);
+    struct hunt_task *task = g_hash_table_lookup(scheduler->tasks, &id);
     if (!task) {
-        task = g_new(struct task, 1);
-        *task = (struct task){id, driver_new(scheduler->app, id), .revision = -1};
+        task = g_new(struct hunt_task, 1);
+        *task = (struct hunt_task){id, driver_new(scheduler->app, id), .revision = -1};
         g_hash_table_insert(scheduler->tasks, &task->hunt_id, task);
     }
     task->round = scheduler->round;
@@ -71,7 +71,7 @@ static void dispatch(struct scheduler *scheduler, int64_t id, int64_t revision, 
 
 static gboolean has_ended(void *id, void *data, void *context)
 {
-    const struct task *task = data;
+    const struct hunt_task *task = data;
     return task->round != ((struct scheduler *)context)->round && !task->busy;
 }
 
