@@ -17,6 +17,7 @@
 #include "daemon/hunts/observations.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/intake/reports/reports.h"
+#include "daemon/intake/sources/source.h"
 #include "daemon/upkeep/recluster.h"
 
 enum { CLAIM_PAUSE_US = 100000 };
@@ -79,8 +80,7 @@ static const struct column {
     {"observations", "message", redact_with_known}, {"workers", "fault", redact_with_known},
     {"pools", "problem", redact_with_known},        {"issues", "written", body_redact},
     {"issues", "problem", redact_with_known},       {"issue_news", "text", body_redact},
-    {"trackers", "problem", redact_with_known},     {"sources", "error", redact_with_known},
-    {"source_runs", "error", redact_with_known},    {"source_files", "skipped", redact_with_known},
+    {"trackers", "problem", redact_with_known},
 };
 
 struct cleaning {
@@ -106,6 +106,7 @@ static void scrub_columns(struct db *db, char *const *known)
     hunts_scrub(db, &text, &(struct db_filter){clean_value, &(struct cleaning){clean_belief, known}},
                 &(struct db_filter){clean_value, &(struct cleaning){clean_spec, known}});
     nights_scrub(db, &text);
+    sources_scrub(db, &text);
     for (const struct column *column = columns; column < columns + G_N_ELEMENTS(columns); column++)
         db_filter_column(db, column->table, column->name,
                          &(struct db_filter){clean_value, &(struct cleaning){column->clean, known}});

@@ -130,3 +130,9 @@ void queue_shrink(struct db *db, int64_t source_id)
             old);
     json_decref(old);
 }
+
+void queue_scrub(struct db *db, const struct db_filter *text)
+{
+    db_filter_column(db, "source_runs", "error", text);
+    db_filter_column(db, "source_files", "skipped", text);
+}

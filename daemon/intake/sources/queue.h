@@ -58,3 +58,4 @@ void queue_hurry(struct db *db, int64_t source_id);
 void queue_retry_skipped(struct db *db, int64_t source_id, int64_t since);
 /* Of old runs, keeps only what tells whether, and how far, they were read. */
 void queue_shrink(struct db *db, int64_t source_id);
+void queue_scrub(struct db *db, const struct db_filter *text);

@@ -231,3 +231,9 @@ void source_advance_sweep(struct db *db, const struct source_state *before, int6
             " WHERE id = ? AND sweep_from = ? AND sweep_to = ? AND since = ?",
             to, before->id, before->sweep_from, before->sweep_to, before->since);
 }
+
+void sources_scrub(struct db *db, const struct db_filter *text)
+{
+    db_filter_column(db, "sources", "error", text);
+    queue_scrub(db, text);
+}

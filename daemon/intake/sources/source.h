@@ -52,6 +52,9 @@ json_t *source_view(struct db *db, const struct source *source);
 /* The id of its row, which is created on first use. */
 int64_t source_intern(struct db *db, const struct source *source);
 
+/* Cleans the stored errors of every source, run and file. */
+void sources_scrub(struct db *db, const struct db_filter *text);
+
 /* For a person, who waits until the source's view no longer says "polling". */
 void source_ask_poll(struct db *db, const struct source *source);
 void source_ask_backfill(struct db *db, const struct source *source, int64_t since);
