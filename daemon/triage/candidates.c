@@ -8,123 +8,151 @@
 enum { MAX_OCCASIONS = 500 };
 static const double NEARLY_ALL = 0.8;
 
-static int64_t window_start(const struct round *round)
+/* A run, one of its jobs, or a report that names no run. */
+struct run_scope {
+    const char *run, *commit, *job;
+    int64_t report_id;
+};
+
+struct judged_scope {
+    struct breakage breakage;
+    char *lead; /* the cluster that stands for it; NULL if it is no breakage */
+};
+
+static void free_judged(void *judged)
 {
-    return round->now - (int64_t)json_get_real(round->settings, "window", 0);
+    g_free(((struct judged_scope *)judged)->lead);
+    g_free(judged);
 }
 
-/* The log and the result file of one job are one occasion. Jenkins numbers the runs of each job and branch
- * from 1, so a run is known by its commit too. */
-static json_t *occasions_of(struct db *db, const struct round *round, const char *cluster_id)
+static int compare_keys(const void *one, const void *other, void *unused)
 {
-    return db_rows(
-        db,
-        "SELECT DISTINCT r.run, iif(r.run IS NULL, NULL, r.commit_id) AS commit_id, r.job, r.attempt, iif(r.run IS NULL, r.id, NULL) AS report,"
-        " iif(r.id IS NULL, f.id, NULL) AS nightly" SIGHTINGS " AND f.created_at >= ?3"
-        " AND r.backfill IS NOT 1 AND " SIGHTING_UNSOUGHT " AND " SIGHTING_ON_BRANCH " LIMIT ?4",
-        cluster_id, round_branches(round), window_start(round), MAX_OCCASIONS);
+    return strcmp(one, other);
 }
 
-/* scope is [run, job, report, commit]: a run, one of its jobs, or a report that names no run. The breakage, with the
- * cluster that stands for it as lead; or null. */
-static json_t *judge_scope(struct db *db, const struct round *round, const json_t *scope)
+static int64_t window_start(const struct sync *sync)
 {
-    json_t *breakage = db_row(
+    return sync->now - (int64_t)sync->settings->window_s;
+}
+
+static struct judged_scope *judge(struct db *db, const struct sync *sync, struct run_scope scope)
+{
+    struct db_result *row = db_query(
         db,
         "WITH part AS (SELECT id, tests - skipped - repeated AS tests, failed - repeated AS failed"
-        "  FROM reports WHERE project_id = ?1"
-        "  AND run = ?2 ->> 0 AND commit_id IS ?2 ->> 3 AND (?2 ->> 1 IS NULL OR job = ?2 ->> 1)"
-        "  UNION ALL SELECT id, tests - skipped - repeated, failed - repeated FROM reports WHERE id = ?2 ->> 2),"
+        "  FROM reports WHERE project_id = ?1 AND run = ?2 AND commit_id IS ?3 AND (?4 IS NULL OR job = ?4)"
+        "  UNION ALL SELECT id, tests - skipped - repeated, failed - repeated FROM reports WHERE id = ?5),"
         " total AS (SELECT sum(tests) AS tests, sum(failed) AS failed FROM part"
-        "  HAVING sum(failed) >= max(?3, ?4 * sum(tests))),"
+        "  HAVING sum(failed) >= max(?6, ?7 * sum(tests))),"
         " hit AS (SELECT s.cluster_id, count(*) AS failures FROM total CROSS JOIN part"
         "  CROSS JOIN failures f ON f.report_id = part.id JOIN signatures s ON s.id = f.signature_id GROUP BY 1)"
         " SELECT tests, failed, (SELECT count(*) FROM hit) AS clusters,"
-        " (SELECT cluster_id FROM hit ORDER BY failures DESC, cluster_id) AS lead FROM total WHERE clusters >= ?3",
-        round->project_id, scope, json_get_int(round->settings, "breakage", 0), NEARLY_ALL);
-    return breakage ? breakage : json_null();
+        " (SELECT cluster_id FROM hit ORDER BY failures DESC, cluster_id) FROM total WHERE clusters >= ?6",
+        sync->project_id, scope.run, scope.commit, scope.job, scope.report_id, sync->settings->breakage,
+        NEARLY_ALL);
+    struct judged_scope *judged = g_new0(struct judged_scope, 1);
+    const char *lead;
+    if (db_next(row, &judged->breakage.tests, &judged->breakage.failed, &judged->breakage.clusters, &lead))
+        judged->lead = g_strdup(lead);
+    db_result_free(row);
+    return judged;
 }
 
-/* Lends from judged, which keeps the answers. NULL if the occasion was no part of a breakage. */
-static json_t *breakage_of(struct db *db, const struct round *round, json_t *judged, const json_t *occasion)
+/* Many clusters share a run, so the answers are kept in cache, which lends them. */
+static const struct judged_scope *judge_once(GTree *cache, struct db *db, const struct sync *sync,
+                                             struct run_scope scope)
 {
-    json_t *run = json_object_get(occasion, "run"), *commit = json_object_get(occasion, "commit_id");
-    json_t *scopes = json_pack("[[O,n,O,O],[O,O,n,O]]", run, json_object_get(occasion, "report"), commit, run,
-                               json_object_get(occasion, "job"), commit);
-    json_t *found = NULL;
-    JSON_EACH (scope, scopes) {
-        char *key = json_canonical(scope);
-        if (!found && !json_object_get(judged, key))
-            json_object_set_new(judged, key, judge_scope(db, round, scope));
-        if (!found && json_is_object(json_object_get(judged, key)))
-            found = json_object_get(judged, key);
-        g_free(key);
-    }
-    json_decref(scopes);
-    return found;
+    json_t *parts = json_pack("[o,o,o,I]", json_text(scope.run), json_text(scope.commit),
+                              json_text(scope.job), (json_int_t)scope.report_id);
+    char *key = json_canonical(parts);
+    struct judged_scope *judged = g_tree_lookup(cache, key);
+    if (!judged)
+        g_tree_insert(cache, g_steal_pointer(&key), judged = judge(db, sync, scope));
+    g_free(key);
+    json_decref(parts);
+    return judged;
 }
 
-/* How many occasions count for the cluster. *led, which is lent, is the last breakage that it stands for. */
-static int64_t count_occasions(json_t **led, struct db *db, const struct round *round, json_t *judged,
+/* How often the cluster failed, not counting breakages that another cluster stands for. *led is set to the last
+ * breakage that this one stands for.
+ *
+ * The log and the result file of one job are one occasion. Jenkins numbers the runs of each job and branch from 1,
+ * so a run is known by its commit too. */
+static int64_t count_occasions(struct breakage *led, GTree *cache, struct db *db, const struct sync *sync,
                                const char *cluster_id)
 {
-    json_t *occasions = occasions_of(db, round, cluster_id);
-    int64_t count = 0;
-    JSON_EACH (occasion, occasions) {
-        json_t *breakage = breakage_of(db, round, judged, occasion);
-        if (breakage && strcmp(json_get_text(breakage, "lead", ""), cluster_id) != 0)
-            continue;
-        count++;
-        *led = breakage ? breakage : *led;
+    struct db_result *occasions = db_query(
+        db,
+        "SELECT DISTINCT r.run, iif(r.run IS NULL, NULL, r.commit_id), r.job, r.attempt,"
+        " iif(r.run IS NULL, r.id, NULL), iif(r.id IS NULL, f.id, NULL)" SIGHTINGS " AND f.created_at >= ?3"
+        " AND r.backfill IS NOT 1 AND " SIGHTING_UNSOUGHT " AND " SIGHTING_ON_BRANCH " LIMIT ?4",
+        cluster_id, sync->branches, window_start(sync), MAX_OCCASIONS);
+    const char *run, *commit, *job;
+    int64_t count = 0, attempt, report_id, nightly_failure_id;
+    while (db_next(occasions, &run, &commit, &job, &attempt, &report_id, &nightly_failure_id)) {
+        const struct judged_scope *judged =
+            judge_once(cache, db, sync, (struct run_scope){run, commit, NULL, report_id});
+        if (!judged->lead)
+            judged = judge_once(cache, db, sync, (struct run_scope){run, commit, job});
+        bool leads = g_strcmp0(judged->lead, cluster_id) == 0;
+        count += leads || !judged->lead;
+        if (leads)
+            *led = judged->breakage;
     }
-    json_decref(occasions);
+    db_result_free(occasions);
     return count;
 }
 
-json_t *candidates_breakage(struct db *db, const struct round *round, const char *cluster_id)
+struct breakage candidates_breakage(struct db *db, const struct sync *sync, const char *cluster_id)
 {
-    json_t *judged = json_object(), *led = NULL;
-    count_occasions(&led, db, round, judged, cluster_id);
-    json_incref(led);
-    json_decref(judged);
+    GTree *cache = g_tree_new_full(compare_keys, NULL, g_free, free_judged);
+    struct breakage led = {0};
+    count_occasions(&led, cache, db, sync, cluster_id);
+    g_tree_unref(cache);
     return led;
 }
 
-static json_t *unfiled_clusters(struct db *db, const struct round *round)
+static struct db_result *unfiled_clusters(struct db *db, const struct sync *sync)
 {
-    return db_rows(db,
-                   "SELECT s.cluster_id, EXISTS (SELECT 1 FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
-                   "  WHERE c.current_id = s.cluster_id AND h.origin IN ('person', 'automatic')"
-                   "  AND h.verdict IN ('culprit', 'range', 'no-change', 'reproduced')) AS confirmed"
-                   " FROM signatures s WHERE s.project_id = ?1 GROUP BY s.cluster_id"
-                   " HAVING max(s.last_seen) >= ?2 AND NOT min(s.infrastructure)"
-                   " AND (sum(s.failures + s.rerun_failures) >= ?3 OR confirmed)"
-                   " AND NOT (SELECT muted FROM clusters WHERE id = s.cluster_id)"
-                   " AND NOT EXISTS (SELECT 1 FROM clusters c JOIN issues i ON i.cluster_id = c.id"
-                   "  WHERE c.current_id = s.cluster_id)"
-                   " AND s.cluster_id NOT IN (SELECT known.cluster_id FROM known_matches m"
-                   "  JOIN signatures known ON known.id = m.signature_id WHERE NOT m.settled)"
-                   " ORDER BY sum(s.failures) DESC, sum(s.rerun_failures) DESC, s.cluster_id",
-                   round->project_id, window_start(round), json_get_int(round->settings, "threshold", 0));
+    return db_query(
+        db,
+        "SELECT s.cluster_id, EXISTS (SELECT 1 FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
+        "  WHERE c.current_id = s.cluster_id AND h.origin IN ('person', 'automatic')"
+        "  AND h.verdict IN ('culprit', 'range', 'no-change', 'reproduced')) AS confirmed"
+        " FROM signatures s WHERE s.project_id = ?1 GROUP BY s.cluster_id"
+        " HAVING max(s.last_seen) >= ?2 AND NOT min(s.infrastructure)"
+        " AND (sum(s.failures + s.rerun_failures) >= ?3 OR confirmed)"
+        " AND NOT (SELECT muted FROM clusters WHERE id = s.cluster_id)"
+        " AND NOT EXISTS (SELECT 1 FROM clusters c JOIN issues i ON i.cluster_id = c.id"
+        "  WHERE c.current_id = s.cluster_id)"
+        " AND s.cluster_id NOT IN (SELECT known.cluster_id FROM known_matches m"
+        "  JOIN signatures known ON known.id = m.signature_id WHERE NOT m.settled)"
+        " ORDER BY sum(s.failures) DESC, sum(s.rerun_failures) DESC, s.cluster_id",
+        sync->project_id, window_start(sync), sync->settings->threshold);
 }
 
-json_t *candidates_find(struct db *db, const struct round *round)
+static void clear_candidate(void *candidate)
 {
-    json_t *unfiled = unfiled_clusters(db, round), *judged = json_object(), *found = json_array(),
-           *led = NULL;
-    int64_t room = json_get_int(round->settings, "daily_cap", 0) -
+    g_free(((struct candidate *)candidate)->cluster_id);
+}
+
+GArray *candidates_find(struct db *db, const struct sync *sync)
+{
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_array_set_clear_func(found, clear_candidate);
+    GTree *cache = g_tree_new_full(compare_keys, NULL, g_free, free_judged);
+    struct db_result *unfiled = unfiled_clusters(db, sync);
+    int64_t room = sync->settings->daily_cap -
                    db_int(db,
                           "SELECT count(*) FROM issues i JOIN clusters c ON c.id = i.cluster_id"
                           " WHERE c.project_id = ? AND i.origin = 'filed' AND i.created_at > ?",
-                          round->project_id, round->now - SECONDS_PER_DAY);
-    JSON_EACH (cluster, unfiled) {
-        const char *id = json_get_text(cluster, "cluster_id", "");
-        int64_t needed =
-            json_get_bool(cluster, "confirmed") ? 1 : json_get_int(round->settings, "threshold", 0);
-        if (count_occasions(&led, db, round, judged, id) >= needed)
-            json_array_append_new(found, json_pack("{s:s,s:b}", "cluster_id", id, "capped", room-- <= 0));
-    }
-    json_decref(judged);
-    json_decref(unfiled);
+                          sync->project_id, sync->now - SECONDS_PER_DAY);
+    struct breakage led;
+    bool confirmed;
+    for (const char *id; db_next(unfiled, &id, &confirmed);)
+        if (count_occasions(&led, cache, db, sync, id) >= (confirmed ? 1 : sync->settings->threshold))
+            g_array_append_vals(found, &(struct candidate){g_strdup(id), room-- <= 0}, 1);
+    db_result_free(unfiled);
+    g_tree_unref(cache);
     return found;
 }

@@ -2,29 +2,32 @@
 
 #include "core/issue/body.h"
 #include "core/issue/known.h"
-#include "daemon/triage/candidates.h"
-#include "daemon/triage/facts.h"
-#include "daemon/triage/known_rule.h"
+#include "core/issue/known_matcher.h"
+#include "daemon/triage/sightings.h"
 #include "daemon/triage/text.h"
 
-/* subject is a string, an array of them, or null. */
-static bool any_matches(const char *pattern, json_t *subject)
+enum { MAX_OWN_EXCERPTS = 100, MAX_OTHER_EXCERPTS = 2000, LEAST_TELLING_BYTES = 12, MAX_PART_BYTES = 300 };
+
+/* A NULL pattern matches anything, and NULL text matches no pattern. */
+static bool matches(const char *pattern, const char *text)
 {
-    JSON_EACH (item, subject)
-        if (any_matches(pattern, item))
-            return true;
-    return json_is_string(subject) && g_regex_match_simple(pattern, json_string_value(subject), 0, 0);
+    return !pattern || (text && g_regex_match_simple(pattern, text, 0, 0));
 }
 
-static bool rule_matches(const json_t *rule, const json_t *example)
+static bool matches_any(const char *pattern, const json_t *texts)
 {
-    const char *key;
-    json_t *pattern;
-    json_object_foreach (json_object_get(rule, "match"), key, pattern)
-        if (!any_matches(json_string_value(pattern),
-                         json_object_get(example, g_str_equal(key, "file") ? "files" : key)))
-            return false;
-    return true;
+    JSON_EACH (text, texts)
+        if (matches(pattern, json_string_value(text)))
+            return true;
+    return !pattern;
+}
+
+static bool rule_matches(const struct triage_match *match, const struct typical_failure *example)
+{
+    return matches(match->signature, example->signature) && matches_any(match->file, example->files) &&
+           matches(match->test, example->test) && matches(match->job, example->context.job) &&
+           matches(match->platform, example->context.platform) &&
+           matches_any(match->stress, example->context.stress);
 }
 
 static void add_names(json_t *names, const json_t *more)
@@ -34,49 +37,109 @@ static void add_names(json_t *names, const json_t *more)
             json_array_append(names, name);
 }
 
-/* key is "labels" or "assignees": the project's own, and those of every rule that matches. */
-static json_t *route(const json_t *settings, const char *key, const json_t *example)
+/* Adds the project's own labels and assignees, and those of every rule that matches. */
+static void route(struct draft *draft, const struct triage_config *settings,
+                  const struct typical_failure *example)
 {
-    json_t *names = json_array();
-    add_names(names, json_object_get(settings, key));
-    JSON_EACH (rule, json_object_get(settings, "rules"))
-        if (rule_matches(rule, example))
-            add_names(names, json_object_get(rule, key));
-    return names;
+    add_names(draft->labels, settings->labels);
+    add_names(draft->assignees, settings->assignees);
+    ARRAY_EACH (const struct triage_rule, rule, settings->rules)
+        if (rule_matches(&rule->match, example)) {
+            add_names(draft->labels, rule->labels);
+            add_names(draft->assignees, rule->assignees);
+        }
 }
 
-static void add_known_issue(GString *body, json_t *labels, struct db *db, const struct round *round,
-                            const json_t *facts)
+/* Lists of parts for a Known Issue's rule, the most telling first. They are pieces of the signature that may be in the
+ * log as they stand. A type, a frame or a test's name never stands alone, since it would match other failures too. */
+static json_t *guess_parts(const struct typical_failure *example)
 {
-    const json_t *settings = json_object_get(round->settings, "known_issues");
-    json_t *rule = json_get_bool(settings, "write") ? known_rule_for(db, round->project_id, facts) : NULL;
-    if (!rule)
-        return;
-    known_append_block(g_string_append(body, "\n### Error Message\n\n"), rule);
-    if (!json_has_text(labels, json_get_text(settings, "label", "")))
-        json_array_append(labels, json_object_get(settings, "label"));
-    json_decref(rule);
+    const struct signature_parts *parts = &example->parts;
+    json_t *all = json_pack("[O*,O*,O*,O*,s*]", parts->expression, parts->message,
+                            json_array_get(parts->frames, 0), parts->type, example->test);
+    json_t *words = json_array(), *guesses = json_array();
+    JSON_EACH (word, all)
+        if (json_string_length(word) > 0 && json_string_length(word) <= MAX_PART_BYTES)
+            json_array_append(words, word);
+    JSON_EACH (word, words)
+        if (json_string_length(word) >= LEAST_TELLING_BYTES &&
+            (word == parts->expression || word == parts->message))
+            json_array_append_new(guesses, json_pack("[O]", word));
+    JSON_EACH (first, words)
+        JSON_EACH (second, words)
+            if (first != second)
+                json_array_append_new(guesses, json_pack("[O,O]", first, second));
+    json_decref(words);
+    json_decref(all);
+    return guesses;
 }
 
-json_t *draft_issue(struct db *db, const struct round *round, const char *cluster_id)
+static size_t count_matches(const json_t *rule, const json_t *excerpts)
 {
-    json_t *facts = facts_gather(db, round, cluster_id),
-           *breakage = candidates_breakage(db, round, cluster_id);
-    const json_t *example = json_object_get(facts, "example");
-    json_t *labels = route(round->settings, "labels", example);
+    struct known_matcher *matcher;
+    struct error only_for_a_regex;
+    size_t count = 0;
+    if (known_matcher_new(&matcher, rule, &only_for_a_regex) < 0)
+        return 0;
+    JSON_EACH (excerpt, excerpts)
+        count += json_is_string(excerpt) && known_matches_log(matcher, json_string_value(excerpt));
+    known_matcher_free(matcher);
+    return count;
+}
+
+/* A rule that matches each of the cluster's latest excerpts and none of another cluster's; NULL if there is none. */
+static json_t *find_known_rule(struct db *db, int64_t project_id, const struct facts *facts)
+{
+    json_t *own = db_column(db,
+                            "SELECT unzstd(excerpt) FROM evidence WHERE id IN (SELECT f.evidence_id" SIGHTINGS
+                            " ORDER BY f.created_at DESC, f.id DESC LIMIT ?2)",
+                            facts->id, MAX_OWN_EXCERPTS);
+    json_t *others =
+        db_column(db,
+                  "SELECT unzstd(excerpt) FROM evidence WHERE id IN (SELECT (SELECT evidence_id FROM failures"
+                  "  WHERE signature_id = s.id ORDER BY created_at DESC) FROM signatures s"
+                  " WHERE project_id = ? AND cluster_id <> ? ORDER BY last_seen DESC LIMIT ?)",
+                  project_id, facts->id, MAX_OTHER_EXCERPTS);
+    json_t *guesses = guess_parts(&facts->example), *found = NULL;
+    JSON_EACH (parts, guesses) {
+        json_t *rule = json_pack("{s:O}", "parts", parts);
+        if (!found && count_matches(rule, own) == json_array_size(own) && count_matches(rule, others) == 0)
+            found = json_incref(rule);
+        json_decref(rule);
+    }
+    json_decref(guesses);
+    json_decref(others);
+    json_decref(own);
+    return found;
+}
+
+void draft_issue(struct draft *out, struct db *db, const struct sync *sync, const char *cluster_id)
+{
+    const struct known_issues_config *known = &sync->settings->known_issues;
+    struct facts facts;
+    facts_gather(&facts, db, sync, cluster_id);
+    *out = (struct draft){text_title(&facts), NULL,         text_section(&facts),
+                          json_array(),       json_array(), text_news(&facts)};
+    route(out, sync->settings, &facts.example);
     GString *opening = g_string_new(NULL);
-    text_opening(opening, facts, breakage);
-    add_known_issue(opening, labels, db, round, facts);
-    char *title = text_title(facts), *section = text_section(facts);
-    char *body = body_with_section(opening->str, section, NULL);
-    json_t *draft =
-        json_pack("{s:s,s:s,s:o,s:o,s:s,s:o}", "title", title, "body", body, "labels", labels, "assignees",
-                  route(round->settings, "assignees", example), "section", section, "news", text_news(facts));
-    g_free(body);
-    g_free(section);
-    g_free(title);
+    text_opening(opening, &facts, candidates_breakage(db, sync, cluster_id));
+    json_t *rule = known->write ? find_known_rule(db, sync->project_id, &facts) : NULL;
+    if (rule)
+        known_append_block(g_string_append(opening, "\n### Error Message\n\n"), rule);
+    if (rule && !json_has_text(out->labels, known->label))
+        json_array_append_new(out->labels, json_string(known->label));
+    out->body = body_with_section(opening->str, out->section, NULL);
+    json_decref(rule);
     g_string_free(opening, TRUE);
-    json_decref(breakage);
-    json_decref(facts);
-    return draft;
+    facts_clear(&facts);
+}
+
+void draft_clear(struct draft *draft)
+{
+    g_free(draft->title);
+    g_free(draft->body);
+    g_free(draft->section);
+    json_decref(draft->labels);
+    json_decref(draft->assignees);
+    g_clear_pointer(&draft->news, g_array_unref);
 }

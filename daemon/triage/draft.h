@@ -1,7 +1,15 @@
-/* A new issue, whole. */
+/* The whole text of a new issue, with its labels and assignees. */
 #pragma once
 
-#include "daemon/triage/round.h"
+#include "daemon/triage/sync.h"
 
-/* {title, body, labels, assignees}, with the body's section and the news that it already tells. */
-json_t *draft_issue(struct db *db, const struct round *round, const char *cluster_id);
+struct draft {
+    char *title, *body;
+    char *section; /* the part of the body that is kept up to date */
+    json_t *labels, *assignees;
+    GArray *news; /* the struct news that the body already tells */
+};
+
+void draft_issue(struct draft *out, struct db *db, const struct sync *sync, const char *cluster_id);
+/* Accepts a zeroed one. */
+void draft_clear(struct draft *draft);

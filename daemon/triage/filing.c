@@ -1,251 +1,262 @@
-#include "daemon/triage/filing.h"
+#include <string.h>
 
 #include "core/issue/body.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
-#include "daemon/triage/candidates.h"
 #include "daemon/triage/draft.h"
-#include "daemon/triage/ledger.h"
+#include "daemon/triage/steps.h"
+#include "daemon/triage/text.h"
 
 enum { CLOCK_SKEW_S = SECONDS_PER_DAY, RESURVEY_S = 3600 };
 
-#define PENDING_ROWS LEDGER_ROWS " AND i.state = 'pending'"
+#define SELECT_PENDING SELECT_ISSUES " AND i.state = 'pending'"
 
-/* Changes whenever the candidates may have. Free with g_free(). */
-static char *standing(struct db *db, const struct round *round)
+/* It changes whenever the candidates may have. Free with g_free(). */
+static char *survey_digest(struct db *db, const struct sync *sync)
 {
     json_t *parts =
         db_row(db,
                "SELECT (SELECT max(id) FROM failures) AS failure, (SELECT max(id) FROM events) AS event,"
                " (SELECT max(id) FROM reports) AS report, ? AS settings, ? AS branches, ? AS hour",
-               round->settings, round_branches(round), round->now / RESURVEY_S);
+               sync->settings->written, sync->branches, sync->now / RESURVEY_S);
     char *digest = parts ? json_digest(parts) : NULL;
     json_decref(parts);
     return digest;
 }
 
-static void record_candidate(struct round *round, struct db *db, const json_t *candidate)
+static void record_capped(struct sync *sync, struct db *db, const char *cluster_id)
 {
-    const char *id = json_get_text(candidate, "cluster_id", NULL);
-    if (!json_get_bool(candidate, "capped")) {
-        /* After a split, the issue goes with the signature that it is mostly about. */
-        db_exec(
-            db,
-            "INSERT INTO issues (cluster_id, tracker, origin, state) SELECT home_id, ?2, 'filed', 'pending'"
-            " FROM signatures WHERE cluster_id = ?1 ORDER BY failures DESC, line LIMIT 1",
-            id, round->address);
-        return;
-    }
-    round_note(round, "capped", candidate, NULL);
-    if (!db_int(db, "SELECT 1 FROM events WHERE cluster_id = ? AND kind = 'issue-capped'", id))
-        events_append(db, round->project_id, id, "issue-capped",
-                      json_pack("{s:O}", "daily_cap", json_object_get(round->settings, "daily_cap")));
+    sync_report(sync, NULL, (struct action){ACTION_CAPPED, .cluster = cluster_id});
+    if (!db_int(db, "SELECT 1 FROM events WHERE cluster_id = ? AND kind = 'issue-capped'", cluster_id))
+        events_append(db, sync->project_id, cluster_id, "issue-capped",
+                      json_pack("{s:i}", "daily_cap", sync->settings->daily_cap));
 }
 
-static int record_intents(struct round *round, struct error *err)
+static int record_candidates(struct sync *sync, struct error *err)
 {
-    struct db *db = store_read(round->app->store);
-    char *digest = standing(db, round);
-    bool same = !round->by_hand &&
-                db_int(db, "SELECT surveyed = ? FROM trackers WHERE project_id = ? AND tracker = ?", digest,
-                       round->project_id, round->address);
-    json_t *candidates = same ? NULL : candidates_find(db, round);
-    int rc = store_end(round->app->store, db, 0, err);
-    if (rc == 0 && !same) {
-        db = store_write(round->app->store);
-        JSON_EACH (candidate, candidates)
-            record_candidate(round, db, candidate);
-        db_exec(db, "UPDATE trackers SET surveyed = ? WHERE project_id = ? AND tracker = ?", digest,
-                round->project_id, round->address);
-        rc = store_end(round->app->store, db, 0, err);
+    struct db *db = store_read(sync->store);
+    char *digest = survey_digest(db, sync);
+    bool changed = sync->by_hand || g_strcmp0(digest, sync->progress.surveyed) != 0;
+    GArray *candidates = changed ? candidates_find(db, sync) : NULL;
+    g_free(sync->progress.surveyed);
+    sync->progress.surveyed = digest;
+    int rc = store_end(sync->store, db, 0, err);
+    if (rc == 0 && changed) {
+        db = store_write(sync->store);
+        ARRAY_EACH (const struct candidate, candidate, candidates)
+            if (candidate->capped)
+                record_capped(sync, db, candidate->cluster_id);
+            else
+                issue_add_pending(db, sync->address, candidate->cluster_id);
+        sync_save(db, sync);
+        rc = store_end(sync->store, db, 0, err);
     }
-    json_decref(candidates);
-    g_free(digest);
+    g_clear_pointer(&candidates, g_array_unref);
     return rc;
 }
 
-/* The issues on the tracker that bear a marker. */
-struct survey {
-    json_t *by_cluster; /* the oldest of each */
-    int64_t back_to;    /* a time of creation */
+/* A search of the tracker for issues that bear a cluster's marker. */
+struct marker_search {
+    GTree *oldest;   /* struct marked_issue by cluster */
+    int64_t back_to; /* it stops at an issue that was created before this */
     int64_t listed;
 };
 
-static int note_marker(void *data, const json_t *issue, struct error *err)
+struct marked_issue {
+    int64_t number;
+    char url[];
+};
+
+static int compare_ids(const void *one, const void *other, void *unused)
 {
-    struct survey *survey = data;
-    survey->listed++;
-    if (json_get_int(issue, "created_at", 0) < survey->back_to)
+    return strcmp(one, other);
+}
+
+static int note_marker(void *data, const struct tracker_issue *issue, struct error *err)
+{
+    struct marker_search *search = data;
+    search->listed++;
+    if (issue->created_at < search->back_to)
         return 1;
-    char *cluster_id = body_marked_cluster(json_get_text(issue, "body", ""));
-    const json_t *rival = cluster_id ? json_object_get(survey->by_cluster, cluster_id) : NULL;
-    if (cluster_id && json_get_int(issue, "number", 0) < json_get_int(rival, "number", INT64_MAX))
-        json_object_set_new(survey->by_cluster, cluster_id, json_deep_copy(issue));
+    char *cluster_id = body_marked_cluster(issue->body);
+    struct marked_issue *marked = cluster_id ? g_tree_lookup(search->oldest, cluster_id) : NULL;
+    if (cluster_id && (!marked || issue->number < marked->number)) {
+        marked = g_malloc(sizeof *marked + strlen(issue->url) + 1);
+        marked->number = issue->number;
+        g_stpcpy(marked->url, issue->url);
+        g_tree_replace(search->oldest, g_steal_pointer(&cluster_id), marked);
+    }
     g_free(cluster_id);
     return 0;
 }
 
-/* Trackers have been known to answer with empty lists. */
-static int confirm_emptiness(struct round *round, struct error *err)
+/* Trackers have been known to answer with empty lists, so an issue that should exist is asked for by number. */
+static int confirm_no_issues(struct sync *sync, struct error *err)
 {
-    json_t *rows, *issue = NULL;
-    if (round_rows(&rows, round, err, LEDGER_ROWS " AND i.number IS NOT NULL ORDER BY i.id DESC LIMIT 1",
-                   round->project_id, round->address) < 0)
-        return -1;
-    int64_t number = json_get_int(json_array_get(rows, 0), "number", 0);
-    int rc = 0;
-    if (number && tracker_read(&issue, round->tracker, number, err) == 0)
-        rc = error_set(err, ERR_TRANSIENT, "the tracker lists no issue, though it has some");
-    else if (number && err->code != ERR_NOT_FOUND)
-        rc = -1;
-    json_decref(issue);
-    json_decref(rows);
-    return rc;
+    struct db *db = store_read(sync->store);
+    int64_t number =
+        db_int(db, "SELECT i.number" FROM_ISSUES " AND i.number IS NOT NULL ORDER BY i.id DESC LIMIT 1",
+               sync->project_id, sync->address);
+    int rc = store_end(sync->store, db, 0, err);
+    if (rc < 0 || !number)
+        return rc;
+    struct tracker_issue issue;
+    if (tracker_read(&issue, sync->tracker, number, err) < 0)
+        return err->code == ERR_NOT_FOUND ? 0 : -1;
+    tracker_issue_clear(&issue);
+    return error_set(err, ERR_TRANSIENT, "the tracker lists no issue, though it has some");
 }
 
-/* By age, for requests whose replies were lost; and by label, for issues that another database filed. */
-static int take_survey(struct survey *survey, struct round *round, const json_t *pending, struct error *err)
+/* Searches by label, for issues that another database filed; and by age, for requests whose replies were lost. */
+static int search_markers(GTree *oldest, struct sync *sync, struct error *err)
 {
+    struct db_result *pending;
     int64_t first_sent = INT64_MAX;
     bool any_new = false;
-    JSON_EACH (row, pending) {
-        first_sent = MIN(first_sent, json_get_int(row, "sent_at", INT64_MAX));
-        any_new |= !json_get_bool(row, "sent_at") &&
-                   (round->by_hand || json_get_int(row, "retry_at", 0) <= round->now);
-    }
-    struct tracker_filter labelled = {
-        json_string_value(json_array_get(json_object_get(round->settings, "labels"), 0))};
-    if (any_new && labelled.label && tracker_list(round->tracker, &labelled, note_marker, survey, err) < 0)
+    int rc = sync_query(&pending, sync, err, SELECT_PENDING, sync->project_id, sync->address);
+    for (struct issue row; db_next(pending, ISSUE_MEMBERS(row));)
+        if (row.sent_at)
+            first_sent = MIN(first_sent, row.sent_at);
+        else
+            any_new |= sync_is_due(sync, &row);
+    db_result_free(pending);
+    struct tracker_filter labelled = {json_string_value(json_array_get(sync->settings->labels, 0))};
+    if (rc == 0 && any_new && labelled.label)
+        rc = tracker_list(sync->tracker, &labelled, note_marker, &(struct marker_search){oldest}, err);
+    if (rc < 0 || first_sent == INT64_MAX)
+        return rc;
+    struct marker_search by_age = {oldest, first_sent - CLOCK_SKEW_S};
+    if (tracker_list(sync->tracker, &(struct tracker_filter){0}, note_marker, &by_age, err) < 0)
         return -1;
-    if (first_sent == INT64_MAX)
-        return 0;
-    *survey = (struct survey){survey->by_cluster, first_sent - CLOCK_SKEW_S};
-    if (tracker_list(round->tracker, &(struct tracker_filter){0}, note_marker, survey, err) < 0)
-        return -1;
-    return survey->listed ? 0 : confirm_emptiness(round, err);
+    return by_age.listed ? 0 : confirm_no_issues(sync, err);
 }
 
-/* Lends an issue that bears the marker of the row's cluster or of an alias, and is in no other row; or NULL. */
-static const json_t *find_marked(struct db *db, const struct round *round, const json_t *row,
-                                 const json_t *marked)
+/* An issue that bears the marker of the cluster or of one merged into it, and that has no row yet; or NULL. */
+static const struct marked_issue *find_marked(GTree *oldest, struct db *db, const struct sync *sync,
+                                              const char *cluster_id)
 {
-    json_t *aliases =
-        db_column(db, "SELECT id FROM clusters WHERE current_id = ?", json_get_text(row, "cluster_id", ""));
-    const json_t *found = NULL;
-    JSON_EACH (alias, aliases) {
-        const json_t *issue = json_object_get(marked, json_string_value(alias));
-        json_t *taken = issue ? ledger_find(db, round, json_get_int(issue, "number", 0)) : NULL;
-        found = found || taken ? found : issue;
-        json_decref(taken);
+    struct db_result *aliases = db_query(db, "SELECT id FROM clusters WHERE current_id = ?", cluster_id);
+    const struct marked_issue *found = NULL;
+    for (const char *alias; !found && db_next(aliases, &alias);) {
+        const struct marked_issue *marked = g_tree_lookup(oldest, alias);
+        if (marked && !issue_find(db, sync->project_id, sync->address, marked->number))
+            found = marked;
     }
-    json_decref(aliases);
+    db_result_free(aliases);
     return found;
 }
 
-static int record_issue(struct round *round, const json_t *row, const json_t *issue, const json_t *draft,
-                        struct error *err)
+static void report_draft(struct sync *sync, struct action action, const struct draft *draft)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    struct db *db = store_write(round->app->store);
-    db_exec(db, "UPDATE issues SET state = 'open', number = ?, url = ? WHERE id = ?",
-            json_get_int(issue, "number", 0), json_get_text(issue, "url", ""), id);
-    JSON_EACH (news, json_object_get(draft, "news"))
-        ledger_tell(db, id, json_get_text(news, "key", ""), NULL, NULL);
-    ledger_event(db, id, "issue-filed", json_pack("{s:O}", "title", json_object_get(draft, "title")));
-    return store_end(round->app->store, db, 0, err);
+    action.title = draft->title;
+    action.body = draft->body;
+    action.labels = draft->labels;
+    action.assignees = draft->assignees;
+    sync_report(sync, NULL, action);
 }
 
-static void note_draft(struct round *round, const char *action, const json_t *row, const json_t *issue,
-                       const json_t *draft)
+/* action has the issue's number and URL. */
+static int record_filed(struct sync *sync, const struct issue *row, struct action action,
+                        const struct draft *draft, struct error *err)
 {
-    json_t *detail = json_deep_copy(draft);
-    json_object_del(detail, "section");
-    json_object_del(detail, "news");
-    json_object_set(detail, "number", json_object_get(issue, "number"));
-    json_object_set(detail, "url", json_object_get(issue, "url"));
-    round_note(round, action, row, detail);
+    action.cluster = row->cluster_id;
+    report_draft(sync, action, draft);
+    struct db *db = store_write(sync->store);
+    issue_set_filed(db, row->id, action.number, action.url);
+    ARRAY_EACH (const struct news, news, draft->news)
+        news_add(db, row->id, news->key, NULL, NEWS_ONLY);
+    issue_append_event(db, row->id, "issue-filed", json_pack("{s:s}", "title", draft->title));
+    return store_end(sync->store, db, 0, err);
 }
 
-static int create(json_t **issue, struct round *round, const json_t *row, const json_t *draft,
-                  struct error *err)
+static int create(struct sync *sync, const struct issue *row, const struct draft *draft, struct error *err)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    json_t *request = NULL;
-    int rc = -1;
-    if (tracker_prepare(&request, round->tracker, draft, err) < 0 ||
-        round_exec(
-            round, err,
-            "UPDATE issues SET sent_at = unixepoch(), created_at = unixepoch(), written = ? WHERE id = ?",
-            json_get_text(draft, "section", ""), id) < 0)
-        goto done;
-    rc = tracker_create(issue, round->tracker, request, err);
-    if (rc < 0) {
-        /* If this is lost, the request stays in doubt, which is safe. */
-        struct error ignored;
-        round_exec(round, &ignored, "UPDATE issues SET sent_at = iif(?, unixepoch(), NULL) WHERE id = ?",
-                   tracker_in_doubt(round->tracker), id);
+    struct tracker_issue issue = {0};
+    json_t *labels;
+    if (sync->tracker->ops->resolve_labels(&labels, sync->tracker, draft->labels, err) < 0)
+        return -1;
+    struct tracker_new_issue request = {draft->title, draft->body, labels, draft->assignees};
+    struct db *db = store_write(sync->store);
+    issue_set_sending(db, row->id, draft->section);
+    int rc = store_end(sync->store, db, 0, err);
+    if (rc == 0 && (rc = tracker_create(&issue, sync->tracker, request, err)) < 0) {
+        /* If this write is lost, the request stays in doubt, which is safe. */
+        db = store_write(sync->store);
+        issue_set_send_failed(db, row->id, remote_in_doubt(sync->tracker->remote));
+        store_end(sync->store, db, 0, &(struct error){0});
     }
-done:
-    json_decref(request);
+    if (rc == 0)
+        rc = record_filed(sync, row, (struct action){ACTION_FILE, .number = issue.number, .url = issue.url},
+                          draft, err);
+    tracker_issue_clear(&issue);
+    json_decref(labels);
     return rc;
 }
 
-static int file_one(struct round *round, const json_t *row, void *marked, struct error *err)
+static int file_one(struct sync *sync, const struct issue *row, void *oldest, struct error *err)
 {
-    const char *cluster_id = json_get_text(row, "cluster_id", "");
-    int64_t id = json_get_int(row, "id", 0), sent_at = json_get_int(row, "sent_at", 0);
-    struct db *db = store_read(round->app->store);
-    const json_t *found = find_marked(db, round, row, marked);
-    bool waits = !found && !ledger_may_send(round, sent_at);
+    struct draft draft = {0};
+    struct db *db = store_read(sync->store);
+    const struct marked_issue *found = find_marked(oldest, db, sync, row->cluster_id);
+    bool waits = !found && !sync_may_send(sync, row->sent_at);
     bool wanted = db_int(db,
                          "SELECT NOT muted AND ?2 = (SELECT id FROM cluster_issues WHERE cluster_id = ?1)"
                          " FROM clusters WHERE id = ?1",
-                         cluster_id, id);
-    json_t *draft = found || (wanted && !waits) ? draft_issue(db, round, cluster_id) : NULL, *created = NULL;
-    int rc = store_end(round->app->store, db, 0, err);
-    if (rc == 0 && waits)
-        round_note(round, "waiting", row, NULL);
-    else if (rc == 0 && !draft)
-        rc = round_exec(round, err, "DELETE FROM issues WHERE id = ?", id);
-    else if (rc == 0 && (found || (rc = create(&created, round, row, draft, err)) == 0)) {
-        rc = record_issue(round, row, found ? found : created, draft, err);
-        note_draft(round, found ? "found" : "file", row, found ? found : created, draft);
+                         row->cluster_id, row->id);
+    if (found || (wanted && !waits))
+        draft_issue(&draft, db, sync, row->cluster_id);
+    int rc = store_end(sync->store, db, 0, err);
+    if (rc == 0 && found) {
+        rc =
+            record_filed(sync, row, (struct action){ACTION_FOUND, .number = found->number, .url = found->url},
+                         &draft, err);
+    } else if (rc == 0 && waits) {
+        sync_report(sync, row, (struct action){ACTION_WAITING});
+    } else if (rc == 0 && wanted) {
+        rc = create(sync, row, &draft, err);
+    } else if (rc == 0) {
+        db = store_write(sync->store);
+        issue_delete(db, row->id);
+        rc = store_end(sync->store, db, 0, err);
     }
-    json_decref(created);
-    json_decref(draft);
+    draft_clear(&draft);
     return rc;
 }
 
-int filing_run(struct round *round, struct error *err)
+int filing_run(struct sync *sync, struct error *err)
 {
-    json_t *pending;
-    if (record_intents(round, err) < 0 || round_rows(&pending, round, err, PENDING_ROWS " ORDER BY i.id",
-                                                     round->project_id, round->address) < 0)
-        return -1;
-    struct survey survey = {json_object()};
-    int rc = take_survey(&survey, round, pending, err);
+    GTree *oldest = g_tree_new_full(compare_ids, NULL, g_free, g_free);
+    int rc = record_candidates(sync, err) < 0 ? -1 : search_markers(oldest, sync, err);
     if (rc == 0)
-        rc = ledger_each(round, json_incref(pending), file_one, survey.by_cluster, err);
-    json_decref(survey.by_cluster);
-    json_decref(pending);
+        rc = sync_each(sync, file_one, oldest, err, SELECT_PENDING " ORDER BY i.id", sync->project_id,
+                       sync->address);
+    g_tree_unref(oldest);
     return rc;
 }
 
-void filing_preview(struct round *round, struct db *db)
+static void preview_draft(struct sync *sync, struct db *db, const char *cluster_id)
 {
-    json_t *rows = db_rows(db, PENDING_ROWS " AND NOT today.muted AND " LEDGER_IS_KEPT, round->project_id,
-                           round->address);
-    json_t *candidates = candidates_find(db, round);
-    json_array_extend(rows, candidates);
-    JSON_EACH (row, rows) {
-        if (json_get_bool(row, "capped") || json_get_bool(row, "sent_at")) {
-            round_note(round, json_get_bool(row, "capped") ? "capped" : "waiting", row, NULL);
-            continue;
-        }
-        json_t *draft = draft_issue(db, round, json_get_text(row, "cluster_id", ""));
-        note_draft(round, "file", row, NULL, draft);
-        json_decref(draft);
-    }
-    json_decref(candidates);
-    json_decref(rows);
+    struct draft draft;
+    draft_issue(&draft, db, sync, cluster_id);
+    report_draft(sync, (struct action){ACTION_FILE, .cluster = cluster_id}, &draft);
+    draft_clear(&draft);
+}
+
+void filing_preview(struct sync *sync, struct db *db)
+{
+    struct db_result *pending = db_query(db, SELECT_PENDING " AND NOT today.muted AND " ISSUE_IS_CURRENT,
+                                         sync->project_id, sync->address);
+    for (struct issue row; db_next(pending, ISSUE_MEMBERS(row));)
+        if (row.sent_at)
+            sync_report(sync, &row, (struct action){ACTION_WAITING});
+        else
+            preview_draft(sync, db, row.cluster_id);
+    GArray *candidates = candidates_find(db, sync);
+    ARRAY_EACH (const struct candidate, candidate, candidates)
+        if (candidate->capped)
+            sync_report(sync, NULL, (struct action){ACTION_CAPPED, .cluster = candidate->cluster_id});
+        else
+            preview_draft(sync, db, candidate->cluster_id);
+    g_array_unref(candidates);
+    db_result_free(pending);
 }

@@ -1,13 +1,13 @@
-#include "daemon/triage/fixes.h"
-
+/* An issue's fix is the commit that closed it. If a person closed it, the tip of the failing branch stands for the fix,
+ * unless the failure was already seen at that tip. Whatever descends from the fix has it too. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/branches.h"
 #include "daemon/common/git/repo.h"
 #include "daemon/hunts/request.h"
-#include "daemon/triage/ledger.h"
 #include "daemon/triage/sightings.h"
+#include "daemon/triage/steps.h"
 #include "daemon/triage/text.h"
 #include "daemon/views/hunt.h"
 
@@ -20,21 +20,34 @@ enum {
 
 #define FAILED_COMMIT "lower(coalesce(r.commit_id, o.commit_id))"
 
+/* A fixed issue, and what has happened since it was last judged. */
+struct fix {
+    struct issue issue;
+    bool confirmed, disputed;   /* by its verifying hunt, and not told yet */
+    struct db_result *failures; /* the latest at each commit, newest first; NULL until the fix is known */
+};
+
+struct later_failure {
+    int64_t id;
+    struct run_context context;
+    bool is_rerun;
+};
+
 /* A name such as "main" would mean another commit today than it did in CI. */
 static bool is_commit_id(const char *text)
 {
-    return strlen(text) >= LEAST_COMMIT_DIGITS && !text[strspn(text, "0123456789abcdef")];
+    return text && strlen(text) >= LEAST_COMMIT_DIGITS && !text[strspn(text, "0123456789abcdef")];
 }
 
-/* The first of the project's branches on which it failed, or else the first that there is. NULL if none. */
-static char *tip_to_judge(git_repository *repo, const struct round *round, const json_t *failed_on)
+/* The tip of the first of the project's branches on which it failed, or else of the first that exists; or NULL. */
+static char *tip_to_judge(git_repository *repo, const struct sync *sync, const json_t *failed_on)
 {
     json_t *globs = json_array();
-    JSON_EACH (glob, round_branches(round))
-        JSON_EACH (row, failed_on)
-            if (branch_matches(json_string_value(glob), json_get_text(row, "branch", "")))
-                json_array_append(globs, json_object_get(row, "branch"));
-    json_array_extend(globs, (json_t *)round_branches(round));
+    JSON_EACH (glob, sync->branches)
+        JSON_EACH (branch, failed_on)
+            if (branch_matches(json_string_value(glob), json_string_value(branch)))
+                json_array_append(globs, branch);
+    json_array_extend(globs, (json_t *)sync->branches);
     json_t *tips = repo_branch_tips(repo, globs);
     char *tip = g_strdup(json_string_value(json_array_get(tips, 0)));
     json_decref(tips);
@@ -42,71 +55,60 @@ static char *tip_to_judge(git_repository *repo, const struct round *round, const
     return tip;
 }
 
-static int64_t start_verifying(struct db *db, const struct round *round, const json_t *row, const char *fix)
-{
-    struct hunt_request request = {json_get_text(row, "cluster_id", ""), GOAL_VERIFY, ORIGIN_AUTOMATIC,
-                                   .new = fix};
-    int64_t hunt_id = 0;
-    struct error why;
-    if (json_get_bool(json_object_get(round->project, "hunts"), "automatic") &&
-        hunt_request(&hunt_id, db, round->config, &request, &why) < 0)
-        ledger_event(db, json_get_int(row, "id", 0), "not-hunted", json_pack("{s:s}", "note", why.message));
-    return hunt_id;
-}
-
 /* *tip stays NULL while the failure was seen at the tip before the closing. Free it with g_free(). */
-static int find_clean_tip(char **tip, git_repository *repo, struct round *round, const json_t *row,
+static int find_clean_tip(char **tip, git_repository *repo, struct sync *sync, const struct issue *row,
                           struct error *err)
 {
-    const char *cluster_id = json_get_text(row, "cluster_id", "");
-    json_t *failed_on, *seen = NULL;
-    if (round_rows(&failed_on, round, err,
-                   "SELECT r.branch" SIGHTINGS " AND r.branch IS NOT NULL AND " SIGHTING_ON_BRANCH
-                   " GROUP BY 1 ORDER BY max(f.created_at) DESC, max(f.id) DESC",
-                   cluster_id, round_branches(round)) < 0)
-        return -1;
-    char *found = tip_to_judge(repo, round, failed_on);
-    json_decref(failed_on);
-    if (!found)
-        return error_set(err, ERR_INPUT, "the repository has none of the configured branches");
-    int rc = round_rows(&seen, round, err,
-                        "SELECT 1" SIGHTINGS " AND f.created_at <= ?2 AND length(" FAILED_COMMIT ") >= ?3"
-                        " AND instr(?4, " FAILED_COMMIT ") = 1 LIMIT 1",
-                        cluster_id, json_get_int(row, "closed_at", 0), LEAST_COMMIT_DIGITS, found);
-    if (rc == 0 && !json_array_size(seen))
+    struct db *db = store_read(sync->store);
+    json_t *failed_on =
+        db_column(db,
+                  "SELECT r.branch" SIGHTINGS " AND r.branch IS NOT NULL AND " SIGHTING_ON_BRANCH
+                  " GROUP BY 1 ORDER BY max(f.created_at) DESC, max(f.id) DESC",
+                  row->cluster_id, sync->branches);
+    char *found = tip_to_judge(repo, sync, failed_on);
+    bool seen = db_int(db,
+                       "SELECT 1" SIGHTINGS " AND f.created_at <= ?2 AND length(" FAILED_COMMIT ") >= ?3"
+                       " AND instr(?4, " FAILED_COMMIT ") = 1 LIMIT 1",
+                       row->cluster_id, row->closed_at, LEAST_COMMIT_DIGITS, found);
+    int rc = store_end(sync->store, db, 0, err);
+    if (rc == 0 && !found)
+        rc = error_set(err, ERR_INPUT, "the repository has none of the configured branches");
+    if (rc == 0 && !seen)
         *tip = g_steal_pointer(&found);
-    json_decref(seen);
+    json_decref(failed_on);
     g_free(found);
     return rc;
 }
 
 /* *fix stays NULL if it is too early to say. Free it with g_free(). */
-static int find_fix(char **fix, struct round *round, const json_t *row, struct error *err)
+static int find_fix(char **fix, struct sync *sync, const struct issue *row, struct error *err)
 {
     git_repository *repo;
-    if (round_repo(&repo, round, err) < 0)
+    if (sync_repo(&repo, sync, err) < 0)
         return -1;
-    const char *named = json_get_text(row, "closing_commit", "");
     struct error elsewhere;
-    if (is_commit_id(named) && (repo_resolve_on(fix, repo, named, round_branches(round), &elsewhere) == 0 ||
-                                round->now - json_get_int(row, "closed_at", 0) < MIRROR_LAG_S))
+    if (is_commit_id(row->closing_commit) &&
+        (repo_resolve_on(fix, repo, row->closing_commit, sync->branches, &elsewhere) == 0 ||
+         sync->now - row->closed_at < MIRROR_LAG_S))
         return 0;
-    return find_clean_tip(fix, repo, round, row, err);
+    return find_clean_tip(fix, repo, sync, row, err);
 }
 
-static int pin_fix(struct round *round, const json_t *row, struct error *err)
+static int start_verifying(struct sync *sync, const struct issue *row, struct error *err)
 {
     char *fix = NULL;
-    int rc = find_fix(&fix, round, row, err);
+    int rc = find_fix(&fix, sync, row, err);
     if (!fix)
         return rc;
-    struct db *db = store_write(round->app->store);
-    db_exec(
-        db,
-        "UPDATE issues SET fix_commit = ?, verify_hunt_id = nullif(?, 0), judged_failure_id = 0 WHERE id = ?",
-        fix, start_verifying(db, round, row, fix), json_get_int(row, "id", 0));
-    rc = store_end(round->app->store, db, 0, err);
-    waker_signal(&round->app->hunts_changed, NULL);
+    struct hunt_request request = {row->cluster_id, GOAL_VERIFY, ORIGIN_AUTOMATIC, .new = fix};
+    int64_t hunt_id = 0;
+    struct error why;
+    struct db *db = store_write(sync->store);
+    if (sync->project->hunts.automatic && hunt_request(&hunt_id, db, sync->config, &request, &why) < 0)
+        issue_append_event(db, row->id, "not-hunted", json_pack("{s:s}", "note", why.message));
+    issue_set_fix(db, row->id, fix, hunt_id);
+    rc = store_end(sync->store, db, 0, err);
+    waker_signal(&sync->app->hunts_changed, NULL);
     g_free(fix);
     return rc;
 }
@@ -121,132 +123,110 @@ static bool has_fix(git_repository *repo, const char *commit, const char *fix_co
     return has;
 }
 
-static void reopen(struct db *db, const json_t *row, const json_t *failure)
+static void reopen(struct db *db, const struct issue *row, const struct later_failure *failure)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    char key[KEY_BYTES];
-    g_snprintf(key, sizeof key, "came-back-%" PRId64, json_get_int(failure, "id", 0));
-    char *text = text_came_back(failure, json_get_text(row, "fix_commit", ""));
-    ledger_set_state(db, id, "open", 0);
-    ledger_event(db, id, "came-back",
-                 json_pack("{s:O,s:O}", "commit", json_object_get(failure, "commit"), "fix_commit",
-                           json_object_get(row, "fix_commit")));
-    ledger_event(db, id, "issue-reopened", json_pack("{s:s}", "by", "heisen"));
-    ledger_tell(db, id, key, text, "reopen");
+    char key[KEY_BYTES], *text = text_came_back(&failure->context, failure->is_rerun, row->fix_commit);
+    g_snprintf(key, sizeof key, "came-back-%" PRId64, failure->id);
+    issue_set_state(db, row->id, ISSUE_OPEN, 0);
+    issue_append_event(
+        db, row->id, "came-back",
+        json_pack("{s:s,s:s}", "commit", failure->context.commit, "fix_commit", row->fix_commit));
+    issue_append_event(db, row->id, "issue-reopened", json_pack("{s:s}", "by", "heisen"));
+    news_add(db, row->id, key, text, NEWS_REOPEN);
     g_free(text);
 }
 
-/* failures has one for each commit that failed since the last judging, and was read before the fetch. */
-static int judge(bool *came_back, struct round *round, const json_t *row, const json_t *failures,
-                 struct error *err)
+/* Reopens the issue if one of the failures was on a commit that has the fix. */
+static int judge_failures(bool *came_back, struct sync *sync, const struct fix *fix, struct error *err)
 {
     git_repository *repo;
-    if (round_repo(&repo, round, err) < 0)
+    if (sync_repo(&repo, sync, err) < 0)
         return -1;
-    const json_t *against = NULL;
+    struct later_failure failure = {0};
+    struct run_context *run = &failure.context;
     int64_t newest = 0;
-    JSON_EACH (failure, failures) {
-        newest = MAX(newest, json_get_int(failure, "id", 0));
-        if (!against &&
-            has_fix(repo, json_get_text(failure, "commit", ""), json_get_text(row, "fix_commit", "")))
-            against = failure;
+    while (!*came_back && db_next(fix->failures, &failure.id, &run->commit, &run->job, &run->url,
+                                  &run->platform, &run->stress, &failure.is_rerun)) {
+        newest = MAX(newest, failure.id);
+        *came_back = has_fix(repo, run->commit, fix->issue.fix_commit);
     }
-    struct db *db = store_write(round->app->store);
-    db_exec(db, "UPDATE issues SET judged_failure_id = ? WHERE id = ?", newest, json_get_int(row, "id", 0));
-    if (against)
-        reopen(db, row, against);
-    *came_back = against;
-    return store_end(round->app->store, db, 0, err);
+    struct db *db = store_write(sync->store);
+    issue_set_judged(db, fix->issue.id, newest);
+    if (*came_back)
+        reopen(db, &fix->issue, &failure);
+    return store_end(sync->store, db, 0, err);
 }
 
-static int confirm(struct round *round, const json_t *row, struct error *err)
+static int record_verdict(struct sync *sync, const struct issue *row, bool verified, struct error *err)
 {
-    int64_t id = json_get_int(row, "id", 0), hunt_id = json_get_int(row, "verify_hunt_id", 0);
-    struct db *db = store_write(round->app->store);
-    json_t *hunt = hunt_view(db, hunt_id, NULL);
-    char key[KEY_BYTES];
-    g_snprintf(key, sizeof key, "verified-%" PRId64, hunt_id);
-    char *text = text_verified(hunt);
-    db_exec(db, "UPDATE issues SET verified_at = unixepoch() WHERE id = ?", id);
-    ledger_event(
-        db, id, "fix-verified",
-        json_pack("{s:O,s:I}", "commit", json_object_get(row, "fix_commit"), "hunt", (json_int_t)hunt_id));
-    ledger_tell(db, id, key, text, NULL);
+    struct db *db = store_write(sync->store);
+    json_t *view = hunt_view(db, row->verify_hunt_id, NULL);
+    struct hunt_view hunt = hunt_view_decode(view);
+    char key[KEY_BYTES], *text = verified ? text_verified(&hunt) : text_not_verified(&hunt);
+    g_snprintf(key, sizeof key, "%s-%" PRId64, verified ? "verified" : "not-verified", row->verify_hunt_id);
+    if (verified)
+        issue_set_verified(db, row->id);
+    issue_append_event(
+        db, row->id, verified ? "fix-verified" : "fix-not-verified",
+        json_pack("{s:s,s:I}", "commit", row->fix_commit, "hunt", (json_int_t)row->verify_hunt_id));
+    news_add(db, row->id, key, text, NEWS_ONLY);
     g_free(text);
-    json_decref(hunt);
-    return store_end(round->app->store, db, 0, err);
+    json_decref(view);
+    return store_end(sync->store, db, 0, err);
 }
 
-static int dispute(struct round *round, const json_t *row, struct error *err)
+static void read_evidence(struct fix *fix, struct db *db, const struct sync *sync)
 {
-    int64_t id = json_get_int(row, "id", 0), hunt_id = json_get_int(row, "verify_hunt_id", 0);
-    struct db *db = store_write(round->app->store);
-    json_t *hunt = hunt_view(db, hunt_id, NULL);
-    char key[KEY_BYTES];
-    g_snprintf(key, sizeof key, "not-verified-%" PRId64, hunt_id);
-    char *text = text_not_verified(hunt);
-    ledger_event(
-        db, id, "fix-not-verified",
-        json_pack("{s:O,s:I}", "commit", json_object_get(row, "fix_commit"), "hunt", (json_int_t)hunt_id));
-    ledger_tell(db, id, key, text, NULL);
-    g_free(text);
-    json_decref(hunt);
-    return store_end(round->app->store, db, 0, err);
+    const struct issue *row = &fix->issue;
+    fix->failures = db_query(db,
+                             "SELECT max(f.id), " FAILED_COMMIT
+                             ", r.job, r.url, f.platform, f.stress, r.id IS NULL" SIGHTINGS
+                             " AND f.id > ?3 AND " SIGHTING_ON_BRANCH " GROUP BY 2 ORDER BY 1 DESC",
+                             row->cluster_id, sync->branches, row->judged_failure_id);
+    fix->confirmed = !row->verified_at &&
+                     db_int(db, "SELECT verdict = 'fixed' FROM hunts WHERE id = ?", row->verify_hunt_id);
+    fix->disputed =
+        db_int(db,
+               "SELECT verdict IN ('not-fixed', 'untestable') AND NOT EXISTS (SELECT 1 FROM issue_news"
+               " WHERE issue_id = ? AND key = 'not-verified-' || h.id) FROM hunts h WHERE id = ?",
+               row->id, row->verify_hunt_id);
 }
 
-/* Reads, for each fixed issue, what there is to judge. */
-static void add_evidence(struct db *db, const struct round *round, json_t *row)
+static int follow_fix(struct sync *sync, const struct fix *fix, struct error *err)
 {
-    json_object_set_new(
-        row, "failures",
-        db_rows(db,
-                "SELECT max(f.id) AS id, " FAILED_COMMIT " AS \"commit\", r.job, r.url, f.platform,"
-                " f.stress AS \"stress:json\", r.id IS NULL AS rerun" SIGHTINGS " AND f.id > ?3"
-                " AND " SIGHTING_ON_BRANCH " GROUP BY 2 ORDER BY 1 DESC",
-                json_get_text(row, "cluster_id", ""), round_branches(round),
-                json_get_int(row, "judged_failure_id", 0)));
-    json_object_set_new(row, "passed",
-                        json_boolean(db_int(db, "SELECT verdict = 'fixed' FROM hunts WHERE id = ?",
-                                            json_get_int(row, "verify_hunt_id", 0))));
-    json_object_set_new(
-        row, "to_dispute",
-        json_boolean(
-            db_int(db,
-                   "SELECT verdict IN ('not-fixed', 'untestable') AND NOT EXISTS (SELECT 1 FROM issue_news"
-                   " WHERE issue_id = ? AND key = 'not-verified-' || h.id) FROM hunts h WHERE id = ?",
-                   json_get_int(row, "id", 0), json_get_int(row, "verify_hunt_id", 0))));
-}
-
-static int follow_fix(struct round *round, const json_t *row, struct error *err)
-{
-    if (!json_get_text(row, "fix_commit", NULL))
-        return pin_fix(round, row, err);
-    const json_t *failures = json_object_get(row, "failures");
+    if (!fix->failures)
+        return start_verifying(sync, &fix->issue, err);
     bool came_back = false;
-    if (json_array_size(failures) && judge(&came_back, round, row, failures, err) < 0)
+    if (db_result_size(fix->failures) && judge_failures(&came_back, sync, fix, err) < 0)
         return -1;
-    if (!came_back && json_get_bool(row, "to_dispute"))
-        return dispute(round, row, err);
-    return !came_back && json_get_bool(row, "passed") && !json_get_bool(row, "verified_at")
-               ? confirm(round, row, err)
+    return !came_back && (fix->confirmed || fix->disputed)
+               ? record_verdict(sync, &fix->issue, fix->confirmed, err)
                : 0;
 }
 
-int fixes_follow(struct round *round, struct error *err)
+int fixes_follow(struct sync *sync, struct error *err)
 {
-    if (!json_object_get(round->project, "repository"))
+    if (!sync->project->repository)
         return 0;
-    /* All is read before the one fetch of the round, which therefore brings every commit that is named. */
-    struct db *db = store_read(round->app->store);
-    json_t *rows = db_rows(db, LEDGER_ROWS " AND i.state = 'fixed' AND NOT today.muted AND " LEDGER_IS_KEPT,
-                           round->project_id, round->address);
-    JSON_EACH (row, rows)
-        if (json_get_text(row, "fix_commit", NULL))
-            add_evidence(db, round, row);
-    int rc = store_end(round->app->store, db, 0, err);
-    JSON_EACH (row, rows)
+    /* Everything is read before the sync's one fetch, which therefore brings every commit that is named. */
+    GArray *fixes = g_array_new(FALSE, FALSE, sizeof(struct fix));
+    struct db *db = store_read(sync->store);
+    struct db_result *rows =
+        db_query(db, SELECT_ISSUES " AND i.state = 'fixed' AND NOT today.muted AND " ISSUE_IS_CURRENT,
+                 sync->project_id, sync->address);
+    for (struct issue row = {0}; db_next(rows, ISSUE_MEMBERS(row));) {
+        struct fix fix = {row};
+        if (row.fix_commit)
+            read_evidence(&fix, db, sync);
+        g_array_append_val(fixes, fix);
+    }
+    int rc = store_end(sync->store, db, 0, err);
+    ARRAY_EACH (struct fix, fix, fixes) {
         if (rc == 0)
-            rc = follow_fix(round, row, err);
-    json_decref(rows);
+            rc = follow_fix(sync, fix, err);
+        db_result_free(fix->failures);
+    }
+    g_array_unref(fixes);
+    db_result_free(rows);
     return rc;
 }

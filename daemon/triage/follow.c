@@ -1,195 +1,180 @@
-#include "daemon/triage/follow.h"
-
-#include <string.h>
-
-#include "daemon/triage/closing.h"
-#include "daemon/triage/known_import.h"
-#include "daemon/triage/ledger.h"
-#include "daemon/triage/merges.h"
+#include "daemon/intake/known/known_table.h"
+#include "daemon/triage/steps.h"
+#include "daemon/upkeep/decisions.h"
 
 enum { LEAST_OVERLAP_S = 60 };
 
-/* Of a closed issue, a later label or comment may tell why it was closed. Free with g_free(). */
-static char *digest_of(const json_t *issue)
+/* A closed issue's digest covers its comments, since a later one may tell why it was closed. Free with g_free(). */
+static char *digest_of(const struct tracker_issue *issue)
 {
-    const char *state = json_get_text(issue, "state", "");
-    if (strcmp(state, "open") == 0)
+    const char *state = issue_state_names[issue->state];
+    if (issue->state == ISSUE_OPEN)
         return g_strdup(state);
-    json_t *parts =
-        json_pack("[s,O,O]", state, json_object_get(issue, "closed_at"), json_object_get(issue, "comments"));
+    json_t *parts = json_pack("[s,I,I]", state, (json_int_t)issue->closed_at, (json_int_t)issue->comments);
     char *digest = json_digest(parts);
     json_decref(parts);
     return digest;
 }
 
-static void record_state(struct db *db, const json_t *row, const char *state, int64_t closed_at)
+static bool was_replaced(const struct issue *row)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    bool open = strcmp(state, "open") == 0;
-    /* A tracker with no reasons for closing cannot show that heisen closed it as a duplicate. */
-    if (!open && json_get_bool(row, "kept_id") && strcmp(json_get_text(row, "state", ""), "duplicate") == 0)
-        return;
-    if (strcmp(state, json_get_text(row, "state", "")) == 0 &&
-        (open || closed_at == json_get_int(row, "closed_at", 0)))
-        return;
-    ledger_set_state(db, id, state, open ? 0 : closed_at);
-    if (open)
-        merges_take_back(db, row);
-    ledger_event(db, id, open ? "issue-reopened" : "issue-closed",
-                 open ? json_pack("{s:s}", "by", "a person") : json_pack("{s:s}", "reason", state));
+    return row->kept_id && row->state == ISSUE_DUPLICATE;
 }
 
-/* *original stays NULL unless the issue is closed as a duplicate of one that can be read. */
-static int read_closing(struct closing *closing, json_t **original, struct round *round, const json_t *issue,
-                        struct error *err)
+/* Undoes the merge that closing the issue caused, if that can still be done. */
+static void undo_merge(struct db *db, const struct issue *row)
 {
-    if (strcmp(json_get_text(issue, "state", ""), "open") == 0)
+    int64_t undoing;
+    struct error too_late;
+    if (row->decision_id &&
+        decision_undo(&undoing, db, row->decision_id, NULL, "the reopening of its issue", &too_late) == 0)
+        issue_set_kept(db, row->id, 0, 0);
+}
+
+static void record_state(struct db *db, const struct issue *row, enum issue_state state, int64_t closed_at)
+{
+    if (state == ISSUE_OPEN && row->state != ISSUE_OPEN) {
+        issue_set_state(db, row->id, state, 0);
+        undo_merge(db, row);
+        issue_append_event(db, row->id, "issue-reopened", json_pack("{s:s}", "by", "a person"));
+    }
+    /* A replaced issue stays a duplicate, since a tracker with no reasons for closing shows it as fixed. */
+    if (state != ISSUE_OPEN && !was_replaced(row) && (state != row->state || closed_at != row->closed_at)) {
+        issue_set_state(db, row->id, state, closed_at);
+        issue_append_event(db, row->id, "issue-closed",
+                           json_pack("{s:s}", "reason", issue_state_names[state]));
+    }
+}
+
+/* *original stays empty unless the issue is closed as a duplicate of one that can be read. */
+static int read_closing(struct tracker_closing *closing, struct tracker_issue *original, struct sync *sync,
+                        const struct tracker_issue *issue, struct error *err)
+{
+    if (issue->state == ISSUE_OPEN)
         return 0;
-    if (closing_read(closing, round->tracker, issue, err) < 0)
+    if (tracker_read_closing(closing, sync->tracker, issue, err) < 0)
         return -1;
-    if (!closing->original || tracker_read(original, round->tracker, closing->original, err) == 0)
+    if (!closing->original || tracker_read(original, sync->tracker, closing->original, err) == 0)
         return 0;
     return err->code == ERR_NOT_FOUND || err->code == ERR_INPUT ? 0 : -1;
 }
 
-int follow_hear(struct round *round, const json_t *row, const json_t *issue, struct error *err)
+int follow_update(struct sync *sync, const struct issue *row, const struct tracker_issue *issue,
+                  struct error *err)
 {
     char *digest = digest_of(issue);
-    struct closing closing = {0};
-    json_t *original = NULL;
-    bool changed = strcmp(digest, json_get_text(row, "heard", "")) != 0;
-    int rc = changed ? read_closing(&closing, &original, round, issue, err) : 0;
-    if (rc == 0 && changed) {
-        struct db *db = store_write(round->app->store);
-        record_state(db, row, original ? "duplicate" : json_get_text(issue, "state", ""),
-                     json_get_int(issue, "closed_at", 0));
-        if (original)
-            merges_give_way(db, round, row, original);
-        db_exec(db, "UPDATE issues SET heard = ?, url = ?, closing_commit = ? WHERE id = ?", digest,
-                json_get_text(issue, "url", ""), closing.commit, json_get_int(row, "id", 0));
-        rc = store_end(round->app->store, db, 0, err);
+    struct tracker_closing closing = {0};
+    struct tracker_issue original = {0};
+    int rc = 0;
+    if (g_strcmp0(digest, row->heard) != 0 &&
+        (rc = read_closing(&closing, &original, sync, issue, err)) == 0) {
+        struct db *db = store_write(sync->store);
+        record_state(db, row, original.number ? ISSUE_DUPLICATE : issue->state, issue->closed_at);
+        /* The clusters are merged only once, so that what people have decided since then stands. */
+        if (original.number && !was_replaced(row)) {
+            int64_t decision = 0;
+            int64_t kept_id = merges_join(&decision, db, sync, row->cluster_id, ISSUE_LINKED, original.number,
+                                          original.url);
+            issue_set_kept(db, row->id, kept_id, decision);
+        }
+        issue_set_heard(db, row->id, digest, issue->url, closing.commit);
+        rc = store_end(sync->store, db, 0, err);
     }
-    closing_clear(&closing);
-    json_decref(original);
+    tracker_issue_clear(&original);
+    g_free(closing.by);
+    g_free(closing.commit);
     g_free(digest);
     return rc;
 }
 
-/* The round began with a list, so it is not the whole repository that is hidden. */
-static int record_gone(struct round *round, const json_t *row, struct error *err)
+/* The sync began with a list that worked, so "not found" means this issue, and not the whole repository. */
+static int record_gone(struct sync *sync, const struct issue *row, struct error *err)
 {
-    struct db *db = store_write(round->app->store);
-    record_state(db, row, "gone", round->now);
-    db_exec(db, "UPDATE issues SET heard = 'gone' WHERE id = ?", json_get_int(row, "id", 0));
+    struct db *db = store_write(sync->store);
+    record_state(db, row, ISSUE_GONE, sync->now);
+    issue_set_heard(db, row->id, issue_state_names[ISSUE_GONE], row->url, row->closing_commit);
     /* No list will show it again, and its rule would go on hiding new failures. */
-    db_exec(db, "DELETE FROM known_issues WHERE project_id = ? AND number = ?", round->project_id,
-            json_get_int(row, "number", 0));
-    return store_end(round->app->store, db, 0, err);
+    known_issue_delete(db, sync->project_id, row->number);
+    return store_end(sync->store, db, 0, err);
 }
 
-int follow_issue(json_t **issue, struct round *round, const json_t *row, struct error *err)
+int follow_issue(struct tracker_issue *out, struct sync *sync, const struct issue *row, struct error *err)
 {
-    json_t *read;
-    if (tracker_read(&read, round->tracker, json_get_int(row, "number", 0), err) == 0) {
-        int rc = follow_hear(round, row, read, err);
-        *issue = rc == 0 ? json_incref(read) : NULL;
-        json_decref(read);
-        return rc;
-    }
-    *issue = NULL;
-    return err->code == ERR_NOT_FOUND ? record_gone(round, row, err) : -1;
+    *out = (struct tracker_issue){0};
+    if (tracker_read(out, sync->tracker, row->number, err) == 0)
+        return follow_update(sync, row, out, err);
+    return err->code == ERR_NOT_FOUND ? record_gone(sync, row, err) : -1;
 }
 
-int follow_missing(struct round *round, const json_t *row, struct error *err)
+int follow_missing(struct sync *sync, const struct issue *row, struct error *err)
 {
-    json_t *issue = NULL;
+    struct tracker_issue issue = {0};
     struct error why;
-    bool gone = tracker_read(&issue, round->tracker, json_get_int(row, "number", 0), &why) < 0 &&
-                why.code == ERR_NOT_FOUND;
-    json_decref(issue);
-    return gone ? record_gone(round, row, err) : -1;
+    bool gone = tracker_read(&issue, sync->tracker, row->number, &why) < 0 && why.code == ERR_NOT_FOUND;
+    tracker_issue_clear(&issue);
+    return gone ? record_gone(sync, row, err) : -1;
 }
 
-/* An earlier step may have merged the row's cluster, so the row is read again. */
-static int follow_row(struct round *round, const json_t *stale, void *unused, struct error *err)
+/* Following an earlier issue may have merged this one's cluster, so its row is read again. */
+static int follow_row(struct sync *sync, const struct issue *stale, void *unused, struct error *err)
 {
-    json_t *rows, *issue = NULL;
-    if (round_rows(&rows, round, err, LEDGER_ROWS " AND i.id = ?3", round->project_id, round->address,
-                   json_get_int(stale, "id", 0)) < 0)
-        return -1;
-    int rc = json_array_size(rows) ? follow_issue(&issue, round, json_array_get(rows, 0), err) : 0;
-    json_decref(issue);
-    json_decref(rows);
+    struct issue row;
+    struct tracker_issue issue = {0};
+    struct db *db = store_read(sync->store);
+    bool exists = issue_read(&row, db, stale->id);
+    int rc = store_end(sync->store, db, 0, err);
+    if (rc == 0 && exists)
+        rc = follow_issue(&issue, sync, &row, err);
+    tracker_issue_clear(&issue);
+    db_result_free(row.storage);
     return rc;
 }
 
-struct changes {
-    struct round *round;
-    bool imported;
-    json_t *digests; /* [[number, digest]] */
+struct changed_issues {
+    struct sync *sync;
+    json_t *digests; /* for issues_mark_changed() */
 };
 
-static int note_change(void *data, const json_t *issue, struct error *err)
+static int note_change(void *data, const struct tracker_issue *issue, struct error *err)
 {
-    struct changes *changes = data;
+    struct changed_issues *changed = data;
     char *digest = digest_of(issue);
-    json_array_append_new(changes->digests, json_pack("[O,s]", json_object_get(issue, "number"), digest));
+    json_array_append_new(changed->digests, json_pack("[I,s]", (json_int_t)issue->number, digest));
     g_free(digest);
-    return changes->imported ? known_import_one(changes->round, issue, err) : 0;
+    return changed->sync->progress.imported ? known_import_one(&(struct error){0}, changed->sync, issue, err)
+                                            : 0;
 }
 
-/* For when the settings have changed. What was never sent there is filed here, and the numbers of that tracker's
- * Known Issues mean other issues here. */
-static void leave_other_trackers(struct db *db, const struct round *round)
+/* A list may be out of date, so it only decides which issues are read. */
+static int mark_changes(struct sync *sync, struct error *err)
 {
-    db_exec(db,
-            "DELETE FROM issues WHERE number IS NULL AND sent_at IS NULL AND tracker <> ?2"
-            " AND (SELECT project_id FROM clusters WHERE id = cluster_id) = ?1",
-            round->project_id, round->address);
-    db_exec(db, "DELETE FROM known_issues WHERE project_id = ? AND tracker <> ?", round->project_id,
-            round->address);
-    db_exec(db,
-            "UPDATE trackers SET imported = 0, surveyed = NULL WHERE project_id = ? AND tracker <> ?"
-            " AND (imported OR surveyed IS NOT NULL)",
-            round->project_id, round->address);
-}
-
-/* A list may be behind, so it only says which issues to read: those that differ lose their `heard`. */
-static int mark_changes(struct round *round, const json_t *tracker, struct error *err)
-{
-    int64_t until = json_get_int(tracker, "followed_until", 0);
-    struct changes changes = {round, json_get_bool(tracker, "imported"), json_array()};
-    int64_t overlap_s = (int64_t)MAX(tracker_lag_s(round->tracker), LEAST_OVERLAP_S);
+    struct changed_issues changed = {sync, json_array()};
+    int64_t until = sync->progress.followed_until,
+            overlap_s = (int64_t)MAX(sync->tracker->lag_s, LEAST_OVERLAP_S);
     struct tracker_filter filter = {.updated_since = until - overlap_s, .latest = &until};
-    int rc = tracker_list(round->tracker, &filter, note_change, &changes, err);
+    int rc = tracker_list(sync->tracker, &filter, note_change, &changed, err);
     if (rc == 0) {
-        struct db *db = store_write(round->app->store);
-        db_exec(db,
-                "UPDATE issues SET heard = NULL FROM json_each(?) WHERE tracker = ? AND number = value ->> 0"
-                " AND heard <> value ->> 1",
-                changes.digests, round->address);
-        db_exec(
-            db,
-            "UPDATE trackers SET followed_until = ?1 WHERE project_id = ? AND tracker = ? AND followed_until < ?1",
-            until, round->project_id, round->address);
-        leave_other_trackers(db, round);
-        rc = store_end(round->app->store, db, 0, err);
+        struct db *db = store_write(sync->store);
+        issues_mark_changed(db, sync->address, changed.digests);
+        sync->progress.followed_until = until;
+        sync_save(db, sync);
+        /* The settings may have named another tracker before. What was never sent there is filed here, and the
+         * numbers of its Known Issues mean other issues here. */
+        issues_delete_unsent_elsewhere(db, sync->address, sync->project_id);
+        known_issues_delete_other_trackers(db, sync->project_id, sync->address);
+        sync_reset_others(db, sync);
+        rc = store_end(sync->store, db, 0, err);
     }
-    json_decref(changes.digests);
+    json_decref(changed.digests);
     return rc;
 }
 
-int follow_changes(struct round *round, struct error *err)
+int follow_changes(struct sync *sync, struct error *err)
 {
-    json_t *rows;
-    if (round_rows(&rows, round, err, "SELECT * FROM trackers WHERE project_id = ? AND tracker = ?",
-                   round->project_id, round->address) < 0)
+    if (mark_changes(sync, err) < 0)
         return -1;
-    int rc = mark_changes(round, json_array_get(rows, 0), err);
-    json_decref(rows);
-    if (rc == 0)
-        rc = round_rows(&rows, round, err,
-                        LEDGER_ROWS " AND i.number IS NOT NULL AND i.heard IS NULL AND " LEDGER_HAS_NO_ACTION,
-                        round->project_id, round->address);
-    return rc < 0 ? -1 : ledger_each(round, rows, follow_row, NULL, err);
+    return sync_each(sync, follow_row, NULL, err,
+                     SELECT_ISSUES
+                     " AND i.number IS NOT NULL AND i.heard IS NULL AND " ISSUE_AWAITS_NO_ACTION,
+                     sync->project_id, sync->address);
 }

@@ -1,13 +1,9 @@
-#include "daemon/triage/link.h"
-
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/triage/follow.h"
-#include "daemon/triage/ledger.h"
-#include "daemon/triage/merges.h"
+#include "daemon/triage/steps.h"
 
-static int read_named(json_t **issue, struct round *round, const char *name, struct error *err)
+static int read_named(struct tracker_issue *issue, struct sync *sync, const char *name, struct error *err)
 {
     bool is_url = g_uri_peek_scheme(name);
     char *plain = is_url ? g_strndup(name, strcspn(name, "?#")) : g_strdup(name + (*name == '#'));
@@ -16,52 +12,51 @@ static int read_named(json_t **issue, struct round *round, const char *name, str
     int rc = 0;
     if (!g_ascii_string_to_signed(digits, 10, 1, INT32_MAX, &number, NULL))
         rc = error_set(err, ERR_USAGE, "expected an issue's number or URL, found '%s'", name);
-    else if (tracker_read(issue, round->tracker, number, err) < 0)
+    else if (tracker_read(issue, sync->tracker, number, err) < 0)
         rc = error_wrap(err, "issue #%" PRId64, (int64_t)number);
-    else if (is_url && g_ascii_strncasecmp(plain, json_get_text(*issue, "url", ""),
-                                           strlen(json_get_text(*issue, "url", ""))) != 0)
+    else if (is_url && g_ascii_strncasecmp(plain, issue->url, strlen(issue->url)) != 0)
         rc = error_set(err, ERR_INPUT, "that is not in the project's repository, whose #%" PRId64 " is %s",
-                       (int64_t)number, json_get_text(*issue, "url", ""));
+                       issue->number, issue->url);
     g_free(digits);
     g_free(plain);
     return rc;
 }
 
-/* An open issue that heisen filed is closed as a duplicate; the others are only forgotten. */
-static json_t *replace(struct db *db, struct round *round, const char *cluster_id, const json_t *issue)
+/* Of the cluster's earlier issues, an open one that heisen filed is closed as a duplicate; others are forgotten. */
+static void replace(struct issue *out, struct db *db, struct sync *sync, const char *cluster_id,
+                    const struct tracker_issue *issue)
 {
-    json_t *earlier = db_rows(db, LEDGER_ROWS " AND c.current_id = ?3 AND i.number <> ?4", round->project_id,
-                              round->address, cluster_id, json_get_int(issue, "number", 0));
-    int64_t decision, id = merges_join(&decision, db, round, cluster_id, "linked", issue);
-    db_exec(db, "UPDATE issues SET kept_id = NULL WHERE id = ?", id);
-    db_exec(
-        db,
-        "DELETE FROM issues WHERE tracker <> ? AND cluster_id IN (SELECT id FROM clusters WHERE current_id = ?)",
-        round->address, cluster_id);
-    JSON_EACH (row, earlier)
-        if (strcmp(json_get_text(row, "state", ""), "open") == 0 &&
-            strcmp(json_get_text(row, "origin", ""), "filed") == 0)
-            merges_supersede(db, row, id);
-        else if (strcmp(json_get_text(row, "state", ""), "duplicate") != 0)
-            db_exec(db, "DELETE FROM issues WHERE id = ?", json_get_int(row, "id", 0));
-    json_decref(earlier);
-    return ledger_find(db, round, json_get_int(issue, "number", 0));
+    struct db_result *earlier = db_query(db, SELECT_ISSUES " AND c.current_id = ?3 AND i.number <> ?4",
+                                         sync->project_id, sync->address, cluster_id, issue->number);
+    int64_t decision,
+        id = merges_join(&decision, db, sync, cluster_id, ISSUE_LINKED, issue->number, issue->url);
+    issue_read(out, db, id);
+    out->kept_id = 0;
+    issue_set_kept(db, id, 0, out->decision_id);
+    issues_delete_elsewhere(db, sync->address, cluster_id);
+    for (struct issue row; db_next(earlier, ISSUE_MEMBERS(row));)
+        if (row.state == ISSUE_OPEN && row.origin == ISSUE_FILED)
+            merges_supersede(db, &row, id);
+        else if (row.state != ISSUE_DUPLICATE)
+            issue_delete(db, row.id);
+    db_result_free(earlier);
 }
 
-int link_issue(struct round *round, const char *cluster_id, const char *name, struct error *err)
+int link_issue(struct sync *sync, const char *cluster_id, const char *name, struct error *err)
 {
-    json_t *issue = NULL, *row = NULL;
-    int rc = read_named(&issue, round, name, err);
+    struct tracker_issue issue = {0};
+    struct issue row = {0};
+    int rc = read_named(&issue, sync, name, err);
     if (rc == 0) {
-        struct db *db = store_write(round->app->store);
-        row = replace(db, round, cluster_id, issue);
-        rc = store_end(round->app->store, db, 0, err);
+        struct db *db = store_write(sync->store);
+        replace(&row, db, sync, cluster_id, &issue);
+        rc = store_end(sync->store, db, 0, err);
     }
     if (rc == 0) {
-        round_note(round, "link", row, NULL);
-        rc = follow_hear(round, row, issue, err);
+        sync_report(sync, &row, (struct action){ACTION_LINK});
+        rc = follow_update(sync, &row, &issue, err);
     }
-    json_decref(row);
-    json_decref(issue);
+    db_result_free(row.storage);
+    tracker_issue_clear(&issue);
     return rc;
 }

@@ -1,109 +1,82 @@
-#include "daemon/triage/merges.h"
-
 #include <inttypes.h>
-#include <string.h>
 
-#include "daemon/triage/ledger.h"
+#include "daemon/triage/steps.h"
 #include "daemon/upkeep/decisions.h"
 
 enum { LINE_BYTES = 160 };
 
-int64_t merges_join(int64_t *decision, struct db *db, const struct round *round, const char *cluster_id,
-                    const char *origin, const json_t *issue)
+int64_t merges_join(int64_t *decision, struct db *db, const struct sync *sync, const char *cluster_id,
+                    enum issue_origin origin, int64_t number, const char *url)
 {
-    int64_t number = json_get_int(issue, "number", 0);
-    json_t *row = ledger_find(db, round, number);
-    if (!row)
-        return ledger_adopt(db, round, cluster_id, origin, issue);
+    int64_t id = issue_find(db, sync->project_id, sync->address, number);
+    if (!id)
+        return issue_adopt(db, sync->address, cluster_id, origin, number, url);
     char by[LINE_BYTES];
     g_snprintf(by, sizeof by, "issue #%" PRId64, number);
+    struct issue row;
     struct error already_one;
-    cluster_merge(decision, db, cluster_id, json_get_text(row, "cluster_id", ""), by, &already_one);
-    int64_t id = json_get_int(row, "id", 0);
-    json_decref(row);
+    if (issue_read(&row, db, id))
+        cluster_merge(decision, db, cluster_id, row.cluster_id, by, &already_one);
+    db_result_free(row.storage);
     return id;
 }
 
-void merges_give_way(struct db *db, const struct round *round, const json_t *row, const json_t *original)
-{
-    /* Having given way once, it does not undo what people have decided since. */
-    if (json_get_bool(row, "kept_id") && strcmp(json_get_text(row, "state", ""), "duplicate") == 0)
-        return;
-    int64_t decision = 0;
-    int64_t kept_id =
-        merges_join(&decision, db, round, json_get_text(row, "cluster_id", ""), "linked", original);
-    db_exec(db, "UPDATE issues SET kept_id = ?, decision_id = nullif(?, 0) WHERE id = ?", kept_id, decision,
-            json_get_int(row, "id", 0));
-}
-
-void merges_take_back(struct db *db, const json_t *row)
-{
-    int64_t decision = json_get_int(row, "decision_id", 0), undoing;
-    struct error too_late;
-    if (decision && decision_undo(&undoing, db, decision, NULL, "the reopening of its issue", &too_late) == 0)
-        db_exec(db, "UPDATE issues SET kept_id = NULL, decision_id = NULL WHERE id = ?",
-                json_get_int(row, "id", 0));
-}
-
-/* The same thing can happen to an issue again, and is then news again. */
-static void tell_anew(struct db *db, int64_t id, const char *what, const char *text, const char *action)
+/* The same thing can happen to an issue twice, so the key includes the latest event. */
+static void add_repeatable_news(struct db *db, int64_t id, const char *what, const char *text,
+                                enum news_action action)
 {
     char key[LINE_BYTES];
     g_snprintf(key, sizeof key, "%s-%" PRId64, what, db_int(db, "SELECT max(id) FROM events"));
-    ledger_tell(db, id, key, text, action);
+    news_add(db, id, key, text, action);
 }
 
-void merges_supersede(struct db *db, const json_t *row, int64_t kept_id)
+void merges_supersede(struct db *db, const struct issue *row, int64_t kept_id)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    bool own = strcmp(json_get_text(row, "origin", ""), "filed") == 0;
+    bool own = row->origin == ISSUE_FILED;
     char text[LINE_BYTES];
     g_snprintf(text, sizeof text,
                "%s #%" PRId64 "\n\nThey are now one cluster, which heisen follows there.\n",
                own ? "Duplicate of" : "See", db_int(db, "SELECT number FROM issues WHERE id = ?", kept_id));
-    db_exec(db, "UPDATE issues SET kept_id = ? WHERE id = ?", kept_id, id);
+    issue_set_kept(db, row->id, kept_id, row->decision_id);
     if (own) {
-        ledger_set_state(db, id, "duplicate", time(NULL));
-        ledger_event(db, id, "issue-closed", json_pack("{s:s}", "reason", "duplicate"));
+        issue_set_state(db, row->id, ISSUE_DUPLICATE, time(NULL));
+        issue_append_event(db, row->id, "issue-closed", json_pack("{s:s}", "reason", "duplicate"));
     }
-    tell_anew(db, id, "merged", text, own ? "close" : NULL);
+    add_repeatable_news(db, row->id, "merged", text, own ? NEWS_CLOSE : NEWS_ONLY);
 }
 
-static void restore(struct db *db, const json_t *row)
+static void restore(struct db *db, const struct issue *row)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    db_exec(db, "UPDATE issues SET kept_id = NULL, decision_id = NULL WHERE id = ?", id);
-    if (strcmp(json_get_text(row, "state", ""), "duplicate") != 0)
+    issue_set_kept(db, row->id, 0, 0);
+    if (row->state != ISSUE_DUPLICATE)
         return;
-    ledger_set_state(db, id, "open", 0);
-    ledger_event(db, id, "issue-reopened", json_pack("{s:s}", "by", "heisen"));
-    tell_anew(db, id, "parted", "Its cluster was parted from the one that it had been merged with.\n",
-              "reopen");
+    issue_set_state(db, row->id, ISSUE_OPEN, 0);
+    issue_append_event(db, row->id, "issue-reopened", json_pack("{s:s}", "by", "heisen"));
+    add_repeatable_news(db, row->id, "parted",
+                        "Its cluster was parted from the one that it had been merged with.\n", NEWS_REOPEN);
 }
 
-int merges_reconcile(struct round *round, struct error *err)
+int merges_reconcile(struct sync *sync, struct error *err)
 {
-    json_t *rows;
-    if (round_rows(&rows, round, err,
-                   LEDGER_ROWS
-                   " AND iif(i.kept_id IS NULL, i.state = 'open' AND NOT " LEDGER_IS_KEPT ","
-                   " c.current_id <> (SELECT other.current_id FROM issues kept"
-                   "  JOIN clusters other ON other.id = kept.cluster_id WHERE kept.id = i.kept_id))",
-                   round->project_id, round->address) < 0)
-        return -1;
-    int rc = 0;
-    if (json_array_size(rows)) {
-        struct db *db = store_write(round->app->store);
-        JSON_EACH (row, rows) {
-            int64_t kept_id = db_int(db, "SELECT id FROM cluster_issues WHERE cluster_id = ?",
-                                     json_get_text(row, "cluster_id", ""));
-            if (json_get_bool(row, "kept_id"))
-                restore(db, row);
-            else if (kept_id != json_get_int(row, "id", 0))
-                merges_supersede(db, row, kept_id);
+    struct db_result *rows;
+    int rc = sync_query(&rows, sync, err,
+                        SELECT_ISSUES
+                        " AND iif(i.kept_id IS NULL, i.state = 'open' AND NOT " ISSUE_IS_CURRENT ","
+                        " c.current_id <> (SELECT other.current_id FROM issues kept"
+                        "  JOIN clusters other ON other.id = kept.cluster_id WHERE kept.id = i.kept_id))",
+                        sync->project_id, sync->address);
+    if (rc == 0 && db_result_size(rows)) {
+        struct db *db = store_write(sync->store);
+        for (struct issue row; db_next(rows, ISSUE_MEMBERS(row));) {
+            int64_t current =
+                db_int(db, "SELECT id FROM cluster_issues WHERE cluster_id = ?", row.cluster_id);
+            if (row.kept_id)
+                restore(db, &row);
+            else if (current != row.id)
+                merges_supersede(db, &row, current);
         }
-        rc = store_end(round->app->store, db, 0, err);
+        rc = store_end(sync->store, db, 0, err);
     }
-    json_decref(rows);
+    db_result_free(rows);
     return rc;
 }

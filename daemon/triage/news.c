@@ -1,97 +1,120 @@
-#include "daemon/triage/news.h"
-
 #include <string.h>
 
 #include "core/issue/body.h"
 #include "daemon/common/app/clock.h"
-#include "daemon/triage/follow.h"
-#include "daemon/triage/ledger.h"
+#include "daemon/triage/steps.h"
 
-#define UNSENT_ROWS                                                                                              \
-    "SELECT row.id, row.cluster_id, row.number, row.url, row.state, row.problem, row.retry_at, n.id AS news_id," \
-    " n.key, n.text, n.action, n.sent_at FROM issue_news n INDEXED BY issue_news_unsent"                         \
-    " JOIN (" LEDGER_ROWS                                                                                        \
-    " AND i.state <> 'gone') row ON row.id = n.issue_id WHERE n.text IS NOT NULL ORDER BY n.id"
+/* A row of `issue_news` that is not on the tracker yet, with its issue. */
+struct unsent_news {
+    struct issue issue;
+    int64_t id, sent_at;
+    const char *key, *text;
+    enum news_action action;
+};
 
-static int take_action(struct round *round, const json_t *row, struct error *err)
+static struct db_result *query_unsent(struct db *db, const struct sync *sync)
 {
-    const char *action = json_get_text(row, "action", NULL);
-    if (!action)
-        return 0;
-    if (tracker_set_open(round->tracker, json_get_int(row, "number", 0), strcmp(action, "reopen") == 0, err) <
-        0)
-        return -1;
-    round_note(round, action, row, NULL);
-    struct db *db = store_write(round->app->store);
-    db_exec(db, "UPDATE issue_news SET action = NULL WHERE id = ?", json_get_int(row, "news_id", 0));
-    db_exec(db, "UPDATE issues SET heard = NULL WHERE id = ?", json_get_int(row, "id", 0));
-    return store_end(round->app->store, db, 0, err);
+    return db_query(db,
+                    "SELECT row.*, n.id, n.sent_at, n.key, n.text, coalesce(n.action, '')"
+                    " FROM issue_news n INDEXED BY issue_news_unsent JOIN (" SELECT_ISSUES
+                    " AND i.state <> 'gone') row"
+                    " ON row.id = n.issue_id WHERE n.text IS NOT NULL ORDER BY n.id",
+                    sync->project_id, sync->address);
 }
 
-static int look_for(bool *found, struct round *round, const json_t *row, const char *marker,
+static bool next_unsent(struct unsent_news *news, struct db_result *rows)
+{
+    return db_next(rows, ISSUE_MEMBERS(news->issue), &news->id, &news->sent_at, &news->key, &news->text,
+                   DB_ENUM(&news->action, news_action_names));
+}
+
+static void report_action(struct sync *sync, const struct unsent_news *news)
+{
+    sync_report(sync, &news->issue,
+                (struct action){news->action == NEWS_REOPEN ? ACTION_REOPEN : ACTION_CLOSE});
+}
+
+static int take_action(struct sync *sync, const struct unsent_news *news, struct error *err)
+{
+    if (sync->tracker->ops->set_open(sync->tracker, news->issue.number, news->action == NEWS_REOPEN, err) < 0)
+        return -1;
+    report_action(sync, news);
+    struct db *db = store_write(sync->store);
+    news_set_acted(db, news->id);
+    return store_end(sync->store, db, 0, err);
+}
+
+static int look_for(bool *found, struct tracker *tracker, const struct unsent_news *news, const char *marker,
                     struct error *err)
 {
-    json_t *comments;
-    if (tracker_comments(&comments, round->tracker, json_get_int(row, "number", 0),
-                         json_get_int(row, "sent_at", 0) - SECONDS_PER_DAY, err) < 0)
+    GArray *comments;
+    if (tracker->ops->comments(&comments, tracker, news->issue.number, news->sent_at - SECONDS_PER_DAY, err) <
+        0)
         return -1;
-    JSON_EACH (comment, comments)
-        *found |= strstr(json_get_text(comment, "body", ""), marker) != NULL;
-    json_decref(comments);
+    ARRAY_EACH (const struct tracker_comment, comment, comments)
+        *found |= strstr(comment->body, marker) != NULL;
+    g_array_unref(comments);
     return 0;
 }
 
-static int post(struct round *round, const json_t *row, const char *marker, struct error *err)
+static int record_sent(struct sync *sync, const struct unsent_news *news, bool sent, struct error *err)
 {
-    int64_t id = json_get_int(row, "news_id", 0);
-    if (round_exec(round, err, "UPDATE issue_news SET sent_at = unixepoch() WHERE id = ?", id) < 0)
+    struct db *db = store_write(sync->store);
+    news_set_sent(db, news->id, sent);
+    return store_end(sync->store, db, 0, err);
+}
+
+static int post(struct sync *sync, const struct unsent_news *news, const char *marker, struct error *err)
+{
+    if (record_sent(sync, news, true, err) < 0)
         return -1;
-    char *body = g_strconcat(json_get_text(row, "text", ""), "\n", marker, NULL);
-    int rc = tracker_comment(round->tracker, json_get_int(row, "number", 0), body, err);
+    char *body = g_strconcat(news->text, "\n", marker, NULL);
+    int rc = sync->tracker->ops->comment(sync->tracker, news->issue.number, body, err);
     g_free(body);
-    struct error ignored;
     if (rc < 0)
-        round_exec(round, &ignored, "UPDATE issue_news SET sent_at = iif(?, unixepoch(), NULL) WHERE id = ?",
-                   tracker_in_doubt(round->tracker), id);
+        record_sent(sync, news, remote_in_doubt(sync->tracker->remote), &(struct error){0});
     else
-        round_note(round, "comment", row, json_pack("{s:O}", "body", json_object_get(row, "text")));
+        sync_report(sync, &news->issue, (struct action){ACTION_COMMENT, .body = news->text});
     return rc;
 }
 
-static int send_one(struct round *round, const json_t *row, void *unused, struct error *err)
+static int send_one(struct sync *sync, const struct issue *row, void *context, struct error *err)
 {
-    int64_t sent_at = json_get_int(row, "sent_at", 0);
-    char *marker = body_news_marker(json_get_text(row, "key", ""));
-    bool there = false;
-    int rc = take_action(round, row, err);
-    if (rc == 0 && sent_at)
-        rc = look_for(&there, round, row, marker, err);
-    if (rc == 0 && !there && ledger_may_send(round, sent_at)) {
-        rc = post(round, row, marker, err);
-        there = true;
+    const struct unsent_news *news = context;
+    char *marker = body_news_marker(news->key);
+    bool posted = false;
+    int rc = news->action == NEWS_ONLY ? 0 : take_action(sync, news, err);
+    if (rc == 0 && news->sent_at)
+        rc = look_for(&posted, sync->tracker, news, marker, err);
+    if (rc == 0 && !posted && sync_may_send(sync, news->sent_at))
+        posted = (rc = post(sync, news, marker, err)) == 0;
+    if (posted) {
+        struct db *db = store_write(sync->store);
+        news_set_posted(db, news->id);
+        rc = store_end(sync->store, db, 0, err);
     }
-    if (rc == 0 && there)
-        rc = round_exec(round, err, "UPDATE issue_news SET text = NULL WHERE id = ?",
-                        json_get_int(row, "news_id", 0));
     g_free(marker);
-    return rc < 0 && err->code == ERR_NOT_FOUND ? follow_missing(round, row, err) : rc;
+    return rc < 0 && err->code == ERR_NOT_FOUND ? follow_missing(sync, row, err) : rc;
 }
 
-int news_send(struct round *round, struct error *err)
+int news_send(struct sync *sync, struct error *err)
 {
-    json_t *rows;
-    if (round_rows(&rows, round, err, UNSENT_ROWS, round->project_id, round->address) < 0)
-        return -1;
-    return ledger_each(round, rows, send_one, NULL, err);
+    struct db *db = store_read(sync->store);
+    struct db_result *rows = query_unsent(db, sync);
+    int rc = store_end(sync->store, db, 0, err);
+    for (struct unsent_news news; rc == 0 && next_unsent(&news, rows);)
+        rc = sync_try(sync, &news.issue, send_one, &news, err);
+    db_result_free(rows);
+    return rc;
 }
 
-void news_preview(struct round *round, struct db *db)
+void news_preview(struct sync *sync, struct db *db)
 {
-    json_t *rows = db_rows(db, UNSENT_ROWS, round->project_id, round->address);
-    JSON_EACH (row, rows) {
-        if (json_get_text(row, "action", NULL))
-            round_note(round, json_get_text(row, "action", NULL), row, NULL);
-        round_note(round, "comment", row, json_pack("{s:O}", "body", json_object_get(row, "text")));
+    struct db_result *rows = query_unsent(db, sync);
+    for (struct unsent_news news; next_unsent(&news, rows);) {
+        if (news.action != NEWS_ONLY)
+            report_action(sync, &news);
+        sync_report(sync, &news.issue, (struct action){ACTION_COMMENT, .body = news.text});
     }
-    json_decref(rows);
+    db_result_free(rows);
 }

@@ -1,128 +1,117 @@
-#include "daemon/triage/review.h"
-
-#include <string.h>
-
 #include "core/issue/body.h"
-#include "daemon/triage/facts.h"
-#include "daemon/triage/follow.h"
-#include "daemon/triage/ledger.h"
+#include "daemon/triage/steps.h"
 #include "daemon/triage/text.h"
 
-/* Edits of counts alone in one automatic round. At a round a minute, that stays within GitHub's 500 writes an hour,
+/* Edits of counts alone in one automatic sync. At a sync a minute, that stays within GitHub's 500 writes an hour,
  * and leaves time for what matters more. */
 enum { MAX_REFRESHES = 5 };
 
-/* An event may be news, which does not wait; more failures wait for the next refresh. */
-static json_t *due_rows(struct db *db, const struct round *round)
+struct review {
+    int64_t failures, event_id; /* the cluster's count and its latest event */
+    int refreshes;              /* so far in this sync */
+};
+
+/* An event may be news, so it is reviewed at once. More failures wait for the next refresh. */
+static struct db_result *query_due(struct db *db, const struct sync *sync)
 {
-    double refresh_s = round->by_hand ? 0 : json_get_real(round->settings, "refresh", 0);
-    return db_rows(
+    return db_query(
         db,
-        "SELECT * FROM (SELECT *, (SELECT sum(failures + rerun_failures) FROM signatures"
-        "  WHERE cluster_id = row.cluster_id) AS failures, (SELECT max(e.id) FROM clusters alias"
-        "  JOIN events e ON e.cluster_id = alias.id WHERE alias.current_id = row.cluster_id) AS event_id"
-        " FROM (" LEDGER_ROWS " AND i.state = 'open' AND NOT today.muted AND " LEDGER_IS_KEPT
-        " AND " LEDGER_HAS_NO_ACTION ") row)"
-        " WHERE event_id > reviewed_event_id OR failures <> reviewed_failures AND reviewed_at <= ?3"
+        "SELECT " ISSUE_COLUMNS ", (SELECT sum(failures + rerun_failures) FROM signatures"
+        "  WHERE cluster_id = c.current_id) AS failures_now, (SELECT max(e.id) FROM clusters alias"
+        "  JOIN events e ON e.cluster_id = alias.id WHERE alias.current_id = c.current_id) AS event_id" FROM_ISSUES
+        " AND i.state = 'open' AND NOT today.muted AND " ISSUE_IS_CURRENT " AND " ISSUE_AWAITS_NO_ACTION
+        " AND (event_id > reviewed_event_id OR failures_now <> reviewed_failures AND reviewed_at <= ?3)"
         " ORDER BY reviewed_at",
-        round->project_id, round->address, round->now - (int64_t)refresh_s);
+        sync->project_id, sync->address,
+        sync->now - (sync->by_hand ? 0 : (int64_t)sync->settings->refresh_s));
 }
 
-/* {section, news}: the section if it has changed, and the news that was not told. The body of a Known Issue is
- * left to its own tools. */
-static json_t *changes_of(struct db *db, const struct round *round, const json_t *row)
+/* The struct news that the issue has not had. *section is NULL unless it has changed; free it with g_free(). The body
+ * of a Known Issue is left to its own tools. */
+static GArray *find_changes(char **section, struct db *db, const struct sync *sync, const struct issue *row)
 {
-    json_t *facts = facts_gather(db, round, json_get_text(row, "cluster_id", "")), *news = text_news(facts);
-    for (size_t i = json_array_size(news); i-- > 0;)
-        if (db_int(db, "SELECT 1 FROM issue_news WHERE issue_id = ? AND key = ?", json_get_int(row, "id", 0),
-                   json_get_text(json_array_get(news, i), "key", "")))
-            json_array_remove(news, i);
-    char *section = text_section(facts);
-    bool differs = strcmp(json_get_text(row, "origin", ""), "known") != 0 &&
-                   strcmp(section, json_get_text(row, "written", "")) != 0;
-    json_t *changes = json_pack("{s:s*,s:o}", "section", differs ? section : NULL, "news", news);
-    g_free(section);
-    json_decref(facts);
-    return changes;
+    struct facts facts;
+    facts_gather(&facts, db, sync, row->cluster_id);
+    GArray *news = text_news(&facts);
+    for (guint i = news->len; i-- > 0;)
+        if (db_int(db, "SELECT 1 FROM issue_news WHERE issue_id = ? AND key = ?", row->id,
+                   g_array_index(news, struct news, i).key))
+            g_array_remove_index(news, i);
+    *section = text_section(&facts);
+    if (row->origin == ISSUE_KNOWN || g_strcmp0(*section, row->written) == 0)
+        g_clear_pointer(section, g_free);
+    facts_clear(&facts);
+    return news;
 }
 
 /* The body is read just before it is written, since trackers have no way to say "unless it has changed". */
-static int write_section(bool *open, struct round *round, const json_t *row, const char *section,
+static int write_section(bool *open, struct sync *sync, const struct issue *row, const char *section,
                          struct error *err)
 {
-    json_t *issue;
-    if (follow_issue(&issue, round, row, err) < 0)
-        return -1;
-    *open = strcmp(json_get_text(issue, "state", ""), "open") == 0;
-    char *body = *open ? body_with_section(json_get_text(issue, "body", ""), section,
-                                           json_get_text(row, "written", NULL))
-                       : NULL;
-    int rc = body ? tracker_set_text(round->tracker, json_get_int(row, "number", 0), NULL, body, err) : 0;
-    if (rc == 0 && body)
-        round_note(round, "update", row, json_pack("{s:s}", "body", section));
+    struct tracker_issue issue;
+    int rc = follow_issue(&issue, sync, row, err);
+    *open = rc == 0 && issue.state == ISSUE_OPEN;
+    char *body = *open ? body_with_section(issue.body, section, row->written) : NULL;
+    if (body && (rc = tracker_edit(sync->tracker, row->number, NULL, body, err)) == 0)
+        sync_report(sync, row, (struct action){ACTION_UPDATE, .body = section});
     g_free(body);
-    json_decref(issue);
+    tracker_issue_clear(&issue);
     return rc;
 }
 
-static int record_review(struct round *round, const json_t *row, const json_t *changes, struct error *err)
+static int review_one(struct sync *sync, const struct issue *row, void *context, struct error *err)
 {
-    int64_t id = json_get_int(row, "id", 0);
-    struct db *db = store_write(round->app->store);
-    JSON_EACH (news, json_object_get(changes, "news"))
-        ledger_tell(db, id, json_get_text(news, "key", ""),
-                    news_index ? NULL : json_get_text(news, "text", ""), NULL);
-    db_exec(db,
-            "UPDATE issues SET written = coalesce(?, written), reviewed_at = ?, reviewed_failures = ?,"
-            " reviewed_event_id = ? WHERE id = ?",
-            json_get_text(changes, "section", NULL), round->now, json_get_int(row, "failures", 0),
-            json_get_int(row, "event_id", 0), id);
-    return store_end(round->app->store, db, 0, err);
-}
-
-static int review_one(struct round *round, const json_t *row, void *context, struct error *err)
-{
-    int *refreshes = context;
-    bool only_counts = json_get_int(row, "event_id", 0) <= json_get_int(row, "reviewed_event_id", 0);
-    if (only_counts && !round->by_hand && *refreshes >= MAX_REFRESHES)
+    struct review *review = context;
+    bool only_counts = review->event_id <= row->reviewed_event_id, open = true;
+    if (only_counts && !sync->by_hand && review->refreshes >= MAX_REFRESHES)
         return 0;
-    struct db *db = store_read(round->app->store);
-    json_t *changes = changes_of(db, round, row);
-    const char *section = json_get_text(changes, "section", NULL);
-    bool open = true;
-    *refreshes += only_counts && section;
-    int rc = store_end(round->app->store, db, 0, err);
+    char *section;
+    struct db *db = store_read(sync->store);
+    GArray *news = find_changes(&section, db, sync, row);
+    review->refreshes += only_counts && section;
+    int rc = store_end(sync->store, db, 0, err);
     if (rc == 0 && section)
-        rc = write_section(&open, round, row, section, err);
-    if (rc == 0 && open)
-        rc = record_review(round, row, changes, err);
-    json_decref(changes);
-    return rc;
-}
-
-int review_run(struct round *round, struct error *err)
-{
-    struct db *db = store_read(round->app->store);
-    json_t *rows = due_rows(db, round);
-    int rc = store_end(round->app->store, db, 0, err);
-    if (rc == 0)
-        rc = ledger_each(round, json_incref(rows), review_one, &(int){0}, err);
-    json_decref(rows);
-    return rc;
-}
-
-void review_preview(struct round *round, struct db *db)
-{
-    json_t *rows = due_rows(db, round);
-    JSON_EACH (row, rows) {
-        json_t *changes = changes_of(db, round, row);
-        json_t *section = json_object_get(changes, "section"),
-               *news = json_array_get(json_object_get(changes, "news"), 0);
-        if (section)
-            round_note(round, "update", row, json_pack("{s:O}", "body", section));
-        if (news)
-            round_note(round, "comment", row, json_pack("{s:O}", "body", json_object_get(news, "text")));
-        json_decref(changes);
+        rc = write_section(&open, sync, row, section, err);
+    if (rc == 0 && open) {
+        db = store_write(sync->store);
+        for (guint i = 0; i < news->len; i++) {
+            const struct news *item = &g_array_index(news, struct news, i);
+            news_add(db, row->id, item->key, i == 0 ? item->text : NULL, NEWS_ONLY);
+        }
+        issue_set_reviewed(db, row->id, section, sync->now, review->failures, review->event_id);
+        rc = store_end(sync->store, db, 0, err);
     }
-    json_decref(rows);
+    g_array_unref(news);
+    g_free(section);
+    return rc;
+}
+
+int review_run(struct sync *sync, struct error *err)
+{
+    struct review review = {0};
+    struct db *db = store_read(sync->store);
+    struct db_result *rows = query_due(db, sync);
+    int rc = store_end(sync->store, db, 0, err);
+    for (struct issue row; rc == 0 && db_next(rows, ISSUE_MEMBERS(row), &review.failures, &review.event_id);)
+        rc = sync_try(sync, &row, review_one, &review, err);
+    db_result_free(rows);
+    return rc;
+}
+
+void review_preview(struct sync *sync, struct db *db)
+{
+    struct review review;
+    struct db_result *rows = query_due(db, sync);
+    for (struct issue row; db_next(rows, ISSUE_MEMBERS(row), &review.failures, &review.event_id);) {
+        char *section;
+        GArray *news = find_changes(&section, db, sync, &row);
+        if (section)
+            sync_report(sync, &row, (struct action){ACTION_UPDATE, .body = section});
+        if (news->len)
+            sync_report(sync, &row,
+                        (struct action){ACTION_COMMENT, .body = g_array_index(news, struct news, 0).text});
+        g_array_unref(news);
+        g_free(section);
+    }
+    db_result_free(rows);
 }

@@ -1,13 +1,10 @@
-#include "daemon/triage/scrub.h"
-
 #include <string.h>
 
 #include "core/issue/body.h"
 #include "core/signature/redact.h"
-#include "daemon/triage/follow.h"
-#include "daemon/triage/ledger.h"
+#include "daemon/triage/steps.h"
 
-/* In one automatic round, so that new failures are not kept waiting. */
+/* In one automatic sync, so that new failures are not kept waiting. */
 enum { MAX_ISSUES = 20 };
 
 /* A title that was cut short may end in too little of a secret to recognise. */
@@ -21,65 +18,61 @@ static char *clean_title(const char *title, bool body_had_secret, char *const *k
     return shorter;
 }
 
-static int scrub_text(struct round *round, const json_t *row, const json_t *issue, char *const *known,
-                      struct error *err)
+static int scrub_text(struct sync *sync, const struct issue *row, const struct tracker_issue *issue,
+                      char *const *known, struct error *err)
 {
-    const char *body = json_get_text(issue, "body", ""), *title = json_get_text(issue, "title", "");
-    char *marked = body_marked_cluster(body), *new_body = body_redact_own(body, known);
-    bool changed = strcmp(body, new_body) != 0;
-    bool filed = marked || strcmp(json_get_text(row, "origin", ""), "filed") == 0;
-    char *new_title = filed ? clean_title(title, changed, known) : g_strdup(title);
-    bool retitled = strcmp(title, new_title) != 0;
-    int rc = changed || retitled
-                 ? tracker_set_text(round->tracker, json_get_int(row, "number", 0),
-                                    retitled ? new_title : NULL, changed ? new_body : NULL, err)
-                 : 0;
-    if (rc == 0 && (changed || retitled))
-        round_note(round, "update", row, json_pack("{s:s}", "body", new_body));
-    g_free(new_title);
-    g_free(new_body);
+    char *marked = body_marked_cluster(issue->body), *body = body_redact_own(issue->body, known);
+    bool changed = strcmp(issue->body, body) != 0;
+    char *title = marked || row->origin == ISSUE_FILED ? clean_title(issue->title, changed, known) : NULL;
+    bool retitled = title && strcmp(issue->title, title) != 0;
+    int rc = 0;
+    if ((changed || retitled) && (rc = tracker_edit(sync->tracker, row->number, retitled ? title : NULL,
+                                                    changed ? body : NULL, err)) == 0)
+        sync_report(sync, row, (struct action){ACTION_UPDATE, .body = body});
+    g_free(title);
+    g_free(body);
     g_free(marked);
     return rc;
 }
 
-static int scrub_comments(struct round *round, int64_t number, char *const *known, struct error *err)
+static int scrub_comments(struct tracker *tracker, int64_t number, char *const *known, struct error *err)
 {
-    json_t *comments = NULL;
-    int rc = tracker_comments(&comments, round->tracker, number, 0, err);
-    JSON_EACH (comment, comments) {
-        const char *text = json_get_text(comment, "body", "");
-        char *clean = body_redact(text, known);
-        if (rc == 0 && body_is_news(text) && strcmp(text, clean) != 0)
-            rc = tracker_set_comment(round->tracker, json_get_int(comment, "id", 0), clean, err);
+    GArray *comments;
+    if (tracker->ops->comments(&comments, tracker, number, 0, err) < 0)
+        return -1;
+    int rc = 0;
+    ARRAY_EACH (const struct tracker_comment, comment, comments) {
+        char *clean = body_redact(comment->body, known);
+        if (rc == 0 && body_is_news(comment->body) && strcmp(comment->body, clean) != 0)
+            rc = tracker->ops->edit_comment(tracker, comment->id, clean, err);
         g_free(clean);
     }
-    json_decref(comments);
+    g_array_unref(comments);
     return rc;
 }
 
-static int scrub_one(struct round *round, const json_t *row, void *unused, struct error *err)
+static int scrub_one(struct sync *sync, const struct issue *row, void *unused, struct error *err)
 {
-    char *const *known = secrets_known(&round->config->command_secrets);
-    json_t *issue;
-    int rc = follow_issue(&issue, round, row, err);
-    if (rc == 0 && issue)
-        rc = scrub_text(round, row, issue, known, err);
-    if (rc == 0 && json_get_int(issue, "comments", 0))
-        rc = scrub_comments(round, json_get_int(row, "number", 0), known, err);
-    json_decref(issue);
-    return rc < 0 ? -1
-                  : round_exec(round, err, "DELETE FROM unscrubbed_issues WHERE issue_id = ?",
-                               json_get_int(row, "id", 0));
+    char *const *known = secrets_known(&sync->config->command_secrets);
+    struct tracker_issue issue;
+    int rc = follow_issue(&issue, sync, row, err);
+    if (rc == 0 && issue.number)
+        rc = scrub_text(sync, row, &issue, known, err);
+    if (rc == 0 && issue.comments)
+        rc = scrub_comments(sync->tracker, row->number, known, err);
+    tracker_issue_clear(&issue);
+    if (rc < 0)
+        return -1;
+    struct db *db = store_write(sync->store);
+    issue_set_scrubbed(db, row->id);
+    return store_end(sync->store, db, 0, err);
 }
 
-int scrub_issues(struct round *round, struct error *err)
+int scrub_issues(struct sync *sync, struct error *err)
 {
-    json_t *rows;
-    if (round_rows(&rows, round, err,
-                   LEDGER_ROWS
-                   " AND i.id IN (SELECT issue_id FROM unscrubbed_issues) AND i.number IS NOT NULL"
-                   " AND i.state <> 'gone' ORDER BY i.retry_at, i.id DESC LIMIT ?3",
-                   round->project_id, round->address, round->by_hand ? -1 : MAX_ISSUES) < 0)
-        return -1;
-    return ledger_each(round, rows, scrub_one, NULL, err);
+    return sync_each(sync, scrub_one, NULL, err,
+                     SELECT_ISSUES
+                     " AND i.id IN (SELECT issue_id FROM unscrubbed_issues) AND i.number IS NOT NULL"
+                     " AND i.state <> 'gone' ORDER BY i.retry_at, i.id DESC LIMIT ?3",
+                     sync->project_id, sync->address, sync->by_hand ? -1 : MAX_ISSUES);
 }

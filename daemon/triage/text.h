@@ -1,20 +1,23 @@
-/* The words of issues and comments, from daemon/triage/facts.h. Free each string with g_free(). */
+/* The words of issues and comments. Free each string with g_free(). */
 #pragma once
 
-#include <glib.h>
+#include "daemon/triage/candidates.h"
+#include "daemon/triage/facts.h"
 
-#include "base/json.h"
+/* A finding that is worth a comment. An issue gets each key once. */
+struct news {
+    char *key, *text;
+};
 
-char *text_title(const json_t *facts);
-/* What is written once: the failure itself. breakage, from daemon/triage/candidates.h, may be NULL. */
-void text_opening(GString *out, const json_t *facts, const json_t *breakage);
+char *text_title(const struct facts *facts);
+/* What is written once: the failure itself. */
+void text_opening(GString *out, const struct facts *facts, struct breakage breakage);
 /* What is kept up to date: the findings and the counts. */
-char *text_section(const json_t *facts);
-/* The findings that are worth a comment, as [{key, text}]. Of those that are new, the first says it all. */
-json_t *text_news(const json_t *facts);
+char *text_section(const struct facts *facts);
+/* An array of struct news. Each includes what those after it say, so only the first new one need be posted. */
+GArray *text_news(const struct facts *facts);
 
-/* failure is {job, url, commit, platform, stress, rerun}. */
-char *text_came_back(const json_t *failure, const char *fix_commit);
-char *text_verified(const json_t *hunt);
+char *text_came_back(const struct run_context *failure, bool is_rerun, const char *fix_commit);
+char *text_verified(const struct hunt_view *view);
 /* For a hunt that found the test absent, or failing in another form. */
-char *text_not_verified(const json_t *hunt);
+char *text_not_verified(const struct hunt_view *view);

@@ -1,17 +1,17 @@
-/* The triage bot: one issue for each bug. docs/triage.md says how it behaves. Each call adds what it did to posts. */
+/* The triage bot: one issue for each bug. docs/triage.md says how it behaves. Each call adds what it did to actions. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "daemon/common/app/app.h"
 
-/* One round, as the daemon does by itself. */
+/* One sync, as the daemon does by itself. */
 int triage_automatic(struct app *app, const char *project, const atomic_bool *cancel, struct error *err);
-/* One round now. */
-int triage_by_hand(json_t *posts, struct app *app, const char *project, struct error *err);
-/* What a round would post, by what the database holds. It needs no tracker, and changes nothing. */
-int triage_preview(json_t *posts, struct app *app, const char *project, struct error *err);
-int triage_import_known(json_t *posts, struct app *app, const char *project, struct error *err);
+/* One sync now. */
+int triage_by_hand(json_t *actions, struct app *app, const char *project, struct error *err);
+/* What a sync would post, by what the database holds. It needs no tracker, and changes nothing. */
+int triage_preview(json_t *actions, struct app *app, const char *project, struct error *err);
+int triage_import_known(json_t *actions, struct app *app, const char *project, struct error *err);
 /* Makes an existing issue the cluster's. issue is its number, with or without "#", or its URL. */
-int triage_link(json_t *posts, struct app *app, const char *project, const char *cluster_id,
+int triage_link(json_t *actions, struct app *app, const char *project, const char *cluster_id,
                 const char *issue, struct error *err);

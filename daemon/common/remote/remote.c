@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/retry.h"
 #include "core/signature/redact.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/remote/url.h"
@@ -13,6 +14,8 @@ struct remote {
     const char *const *headers;
     struct backoff *backoff;
     const atomic_bool *cancel;
+    int64_t pace_us, next_write_us;
+    bool in_doubt;
 };
 
 int remote_secret(char **out, const struct secret_place *place, const char *name, const char *folder,
@@ -72,6 +75,7 @@ int remote_open(struct remote **out, const struct remote_options *options, struc
         .headers = options->headers,
         .backoff = options->backoff,
         .cancel = options->cancel,
+        .pace_us = (int64_t)(options->pace_s * G_USEC_PER_SEC),
     };
     return 0;
 }
@@ -275,6 +279,31 @@ int remote_get(json_t **out, struct remote *remote, const char *path, json_t *qu
     remote_reply_clear(&reply);
     json_decref(query);
     return rc;
+}
+
+int remote_write(json_t **out, struct remote *remote, const char *method, json_t *body, struct error *err,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    retry_sleep((remote->next_write_us - g_get_monotonic_time()) / 1000, remote->cancel);
+    struct remote_reply reply;
+    int rc = remote_send(&reply, remote, &(struct remote_call){method, path, .body = body}, err);
+    remote->in_doubt = reply.status / 100 != 4 || reply.status == 408;
+    remote->next_write_us = g_get_monotonic_time() + remote->pace_us;
+    if (rc == 0 && out)
+        *out = g_steal_pointer(&reply.body);
+    remote_reply_clear(&reply);
+    json_decref(body);
+    g_free(path);
+    return rc;
+}
+
+bool remote_in_doubt(const struct remote *remote)
+{
+    return remote->in_doubt;
 }
 
 int remote_list(struct remote *remote, const char *path, json_t *query, remote_visitor *visit, void *context,

@@ -19,6 +19,7 @@ struct remote_options {
     const char *const *headers; /* for each request to the origin; NULL-terminated */
     struct backoff *backoff;
     const atomic_bool *cancel;
+    double pace_s; /* the least time between two calls of remote_write() */
 };
 
 /* Borrows everything. */
@@ -53,6 +54,11 @@ int remote_send(struct remote_reply *out, struct remote *remote, const struct re
 void remote_reply_clear(struct remote_reply *reply);
 /* The body of a GET. Takes query, which may be NULL. */
 int remote_get(json_t **out, struct remote *remote, const char *path, json_t *query, struct error *err);
+/* Sends body, which it takes, to the path that format gives. out may be NULL. */
+int remote_write(json_t **out, struct remote *remote, const char *method, json_t *body, struct error *err,
+                 const char *format, ...) G_GNUC_PRINTF(6, 7);
+/* Whether the latest write, which failed, may have been carried out all the same. */
+bool remote_in_doubt(const struct remote *remote);
 
 /* 0 to go on, 1 to stop, or -1. */
 typedef int remote_visitor(void *context, const json_t *item, struct error *err);

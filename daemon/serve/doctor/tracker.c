@@ -2,14 +2,14 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/serve/doctor/checks.h"
 
-static int stop_at_first(void *context, const json_t *issue, struct error *err)
+static int stop_at_first(void *context, const struct tracker_issue *issue, struct error *err)
 {
     return 1;
 }
 
 /* state is the bot's own record, or NULL. While that says to leave the tracker alone, so does this. */
-static void check_tracker(struct examination *exam, const json_t *settings, const char *address,
-                          const json_t *state)
+static void check_tracker(struct examination *exam, const struct tracker_config *settings,
+                          const char *address, const json_t *state)
 {
     static const char MEND_ACCESS[] =
         "Check its 'url' and 'repository', and that the token may read and write issues; then run `heisen triage`.";
@@ -33,8 +33,8 @@ static void check_tracker(struct examination *exam, const json_t *settings, cons
 
 int doctor_check_tracker(struct examination *exam, struct error *err)
 {
-    const json_t *settings = json_object_get(json_object_get(exam->project, "triage"), "tracker");
-    if (!settings)
+    const struct tracker_config *settings = &config_triage(exam->config, exam->name)->tracker;
+    if (settings->kind == TRACKER_NONE)
         return 0;
     char *address = tracker_address(settings);
     struct db *db = store_read(exam->app->store);
