@@ -68,7 +68,8 @@ void print_hunt_findings(const json_t *hunt)
 void print_rates(const json_t *rates)
 {
     JSON_EACH (rate, rates) {
-        char *text = wording_rate(rate);
+        struct measured_rate measured = measured_rate_decode(rate);
+        char *text = wording_rate(&measured);
         char *settings = wording_list(json_object_get(rate, "stress"));
         const char *commit = json_get_text(rate, "commit", NULL);
         print_field(rate_index ? "" : "Reruns", "%s on %s%s%s%.12s, with %s", text,

@@ -49,8 +49,9 @@ static char *draw_trend(const json_t *counts)
 static char *word_rate(const json_t *row)
 {
     int64_t hits = json_get_int(row, "hits", 0);
+    struct measured_rate rate = measured_rate_decode(row);
     if (find_value(row, "rate"))
-        return wording_rate(row);
+        return wording_rate(&rate);
     return g_strdup_printf("%" PRId64 " failure%s and no known pass", hits, plural(hits));
 }
 

@@ -10,7 +10,7 @@ enum cell_kind {
     CELL_DURATION, /* seconds */
     CELL_COMMIT,
     CELL_TREND, /* an array of counts */
-    CELL_RATE,  /* the row itself, as wording_rate() takes it */
+    CELL_RATE,  /* the row itself, as measured_rate_decode() takes it */
 };
 
 struct column {

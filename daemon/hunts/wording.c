@@ -20,7 +20,7 @@ char *wording_list(const json_t *strings)
     return text;
 }
 
-static char *word_rate(const struct measured_rate *rate)
+char *wording_rate(const struct measured_rate *rate)
 {
     int64_t runs = rate->hits + rate->passes;
     char *value = wording_percent(rate->rate), *low = wording_percent(rate->low),
@@ -32,12 +32,6 @@ static char *word_rate(const struct measured_rate *rate)
     g_free(low);
     g_free(value);
     return text;
-}
-
-char *wording_rate(const json_t *row)
-{
-    struct measured_rate rate = measured_rate_decode(row);
-    return word_rate(&rate);
 }
 
 static char *word_unfinished(const struct hunt *hunt)
@@ -82,7 +76,7 @@ static char *word_measurement(const struct hunt_view *view)
                                best->runs);
     if (best->others && !best->hits && !best->passes)
         return g_strdup("not reproduced: every run failed in some other way");
-    char *rate = word_rate(best), *high = wording_percent(best->high);
+    char *rate = wording_rate(best), *high = wording_percent(best->high);
     char *text = view->hunt.verdict == VERDICT_REPRODUCED
                      ? g_strdup_printf("reproduced in %s", rate)
                      : g_strdup_printf("not reproduced in %" PRId64 " runs, so below %s",

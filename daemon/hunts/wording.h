@@ -5,8 +5,8 @@
 
 /* "11%", with more digits near 0 and 100. */
 char *wording_percent(double share);
-/* "11% (22 of 200; 7.4% to 16%)" or "0 of 300, so below 1.3%", from a row with hits, passes and an interval. */
-char *wording_rate(const json_t *row);
+/* "11% (22 of 200; 7.4% to 16%)" or "0 of 300, so below 1.3%". */
+char *wording_rate(const struct measured_rate *rate);
 /* One sentence: the verdict of a hunt, or what it is doing. It quotes no log or
  * commit text. */
 char *wording_verdict(const struct hunt_view *view);
