@@ -10,8 +10,8 @@
 #include "cli/local/environment.h"
 #include "cli/output/print.h"
 #include "core/profile/profile.h"
-#include "daemon/common/config/commands.h"
 #include "daemon/common/git/repo.h"
+#include "daemon/hunts/commands.h"
 #include "daemon/hunts/isolation.h"
 
 const struct option_spec run_options[] = {
@@ -160,7 +160,7 @@ static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct e
         profile = profile_plain();
     else if (config_load_profile(&profile, cli_text(cli, "stress"), NULL, err) < 0)
         return error_wrap(err, "--stress");
-    spec->profile = hunt_spec_keep(spec, profile);
+    spec->profile = profile_decode(hunt_spec_keep(spec, profile));
     return 0;
 }
 

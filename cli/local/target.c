@@ -141,7 +141,6 @@ char *target_store(const struct target *target, struct db *db, int64_t project_i
         spec->test_name = first->test;
     if (target->latest.job)
         spec->job_name = target->latest.job;
-    struct profile profile = profile_decode(spec->profile);
-    profile_adopt(&profile, first->stress);
+    profile_adopt(&spec->profile, first->stress);
     return cluster_id;
 }

@@ -1,4 +1,3 @@
-#define PROFILE_DECODED
 /* Takes settings from a report, which anyone who can make CI print a line may have written. */
 #include <string.h>
 

@@ -1,4 +1,3 @@
-#define PROFILE_DECODED
 /* Puts settings into a job: into its variables, and onto command lines that someone else wrote. */
 #include <string.h>
 
@@ -109,13 +108,9 @@ static json_t *command_with_options(const json_t *argv, const json_t *programs, 
     return result;
 }
 
-/* Replaces the member with a copy, since the caller may share it with other jobs. */
-static json_t *own_member(json_t *object, const char *key)
+static json_t *copy_or_empty(const json_t *object)
 {
-    json_t *member = json_object_get(object, key);
-    member = json_is_object(member) ? json_copy(member) : json_object();
-    json_object_set_new(object, key, member);
-    return member;
+    return object ? json_deep_copy(object) : json_object();
 }
 
 /* With a separator, value is added to what the variable holds already. */
@@ -127,26 +122,27 @@ static void set_variable(json_t *env, const char *name, const char *value, const
     g_free(all);
 }
 
-static void apply_pair(json_t *build, json_t *test, const struct profile *profile, const char *setting)
+static void apply_pair(struct job_build *build, struct job_test *test, const struct profile *profile,
+                       const char *setting)
 {
     char **pair = g_strsplit(setting, "=", 2);
     const char *name = pair[0], *value = pair[1];
     if (g_str_has_prefix(name, SETTING_BUILD)) {
-        if (build)
-            set_variable(own_member(build, "env"), name + strlen(SETTING_BUILD), value,
-                         setting_separator(profile, setting + strlen(SETTING_BUILD)));
-    } else if (test && g_str_has_prefix(name, SETTING_HOST)) {
-        json_object_set_new(own_member(test, "host"), name + strlen(SETTING_HOST),
+        set_variable(build->env, name + strlen(SETTING_BUILD), value,
+                     setting_separator(profile, setting + strlen(SETTING_BUILD)));
+    } else if (g_str_has_prefix(name, SETTING_HOST)) {
+        test->host = test->host ? test->host : json_object();
+        json_object_set_new(test->host, name + strlen(SETTING_HOST),
                             json_loads(value, JSON_DECODE_ANY, NULL));
-    } else if (test) {
-        set_variable(own_member(test, "env"), name, value, setting_separator(profile, setting));
+    } else {
+        set_variable(test->env, name, value, setting_separator(profile, setting));
     }
     g_strfreev(pair);
 }
 
 /* Gives the items of every option with this prefix to the last of them in the command and in the variable,
  * since that is the one that counts. Returns the option to add, or NULL. */
-static char *merge_options(json_t *test, const struct runtime *runtime, const json_t *settings,
+static char *merge_options(struct job_test *test, const struct runtime *runtime, const json_t *settings,
                            const char *prefix)
 {
     GString *items = g_string_new(NULL);
@@ -157,14 +153,12 @@ static char *merge_options(json_t *test, const struct runtime *runtime, const js
     char *option = NULL;
     if (items->len > 0) {
         const char *variable = runtime->variable ? runtime->variable : "";
-        json_t *argv = json_array(), *env = own_member(test, "env");
-        JSON_EACH (word, json_object_get(test, "argv"))
-            json_array_append_new(argv, command_extend_option(word, prefix, items->str));
-        json_object_set_new(test, "argv", argv);
-        json_t *before = json_incref(json_object_get(env, variable));
+        JSON_EACH (word, test->argv)
+            json_array_set_new(test->argv, word_index, command_extend_option(word, prefix, items->str));
+        json_t *before = json_incref(json_object_get(test->env, variable));
         if (before)
-            json_object_set_new(env, variable, command_extend_option(before, prefix, items->str));
-        if (!before || json_equal(before, json_object_get(env, variable)))
+            json_object_set_new(test->env, variable, command_extend_option(before, prefix, items->str));
+        if (!before || json_equal(before, json_object_get(test->env, variable)))
             option = g_strconcat(prefix, items->str, NULL);
         json_decref(before);
     }
@@ -172,7 +166,7 @@ static char *merge_options(json_t *test, const struct runtime *runtime, const js
     return option;
 }
 
-static void apply_options(json_t *test, const struct profile *profile, const json_t *settings)
+static void apply_options(struct job_test *test, const struct profile *profile, const json_t *settings)
 {
     const struct runtime *runtime = &profile->runtime;
     json_t *options = json_array();
@@ -189,16 +183,22 @@ static void apply_options(json_t *test, const struct profile *profile, const jso
     const char *variable = runtime->variable;
     if (variable) {
         JSON_EACH (option, options)
-            set_variable(own_member(test, "env"), variable, json_string_value(option), " ");
+            set_variable(test->env, variable, json_string_value(option), " ");
     } else {
-        json_object_set_new(test, "argv",
-                            command_with_options(json_object_get(test, "argv"), runtime->programs, options));
+        json_t *argv = command_with_options(test->argv, runtime->programs, options);
+        json_decref(test->argv);
+        test->argv = argv;
     }
     json_decref(options);
 }
 
-void profile_apply(json_t *build, json_t *test, const struct profile *profile, const json_t *settings)
+json_t *profile_apply(struct job_build *build, struct job_test *test, const struct profile *profile,
+                      const json_t *settings)
 {
+    build->env = copy_or_empty(build->env);
+    test->env = copy_or_empty(test->env);
+    test->argv = json_deep_copy(test->argv);
+    test->host = json_deep_copy(test->host);
     bool has_options = false;
     JSON_EACH (setting, settings) {
         const char *text = json_string_value(setting);
@@ -207,6 +207,7 @@ void profile_apply(json_t *build, json_t *test, const struct profile *profile, c
         else if (strchr(text, '='))
             apply_pair(build, test, profile, text);
     }
-    if (has_options && test)
+    if (has_options)
         apply_options(test, profile, settings);
+    return json_pack("[o,o,o*,o*]", build->env, test->env, test->argv, test->host);
 }

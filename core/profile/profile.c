@@ -1,4 +1,3 @@
-#define PROFILE_DECODED
 #include "core/profile/profile.h"
 
 #include <inttypes.h>

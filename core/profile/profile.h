@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/record.h"
+#include "base/job.h"
 #include "core/plan/plan.h"
 
 /* A named set of settings. */
@@ -67,19 +67,7 @@ const char *profile_scenario_name(const struct profile *profile, int scenario);
 int profile_scenario_index(const struct profile *profile, const char *name);
 /* The settings of a variant, with its seed and knob filled in. */
 json_t *profile_settings(const struct profile *profile, const struct plan_variant *variant);
-/* Changes the "build" and "test" objects of a job (docs/worker-protocol.md) so that they run under settings. */
-void profile_apply(json_t *build, json_t *test, const struct profile *profile, const json_t *settings);
-
-/* Callers that still hold the stored form may pass that. */
-#ifndef PROFILE_DECODED
-/* clang-format off */
-#define AS_PROFILE(p) _Generic((p), json_t *: (struct profile[]){profile_decode((const void *)(p))}, \
-    const json_t *: (struct profile[]){profile_decode((const void *)(p))}, default: (p))
-#define profile_adopt(p, ...) profile_adopt(AS_PROFILE(p), __VA_ARGS__)
-#define profile_describe(problem, p) profile_describe(problem, AS_PROFILE(p))
-#define profile_scenario_name(p, ...) profile_scenario_name(AS_PROFILE(p), __VA_ARGS__)
-#define profile_scenario_index(p, ...) profile_scenario_index(AS_PROFILE(p), __VA_ARGS__)
-#define profile_settings(p, ...) profile_settings(AS_PROFILE(p), __VA_ARGS__)
-#define profile_apply(build, test, p, ...) profile_apply(build, test, AS_PROFILE(p), __VA_ARGS__)
-/* clang-format on */
-#endif
+/* Changes build and test so that they run under settings. What they pointed to is left alone: both get an env of
+ * their own, and the result holds all that they newly borrow. */
+json_t *profile_apply(struct job_build *build, struct job_test *test, const struct profile *profile,
+                      const json_t *settings);

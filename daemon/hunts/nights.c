@@ -77,12 +77,11 @@ static int add_row(struct db *db, const struct config *config, const struct proj
     struct hunt_spec spec;
     if (cell_spec(&spec, config, project, test, platform, err) < 0)
         return -1;
-    struct profile profile = profile_decode(spec.profile);
-    json_t *scenarios =
-        project->nightly.scenarios ? json_deep_copy(project->nightly.scenarios) : all_scenarios(&profile);
+    json_t *scenarios = project->nightly.scenarios ? json_deep_copy(project->nightly.scenarios)
+                                                   : all_scenarios(&spec.profile);
     int rc = 0, index;
     JSON_EACH (scenario, scenarios)
-        if (rc == 0 && (rc = find_scenario(&index, &profile, json_string_value(scenario), err)) == 0)
+        if (rc == 0 && (rc = find_scenario(&index, &spec.profile, json_string_value(scenario), err)) == 0)
             db_exec(
                 db,
                 "INSERT INTO night_cells (night_id, test, platform, scenario, last_finished) VALUES (?1, ?2, ?3, ?4,"
@@ -122,8 +121,8 @@ static void fix_scenario(struct hunt_spec *spec, int scenario)
         spec, &(struct plan_variant){.scenario = scenario, .knob = PLAN_NONE, .seed = g_random_int()});
     hunt_spec_use_recipe(spec, &recipe);
     hunt_spec_keep(spec, recipe.storage);
-    json_t *plain = hunt_spec_keep(spec, profile_plain());
-    json_object_set(plain, "runtime", json_object_get(spec->profile, "runtime"));
+    struct profile plain = profile_decode(hunt_spec_keep(spec, profile_plain()));
+    plain.runtime = spec->profile.runtime;
     spec->profile = plain;
     spec->neighbours = NULL;
 }
@@ -135,8 +134,7 @@ static int start_cell(struct db *db, const struct config *config, const struct n
     int scenario;
     if (cell_spec(&spec, config, night->project, cell->test, cell->platform, err) < 0)
         return -1;
-    struct profile profile = profile_decode(spec.profile);
-    int rc = find_scenario(&scenario, &profile, cell->scenario, err);
+    int rc = find_scenario(&scenario, &spec.profile, cell->scenario, err);
     if (rc == 0) {
         fix_scenario(&spec, scenario);
         spec.new = night->commit;

@@ -42,42 +42,26 @@ json_t *recipe_encode(const struct recipe *recipe)
 
 json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant *variant)
 {
-    struct profile profile = profile_decode(spec->profile);
-    json_t *stress = json_array(), *settings = profile_settings(&profile, variant);
+    json_t *stress = json_array(), *settings = profile_settings(&spec->profile, variant);
     json_array_extend(stress, spec->stress);
     json_array_extend(stress, settings);
     json_decref(settings);
     return stress;
 }
 
-/* A copy of record's JSON, laid over defaults, which it takes. */
-static json_t *with_defaults(const void *record, const struct field *fields, json_t *defaults)
-{
-    json_t *object = record_encode(record, fields);
-    json_object_update_new(defaults, json_deep_copy(object));
-    json_decref(object);
-    return defaults;
-}
-
 struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_variant *variant)
 {
-    struct job_test chosen = spec->test;
+    const char *scenario = profile_scenario_name(&spec->profile, variant->scenario);
+    struct recipe recipe = {spec->source, spec->build, spec->test, scenario ? scenario : spec->scenario,
+                            recipe_settings(spec, variant)};
     if (variant->neighbours)
-        chosen.argv = spec->neighbours;
-    json_t *build = with_defaults(&spec->build, job_build_fields, json_pack("{s:{}}", "env"));
-    json_t *test = with_defaults(&chosen, job_test_fields, json_pack("{s:{},s:[i]}", "env", "pass_codes", 0));
-    struct profile profile = profile_decode(spec->profile);
-    json_t *settings = profile_settings(&profile, variant);
-    profile_apply(build, test, &profile, settings);
+        recipe.test.argv = spec->neighbours;
+    json_t *settings = profile_settings(&spec->profile, variant);
+    recipe.storage = profile_apply(&recipe.build, &recipe.test, &spec->profile, settings);
     json_decref(settings);
-
-    const char *scenario = profile_scenario_name(&profile, variant->scenario);
-    struct recipe recipe = {.source = spec->source,
-                            .scenario = scenario ? scenario : spec->scenario,
-                            .stress = recipe_settings(spec, variant)};
-    recipe.storage = json_pack("[o,o,o]", build, test, recipe.stress);
-    record_decode(&recipe.build, job_build_fields, build);
-    record_decode(&recipe.test, job_test_fields, test);
+    json_array_append_new(recipe.storage, recipe.stress);
+    if (!recipe.test.pass_codes)
+        json_array_append_new(recipe.storage, recipe.test.pass_codes = json_pack("[i]", 0));
     if (recipe.build.timeout_s < 0)
         recipe.build.timeout_s = DEFAULT_BUILD_TIMEOUT_S;
     if (recipe.test.timeout_s < 0)

@@ -95,10 +95,8 @@ static int64_t join_running_hunt(struct db *db, const struct hunt_request *reque
 int hunt_fleet_spec(struct hunt_spec *spec, const struct config *config, const struct project *project,
                     const struct test_names *names, struct error *err)
 {
-    json_t *commands;
-    if (commands_resolve(&commands, config, project->json, names, err) < 0)
+    if (commands_resolve(spec, config, project, names, err) < 0)
         return -1;
-    *spec = hunt_spec_decode(commands);
     spec->isolation = hunt_spec_keep(spec, isolation_for_any_run());
     spec->jobs = project->hunts.jobs;
     return 0;
@@ -115,8 +113,7 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
         return 0;
     if (hunt_fleet_spec(&spec, config, project, &names, err) < 0)
         return -1;
-    struct profile profile = profile_decode(spec.profile);
-    profile_adopt(&profile, failure->stress);
+    profile_adopt(&spec.profile, failure->stress);
     spec.minimise = request->goal == GOAL_CULPRIT && project->hunts.minimise;
     if (request->goal == GOAL_CULPRIT || request->goal == GOAL_REPRODUCE)
         spec.measure_runs = project->hunts.measure_runs;

@@ -1,7 +1,7 @@
 /* Hunts for the fleet. Their commands come from the configuration alone; a failure only supplies names. */
 #pragma once
 
-#include "daemon/common/config/commands.h"
+#include "daemon/hunts/commands.h"
 #include "daemon/hunts/hunts.h"
 
 /* Borrows everything. Only cluster_id, goal and origin are required. */

@@ -11,7 +11,7 @@ static const struct field spec_fields[] = {
     FIELD_RECORD(struct hunt_spec, test, job_test_fields),
     OPTIONAL(neighbours),
     OPTIONAL(isolation),
-    OPTIONAL(profile),
+    FIELD_RECORD(struct hunt_spec, profile, profile_fields, .if_zero = ZERO_OMITTED),
     OPTIONAL(scenario),
     OPTIONAL(stress),
     OPTIONAL(new),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/job.h"
-#include "core/plan/plan.h"
+#include "core/profile/profile.h"
 #include "daemon/common/store/db.h"
 
 /* Members borrow their text and JSON, from storage or from whatever outlives the spec. */
@@ -12,9 +12,9 @@ struct hunt_spec {
     struct job_source source;
     struct job_build build;
     struct job_test test;
-    json_t *neighbours;   /* words that run the test among the tests that ran beside it in CI */
-    json_t *isolation;    /* variables that keep the test on the checkout's own code */
-    json_t *profile;      /* core/profile/profile.h */
+    json_t *neighbours; /* words that run the test among the tests that ran beside it in CI */
+    json_t *isolation;  /* variables that keep the test on the checkout's own code */
+    struct profile profile;
     const char *scenario; /* with stress: the settings that build and test already have */
     json_t *stress;
 

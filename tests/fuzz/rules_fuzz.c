@@ -1,7 +1,7 @@
 /* What the operator writes to be tried on a report: signature rules, and a project's rules for test names. Each
  * is tried on its own text. */
 #include "core/document/document.h"
-#include "daemon/common/config/commands.h"
+#include "daemon/hunts/commands.h"
 #include "tests/fuzz/fuzz.h"
 
 static void try_signature_rules(const char *text)
@@ -26,12 +26,15 @@ static void try_test_rules(const char *text)
         return;
     struct test_names names = {"job", strrchr(text, '#'), "linux-x64-release"};
     const char *name;
-    json_t *project;
-    json_object_foreach (json_object_get(config.root, "projects"), name, project) {
-        json_t *spec = NULL;
-        commands_platform(project, &names);
-        commands_resolve(&spec, &config, project, &names, &err);
-        json_decref(spec);
+    json_t *object;
+    json_object_foreach (json_object_get(config.root, "projects"), name, object) {
+        struct project project;
+        struct hunt_spec spec = {0};
+        project_decode(&project, name, object);
+        project_platform(&project, &names);
+        commands_resolve(&spec, &config, &project, &names, &err);
+        hunt_spec_clear(&spec);
+        project_clear(&project);
     }
     json_decref(config.root);
 }

@@ -49,16 +49,16 @@ static void read_settings(const char *text)
     if (!profiles[chosen] && profile_builtin(&profiles[chosen], names[chosen], &err) < 0)
         g_error("%s", err.message);
     char **lines = g_strsplit(text, "\n", -1);
-    json_t *profile = json_deep_copy(profiles[chosen]), *reported = json_from_strv((const char **)lines);
-    profile_adopt(profile, reported);
-    json_t *settings = profile_settings(profile, &(struct plan_variant){.scenario = 1});
-    json_t *build = json_object(), *test = json_pack("{s[sss]}", "argv", "sh", "-c", text);
-    profile_apply(build, test, profile, settings);
-    json_decref(test);
-    json_decref(build);
+    json_t *stored = json_deep_copy(profiles[chosen]), *reported = json_from_strv((const char **)lines);
+    struct profile profile = profile_decode(stored);
+    profile_adopt(&profile, reported);
+    json_t *settings = profile_settings(&profile, &(struct plan_variant){.scenario = 1});
+    json_t *argv = json_pack("[sss]", "sh", "-c", text);
+    json_decref(profile_apply(&(struct job_build){0}, &(struct job_test){argv}, &profile, settings));
+    json_decref(argv);
     json_decref(settings);
     json_decref(reported);
-    json_decref(profile);
+    json_decref(stored);
     g_strfreev(lines);
 }
 

@@ -3,6 +3,9 @@
 #include "core/profile/profile.h"
 #include "tests/unit/check.h"
 
+/* Lasts until the end of the block. */
+#define DECODED(stored) ((struct profile[]){profile_decode(stored)})
+
 static json_t *parse(const char *text)
 {
     json_t *profile;
@@ -41,15 +44,15 @@ static void assert_json(const json_t *value, const char *expected)
 
 static void assert_variant(const json_t *profile, struct plan_variant variant, const char *expected)
 {
-    json_t *settings = profile_settings(profile, &variant);
+    json_t *settings = profile_settings(DECODED(profile), &variant);
     assert_json(settings, expected);
     json_decref(settings);
 }
 
 static void assert_scenario(const json_t *profile, const char *name, const char *expected)
 {
-    int scenario = profile_scenario_index(profile, name);
-    assert_string_equal(profile_scenario_name(profile, scenario), name);
+    int scenario = profile_scenario_index(DECODED(profile), name);
+    assert_string_equal(profile_scenario_name(DECODED(profile), scenario), name);
     assert_variant(profile, (struct plan_variant){.scenario = scenario, .knob = PLAN_NONE}, expected);
 }
 
@@ -64,8 +67,8 @@ static void reads_the_minimal_form(void **state)
     json_t *profile = parse("scenarios:\n  gcstress0xc:\n"
                             "    env: {DOTNET_GCStress: 0xC, DOTNET_TieredCompilation: \"0\"}\n");
     assert_scenario(profile, "gcstress0xc", "['DOTNET_GCStress=0xC', 'DOTNET_TieredCompilation=0']");
-    assert_null(profile_scenario_name(profile, 0));
-    assert_int_equal(profile_scenario_index(profile, "other"), PLAN_NONE);
+    assert_null(profile_scenario_name(DECODED(profile), 0));
+    assert_int_equal(profile_scenario_index(DECODED(profile), "other"), PLAN_NONE);
     assert_variant(profile, (struct plan_variant){.knob = PLAN_NONE}, "[]");
     assert_variant(profile, (struct plan_variant){.knob = PLAN_NONE, .setting = "build:CC=cc"},
                    "['build:CC=cc']");
@@ -82,7 +85,7 @@ static void describes_and_fills_variants(void **state)
                             "knobs: [{setting: 'R={low:x}-{high:x}', high: 0xff}, "
                             "{setting: 'L={high}', low: 2, high: 9}]\n");
     struct plan_problem problem = {0};
-    profile_describe(&problem, profile);
+    profile_describe(&problem, DECODED(profile));
     assert_int_equal(problem.scenario_count, 4);
     assert_int_equal(problem.scenarios[1].setting_count, 4);
     assert_true(problem.scenarios[1].seeded && !problem.scenarios[2].seeded);
@@ -110,9 +113,10 @@ static void builtin_profiles_load_and_survive_storage(void **state)
         json_t *profile = builtin(names[i]);
         char *text = json_canonical(profile);
         json_t *stored = json_loads(text, 0, NULL);
-        assert_non_null(profile_scenario_name(profile, 4));
-        for (int n = 1; profile_scenario_name(profile, n); n++)
-            assert_int_equal(profile_scenario_index(stored, profile_scenario_name(profile, n)), n);
+        assert_non_null(profile_scenario_name(DECODED(profile), 4));
+        for (int n = 1; profile_scenario_name(DECODED(profile), n); n++)
+            assert_int_equal(
+                profile_scenario_index(DECODED(stored), profile_scenario_name(DECODED(profile), n)), n);
         json_decref(stored);
         g_free(text);
         json_decref(profile);
@@ -130,7 +134,7 @@ static void extends_a_builtin_profile(void **state)
                             "scenarios: {mine: {with: jitstress2, env: {DOTNET_TieredCompilation: 1}}}\n");
     assert_scenario(profile, "mine", "['DOTNET_TieredCompilation=1', 'DOTNET_JitStress=2']");
     assert_scenario(profile, "gcstress0xf", "['DOTNET_TieredCompilation=0', 'DOTNET_GCStress=0xF']");
-    assert_null(profile_scenario_name(profile, 3));
+    assert_null(profile_scenario_name(DECODED(profile), 3));
     json_decref(profile);
 }
 
@@ -178,11 +182,12 @@ static void adopts_only_declared_data(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         json_t *profile = builtin(cases[i].profile), *reported = json_of(cases[i].reported);
-        profile_adopt(profile, reported);
-        profile_adopt(profile, reported);
+        profile_adopt(DECODED(profile), reported);
+        profile_adopt(DECODED(profile), reported);
         struct plan_problem problem = {0};
-        profile_describe(&problem, profile);
-        int marked = cases[i].scenario ? profile_scenario_index(profile, cases[i].scenario) : PLAN_NONE;
+        profile_describe(&problem, DECODED(profile));
+        int marked =
+            cases[i].scenario ? profile_scenario_index(DECODED(profile), cases[i].scenario) : PLAN_NONE;
         for (int n = 0; n < problem.scenario_count; n++)
             assert_int_equal(problem.scenarios[n].from_report, n == marked);
         if (cases[i].scenario)
@@ -191,6 +196,11 @@ static void adopts_only_declared_data(void **state)
         json_decref(reported);
         json_decref(profile);
     }
+}
+
+static void assert_same_variables(const json_t *actual, const json_t *wanted)
+{
+    assert_true(wanted ? json_equal(actual, wanted) : json_object_size(actual) == 0);
 }
 
 static void applies_settings_to_a_job(void **state)
@@ -219,8 +229,16 @@ static void applies_settings_to_a_job(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         json_t *profile = builtin(cases[i].profile), *settings = json_of(cases[i].settings);
         json_t *job = json_of(cases[i].before);
-        profile_apply(json_object_get(job, "build"), json_object_get(job, "test"), profile, settings);
-        assert_json(job, cases[i].after);
+        json_t *after = json_of(cases[i].after);
+        struct job actual = job_decode(job), wanted = job_decode(after);
+        json_t *storage = profile_apply(&actual.build, &actual.test, DECODED(profile), settings);
+        assert_same_variables(actual.build.env, wanted.build.env);
+        assert_same_variables(actual.test.env, wanted.test.env);
+        assert_true(actual.test.argv == wanted.test.argv || json_equal(actual.test.argv, wanted.test.argv));
+        assert_true(actual.test.host == wanted.test.host || json_equal(actual.test.host, wanted.test.host));
+        assert_json(job, cases[i].before);
+        json_decref(storage);
+        json_decref(after);
         json_decref(job);
         json_decref(settings);
         json_decref(profile);
@@ -240,15 +258,17 @@ static void options_reach_a_program_that_is_started_indirectly(void **state)
     char *folder = g_dir_make_tmp(NULL, NULL);
     char **env = g_environ_setenv(g_get_environ(), "TMPDIR", folder, TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        json_t *test = json_pack("{so}", "argv", json_of(commands[i]));
-        profile_apply(NULL, test, profile, settings);
-        char **argv = json_to_strv(json_object_get(test, "argv")), *output;
+        json_t *words = json_of(commands[i]);
+        struct job_test test = {words};
+        json_t *storage = profile_apply(&(struct job_build){0}, &test, DECODED(profile), settings);
+        char **argv = json_to_strv(test.argv), *output;
         assert_true(
             g_spawn_sync(NULL, argv, env, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL, NULL, NULL));
         assert_string_equal(output, "--x=$(id)'%s\"\nlast\n");
         g_free(output);
         g_strfreev(argv);
-        json_decref(test);
+        json_decref(storage);
+        json_decref(words);
     }
     assert_true(g_spawn_sync(NULL, (char *[]){"rm", "-r", folder, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL,
                              NULL, NULL, NULL, NULL, NULL));

@@ -297,6 +297,17 @@ const struct triage_config *config_triage(const struct config *config, const cha
     return project ? &project->triage : &config->default_triage;
 }
 
+json_t *config_copy_profile(const struct config *config, const char *stress)
+{
+    return stress ? json_deep_copy(json_object_get(config->profiles, stress)) : profile_plain();
+}
+
+bool config_equal(const struct config *a, const struct config *b)
+{
+    return json_equal(a->root, b->root) && json_equal(a->profiles, b->profiles) &&
+           json_equal(a->own_rules, b->own_rules);
+}
+
 const json_t *config_project(const struct config *config, const char *name)
 {
     return json_object_get(json_object_get(config->root, "projects"), name);

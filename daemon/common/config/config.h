@@ -61,5 +61,9 @@ const struct project *config_find_project(const struct config *config, const cha
 const struct triage_config *config_triage(const struct config *config, const char *name);
 /* For code that does not use config_find_project() yet. */
 const json_t *config_project(const struct config *config, const char *name);
+/* The stored form of the profile that a `stress` key names; a plain one for NULL. */
+json_t *config_copy_profile(const struct config *config, const char *stress);
+/* Whether both have the same settings, profiles and signature rules. */
+bool config_equal(const struct config *a, const struct config *b);
 /* name is a built-in profile, or a file as seen from folder. */
 int config_load_profile(json_t **out, const char *name, const char *folder, struct error *err);

@@ -29,6 +29,7 @@ static const struct field match_fields[] = {
 
 static const struct field rule_fields[] = {
     FIELD_RECORD(struct project_rule, match, match_fields),
+    FIELD(struct project_rule, written_match, .key = "match"),
     FIELD(struct project_rule, platform),
     {0},
 };
@@ -192,4 +193,23 @@ void project_clear(void *data)
     g_array_unref(project->rules);
     g_array_unref(project->sources);
     g_array_unref(project->triage.rules);
+}
+
+static bool condition_holds(const char *pattern, const char *text)
+{
+    return !pattern || (text && g_regex_match_simple(pattern, text, 0, 0));
+}
+
+bool project_rule_matches(const struct project_rule *rule, const struct test_names *names)
+{
+    return condition_holds(rule->match.job, names->job) && condition_holds(rule->match.test, names->test) &&
+           condition_holds(rule->match.platform, names->platform);
+}
+
+const char *project_platform(const struct project *project, const struct test_names *names)
+{
+    ARRAY_EACH (const struct project_rule, rule, project->rules)
+        if (rule->platform && project_rule_matches(rule, names))
+            return rule->platform;
+    return NULL;
 }

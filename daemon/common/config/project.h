@@ -23,7 +23,8 @@ struct test_names {
 };
 
 struct project_rule {
-    struct test_names match; /* regular expressions */
+    struct test_names match;     /* regular expressions */
+    const json_t *written_match; /* the same, for display */
     const char *platform;
     struct project_commands commands;
 };
@@ -116,3 +117,7 @@ void project_decode(struct project *project, const char *name, const json_t *obj
 void project_clear(void *project);
 /* The same for a triage section alone. Free its rules with g_array_unref(). */
 void triage_config_decode(struct triage_config *triage, const json_t *object);
+
+bool project_rule_matches(const struct project_rule *rule, const struct test_names *names);
+/* The platform of the first matching rule that has one, or NULL. */
+const char *project_platform(const struct project *project, const struct test_names *names);

@@ -19,7 +19,7 @@ int search_open(struct search **out, struct app *app, const struct config *confi
     *search = (struct search){
         .hunt_id = hunt->id,
         .spec = spec,
-        .profile = profile_decode(spec.profile),
+        .profile = spec.profile,
         .axis = axis,
         .problem =
             {

@@ -74,8 +74,8 @@ static void store_failures(struct db *db, const struct delivery *delivery)
     const struct intake *intake = delivery->intake;
     const struct report_row *row = &delivery->row;
     const struct report_origin *origin = intake->origin;
-    bool off_branch = intake->project && origin->branch &&
-                      !branches_include(json_object_get(intake->project, "branches"), origin->branch);
+    bool off_branch =
+        intake->project && origin->branch && !branches_include(intake->project->branches, origin->branch);
     for (guint i = 0; i < intake->report.failures->len; i++) {
         const struct failure *failure = intake->report.failures->pdata[i];
         struct platform chosen;

@@ -1,7 +1,5 @@
 #include "daemon/intake/reports/intake.h"
 
-#include "daemon/common/config/commands.h"
-
 int intake_init(struct intake *out, struct app *app, const struct report_origin *origin, struct error *err)
 {
     *out = (struct intake){
@@ -14,7 +12,7 @@ int intake_init(struct intake *out, struct app *app, const struct report_origin 
         return -1;
     }
     out->config = app_config(app);
-    out->project = config_project(out->config, origin->project);
+    out->project = config_find_project(out->config, origin->project);
     return 0;
 }
 
@@ -47,7 +45,7 @@ char *intake_platform(struct platform *chosen, const struct intake *intake, cons
         chosen->os = failure && failure->os ? failure->os : "linux";
     char *name = chosen->arch ? platform_name(chosen) : NULL;
     struct test_names names = {intake->origin->job, failure ? failure->test : NULL, name};
-    const char *ruled = commands_platform(intake->project, &names);
+    const char *ruled = intake->project ? project_platform(intake->project, &names) : NULL;
     struct error ignored;
     if (ruled && platform_parse(chosen, ruled, &ignored) == 0) {
         g_free(name);

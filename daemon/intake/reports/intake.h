@@ -21,8 +21,8 @@ struct report_origin {
 struct intake {
     const struct report_origin *origin;
     struct config *config;
-    const json_t *project; /* its configuration, or NULL */
-    struct platform given; /* arch is NULL if none was given */
+    const struct project *project; /* its configuration, or NULL */
+    struct platform given;         /* arch is NULL if none was given */
     bool os_given;
     struct scan_context context;
     struct report report;

@@ -1,10 +1,38 @@
-/* The doctor's checks, each in the file of its name. */
+/* What the doctor's checks share: the project that they look at, and the list of what they find. */
 #pragma once
 
-#include "daemon/serve/doctor/examination.h"
+#include "daemon/common/app/app.h"
 
-/* Of the whole. */
-examination_check doctor_check_configuration, doctor_check_fleet;
-/* Of one project. */
+#define EXAMINATION_MEND_SECRET \
+    "Give the daemon that variable or file. To check with its environment, run this with --server."
+
+enum finding_level {
+    FINDING_OK,
+    FINDING_NOTE,    /* may well be meant */
+    FINDING_PROBLEM, /* something that heisen was asked to do cannot be done */
+};
+
+struct examination {
+    struct app *app;
+    const struct config *config;
+    bool has_daemon;  /* this process or another serves the database */
+    const char *name; /* of the project; NULL for what concerns them all */
+    const struct project *project;
+    const char *subject; /* of the check that is running */
+    json_t *needs;       /* of the project's jobs (daemon/hunts/jobs.h), by their text */
+    json_t *findings;    /* for display: [{project, subject, level, text, mend}] */
+    int problems;        /* how many of them are */
+};
+
+/* Returns -1 only if it could not look; what it sees goes in the findings. */
+typedef int examination_check(struct examination *exam, struct error *err);
+
+/* mend says what to do about it, and may be NULL. */
+void examination_add(struct examination *exam, enum finding_level level, const char *mend, const char *fmt,
+                     ...) G_GNUC_PRINTF(4, 5);
+
+/* These look at one project. */
 examination_check doctor_check_repository, doctor_check_rules, doctor_check_workers, doctor_check_tracker,
     doctor_check_sources;
+/* This looks for faults in the workers and pools. */
+examination_check doctor_check_fleet;

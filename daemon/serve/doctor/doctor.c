@@ -1,9 +1,68 @@
 #include "daemon/serve/doctor/doctor.h"
 
-#include <string.h>
-
+#include "core/signature/redact.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/serve/doctor/checks.h"
+
+void examination_add(struct examination *exam, enum finding_level level, const char *mend, const char *fmt,
+                     ...)
+{
+    static const char *const levels[] = {
+        [FINDING_OK] = "ok", [FINDING_NOTE] = "note", [FINDING_PROBLEM] = "problem"};
+    va_list args;
+    va_start(args, fmt);
+    char *text = g_strdup_vprintf(fmt, args);
+    va_end(args);
+    char *clean = g_strdelimit(redact_secrets(text), "\n", ' ');
+    json_array_append_new(exam->findings, json_pack("{s:s?,s:s,s:s,s:o,s:o}", "project", exam->name,
+                                                    "subject", exam->subject, "level", levels[level], "text",
+                                                    json_text(clean), "mend", json_text(mend)));
+    exam->problems += level == FINDING_PROBLEM;
+    g_free(clean);
+    g_free(text);
+}
+
+static void check_file(struct examination *exam)
+{
+    const char *path = exam->app->config_path;
+    struct config *saved = NULL;
+    struct error why;
+    if (!path)
+        examination_add(exam, FINDING_PROBLEM,
+                        "Name yours with --config or HEISEN_CONFIG; `heisen init` writes one.",
+                        "there is no configuration, so failures are clustered but not hunted");
+    else if (config_load(&saved, path, &why) < 0 || config_check_rules(saved, &why) < 0)
+        examination_add(exam, FINDING_PROBLEM,
+                        "Correct the file: the daemon runs on an older one, and could not start again.", "%s",
+                        why.message);
+    else if (!config_equal(saved, exam->config))
+        examination_add(exam, FINDING_PROBLEM, "Send the daemon SIGHUP: systemctl reload heisen.",
+                        "%s has changed since the daemon read it", path);
+    else if (!saved->projects->len)
+        examination_add(exam, FINDING_PROBLEM, "Add one; `heisen init` writes a start.",
+                        "%s has no projects, so failures are clustered but not hunted", path);
+    else
+        examination_add(exam, FINDING_OK, NULL, "%s is valid", path);
+    config_unref(saved);
+}
+
+static int check_configuration(struct examination *exam, struct error *err)
+{
+    check_file(exam);
+    struct db *db = store_read(exam->app->store);
+    json_t *names =
+        db_column(db, "SELECT name FROM projects p WHERE EXISTS"
+                      " (SELECT 1 FROM signatures WHERE project_id = p.id AND failures) ORDER BY name");
+    int rc = store_end(exam->app->store, db, 0, err);
+    JSON_EACH (name, names)
+        if (exam->app->config_path && !config_find_project(exam->config, json_string_value(name)))
+            examination_add(exam, FINDING_NOTE,
+                            "To hunt them, add that project, or have CI give another's name with --project.",
+                            "failures were reported for the project '%s', which is not configured",
+                            json_string_value(name));
+    json_decref(names);
+    return rc;
+}
 
 static const struct {
     const char *subject;
@@ -14,10 +73,10 @@ static const struct {
     {"tracker", doctor_check_tracker},       {"sources", doctor_check_sources},
 };
 
-static int examine_project(struct examination exam, const char *name, const json_t *project,
-                           struct error *err)
+static int examine_project(struct examination *whole, const struct project *project, struct error *err)
 {
-    exam.name = name;
+    struct examination exam = *whole;
+    exam.name = project->name;
     exam.project = project;
     exam.needs = json_object();
     int rc = 0;
@@ -25,23 +84,23 @@ static int examine_project(struct examination exam, const char *name, const json
         exam.subject = project_checks[i].subject;
         rc = project_checks[i].run(&exam, err);
     }
+    whole->problems = exam.problems;
     json_decref(exam.needs);
     return rc;
 }
 
 static int examine(struct examination *exam, struct error *err)
 {
-    if (exam->name && !config_project(exam->config, exam->name)) {
+    if (exam->name && !config_find_project(exam->config, exam->name)) {
         examination_add(exam, FINDING_PROBLEM, "Add it under 'projects'; `heisen init` writes a start.",
                         "the project is not in the configuration");
         return 0;
     }
-    if (!exam->name && doctor_check_configuration(exam, err) < 0)
+    if (!exam->name && check_configuration(exam, err) < 0)
         return -1;
-    const char *name;
-    json_t *project;
-    json_object_foreach (json_object_get(exam->config->root, "projects"), name, project)
-        if ((!exam->name || strcmp(exam->name, name) == 0) && examine_project(*exam, name, project, err) < 0)
+    ARRAY_EACH (const struct project, project, exam->config->projects)
+        if ((!exam->name || g_str_equal(exam->name, project->name)) &&
+            examine_project(exam, project, err) < 0)
             return -1;
     exam->subject = "fleet";
     return doctor_check_fleet(exam, err);
@@ -56,13 +115,11 @@ int doctor_examine(json_t **out, struct app *app, const char *project, struct er
                                .name = project,
                                .subject = "configuration",
                                .findings = json_array()};
-    int rc = examine(&exam, err), problems = 0;
+    int rc = examine(&exam, err);
     if (rc == 0 && app->stopping)
         rc = error_set(err, ERR_TRANSIENT, "the daemon is stopping");
-    JSON_EACH (finding, exam.findings)
-        problems += strcmp(json_get_text(finding, "level", ""), "problem") == 0;
     if (rc == 0)
-        *out = json_pack("{s:i,s:O}", "problems", problems, "findings", exam.findings);
+        *out = json_pack("{s:i,s:O}", "problems", exam.problems, "findings", exam.findings);
     json_decref(exam.findings);
     config_unref(config);
     return rc;

@@ -3,5 +3,5 @@
 
 #include "daemon/common/app/app.h"
 
-/* {problems, findings}, as in daemon/serve/doctor/examination.h. With a project, only what concerns that one. */
+/* {problems, findings}, as in daemon/serve/doctor/checks.h. With a project, only what concerns that one. */
 int doctor_examine(json_t **out, struct app *app, const char *project, struct error *err);

@@ -1,5 +1,55 @@
+/* Checks that the fleet can serve a project's jobs, and that its workers and pools are sound. */
+#include <inttypes.h>
+
+#include "core/plural.h"
 #include "daemon/fleet/scheduler/overview.h"
+#include "daemon/fleet/scheduler/workers.h"
 #include "daemon/serve/doctor/checks.h"
+
+/* The options with which a worker would fit. Free with g_free(). */
+static char *describe_needs(const struct job_needs *needs)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "--platform %s", needs->platform);
+    JSON_EACH (label, needs->labels)
+        g_string_append_printf(text, " --label %s", json_string_value(label));
+    return g_string_free(text, FALSE);
+}
+
+static void check_needs(struct examination *exam, struct db *db, const json_t *stored)
+{
+    struct job_needs needs = job_needs_decode(stored);
+    struct fleet_survey survey = fleet_survey(db, &needs);
+    int64_t slots = survey.slots;
+    const char *platform = needs.platform;
+    const char *work = needs.builds ? "builds" : "runs tests";
+    char *options = describe_needs(&needs);
+    char *mend = g_strdup_printf("Start `heisen-worker %s`, or configure a pool that does.", options);
+    if (slots)
+        examination_add(exam, FINDING_OK, NULL, "the fleet %s on %s, in %" PRId64 " slot%s", work, platform,
+                        slots, plural(slots));
+    else
+        examination_add(exam, FINDING_PROBLEM, mend, "no worker or pool %s on %s", work, platform);
+    g_free(mend);
+    g_free(options);
+    fleet_survey_clear(&survey);
+}
+
+int doctor_check_workers(struct examination *exam, struct error *err)
+{
+    if (!json_object_size(exam->needs))
+        return 0;
+    struct db *db = store_read(exam->app->store);
+    const char *key;
+    json_t *needs;
+    if (exam->has_daemon)
+        json_object_foreach (exam->needs, key, needs)
+            check_needs(exam, db, needs);
+    else
+        examination_add(exam, FINDING_OK, NULL,
+                        "no daemon is running, so `heisen hunt` uses this machine alone");
+    return store_end(exam->app->store, db, 0, err);
+}
 
 int doctor_check_fleet(struct examination *exam, struct error *err)
 {

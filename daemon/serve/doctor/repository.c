@@ -10,17 +10,16 @@ enum { RECENT_REPORTS = 10000, COMMITS_TRIED = 20 };
 
 static bool check_branches(struct examination *exam, git_repository *repo)
 {
-    const json_t *branches = json_object_get(exam->project, "branches");
+    const json_t *branches = exam->project->branches;
     json_t *tips = repo_branch_tips(repo, branches);
     size_t count = json_array_size(tips);
     char **globs = json_to_strv(branches), *names = g_strjoinv(", ", globs);
     if (count)
         examination_add(exam, FINDING_OK, NULL, "%s was fetched, and has %zu of the branches (%s)",
-                        json_get_text(exam->project, "repository", ""), count, names);
+                        exam->project->repository, count, names);
     else
         examination_add(exam, FINDING_PROBLEM, "Set 'branches' to those whose failures should be hunted.",
-                        "%s has none of the branches (%s)", json_get_text(exam->project, "repository", ""),
-                        names);
+                        "%s has none of the branches (%s)", exam->project->repository, names);
     g_free(names);
     g_strfreev(globs);
     json_decref(tips);
@@ -39,8 +38,8 @@ static int check_commits(struct examination *exam, git_repository *repo, struct 
     char *found = NULL;
     struct error why;
     for (size_t i = 0; !found && i < json_array_size(commits); i++)
-        repo_resolve_on(&found, repo, json_string_value(json_array_get(commits, i)),
-                        json_object_get(exam->project, "branches"), &why);
+        repo_resolve_on(&found, repo, json_string_value(json_array_get(commits, i)), exam->project->branches,
+                        &why);
     if (json_array_size(commits) && !found)
         examination_add(exam, FINDING_PROBLEM,
                         "Check 'repository' and 'branches', and that CI reports commits that were pushed.",
@@ -51,7 +50,7 @@ static int check_commits(struct examination *exam, git_repository *repo, struct 
     return rc;
 }
 
-/* A report is passed over for its branch's name alone, wherever its commit is. */
+/* A report that names another branch is not hunted, even if its commit is on one of the project's. */
 static int check_reported_branches(struct examination *exam, struct error *err)
 {
     struct db *db = store_read(exam->app->store);
@@ -60,8 +59,8 @@ static int check_reported_branches(struct examination *exam, struct error *err)
                   RECENT_REPORTS, exam->name);
     bool any_hunted = !json_array_size(names);
     JSON_EACH (name, names)
-        any_hunted |= !json_string_length(name) ||
-                      branches_include(json_object_get(exam->project, "branches"), json_string_value(name));
+        any_hunted |=
+            !json_string_length(name) || branches_include(exam->project->branches, json_string_value(name));
     if (!any_hunted)
         examination_add(exam, FINDING_PROBLEM,
                         "Add it to 'branches', or give `heisen ingest` the right --branch.",
@@ -73,7 +72,7 @@ static int check_reported_branches(struct examination *exam, struct error *err)
 
 int doctor_check_repository(struct examination *exam, struct error *err)
 {
-    const char *repository = json_get_text(exam->project, "repository", NULL);
+    const char *repository = exam->project->repository;
     git_repository *repo = NULL;
     struct error why;
     int rc = 0;

@@ -15,37 +15,25 @@ struct trial {
     int64_t tried, refused;
 };
 
-static json_t *stored_names(struct db *db, const char *project)
+static struct db_result *stored_names(struct db *db, const char *project)
 {
-    return db_rows(db,
-                   "SELECT r.job, t.name AS test, f.platform, max(s.cluster_id) AS cluster FROM failures f"
-                   " CROSS JOIN signatures s ON s.id = f.signature_id JOIN reports r ON r.id = f.report_id"
-                   " LEFT JOIN tests t ON t.id = f.test_id"
-                   " WHERE f.id > (SELECT max(id) FROM failures) - ? AND NOT s.infrastructure"
-                   " AND s.project_id = (SELECT id FROM projects WHERE name = ?)"
-                   " GROUP BY 1, 2, 3 ORDER BY max(f.id) DESC LIMIT ?",
-                   RECENT_FAILURES, project, NAMES_TRIED);
+    return db_query(db,
+                    "SELECT r.job, t.name, f.platform, max(s.cluster_id) FROM failures f"
+                    " CROSS JOIN signatures s ON s.id = f.signature_id JOIN reports r ON r.id = f.report_id"
+                    " LEFT JOIN tests t ON t.id = f.test_id"
+                    " WHERE f.id > (SELECT max(id) FROM failures) - ? AND NOT s.infrastructure"
+                    " AND s.project_id = (SELECT id FROM projects WHERE name = ?)"
+                    " GROUP BY 1, 2, 3 ORDER BY max(f.id) DESC LIMIT ?",
+                    RECENT_FAILURES, project, NAMES_TRIED);
 }
 
-static void add_nightly_names(json_t *names, const json_t *project)
+static void note_needs(struct examination *exam, const struct hunt_spec *spec, const char *platform)
 {
-    const json_t *nightly = json_object_get(project, "nightly");
-    const json_t *platforms =
-        json_object_get(json_object_get(nightly, "platforms") ? nightly : project, "platforms");
-    JSON_EACH (test, json_object_get(nightly, "tests"))
-        JSON_EACH (platform, platforms)
-            json_array_append_new(names, json_pack("{s:O,s:O,s:O}", "job", json_object_get(nightly, "job"),
-                                                   "test", test, "platform", platform));
-}
-
-static void note_needs(struct examination *exam, json_t *spec, const char *platform)
-{
-    struct hunt_spec decoded = hunt_spec_decode(json_incref(spec));
     struct hunt hunt = {.project = exam->name,
                         .platform = platform,
-                        .labels = decoded.labels,
-                        .build_on = decoded.build_on,
-                        .has_outputs = json_array_size(decoded.build.outputs)};
+                        .labels = spec->labels,
+                        .build_on = spec->build_on,
+                        .has_outputs = json_array_size(spec->build.outputs)};
     struct job_needs needs[] = {needs_to_run(&hunt), needs_to_build(&hunt)};
     for (int i = 0; i < 1 + hunt.has_outputs; i++) {
         json_t *stored = job_needs_encode(&needs[i]);
@@ -53,36 +41,36 @@ static void note_needs(struct examination *exam, json_t *spec, const char *platf
         json_object_set_new(exam->needs, key, stored);
         g_free(key);
     }
-    hunt_spec_clear(&decoded);
 }
 
 static int resolve(struct examination *exam, const struct test_names *names, struct error *err)
 {
-    json_t *spec;
+    struct hunt_spec spec;
     if (commands_resolve(&spec, exam->config, exam->project, names, err) < 0)
         return -1;
-    note_needs(exam, spec, names->platform);
-    json_decref(spec);
+    note_needs(exam, &spec, names->platform);
+    hunt_spec_clear(&spec);
     return 0;
 }
 
-static void try_names(struct trial *trial, const json_t *row)
+/* cluster is NULL for a nightly test. */
+static void try_names(struct trial *trial, struct test_names names, const char *cluster)
 {
     struct examination *exam = trial->exam;
     char *platform = NULL;
     struct error why;
-    int rc = hunt_choose_platform(&platform, config_find_project(exam->config, exam->name),
-                                  json_get_text(row, "platform", NULL), &why);
-    struct test_names names = {json_get_text(row, "job", NULL), json_get_text(row, "test", NULL), platform};
-    JSON_EACH (rule, json_object_get(exam->project, "rules"))
-        trial->matched[rule_index] |= commands_rule_matches(rule, &names);
+    int rc = hunt_choose_platform(&platform, exam->project, names.platform, &why);
+    names.platform = platform;
+    for (guint i = 0; i < exam->project->rules->len; i++)
+        trial->matched[i] |=
+            project_rule_matches(&g_array_index(exam->project->rules, struct project_rule, i), &names);
     trial->tried++;
     if ((rc < 0 || resolve(exam, &names, &why) < 0) && trial->refused++ < EXAMPLES_SHOWN)
         examination_add(
             exam, FINDING_PROBLEM,
             "Add a rule that matches it and has a 'test', or give the project one for all the rest.",
-            "%s%s gets no command: %s", json_object_get(row, "cluster") ? "cluster " : "the night",
-            json_get_text(row, "cluster", ""), why.message);
+            "%s%s gets no command: %s", cluster ? "cluster " : "the night", cluster ? cluster : "",
+            why.message);
     g_free(platform);
 }
 
@@ -95,65 +83,68 @@ static void conclude(const struct trial *trial)
     if (!trial->refused)
         examination_add(exam, FINDING_OK, NULL, "tried on %" PRId64 " test name%s, and each gets a command",
                         trial->tried, plural(trial->tried));
-    JSON_EACH (rule, json_object_get(exam->project, "rules")) {
-        if (trial->matched[rule_index])
-            continue;
-        char **conditions = g_new0(char *, json_object_size(json_object_get(rule, "match")) + 1);
+    for (guint i = 0; i < exam->project->rules->len; i++) {
+        const struct project_rule *rule = &g_array_index(exam->project->rules, struct project_rule, i);
+        GString *text = g_string_new(NULL);
         const char *key;
         json_t *pattern;
-        size_t count = 0;
-        json_object_foreach (json_object_get(rule, "match"), key, pattern)
-            conditions[count++] = g_strdup_printf("%s: %s", key, json_string_value(pattern));
-        char *text = g_strjoinv(", ", conditions);
-        examination_add(exam, FINDING_NOTE,
-                        "If it should, compare it with the names that `heisen show` prints.",
-                        "rule %zu matches no stored failure (%s)", rule_index + 1, text);
-        g_free(text);
-        g_strfreev(conditions);
+        json_object_foreach ((json_t *)rule->written_match, key, pattern)
+            g_string_append_printf(text, "%s%s: %s", text->len ? ", " : "", key, json_string_value(pattern));
+        if (!trial->matched[i])
+            examination_add(exam, FINDING_NOTE,
+                            "If it should, compare it with the names that `heisen show` prints.",
+                            "rule %u matches no stored failure (%s)", i + 1, text->str);
+        g_string_free(text, TRUE);
     }
 }
 
-static bool has_test_command(const json_t *project)
+static bool has_test_command(const struct project *project)
 {
-    bool found = json_object_get(project, "test");
-    JSON_EACH (rule, json_object_get(project, "rules"))
-        found |= json_object_get(rule, "test") != NULL;
+    bool found = project->commands.test;
+    ARRAY_EACH (const struct project_rule, rule, project->rules)
+        found |= rule->commands.test != NULL;
     return found;
 }
 
-/* settings are the project's, or a rule's. */
-static void check_build(struct examination *exam, const json_t *settings)
+static void check_build(struct examination *exam, const char *line)
 {
     struct error why;
-    if (isolation_check_build(json_get_text(settings, "build", NULL), &why) < 0)
+    if (isolation_check_build(line, &why) < 0)
         examination_add(exam, FINDING_PROBLEM, "Until then, a hunt may blame the wrong commit.", "%s",
                         why.message);
 }
 
 int doctor_check_rules(struct examination *exam, struct error *err)
 {
-    if (!json_object_get(exam->project, "repository"))
+    const struct project *project = exam->project;
+    if (!project->repository)
         return 0;
-    if (!has_test_command(exam->project)) {
+    if (!has_test_command(project)) {
         examination_add(exam, FINDING_PROBLEM,
                         "Set 'test' to a line that runs the test named in $HEISEN_TEST.",
                         "there is no test command, so nothing can be hunted");
         return 0;
     }
-    check_build(exam, exam->project);
-    JSON_EACH (rule, json_object_get(exam->project, "rules"))
-        check_build(exam, rule);
+    check_build(exam, project->commands.build);
+    ARRAY_EACH (const struct project_rule, rule, project->rules)
+        check_build(exam, rule->commands.build);
     /* Before anything has failed, the project's own command shows which workers it will need. */
-    JSON_EACH (platform, json_object_get(exam->project, "platforms"))
+    JSON_EACH (platform, project->platforms)
         resolve(exam, &(struct test_names){.platform = json_string_value(platform)}, &(struct error){0});
 
     struct db *db = store_read(exam->app->store);
-    json_t *rows = stored_names(db, exam->name);
+    struct db_result *rows = stored_names(db, exam->name);
     int rc = store_end(exam->app->store, db, 0, err);
-    add_nightly_names(rows, exam->project);
-    struct trial trial = {exam, g_new0(bool, json_array_size(json_object_get(exam->project, "rules")) + 1)};
-    JSON_EACH (row, rows)
-        try_names(&trial, row);
+    struct trial trial = {exam, g_new0(bool, project->rules->len + 1)};
+    const char *cluster;
+    for (struct test_names names; db_next(rows, &names.job, &names.test, &names.platform, &cluster);)
+        try_names(&trial, names, cluster);
+    const struct nightly_config *nightly = &project->nightly;
+    JSON_EACH (test, nightly->tests)
+        JSON_EACH (platform, nightly->platforms ? nightly->platforms : project->platforms)
+            try_names(&trial,
+                      (struct test_names){nightly->job, json_string_value(test), json_string_value(platform)},
+                      NULL);
     if (trial.tried)
         conclude(&trial);
     else
@@ -161,6 +152,6 @@ int doctor_check_rules(struct examination *exam, struct error *err)
                         "Give `heisen ingest` the log of a failed job, and run this again.",
                         "there are no failures to try them on");
     g_free(trial.matched);
-    json_decref(rows);
+    db_result_free(rows);
     return rc;
 }
