@@ -3,14 +3,13 @@
 #include <pcre2.h>
 #include <string.h>
 
-#include "core/issue/dotnet_regex.h"
-
 enum {
     /* Like .NET's timeout: an expression that takes more steps than this does not match that line. */
     MAX_STEPS = 2000000,
-    /* After so many such lines, it does not match that log. .NET never backtracks, so its users write such ones. */
+    /* After so many such lines, the log is given up. .NET never backtracks, so its users write slow patterns. */
     MAX_OVERRUNS = 20,
     MAX_BACKTRACKING_KIB = 16 << 10,
+    MAX_SUBTRACTIONS = 16,
 };
 
 struct known_matcher {
@@ -21,9 +20,51 @@ struct known_matcher {
     pcre2_match_context *limits;
 };
 
+/* Copies a character, or a backslash and the one after it. */
+static const char *copy_one(GString *out, const char *at)
+{
+    int size = *at == '\\' && at[1] ? 2 : 1;
+    g_string_append_len(out, at, size);
+    return at + size;
+}
+
+/* Copies the class whose opening bracket is at `at`, and returns what follows it. */
+static const char *copy_class(GString *out, const char *at, int depth)
+{
+    gssize start = (gssize)out->len;
+    at = copy_one(out, at);
+    if (*at == '^')
+        at = copy_one(out, at);
+    /* A closing bracket or a dash that comes first stands for itself. */
+    for (const char *first = at; *at && (at == first || *at != ']');) {
+        if (at == first || !g_str_has_prefix(at, "-[") || depth == MAX_SUBTRACTIONS) {
+            at = copy_one(out, at);
+            continue;
+        }
+        GString *guard = g_string_new("(?:(?!");
+        at = copy_class(guard, at + 1, depth + 1);
+        g_string_insert(out, start, g_string_append_c(guard, ')')->str);
+        g_string_free(guard, TRUE);
+        /* A subtraction must end its class. */
+        g_string_append(out, *at == ']' ? "])" : "]");
+        return at + (*at == ']');
+    }
+    return *at ? copy_one(out, at) : at;
+}
+
+/* A .NET expression in PCRE2's syntax. They differ in classes: only .NET reads [a-z-[aeiou]] as a subtraction. A
+ * malformed expression stays so. Free with g_free(). */
+static char *translate(const char *pattern)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *at = pattern; *at;)
+        at = *at == '[' ? copy_class(out, at, 0) : copy_one(out, at);
+    return g_string_free(out, FALSE);
+}
+
 static int compile(pcre2_code **out, const char *pattern, struct error *err)
 {
-    char *translated = dotnet_regex_translate(pattern);
+    char *translated = translate(pattern);
     int code;
     size_t offset;
     *out = pcre2_compile((PCRE2_SPTR)translated, PCRE2_ZERO_TERMINATED,

@@ -202,7 +202,7 @@ static int reject_reply(const struct remote *remote, const char *expected, struc
                      remote->origin, expected);
 }
 
-/* A server behind a proxy may not know its own address, so of a link that leads away only the query counts. */
+/* A server behind a proxy may not know its own address, so a link to another origin gives only its query. */
 static char *next_page(const struct remote *remote, const struct http_reply *reply, const char *url)
 {
     char *next = url_next_link(url, json_get_text(reply->headers, "link", ""));
@@ -288,7 +288,7 @@ int remote_write(json_t **out, struct remote *remote, const char *method, json_t
     va_start(arguments, format);
     char *path = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    retry_sleep((remote->next_write_us - g_get_monotonic_time()) / 1000, remote->cancel);
+    retry_sleep((remote->next_write_us - g_get_monotonic_time() + 999) / 1000, remote->cancel);
     struct remote_reply reply;
     int rc = remote_send(&reply, remote, &(struct remote_call){method, path, .body = body}, err);
     remote->in_doubt = reply.status / 100 != 4 || reply.status == 408;
