@@ -22,12 +22,12 @@ static void try_test_rules(const char *text)
 {
     struct config config = {0};
     struct error err;
-    if (document_load(&config.root, "fuzz.yaml", text, strlen(text), "config.schema.json", &err) < 0)
+    if (document_load(&config.document, "fuzz.yaml", text, strlen(text), "config.schema.json", &err) < 0)
         return;
     struct test_names names = {"job", strrchr(text, '#'), "linux-x64-release"};
     const char *name;
     json_t *object;
-    json_object_foreach (json_object_get(config.root, "projects"), name, object) {
+    json_object_foreach (json_object_get(config.document, "projects"), name, object) {
         struct project project;
         struct hunt_spec spec = {0};
         project_decode(&project, name, object);
@@ -36,7 +36,7 @@ static void try_test_rules(const char *text)
         hunt_spec_clear(&spec);
         project_clear(&project);
     }
-    json_decref(config.root);
+    json_decref(config.document);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

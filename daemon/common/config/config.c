@@ -98,9 +98,8 @@ static void set_default_path(json_t *object, const char *key, char *path)
     g_free(path);
 }
 
-static int load_stress(struct config *config, const json_t *commands, struct error *err)
+static int load_stress(struct config *config, const char *name, struct error *err)
 {
-    const char *name = json_get_text(commands, "stress", NULL);
     json_t *profile;
     if (!name || json_object_get(config->profiles, name))
         return 0;
@@ -126,25 +125,28 @@ static int complete_repository(json_t *project, const char *folder, struct error
     return 0;
 }
 
-static int complete_project(struct config *config, json_t *project, struct error *err)
+static int add_project(struct config *config, const char *name, json_t *object, struct error *err)
 {
-    if (complete_repository(project, config->folder, err) < 0)
+    if (complete_repository(object, config->folder, err) < 0)
         return -1;
-    if (!json_object_get(project, "platforms")) {
+    if (!json_object_get(object, "platforms")) {
         struct platform host = platform_host();
-        char *name = platform_name(&host);
-        json_object_set_new(project, "platforms", json_pack("[s]", name));
-        g_free(name);
+        char *platform = platform_name(&host);
+        json_object_set_new(object, "platforms", json_pack("[s]", platform));
+        g_free(platform);
     }
-    JSON_EACH (rule, json_object_get(project, "rules"))
-        if (load_stress(config, rule, err) < 0)
+    struct project project;
+    project_decode(&project, name, object);
+    g_array_append_val(config->projects, project);
+    ARRAY_EACH (const struct project_rule, rule, project.rules)
+        if (load_stress(config, rule->commands.stress, err) < 0)
             return -1;
-    return load_stress(config, project, err);
+    return load_stress(config, project.commands.stress, err);
 }
 
 static int load_own_rules(struct config *config, struct error *err)
 {
-    JSON_EACH (name, json_object_get(config->root, "signature_rules")) {
+    JSON_EACH (name, json_object_get(config->document, "signature_rules")) {
         char *path = g_canonicalize_filename(json_string_value(name), config->folder);
         json_t *document;
         int rc = load_document(&document, path, "rules.schema.json", err);
@@ -156,7 +158,7 @@ static int load_own_rules(struct config *config, struct error *err)
     return 0;
 }
 
-/* A key that ends in _env names a secret's variable, unless the operator chose the key. */
+/* A key that ends in _env names a secret's variable, except under `env`, where the operator chooses the keys. */
 static void find_secrets(GPtrArray *secrets, json_t *settings)
 {
     const char *key;
@@ -172,15 +174,16 @@ static void find_secrets(GPtrArray *secrets, json_t *settings)
 
 static int fill_config(struct config *config, const char *path, struct error *err)
 {
-    if (load_document(&config->root, path, "config.schema.json", err) < 0)
+    if (load_document(&config->document, path, "config.schema.json", err) < 0)
         return -1;
-    json_t *root = config->root;
+    json_t *root = config->document;
     set_default_path(root, "database", g_build_filename(g_get_user_state_dir(), "heisen", "heisen.db", NULL));
     set_default_path(root, "cache", cache_dir_default());
     make_absolute(root, "database", config->folder);
     make_absolute(root, "cache", config->folder);
-    make_absolute(json_object_get(root, "tls"), "certificate", config->folder);
-    make_absolute(json_object_get(root, "tls"), "key", config->folder);
+    json_t *tls = json_object_get(root, "tls");
+    make_absolute(tls, "certificate", config->folder);
+    make_absolute(tls, "key", config->folder);
     record_decode(config, config_fields, root);
     if (config->lease_s < 1)
         return error_set(err, ERR_INPUT, "%s: lease: expected at least 1s", path);
@@ -194,11 +197,8 @@ static int fill_config(struct config *config, const char *path, struct error *er
         g_array_append_val(config->pools, loaded);
     }
     json_object_foreach (json_object_get(root, "projects"), name, project) {
-        if (complete_project(config, project, err) < 0)
+        if (add_project(config, name, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
-        struct project decoded;
-        project_decode(&decoded, name, project);
-        g_array_append_val(config->projects, decoded);
         find_secrets(config->secrets, project);
         secrets_find(&config->command_secrets, project);
     }
@@ -243,7 +243,7 @@ static void config_clear(void *data)
     g_array_unref(config->projects);
     g_clear_pointer(&config->default_triage.rules, g_array_unref);
     json_decref((json_t *)config->default_triage.written);
-    json_decref(config->root);
+    json_decref(config->document);
     json_decref(config->profiles);
     json_decref(config->own_rules);
     g_ptr_array_unref(config->secrets);
@@ -304,11 +304,6 @@ json_t *config_copy_profile(const struct config *config, const char *stress)
 
 bool config_equal(const struct config *a, const struct config *b)
 {
-    return json_equal(a->root, b->root) && json_equal(a->profiles, b->profiles) &&
+    return json_equal(a->document, b->document) && json_equal(a->profiles, b->profiles) &&
            json_equal(a->own_rules, b->own_rules);
-}
-
-const json_t *config_project(const struct config *config, const char *name)
-{
-    return json_object_get(json_object_get(config->root, "projects"), name);
 }

@@ -22,7 +22,7 @@ struct retention_config {
     int days, examples;
 };
 
-/* Immutable and counted, so threads share it. */
+/* Immutable and counted, so threads share it. Defaults are filled in, and paths are absolute. */
 struct config {
     const char *listen, *database, *cache;
     bool behind_tls_proxy;
@@ -30,37 +30,36 @@ struct config {
     struct tls_config tls;
     struct web_config web;
     struct retention_config retention;
-    GArray *pools;    /* of struct pool */
-    GArray *projects; /* of struct project, in the file's order */
+    GArray *pools;                  /* of struct pool */
+    GArray *projects;               /* of struct project, in the file's order */
+    char *folder;                   /* that relative paths start from */
+    struct secrets command_secrets; /* of all the projects */
 
-    struct triage_config default_triage; /* read through config_triage() */
-    json_t *root;                        /* defaults filled in, paths made absolute, durations in seconds */
-    json_t *profiles;                    /* by the value of each `stress` key */
-    char *folder;                        /* that relative paths start from */
-    json_t *own_rules;                   /* the documents that `signature_rules` names */
-    GPtrArray *secrets;                  /* read through config_secrets() */
-    struct secrets command_secrets;      /* of all the projects */
+    /* The rest is for config.c alone. */
+    json_t *document;  /* that the members above borrow from */
+    json_t *profiles;  /* by the value of each `stress` key */
+    json_t *own_rules; /* the documents that `signature_rules` names */
+    struct triage_config default_triage;
+    GPtrArray *secrets;
     GMutex rules_lock;
-    struct rules *rules; /* read through config_rules() */
+    struct rules *rules;
 };
 
 /* A NULL path gives the defaults. */
 int config_load(struct config **out, const char *path, struct error *err);
 struct config *config_ref(struct config *config);
 void config_unref(struct config *config);
-/* Compiling would be most of the time that a quick command takes, so it waits for the first use. Only then
- * does a bad pattern among the operator's own rules show. *out is borrowed from config. */
+/* The signature rules. They are compiled on first use, since that would be most of a quick command's time, so a bad
+ * pattern among the operator's own shows only then. *out is borrowed from config. */
 int config_rules(const struct rules **out, const struct config *config, struct error *err);
 /* Compiles them now, for a caller that must not start its work with a bad rule. */
 int config_check_rules(const struct config *config, struct error *err);
-/* The variables that it names as holding secrets, such as a tracker's token. The list ends with NULL. */
+/* The names of the variables that hold secrets, such as a tracker's token. The list ends with NULL. */
 const char *const *config_secrets(const struct config *config);
 /* NULL if the project is not configured. */
 const struct project *config_find_project(const struct config *config, const char *name);
 /* A project that is not configured has the defaults. */
 const struct triage_config *config_triage(const struct config *config, const char *name);
-/* For code that does not use config_find_project() yet. */
-const json_t *config_project(const struct config *config, const char *name);
 /* The stored form of the profile that a `stress` key names; a plain one for NULL. */
 json_t *config_copy_profile(const struct config *config, const char *stress);
 /* Whether both have the same settings, profiles and signature rules. */

@@ -181,7 +181,6 @@ void project_decode(struct project *project, const char *name, const json_t *obj
         .rules = decode_rules(json_object_get(object, "rules")),
         .sources = decode_sources(json_object_get(object, "sources")),
         .nightly.configured = json_object_get(object, "nightly"),
-        .json = object,
     };
     record_decode(project, project_fields, object);
     triage_config_decode(&project->triage, json_object_get(object, "triage"));

@@ -109,7 +109,6 @@ struct project {
     struct hunts_config hunts;
     struct nightly_config nightly;
     struct triage_config triage;
-    const json_t *json; /* for code that does not read the members yet */
 };
 
 /* object has passed its schema, and must outlive the result. */

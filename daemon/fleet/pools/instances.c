@@ -101,10 +101,12 @@ void instance_admit(struct db *db, const char *worker)
                 " WHERE (name, platform) = (SELECT pool, platform FROM pool_workers WHERE name = ?)",
                 worker);
     } else {
-        const json_t *first = json_array_get(json_object_get(offer, "platforms"), 0);
+        struct worker_offer came = {0};
+        struct offered_platform first = {.name = "nothing"};
+        record_decode(&came, worker_offer_fields, offer);
+        record_decode(&first, offered_platform_fields, json_array_get(came.platforms, 0));
         char *problem = g_strdup_printf("the worker that came does not fit the pool: it serves %s%s",
-                                        json_get_text(first, "name", "nothing"),
-                                        json_get_bool(first, "emulated") ? ", emulated" : "");
+                                        first.name, first.emulated ? ", emulated" : "");
         instance_retire(db, worker, problem);
         g_free(problem);
     }

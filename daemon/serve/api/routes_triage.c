@@ -20,14 +20,13 @@ static int run_for_each(json_t **reply, struct request *request, const json_t *p
 
 static int run_with_trackers(json_t **reply, struct request *request, project_task *task, struct error *err)
 {
-    const char *only, *name;
+    const char *only;
     if (request_project(&only, request, err) < 0)
         return -1;
-    json_t *projects = json_array(), *project;
-    json_object_foreach (json_object_get(request->config->root, "projects"), name, project)
-        if (json_object_get(json_object_get(project, "triage"), "tracker") &&
-            (!only || g_str_equal(only, name)))
-            json_array_append_new(projects, json_string(name));
+    json_t *projects = json_array();
+    ARRAY_EACH (const struct project, project, request->config->projects)
+        if (project->triage.tracker.kind != TRACKER_NONE && (!only || g_str_equal(only, project->name)))
+            json_array_append_new(projects, json_string(project->name));
     int rc = json_array_size(projects)
                  ? run_for_each(reply, request, projects, task)
                  : error_set(
@@ -57,7 +56,7 @@ static int preview(json_t **reply, struct request *request, struct error *err)
     json_t *projects =
         db_column(db, "SELECT name FROM projects WHERE ?1 IS NULL OR name = ?1 ORDER BY name", only);
     int rc = store_end(request->app->store, db, 0, err);
-    if (rc == 0 && only && !json_array_size(projects) && !config_project(request->config, only))
+    if (rc == 0 && only && !json_array_size(projects) && !config_find_project(request->config, only))
         rc = error_set(err, ERR_NOT_FOUND, "there is no project '%s'", only);
     if (rc == 0)
         rc = run_for_each(reply, request, projects, triage_preview);
