@@ -24,6 +24,14 @@ struct axis {
     bool cut_off;                     /* there are older points than 0, but they cannot be read */
 };
 
+/* What a change of the source did to a test, the gravest last. */
+enum test_change {
+    TEST_KEPT,
+    TEST_MAY_SKIP,    /* its file mentions skipping more often */
+    TEST_MAY_BE_GONE, /* a file lost its name, or its list of cases changed */
+    TEST_REMOVED,     /* no file has its name outside a comment */
+};
+
 struct axis_ops {
     /* Changes setup so that its job runs at the point. The axis lends any text. */
     void (*apply)(const struct axis *axis, uint64_t point, struct job_setup *setup);
@@ -33,8 +41,8 @@ struct axis_ops {
     /* Only a hunt's axis needs these two. A description is an object with the label as its "commit". */
     json_t *(*describe)(const struct axis *axis, uint64_t point);
     void (*free)(struct axis *axis);
-    /* Optional. Whether the first point's source has the name as a whole word, and the last one's does not. */
-    bool (*removes_name)(const struct axis *axis, const char *name);
+    /* Optional. Compares a test's source at the first point and the last. */
+    enum test_change (*change_of_test)(const struct axis *axis, const char *test);
 };
 
 static inline struct job_setup axis_setup(const struct axis *axis, uint64_t point,

@@ -33,6 +33,8 @@ static const char *const summaries[] = {
     "^ *Tests:? +\\K\\d+ (?:failed|passed|skipped).*",
     "^ *\\d+ passing.*(?:\\n +\\d+ (?:pending|failing))*",
     "^\\d+ (?:examples?|runs), .*\\d failures?.*",
+    /* Node, which puts each count after its word */
+    "^ℹ tests \\d+(?:\\nℹ [a-z]+ \\d+$)+",
     /* JUnit 4 and Surefire, JUnit's console, dotnet test, GoogleTest */
     "^(?:\\[[A-Z]+\\] )?Tests run: \\d+(?:, +[A-Z][a-z]+: \\d+)+$|^OK \\(\\d+ tests?\\)",
     "(?:^\\[ +\\d+ tests (?:skipped|aborted|successful|failed) +\\]\\n(?:.* started .*\\n)?)+",
@@ -41,7 +43,7 @@ static const char *const summaries[] = {
 };
 
 #define COUNT \
-    "(?J)(?<word>[A-Za-z][a-z]+(?: failures)?)(?:: +|=)(?<n>\\d{1,9})|(?<n>\\d{1,9}) (?:tests (?=[sfa]\\w+ +\\]))?(?<word>[a-z]+)"
+    "(?J)(?<word>[A-Za-z][a-z]+(?: failures)?)(?:: +|=)(?<n>\\d{1,9})|^ℹ (?<word>[a-z]+) (?<n>\\d{1,9})|(?<n>\\d{1,9}) (?:tests (?=[sfa]\\w+ +\\]))?(?<word>[a-z]+)"
 #define STOPPED_EARLY "^!{3,} .* !{3,}$|^Test Run Aborted|^The active test run was aborted"
 #define COLOUR_OR_RETURN "\\e\\[[\\d;]*[A-Za-z]|\\r"
 
@@ -104,7 +106,8 @@ static void read_summary(struct outcomes *outcomes, const GRegex *count, const c
     enum { PASSED, FAILED, SKIPPED, TOTAL, KINDS };
     const char *const *const words[KINDS] = {
         [PASSED] = (const char *const[]){"passed", "passing", "successful", NULL},
-        [FAILED] = (const char *const[]){"failed", "failing", "failure", "failures", "error", "errors", NULL},
+        [FAILED] = (const char *const[]){"fail", "cancelled", "failed", "failing", "failure", "failures",
+                                         "error", "errors", NULL},
         [SKIPPED] = (const char *const[]){"skipped", "skips", "ignored", "pending", "todo", "aborted",
                                           "xfailed", "xpassed", "expected failures", NULL},
         [TOTAL] = (const char *const[]){"total", "run", "runs", "test", "tests", "example", "examples", NULL},

@@ -3,6 +3,9 @@
 -- As outcomes_path() spells it. Where one path holds another, they are one test, or a test and a part of it.
 ALTER TABLE tests ADD COLUMN path TEXT
 AS ('.' || replace(replace(replace(replace(replace(key, ' ', '.'), '/', '.'), '#', '.'), '::', '.'), '()', '') || '.');
+-- The path without the arguments of a parametrised test's case, as in test_a[1] or Counts(1).
+ALTER TABLE tests ADD COLUMN function_path TEXT
+AS (iif(path GLOB '*[^.][[(]*', substr(path, 1, instr(replace(path, '(', '['), '[') - 1) || '.', path));
 
 -- core/report/outcomes.h. Most runs of a test command give the same few.
 CREATE TABLE outcomes (
@@ -44,17 +47,35 @@ FROM hunts h CROSS JOIN hunts peer ON peer.commands = h.commands CROSS JOIN run_
 
 -- The tests in which a hunt's cluster has failed. If it has none, the whole command is the hunted test.
 CREATE VIEW hunted_tests AS
-SELECT h.id AS for_hunt, t.path FROM hunts h CROSS JOIN clusters c ON c.id = h.cluster_id
+SELECT h.id AS for_hunt, t.path, t.function_path FROM hunts h CROSS JOIN clusters c ON c.id = h.cluster_id
 CROSS JOIN signatures s ON s.cluster_id = c.current_id
 CROSS JOIN tallies y ON y.signature_id = s.id AND y.facet = 'test' CROSS JOIN tests t ON t.id = y.value;
 
--- What each failure of a rerun is to a hunt. 'own' is the hunted test's, in another form.
+-- The examples from commits at which the hunt's cluster has failed.
+CREATE VIEW bad_examples AS
+SELECT x.* FROM hunt_examples x CROSS JOIN observations o ON o.id = x.observation_id
+WHERE EXISTS (SELECT 1 FROM hunts h CROSS JOIN clusters c ON c.id = h.cluster_id
+              CROSS JOIN hunt_examples hit ON hit.for_hunt = h.id
+              CROSS JOIN observations there ON there.id = hit.observation_id AND there.commit_id IS o.commit_id
+              CROSS JOIN failures f ON f.observation_id = hit.observation_id AND f.run = hit.run
+              CROSS JOIN signatures s ON s.id = f.signature_id WHERE h.id = x.for_hunt AND +s.cluster_id = c.current_id);
+
+-- What each failure of a rerun is to a hunt. 'own' is the hunted test's, in another form. Another case of the same
+-- function may be the hunted one with new arguments, so it is a neighbour only if it was seen at a bad commit too.
 CREATE VIEW hunt_failures AS
 SELECT h.id AS for_hunt, o.id AS observation_id, o.commit_id, f.run, f.signature_id, f.test_id,
        CASE WHEN iif(o.matches IS NULL, s.cluster_id = c.current_id,
                      (SELECT matches FROM run_outcomes WHERE observation_id = o.id AND run = f.run)) THEN 'hit'
             WHEN (SELECT NOT max(instr(path, t.path) OR instr(t.path, path)) FROM hunted_tests WHERE for_hunt = h.id)
-                 AND t.id IS NOT NULL AND t.name IS NOT h.spec ->> 'test_name' THEN 'neighbour'
+                 AND t.id IS NOT NULL AND t.name IS NOT h.spec ->> 'test_name'
+                 AND (NOT EXISTS (SELECT 1 FROM hunted_tests WHERE for_hunt = h.id AND function_path = t.function_path)
+                      OR EXISTS (SELECT 1 FROM bad_examples x WHERE x.for_hunt = h.id AND (
+                          EXISTS (SELECT 1 FROM failures
+                                  WHERE observation_id = x.observation_id AND run = x.run AND +test_id = t.id)
+                          OR EXISTS (SELECT 1 FROM run_outcomes r CROSS JOIN outcomes u ON u.id = r.outcomes_id
+                                     CROSS JOIN json_each(u.tests) j
+                                     WHERE r.observation_id = x.observation_id AND r.run = x.run AND j.key = t.path))))
+                 THEN 'neighbour'
             WHEN s.infrastructure THEN 'infrastructure' ELSE 'own' END AS relation
 FROM hunts h LEFT JOIN clusters c ON c.id = h.cluster_id CROSS JOIN observations o ON o.commands = h.commands
 CROSS JOIN failures f ON f.observation_id = o.id CROSS JOIN signatures s ON s.id = f.signature_id

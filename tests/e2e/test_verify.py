@@ -86,11 +86,48 @@ def test_the_search_for_a_fix_goes_past_a_rewording(heisen):
     (say("1 passed, 1 xfailed in 0.01s", 0) + " # test_hunted", "does not say which"),
     (say("1 passed, 1 deselected in 0.01s", 0) + " # test_hunted", "does not say which"),
     (say("t.py::test_hunted SKIPPED\nt.py::test_other PASSED\n1 passed, 1 skipped in 0.01s", 0), "it is skipped"),
+    ("exit 0 # test_hunted", "no longer prints"),
+    ("# def test_hunted():\n" + PASSED, "deleted or renamed"),
+    (PASSED + "\n/*\nvoid test_hunted() {}\n*/", "deleted or renamed"),
     (PASSED, "deleted or renamed"),
     (every(2, failed("test_renamed")) + PASSED, "deleted or renamed")])
 def test_a_test_that_no_longer_runs_among_others_is_not_fixed(heisen, after, why):
     suite = Suite(heisen, FLAKY, after)
     assert why in heisen.run("verify", "--bad", suite.commits[0], "--", "./t.sh", cwd=suite.path, status=1).stderr
+
+
+def cases(*values):
+    return f"\n\n@parametrize('x', {list(values)})\ndef test_hunted(x):"
+
+
+FLAKY_CASE = every(2, failed("test_hunted[seven]"), 1)
+OTHER_CASE = say(f"{'_' * 30} test_hunted[six] {'_' * 30}\nt.py:3: in test_hunted\n"
+                 "    assert x == 3\nE   assert 6 == 3\n=== short test summary info ===\n"
+                 "FAILED t.py::test_hunted[six] - assert 6 == 3\n1 failed, 1 passed in 0.01s")
+
+
+@pytest.mark.parametrize("before, verdict", [("", "not-fixed"), (every(2, OTHER_CASE), "fixed")],
+                         ids=["new", "known"])
+def test_another_case_is_the_hunted_test_unless_the_bad_commit_had_it(heisen, before, verdict):
+    names = ": test_hunted seven\n"
+    suite = Suite(heisen, ": test_hunted\n" + FLAKY_CASE + before + PASSED, names + every(2, OTHER_CASE) + PASSED)
+    answer = suite.verify(status=verdict != "fixed")
+    assert (answer["verdict"], answer["other_failures"][0]["still_fails"]) == (verdict, verdict != "fixed")
+
+
+def test_a_failing_test_that_is_new_may_be_the_hunted_one(heisen):
+    suite = Suite(heisen, FLAKY, every(2, failed("test_renamed")) + PASSED + " # test_hunted")
+    assert suite.verify(status=1)["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize("before, after", [
+    (FLAKY_CASE + PASSED + cases("six", "seven"), PASSED + cases("six", "eight")),
+    (every(2, say("--- FAIL: TestPop (0.00s)"), 1) + "exit 0", "exit 0\nfunc TestPop(t *testing.T) { t.Skip() }")],
+    ids=["case", "skip"])
+def test_the_source_can_show_what_a_quiet_runner_hides(heisen, before, after):
+    suite = Suite(heisen, before, after)
+    said = heisen.run("verify", "--bad", suite.commits[0], "--", "./t.sh", cwd=suite.path, status=1).stderr
+    assert "have the runner name each test" in said
 
 
 def test_a_flaky_neighbour_does_not_hold_up_a_fix(heisen):

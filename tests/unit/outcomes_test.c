@@ -17,6 +17,8 @@ static void totals_are_read_from_each_runner(void **state)
         {"4 examples, 1 failure, 1 pending\n", 3, 1, 1},
         {"4 runs, 9 assertions, 1 failures, 0 errors, 1 skips\n", 3, 1, 1},
         {"Tests run: 3,  Failures: 1\n", 3, 1, 0},
+        {"ℹ tests 4\nℹ suites 0\nℹ pass 1\nℹ fail 1\nℹ cancelled 0\nℹ skipped 1\nℹ todo 1\nℹ duration_ms 4.2\n",
+         2, 1, 2},
         {"OK (2 tests)\n", 2, 0, 0},
         {"[ERROR] Tests run: 4, Failures: 1, Errors: 0, Skipped: 1, Time elapsed: 0.1 s\n"
          "[ERROR] Tests run: 4, Failures: 1, Errors: 0, Skipped: 1\n",

@@ -7,5 +7,5 @@
 /* Revises the trial of an observation, and sets search->absence if it shows that the test does not run. */
 void fix_evidence_revise(struct plan_trial *trial, struct search *search, struct db *db,
                          int64_t observation_id);
-/* Sets search->test_removed. */
+/* Sets search->test_change. */
 void fix_evidence_check_source(struct search *search, struct db *db);

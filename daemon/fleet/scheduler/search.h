@@ -25,9 +25,9 @@ struct search {
     int64_t example_count; /* a new kind of run can change what earlier observations mean */
 
     /* For a hunt that verifies or seeks a fix. */
-    GTree *checked_names; /* of tests that were looked for in the source */
-    bool test_removed;    /* the hunted test's name has gone from the new end */
-    char *absence;        /* why the test does not run there, although the command passes; or NULL */
+    GTree *checked_names;         /* of tests that were looked for in the source */
+    enum test_change test_change; /* from the old end to the new */
+    char *absence;                /* why the test does not run there, although the command passes; or NULL */
 };
 
 /* ERR_TRANSIENT if it may work later. */

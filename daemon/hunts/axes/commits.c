@@ -5,6 +5,7 @@
 #include "base/git/mirror.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/hunts/axes/commit_files.h"
+#include "daemon/hunts/axes/test_source.h"
 
 /* Of the hunted test, for the priors. */
 enum { MAX_CI_RESULTS = 20000 };
@@ -32,10 +33,10 @@ static json_t *describe_commit(const struct axis *axis, uint64_t point)
     return repo_describe(((const struct commit_axis *)axis)->repo, axis->labels[point]);
 }
 
-static bool removes_name(const struct axis *axis, const char *name)
+static enum test_change change_of_test(const struct axis *axis, const char *test)
 {
     git_repository *repo = ((const struct commit_axis *)axis)->repo;
-    return repo && commits_remove_name(repo, axis->labels[0], axis->labels[axis->last], name);
+    return repo ? test_source_change(repo, axis->labels[0], axis->labels[axis->last], test) : TEST_KEPT;
 }
 
 static void free_axis(struct axis *axis)
@@ -47,7 +48,7 @@ static void free_axis(struct axis *axis)
 }
 
 static const struct axis_ops commit_ops = {apply_commit, locate_commit, describe_commit, free_axis,
-                                           removes_name};
+                                           change_of_test};
 
 /* A night's hunts, and one that resumes, have no need to fetch. NULL if the clone lacks the new end. */
 static git_repository *open_without_fetching(const struct config *config, const struct hunt_spec *spec)
