@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 
 #include "base/duration.h"
 #include "cli/client/connection.h"
@@ -38,25 +37,24 @@ bool follow_interrupted(void)
     return interrupted;
 }
 
-static char *progress_line(const json_t *hunt)
+static char *progress_line(const struct hunt_view *view)
 {
-    GString *line = g_string_new(json_get_text(hunt, "note", json_get_text(hunt, "phase", "starting")));
-    int64_t runs = json_get_int(hunt, "runs", 0), hits = json_get_int(hunt, "hits", 0);
-    int64_t builds = json_get_int(hunt, "builds", 0), remaining = json_get_int(hunt, "remaining", 0);
-    g_string_append_printf(line, ": %" PRId64 " run%s, %" PRId64 " hit%s", runs, plural(runs), hits,
-                           plural(hits));
-    if (builds)
-        g_string_append_printf(line, ", %" PRId64 " build%s", builds, plural(builds));
-    if (json_is_number(json_object_get(hunt, "seconds_to_go"))) {
-        char *left = duration_format(json_get_real(hunt, "seconds_to_go", 0));
+    const struct hunt *hunt = &view->hunt;
+    GString *line = g_string_new(hunt->note ? hunt->note : hunt->phase ? hunt->phase : "starting");
+    g_string_append_printf(line, ": %" PRId64 " run%s, %" PRId64 " hit%s", hunt->runs, plural(hunt->runs),
+                           view->hits, plural(view->hits));
+    if (hunt->builds)
+        g_string_append_printf(line, ", %" PRId64 " build%s", hunt->builds, plural(hunt->builds));
+    if (view->seconds_to_go >= 0) {
+        char *left = duration_format(view->seconds_to_go);
         g_string_append_printf(line, ", about %s to go", left);
         g_free(left);
     }
-    const json_t *suspect = json_array_get(json_object_get(hunt, "suspects"), 0);
-    if (suspect && remaining && json_get_int(hunt, "searched", 0) > 2) {
-        char *share = wording_percent(json_get_real(suspect, "probability", 0));
-        g_string_append_printf(line, "; %" PRId64 " suspect%s, led by %.8s (%s)", remaining,
-                               plural(remaining), json_get_text(suspect, "commit", ""), share);
+    if (json_array_size(view->suspects) && view->remaining && view->searched > 2) {
+        struct hunt_suspect suspect = hunt_suspect_decode(json_array_get(view->suspects, 0));
+        char *share = wording_percent(suspect.probability);
+        g_string_append_printf(line, "; %" PRId64 " suspect%s, led by %.8s (%s)", view->remaining,
+                               plural(view->remaining), suspect.commit, share);
         g_free(share);
     }
     return g_string_free(line, FALSE);
@@ -70,13 +68,14 @@ static void erase_progress(void)
 
 static void show_progress(const json_t *hunt, const json_t *previous, int64_t refresh)
 {
-    char *line = g_strdelimit(progress_line(hunt), "\n", ' ');
+    struct hunt_view view = hunt_view_decode(hunt);
+    char *line = g_strdelimit(progress_line(&view), "\n", ' ');
     int width = terminal_width(stderr);
     erase_progress();
     if (width)
         print_to(stderr, INK_DIM, "%.*s", width - 1, line);
     else if (refresh % REFRESHES_PER_LOG_LINE == 0 ||
-             !json_equal(json_object_get(hunt, "phase"), json_object_get(previous, "phase")))
+             g_strcmp0(view.hunt.phase, hunt_view_decode(previous).hunt.phase) != 0)
         print_to(stderr, INK_PLAIN, "%s\n", line);
     g_free(line);
 }
@@ -111,17 +110,17 @@ static int look(json_t **hunt, struct cli *cli, struct engine *engine, int64_t i
 }
 
 /* 1 if the hunt is still worth watching. */
-static int judge(const json_t *hunt, bool runs_here, struct error *err)
+static int judge(struct hunt hunt, bool runs_here, struct error *err)
 {
-    const char *state = json_get_text(hunt, "state", ""), *note = json_get_text(hunt, "note", NULL);
-    if (strcmp(state, "finished") == 0)
+    const char *note = hunt.note;
+    if (hunt.state == HUNT_FINISHED)
         return 0;
-    if (strcmp(state, "running") != 0)
+    if (hunt.state != HUNT_RUNNING)
         return error_set(err, ERR_INPUT, "%s", note ? note : "the hunt was cancelled");
     if (interrupted)
         return error_set(err, ERR_INPUT,
                          runs_here ? "stopped; the same command goes on from here" : "the hunt goes on");
-    /* Nobody else will come to help. */
+    /* A note says what the hunt waits for, and no other worker will join one that runs here. */
     return runs_here && note ? error_set(err, ERR_INPUT, "%s", note) : 1;
 }
 
@@ -131,7 +130,7 @@ int follow_hunt(json_t **hunt, struct cli *cli, struct engine *engine, int64_t i
     int rc = 1;
     for (int64_t refresh = 0; rc > 0; refresh++) {
         json_t *previous = g_steal_pointer(&latest);
-        rc = look(&latest, cli, engine, id, err) < 0 ? -1 : judge(latest, engine, err);
+        rc = look(&latest, cli, engine, id, err) < 0 ? -1 : judge(hunt_view_decode(latest).hunt, engine, err);
         if (rc > 0)
             show_progress(latest, previous, refresh);
         json_decref(previous);
