@@ -156,7 +156,8 @@ void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, b
     struct db_result *result = db_query(
         db,
         "SELECT x.passed, x.failed, r.created_at, coalesce(r.platform, ''), r.pull_request FROM reports r"
-        " CROSS JOIN test_results x ON x.test_id = ?2 AND x.created_at = r.created_at AND x.report_id = r.id WHERE r.id = ?1 AND x.failed"
+        " CROSS JOIN test_results x ON x.test_id = ?2 AND x.created_at = r.created_at AND x.report_id = r.id"
+        " WHERE r.id = ?1 AND x.failed"
         " AND NOT EXISTS (SELECT 1 FROM failures WHERE report_id = ?1 AND test_id = ?2 AND sources & ?3)",
         report_id, test_id, SOURCE_RESULTS);
     int64_t passed, failed, ran_at;
