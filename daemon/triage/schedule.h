@@ -7,5 +7,5 @@ struct triage_schedule;
 
 struct triage_schedule *triage_schedule_new(struct app *app);
 void triage_schedule_free(void *schedule);
-/* A ticker_round. A project's error is repeated until its next run, so that the ticker logs it only once. */
-int triage_schedule_tick(void *schedule, const atomic_bool *stopping, struct error *err);
+/* A ticker_round; data is the schedule. A project's error is repeated until its next run, so that the ticker logs it only once. */
+int triage_schedule_tick(void *data, const atomic_bool *stopping, struct error *err);

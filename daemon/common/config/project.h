@@ -113,7 +113,8 @@ struct project {
 
 /* object has passed its schema, and must outlive the result. */
 void project_decode(struct project *project, const char *name, const json_t *object);
-void project_clear(void *project);
+/* data is a struct project. */
+void project_clear(void *data);
 /* The same for a triage section alone. Free its rules with g_array_unref(). */
 void triage_config_decode(struct triage_config *triage, const json_t *object);
 
