@@ -2,134 +2,46 @@
 
 const char *const job_status_names[] = {"done", "untestable", "absent", "refused", "host-fault", NULL};
 
-const struct field job_file_fields[] = {
-    FIELD(struct job_file, path),
-    FIELD(struct job_file, base64),
-    FIELD(struct job_file, executable),
-    {0},
-};
+const struct field job_file_fields[] = FIELDS(struct job_file, path, base64, executable);
 
-const struct field job_source_fields[] = {
-    FIELD(struct job_source, repository, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, branches, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, folder, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, carry, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, patch_file, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, in_place, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, files, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, patch, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_source, commit, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field job_source_fields[] =
+    FIELDS(struct job_source, OPTIONAL(repository), OPTIONAL(branches), OPTIONAL(folder), OPTIONAL(carry),
+           OPTIONAL(patch_file), OPTIONAL(in_place), OPTIONAL(files), OPTIONAL(patch), OPTIONAL(commit));
 
-const struct field job_outputs_fields[] = {
-    FIELD(struct job_outputs, sha256),
-    FIELD(struct job_outputs, size),
-    FIELD(struct job_outputs, upload, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field job_outputs_fields[] = FIELDS(struct job_outputs, sha256, size, OPTIONAL(upload));
 
-const struct field job_build_fields[] = {
-    FIELD(struct job_build, command, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_build, env, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_build, timeout_s, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_build, outputs, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_build, key, .if_zero = ZERO_OMITTED),
-    FIELD_RECORD(struct job_build, fetch, job_outputs_fields, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field job_build_fields[] =
+    FIELDS(struct job_build, OPTIONAL(command), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(outputs),
+           OPTIONAL(key), NESTED(fetch, job_outputs_fields, .if_zero = ZERO_OMITTED));
 
-const struct field job_pressure_fields[] = {
-    FIELD(struct job_pressure, contention),
-    FIELD(struct job_pressure, nice),
-    FIELD(struct job_pressure, pin),
-    {0},
-};
+const struct field job_pressure_fields[] = FIELDS(struct job_pressure, contention, nice, pin);
 
-const struct field job_test_fields[] = {
-    FIELD(struct job_test, argv, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_test, env, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_test, timeout_s, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_test, pass_codes, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_test, collect, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_test, host, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field job_test_fields[] =
+    FIELDS(struct job_test, OPTIONAL(argv), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(pass_codes),
+           OPTIONAL(collect), OPTIONAL(host));
 
-const struct field job_fields[] = {
-    FIELD_RECORD(struct job, source, job_source_fields),
-    FIELD_RECORD(struct job, build, job_build_fields),
-    FIELD_RECORD(struct job, test, job_test_fields, .if_zero = ZERO_OMITTED),
-    FIELD(struct job, scenario),
-    FIELD(struct job, stress),
-    FIELD(struct job, runs),
-    FIELD(struct job, stop_at_failure),
-    FIELD(struct job, alone),
-    FIELD(struct job, max_seconds),
-    FIELD(struct job, id, .if_zero = ZERO_OMITTED),
-    FIELD(struct job, lease, .if_zero = ZERO_OMITTED),
-    FIELD(struct job, lease_ms, .if_zero = ZERO_OMITTED),
-    FIELD(struct job, platform, .if_zero = ZERO_OMITTED),
-    FIELD(struct job, emulated),
-    {0},
-};
+const struct field job_fields[] = FIELDS(
+    struct job, NESTED(source, job_source_fields), NESTED(build, job_build_fields),
+    NESTED(test, job_test_fields, .if_zero = ZERO_OMITTED), scenario, stress, runs, stop_at_failure, alone,
+    max_seconds, OPTIONAL(id), OPTIONAL(lease), OPTIONAL(lease_ms), OPTIONAL(platform), emulated);
 
-const struct field job_run_file_fields[] = {
-    FIELD(struct job_run_file, name),
-    FIELD(struct job_run_file, base64, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_run_file, size, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field job_run_file_fields[] =
+    FIELDS(struct job_run_file, name, OPTIONAL(base64), OPTIONAL(size));
 
-static const struct field job_run_fields[] = {
-    FIELD(struct job_run, exit_code),
-    FIELD(struct job_run, signal, .if_zero = ZERO_NULL),
-    FIELD(struct job_run, timed_out),
-    FIELD(struct job_run, seconds),
-    FIELD(struct job_run, output),
-    FIELD(struct job_run, files),
-    FIELD(struct job_run, skipped_files, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field job_run_fields[] = FIELDS(struct job_run, exit_code, NULLABLE(signal), timed_out,
+                                                    seconds, output, files, OPTIONAL(skipped_files));
 
-const struct field cached_build_fields[] = {
-    FIELD(struct cached_build, key),
-    FIELD(struct cached_build, commit),
-    {0},
-};
+const struct field cached_build_fields[] = FIELDS(struct cached_build, key, commit);
 
-const struct field job_result_fields[] = {
-    FIELD_ENUM(struct job_result, status, job_status_names),
-    FIELD(struct job_result, message, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_result, stopped, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_result, built),
-    FIELD(struct job_result, build_seconds),
-    FIELD(struct job_result, prepare_seconds),
-    FIELD(struct job_result, wait_seconds, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_result, passes),
-    FIELD(struct job_result, pass_seconds),
-    FIELD(struct job_result, first_pass, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_result, failures),
-    FIELD_RECORD(struct job_result, outputs, job_outputs_fields, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_result, builds),
-    FIELD(struct job_result, concurrency),
-    FIELD(struct job_result, lease),
-    {0},
-};
+const struct field job_result_fields[] = FIELDS(
+    struct job_result, ENUM(status, job_status_names), OPTIONAL(message), OPTIONAL(stopped), built,
+    build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds, OPTIONAL(first_pass),
+    failures, NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds, concurrency, lease);
 
-const struct field offered_platform_fields[] = {
-    FIELD(struct offered_platform, name),
-    FIELD(struct offered_platform, emulated),
-    {0},
-};
+const struct field offered_platform_fields[] = FIELDS(struct offered_platform, name, emulated);
 
-const struct field lease_request_fields[] = {
-    FIELD(struct lease_request, worker),    FIELD(struct lease_request, host),
-    FIELD(struct lease_request, slot),      FIELD(struct lease_request, slots),
-    FIELD(struct lease_request, platforms), FIELD(struct lease_request, labels),
-    FIELD(struct lease_request, can_build), FIELD(struct lease_request, builds),
-    FIELD(struct lease_request, wait_ms),   {0},
-};
+const struct field lease_request_fields[] =
+    FIELDS(struct lease_request, worker, host, slot, slots, platforms, labels, can_build, builds, wait_ms);
 
 struct job job_decode(const json_t *object)
 {

@@ -126,7 +126,7 @@ struct lease_request {
     int64_t wait_ms;
 };
 
-/* For record_encode(), record_decode() and FIELD_RECORD(). */
+/* For record_encode(), record_decode() and NESTED(). */
 extern const struct field job_file_fields[], job_source_fields[], job_outputs_fields[], job_build_fields[],
     job_pressure_fields[], job_test_fields[], job_fields[], job_run_file_fields[], cached_build_fields[],
     job_result_fields[], offered_platform_fields[], lease_request_fields[];

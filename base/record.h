@@ -1,12 +1,7 @@
 /* Converts a struct to and from a JSON object, by one table of its members. The compiler checks each name and type:
  *
- *   static const struct field lease_fields[] = {
- *       FIELD(struct lease, id),
- *       FIELD(struct lease, secret, .key = "lease"),
- *       FIELD(struct lease, note, .if_zero = ZERO_OMITTED),
- *       FIELD_ENUM(struct lease, state, state_names),
- *       {0},
- *   };
+ *   static const struct field lease_fields[] =
+ *       FIELDS(struct lease, id, worker, KEYED(secret, "lease"), OPTIONAL(note), ENUM(state, state_names));
  *
  * A member can be bool, int, int64_t, double, const char *, a json_t * that is taken as it is, an enum or another
  * record. A decoded struct borrows its text and JSON, so whoever keeps it keeps the object too. */
@@ -38,12 +33,36 @@ struct field {
 };
 
 /* clang-format off */
-#define FIELD(record, name, ...) {#name, offsetof(record, name), _Generic(((record *)0)->name, bool: FIELD_BOOL, \
-    int: FIELD_INT, int64_t: FIELD_INT64, double: FIELD_REAL, const char *: FIELD_TEXT, json_t *: FIELD_JSON, \
-    const json_t *: FIELD_JSON), __VA_ARGS__}
-/* The names are in the enum's order, and end with NULL. */
-#define FIELD_ENUM(record, name, enum_names, ...) {#name, offsetof(record, name), FIELD_NAMED, .names = (enum_names), __VA_ARGS__}
-#define FIELD_RECORD(record, name, its_fields, ...) {#name, offsetof(record, name), FIELD_NESTED, .fields = (its_fields), __VA_ARGS__}
+/* A table of up to 64 members. Each is a bare name, or one of the five forms below. */
+#define FIELDS(record, ...) {FIELD_SCAN(FIELD_EACH(record, __VA_ARGS__)) {0}}
+#define KEYED(name, json_key) (name, FIELD_TYPE, .key = (json_key))
+#define OPTIONAL(name) (name, FIELD_TYPE, .if_zero = ZERO_OMITTED)
+#define NULLABLE(name) (name, FIELD_TYPE, .if_zero = ZERO_NULL)
+/* The names are in the enum's order, and end with NULL. ENUM and NESTED also take .key and .if_zero. */
+#define ENUM(name, enum_names, ...) (name, FIELD_TYPE_NAMED, .names = (enum_names), __VA_ARGS__)
+#define NESTED(name, its_fields, ...) (name, FIELD_TYPE_NESTED, .fields = (its_fields), __VA_ARGS__)
+
+/* The rest implements FIELDS. A macro cannot recurse, so FIELD_EACH leaves its next call for FIELD_SCAN to expand. */
+#define FIELD_EACH(record, item, ...) FIELD_ITEM(record, item), __VA_OPT__(FIELD_NEXT FIELD_CALL(record, __VA_ARGS__))
+#define FIELD_NEXT() FIELD_EACH
+#define FIELD_CALL(...) ()(__VA_ARGS__)
+#define FIELD_SCAN(...) FIELD_SCAN16(FIELD_SCAN16(FIELD_SCAN16(FIELD_SCAN16(__VA_ARGS__))))
+#define FIELD_SCAN16(...) FIELD_SCAN4(FIELD_SCAN4(FIELD_SCAN4(__VA_ARGS__)))
+#define FIELD_SCAN4(...) FIELD_LIST(FIELD_LIST(FIELD_LIST(FIELD_LIST(__VA_ARGS__))))
+#define FIELD_LIST(...) __VA_ARGS__
+/* FIELD_UNPACK expands only before a form in parentheses, and so pushes that form's contents into second place. */
+#define FIELD_ITEM(record, item) FIELD_SECOND(record, FIELD_UNPACK item, (item, FIELD_TYPE, ))
+#define FIELD_UNPACK(...) , (__VA_ARGS__)
+#define FIELD_SECOND(...) FIELD_PICK(__VA_ARGS__, )
+#define FIELD_PICK(record, first, second, ...) FIELD_APPLY(record, FIELD_CONTENTS second)
+#define FIELD_CONTENTS(...) __VA_ARGS__
+#define FIELD_APPLY(...) FIELD_ENTRY(__VA_ARGS__)
+#define FIELD_ENTRY(record, name, type_of, ...) {#name, offsetof(record, name), type_of(((record *)0)->name), __VA_ARGS__}
+#define FIELD_TYPE(member) _Generic(member, bool: FIELD_BOOL, int: FIELD_INT, int64_t: FIELD_INT64, \
+    double: FIELD_REAL, const char *: FIELD_TEXT, json_t *: FIELD_JSON, const json_t *: FIELD_JSON)
+#define FIELD_TYPE_NAMED(member) FIELD_NAMED
+#define FIELD_TYPE_NESTED(member) FIELD_NESTED
+#define FIELD(record, name) FIELD_ITEM(record, name)
 /* clang-format on */
 
 /* A member whose key is missing, null or of another type keeps its value, so set defaults first. object may be NULL. */

@@ -63,16 +63,8 @@ struct conclusion {
     const char *headline;
 };
 
-static const struct field conclusion_fields[] = {
-    FIELD(struct conclusion, failures),
-    FIELD(struct conclusion, known),
-    FIELD(struct conclusion, new),
-    FIELD(struct conclusion, unexplained),
-    FIELD(struct conclusion, unexplained_lines),
-    FIELD(struct conclusion, ok),
-    FIELD(struct conclusion, headline),
-    {0},
-};
+static const struct field conclusion_fields[] =
+    FIELDS(struct conclusion, failures, known, new, unexplained, unexplained_lines, ok, headline);
 
 /* Free its headline with g_free(). */
 static struct conclusion conclude(const json_t *failures, const struct checked_files *files, bool job_failed,

@@ -26,26 +26,11 @@ struct kind {
     struct sign sign; /* the one that was chosen */
 };
 
-static const struct field templates_fields[] = {
-    FIELD(struct templates, head),
-    FIELD(struct templates, unknown),
-    FIELD(struct templates, kinds),
-    {0},
-};
+static const struct field templates_fields[] = FIELDS(struct templates, head, unknown, kinds);
 
-static const struct field sign_fields[] = {
-    FIELD(struct sign, files),
-    FIELD(struct sign, contains),
-    FIELD(struct sign, runner),
-    {0},
-};
+static const struct field sign_fields[] = FIELDS(struct sign, files, contains, runner);
 
-static const struct field kind_fields[] = {
-    FIELD(struct kind, settings),
-    FIELD(struct kind, with_runner),
-    FIELD(struct kind, signs),
-    {0},
-};
+static const struct field kind_fields[] = FIELDS(struct kind, settings, with_runner, signs);
 
 static bool file_contains(const char *folder, const char *name, const char *pattern)
 {

@@ -29,40 +29,14 @@ struct shown_cluster {
         *events;
 };
 
-static const struct field issue_fields[] = {
-    FIELD(struct shown_issue, url), FIELD(struct shown_issue, state), {0}};
-static const struct field commit_fields[] = {FIELD(struct shown_commit, commit),
-                                             FIELD(struct shown_commit, subject),
-                                             FIELD(struct shown_commit, author),
-                                             {0}};
-static const struct field evidence_fields[] = {
-    FIELD(struct shown_evidence, excerpt), FIELD(struct shown_evidence, url), {0}};
-static const struct field cluster_fields[] = {
-    FIELD(struct shown_cluster, id),
-    FIELD(struct shown_cluster, project),
-    FIELD(struct shown_cluster, state),
-    FIELD(struct shown_cluster, signature),
-    FIELD(struct shown_cluster, test),
-    FIELD(struct shown_cluster, command),
-    FIELD(struct shown_cluster, failures),
-    FIELD(struct shown_cluster, nightly_failures),
-    FIELD(struct shown_cluster, rerun_failures),
-    FIELD(struct shown_cluster, infrastructure),
-    FIELD(struct shown_cluster, ci_rate),
-    FIELD(struct shown_cluster, rates),
-    FIELD(struct shown_cluster, tests),
-    FIELD(struct shown_cluster, arches),
-    FIELD(struct shown_cluster, branches),
-    FIELD(struct shown_cluster, aliases),
-    FIELD(struct shown_cluster, signatures),
-    FIELD(struct shown_cluster, similar),
-    FIELD(struct shown_cluster, hunts),
-    FIELD(struct shown_cluster, events),
-    FIELD_RECORD(struct shown_cluster, issue, issue_fields),
-    FIELD_RECORD(struct shown_cluster, culprit, commit_fields),
-    FIELD_RECORD(struct shown_cluster, evidence, evidence_fields),
-    {0},
-};
+static const struct field issue_fields[] = FIELDS(struct shown_issue, url, state);
+static const struct field commit_fields[] = FIELDS(struct shown_commit, commit, subject, author);
+static const struct field evidence_fields[] = FIELDS(struct shown_evidence, excerpt, url);
+static const struct field cluster_fields[] =
+    FIELDS(struct shown_cluster, id, project, state, signature, test, command, failures, nightly_failures,
+           rerun_failures, infrastructure, ci_rate, rates, tests, arches, branches, aliases, signatures,
+           similar, hunts, events, NESTED(issue, issue_fields), NESTED(culprit, commit_fields),
+           NESTED(evidence, evidence_fields));
 
 static struct shown_cluster decode_cluster(const json_t *view)
 {

@@ -20,19 +20,11 @@ struct written_scenario {
     json_t *with, *env, *options, *build, *host;
 };
 
-static const struct field written_profile_fields[] = {
-    FIELD(struct written_profile, extends), FIELD(struct written_profile, only),
-    FIELD(struct written_profile, runtime), FIELD(struct written_profile, lists),
-    FIELD(struct written_profile, accepts), FIELD(struct written_profile, switches),
-    FIELD(struct written_profile, knobs),   FIELD(struct written_profile, scenarios),
-    FIELD(struct written_profile, spare),   {0},
-};
+static const struct field written_profile_fields[] =
+    FIELDS(struct written_profile, extends, only, runtime, lists, accepts, switches, knobs, scenarios, spare);
 
-static const struct field written_scenario_fields[] = {
-    FIELD(struct written_scenario, with),    FIELD(struct written_scenario, env),
-    FIELD(struct written_scenario, options), FIELD(struct written_scenario, build),
-    FIELD(struct written_scenario, host),    {0},
-};
+static const struct field written_scenario_fields[] =
+    FIELDS(struct written_scenario, with, env, options, build, host);
 
 json_t *profile_plain(void)
 {

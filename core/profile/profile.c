@@ -5,39 +5,16 @@
 
 #include "core/profile/setting.h"
 
-const struct field scenario_fields[] = {
-    FIELD(struct scenario, name),
-    FIELD(struct scenario, settings),
-    FIELD(struct scenario, from_report, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field scenario_fields[] = FIELDS(struct scenario, name, settings, OPTIONAL(from_report));
 
-static const struct field knob_fields[] = {
-    FIELD(struct knob, setting),
-    FIELD(struct knob, low),
-    FIELD(struct knob, high),
-    {0},
-};
+static const struct field knob_fields[] = FIELDS(struct knob, setting, low, high);
 
-const struct field runtime_fields[] = {
-    FIELD(struct runtime, variable, .if_zero = ZERO_OMITTED),
-    FIELD(struct runtime, programs, .if_zero = ZERO_OMITTED),
-    FIELD(struct runtime, first, .if_zero = ZERO_OMITTED),
-    FIELD(struct runtime, merge, .if_zero = ZERO_OMITTED),
-    FIELD(struct runtime, refusals, .if_zero = ZERO_OMITTED),
-    {0},
-};
+const struct field runtime_fields[] = FIELDS(struct runtime, OPTIONAL(variable), OPTIONAL(programs),
+                                             OPTIONAL(first), OPTIONAL(merge), OPTIONAL(refusals));
 
-const struct field profile_fields[] = {
-    FIELD(struct profile, scenarios, .if_zero = ZERO_OMITTED),
-    FIELD(struct profile, spare, .if_zero = ZERO_OMITTED),
-    FIELD(struct profile, switches, .if_zero = ZERO_OMITTED),
-    FIELD(struct profile, knobs, .if_zero = ZERO_OMITTED),
-    FIELD(struct profile, accepts, .if_zero = ZERO_OMITTED),
-    FIELD(struct profile, lists, .if_zero = ZERO_OMITTED),
-    FIELD_RECORD(struct profile, runtime, runtime_fields),
-    {0},
-};
+const struct field profile_fields[] =
+    FIELDS(struct profile, OPTIONAL(scenarios), OPTIONAL(spare), OPTIONAL(switches), OPTIONAL(knobs),
+           OPTIONAL(accepts), OPTIONAL(lists), NESTED(runtime, runtime_fields));
 
 struct profile profile_decode(const json_t *stored)
 {

@@ -2,17 +2,8 @@
 
 #include "base/record.h"
 
-static const struct field needs_fields[] = {
-    FIELD(struct job_needs, platform),
-    FIELD(struct job_needs, emulated),
-    FIELD(struct job_needs, labels),
-    FIELD(struct job_needs, builds),
-    FIELD(struct job_needs, project),
-    FIELD(struct job_needs, local_hunt),
-    FIELD(struct job_needs, host, .if_zero = ZERO_OMITTED),
-    FIELD(struct job_needs, other_than, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field needs_fields[] = FIELDS(struct job_needs, platform, emulated, labels, builds,
+                                                  project, local_hunt, OPTIONAL(host), OPTIONAL(other_than));
 
 json_t *job_needs_encode(const struct job_needs *needs)
 {

@@ -10,15 +10,9 @@
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
 
-static const struct field recipe_fields[] = {
-    FIELD_RECORD(struct recipe, source, job_source_fields),
-    FIELD_RECORD(struct recipe, build, job_build_fields),
-    FIELD_RECORD(struct recipe, test, job_test_fields),
-    FIELD(struct recipe, scenario),
-    FIELD(struct recipe, stress),
-    FIELD(struct recipe, seen_at),
-    {0},
-};
+static const struct field recipe_fields[] =
+    FIELDS(struct recipe, NESTED(source, job_source_fields), NESTED(build, job_build_fields),
+           NESTED(test, job_test_fields), scenario, stress, seen_at);
 
 struct recipe recipe_decode(const json_t *object)
 {

@@ -2,34 +2,14 @@
 
 #include "daemon/hunts/hunts.h"
 
-#define OPTIONAL(name) FIELD(struct hunt_spec, name, .if_zero = ZERO_OMITTED)
-
 /* The digests in hunts.c are made from this encoding, so a change to it parts new hunts from stored ones. */
-static const struct field spec_fields[] = {
-    FIELD_RECORD(struct hunt_spec, source, job_source_fields),
-    FIELD_RECORD(struct hunt_spec, build, job_build_fields),
-    FIELD_RECORD(struct hunt_spec, test, job_test_fields),
-    OPTIONAL(neighbours),
-    OPTIONAL(isolation),
-    FIELD_RECORD(struct hunt_spec, profile, profile_fields, .if_zero = ZERO_OMITTED),
-    OPTIONAL(scenario),
-    OPTIONAL(stress),
-    OPTIONAL(new),
-    OPTIONAL(old),
-    OPTIONAL(pinned),
-    OPTIONAL(guess_from),
-    OPTIONAL(match),
-    OPTIONAL(keys),
-    OPTIONAL(test_name),
-    OPTIONAL(job_name),
-    OPTIONAL(labels),
-    OPTIONAL(build_on),
-    FIELD(struct hunt_spec, minimise),
-    FIELD(struct hunt_spec, measure_runs),
-    FIELD(struct hunt_spec, jobs),
-    OPTIONAL(environment),
-    {0},
-};
+static const struct field spec_fields[] =
+    FIELDS(struct hunt_spec, NESTED(source, job_source_fields), NESTED(build, job_build_fields),
+           NESTED(test, job_test_fields), OPTIONAL(neighbours), OPTIONAL(isolation),
+           NESTED(profile, profile_fields, .if_zero = ZERO_OMITTED), OPTIONAL(scenario), OPTIONAL(stress),
+           OPTIONAL(new), OPTIONAL(old), OPTIONAL(pinned), OPTIONAL(guess_from), OPTIONAL(match),
+           OPTIONAL(keys), OPTIONAL(test_name), OPTIONAL(job_name), OPTIONAL(labels), OPTIONAL(build_on),
+           minimise, measure_runs, jobs, OPTIONAL(environment));
 
 struct hunt_spec hunt_spec_decode(json_t *object)
 {

@@ -1,90 +1,24 @@
 #include "daemon/hunts/view.h"
 
-static const struct field rate_fields[] = {
-    FIELD(struct measured_rate, commit),
-    FIELD(struct measured_rate, platform),
-    FIELD(struct measured_rate, emulated),
-    FIELD(struct measured_rate, scenario),
-    FIELD(struct measured_rate, stress),
-    FIELD(struct measured_rate, variant),
-    FIELD(struct measured_rate, runs),
-    FIELD(struct measured_rate, hits),
-    FIELD(struct measured_rate, passes),
-    FIELD(struct measured_rate, others),
-    FIELD(struct measured_rate, rate),
-    FIELD(struct measured_rate, unbiased),
-    {0},
-};
+static const struct field rate_fields[] = FIELDS(struct measured_rate, commit, platform, emulated, scenario,
+                                                 stress, variant, runs, hits, passes, others, rate, unbiased);
 
-static const struct field suspect_fields[] = {
-    FIELD(struct hunt_suspect, commit),
-    FIELD(struct hunt_suspect, subject),
-    FIELD(struct hunt_suspect, author),
-    FIELD(struct hunt_suspect, probability),
-    {0},
-};
+static const struct field suspect_fields[] =
+    FIELDS(struct hunt_suspect, commit, subject, author, probability);
 
-static const struct field other_failure_fields[] = {
-    FIELD(struct other_failure, cluster),     FIELD(struct other_failure, signature),
-    FIELD(struct other_failure, test),        FIELD(struct other_failure, failures),
-    FIELD(struct other_failure, still_fails), {0},
-};
+static const struct field other_failure_fields[] =
+    FIELDS(struct other_failure, cluster, signature, test, failures, still_fails);
 
-static const struct field hunt_fields[] = {
-    FIELD(struct hunt, cluster_id, .key = "cluster"),
-    FIELD_ENUM(struct hunt, goal, hunt_goal_names),
-    FIELD_ENUM(struct hunt, origin, hunt_origin_names),
-    FIELD_ENUM(struct hunt, state, hunt_state_names),
-    FIELD_ENUM(struct hunt, verdict, hunt_verdict_names),
-    FIELD(struct hunt, id),
-    FIELD(struct hunt, project),
-    FIELD(struct hunt, platform),
-    FIELD(struct hunt, emulated),
-    FIELD(struct hunt, note),
-    FIELD(struct hunt, phase),
-    FIELD(struct hunt, culprit),
-    FIELD(struct hunt, confidence),
-    FIELD(struct hunt, runs),
-    FIELD(struct hunt, builds),
-    FIELD(struct hunt, seconds),
-    FIELD(struct hunt, budget_seconds),
-    FIELD(struct hunt, created_at),
-    FIELD(struct hunt, ended_at),
-    FIELD(struct hunt, only_in_parallel),
-    {0},
-};
+static const struct field hunt_fields[] =
+    FIELDS(struct hunt, KEYED(cluster_id, "cluster"), ENUM(goal, hunt_goal_names),
+           ENUM(origin, hunt_origin_names), ENUM(state, hunt_state_names), ENUM(verdict, hunt_verdict_names),
+           id, project, platform, emulated, note, phase, culprit, confidence, runs, builds, seconds,
+           budget_seconds, created_at, ended_at, only_in_parallel);
 
-static const struct field view_fields[] = {
-    FIELD(struct hunt_view, signature),
-    FIELD(struct hunt_view, test),
-    FIELD(struct hunt_view, match),
-    FIELD(struct hunt_view, new),
-    FIELD(struct hunt_view, old),
-    FIELD(struct hunt_view, hits),
-    FIELD(struct hunt_view, reproduced),
-    FIELD(struct hunt_view, summary),
-    FIELD(struct hunt_view, searched),
-    FIELD(struct hunt_view, remaining),
-    FIELD(struct hunt_view, suspects),
-    FIELD(struct hunt_view, rate_before),
-    FIELD(struct hunt_view, rate_after),
-    FIELD(struct hunt_view, seconds_to_go),
-    FIELD(struct hunt_view, scenario),
-    FIELD(struct hunt_view, stress),
-    FIELD(struct hunt_view, commits),
-    FIELD(struct hunt_view, variant),
-    FIELD(struct hunt_view, recipe),
-    FIELD(struct hunt_view, workarounds),
-    FIELD(struct hunt_view, since_added),
-    FIELD(struct hunt_view, exposed),
-    FIELD(struct hunt_view, any_seed),
-    FIELD(struct hunt_view, only_host),
-    FIELD(struct hunt_view, rates),
-    FIELD(struct hunt_view, other_failures),
-    FIELD(struct hunt_view, files),
-    FIELD(struct hunt_view, command),
-    {0},
-};
+static const struct field view_fields[] =
+    FIELDS(struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
+           suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe,
+           workarounds, since_added, exposed, any_seed, only_host, rates, other_failures, files, command);
 
 struct hunt_view hunt_view_decode(const json_t *object)
 {

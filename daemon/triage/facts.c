@@ -9,27 +9,12 @@ enum { MAX_COUNTS_EACH = 8, MAX_LATEST = 5, MAX_HUNTS = 12 };
 
 static const char *const count_kind_names[] = {"test", "branch", "arch", "scenario", NULL};
 
-static const struct field context_fields[] = {
-    FIELD(struct run_context, job),      FIELD(struct run_context, url),    FIELD(struct run_context, commit),
-    FIELD(struct run_context, platform), FIELD(struct run_context, stress), {0},
-};
+static const struct field context_fields[] = FIELDS(struct run_context, job, url, commit, platform, stress);
 
-static const struct field part_fields[] = {
-    FIELD(struct signature_parts, expression),
-    FIELD(struct signature_parts, message),
-    FIELD(struct signature_parts, type),
-    FIELD(struct signature_parts, frames),
-    {0},
-};
+static const struct field part_fields[] = FIELDS(struct signature_parts, expression, message, type, frames);
 
-static const struct field example_fields[] = {
-    FIELD(struct typical_failure, signature),
-    FIELD(struct typical_failure, excerpt),
-    FIELD(struct typical_failure, test),
-    FIELD(struct typical_failure, files),
-    FIELD_RECORD(struct typical_failure, parts, part_fields, .key = "fields"),
-    {0},
-};
+static const struct field example_fields[] = FIELDS(struct typical_failure, signature, excerpt, test, files,
+                                                    NESTED(parts, part_fields, .key = "fields"));
 
 static json_t *query_example(struct db *db, const struct sync *sync, const char *id)
 {

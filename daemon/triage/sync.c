@@ -17,19 +17,9 @@ static const char *const action_names[] = {"file",    "found",   "waiting", "cap
                                            "comment", "reopen",  "close",   "link",   "import",
                                            "skip",    "refused", NULL};
 
-static const struct field action_fields[] = {
-    FIELD_ENUM(struct action, kind, action_names, .key = "action"),
-    FIELD(struct action, project),
-    FIELD(struct action, cluster),
-    FIELD(struct action, number, .if_zero = ZERO_NULL),
-    FIELD(struct action, url),
-    FIELD(struct action, title, .if_zero = ZERO_OMITTED),
-    FIELD(struct action, body, .if_zero = ZERO_OMITTED),
-    FIELD(struct action, problem, .if_zero = ZERO_OMITTED),
-    FIELD(struct action, labels, .if_zero = ZERO_OMITTED),
-    FIELD(struct action, assignees, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field action_fields[] =
+    FIELDS(struct action, ENUM(kind, action_names, .key = "action"), project, cluster, NULLABLE(number), url,
+           OPTIONAL(title), OPTIONAL(body), OPTIONAL(problem), OPTIONAL(labels), OPTIONAL(assignees));
 
 int sync_open(struct sync *sync, json_t *actions, struct app *app, const char *project,
               const atomic_bool *cancel, struct error *err)

@@ -19,18 +19,10 @@ struct box {
     struct lid lid;
 };
 
-static const struct field lid_fields[] = {FIELD(struct lid, width), {0}};
-static const struct field box_fields[] = {
-    FIELD(struct box, open),
-    FIELD(struct box, count, .if_zero = ZERO_NULL),
-    FIELD(struct box, weight, .key = "kg"),
-    FIELD(struct box, label),
-    FIELD(struct box, note, .if_zero = ZERO_OMITTED),
-    FIELD(struct box, contents),
-    FIELD_ENUM(struct box, colour, colour_names),
-    FIELD_RECORD(struct box, lid, lid_fields, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field lid_fields[] = FIELDS(struct lid, width);
+static const struct field box_fields[] =
+    FIELDS(struct box, open, NULLABLE(count), KEYED(weight, "kg"), label, OPTIONAL(note), contents,
+           ENUM(colour, colour_names), NESTED(lid, lid_fields, .if_zero = ZERO_OMITTED));
 
 static void assert_comes_back(struct box box, const char *text, const char *expected)
 {

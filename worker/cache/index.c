@@ -17,22 +17,9 @@ enum {
 
 static const char *const state_names[] = {"empty", "building", "built", "failed", NULL};
 
-static const struct field entry_fields[] = {
-    FIELD(struct cache_entry, lineage),
-    FIELD(struct cache_entry, key),
-    FIELD(struct cache_entry, commit),
-    FIELD_ENUM(struct cache_entry, state, state_names),
-    FIELD(struct cache_entry, id),
-    FIELD(struct cache_entry, bytes),
-    FIELD(struct cache_entry, cold_s),
-    FIELD(struct cache_entry, inherited_us, .if_zero = ZERO_OMITTED),
-    FIELD(struct cache_entry, host),
-    FIELD(struct cache_entry, boot),
-    FIELD(struct cache_entry, message, .if_zero = ZERO_OMITTED),
-    FIELD(struct cache_entry, settled_us, .if_zero = ZERO_OMITTED),
-    FIELD(struct cache_entry, warm_s, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field entry_fields[] =
+    FIELDS(struct cache_entry, lineage, key, commit, ENUM(state, state_names), id, bytes, cold_s,
+           OPTIONAL(inherited_us), host, boot, OPTIONAL(message), OPTIONAL(settled_us), OPTIONAL(warm_s));
 
 struct cache cache_at(const char *dir, int max_builds, int64_t max_bytes)
 {

@@ -8,36 +8,15 @@
 #include "core/document/document.h"
 #include "core/profile/profile.h"
 
-static const struct field tls_fields[] = {
-    FIELD(struct tls_config, certificate),
-    FIELD(struct tls_config, key),
-    {0},
-};
+static const struct field tls_fields[] = FIELDS(struct tls_config, certificate, key);
 
-static const struct field web_fields[] = {
-    FIELD(struct web_config, url),
-    FIELD(struct web_config, open_reading),
-    {0},
-};
+static const struct field web_fields[] = FIELDS(struct web_config, url, open_reading);
 
-static const struct field retention_fields[] = {
-    FIELD(struct retention_config, prune),
-    FIELD(struct retention_config, days),
-    FIELD(struct retention_config, examples),
-    {0},
-};
+static const struct field retention_fields[] = FIELDS(struct retention_config, prune, days, examples);
 
-static const struct field config_fields[] = {
-    FIELD(struct config, listen),
-    FIELD(struct config, database),
-    FIELD(struct config, cache),
-    FIELD(struct config, behind_tls_proxy),
-    FIELD(struct config, lease_s, .key = "lease"),
-    FIELD_RECORD(struct config, tls, tls_fields),
-    FIELD_RECORD(struct config, web, web_fields),
-    FIELD_RECORD(struct config, retention, retention_fields),
-    {0},
-};
+static const struct field config_fields[] =
+    FIELDS(struct config, listen, database, cache, behind_tls_proxy, KEYED(lease_s, "lease"),
+           NESTED(tls, tls_fields), NESTED(web, web_fields), NESTED(retention, retention_fields));
 
 /* Reads one byte past the limit, which is enough for the parser to refuse it. Free *text with g_free(). */
 static int read_document(char **text, size_t *size, const char *path, struct error *err)

@@ -6,23 +6,9 @@
 
 enum { DEFAULT_IDLE_S = 120, DEFAULT_ARRIVAL_S = 600 };
 
-static const struct field pool_fields[] = {
-    FIELD(struct pool, start),
-    FIELD(struct pool, stop),
-    FIELD(struct pool, project),
-    FIELD(struct pool, server),
-    FIELD(struct pool, ca_file),
-    FIELD(struct pool, platforms),
-    FIELD(struct pool, labels),
-    FIELD(struct pool, emulated),
-    FIELD(struct pool, workers),
-    FIELD(struct pool, slots),
-    FIELD(struct pool, idle_s, .key = "idle"),
-    FIELD(struct pool, arrival_s, .key = "arrival"),
-    FIELD(struct pool, arches),
-    FIELD(struct pool, required, .key = "requires"),
-    {0},
-};
+static const struct field pool_fields[] =
+    FIELDS(struct pool, start, stop, project, server, ca_file, platforms, labels, emulated, workers, slots,
+           KEYED(idle_s, "idle"), KEYED(arrival_s, "arrival"), arches, KEYED(required, "requires"));
 
 static json_t *load_ready(const char *name)
 {

@@ -3,137 +3,49 @@
 const char *const tracker_kind_names[] = {"", "github", "gitea", "forgejo", NULL};
 const char *const source_kind_names[] = {"github", "azure", "jenkins", NULL};
 
-static const struct field commands_fields[] = {
-    FIELD(struct project_commands, build),
-    FIELD(struct project_commands, stress),
-    FIELD(struct project_commands, folder),
-    FIELD(struct project_commands, build_on),
-    FIELD(struct project_commands, test),
-    FIELD(struct project_commands, neighbours),
-    FIELD(struct project_commands, env),
-    FIELD(struct project_commands, pass_codes),
-    FIELD(struct project_commands, collect),
-    FIELD(struct project_commands, outputs),
-    FIELD(struct project_commands, labels),
-    FIELD(struct project_commands, timeout_s, .key = "timeout"),
-    FIELD(struct project_commands, build_timeout_s, .key = "build_timeout"),
-    {0},
-};
+static const struct field commands_fields[] =
+    FIELDS(struct project_commands, build, stress, folder, build_on, test, neighbours, env, pass_codes,
+           collect, outputs, labels, KEYED(timeout_s, "timeout"), KEYED(build_timeout_s, "build_timeout"));
 
-static const struct field match_fields[] = {
-    FIELD(struct test_names, job),
-    FIELD(struct test_names, test),
-    FIELD(struct test_names, platform),
-    {0},
-};
+static const struct field match_fields[] = FIELDS(struct test_names, job, test, platform);
 
-static const struct field rule_fields[] = {
-    FIELD_RECORD(struct project_rule, match, match_fields),
-    FIELD(struct project_rule, written_match, .key = "match"),
-    FIELD(struct project_rule, platform),
-    {0},
-};
+static const struct field rule_fields[] =
+    FIELDS(struct project_rule, NESTED(match, match_fields), KEYED(written_match, "match"), platform);
 
-static const struct field hunts_fields[] = {
-    FIELD(struct hunts_config, automatic),
-    FIELD(struct hunts_config, minimise),
-    FIELD(struct hunts_config, budget_s, .key = "budget"),
-    FIELD(struct hunts_config, daily_budget_s, .key = "daily_budget"),
-    FIELD(struct hunts_config, at_once),
-    FIELD(struct hunts_config, jobs),
-    FIELD(struct hunts_config, measure_runs),
-    {0},
-};
+static const struct field hunts_fields[] =
+    FIELDS(struct hunts_config, automatic, minimise, KEYED(budget_s, "budget"),
+           KEYED(daily_budget_s, "daily_budget"), at_once, jobs, measure_runs);
 
-static const struct field nightly_fields[] = {
-    FIELD(struct nightly_config, tests),
-    FIELD(struct nightly_config, scenarios),
-    FIELD(struct nightly_config, platforms),
-    FIELD(struct nightly_config, job),
-    FIELD(struct nightly_config, runs),
-    FIELD(struct nightly_config, budget_s, .key = "budget"),
-    {0},
-};
+static const struct field nightly_fields[] =
+    FIELDS(struct nightly_config, tests, scenarios, platforms, job, runs, KEYED(budget_s, "budget"));
 
-static const struct field endpoint_fields[] = {
-    FIELD(struct endpoint, url),
-    FIELD(struct endpoint, user),
-    FIELD(struct endpoint, ca_file),
-    FIELD(struct endpoint, token.env, .key = "token_env"),
-    FIELD(struct endpoint, token.file, .key = "token_file"),
-    {0},
-};
+static const struct field endpoint_fields[] = FIELDS(
+    struct endpoint, url, user, ca_file, KEYED(token.env, "token_env"), KEYED(token.file, "token_file"));
 
-static const struct field tracker_fields[] = {
-    FIELD_ENUM(struct tracker_config, kind, tracker_kind_names),
-    FIELD(struct tracker_config, repository),
-    FIELD(struct tracker_config, lag_s, .key = "lag"),
-    FIELD(struct tracker_config, pace_s, .key = "pace"),
-    {0},
-};
+static const struct field tracker_fields[] = FIELDS(struct tracker_config, ENUM(kind, tracker_kind_names),
+                                                    repository, KEYED(lag_s, "lag"), KEYED(pace_s, "pace"));
 
-static const struct field triage_match_fields[] = {
-    FIELD(struct triage_match, signature),
-    FIELD(struct triage_match, file),
-    FIELD(struct triage_match, test),
-    FIELD(struct triage_match, job),
-    FIELD(struct triage_match, platform),
-    FIELD(struct triage_match, stress),
-    {0},
-};
+static const struct field triage_match_fields[] =
+    FIELDS(struct triage_match, signature, file, test, job, platform, stress);
 
-static const struct field triage_rule_fields[] = {
-    FIELD_RECORD(struct triage_rule, match, triage_match_fields),
-    FIELD(struct triage_rule, labels),
-    FIELD(struct triage_rule, assignees),
-    {0},
-};
+static const struct field triage_rule_fields[] =
+    FIELDS(struct triage_rule, NESTED(match, triage_match_fields), labels, assignees);
 
-static const struct field known_issues_fields[] = {
-    FIELD(struct known_issues_config, import),
-    FIELD(struct known_issues_config, write),
-    FIELD(struct known_issues_config, label),
-    {0},
-};
+static const struct field known_issues_fields[] = FIELDS(struct known_issues_config, import, write, label);
 
-static const struct field triage_fields[] = {
-    FIELD_RECORD(struct triage_config, tracker, tracker_fields),
-    FIELD(struct triage_config, automatic),
-    FIELD(struct triage_config, interval_s, .key = "interval"),
-    FIELD(struct triage_config, refresh_s, .key = "refresh"),
-    FIELD(struct triage_config, window_s, .key = "window"),
-    FIELD(struct triage_config, threshold),
-    FIELD(struct triage_config, daily_cap),
-    FIELD(struct triage_config, breakage),
-    FIELD(struct triage_config, labels),
-    FIELD(struct triage_config, assignees),
-    FIELD_RECORD(struct triage_config, known_issues, known_issues_fields),
-    {0},
-};
+static const struct field triage_fields[] =
+    FIELDS(struct triage_config, NESTED(tracker, tracker_fields), automatic, KEYED(interval_s, "interval"),
+           KEYED(refresh_s, "refresh"), KEYED(window_s, "window"), threshold, daily_cap, breakage, labels,
+           assignees, NESTED(known_issues, known_issues_fields));
 
-static const struct field source_fields[] = {
-    FIELD_RECORD(struct source_config, helix, endpoint_fields),
-    FIELD(struct source_config, webhook_secret.env, .key = "webhook_secret_env"),
-    FIELD(struct source_config, webhook_secret.file, .key = "webhook_secret_file"),
-    FIELD(struct source_config, repository),
-    FIELD(struct source_config, pipelines),
-    FIELD(struct source_config, jobs),
-    FIELD(struct source_config, artefacts),
-    FIELD(struct source_config, passes),
-    FIELD(struct source_config, interval_s, .key = "interval"),
-    FIELD(struct source_config, backfill_s, .key = "backfill"),
-    FIELD(struct source_config, max_file_mib),
-    {0},
-};
+static const struct field source_fields[] = FIELDS(
+    struct source_config, NESTED(helix, endpoint_fields), KEYED(webhook_secret.env, "webhook_secret_env"),
+    KEYED(webhook_secret.file, "webhook_secret_file"), repository, pipelines, jobs, artefacts, passes,
+    KEYED(interval_s, "interval"), KEYED(backfill_s, "backfill"), max_file_mib);
 
-static const struct field project_fields[] = {
-    FIELD(struct project, repository),
-    FIELD(struct project, branches),
-    FIELD(struct project, platforms),
-    FIELD_RECORD(struct project, hunts, hunts_fields),
-    FIELD_RECORD(struct project, nightly, nightly_fields),
-    {0},
-};
+static const struct field project_fields[] =
+    FIELDS(struct project, repository, branches, platforms, NESTED(hunts, hunts_fields),
+           NESTED(nightly, nightly_fields));
 
 void triage_config_decode(struct triage_config *triage, const json_t *object)
 {

@@ -19,29 +19,13 @@ struct stored_probe {
     const char *host;
 };
 
-static const struct field variant_fields[] = {
-    FIELD(struct stored_variant, scenario),
-    FIELD(struct stored_variant, dropped),
-    FIELD(struct stored_variant, switches),
-    FIELD(struct stored_variant, knob),
-    FIELD(struct stored_variant, knob_low),
-    FIELD(struct stored_variant, knob_high),
-    FIELD(struct stored_variant, seed),
-    FIELD(struct stored_variant, neighbours),
-    FIELD(struct stored_variant, apart, .if_zero = ZERO_OMITTED),
-    FIELD(struct stored_variant, setting, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field variant_fields[] =
+    FIELDS(struct stored_variant, scenario, dropped, switches, knob, knob_low, knob_high, seed, neighbours,
+           OPTIONAL(apart), OPTIONAL(setting));
 
-static const struct field probe_fields[] = {
-    FIELD_ENUM(struct stored_probe, phase, hunt_phase_names),
-    FIELD_RECORD(struct stored_probe, variant, variant_fields),
-    FIELD(struct stored_probe, runs),
-    FIELD(struct stored_probe, stop_at_failure),
-    FIELD(struct stored_probe, alone),
-    FIELD(struct stored_probe, host, .if_zero = ZERO_OMITTED),
-    {0},
-};
+static const struct field probe_fields[] =
+    FIELDS(struct stored_probe, ENUM(phase, hunt_phase_names), NESTED(variant, variant_fields), runs,
+           stop_at_failure, alone, OPTIONAL(host));
 
 static struct stored_variant store_variant(const struct plan_variant *v, const struct profile *profile)
 {

@@ -11,11 +11,8 @@ enum { FIRST_REST_MS = 250, MAX_REST_DOUBLINGS = 8, SAMPLE_HOSTS = 8 };
     "NOT EXISTS (SELECT 1 FROM worker_rests WHERE worker = w.name" \
     " AND project_id = (SELECT id FROM projects WHERE name = ?1))"
 
-const struct field worker_offer_fields[] = {
-    FIELD(struct worker_offer, platforms),  FIELD(struct worker_offer, labels),
-    FIELD(struct worker_offer, can_build),  FIELD(struct worker_offer, project),
-    FIELD(struct worker_offer, local_hunt), {0},
-};
+const struct field worker_offer_fields[] =
+    FIELDS(struct worker_offer, platforms, labels, can_build, project, local_hunt);
 
 bool offer_serves(struct offered_platform *out, const struct worker_offer *offer,
                   const struct job_needs *needs)

@@ -65,58 +65,25 @@ struct work_item {
     bool has_results; /* a test in it failed, and not just the work item as a whole */
 };
 
-static const struct field reference_fields[] = {
-    FIELD(struct azure_reference, id), FIELD(struct azure_reference, name), {0}};
+static const struct field reference_fields[] = FIELDS(struct azure_reference, id, name);
 
-static const struct field build_fields[] = {
-    FIELD(struct azure_build, id),
-    FIELD(struct azure_build, uri),
-    FIELD(struct azure_build, reason),
-    FIELD(struct azure_build, branch, .key = "sourceBranch"),
-    FIELD(struct azure_build, commit, .key = "sourceVersion"),
-    FIELD(struct azure_build, finish_time, .key = "finishTime"),
-    FIELD_RECORD(struct azure_build, definition, reference_fields),
-    FIELD_RECORD(struct azure_build, repository, reference_fields),
-    {0},
-};
+static const struct field build_fields[] =
+    FIELDS(struct azure_build, id, uri, reason, KEYED(branch, "sourceBranch"), KEYED(commit, "sourceVersion"),
+           KEYED(finish_time, "finishTime"), NESTED(definition, reference_fields),
+           NESTED(repository, reference_fields));
 
-static const struct field record_fields[] = {
-    FIELD(struct timeline_record, id),
-    FIELD(struct timeline_record, type),
-    FIELD(struct timeline_record, name),
-    FIELD(struct timeline_record, identifier),
-    FIELD(struct timeline_record, state),
-    FIELD(struct timeline_record, result),
-    FIELD(struct timeline_record, finish_time, .key = "finishTime"),
-    FIELD(struct timeline_record, attempt),
-    FIELD(struct timeline_record, log),
-    FIELD(struct timeline_record, issues),
-    FIELD(struct timeline_record, previous_attempts, .key = "previousAttempts"),
-    {0},
-};
+static const struct field record_fields[] = FIELDS(struct timeline_record, id, type, name, identifier, state,
+                                                   result, KEYED(finish_time, "finishTime"), attempt, log,
+                                                   issues, KEYED(previous_attempts, "previousAttempts"));
 
-static const struct field test_run_fields[] = {
-    FIELD(struct azure_test_run, id),
-    FIELD(struct azure_test_run, total, .key = "totalTests"),
-    FIELD(struct azure_test_run, passed, .key = "passedTests"),
-    FIELD(struct azure_test_run, name),
-    {0},
-};
+static const struct field test_run_fields[] =
+    FIELDS(struct azure_test_run, id, KEYED(total, "totalTests"), KEYED(passed, "passedTests"), name);
 
-static const struct field result_fields[] = {
-    FIELD(struct azure_result, id),
-    FIELD(struct azure_result, name, .key = "automatedTestName"),
-    FIELD(struct azure_result, title, .key = "testCaseTitle"),
-    FIELD(struct azure_result, storage, .key = "automatedTestStorage"),
-    FIELD(struct azure_result, type, .key = "automatedTestType"),
-    FIELD(struct azure_result, group_type, .key = "resultGroupType"),
-    FIELD(struct azure_result, outcome),
-    FIELD(struct azure_result, message, .key = "errorMessage"),
-    FIELD(struct azure_result, stack, .key = "stackTrace"),
-    FIELD(struct azure_result, comment),
-    FIELD(struct azure_result, sub_results, .key = "subResults"),
-    {0},
-};
+static const struct field result_fields[] =
+    FIELDS(struct azure_result, id, KEYED(name, "automatedTestName"), KEYED(title, "testCaseTitle"),
+           KEYED(storage, "automatedTestStorage"), KEYED(type, "automatedTestType"),
+           KEYED(group_type, "resultGroupType"), outcome, KEYED(message, "errorMessage"),
+           KEYED(stack, "stackTrace"), comment, KEYED(sub_results, "subResults"));
 
 /* Azure's words are compared in any case. text may be NULL. */
 static bool is_word(const char *text, const char *word)
@@ -566,7 +533,7 @@ const struct adapter adapter_azure = {
     .auth = REMOTE_BASIC,
     .headers = (const char *const[]){"X-TFS-FedAuthRedirect: Suppress", NULL},
     .file_type = "text/plain",
-    .run_fields = (const struct field[]){FIELD(struct polled_run, location, .key = "uri"), {0}},
+    .run_fields = (const struct field[])FIELDS(struct polled_run, KEYED(location, "uri")),
     .list = list_builds,
     .read = read_build,
 };

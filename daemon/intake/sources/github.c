@@ -44,42 +44,17 @@ struct artefact {
     struct ci_job maker; /* our own guess */
 };
 
-static const struct field repository_fields[] = {
-    FIELD(struct github_repository, id), FIELD(struct github_repository, full_name), {0}};
+static const struct field repository_fields[] = FIELDS(struct github_repository, id, full_name);
 
-static const struct field run_fields[] = {
-    FIELD(struct github_run, id),
-    FIELD(struct github_run, run_attempt),
-    FIELD(struct github_run, path),
-    FIELD(struct github_run, event),
-    FIELD(struct github_run, status),
-    FIELD(struct github_run, head_branch),
-    FIELD(struct github_run, head_sha),
-    FIELD(struct github_run, html_url),
-    FIELD(struct github_run, created_at),
-    FIELD(struct github_run, updated_at),
-    FIELD_ENUM(struct github_run, conclusion, conclusions),
-    FIELD_RECORD(struct github_run, repository, repository_fields),
-    FIELD_RECORD(struct github_run, head_repository, repository_fields),
-    {0},
-};
+static const struct field run_fields[] =
+    FIELDS(struct github_run, id, run_attempt, path, event, status, head_branch, head_sha, html_url,
+           created_at, updated_at, ENUM(conclusion, conclusions), NESTED(repository, repository_fields),
+           NESTED(head_repository, repository_fields));
 
-static const struct field job_fields[] = {
-    FIELD(struct github_job, id),
-    FIELD(struct github_job, run_attempt),
-    FIELD(struct github_job, name),
-    FIELD(struct github_job, html_url),
-    FIELD(struct github_job, started_at),
-    FIELD(struct github_job, completed_at),
-    FIELD_ENUM(struct github_job, conclusion, conclusions),
-    {0},
-};
+static const struct field job_fields[] = FIELDS(struct github_job, id, run_attempt, name, html_url,
+                                                started_at, completed_at, ENUM(conclusion, conclusions));
 
-static const struct field artefact_fields[] = {FIELD(struct artefact, id),
-                                               FIELD(struct artefact, size_in_bytes),
-                                               FIELD(struct artefact, name),
-                                               FIELD(struct artefact, created_at),
-                                               {0}};
+static const struct field artefact_fields[] = FIELDS(struct artefact, id, size_in_bytes, name, created_at);
 
 /* tail is after ".../actions/". Takes query, to which the page size is added. */
 static int get_all(json_t *items, size_t most, struct source *source, const char *tail, json_t *query,
@@ -370,7 +345,7 @@ const struct adapter adapter_github = {
     .auth = REMOTE_BEARER,
     .headers = (const char *const[]){"X-GitHub-Api-Version: 2022-11-28", NULL},
     .lookback_s = RERUN_LIMIT_S,
-    .run_fields = (const struct field[]){FIELD(struct polled_run, passed), {0}},
+    .run_fields = (const struct field[])FIELDS(struct polled_run, passed),
     .list = list_runs,
     .read = read_run,
 };

@@ -41,42 +41,21 @@ struct jenkins_case {
 static const char *const results[] = {"", "SUCCESS", "UNSTABLE", "FAILURE", NULL};
 static const char *const statuses[] = {"PASSED", "FAILED", "REGRESSION", "SKIPPED", NULL};
 
-static const struct field item_fields[] = {
-    FIELD(struct jenkins_item, class, .key = "_class"),
-    FIELD(struct jenkins_item, name),
-    FIELD(struct jenkins_item, full_name, .key = "fullName"),
-    FIELD(struct jenkins_item, next_build_number, .key = "nextBuildNumber"),
-    FIELD(struct jenkins_item, last_build, .key = "lastBuild"),
-    FIELD(struct jenkins_item, jobs),
-    {0},
-};
+static const struct field item_fields[] =
+    FIELDS(struct jenkins_item, KEYED(class, "_class"), name, KEYED(full_name, "fullName"),
+           KEYED(next_build_number, "nextBuildNumber"), KEYED(last_build, "lastBuild"), jobs);
 
-static const struct field build_fields[] = {
-    FIELD(struct jenkins_build, number),
-    FIELD(struct jenkins_build, started_ms, .key = "timestamp"),
-    FIELD(struct jenkins_build, duration_ms, .key = "duration"),
-    FIELD(struct jenkins_build, building),
-    FIELD_ENUM(struct jenkins_build, result, results),
-    FIELD(struct jenkins_build, actions),
-    {0},
-};
+static const struct field build_fields[] =
+    FIELDS(struct jenkins_build, number, KEYED(started_ms, "timestamp"), KEYED(duration_ms, "duration"),
+           building, ENUM(result, results), actions);
 
-static const struct field case_fields[] = {
-    FIELD(struct jenkins_case, test.class, .key = "className"),
-    FIELD(struct jenkins_case, test.name, .key = "name"),
-    FIELD(struct jenkins_case, test.message, .key = "errorDetails"),
-    FIELD(struct jenkins_case, test.stack, .key = "errorStackTrace"),
-    FIELD(struct jenkins_case, test.output, .key = "stdout"),
-    FIELD(struct jenkins_case, test.errors, .key = "stderr"),
-    FIELD_ENUM(struct jenkins_case, status, statuses),
-    FIELD(struct jenkins_case, flaky_failures, .key = "flakyFailures"),
-    {0},
-};
+static const struct field case_fields[] = FIELDS(
+    struct jenkins_case, KEYED(test.class, "className"), KEYED(test.name, "name"),
+    KEYED(test.message, "errorDetails"), KEYED(test.stack, "errorStackTrace"), KEYED(test.output, "stdout"),
+    KEYED(test.errors, "stderr"), ENUM(status, statuses), KEYED(flaky_failures, "flakyFailures"));
 
-static const struct field flaky_failure_fields[] = {FIELD(struct test_case, type),
-                                                    FIELD(struct test_case, message),
-                                                    FIELD(struct test_case, stack, .key = "stackTrace"),
-                                                    {0}};
+static const struct field flaky_failure_fields[] =
+    FIELDS(struct test_case, type, message, KEYED(stack, "stackTrace"));
 
 struct jenkins_job {
     const char *path, *pipeline;
@@ -367,11 +346,8 @@ static int read_build(struct import *import, struct error *err)
 const struct adapter adapter_jenkins = {
     .auth = REMOTE_BASIC,
     .lookback_s = LONGEST_BUILD_S,
-    .run_fields = (const struct field[]){FIELD(struct polled_run, passed),
-                                         FIELD(struct polled_run, failed),
-                                         FIELD(struct polled_run, has_tests),
-                                         FIELD(struct polled_run, location, .key = "path"),
-                                         {0}},
+    .run_fields =
+        (const struct field[])FIELDS(struct polled_run, passed, failed, has_tests, KEYED(location, "path")),
     .list = list_builds,
     .read = read_build,
 };

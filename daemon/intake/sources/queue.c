@@ -7,13 +7,8 @@ enum { MAX_TRIES = 9, FIRST_RETRY_S = 60 };
 /* Longer than any listing looks back. */
 enum { DETAILS_KEPT_S = 35 * SECONDS_PER_DAY };
 
-static const struct field run_fields[] = {
-    FIELD(struct polled_run, key),          FIELD(struct polled_run, version),
-    FIELD(struct polled_run, finished_at),  FIELD(struct polled_run, pipeline),
-    FIELD(struct polled_run, id),           FIELD(struct polled_run, commit),
-    FIELD(struct polled_run, branch),       FIELD(struct polled_run, url),
-    FIELD(struct polled_run, pull_request), {0},
-};
+static const struct field run_fields[] =
+    FIELDS(struct polled_run, key, version, finished_at, pipeline, id, commit, branch, url, pull_request);
 
 void listing_add(struct listing *listing, const struct polled_run *run)
 {

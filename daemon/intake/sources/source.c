@@ -14,11 +14,7 @@ enum { LEAST_WAKE_GAP_S = 15, MAX_SKIPPED_SHOWN = 10 };
 static const struct adapter *const adapters[] = {
     [SOURCE_GITHUB] = &adapter_github, [SOURCE_AZURE] = &adapter_azure, [SOURCE_JENKINS] = &adapter_jenkins};
 
-static const struct field backoff_fields[] = {
-    FIELD(struct backoff, not_before_ms),
-    FIELD(struct backoff, failures),
-    {0},
-};
+static const struct field backoff_fields[] = FIELDS(struct backoff, not_before_ms, failures);
 
 static void source_clear(void *source)
 {

@@ -110,14 +110,8 @@ struct gitea_event {
 
 static const char *const event_type_names[] = {"", "close", "commit_ref", NULL};
 
-static const struct field event_fields[] = {
-    FIELD_ENUM(struct gitea_event, type, event_type_names),
-    FIELD(struct gitea_event, ref_action),
-    FIELD(struct gitea_event, ref_commit_sha),
-    FIELD(struct gitea_event, user),
-    FIELD(struct gitea_event, ref_issue),
-    {0},
-};
+static const struct field event_fields[] =
+    FIELDS(struct gitea_event, ENUM(type, event_type_names), ref_action, ref_commit_sha, user, ref_issue);
 
 static int read_closing(struct tracker_closing *closing, struct tracker *tracker,
                         const struct tracker_issue *issue, struct error *err)

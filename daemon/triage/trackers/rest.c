@@ -6,11 +6,8 @@
 
 #define ISSUE_PATH "/repos/%s/issues/%" PRId64
 
-static const struct field issue_fields[] = {
-    FIELD(struct tracker_issue, number),   FIELD(struct tracker_issue, url, .key = "html_url"),
-    FIELD(struct tracker_issue, title),    FIELD(struct tracker_issue, body),
-    FIELD(struct tracker_issue, comments), {0},
-};
+static const struct field issue_fields[] =
+    FIELDS(struct tracker_issue, number, KEYED(url, "html_url"), title, body, comments);
 
 static bool is_pull_request(const json_t *raw)
 {
