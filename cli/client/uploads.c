@@ -7,7 +7,7 @@
 #include "cli/client/revision.h"
 #include "cli/client/walk.h"
 #include "cli/output/print.h"
-#include "daemon/common/git/commit.h"
+#include "daemon/common/git/repo.h"
 
 const struct option_spec origin_options[] = {
     {"project", "NAME", "The project (default)"},

@@ -63,7 +63,8 @@ static int await_night(json_t **night, struct cli *cli, struct error *err)
 {
     struct engine *engine = NULL;
     follow_catch_signals();
-    if (!cli_server(cli) && engine_start_fleet(&engine, cli->app, (int)g_get_num_processors(), err) < 0 &&
+    if (!cli_server(cli) &&
+        engine_start(&engine, cli->app, SCHEDULER_FLEET, 0, (int)g_get_num_processors(), err) < 0 &&
         err->code != ERR_CONFLICT)
         return -1;
     struct ticker *ticker =

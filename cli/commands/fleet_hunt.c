@@ -38,7 +38,7 @@ int fleet_hunt_run(json_t **hunt, struct cli *cli, const char *path, const char 
     int slots;
     follow_catch_signals();
     int rc = local_slots(&slots, cli, err);
-    if (rc == 0 && !cli_server(cli) && engine_start_fleet(&engine, cli->app, slots, err) < 0 &&
+    if (rc == 0 && !cli_server(cli) && engine_start(&engine, cli->app, SCHEDULER_FLEET, 0, slots, err) < 0 &&
         err->code != ERR_CONFLICT)
         rc = -1;
     if (rc == 0)

@@ -2,7 +2,7 @@
 
 #include "cli/client/connection.h"
 #include "cli/output/print.h"
-#include "daemon/serve/api/paging.h"
+#include "daemon/serve/api/request.h"
 
 enum { SCREENFUL = 30 };
 

@@ -110,7 +110,7 @@ int local_run(json_t **hunt, struct cli *cli, const struct local_request *reques
     follow_catch_signals();
     if (cli_duration(&budget_s, cli, "budget", err) < 0 || local_slots(&slots, cli, err) < 0 ||
         create_hunt(&id, cli, request, budget_s, err) < 0 ||
-        engine_start_local(&engine, cli->app, id, budget_s, slots, err) < 0)
+        engine_start(&engine, cli->app, id, budget_s, slots, err) < 0)
         return -1;
     json_t *ended = NULL;
     int rc = follow_hunt(&ended, cli, engine, id, err);

@@ -19,14 +19,14 @@ enum {
     " AND h.origin = 'automatic' AND h.goal = 'culprit' AND (h.platform || '-') GLOB coalesce(f.platform, ?1) || '-*')"
 
 /* A cluster with a failure that waits for a hunt. */
-struct candidate {
+struct unhunted_cluster {
     const char *cluster_id;
     int64_t project_id;
     bool muted;
     int64_t failure_id;
 };
 
-static struct db_result *candidates(struct db *db, const struct project *project)
+static struct db_result *query_unhunted(struct db *db, const struct project *project)
 {
     return db_query(
         db,
@@ -54,7 +54,7 @@ static bool was_hunted(struct db *db, const char *cluster_id)
         cluster_id, RETRY_FAILED_AFTER_S, RETRY_UNANSWERED_AFTER_S);
 }
 
-static void report_not_hunted(struct db *db, const struct candidate *cluster, const char *why)
+static void report_not_hunted(struct db *db, const struct unhunted_cluster *cluster, const char *why)
 {
     const char *id = cluster->cluster_id;
     if (!db_int(db,
@@ -118,7 +118,7 @@ void automatic_try_another_commit(struct db *db, const struct project *project, 
 
 /* True if it started a hunt. */
 static bool consider(struct db *db, const struct config *config, const struct project *project,
-                     const struct candidate *cluster)
+                     const struct unhunted_cluster *cluster)
 {
     struct hunt_request request = {
         .cluster_id = cluster->cluster_id,
@@ -149,14 +149,15 @@ static int start_in_project(struct app *app, const struct config *config, const 
 {
     for (bool started = true; started;) {
         struct db *db = store_read(app->store);
-        struct db_result *clusters = candidates(db, project);
+        struct db_result *clusters = query_unhunted(db, project);
         int rc = store_end(app->store, db, 0, err);
         started = false;
         if (rc == 0 && db_result_size(clusters)) {
             /* Starting one changes which of the others fit. */
             db = store_write(app->store);
-            for (struct candidate next; !started && db_next(clusters, &next.cluster_id, &next.project_id,
-                                                            &next.muted, &next.failure_id);)
+            for (struct unhunted_cluster next;
+                 !started &&
+                 db_next(clusters, &next.cluster_id, &next.project_id, &next.muted, &next.failure_id);)
                 started = consider(db, config, project, &next);
             rc = store_end(app->store, db, 0, err);
         }

@@ -34,7 +34,7 @@ struct night {
     double seconds_left;
 };
 
-struct cell {
+struct night_cell {
     int64_t id;
     const char *test; /* "" if the project lists no tests */
     const char *platform, *scenario;
@@ -128,7 +128,7 @@ static void fix_scenario(struct hunt_spec *spec, int scenario)
 }
 
 static int start_cell(struct db *db, const struct config *config, const struct night *night,
-                      const struct cell *cell, struct error *err)
+                      const struct night_cell *cell, struct error *err)
 {
     struct hunt_spec spec;
     int scenario;
@@ -164,7 +164,7 @@ static void fill_platform(struct db *db, const struct config *config, const stru
                      " WHERE night_id = ? AND platform = ? AND hunt_id IS NULL AND note IS NULL"
                      " ORDER BY last_finished, id LIMIT 1",
                      night->id, platform);
-        struct cell cell = {.platform = platform};
+        struct night_cell cell = {.platform = platform};
         struct error why;
         found = db_next(row, &cell.id, &cell.test, &cell.scenario);
         if (found && start_cell(db, config, night, &cell, &why) == 0)

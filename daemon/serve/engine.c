@@ -96,8 +96,8 @@ static int start_parts(struct engine *engine, int slots, struct error *err)
     return scheduler_start(&engine->scheduler, engine->app, engine->local_hunt, err);
 }
 
-static int engine_start(struct engine **out, struct app *app, int64_t local_hunt, double budget_seconds,
-                        int slots, struct error *err)
+int engine_start(struct engine **out, struct app *app, int64_t local_hunt, double budget_seconds, int slots,
+                 struct error *err)
 {
     int claim;
     if (owner_claim(&claim, app->store, local_hunt ? local_hunt : OWNER_FLEET, err) < 0)
@@ -120,17 +120,6 @@ static int engine_start(struct engine **out, struct app *app, int64_t local_hunt
     }
     *out = engine;
     return 0;
-}
-
-int engine_start_local(struct engine **out, struct app *app, int64_t hunt_id, double budget_seconds,
-                       int slots, struct error *err)
-{
-    return engine_start(out, app, hunt_id, budget_seconds, slots, err);
-}
-
-int engine_start_fleet(struct engine **out, struct app *app, int slots, struct error *err)
-{
-    return engine_start(out, app, SCHEDULER_FLEET, 0, slots, err);
 }
 
 int engine_wait(struct engine *engine, int64_t hunt_id, int64_t timeout_ms, struct error *err)

@@ -8,25 +8,19 @@
 
 enum { MAX_OWN_EXCERPTS = 100, MAX_OTHER_EXCERPTS = 2000, LEAST_TELLING_BYTES = 12, MAX_PART_BYTES = 300 };
 
-/* A NULL pattern matches anything, and NULL text matches no pattern. */
-static bool matches(const char *pattern, const char *text)
-{
-    return !pattern || (text && g_regex_match_simple(pattern, text, 0, 0));
-}
-
 static bool matches_any(const char *pattern, const json_t *texts)
 {
     JSON_EACH (text, texts)
-        if (matches(pattern, json_string_value(text)))
+        if (pattern_allows(pattern, json_string_value(text)))
             return true;
     return !pattern;
 }
 
 static bool rule_matches(const struct triage_match *match, const struct typical_failure *example)
 {
-    return matches(match->signature, example->signature) && matches_any(match->file, example->files) &&
-           matches(match->test, example->test) && matches(match->job, example->context.job) &&
-           matches(match->platform, example->context.platform) &&
+    return pattern_allows(match->signature, example->signature) && matches_any(match->file, example->files) &&
+           pattern_allows(match->test, example->test) && pattern_allows(match->job, example->context.job) &&
+           pattern_allows(match->platform, example->context.platform) &&
            matches_any(match->stress, example->context.stress);
 }
 

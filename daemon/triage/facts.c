@@ -2,7 +2,7 @@
 
 #include "daemon/common/app/web_address.h"
 #include "daemon/triage/sightings.h"
-#include "daemon/views/failure_list.h"
+#include "daemon/views/cluster.h"
 #include "daemon/views/hunt.h"
 
 enum { MAX_COUNTS_EACH = 8, MAX_LATEST = 5, MAX_HUNTS = 12 };

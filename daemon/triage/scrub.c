@@ -4,7 +4,7 @@
 #include "core/signature/redact.h"
 #include "daemon/triage/steps.h"
 
-/* In one automatic sync, so that new failures are not kept waiting. */
+/* An automatic sync scrubs no more than this, so that new failures are not kept waiting. */
 enum { MAX_ISSUES = 20 };
 
 /* A title that was cut short may end in too little of a secret to recognise. */

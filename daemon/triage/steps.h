@@ -31,8 +31,6 @@ int merges_reconcile(struct sync *sync, struct error *err);
  * its row. Sets *decision if there was a merge. */
 int64_t merges_join(int64_t *decision, struct db *db, const struct sync *sync, const char *cluster_id,
                     enum issue_origin origin, int64_t number, const char *url);
-/* Points the row's issue at the one that is kept, and closes it if heisen filed it. */
-void merges_supersede(struct db *db, const struct issue *row, int64_t kept_id);
 
 /* Verifies the fixes of closed issues by reruns, and reopens an issue whose failure comes back. */
 int fixes_follow(struct sync *sync, struct error *err);
@@ -50,4 +48,4 @@ int review_run(struct sync *sync, struct error *err);
 void review_preview(struct sync *sync, struct db *db);
 
 /* Only when a person asks: makes an existing issue the cluster's, in place of any other. name is a number or a URL. */
-int link_issue(struct sync *sync, const char *cluster_id, const char *name, struct error *err);
+int merges_link(struct sync *sync, const char *cluster_id, const char *name, struct error *err);

@@ -73,5 +73,5 @@ int triage_link(json_t *actions, struct app *app, const char *project, const cha
 {
     struct sync sync;
     bool failed = connect_by_hand(&sync, actions, app, project, err) < 0;
-    return sync_close(&sync, failed ? -1 : link_issue(&sync, cluster_id, issue, err), err);
+    return sync_close(&sync, failed ? -1 : merges_link(&sync, cluster_id, issue, err), err);
 }

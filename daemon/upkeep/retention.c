@@ -9,7 +9,7 @@
 
 enum { REPORTS_PER_STEP = 200, FAILURES_PER_STEP = 200, BLOCKS_PER_STEP = 50, RESULTS_PER_STEP = 500 };
 
-/* Between steps, so that other processes get the write lock too. */
+/* Pruning pauses between steps, so that other processes get the write lock too. */
 enum { PAUSE_US = 2000 };
 
 struct retention_policy {
@@ -19,7 +19,7 @@ struct retention_policy {
 
 #define EXPIRED_ID "(SELECT expired_report_id FROM retention)"
 
-static bool reports_are_due(struct db *db, const struct retention_policy *policy)
+static int64_t reports_are_due(struct db *db, const struct retention_policy *policy)
 {
     return db_int(db, "SELECT received_at < ? FROM reports WHERE id > " EXPIRED_ID " ORDER BY id",
                   policy->cutoff);
@@ -48,7 +48,7 @@ static int64_t last_expired_failure(struct db *db)
                       " ORDER BY report_id DESC, id DESC");
 }
 
-static bool failures_are_due(struct db *db, const struct retention_policy *policy)
+static int64_t failures_are_due(struct db *db, const struct retention_policy *policy)
 {
     return last_expired_failure(db) > db_int(db, "SELECT thinned_failure_id FROM retention");
 }
@@ -87,7 +87,7 @@ static void thin_failures(struct db *db, const struct retention_policy *policy)
     db_exec(db, "UPDATE retention SET thinned_failure_id = ?", last);
 }
 
-static bool results_are_due(struct db *db, const struct retention_policy *policy)
+static int64_t results_are_due(struct db *db, const struct retention_policy *policy)
 {
     return db_int(db, "SELECT cleared_report_id < expired_report_id FROM retention");
 }
@@ -116,11 +116,6 @@ static int64_t next_old_file(struct db *db, const struct retention_policy *polic
                   policy->cutoff);
 }
 
-static bool files_are_due(struct db *db, const struct retention_policy *policy)
-{
-    return next_old_file(db, policy);
-}
-
 static void delete_file(struct db *db, const struct retention_policy *policy)
 {
     run_file_delete(db, next_old_file(db, policy));
@@ -131,18 +126,13 @@ static int64_t next_old_night(struct db *db, const struct retention_policy *poli
     return db_int(db, "SELECT id FROM nights WHERE ended_at < ?", policy->cutoff);
 }
 
-static bool nights_are_due(struct db *db, const struct retention_policy *policy)
-{
-    return next_old_night(db, policy);
-}
-
 static void clear_night(struct db *db, const struct retention_policy *policy)
 {
     night_delete_some(db, next_old_night(db, policy));
 }
 
 /* A little free space is soon used again. */
-static bool space_is_due(struct db *db, const struct retention_policy *policy)
+static int64_t space_is_due(struct db *db, const struct retention_policy *policy)
 {
     return db_int(db, "SELECT auto_vacuum AND freelist_count > max(32, page_count / 20)"
                       " FROM pragma_auto_vacuum, pragma_freelist_count, pragma_page_count");
@@ -155,14 +145,14 @@ static void give_space_back(struct db *db, const struct retention_policy *policy
 
 /* A stage relies on those before it having nothing due. Each step is short enough to hold the writer for. */
 static const struct prune_stage {
-    bool (*is_due)(struct db *db, const struct retention_policy *policy); /* only reads */
+    int64_t (*is_due)(struct db *db, const struct retention_policy *policy); /* only reads; 0 for no */
     void (*step)(struct db *db, const struct retention_policy *policy);
 } prune_stages[] = {
     {reports_are_due, expire_reports},
     {failures_are_due, thin_failures},
     {results_are_due, clear_results},
-    {files_are_due, delete_file},
-    {nights_are_due, clear_night},
+    {next_old_file, delete_file},
+    {next_old_night, clear_night},
     {space_is_due, give_space_back},
     {0},
 };

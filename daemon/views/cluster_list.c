@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/record.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
 
@@ -117,17 +118,6 @@ const char *const cluster_sorts[] = {"impact", "failures", "last_seen", "first_s
 static const char *const ranks[] = {"coalesce(CAST(1e9 * (?1 + ln(sum(exp(impact - ?1)))) AS INTEGER), 0)",
                                     "sum(failures)", LAST_SEEN, "min(first_seen)", "0"};
 
-static int read_sort(const char **rank, const char *sort, struct error *err)
-{
-    for (size_t i = 0; cluster_sorts[i]; i++)
-        if (!sort || strcmp(sort, cluster_sorts[i]) == 0) {
-            *rank = ranks[i];
-            return 0;
-        }
-    return error_set(err, ERR_USAGE,
-                     "sort: expected impact, failures, last_seen, first_seen or id, found '%s'", sort);
-}
-
 /* Has only the conditions that are needed, as each costs something for every signature. Free with g_free(). */
 static char *ranking_sql(const char *rank, const struct cluster_filter *filter, GBytes *const *sets)
 {
@@ -151,11 +141,15 @@ static char *ranking_sql(const char *rank, const struct cluster_filter *filter, 
 int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filter,
                  const struct cluster_order *order, int64_t limit, struct error *err)
 {
-    const char *rank;
+    int sort = order->sort ? enum_parse(cluster_sorts, order->sort) : 0;
+    if (sort < 0)
+        return error_set(err, ERR_USAGE,
+                         "sort: expected impact, failures, last_seen, first_seen or id, found '%s'",
+                         order->sort);
     GBytes *sets[SET_COUNT];
-    if (read_sort(&rank, order->sort, err) < 0 || filter_sets(sets, db, filter, err) < 0)
+    if (filter_sets(sets, db, filter, err) < 0)
         return -1;
-    char *sql = ranking_sql(rank, filter, sets);
+    char *sql = ranking_sql(ranks[sort], filter, sets);
     *out = db_rows(db, sql, (double)clock_today() * IMPACT_DECAY_PER_DAY, filter->project, filter->since,
                    sets[SET_ARCH], sets[SET_BRANCH], sets[SET_TEST], sets[SET_WORDS], sets[SET_STATES],
                    sets[SET_OTHER_STATES], order->after_rank, order->after_id, limit);

@@ -106,15 +106,15 @@ void project_clear(void *data)
     g_array_unref(project->triage.rules);
 }
 
-static bool condition_holds(const char *pattern, const char *text)
+bool pattern_allows(const char *pattern, const char *text)
 {
     return !pattern || (text && g_regex_match_simple(pattern, text, 0, 0));
 }
 
 bool project_rule_matches(const struct project_rule *rule, const struct test_names *names)
 {
-    return condition_holds(rule->match.job, names->job) && condition_holds(rule->match.test, names->test) &&
-           condition_holds(rule->match.platform, names->platform);
+    return pattern_allows(rule->match.job, names->job) && pattern_allows(rule->match.test, names->test) &&
+           pattern_allows(rule->match.platform, names->platform);
 }
 
 const char *project_platform(const struct project *project, const struct test_names *names)

@@ -118,6 +118,8 @@ void project_clear(void *data);
 /* The same for a triage section alone. Free its rules with g_array_unref(). */
 void triage_config_decode(struct triage_config *triage, const json_t *object);
 
+/* For a regular expression in the settings. A NULL pattern allows anything, and NULL text matches no pattern. */
+bool pattern_allows(const char *pattern, const char *text);
 bool project_rule_matches(const struct project_rule *rule, const struct test_names *names);
 /* The platform of the first matching rule that has one, or NULL. */
 const char *project_platform(const struct project *project, const struct test_names *names);

@@ -1,5 +1,7 @@
 #include "daemon/common/git/repo.h"
 
+#include <string.h>
+
 #include "base/git/mirror.h"
 #include "core/signature/redact.h"
 
@@ -160,4 +162,21 @@ json_t *repo_describe(git_repository *repo, const char *commit)
         git_commit_free(found);
     }
     return description;
+}
+
+git_tree *repo_tree(git_repository *repo, const char *id)
+{
+    git_object *commit = NULL, *tree = NULL;
+    if (git_revparse_single(&commit, repo, id) == 0)
+        git_object_peel(&tree, commit, GIT_OBJECT_TREE);
+    git_object_free(commit);
+    return (git_tree *)tree;
+}
+
+enum { LEAST_DIGITS = 4, SHA256_DIGITS = 64 };
+
+bool commit_is_id(const char *text)
+{
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    return !text[digits] && digits >= LEAST_DIGITS && digits <= SHA256_DIGITS;
 }

@@ -3,6 +3,7 @@
 
 #include <git2.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "daemon/common/config/config.h"
 
@@ -24,5 +25,10 @@ bool repo_contains(git_repository *repo, const char *commit, const char *ancesto
 json_t *repo_branch_tips(git_repository *repo, const json_t *globs);
 /* {commit, subject, author, time}, or just {commit} if it is unknown. */
 json_t *repo_describe(git_repository *repo, const char *commit);
+/* A commit's tree; NULL if it cannot be read, as in a partial clone. Free with git_tree_free(). */
+git_tree *repo_tree(git_repository *repo, const char *id);
 /* Adds libgit2's own message. */
 int repo_error(struct error *err, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
+
+/* Whether text could be a commit's id, whole or cut as short as git allows. */
+bool commit_is_id(const char *text);

@@ -7,7 +7,7 @@ static void free_context(void *context)
     ZSTD_freeCCtx(context);
 }
 
-/* Making one costs as much as compressing an excerpt. */
+/* Each thread keeps a context, since making one costs as much as compressing an excerpt. */
 static ZSTD_CCtx *thread_context(void)
 {
     static GPrivate context = G_PRIVATE_INIT(free_context);

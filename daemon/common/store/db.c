@@ -51,7 +51,7 @@ static guint hash_sql(const void *sql)
     return (guint)XXH3_64bits(sql, strlen(sql));
 }
 
-/* In place of SQLite's own checkpoints. */
+/* Setting this hook turns SQLite's own checkpoints off; store.c makes them instead. */
 static int note_log_size(void *db, sqlite3 *sqlite, const char *schema, int pages)
 {
     ((struct db *)db)->log_pages = pages;
@@ -268,17 +268,12 @@ struct db_result {
     unsigned width, next;
 };
 
-static void free_cell(void *cell)
-{
-    sqlite3_value_free(cell);
-}
-
 struct db_result *db_query_bound(struct db *db, const struct db_value *sql_and_args)
 {
     sqlite3_stmt *statement = start(db, sql_and_args);
     struct db_result *result = g_new(struct db_result, 1);
-    *result =
-        (struct db_result){g_ptr_array_new_with_free_func(free_cell), NULL, sqlite3_column_count(statement)};
+    *result = (struct db_result){g_ptr_array_new_with_free_func((GDestroyNotify)sqlite3_value_free), NULL,
+                                 sqlite3_column_count(statement)};
     for (bool more = statement; more; more = step(db, statement))
         for (unsigned column = 0; column < result->width; column++)
             g_ptr_array_add(result->cells, sqlite3_value_dup(sqlite3_column_value(statement, (int)column)));

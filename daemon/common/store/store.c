@@ -73,11 +73,6 @@ static int sync_log(const char *path, struct error *err)
     return rc;
 }
 
-static void close_reader(void *db)
-{
-    db_close(db);
-}
-
 int store_open(struct store **out, const char *path, struct error *err)
 {
     if (create_file(path, err) < 0)
@@ -90,7 +85,7 @@ int store_open(struct store **out, const char *path, struct error *err)
         return -1;
     struct store *store = g_new0(struct store, 1);
     store->path = g_strdup(real_path);
-    store->idle_readers = g_async_queue_new_full(close_reader);
+    store->idle_readers = g_async_queue_new_full((GDestroyNotify)db_close);
     store->writer = db_open(store->path);
     g_mutex_init(&store->lock);
     db_script(store->writer,

@@ -1,10 +1,35 @@
-/* A pool's command, running on a thread of its own. Whatever it started dies when it ends, or the daemon does. */
+/* A pool's commands: what they are told about a worker, which docs/fleet.md lists, and how they are run. */
 #pragma once
 
 #include "base/error.h"
 #include "base/json.h"
+#include "daemon/common/app/app.h"
 #include "daemon/common/config/config.h"
 
+/* What is the same for every worker. */
+struct pool_environment {
+    char *folder;  /* that holds the token files */
+    char *server;  /* the daemon's URL, for a pool that names none */
+    char *ca_file; /* the daemon's certificate, or NULL */
+    char *program;
+};
+
+/* url is where the daemon listens. */
+int pool_environment_open(struct pool_environment *out, struct app *app, const char *url, struct error *err);
+void pool_environment_clear(struct pool_environment *environment);
+
+json_t *pool_environment_variables(const struct pool_environment *environment, const struct config *config,
+                                   const struct pool *pool, const char *platform, const char *worker);
+/* heisen-worker's options, less those that name files. */
+json_t *pool_environment_arguments(const struct pool_environment *environment, const struct pool *pool,
+                                   const char *worker);
+
+/* Only the daemon's user can read the file. */
+int pool_environment_write_token(const struct pool_environment *environment, const char *worker,
+                                 const char *token, struct error *err);
+void pool_environment_remove_token(const struct pool_environment *environment, const char *worker);
+
+/* Runs on a thread of its own. Whatever it started dies when it ends, or the daemon does. */
 struct pool_command;
 
 /* The shell line gets arguments, which may be NULL, as "$@". It runs in the configuration's folder, with the

@@ -67,7 +67,7 @@ static json_t *workarounds(const struct profile *profile, uint64_t switches)
 
 static void add_answer(json_t *json, const struct search *search, const struct plan_belief *belief)
 {
-    const struct profile *profile = &search->profile;
+    const struct profile *profile = &search->spec.profile;
     json_t *commits = json_array();
     for (size_t i = 0; search->axis->labels && i < belief->candidate_count; i++)
         json_array_append_new(commits, json_string(search_label(search, belief->candidates[i])));
@@ -89,7 +89,7 @@ static void add_answer(json_t *json, const struct search *search, const struct p
 
 json_t *belief_to_json(const struct search *search, const struct plan_belief *belief, bool final)
 {
-    const char *scenario = profile_scenario_name(&search->profile, belief->best.scenario);
+    const char *scenario = profile_scenario_name(&search->spec.profile, belief->best.scenario);
     /* clang-format off */
     json_t *json = json_pack("{s:i,s:I,s:o,s:o,s:o,s:o,s:o,s:s?,s:o}",
         "searched", search->problem.commit_count,

@@ -145,7 +145,7 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
 
     struct plan_probe placed = *probe;
     placed.variant = setup.variant;
-    job.probe = probe_to_json(&placed, &search->profile, search_host_name(search, probe->host));
+    job.probe = probe_to_json(&placed, &search->spec.profile, search_host_name(search, probe->host));
     job.message = make_message(hunt, probe, &recipe, &job);
     jobs_add(db, &job);
     json_decref(job.message);

@@ -19,7 +19,6 @@ int search_open(struct search **out, struct app *app, const struct config *confi
     *search = (struct search){
         .hunt_id = hunt->id,
         .spec = spec,
-        .profile = spec.profile,
         .axis = axis,
         .problem =
             {
@@ -36,7 +35,7 @@ int search_open(struct search **out, struct app *app, const struct config *confi
         .trials = g_array_new(FALSE, FALSE, sizeof(struct plan_trial)),
         .checked_names = text_tree_new(g_free, NULL),
     };
-    profile_describe(&search->problem, &search->profile);
+    profile_describe(&search->problem, &search->spec.profile);
     search->planner = planner_new(&search->problem);
     *out = search;
     return 0;

@@ -12,7 +12,6 @@
 struct search {
     int64_t hunt_id;
     struct hunt_spec spec;
-    struct profile profile;
     struct axis *axis;
     struct plan_problem problem;
     struct planner *planner;

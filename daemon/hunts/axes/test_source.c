@@ -148,15 +148,6 @@ static int stop_at_name(const char *folder, const git_tree_entry *entry, void *c
     return found ? -1 : 0;
 }
 
-static git_tree *tree_of(git_repository *repo, const char *id)
-{
-    git_object *commit = NULL, *tree = NULL;
-    if (git_revparse_single(&commit, repo, id) == 0)
-        git_object_peel(&tree, commit, GIT_OBJECT_TREE);
-    git_object_free(commit);
-    return (git_tree *)tree;
-}
-
 /* A test's name as the source spells it: without its suite and its arguments, unless it is a sentence. */
 static void split_name(struct lookup *lookup, const char *test)
 {
@@ -177,7 +168,7 @@ enum test_change test_source_change(git_repository *repo, const char *old, const
 {
     struct lookup lookup = {repo};
     split_name(&lookup, test);
-    git_tree *before = tree_of(repo, old), *after = tree_of(repo, new);
+    git_tree *before = repo_tree(repo, old), *after = repo_tree(repo, new);
     git_diff *diff = NULL;
     enum test_change change = TEST_KEPT;
     /* The changed files nearly always settle it, so the whole tree is seldom read. */

@@ -81,11 +81,6 @@ static bool is_alike(const struct past_failure *earlier, const struct checked_fa
     return same_test(earlier, failure) && may_share_platform(earlier->platform, failure->given.platform);
 }
 
-static void free_tree(void *tree)
-{
-    g_tree_unref(tree);
-}
-
 /* Adds a failed test to those of its run, and returns how many that run has. */
 static size_t add_to_run(GTree *runs, const char *run, const char *test)
 {
@@ -98,7 +93,7 @@ static size_t add_to_run(GTree *runs, const char *run, const char *test)
 
 static void measure_breadth(struct comparison *comparison)
 {
-    GTree *runs = text_tree_new(NULL, free_tree);
+    GTree *runs = text_tree_new(NULL, (GDestroyNotify)g_tree_unref);
     for (guint i = 0; i < comparison->failures->len; i++)
         comparison->breadth = add_to_run(runs, "", test_name(comparison->failures->pdata[i]));
     ARRAY_EACH (const struct past_failure, earlier, comparison->earlier) {
@@ -276,16 +271,11 @@ static gboolean check_cluster(void *cluster, void *failures, void *past)
     return FALSE;
 }
 
-static void free_list(void *list)
-{
-    g_ptr_array_unref(list);
-}
-
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
                     const struct report_origin *origin, const struct target_branches *target)
 {
     int64_t project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", origin->project);
-    GTree *by_cluster = text_tree_new(NULL, free_list);
+    GTree *by_cluster = text_tree_new(NULL, (GDestroyNotify)g_ptr_array_unref);
     for (struct checked_failure *failure = failures; failure < failures + count; failure++) {
         failure->cluster = signature_cluster(db, origin->project, failure->given.key);
         failure->test_id = test_id_find(db, project_id, failure->given.test);

@@ -1,7 +1,7 @@
 /* Tells a pipeline which of its failures are known flakes. When in doubt, a failure is new. */
 #pragma once
 
-#include "daemon/intake/check/target.h"
+#include "daemon/intake/check/past.h"
 #include "daemon/intake/reports/explained.h"
 
 /* A failure of the job under check. */

@@ -1,9 +1,45 @@
 #include "daemon/intake/check/past.h"
 
+#include "base/branches.h"
 #include "base/text_tree.h"
 #include "daemon/common/app/clock.h"
 
-/* The newest of each, which are plenty to judge by. */
+/* *are_guesses: they are only the usual names of one branch. */
+static json_t *project_branches(bool *are_guesses, const struct project *project, const char *default_branch)
+{
+    json_t *usual = json_pack("[s,s]", "main", "master"),
+           *configured = project ? (json_t *)project->branches : NULL;
+    *are_guesses = !configured || json_equal(configured, usual);
+    if (*are_guesses && (!default_branch || json_has_text(usual, default_branch)))
+        return usual;
+    json_decref(usual);
+    return *are_guesses ? json_pack("[s]", default_branch) : json_incref(configured);
+}
+
+struct target_branches target_branches_choose(const struct project *project,
+                                              const struct report_origin *origin, struct branch_hints hints)
+{
+    bool are_guesses;
+    json_t *branches = project_branches(&are_guesses, project, hints.default_branch);
+    const char *own = origin->pull_request ? NULL : origin->branch;
+    const char *one = hints.chosen                             ? hints.chosen
+                      : branches_include(branches, hints.base) ? hints.base
+                      : branches_include(branches, own)        ? own
+                                                               : NULL;
+    bool is_all = !one || (are_guesses ? branches_include(branches, one)
+                                       : json_array_size(branches) == 1 && json_has_text(branches, one));
+    struct target_branches target = {
+        .globs = one ? json_pack("[s]", one) : json_incref(branches),
+        .is_own = one && g_strcmp0(one, own) == 0,
+        .takes_unnamed = !one && !origin->branch,
+        .is_first = is_all || branch_matches(json_string_value(json_array_get(branches, 0)), one),
+        .is_all = is_all,
+    };
+    json_decref(branches);
+    return target;
+}
+
+/* Only the newest rows of each kind are read, since they are plenty to judge by. */
 enum { MAX_FAILURES = 2000, MAX_TEST_RUNS = 20000, MAX_JOB_REPORTS = 2000, MAX_SEARCHED_REPORTS = 50000 };
 
 /* These go with TARGET_VALUES, which fill ?2 to ?6. */
@@ -18,11 +54,6 @@ enum { MAX_FAILURES = 2000, MAX_TEST_RUNS = 20000, MAX_JOB_REPORTS = 2000, MAX_S
 
 #define RUN_NAME "coalesce(r.job, '') || ' ' || coalesce(r.run, r.commit_id, '#' || r.id)"
 
-static void free_array(void *array)
-{
-    g_array_unref(array);
-}
-
 void past_init(struct past *past, struct db *db, const struct report_origin *origin,
                const struct target_branches *target)
 {
@@ -31,7 +62,7 @@ void past_init(struct past *past, struct db *db, const struct report_origin *ori
                           target,
                           time(NULL) - (int64_t)PAST_DAYS * SECONDS_PER_DAY,
                           g_ptr_array_new_with_free_func((GDestroyNotify)db_result_free),
-                          text_tree_new(g_free, free_array)};
+                          text_tree_new(g_free, (GDestroyNotify)g_array_unref)};
 }
 
 void past_clear(struct past *past)

@@ -24,7 +24,7 @@ struct polled_run {
 };
 
 /* The finished runs of a span of time. An adapter fills it with listing_add(). */
-struct listing {
+struct run_listing {
     struct source *source;
     int64_t from, to;
     json_t *runs;   /* encoded for storage */
@@ -37,7 +37,7 @@ struct adapter {
     const char *file_type; /* what to ask for in a download, or NULL */
     int64_t lookback_s;    /* how long after the time that it is listed by a run can still change */
     const struct field *run_fields;
-    int (*list)(struct listing *listing, struct error *err);
+    int (*list)(struct run_listing *listing, struct error *err);
     /* Called again after an error or a rerun. The import then leaves out the files that it has stored already. */
     int (*read)(struct import *import, struct error *err);
 };

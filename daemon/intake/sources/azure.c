@@ -97,7 +97,7 @@ static json_t *new_query(void)
 }
 
 /* No build is listed as passed: it may have failed in an earlier attempt, which only its timeline tells. */
-static void add_build(struct listing *listing, const struct azure_build *build)
+static void add_build(struct run_listing *listing, const struct azure_build *build)
 {
     const struct source_config *settings = listing->source->settings;
     /* A repository on GitHub has OWNER/NAME for its id. */
@@ -127,7 +127,7 @@ static void add_build(struct listing *listing, const struct azure_build *build)
     g_free(id);
 }
 
-static int list_builds(struct listing *listing, struct error *err)
+static int list_builds(struct run_listing *listing, struct error *err)
 {
     json_t *query =
         json_pack("{s:s,s:s,s:s,s:o,s:o,s:i}", "api-version", AZURE_API_VERSION, "statusFilter", "completed",
@@ -489,7 +489,7 @@ static int fetch_log(struct import *import, const struct azure_job *job, struct 
 static int read_job(struct import *import, const struct azure_job *job, const GArray *test_runs,
                     struct error *err)
 {
-    if (job->job.cancelled || !source_pattern_allows(import->source->settings->jobs, job->job.name))
+    if (job->job.cancelled || !pattern_allows(import->source->settings->jobs, job->job.name))
         return 0;
     if ((job->job.failed && fetch_log(import, job, err) < 0) ||
         read_test_runs(import, test_runs, job->job.key, err) < 0)

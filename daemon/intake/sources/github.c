@@ -75,7 +75,7 @@ static bool tests_a_pull_request(const struct github_run *run)
            g_str_has_prefix(run->head_branch, "gh-readonly-queue/");
 }
 
-static void add_run(struct listing *listing, const struct github_run *run)
+static void add_run(struct run_listing *listing, const struct github_run *run)
 {
     bool fork = run->head_repository.id != run->repository.id;
     char *id = g_strdup_printf("%" PRId64, run->id);
@@ -106,7 +106,7 @@ static bool has_verdict(const struct github_run *run)
            run->conclusion != ACTION_REQUIRED && !g_str_equal(run->event, "dynamic");
 }
 
-static int list_runs(struct listing *listing, struct error *err)
+static int list_runs(struct run_listing *listing, struct error *err)
 {
     json_t *from = timestamp_text(listing->from), *to = timestamp_text(listing->to), *items = json_array();
     json_t *query =
@@ -167,7 +167,7 @@ static bool may_have_timed_out(const struct import *import, const struct ci_job 
 {
     return job->cancelled && !import->run->pull_request &&
            job->finished_at - job->started_at >= LEAST_TIME_LIMIT_S &&
-           source_pattern_allows(import->source->settings->jobs, job->name);
+           pattern_allows(import->source->settings->jobs, job->name);
 }
 
 /* A job that passes its time limit is called cancelled, and only an annotation of its check run, which has the
@@ -252,7 +252,7 @@ static GArray *find_makers(GArray *artefacts, const GArray *jobs)
 
 static bool is_wanted(const struct source *source, const struct ci_job *job)
 {
-    return !job->cancelled && (!job->name || source_pattern_allows(source->settings->jobs, job->name));
+    return !job->cancelled && (!job->name || pattern_allows(source->settings->jobs, job->name));
 }
 
 /* A file's key is also the end of its path. */
@@ -311,7 +311,7 @@ static GArray *wanted_artefacts(const struct import *import, const json_t *items
     JSON_EACH (item, items) {
         struct artefact artefact = {.name = ""};
         record_decode(&artefact, artefact_fields, item);
-        if (source_pattern_allows(import->source->settings->artefacts, artefact.name) &&
+        if (pattern_allows(import->source->settings->artefacts, artefact.name) &&
             timestamp_parse(artefact.created_at) <= import->run->finished_at)
             g_array_append_val(artefacts, artefact);
     }

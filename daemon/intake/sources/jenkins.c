@@ -127,7 +127,7 @@ static bool is_pull_request(const char *branch)
                                 branch, 0, 0);
 }
 
-static void add_build(struct listing *listing, const struct jenkins_job *job,
+static void add_build(struct run_listing *listing, const struct jenkins_job *job,
                       const struct jenkins_build *build)
 {
     const json_t *checkout = checkout_of(listing->source->project, build);
@@ -162,9 +162,9 @@ static void add_build(struct listing *listing, const struct jenkins_job *job,
     g_free(id);
 }
 
-static int list_job(struct listing *listing, const struct jenkins_job *job, struct error *err)
+static int list_job(struct run_listing *listing, const struct jenkins_job *job, struct error *err)
 {
-    bool more = source_pattern_allows(listing->source->settings->pipelines, job->pipeline);
+    bool more = pattern_allows(listing->source->settings->pipelines, job->pipeline);
     for (int first = 0; more; first += PAGE_SIZE) {
         const char *key = first < RECENT_BUILDS ? "builds" : "allBuilds";
         char *tree = g_strdup_printf("%s[" BUILD_TREE "]{%d,%d}", key, first, first + PAGE_SIZE);
@@ -194,9 +194,9 @@ static struct jenkins_item decode_item(const json_t *object)
     return item;
 }
 
-static int list_item(struct listing *listing, const char *path, int depth, struct error *err);
+static int list_item(struct run_listing *listing, const char *path, int depth, struct error *err);
 
-static int list_child(struct listing *listing, const char *folder_path, const struct jenkins_item *folder,
+static int list_child(struct run_listing *listing, const char *folder_path, const struct jenkins_item *folder,
                       struct jenkins_item child, int depth, struct error *err)
 {
     bool is_branch = strstr(folder->class, "MultiBranchProject");
@@ -221,7 +221,7 @@ static int list_child(struct listing *listing, const char *folder_path, const st
     return rc < 0 && err->code != ERR_NOT_FOUND ? -1 : 0;
 }
 
-static int list_item(struct listing *listing, const char *path, int depth, struct error *err)
+static int list_item(struct run_listing *listing, const char *path, int depth, struct error *err)
 {
     json_t *reply;
     if (get_tree(&reply, listing->source, path, ITEM_TREE, NULL, err) < 0)
@@ -239,7 +239,7 @@ static int list_item(struct listing *listing, const char *path, int depth, struc
     return rc;
 }
 
-static int list_builds(struct listing *listing, struct error *err)
+static int list_builds(struct run_listing *listing, struct error *err)
 {
     return list_item(listing, "", 0, err);
 }

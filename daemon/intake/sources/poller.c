@@ -32,7 +32,7 @@ static int64_t start_of_listing(const struct source *source, int64_t last_at, in
 /* Queues the newest part of the span, and lowers *to to what is left: below from, if nothing is. */
 static int list_part(struct source *source, int64_t from, int64_t *to, struct error *err)
 {
-    struct listing listing = {source, from, *to, json_array()};
+    struct run_listing listing = {source, from, *to, json_array()};
     int rc = source->adapter->list(&listing, err);
     if (rc == 0) {
         struct db *db = store_write(source->app->store);

@@ -10,11 +10,11 @@ enum { DETAILS_KEPT_S = 35 * SECONDS_PER_DAY };
 static const struct field run_fields[] =
     FIELDS(struct polled_run, key, version, finished_at, pipeline, id, commit, branch, url, pull_request);
 
-void listing_add(struct listing *listing, const struct polled_run *run)
+void listing_add(struct run_listing *listing, const struct polled_run *run)
 {
     const struct source *source = listing->source;
     if (run->finished_at < source->state.since ||
-        !source_pattern_allows(source->settings->pipelines, run->pipeline) ||
+        !pattern_allows(source->settings->pipelines, run->pipeline) ||
         (run->passed && !source_wants_passes(source, run)))
         return;
     json_t *encoded = record_encode(run, run_fields);
@@ -22,7 +22,7 @@ void listing_add(struct listing *listing, const struct polled_run *run)
     json_array_append_new(listing->runs, encoded);
 }
 
-void queue_add(struct db *db, const struct listing *listing)
+void queue_add(struct db *db, const struct run_listing *listing)
 {
     JSON_EACH (run, listing->runs)
         db_exec(

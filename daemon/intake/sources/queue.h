@@ -37,9 +37,9 @@ struct source_file {
 };
 
 /* Leaves out a run that the source's settings do not want. */
-void listing_add(struct listing *listing, const struct polled_run *run);
+void listing_add(struct run_listing *listing, const struct polled_run *run);
 /* Adds the runs that are new, or have been run again. */
-void queue_add(struct db *db, const struct listing *listing);
+void queue_add(struct db *db, const struct run_listing *listing);
 /* The next run that is due, or false. Either way, free out->row with db_result_free(). */
 bool queue_next(struct queue_entry *out, struct db *db, const struct source *source);
 /* Takes the run off the queue or, if there was trouble, has it tried again later. */

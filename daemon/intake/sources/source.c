@@ -50,11 +50,6 @@ GArray *sources_configured(const struct config *config, const char *project)
     return sources;
 }
 
-bool source_pattern_allows(const char *pattern, const char *name)
-{
-    return !pattern || g_regex_match_simple(pattern, name, 0, 0);
-}
-
 bool source_wants_passes(const struct source *source, const struct polled_run *run)
 {
     return source->settings->passes && !run->pull_request &&

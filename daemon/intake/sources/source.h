@@ -32,8 +32,7 @@ struct source {
 
 /* Those of one project or, for NULL, of all, as struct source. They borrow config. */
 GArray *sources_configured(const struct config *config, const char *project);
-/* Whether name matches a regular expression from the settings; true if that is NULL. */
-bool source_pattern_allows(const char *pattern, const char *name);
+
 /* Whether the run's passes count towards a rate, and the operator wants them. */
 bool source_wants_passes(const struct source *source, const struct polled_run *run);
 /* A branch's name without the prefixes that services put before it. Points into ref. */

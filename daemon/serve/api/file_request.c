@@ -5,7 +5,7 @@
 
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/projects.h"
-#include "daemon/common/git/commit.h"
+#include "daemon/common/git/repo.h"
 #include "daemon/intake/reports/uploads.h"
 
 const char *origin_branch(const struct request *request, const char *name)

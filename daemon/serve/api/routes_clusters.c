@@ -2,10 +2,9 @@
 
 #include "base/platform.h"
 #include "daemon/clusters/clusters.h"
-#include "daemon/serve/api/paging.h"
+#include "daemon/serve/api/request.h"
 #include "daemon/views/cluster.h"
 #include "daemon/views/cluster_list.h"
-#include "daemon/views/failure_list.h"
 
 static int list_clusters(json_t **reply, struct request *request, struct error *err)
 {

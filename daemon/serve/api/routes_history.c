@@ -1,7 +1,6 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/common/app/clock.h"
-#include "daemon/serve/api/paging.h"
-#include "daemon/views/ci_rates.h"
+#include "daemon/serve/api/request.h"
 #include "daemon/views/reruns.h"
 #include "daemon/views/tests.h"
 

@@ -4,7 +4,7 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/common/store/compress.h"
 #include "daemon/hunts/request.h"
-#include "daemon/serve/api/paging.h"
+#include "daemon/serve/api/request.h"
 #include "daemon/views/hunt.h"
 #include "daemon/views/reruns.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/protocol.h"
 #include "daemon/fleet/scheduler/outputs.h"
+#include "daemon/fleet/scheduler/overview.h"
 #include "daemon/fleet/scheduler/queue.h"
 #include "daemon/fleet/scheduler/results.h"
 #include "daemon/serve/api/request.h"
@@ -101,11 +102,21 @@ static int get_outputs(json_t **reply, struct request *request, struct error *er
                         request_scope(request), err);
 }
 
+static int show_fleet(json_t **reply, struct request *request, struct error *err)
+{
+    const char *project;
+    if (request_project(&project, request, err) < 0)
+        return -1;
+    *reply = overview_of_fleet(request->db, project);
+    return 0;
+}
+
 const struct route routes_jobs[] = {
     {"POST", "/api/v1/jobs/lease", ROLE_WORKER, ACCESS_OWN, lease_job},
     {"POST", "/api/v1/jobs/:id/renew", ROLE_WORKER, ACCESS_OWN, renew_lease},
     {"POST", "/api/v1/jobs/:id/result", ROLE_WORKER, ACCESS_OWN, post_result},
     {"POST", "/api/v1/workers/leave", ROLE_WORKER, ACCESS_WRITE, leave},
     {"GET", "/api/v1/outputs/:sha256", ROLE_WORKER, ACCESS_READ, get_outputs, "offset"},
+    {"GET", "/api/v1/workers", ROLE_READ, ACCESS_READ, show_fleet, "project"},
     {0},
 };

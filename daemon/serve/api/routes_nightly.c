@@ -4,7 +4,6 @@
 #include "daemon/common/app/projects.h"
 #include "daemon/hunts/nights.h"
 #include "daemon/serve/api/request.h"
-#include "daemon/views/digest.h"
 #include "daemon/views/nights.h"
 
 enum { DEFAULT_NIGHTS = 7, MAX_NIGHTS = 60 };

@@ -1,6 +1,9 @@
 #include <inttypes.h>
 
+#include "daemon/common/app/web_address.h"
+#include "daemon/serve/api/access.h"
 #include "daemon/serve/api/request.h"
+#include "daemon/serve/api/sessions.h"
 
 static int create_token(json_t **reply, struct request *request, struct error *err)
 {
@@ -39,9 +42,70 @@ static int revoke_token(json_t **reply, struct request *request, struct error *e
     return 0;
 }
 
+static int create_link(json_t **reply, struct request *request, struct error *err)
+{
+    const char *role_text = request_text(request, "role"), *project;
+    enum token_role role = ROLE_ADMIN;
+    if (role_text && (role_parse(&role, role_text, err) < 0 || !role_allows(role, ROLE_READ)))
+        return error_set(err, ERR_USAGE, "expected a role: read or admin");
+    if (request_project(&project, request, err) < 0)
+        return -1;
+    char *pages = web_address_of_pages(request->db, request->config);
+    if (!pages)
+        return error_set(err, ERR_CONFLICT, "no daemon has served this database yet: run `heisen serve`");
+    char *link = sign_in_link_create(request->db, pages, role, project);
+    *reply = json_pack("{s:o,s:i}", "url", json_text(link), "valid_seconds", SIGN_IN_LINK_LIFE_S);
+    g_free(link);
+    g_free(pages);
+    return 0;
+}
+
+static int get_session(json_t **reply, struct request *request, struct error *err)
+{
+    *reply = json_pack("{s:s,s:s?,s:b}", "role", role_name(request->caller.role), "project",
+                       request_scope(request), "signed_in", request->authenticated);
+    return 0;
+}
+
+static void end_session(struct request *request)
+{
+    char *secret = access_cookie(request, request->config);
+    if (secret)
+        session_end(request->db, secret);
+    g_free(secret);
+}
+
+/* The credential is in a header, which a form on another site cannot send. */
+static int sign_in(json_t **reply, struct request *request, struct error *err)
+{
+    const char *credential = access_bearer(request);
+    char *secret;
+    if (!credential)
+        return error_set(err, ERR_UNAUTHENTICATED, "this needs a token, or the code of a sign-in link");
+    if (session_start(&secret, request->db, credential, err) < 0)
+        return -1;
+    end_session(request);
+    access_set_cookie(request, secret);
+    g_free(secret);
+    return 0;
+}
+
+static int sign_out(json_t **reply, struct request *request, struct error *err)
+{
+    if (!request->authenticated)
+        return error_set(err, ERR_UNAUTHENTICATED, "there is no session to end");
+    end_session(request);
+    access_set_cookie(request, NULL);
+    return 0;
+}
+
 const struct route routes_tokens[] = {
     {"POST", "/api/v1/tokens", ROLE_ADMIN, ACCESS_WRITE, create_token, "role project name"},
     {"GET", "/api/v1/tokens", ROLE_ADMIN, ACCESS_READ, list_tokens},
     {"DELETE", "/api/v1/tokens/:id", ROLE_ADMIN, ACCESS_WRITE, revoke_token},
+    {"POST", "/api/v1/sign-in-links", ROLE_ADMIN, ACCESS_WRITE, create_link, "role project"},
+    {"GET", "/api/v1/session", ROLE_READ, ACCESS_OWN, get_session},
+    {"POST", "/api/v1/session", ROLE_ANYONE, ACCESS_WRITE, sign_in},
+    {"DELETE", "/api/v1/session", ROLE_READ, ACCESS_WRITE, sign_out},
     {0},
 };

@@ -3,9 +3,6 @@
 
 #include "daemon/common/app/app.h"
 
-#define EXAMINATION_MEND_SECRET \
-    "Give the daemon that variable or file. To check with its environment, run this with --server."
-
 enum finding_level {
     FINDING_OK,
     FINDING_NOTE,    /* may well be meant */

@@ -5,7 +5,81 @@
 #include <string.h>
 
 #include "base/protocol.h"
+#include "daemon/common/app/app.h"
+#include "daemon/serve/api/access.h"
 #include "daemon/serve/http/guard.h"
+#include "daemon/serve/http/head.h"
+
+/* Pre-authentication: checks a request's token before its body is read, on another thread, because the event loop
+ * may not wait for the database. */
+
+/* refusal is NULL for a good token or session, and for anyone where reading is open. */
+static void on_preauth(struct connection *conn, const struct error *refusal);
+
+struct preauth {
+    struct app *app;
+    GThreadPool *checker;
+    GAsyncQueue *checked;
+    struct event *news;
+};
+
+struct preauth_check {
+    struct connection *conn; /* for the loop's thread alone; NULL once cancelled */
+    json_t *headers;
+    int rc;
+    struct error refusal;
+};
+
+static void identify(void *item, void *data)
+{
+    struct preauth *preauth = data;
+    struct preauth_check *check = item;
+    /* Any good token passes here. The route's own role is checked later. */
+    struct request request = {.app = preauth->app, .method = "GET", .headers = check->headers};
+    check->rc = access_identify(&request, ROLE_READ, &check->refusal);
+    g_async_queue_push(preauth->checked, check);
+    event_active(preauth->news, 0, 0);
+}
+
+static void deliver(evutil_socket_t unused, short what, void *data)
+{
+    struct preauth *preauth = data;
+    for (struct preauth_check *check; (check = g_async_queue_try_pop(preauth->checked)); g_free(check)) {
+        if (check->conn)
+            on_preauth(check->conn, check->rc < 0 ? &check->refusal : NULL);
+        json_decref(check->headers);
+    }
+}
+
+static struct preauth *preauth_new(struct event_base *base, struct app *app)
+{
+    struct preauth *preauth = g_new(struct preauth, 1);
+    *preauth = (struct preauth){app, g_thread_pool_new(identify, preauth, 1, TRUE, NULL), g_async_queue_new(),
+                                event_new(base, -1, 0, deliver, preauth)};
+    return preauth;
+}
+
+/* Every check must have finished or been cancelled. */
+static void preauth_free(struct preauth *preauth)
+{
+    g_thread_pool_free(preauth->checker, FALSE, TRUE);
+    deliver(-1, 0, preauth);
+    event_free(preauth->news);
+    g_async_queue_unref(preauth->checked);
+    g_free(preauth);
+}
+
+/* The result is valid until on_preauth(), which is called later. */
+static struct preauth_check *preauth_start(struct preauth *preauth, const struct head *head,
+                                           struct connection *conn)
+{
+    struct preauth_check *check = g_new(struct preauth_check, 1);
+    *check = (struct preauth_check){conn, json_pack("{s:o,s:o,s:o}", "authorization",
+                                                    json_text(head->authorization), "cookie",
+                                                    json_text(head->cookie), "host", json_text(head->host))};
+    g_thread_pool_push(preauth->checker, check, NULL);
+    return check;
+}
 
 enum {
     SMALL_BODY_BYTES = 16 << 10,
@@ -64,7 +138,9 @@ static void note_movement(struct connection *conn, size_t bytes)
 
 static void enter(struct connection *conn, enum connection_phase phase)
 {
-    g_clear_pointer(&conn->check, preauth_cancel);
+    if (conn->check)
+        conn->check->conn = NULL;
+    conn->check = NULL;
     if (conn->phase == CONNECTION_WAITING)
         g_queue_unlink(&conn->budget->waiting, &conn->link);
     if (phase == CONNECTION_WAITING)
@@ -138,9 +214,8 @@ static void admit_waiting(struct memory_budget *budget)
     }
 }
 
-static void on_preauth(void *subject, const struct error *refusal)
+static void on_preauth(struct connection *conn, const struct error *refusal)
 {
-    struct connection *conn = subject;
     if (refusal) {
         refuse(conn, refusal);
         return;
@@ -150,7 +225,7 @@ static void on_preauth(void *subject, const struct error *refusal)
     admit_waiting(conn->budget);
 }
 
-/* Beyond the bytes themselves, if every line is a header. */
+/* The memory that these bytes take besides their own size, if every line is a header. */
 static size_t header_cost(const char *bytes, size_t size)
 {
     size_t cost = size; /* the head's copy */
@@ -320,8 +395,8 @@ void connection_free(struct connection *conn)
 
 void memory_budget_init(struct memory_budget *budget, struct event *overrun, struct app *app)
 {
-    *budget = (struct memory_budget){.preauth = preauth_new(event_get_base(overrun), app, on_preauth),
-                                     .overrun = overrun};
+    *budget =
+        (struct memory_budget){.preauth = preauth_new(event_get_base(overrun), app), .overrun = overrun};
 }
 
 void memory_budget_clear(struct memory_budget *budget)

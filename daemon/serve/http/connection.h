@@ -10,10 +10,11 @@
 #pragma once
 
 #include <event2/buffer.h>
+#include <event2/event.h>
 #include <event2/http.h>
 
+#include "daemon/common/app/app.h"
 #include "daemon/serve/http/head.h"
-#include "daemon/serve/http/preauth.h"
 
 enum connection_phase {
     CONNECTION_READING,
