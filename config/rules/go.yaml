@@ -30,7 +30,10 @@ rules:
     start: '^(?:panic|fatal error): (?<message>(?:runtime error: )?(?<gist>.+?))(?: \[recovered.*\])?$'
     lines: 120
     until: '%{go_end}'
-    find: ['^\h*goroutine \d+ .*\[running.*\]:\n(?<stack>(?:\h*\S.*\n)+)', '%{go_goroutine}']
+    find:
+      - '\A.* in goroutine after (?<test>\S+) has completed'
+      - '^\h*goroutine \d+ .*\[running.*\]:\n(?<stack>(?:\h*\S.*\n)+)'
+      - '%{go_goroutine}'
     stack: go
     require: frames
     key: [gist, frames]
@@ -77,6 +80,15 @@ rules:
     parts: '^\h+--- FAIL: [^/\s]+/(?<name>\S+)'
     key: test
     title: '{test} failed'
+
+  - name: go-build
+    role: check
+    triggers: ['[build failed]', '[setup failed]']
+    start: '^FAIL\s+(?<target>\S+) \[(?:build|setup) failed\]'
+    before: 20
+    since: '^(?:FAIL|ok)\b'
+    key: target
+    title: 'Package {target} did not build'
 
   - {name: go-cached, role: no-tests, triggers: (cached), start: '^ok\s+\S+\s+\(cached\)', title: go test replayed a cached result}
   - {name: go-no-tests, role: no-tests, triggers: ['[no tests to run]', '[no test files]'], start: '\[no test(?:s to run| files)\]', title: go test found no tests to run}

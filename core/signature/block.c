@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/signature/normalise.h"
 #include "core/signature/redact.h"
 
 enum { MAX_MARKER_DISTANCE_LINES = 300 };
@@ -41,19 +42,48 @@ static void append_lines(struct block *block, const struct window *window, const
     g_string_free(joined, TRUE);
 }
 
+/* Whether the line says that the output of some other test follows, which is no subtest or parent of this one. */
+static bool marks_other_test(struct window *window, const char *text, const char *test)
+{
+    if (!test || !pattern_matches(window->match, window->rules->test_marker, text))
+        return false;
+    char *marked = match_text(window->match, "test");
+    struct test_name own = normalise_test(window->match, window->rules, test),
+                     other = normalise_test(window->match, window->rules, marked);
+    bool differs = marked && !test_name_same(&own, &other);
+    test_name_clear(&own);
+    test_name_clear(&other);
+    g_free(marked);
+    return differs;
+}
+
+/* Tests that run in parallel take turns, so a start that names its test reaches back past the others' turns. */
 static void gather_before(GPtrArray *lines, struct window *window, int number, const struct rule *rule,
                           int64_t floor)
 {
     const struct line *start = window_line(window, number), *line;
-    for (int back = 1; back <= rule->before && (line = window_line(window, number - back)); back++) {
+    bool reaches = rule->before && rule->since &&
+                   pattern_matches(window->match, rule->start, skip_indentation(window_text(window, start)));
+    char *test = reaches ? match_text(window->match, "test") : NULL;
+    bool marked = false;
+    for (int back = 1; !marked && back <= rule->before && (line = window_line(window, number - back));
+         back++) {
         if (!same_stream(line, start))
             continue;
         const char *text = skip_indentation(window_text(window, line));
-        if (line->position <= floor ||
-            pattern_matches(window->match, rule->since ? rule->since : window->rules->test_marker, text))
+        if (line->position <= floor && !test)
             break;
-        g_ptr_array_insert(lines, 0, (void *)line);
+        if (!pattern_matches(window->match, rule->since ? rule->since : window->rules->test_marker, text))
+            g_ptr_array_insert(lines, 0, (void *)line);
+        else if (marks_other_test(window, text, test))
+            g_ptr_array_set_size(lines, 0);
+        else
+            marked = true;
     }
+    /* Lines up to an earlier finding's end are this test's only if a marker says so. */
+    while (!marked && lines->len && ((const struct line *)lines->pdata[0])->position <= floor)
+        g_ptr_array_remove_index(lines, 0);
+    g_free(test);
 }
 
 static bool ends_block(struct window *window, const struct rule *rule, const char *text,

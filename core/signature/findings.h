@@ -1,6 +1,4 @@
-/* Everything that the rules recognised in a text, and the decision which of it are failures. One crash is
- * usually reported several times over (assertion, signal, verdict, exit status), and a passing run can print
- * anything. */
+/* Everything that was recognised in a text. ranking.h decides which of it are failures. */
 #pragma once
 
 #include "core/signature/normalise.h"
@@ -16,6 +14,7 @@ struct finding {
     enum rule_role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
     bool handled;                /* an error after which its step ended without failing */
     bool outer;                  /* a verdict on a whole program */
+    bool general;                /* the general reader found it */
     bool claimed;                /* a verdict names its test, or holds it */
     bool confirmed;              /* its test is known to have failed */
     bool dropped;
@@ -32,8 +31,16 @@ struct findings {
     int64_t last_passed, last_failed, last_job_passed; /* positions, or -1 */
 };
 
+#define EACH_FINDING(item, findings)                                         \
+    for (struct finding * (item) = (struct finding *)(findings)->list->data; \
+         (item) && (item) != (struct finding *)(findings)->list->data + (findings)->list->len; (item)++)
+
 /* element is a struct finding. */
 void finding_clear(void *element);
+bool findings_overlap(const struct finding *a, const struct finding *b);
+/* Whether they are close enough to be two reports of one crash. */
+bool findings_are_near(const struct finding *a, const struct finding *b);
+bool findings_share_test(const struct finding *a, const struct finding *b);
 /* Whether the verdict names the finding's test, or holds the finding. */
 bool verdict_concerns(const struct finding *verdict, const struct finding *finding);
 void findings_init(struct findings *findings);
@@ -45,7 +52,5 @@ void findings_note_outcome(struct findings *findings, enum rule_role role, int64
 void findings_note_step_end(struct findings *findings);
 /* rule has matched a line that names a package. Takes over name, which may be NULL. */
 void findings_note_package(struct findings *findings, const struct rule *rule, char *name);
-/* Drops all that are no failures. A bare exit status is one only with exit_counts, and if nothing explains it. */
-void findings_resolve(struct findings *findings, const struct scan_context *context, bool exit_counts);
-/* Then moves the failures to the array. */
+/* Moves the failures that were not dropped to the array. */
 void findings_take(GPtrArray *failures, struct findings *findings, const struct scan_context *context);

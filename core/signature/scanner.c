@@ -8,6 +8,7 @@
 #include "core/signature/excerpt.h"
 #include "core/signature/log_environment.h"
 #include "core/signature/quota.h"
+#include "core/signature/ranking.h"
 #include "core/signature/redact.h"
 #include "core/signature/reduce.h"
 
@@ -295,7 +296,7 @@ void scanner_finish(struct scan_result *out, struct scanner *scanner)
     prefilter_finish(scanner->prefilter);
     const char *why = why_no_test_ran(scanner);
     out->failures = g_ptr_array_new_with_free_func(failure_free);
-    findings_resolve(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
+    rank_findings(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
     out->unexplained = scanner->audit ? audit_finish(scanner->audit, &scanner->findings) : NULL;
     findings_take(out->failures, &scanner->findings, &scanner->context);
     for (unsigned i = 0; i < out->failures->len; i++)
