@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "daemon/common/app/clock.h"
+#include "daemon/common/store/owner.h"
 #include "daemon/serve/api/embedded.h"
 #include "daemon/serve/engine.h"
 #include "daemon/upkeep/scrub.h"
+#include "daemon/upkeep/upgrade.h"
 
 /* An upload from CI rides out a daemon's restart; a person would rather hear at once. */
 static const double UPLOAD_RETRY_S = 120, OTHER_RETRY_S = 2;
@@ -30,12 +33,23 @@ const char *cli_config_path(const struct cli *cli)
     return setting(cli, "config", "HEISEN_CONFIG");
 }
 
+/* With no daemon to do it in the background, each command does a little. Triage files nothing until all is done. */
+static int advance_upgrade(const struct cli *cli, struct error *err)
+{
+    enum { SHARE_MS = 2000 };
+    if (cli->command == &command_serve || owner_exists(cli->app->store, OWNER_FLEET))
+        return 0;
+    int64_t deadline_ms = cli->command == &command_triage ? INT64_MAX : clock_now_ms() + SHARE_MS;
+    return upgrade_advance(cli->app, deadline_ms, &cli->app->stopping, err);
+}
+
 int cli_app(struct app **out, struct cli *cli, struct error *err)
 {
     bool adopts = !cli_config_path(cli) && cli->command != &command_serve;
     if (!cli->app && (app_open(&cli->app, cli_database(cli), cli_config_path(cli), err) < 0 ||
                       (adopts && app_adopt_daemon_config(cli->app, err) < 0) ||
-                      scrub_if_due(cli->app, err) < 0 || engine_clear_abandoned(cli->app->store, err) < 0))
+                      upgrade_begin(cli->app->store, err) < 0 || scrub_if_due(cli->app, err) < 0 ||
+                      advance_upgrade(cli, err) < 0 || engine_clear_abandoned(cli->app->store, err) < 0))
         return -1;
     *out = cli->app;
     return 0;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/clusters/ancestors.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/signatures.h"
 #include "daemon/clusters/test_ids.h"
@@ -31,7 +32,8 @@ static int64_t store_evidence(struct db *db, const struct failure *failure, int6
 
 int64_t failure_record(struct db *db, const struct failure *failure, const struct sighting *sighting)
 {
-    int64_t signature_id = signature_intern(db, sighting->project_id, failure, sighting->seen_at);
+    int64_t signature_id =
+        ancestors_intern(db, sighting->rules, sighting->project_id, failure, sighting->seen_at);
     int64_t evidence_id = store_evidence(db, failure, signature_id, sighting);
     int64_t test_id = test_id_intern(db, sighting->project_id, failure->test);
     /* A rerun does not change the spelling, so a project's rules need only know the names that its CI uploads. */
@@ -84,17 +86,12 @@ void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned source
 
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
 {
-    struct db_result *left = db_query(
-        db, "SELECT DISTINCT signature_id FROM failures WHERE id IN (SELECT value FROM json_each(?))", ids);
     JSON_EACH (item, ids) {
         int64_t id = json_integer_value(item);
         signature_uncount(db, id);
         db_exec(db, "UPDATE failures SET signature_id = ? WHERE id = ?", signature_id, id);
         signature_count(db, id);
     }
-    for (int64_t id; db_next(left, &id);)
-        signature_recount(db, id);
-    db_result_free(left);
 }
 
 void failures_move_all(struct db *db, int64_t from_id, int64_t to_id)

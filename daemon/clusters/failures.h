@@ -10,6 +10,7 @@ struct sighting {
     int64_t report_id;           /* or: */
     int64_t observation_id, run; /* which failed run of it */
     const char *job_key;         /* of an upload, or NULL */
+    const struct rules *rules;
     const struct scan_context *context;
     const char *platform, *arch; /* or NULL */
     const json_t *stress;
@@ -25,8 +26,8 @@ int64_t failure_record(struct db *db, const struct failure *failure, const struc
 /* Makes one failure of two in reports. The first stays, with these sources, and gains the test, platform and stress
  * that it lacks. */
 void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned sources, bool takes_signature);
-/* Moves the failures in an array of ids to a signature, with their counts. Set their evidence's lines first. It reads
- * all that stays behind, so move many at once. */
+/* Moves the failures in an array of ids to a signature, with their counts. Set their evidence's lines first. Then
+ * call signature_recount() for the signature that they left. */
 void failures_move(struct db *db, const json_t *ids, int64_t signature_id);
 /* Moves all failures of one signature to another, with the counts of those that retention has deleted. */
 void failures_move_all(struct db *db, int64_t from_id, int64_t to_id);

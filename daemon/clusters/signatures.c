@@ -5,7 +5,7 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
 
-enum { SEARCHED_EXCERPT_CHARS = 2000 };
+static const char *const upgrade_names[] = {"due", "skipped", "done", NULL};
 
 int64_t signature_find(struct db *db, int64_t project_id, const char *key)
 {
@@ -15,22 +15,36 @@ int64_t signature_find(struct db *db, int64_t project_id, const char *key)
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at)
 {
     int64_t id = signature_find(db, project_id, failure->key);
-    if (id)
-        return id;
+    return id ? id : signature_create(db, project_id, failure, seen_at, 0);
+}
+
+int64_t signature_create(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at,
+                         int64_t ancestor_id)
+{
     char *cluster_id = cluster_create(db, project_id, failure->key);
-    id = db_insert(db,
-                   "INSERT INTO signatures (project_id, key, home_id, cluster_id, kind, line, fields, files,"
-                   " infrastructure, weak, first_seen)"
-                   " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?)",
-                   project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields,
-                   failure->files, failure->infrastructure, failure->weak, seen_at);
-    db_exec(
-        db,
-        "INSERT INTO signature_words (rowid, text)"
-        " VALUES (?, printf('%s %s %s %s', ?, ?, (SELECT group_concat(atom, ' ') FROM json_tree(?)), substr(?, 1, ?)))",
-        id, failure->line, failure->test, failure->fields, failure->excerpt, SEARCHED_EXCERPT_CHARS);
-    events_append(db, project_id, cluster_id, "cluster-created",
-                  json_pack("{s:s}", "signature", failure->line));
+    int64_t id =
+        db_insert(db,
+                  "INSERT INTO signatures (project_id, key, home_id, cluster_id, kind, line, fields, files,"
+                  " infrastructure, weak, first_seen)"
+                  " VALUES (?, ?, ?3, ?3, ?, ?, coalesce(?, '{}'), coalesce(?, '[]'), ?, ?, ?)",
+                  project_id, failure->key, cluster_id, failure->kind, failure->line, failure->fields,
+                  failure->files, failure->infrastructure, failure->weak, seen_at);
+    db_exec(db,
+            "INSERT INTO signature_words (rowid, text)"
+            " VALUES (?, printf('%s %s %s %s', ?, ?, (SELECT group_concat(atom, ' ') FROM json_tree(?)), ?))",
+            id, failure->line, failure->test, failure->fields, failure->excerpt);
+    char *into =
+        ancestor_id ? db_text(db, "SELECT cluster_id FROM signatures WHERE id = ?", ancestor_id) : NULL;
+    if (into) {
+        cluster_make_alias(db, cluster_id, into);
+        signatures_follow_homes(db, cluster_id);
+        events_append(db, project_id, into, "merged",
+                      json_pack("{s:s,s:s,s:s}", "from", cluster_id, "into", into, "by", "upgrade"));
+    } else {
+        events_append(db, project_id, cluster_id, "cluster-created",
+                      json_pack("{s:s}", "signature", failure->line));
+    }
+    g_free(into);
     g_free(cluster_id);
     return id;
 }
@@ -78,6 +92,34 @@ void signatures_follow_homes(struct db *db, const char *cluster_id)
 void signature_delete(struct db *db, int64_t id)
 {
     db_exec(db, "DELETE FROM signatures WHERE id = ?", id);
+}
+
+void signatures_mark_due(struct db *db)
+{
+    db_exec(db, "UPDATE signatures SET upgrade = 'due'");
+}
+
+void signature_set_upgrade(struct db *db, int64_t id, enum signature_upgrade state)
+{
+    db_exec(db, "UPDATE signatures SET upgrade = ? WHERE id = ?",
+            state == UPGRADE_NONE ? NULL : upgrade_names[state], id);
+}
+
+enum signature_upgrade signature_upgrade_state(struct db *db, int64_t id)
+{
+    enum signature_upgrade state = UPGRADE_NONE;
+    struct db_result *row =
+        db_query(db, "SELECT upgrade FROM signatures WHERE id = ? AND upgrade IS NOT NULL", id);
+    db_next(row, DB_ENUM(&state, upgrade_names));
+    db_result_free(row);
+    return state;
+}
+
+bool signatures_any_inherited(struct db *db, int64_t project_id)
+{
+    return db_int(
+        db, "SELECT 1 FROM signatures WHERE upgrade IN ('due', 'skipped', 'done') AND project_id = ? LIMIT 1",
+        project_id);
 }
 
 void signature_count(struct db *db, int64_t failure_id)
@@ -187,8 +229,7 @@ void signatures_index_again(struct db *db)
     db_exec(
         db,
         "INSERT INTO signature_words (rowid, text) SELECT s.id, printf('%s %s %s %s', s.line, t.name,"
-        " (SELECT group_concat(atom, ' ') FROM json_tree(s.fields)), substr(unzstd(e.excerpt), 1, ?))"
+        " (SELECT group_concat(atom, ' ') FROM json_tree(s.fields)), unzstd(e.excerpt))"
         " FROM signatures s LEFT JOIN failures f ON f.id = (SELECT min(id) FROM failures WHERE signature_id = s.id)"
-        " LEFT JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = coalesce(f.test_id, s.main_test_id)",
-        SEARCHED_EXCERPT_CHARS);
+        " LEFT JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = coalesce(f.test_id, s.main_test_id)");
 }

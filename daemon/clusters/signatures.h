@@ -4,10 +4,21 @@
 #include "core/signature/failure.h"
 #include "daemon/common/store/db.h"
 
+/* Where a signature stands since the last upgrade: daemon/upkeep/upgrade.h. */
+enum signature_upgrade {
+    UPGRADE_NONE = -1, /* today's reader made it */
+    UPGRADE_DUE,
+    UPGRADE_SKIPPED, /* it keeps its old key, since the rules at hand read its evidence less well */
+    UPGRADE_DONE,
+};
+
 /* 0 if the project has none with this key. */
 int64_t signature_find(struct db *db, int64_t project_id, const char *key);
 /* The stored signature of a failure. One that is new starts a cluster. */
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at);
+/* For a key that the project does not have. Its cluster is merged into that of the ancestor, unless that is 0. */
+int64_t signature_create(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at,
+                         int64_t ancestor_id);
 /* Gives it the key, kind, fields and flags of the sample. */
 void signature_redefine(struct db *db, int64_t id, const struct failure *sample);
 /* Does nothing if another signature has the key. */
@@ -19,6 +30,12 @@ void signature_move_home(struct db *db, int64_t id, const char *home_id);
 /* Moves each signature of the cluster to the cluster that its home now belongs to. */
 void signatures_follow_homes(struct db *db, const char *cluster_id);
 void signature_delete(struct db *db, int64_t id);
+
+void signatures_mark_due(struct db *db);
+void signature_set_upgrade(struct db *db, int64_t id, enum signature_upgrade state);
+enum signature_upgrade signature_upgrade_state(struct db *db, int64_t id);
+/* Whether the project has a signature that an earlier reader made. */
+bool signatures_any_inherited(struct db *db, int64_t project_id);
 
 /* Counts a stored failure for its signature. */
 void signature_count(struct db *db, int64_t failure_id);

@@ -20,6 +20,7 @@
 #include "daemon/serve/http/server.h"
 #include "daemon/triage/schedule.h"
 #include "daemon/upkeep/retention.h"
+#include "daemon/upkeep/upgrade.h"
 
 /* Something that the daemon does besides answering requests. Each function may be NULL. */
 struct service {
@@ -82,6 +83,11 @@ static int tidy(void *data, const atomic_bool *stopping, struct error *err)
     return rc;
 }
 
+static int upgrade_clusters(void *app, const atomic_bool *stopping, struct error *err)
+{
+    return upgrade_advance(app, INT64_MAX, stopping, err);
+}
+
 static int start_triage(void **state, struct app *app, const char *url, struct error *err)
 {
     *state = triage_schedule_new(app);
@@ -118,6 +124,7 @@ static const struct service services[] = {
     {"automatic hunts", .tick = start_hunts, .interval_ms = 500},
     {"nightly", .tick = nights_advance, .interval_ms = NIGHTS_INTERVAL_MS},
     {"housekeeping", .tick = tidy, .interval_ms = 10 * 60 * 1000},
+    {"upgrade", .tick = upgrade_clusters, .interval_ms = 5000},
     {"triage", start_triage, triage_schedule_free, .tick = triage_schedule_tick, .interval_ms = 250},
     {"pages", announce_pages},
 };

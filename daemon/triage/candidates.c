@@ -140,6 +140,10 @@ GArray *candidates_find(struct db *db, const struct sync *sync)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_array_set_clear_func(found, clear_candidate);
+    /* Until an upgrade has read all the evidence again, a new cluster may yet turn out to be one that has an issue. */
+    if (db_int(db, "SELECT 1 FROM signatures WHERE upgrade = 'due' AND project_id = ? LIMIT 1",
+               sync->project_id))
+        return found;
     GTree *cache = g_tree_new_full(compare_keys, NULL, g_free, free_judged);
     struct db_result *unfiled = unfiled_clusters(db, sync);
     int64_t room = sync->settings->daily_cap -

@@ -124,13 +124,25 @@ int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, c
     return 0;
 }
 
-void decisions_make_final(struct db *db, const char *cluster_id)
+void cluster_absorb(struct db *db, const char *from, const char *into)
+{
+    cluster_make_alias(db, from, into);
+    signatures_follow_homes(db, from);
+    cluster_pass_on_unhunted(db, from);
+    int64_t id = events_append(db, project_of(db, into), into, "merged",
+                               json_pack("{s:s,s:s,s:s}", "from", from, "into", into, "by", "recluster"));
+    db_exec(db, "INSERT INTO decisions (event_id, clusters, signatures, final) VALUES (?, '[]', '[]', 1)",
+            id);
+}
+
+void decisions_make_final(struct db *db, const json_t *cluster_ids)
 {
     db_exec(
         db,
         "UPDATE decisions SET final = 1 WHERE undone_by IS NULL AND NOT final AND EXISTS (SELECT 1 FROM"
-        " json_each(decisions.clusters) CROSS JOIN clusters c ON c.id = value ->> 'id' WHERE c.current_id = ?)",
-        cluster_id);
+        " json_each(decisions.clusters) CROSS JOIN clusters c ON c.id = value ->> 'id' WHERE +c.current_id IN"
+        " (SELECT current_id FROM json_each(?) CROSS JOIN clusters ON clusters.id = value))",
+        cluster_ids);
 }
 
 struct decision {

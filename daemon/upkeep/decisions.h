@@ -16,9 +16,11 @@ int cluster_split(int64_t *decision, struct db *db, const char *id, const char *
 /* A muted cluster is still counted, but is neither hunted nor filed. */
 int cluster_mute(int64_t *decision, struct db *db, const char *id, bool muted, const char *by,
                  struct error *err);
-/* Forbids undoing the decisions about a cluster that has lost a signature, since that could leave a cluster with
- * none. */
-void decisions_make_final(struct db *db, const char *cluster_id);
+/* A merge that new rules call for. It cannot be undone, and its cost does not grow with into's signatures. The caller
+ * has the hunts planned again. */
+void cluster_absorb(struct db *db, const char *from, const char *into);
+/* Forbids undoing the decisions about clusters that have lost a signature, since that could leave one with none. */
+void decisions_make_final(struct db *db, const json_t *cluster_ids);
 /* ERR_CONFLICT if it is final, or a later decision changed the same clusters. scope is the only project that it may
  * be in, or NULL. */
 int decision_undo(int64_t *undoing, struct db *db, int64_t id, const char *scope, const char *by,

@@ -11,6 +11,19 @@
 /* Does the signatures after *cursor for a few seconds, and sets it to where to go on, or to 0 at the end.
  * *changes is [{kind: "renamed" | "split" | "merged", cluster, into, signature, failures}]. project may be NULL. */
 int recluster(json_t **changes, int64_t *cursor, struct app *app, const char *project, struct error *err);
-/* Does one signature, and appends to changes. */
-int recluster_signature(json_t *changes, struct app *app, const struct rules *rules, int64_t id,
-                        struct error *err);
+
+/* How many signatures are worth sharing a transaction. */
+enum { RECLUSTER_BATCH = 500 };
+
+struct recluster_run {
+    struct app *app;
+    /* Nobody asked for it, so a failure keeps its signature where the rules at hand read it less well. */
+    bool cautious;
+    const atomic_bool *stopping;
+    json_t *changes; /* gains what recluster() lists; or NULL */
+    size_t done;     /* how many ids the last call got through */
+};
+
+/* Does signatures from the start of ids in one transaction: as many as a moment allows, and at least one unless it
+ * is stopped. */
+int recluster_some(struct recluster_run *run, const json_t *ids, struct error *err);

@@ -206,13 +206,15 @@ static void rekey_from_fields(struct db *db, int64_t id, char *const *known)
 }
 
 /* Gives a signature the key that its failure has today, so that the failure still finds its cluster. */
-static int rekey(struct app *app, const struct rules *rules, int64_t id, char *const *known,
-                 struct error *err)
+static int rekey(struct app *app, int64_t id, char *const *known, struct error *err)
 {
     struct db *db = store_read(app->store);
     char *home = db_text(db, "SELECT home_id FROM signatures WHERE id = ?", id);
     json_t *changes = json_array();
-    int rc = store_end(app->store, db, 0, err) < 0 ? -1 : recluster_signature(changes, app, rules, id, err);
+    json_t *ids = json_pack("[I]", (json_int_t)id);
+    struct recluster_run run = {app, .stopping = &app->stopping, .changes = changes};
+    int rc = store_end(app->store, db, 0, err) < 0 ? -1 : recluster_some(&run, ids, err);
+    json_decref(ids);
     db = store_write(app->store);
     rekey_from_fields(db, id, known);
     if (json_array_size(changes))
@@ -226,11 +228,10 @@ static int rekey(struct app *app, const struct rules *rules, int64_t id, char *c
 static int scrub_rows(struct app *app, const struct config *config, struct error *err)
 {
     char *const *known = secrets_known(&config->command_secrets);
-    const struct rules *rules;
     json_t *ids = NULL;
-    int rc = config_rules(&rules, config, err) < 0 ? -1 : list_suspects(&ids, app->store, known, err);
+    int rc = list_suspects(&ids, app->store, known, err);
     JSON_EACH (id, ids)
-        rc = rc < 0 ? rc : rekey(app, rules, json_integer_value(id), known, err);
+        rc = rc < 0 ? rc : rekey(app, json_integer_value(id), known, err);
     json_decref(ids);
     if (rc < 0)
         return -1;

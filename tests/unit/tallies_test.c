@@ -1,6 +1,7 @@
 #include <glib/gstdio.h>
 
 #include "daemon/clusters/failures.h"
+#include "daemon/clusters/signatures.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/projects.h"
 #include "daemon/common/store/store.h"
@@ -52,6 +53,8 @@ static char *roll_ups(guint32 seed, bool by_move)
             json_array_append_new(strays, json_integer(id));
     }
     failures_move(db, strays, 2);
+    if (by_move)
+        signature_recount(db, 1);
     char *text = db_text(
         db,
         "SELECT json_array((SELECT json_group_array(json_array(line, failures, rerun_failures, first_seen,"

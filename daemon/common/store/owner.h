@@ -9,6 +9,8 @@ enum { OWNER_FLEET = 0 };
 #define OWNER_SOURCES (INT64_MAX - 1)
 /* Likewise: removing secrets after an upgrade. */
 #define OWNER_SCRUB (INT64_MAX - 2)
+/* Likewise: reclustering after an upgrade. */
+#define OWNER_UPGRADE (INT64_MAX - 3)
 
 /* Close *fd to give the claim up. ERR_CONFLICT if another process has it. */
 int owner_claim(int *fd, struct store *store, int64_t hunt_id, struct error *err);

@@ -122,6 +122,7 @@ void findings_store_failures(struct db *db, const struct leased_job *job, const 
     struct sighting sighting = {
         .project_id = job->project_id,
         .observation_id = observation_id,
+        .rules = runs->rules,
         .platform = job->platform,
         .arch = platform.arch,
         .stress = job->stress,

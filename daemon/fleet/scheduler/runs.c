@@ -208,6 +208,7 @@ void runs_init(struct runs *runs)
 void runs_read(struct runs *runs, const struct job_result *result, const struct hunt_spec *spec,
                const struct rules *rules)
 {
+    runs->rules = rules;
     runs->total = runs->passes = CLAMP(result->passes, 0, INT32_MAX);
     runs->seconds = result->pass_seconds;
     if (runs->passes) {

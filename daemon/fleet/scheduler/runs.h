@@ -16,6 +16,7 @@ struct failed_run {
 };
 
 struct runs {
+    const struct rules *rules; /* that read them; borrowed */
     int64_t total, passes;
     double seconds;
     GArray *failed;    /* struct failed_run */

@@ -1,6 +1,7 @@
 #include "daemon/intake/reports/explain.h"
 
 #include "base/text_tree.h"
+#include "daemon/clusters/ancestors.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/intake/reports/explained.h"
 
@@ -39,7 +40,8 @@ static json_t *explain_failure(struct db *db, const struct intake *intake, const
         failure->test ? g_tree_lookup(records, failure->test) : &(struct test_runs){0};
     struct platform chosen;
     char *platform = intake_platform(&chosen, intake, failure);
-    char *cluster = signature_cluster(db, intake->origin->project, failure->key);
+    char *key = ancestors_stored_key(db, intake->rules, intake->origin->project, failure);
+    char *cluster = signature_cluster(db, intake->origin->project, key);
     char *excerpt = failure_shown_excerpt(failure->excerpt);
     json_t *lines = json_pack("[I,I]", (json_int_t)failure->first_line, (json_int_t)failure->last_line);
     struct explained_failure explained = {
@@ -47,7 +49,7 @@ static json_t *explain_failure(struct db *db, const struct intake *intake, const
         .package = failure->package,
         .cluster = cluster,
         .signature = failure->line,
-        .key = failure->key,
+        .key = key,
         .kind = failure->kind,
         .rule = failure->rule,
         .platform = platform,
@@ -68,6 +70,7 @@ static json_t *explain_failure(struct db *db, const struct intake *intake, const
     json_decref(lines);
     g_free(excerpt);
     g_free(cluster);
+    g_free(key);
     g_free(platform);
     return encoded;
 }

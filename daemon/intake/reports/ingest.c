@@ -85,6 +85,7 @@ static void store_failures(struct db *db, const struct delivery *delivery)
                            .project_id = row->project_id,
                            .report_id = row->id,
                            .job_key = row->job_key,
+                           .rules = intake->rules,
                            .context = &intake->context,
                            .platform = platform,
                            .arch = chosen.arch,

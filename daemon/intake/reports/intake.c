@@ -13,7 +13,10 @@ int intake_init(struct intake *out, struct app *app, const struct report_origin 
     }
     out->config = app_config(app);
     out->project = config_find_project(out->config, origin->project);
-    return 0;
+    if (config_rules(&out->rules, out->config, err) == 0)
+        return 0;
+    config_unref(out->config);
+    return -1;
 }
 
 int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
@@ -22,9 +25,7 @@ int intake_read(struct intake *out, struct app *app, const struct report_origin 
     if (intake_init(out, app, origin, err) < 0)
         return -1;
     out->context.count_lines = out->context.audit = count_lines;
-    const struct rules *rules;
-    if (config_rules(&rules, out->config, err) == 0 &&
-        report_read(&out->report, input, rules, &out->context, err) == 0)
+    if (report_read(&out->report, input, out->rules, &out->context, err) == 0)
         return 0;
     config_unref(out->config);
     return -1;

@@ -21,6 +21,7 @@ struct report_origin {
 struct intake {
     const struct report_origin *origin;
     struct config *config;
+    const struct rules *rules;     /* the configuration lends them */
     const struct project *project; /* its configuration, or NULL */
     struct platform given;         /* arch is NULL if none was given */
     bool os_given;

@@ -1,10 +1,10 @@
 PRAGMA auto_vacuum = 2;
 PRAGMA application_id = 1752395297;
-PRAGMA user_version = 14;
+PRAGMA user_version = 15;
 PRAGMA foreign_keys=OFF;
 BEGIN TRANSACTION;
-CREATE TABLE daemon (config_path TEXT) STRICT;
-INSERT INTO daemon VALUES('/srv/heisen/heisen.yaml');
+CREATE TABLE daemon (config_path TEXT, reader TEXT) STRICT;
+INSERT INTO daemon VALUES('/srv/heisen/heisen.yaml','0.1.0 244a6063f2ea42ad');
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -20,8 +20,8 @@ CREATE TABLE tokens (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     revoked_at INTEGER
 ) STRICT;
-INSERT INTO tokens VALUES(1,'67843276a898d4c640eba1a703e63177a51f1b108c13d7f057e9219ccf9d6fee','admin',NULL,NULL,1798909392,NULL);
-INSERT INTO tokens VALUES(2,'d9822ec470706e73a089406cf4a709c78680d8ebdc1bb85ed3bc77ba9f34d7f7','worker',NULL,NULL,1798909393,NULL);
+INSERT INTO tokens VALUES(1,'a242c0d625ca9ff91588997d2aede213c0da76a02a085077d2fdee0a4a647468','admin',NULL,NULL,1798910324,NULL);
+INSERT INTO tokens VALUES(2,'a546f8da455c26c46d8902fc5eba336a85efb6e0817a87fa8c99105366fc407b','worker',NULL,NULL,1798910324,NULL);
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -42,8 +42,8 @@ CREATE TABLE reports (
     created_at INTEGER NOT NULL, -- when CI ran it, if known
     received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
 , repeated INTEGER NOT NULL DEFAULT 0, job_key TEXT, result_sources INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO reports VALUES(1,1,'64fd2afbb1d870605bc64751de6999348a6930e1',NULL,'85907cdb58e95fff73df5a49a9e38ee4717f1564','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798909393,1798909393,0,'64fd2afb5b0d149518f7156a',0);
-INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798909395,1798909395,0,'3453f95ab1bdcaeb443033fd',1);
+INSERT INTO reports VALUES(1,1,'267a4cc00841a4144162645e6b1819660469d578',NULL,'15f60465c23e97f4398c45eb15328abda1607f7b','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798910324,1798910324,0,'267a4cc09b33b6c9bb5e24d0',0);
+INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798910326,1798910326,0,'3453f95ab1bdcaeb443033fd',1);
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -66,7 +66,7 @@ CREATE TABLE result_blocks (
     exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
     PRIMARY KEY (block, created_at, report_id)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO result_blocks VALUES(0,1798909395,2,6,'{"2":[0,1]}');
+INSERT INTO result_blocks VALUES(0,1798910326,2,6,'{"2":[0,1]}');
 CREATE TABLE clusters (
     id TEXT PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -76,8 +76,8 @@ CREATE TABLE clusters (
     unhunted_failure_id INTEGER, -- the newest failure that may deserve an automatic hunt
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , heir_id TEXT REFERENCES clusters) STRICT, WITHOUT ROWID;
-INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798909393,NULL);
-INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798909395,NULL);
+INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798910324,NULL);
+INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798910326,NULL);
 CREATE TABLE signatures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -96,11 +96,11 @@ CREATE TABLE signatures (
     last_seen INTEGER, -- by CI or a night; NULL if only hunts have met it
     last_hunted INTEGER, -- by a hunt, which says nothing of whether it still happens
     impact REAL NOT NULL DEFAULT 0, -- daemon/clusters/tallies.h
-    main_test_id INTEGER, -- the test that it has failed most often
+    main_test_id INTEGER, upgrade TEXT CHECK (upgrade IN ('due', 'skipped', 'done')), -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
-INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798909393,1798909393,1798909394,2061.6177570368658961,NULL);
-INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798909395,1798909395,NULL,2061.6177570368658961,2);
+INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798910324,1798910324,1798910326,2061.6177570368658961,NULL,NULL);
+INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798910326,1798910326,NULL,2061.6177570368658961,2,NULL);
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
@@ -131,21 +131,21 @@ CREATE TABLE failures (
     created_at INTEGER NOT NULL, package TEXT, parts TEXT, sources INTEGER NOT NULL DEFAULT 0, job_key TEXT,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
-INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798909393,NULL,'',8,'64fd2afb5b0d149518f7156a');
-INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798909393,NULL,'',8,NULL);
-INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798909394,NULL,'',8,NULL);
-INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798909395,NULL,'',1,'3453f95ab1bdcaeb443033fd');
+INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798910324,NULL,'',8,'267a4cc09b33b6c9bb5e24d0');
+INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
+INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798910326,NULL,'',8,NULL);
+INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798910326,NULL,'',1,'3453f95ab1bdcaeb443033fd');
 CREATE TABLE hunts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -175,7 +175,7 @@ CREATE TABLE hunts (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
 , missing_revision TEXT) STRICT;
-INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"85907cdb58e95fff73df5a49a9e38ee4717f1564","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','2613197c61c727df381b21a7b7bdc071',2335294265,3600.0,'finished',11,1798909395056,NULL,'reproduce','{"any_seed":false,"commits":["5b7a32040a34ab5c56921474fb3b57376dff58c3"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"85907cdb58e95fff73df5a49a9e38ee4717f1564","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"5b7a32040a34ab5c56921474fb3b57376dff58c3","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"0c9ac4ccaaadeadc9fbe27d7ecf9f3c501749672","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"54773a6725a29bc15d781c661e9b6236bd787d22","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"a97cb261cff7e0f5c453eefd380b8a53e63b3a93","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"85907cdb58e95fff73df5a49a9e38ee4717f1564","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"e5c9f4dd8282050e44b49bb4655def187dba9b04","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"351dfbc1e2cef050a0a8b433af5009caab27781e","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','5b7a32040a34ab5c56921474fb3b57376dff58c3',0.96509181999795645712,0,32,4,1.1649469999999999547,1798909393,1798909395,NULL);
+INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"15f60465c23e97f4398c45eb15328abda1607f7b","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','c68f8b44f1461d0acc5ca0f20022c9f6',2850835860,3600.0,'finished',11,1798910326119,NULL,'reproduce','{"any_seed":false,"commits":["8dc6832d29c31bb3efa383664070072206bb387c"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"15f60465c23e97f4398c45eb15328abda1607f7b","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"8dc6832d29c31bb3efa383664070072206bb387c","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"0f4fcb44a9b9486181cbcdba27ea9cdfcb683bdf","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"6adbd2d4d55e46580b04a4c56a072844a1fe28d0","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"ae49ac7b5993d1a6b71e866c1758cd2e37a784f9","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"15f60465c23e97f4398c45eb15328abda1607f7b","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"8858f6b5e6a022ae7c948016067990f09c87aab0","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"2c8c41316a8031e646661a66d30d8747a4f1480e","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','8dc6832d29c31bb3efa383664070072206bb387c',0.96509181999795645712,0,32,4,0.76494899999999987905,1798910325,1798910326,NULL);
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hunt_id INTEGER NOT NULL REFERENCES hunts,
@@ -201,17 +201,17 @@ CREATE TABLE observations (
     built INTEGER NOT NULL,
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , refused INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO observations VALUES(1,1,1,'2613197c61c727df381b21a7b7bdc071','85907cdb58e95fff73df5a49a9e38ee4717f1564','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.021739000000000001378,0.16574300000000000143,1,1798909393,0);
-INSERT INTO observations VALUES(2,1,2,'2613197c61c727df381b21a7b7bdc071','85907cdb58e95fff73df5a49a9e38ee4717f1564','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.030355000000000000037,8.9999999999999883695e-06,0,1798909393,0);
-INSERT INTO observations VALUES(3,1,3,'2613197c61c727df381b21a7b7bdc071','85907cdb58e95fff73df5a49a9e38ee4717f1564','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.40254499999999993065,9.000000000000001922e-06,0,1798909394,0);
-INSERT INTO observations VALUES(4,1,4,'2613197c61c727df381b21a7b7bdc071','85907cdb58e95fff73df5a49a9e38ee4717f1564','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.091205999999999995409,9.9999999999999991239e-06,0,1798909394,0);
-INSERT INTO observations VALUES(5,1,5,'2613197c61c727df381b21a7b7bdc071','85907cdb58e95fff73df5a49a9e38ee4717f1564','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.021693000000000000476,9.9999999999999991239e-06,0,1798909394,0);
-INSERT INTO observations VALUES(6,1,6,'2613197c61c727df381b21a7b7bdc071','0c9ac4ccaaadeadc9fbe27d7ecf9f3c501749672','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.043677999999999994606,0.043430000000000010262,1,1798909394,0);
-INSERT INTO observations VALUES(7,1,7,'2613197c61c727df381b21a7b7bdc071','54773a6725a29bc15d781c661e9b6236bd787d22','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.05594000000000000361,0.056190999999999997893,1,1798909394,0);
-INSERT INTO observations VALUES(8,1,8,'2613197c61c727df381b21a7b7bdc071','54773a6725a29bc15d781c661e9b6236bd787d22','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.050690999999999999947,8.0000000000000047201e-06,0,1798909394,0);
-INSERT INTO observations VALUES(9,1,9,'2613197c61c727df381b21a7b7bdc071','5b7a32040a34ab5c56921474fb3b57376dff58c3','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.023368999999999997413,0.067672999999999997045,1,1798909394,0);
-INSERT INTO observations VALUES(10,1,10,'2613197c61c727df381b21a7b7bdc071','54773a6725a29bc15d781c661e9b6236bd787d22','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.048962999999999992639,1.1999999999999993527e-05,0,1798909395,0);
-INSERT INTO observations VALUES(11,1,11,'2613197c61c727df381b21a7b7bdc071','54773a6725a29bc15d781c661e9b6236bd787d22','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.041660000000000002584,1.2999999999999990729e-05,0,1798909395,0);
+INSERT INTO observations VALUES(1,1,1,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0092300000000000003569,0.10466899999999999815,1,1798910325,0);
+INSERT INTO observations VALUES(2,1,2,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.019423000000000002762,7.9999999999999979439e-06,0,1798910325,0);
+INSERT INTO observations VALUES(3,1,3,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.27533200000000002116,7.000000000000000742e-06,0,1798910325,0);
+INSERT INTO observations VALUES(4,1,4,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.077284999999999992592,7.000000000000000742e-06,0,1798910325,0);
+INSERT INTO observations VALUES(5,1,5,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.020574000000000002008,7.000000000000000742e-06,0,1798910325,0);
+INSERT INTO observations VALUES(6,1,6,'c68f8b44f1461d0acc5ca0f20022c9f6','0f4fcb44a9b9486181cbcdba27ea9cdfcb683bdf','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.024782999999999999474,0.026751000000000000472,1,1798910325,0);
+INSERT INTO observations VALUES(7,1,7,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.028190000000000003249,0.027661000000000001558,1,1798910325,0);
+INSERT INTO observations VALUES(8,1,8,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.043560000000000001496,8.0000000000000047201e-06,0,1798910325,0);
+INSERT INTO observations VALUES(9,1,9,'c68f8b44f1461d0acc5ca0f20022c9f6','8dc6832d29c31bb3efa383664070072206bb387c','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.020040999999999999786,0.041535000000000002473,1,1798910326,0);
+INSERT INTO observations VALUES(10,1,10,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.022361999999999999932,7.9999999999999911676e-06,0,1798910326,0);
+INSERT INTO observations VALUES(11,1,11,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.023496999999999997055,1.0999999999999996325e-05,0,1798910326,0);
 CREATE TABLE run_files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
@@ -276,7 +276,7 @@ CREATE TABLE spending (
     seconds REAL NOT NULL,
     PRIMARY KEY (project_id, day)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO spending VALUES(1,20820,1.1649469999999999547);
+INSERT INTO spending VALUES(1,20820,0.76494899999999987905);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -285,11 +285,11 @@ CREATE TABLE events (
     detail TEXT NOT NULL, -- JSON
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
-INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798909393);
-INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798909393);
-INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"5b7a32040a34ab5c56921474fb3b57376dff58c3","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798909395);
-INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798909395);
-INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798909395);
+INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798910324);
+INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798910325);
+INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"8dc6832d29c31bb3efa383664070072206bb387c","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798910326);
+INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798910326);
+INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798910326);
 CREATE TABLE decisions (
     event_id INTEGER PRIMARY KEY REFERENCES events,
     clusters TEXT NOT NULL, -- JSON: [{id, merged_into, muted}]
@@ -408,14 +408,14 @@ INSERT INTO signature_words_idx VALUES(2,X'',2);
 CREATE TABLE IF NOT EXISTS 'signature_words_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO signature_words_config VALUES('version',4);
 CREATE TABLE pages (id INTEGER PRIMARY KEY CHECK (id = 1), url TEXT NOT NULL) STRICT;
-INSERT INTO pages VALUES(1,'http://127.0.0.1:43089');
+INSERT INTO pages VALUES(1,'http://127.0.0.1:46849');
 CREATE TABLE sign_in_links (
     sha256 TEXT PRIMARY KEY,
     role TEXT NOT NULL,
     project TEXT, -- NULL for all
     expires_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-INSERT INTO sign_in_links VALUES('2cb82a97c490de155d5c582251cc3014bbfa669f9ed2e1b92751d0c842d9bc98','admin',NULL,1798910292);
+INSERT INTO sign_in_links VALUES('29ae65fc5dfa4085a838342346723f056276f237cd0618fb77724f91aa39a969','admin',NULL,1798911224);
 CREATE TABLE sessions (
     sha256 TEXT PRIMARY KEY,
     token_sha256 TEXT NOT NULL REFERENCES tokens (sha256),
@@ -574,11 +574,11 @@ CREATE TABLE run_examples (
     run INTEGER NOT NULL,
     PRIMARY KEY (hunt_id, kind)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO run_examples VALUES(1,'["0c9ac4ccaaadeadc9fbe27d7ecf9f3c501749672",1,0,"1:0"]',6,1);
-INSERT INTO run_examples VALUES(1,'["54773a6725a29bc15d781c661e9b6236bd787d22",1,0,null]',7,0);
-INSERT INTO run_examples VALUES(1,'["5b7a32040a34ab5c56921474fb3b57376dff58c3",1,0,"1:0"]',9,1);
-INSERT INTO run_examples VALUES(1,'["85907cdb58e95fff73df5a49a9e38ee4717f1564",1,0,"1:0"]',2,1);
-INSERT INTO run_examples VALUES(1,'["85907cdb58e95fff73df5a49a9e38ee4717f1564",1,0,null]',1,0);
+INSERT INTO run_examples VALUES(1,'["0f4fcb44a9b9486181cbcdba27ea9cdfcb683bdf",1,0,"1:0"]',6,1);
+INSERT INTO run_examples VALUES(1,'["15f60465c23e97f4398c45eb15328abda1607f7b",1,0,"1:0"]',2,1);
+INSERT INTO run_examples VALUES(1,'["15f60465c23e97f4398c45eb15328abda1607f7b",1,0,null]',1,0);
+INSERT INTO run_examples VALUES(1,'["6adbd2d4d55e46580b04a4c56a072844a1fe28d0",1,0,null]',7,0);
+INSERT INTO run_examples VALUES(1,'["8dc6832d29c31bb3efa383664070072206bb387c",1,0,"1:0"]',9,1);
 CREATE TABLE scrubbing (stage TEXT NOT NULL CHECK (stage IN ('rows', 'file'))) STRICT;
 CREATE TABLE unscrubbed_issues (issue_id INTEGER PRIMARY KEY REFERENCES issues ON DELETE CASCADE) STRICT;
 CREATE TABLE worker_rests (
@@ -823,5 +823,7 @@ WHERE h.goal = 'culprit' AND h.verdict = 'culprit'
 UNION ALL
 SELECT cluster_id, 5, 'reproduced' FROM signatures s
 WHERE rerun_failures > 0 OR EXISTS (SELECT 1 FROM tallies WHERE signature_id = s.id AND facet = 'origin' AND value = 'nightly');
+CREATE INDEX signatures_by_upgrade ON signatures (upgrade, project_id) WHERE upgrade IS NOT NULL;
+CREATE INDEX decisions_undoable ON decisions (event_id) WHERE undone_by IS NULL AND NOT final;
 PRAGMA writable_schema=OFF;
 COMMIT;
