@@ -7,7 +7,6 @@
 
 #include "base/duration.h"
 #include "base/process/environment.h"
-
 #include "base/process/kill_tree.h"
 
 enum { CANCEL_CHECK_MS = 100, EXPLANATION_BYTES = 700 };
@@ -16,7 +15,7 @@ struct runner {
     const atomic_bool *cancel;
     const char *const *secrets;
     int wake;
-    struct supervisor supervisor; /* started by the first command */
+    struct supervisor supervisor;
     struct supervisor_report report;
 };
 
@@ -30,6 +29,11 @@ int runner_new(struct runner **out, const atomic_bool *cancel, const char *const
     runner->secrets = secrets;
     runner->wake = wake;
     return 0;
+}
+
+int runner_start(struct runner *runner, struct error *err)
+{
+    return runner->supervisor.pid ? 0 : supervisor_start(&runner->supervisor, err);
 }
 
 void runner_free(struct runner *runner)
@@ -83,7 +87,7 @@ int runner_run(struct outcome *out, struct runner *runner, const struct process_
     if (is_cancelled(runner))
         return report_cancelled(err);
     memset(&runner->report, 0, offsetof(struct supervisor_report, output));
-    if (!runner->supervisor.pid && supervisor_start(&runner->supervisor, err) < 0)
+    if (runner_start(runner, err) < 0)
         return -1;
     if (!supervisor_send(&runner->supervisor, command) || !await_report(runner)) {
         supervisor_stop(&runner->supervisor);

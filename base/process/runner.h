@@ -11,6 +11,8 @@ struct runner;
 /* While *cancel (may be NULL) is set, commands are killed and waits end. secrets is borrowed, and is for
  * runner_environment(). */
 int runner_new(struct runner **out, const atomic_bool *cancel, const char *const *secrets, struct error *err);
+/* Starts its supervisor now, which the first command would otherwise do. */
+int runner_start(struct runner *runner, struct error *err);
 void runner_free(struct runner *runner);
 /* What its commands may inherit: see environment_inherited(). Free with g_strfreev(). */
 char **runner_environment(const struct runner *runner);

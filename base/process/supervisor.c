@@ -327,11 +327,12 @@ static int start_through_loader(struct supervisor *supervisor, struct error *err
 
 int supervisor_start(struct supervisor *supervisor, struct error *err)
 {
-    /* /proc/self/exe is this very program even after an upgrade. Its path serves where /proc is not mounted. */
+    /* /proc/self/exe is this very program even after an upgrade. The program's path is the last resort, for where
+     * /proc is not mounted, and for Valgrind, whose own file /proc/self/exe is. */
     char *path = (char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
-    char *file = access("/proc/self/exe", F_OK) == 0 ? "/proc/self/exe" : path;
-    if (try_start(supervisor, (char *[]){file, "heisen", MODE_ARGUMENT, NULL}, err) == 0 ||
-        start_through_loader(supervisor, err) == 0)
+    if (try_start(supervisor, (char *[]){"/proc/self/exe", "heisen", MODE_ARGUMENT, NULL}, err) == 0 ||
+        start_through_loader(supervisor, err) == 0 ||
+        try_start(supervisor, (char *[]){path, "heisen", MODE_ARGUMENT, NULL}, err) == 0)
         return 0;
     return error_wrap(err, "cannot start a process to watch commands");
 }

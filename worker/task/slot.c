@@ -42,13 +42,13 @@ int slot_open(struct slot *slot, struct worker_state *state, struct error *err)
         machine_claim_slot_number(&slot->number, &slot->number_claim, err) < 0 ||
         claim_scratch(slot, err) < 0)
         return -1;
-    return 0;
+    /* A worker may wait for days, and an upgrade meanwhile may replace the files that a supervisor starts from. */
+    return state->options.embedded ? 0 : runner_start(slot->runner, err);
 }
 
 void slot_close(struct slot *slot)
 {
     runner_free(slot->runner);
-
     struct error ignored;
     if (slot->tmp)
         tree_empty(slot->scratch, NULL, &ignored);
