@@ -9,6 +9,7 @@
 #include "base/process/environment.h"
 #include "base/protocol.h"
 #include "base/random.h"
+#include "base/retry.h"
 #include "worker/build/build.h"
 #include "worker/build/outputs.h"
 #include "worker/leases.h"
@@ -180,14 +181,15 @@ static void *work_in_slot(void *data)
                                worker->state.options.embedded};
     struct error err;
     bool is_refused = false;
-    for (int rest_ms = 0; !is_refused && runner_pause(slot->runner, rest_ms, &err) == 0;) {
+    for (int rest_ms = 0, failures = 0; !is_refused && runner_pause(slot->runner, rest_ms, &err) == 0;) {
         json_t *reply = NULL;
         bool is_answered = lease(&reply, worker, slot, &err) == 0;
         is_refused = !is_answered && err.code != ERR_TRANSIENT && err.code != ERR_INTERNAL;
         const json_t *message = json_object_get(reply, "job");
         if (is_answered && json_is_object(message))
             serve(worker, slot, &repo, message);
-        rest_ms = is_answered ? 0 : CLAMP(rest_ms * 2, FIRST_REST_MS, LONGEST_REST_MS);
+        rest_ms = is_answered ? 0 : (int)retry_pause_ms(failures, FIRST_REST_MS, LONGEST_REST_MS);
+        failures = is_answered ? 0 : failures + 1;
         json_decref(reply);
     }
     source_repo_clear(&repo);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files/tree.h"
+#include "base/retry.h"
 
 enum { LONGEST_PAUSE_MS = 50 };
 
@@ -24,8 +25,8 @@ int lock_take(int *fd, const char *path, struct runner *runner, struct error *er
 {
     if (lock_open(fd, path, err) < 0)
         return -1;
-    for (int ms = 1; flock(*fd, LOCK_EX | LOCK_NB) < 0; ms = MIN(ms * 2, LONGEST_PAUSE_MS))
-        if ((errno == EWOULDBLOCK ? runner_pause(runner, ms, err)
+    for (int waits = 0; flock(*fd, LOCK_EX | LOCK_NB) < 0; waits++)
+        if ((errno == EWOULDBLOCK ? runner_pause(runner, (int)retry_pause_ms(waits, 1, LONGEST_PAUSE_MS), err)
                                   : error_from_errno(err, "cannot lock %s", path)) < 0) {
             lock_release(fd);
             return -1;

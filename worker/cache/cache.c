@@ -8,6 +8,7 @@
 #include "base/files/tree.h"
 #include "base/job.h"
 #include "base/random.h"
+#include "base/retry.h"
 
 enum {
     BUILD_ID_BYTES = 8,
@@ -142,7 +143,7 @@ int cache_acquire(struct cache_hold *hold, const struct cache *cache, bool claim
     int rc = 0;
     bool must_wait = true;
     hold->lock = -1;
-    for (int pause_ms = 1; rc == 0 && must_wait; pause_ms = MIN(pause_ms * 2, LONGEST_PAUSE_MS)) {
+    for (int waits = 0; rc == 0 && must_wait; waits++) {
         int lock, settle_ms = 0;
         if ((rc = lock_index(&lock, cache, runner, err)) < 0)
             break;
@@ -154,7 +155,8 @@ int cache_acquire(struct cache_hold *hold, const struct cache *cache, bool claim
         cache_index_clear(&index);
         lock_release(&lock);
         if (rc == 0)
-            rc = runner_pause(runner, must_wait ? pause_ms : settle_ms, err);
+            rc = runner_pause(runner, must_wait ? (int)retry_pause_ms(waits, 1, LONGEST_PAUSE_MS) : settle_ms,
+                              err);
     }
     g_free(awaited);
     return rc;
