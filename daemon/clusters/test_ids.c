@@ -4,8 +4,7 @@
 
 #include "core/signature/spelling.h"
 
-/* The part of a key that the column last_word holds. */
-static const char *last_word(const char *name)
+const char *test_last_word(const char *name)
 {
     const char *word = name + strlen(name);
     while (word > name && !strchr(". ", word[-1]))
@@ -24,7 +23,7 @@ static int64_t find_by_ending(struct db *db, int64_t project_id, const char *key
     return db_int(db,
                   "SELECT iif(count(*) = 1, id, 0) FROM (SELECT id FROM tests WHERE project_id = ?1"
                   " AND last_word = ?2 AND substr(key, -length(?3) - 1) IN ('.' || ?3, ' ' || ?3) LIMIT 2)",
-                  project_id, last_word(key), key);
+                  project_id, test_last_word(key), key);
 }
 
 static int64_t find_exactly(struct db *db, int64_t project_id, const char *key)
@@ -67,7 +66,7 @@ int64_t test_id_intern_passed(struct db *db, int64_t project_id, const char *nam
     if (!id) {
         id = find_exactly(db, project_id, key);
         id = id ? id : create(db, project_id, name);
-        db_exec(db, "UPDATE tests SET last_word = ? WHERE id = ?", last_word(key), id);
+        db_exec(db, "UPDATE tests SET last_word = ? WHERE id = ?", test_last_word(key), id);
     }
     g_free(key);
     return id;
@@ -87,7 +86,7 @@ bool test_id_rename(struct db *db, int64_t id, const char *name)
     bool renamed = db_exec(db,
                            "UPDATE OR IGNORE tests SET name = ?1, plain_name = nullif(?2, ?1),"
                            " last_word = iif(last_word IS NULL, NULL, ?3) WHERE id = ?4",
-                           name, key, last_word(key), id);
+                           name, key, test_last_word(key), id);
     g_free(key);
     return renamed;
 }

@@ -14,6 +14,8 @@
     "SELECT id FROM tests t WHERE id BETWEEN ?1 AND ?2 AND NOT has_failed" \
     " AND NOT EXISTS (SELECT 1 FROM tallies WHERE facet = 'test' AND value = +t.id)"
 
+/* The end of a plain spelling, as the column last_word holds it. */
+const char *test_last_word(const char *name);
 /* 0 if there is no such test, or name is NULL. */
 int64_t test_id_find(struct db *db, int64_t project_id, const char *name);
 /* The same, but creates the test on first use. */

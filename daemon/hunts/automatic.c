@@ -39,7 +39,7 @@ static struct db_result *query_unhunted(struct db *db, const struct project *pro
         CLUSTERS_PER_ROUND);
 }
 
-/* An answer stands until a fix is verified. A hunt that gave none is tried again after a while, and one that did not
+/* A hunt's answer stands until a fix is verified. A hunt that gave none is tried again after a while, and one that did not
  * find its commit does not count. */
 static bool was_hunted(struct db *db, const char *cluster_id)
 {

@@ -1,7 +1,6 @@
 #include "daemon/hunts/hunts.h"
 
 #include "base/random.h"
-#include "base/record.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
 #include "daemon/hunts/jobs.h"

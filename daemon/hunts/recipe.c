@@ -1,11 +1,9 @@
 #include "daemon/hunts/recipe.h"
 
-#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/shell.h"
-#include "core/profile/profile.h"
 #include "daemon/common/config/secrets.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;

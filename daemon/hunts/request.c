@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/platform.h"
-#include "core/profile/profile.h"
 #include "daemon/hunts/isolation.h"
 
 /* The share of the budget for each platform on which the failure is only measured. */

@@ -1,6 +1,5 @@
 #include "daemon/hunts/wording.h"
 
-#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 

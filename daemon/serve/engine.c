@@ -5,7 +5,6 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/fleet/pools/instances.h"
-#include "daemon/fleet/scheduler/scheduler.h"
 #include "daemon/fleet/scheduler/workers.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/jobs.h"

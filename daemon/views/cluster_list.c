@@ -1,7 +1,5 @@
 #include "daemon/views/cluster_list.h"
 
-#include <string.h>
-
 #include "base/record.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
@@ -11,8 +9,9 @@ enum filter_set { SET_ARCH, SET_BRANCH, SET_TEST, SET_WORDS, SET_STATES, SET_OTH
 
 /* Bit n of a mask stands for state n. A state's number is its precedence in the view cluster_marks, where the
  * last has no rows. */
-static const char *const states[] = {"open", "muted", "fixed", "hunting", "blamed", "reproduced", "seen"};
-enum { STATE_OPEN, STATE_MUTED, STATE_FIXED, STATE_SEEN = G_N_ELEMENTS(states) - 1 };
+static const char *const states[] = {"open",   "muted",      "fixed", "hunting",
+                                     "blamed", "reproduced", "seen",  NULL};
+enum { STATE_OPEN, STATE_MUTED, STATE_FIXED, STATE_SEEN = G_N_ELEMENTS(states) - 2 };
 enum {
     ALL_STATES = (1 << (STATE_SEEN + 1)) - 1,
     OPEN_STATES = ALL_STATES & ~(1 << STATE_MUTED | 1 << STATE_FIXED)
@@ -26,14 +25,13 @@ static int read_states(unsigned *mask, const char *text, struct error *err)
     char **words = g_strsplit(text, ",", -1);
     int rc = 0;
     for (char **word = words; rc == 0 && *word; word++) {
-        unsigned state = 0;
-        while (state <= STATE_SEEN && strcmp(states[state], *word) != 0)
-            state++;
-        if (state > STATE_SEEN)
+        int state = enum_parse(states, *word);
+        if (state < 0)
             rc = error_set(
                 err, ERR_USAGE,
                 "state: expected open, seen, reproduced, blamed, hunting, fixed or muted, found '%s'", *word);
-        *mask |= state == STATE_OPEN ? OPEN_STATES : 1U << state;
+        else
+            *mask |= state == STATE_OPEN ? OPEN_STATES : 1U << state;
     }
     g_strfreev(words);
     return rc;

@@ -19,18 +19,22 @@ void rate_annotate(json_t *row)
                            json_pack("{s:f,s:[f,f]}", "rate", rate.value, "interval", rate.low, rate.high));
 }
 
+json_t *rates_annotate(json_t *rows)
+{
+    JSON_EACH (row, rows)
+        rate_annotate(row);
+    return rows;
+}
+
 static json_t *measured_rates(struct db *db, int64_t id)
 {
-    json_t *rates =
+    return rates_annotate(
         db_rows(db,
                 "SELECT commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario,"
                 " stress AS \"stress:json\", variant AS \"variant:json\", hits + passes + others AS runs,"
                 " hits, passes, others, seconds, 1 AS \"unbiased:bool\""
                 " FROM rerun_rates WHERE hunt_id = ? ORDER BY hits / seconds DESC",
-                id);
-    JSON_EACH (row, rates)
-        rate_annotate(row);
-    return rates;
+                id));
 }
 
 static bool same_json(const json_t *one, const json_t *other)

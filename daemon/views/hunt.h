@@ -15,6 +15,8 @@ json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t befor
 json_t *hunt_view(struct db *db, int64_t id, const char *scope);
 /* Adds rate and interval to a row that has hits and passes. */
 void rate_annotate(json_t *row);
+/* The same for each of the rows, which it gives back. */
+json_t *rates_annotate(json_t *rows);
 /* Appends those of the hunt's rates that earlier hunts have not given. A night's must be of new conditions, and not
  * just of a new commit, or every night would add some. */
 void rates_gather(json_t *rates, const json_t *hunt);

@@ -22,13 +22,6 @@ enum { LATEST_HUNTS = 12 };
     " stress AS \"stress:json\", hits, passes, seconds"
 #define SUM_COLUMNS RATE_COLUMNS ", runs, runs - hits - passes AS others, unbiased AS \"unbiased:bool\""
 
-static json_t *with_rates(json_t *rows)
-{
-    JSON_EACH (row, rows)
-        rate_annotate(row);
-    return rows;
-}
-
 json_t *reruns_hunts(struct db *db, const char *cluster_id)
 {
     return db_rows(db, "SELECT h.id, h.origin = 'nightly' AS nightly" FROM_LATEST_HUNTS, cluster_id,
@@ -42,11 +35,11 @@ json_t *reruns_best_rate(struct db *db, const char *cluster_id)
     JSON_EACH (hunt, hunts) {
         if (best && json_get_bool(hunt, "nightly"))
             break;
-        json_t *rates = with_rates(db_rows(db,
-                                           "SELECT " RATE_COLUMNS
-                                           ", hits + passes + others AS runs, others, 1 AS \"unbiased:bool\""
-                                           " FROM rerun_rates WHERE hunt_id = ?",
-                                           json_get_int(hunt, "id", 0)));
+        json_t *rates = rates_annotate(
+            db_rows(db,
+                    "SELECT " RATE_COLUMNS ", hits + passes + others AS runs, others, 1 AS \"unbiased:bool\""
+                    " FROM rerun_rates WHERE hunt_id = ?",
+                    json_get_int(hunt, "id", 0)));
         JSON_EACH (rate, rates)
             if (json_get_real(rate, "rate", 0) > json_get_real(best, "rate", 0)) {
                 json_decref(best);
@@ -73,7 +66,7 @@ json_t *reruns_history(struct db *db, const char *cluster_id)
         "  AND (SELECT goal IN ('reproduce', 'culprit') AND spec ->> 'new' IS commit_id"
         "   FROM hunts WHERE id = hunt_id)) WHERE place = 1 ORDER BY platform, emulated, scenario",
         cluster_id, LATEST_HUNTS);
-    return json_pack("{s:o,s:o}", "commits", with_rates(commits), "scenarios", with_rates(scenarios));
+    return json_pack("{s:o,s:o}", "commits", rates_annotate(commits), "scenarios", rates_annotate(scenarios));
 }
 
 json_t *reruns_observations(struct db *db, int64_t hunt_id, int64_t after, int64_t limit)

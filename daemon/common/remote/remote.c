@@ -331,7 +331,7 @@ int remote_list(struct remote *remote, const char *path, json_t *query, remote_v
     return MIN(rc, 0);
 }
 
-static int collect(void *items, const json_t *item, struct error *err)
+int remote_collect(void *items, const json_t *item, struct error *err)
 {
     return json_array_append(items, (json_t *)item);
 }
@@ -339,7 +339,7 @@ static int collect(void *items, const json_t *item, struct error *err)
 int remote_get_all(json_t **items, struct remote *remote, const char *path, json_t *query, struct error *err)
 {
     json_t *found = json_array();
-    int rc = remote_list(remote, path, query, collect, found, err);
+    int rc = remote_list(remote, path, query, remote_collect, found, err);
     if (rc == 0)
         *items = json_incref(found);
     json_decref(found);

@@ -62,6 +62,8 @@ bool remote_in_doubt(const struct remote *remote);
 
 /* 0 to go on, 1 to stop, or -1. */
 typedef int remote_visitor(void *context, const json_t *item, struct error *err);
+/* A visitor that appends each item to an array. */
+remote_visitor remote_collect;
 /* Visits the items of every page, each of which is an array. Takes query. */
 int remote_list(struct remote *remote, const char *path, json_t *query, remote_visitor *visit, void *context,
                 struct error *err);

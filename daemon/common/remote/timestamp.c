@@ -1,6 +1,5 @@
 #include "daemon/common/remote/timestamp.h"
 
-#include <glib.h>
 #include <time.h>
 
 int64_t timestamp_parse(const char *text)

@@ -1,7 +1,5 @@
 #include "daemon/common/tokens/tokens.h"
 
-#include <string.h>
-
 #include "base/random.h"
 
 enum { TOKEN_RANDOM_BYTES = 24 };

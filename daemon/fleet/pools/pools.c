@@ -1,15 +1,11 @@
 #include "daemon/fleet/pools/pools.h"
 
-#include <string.h>
-
 #include "base/log.h"
 #include "base/process/environment.h"
 #include "base/random.h"
 #include "core/signature/redact.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/ticker.h"
-#include "daemon/common/config/pool.h"
-#include "daemon/common/store/db.h"
 #include "daemon/fleet/pools/command.h"
 #include "daemon/fleet/pools/instances.h"
 #include "daemon/fleet/scheduler/workers.h"

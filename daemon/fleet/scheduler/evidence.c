@@ -2,7 +2,6 @@
 
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/fleet/scheduler/probe.h"
-#include "daemon/fleet/scheduler/search.h"
 #include "daemon/hunts/observations.h"
 
 /* The hunted failure can stop without a fix: its test may fail in another form, or no longer run. A hunt that

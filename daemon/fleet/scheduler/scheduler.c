@@ -75,7 +75,7 @@ static gboolean has_ended(void *id, void *data, void *context)
     return task->round != ((struct scheduler *)context)->round && !task->busy;
 }
 
-/* Only for the fleet: a local hunt's worker cannot go without its scheduler. */
+/* Only for the fleet: a local hunt's worker is in this process, so it cannot go quiet and leave jobs behind. */
 static int reclaim_jobs(struct scheduler *scheduler, struct error *err)
 {
     struct store *store = scheduler->app->store;

@@ -1,6 +1,5 @@
 #include "daemon/hunts/axes/test_source.h"
 
-#include <glib.h>
 #include <string.h>
 
 enum { MAX_SOURCE_BYTES = 4 << 20 };

@@ -10,7 +10,6 @@
 #include "core/rate.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/test_ids.h"
-#include "daemon/intake/check/past.h"
 
 enum {
     SPARE_TESTS = 2,

@@ -7,6 +7,7 @@
 #include "core/signature/failure.h"
 #include "core/signature/spelling.h"
 #include "daemon/clusters/failures.h"
+#include "daemon/clusters/test_ids.h"
 #include "daemon/intake/reports/results.h"
 
 /* A stored failure that may have a partner in another file. Owns its strings. */
@@ -47,10 +48,7 @@ static char *by_signature(const struct pair_candidate *candidate)
 
 static char *by_last_word(const struct pair_candidate *candidate)
 {
-    const char *name = candidate->plain_test, *word = name ? name + strlen(name) : NULL;
-    while (word != name && !strchr(". ", word[-1]))
-        word--;
-    return g_strdup(word);
+    return candidate->plain_test ? g_strdup(test_last_word(candidate->plain_test)) : NULL;
 }
 
 static char *by_nothing(const struct pair_candidate *candidate)

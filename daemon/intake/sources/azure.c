@@ -277,18 +277,13 @@ static struct ci_job publisher_of(const json_t *test_run, const GPtrArray *jobs)
     return publisher;
 }
 
-static int append_item(void *items, const json_t *item, struct error *err)
-{
-    return json_array_append(items, (json_t *)item);
-}
-
 static int list_test_runs(GArray *test_runs, struct import *import, const GPtrArray *jobs, struct error *err)
 {
     json_t *query = new_query(), *items = json_array();
     json_object_set_new(query, "buildUri", json_string(import->run->location));
     json_object_set_new(query, "includeRunDetails", json_true());
-    int rc = list_by_skipping(&import->source->client, "/_apis/test/runs", query, RUNS_PER_PAGE, append_item,
-                              items, err);
+    int rc = list_by_skipping(&import->source->client, "/_apis/test/runs", query, RUNS_PER_PAGE,
+                              remote_collect, items, err);
     JSON_EACH (item, items) {
         struct azure_test_run test_run = {.total = -1, .name = "", .job = publisher_of(item, jobs)};
         record_decode(&test_run, test_run_fields, item);

@@ -29,7 +29,7 @@ static bool is_secure(const struct config *config)
     return config->tls.certificate || config->behind_tls_proxy;
 }
 
-/* With its "=". Cookies ignore ports, so daemons on one host need different names. The prefix keeps a
+/* The name ends with its "=". Cookies ignore ports, so daemons on one host need different names. The prefix keeps a
  * neighbouring domain from planting one. */
 static char *cookie_name(const struct request *request, const struct config *config)
 {
@@ -89,7 +89,7 @@ static int identify_session(struct request *request, const char *secret, struct 
     return store_end(request->app->store, db, session_caller(&request->caller, db, secret, err), err);
 }
 
-/* For a request that has been refused with err. */
+/* Lets a request that was refused with err read all the same, if reading is open. */
 static int allow_open_reading(struct request *request, const struct config *config, struct error *err)
 {
     if (err->code != ERR_UNAUTHENTICATED || !config->web.open_reading)

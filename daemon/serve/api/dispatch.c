@@ -79,7 +79,9 @@ int dispatch_call(json_t **reply, const struct route *route, struct request *req
     if (!role_allows(request->caller.role, route->role))
         return error_set(err, ERR_FORBIDDEN, "this needs a token with the role '%s', not '%s'",
                          role_name(route->role), role_name(request->caller.role));
-    if (check_params(route, request->params, err) < 0)
+    /* A route that takes a file checks the project itself, so that a refusal also removes its upload. */
+    if (check_params(route, request->params, err) < 0 ||
+        (!route->takes_file && request_project(&request->project, request, err) < 0))
         return -1;
 
     struct app *app = request->app;

@@ -29,7 +29,8 @@ struct request {
     const json_t *body;
     FILE *file; /* the body of a route that takes a file; NULL if there is none */
     struct caller caller;
-    bool authenticated; /* over HTTP, by a token or a session; open reading needs neither */
+    bool authenticated;  /* over HTTP, by a token or a session; open reading needs neither */
+    const char *project; /* from request_project(), unless the route takes a file */
     const struct config *config;
     struct db *db; /* open for the call if the route asks for it */
     bool resumed;  /* this is not the first call for a request that waits */

@@ -15,12 +15,12 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
         .states = request_text(request, "state"),
         .test = request_text(request, "test"),
         .words = request_text(request, "q"),
+        .project = request->project,
     };
     if (arch && !filter.arch)
         return error_set(err, ERR_USAGE, "arch: expected x86-64, x86, arm or arm64, found '%s'", arch);
     struct page page = {.rank_key = "rank", .rank = INT64_MAX, .text_cursor = ""};
-    if (request_project(&filter.project, request, err) < 0 || paging_read(&page, request, err) < 0 ||
-        request_since(&filter.since, request, err) < 0)
+    if (paging_read(&page, request, err) < 0 || request_since(&filter.since, request, err) < 0)
         return -1;
     struct cluster_order order = {request_text(request, "sort"), page.rank, page.text_cursor};
     json_t *ranked;

@@ -11,9 +11,7 @@ static int get_description(json_t **reply, struct request *request, struct error
 
 static int examine(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
-    return request_project(&project, request, err) < 0 ? -1
-                                                       : doctor_examine(reply, request->app, project, err);
+    return doctor_examine(reply, request->app, request->project, err);
 }
 
 static int get_metrics(json_t **reply, struct request *request, struct error *err)

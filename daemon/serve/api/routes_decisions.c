@@ -67,13 +67,11 @@ static int undo(json_t **reply, struct request *request, struct error *err)
 
 static int post_recluster(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
     int64_t cursor = 0;
     json_t *changes;
-    if (request_project(&project, request, err) < 0 ||
-        request_int(&cursor, request, "cursor", 0, INT64_MAX, err) < 0)
+    if (request_int(&cursor, request, "cursor", 0, INT64_MAX, err) < 0)
         return -1;
-    int rc = recluster(&changes, &cursor, request->app, project, err);
+    int rc = recluster(&changes, &cursor, request->app, request->project, err);
     *reply = json_pack("{s:o,s:o}", "changes", changes, "next", cursor ? json_integer(cursor) : json_null());
     return rc;
 }

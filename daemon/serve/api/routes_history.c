@@ -48,24 +48,23 @@ static int get_cluster_history(json_t **reply, struct request *request, struct e
 static int list_tests(json_t **reply, struct request *request, struct error *err)
 {
     struct page page = {0};
-    const char *project;
-    if (request_project(&project, request, err) < 0 || paging_read(&page, request, err) < 0)
+    if (paging_read(&page, request, err) < 0)
         return -1;
     *reply = paging_reply(
         &page, "tests",
-        test_list(request->db, project, request_text(request, "q"), page.cursor, page.limit + 1));
+        test_list(request->db, request->project, request_text(request, "q"), page.cursor, page.limit + 1));
     return 0;
 }
 
 static int get_test_history(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project, *name = request_text(request, "name");
+    const char *name = request_text(request, "name");
     int64_t first_day;
     if (!name)
         return error_set(err, ERR_USAGE, "name: expected the name of a test");
-    if (request_project(&project, request, err) < 0 || read_first_day(&first_day, request, err) < 0)
+    if (read_first_day(&first_day, request, err) < 0)
         return -1;
-    return test_history(reply, request->db, project, name, first_day, err);
+    return test_history(reply, request->db, request->project, name, first_day, err);
 }
 
 static int list_projects(json_t **reply, struct request *request, struct error *err)
@@ -85,15 +84,14 @@ static int list_projects(json_t **reply, struct request *request, struct error *
 static int list_events(json_t **reply, struct request *request, struct error *err)
 {
     struct page page = {0};
-    const char *project;
-    if (request_project(&project, request, err) < 0 || paging_read(&page, request, err) < 0)
+    if (paging_read(&page, request, err) < 0)
         return -1;
     json_t *events = db_rows(
         request->db,
         "SELECT e.id, p.name AS project, c.current_id AS cluster, e.kind, e.detail AS \"detail:json\", e.created_at"
         " FROM events e CROSS JOIN projects p ON p.id = e.project_id LEFT JOIN clusters c ON c.id = e.cluster_id"
         " WHERE e.id > ?2 AND (?1 IS NULL OR p.name = ?1) ORDER BY e.id LIMIT ?3",
-        project, page.cursor, page.limit + 1);
+        request->project, page.cursor, page.limit + 1);
     *reply = paging_reply(&page, "events", events);
     const char *next = json_get_text(*reply, "next", NULL);
     char *cursor = db_text(request->db, "SELECT coalesce(?, max(id), 0) FROM events", next);

@@ -44,18 +44,17 @@ static int get_hunt(json_t **reply, struct request *request, struct error *err)
 static int list_hunts(json_t **reply, struct request *request, struct error *err)
 {
     static const char *const states[] = {"running", "finished", "cancelled", "failed", NULL};
-    const char *project, *state = request_text(request, "state"), *prefix = request_text(request, "cluster");
+    const char *state = request_text(request, "state"), *prefix = request_text(request, "cluster");
     struct page page = {.cursor = INT64_MAX};
     struct cluster_ref cluster;
     bool with_nightly = true;
     if (state && !g_strv_contains(states, state))
         return error_set(err, ERR_USAGE, "state: expected running, finished, cancelled or failed, found '%s'",
                          state);
-    if (request_project(&project, request, err) < 0 || paging_read(&page, request, err) < 0 ||
-        request_flag(&with_nightly, request, "nightly", err) < 0 ||
-        (prefix && cluster_find(&cluster, request->db, prefix, project, err) < 0))
+    if (paging_read(&page, request, err) < 0 || request_flag(&with_nightly, request, "nightly", err) < 0 ||
+        (prefix && cluster_find(&cluster, request->db, prefix, request->project, err) < 0))
         return -1;
-    struct hunt_filter filter = {project, state, prefix ? cluster.id : NULL, with_nightly};
+    struct hunt_filter filter = {request->project, state, prefix ? cluster.id : NULL, with_nightly};
     *reply = paging_reply(&page, "hunts", hunt_list(request->db, &filter, page.cursor, page.limit + 1));
     return 0;
 }

@@ -104,10 +104,7 @@ static int get_outputs(json_t **reply, struct request *request, struct error *er
 
 static int show_fleet(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
-    if (request_project(&project, request, err) < 0)
-        return -1;
-    *reply = overview_of_fleet(request->db, project);
+    *reply = overview_of_fleet(request->db, request->project);
     return 0;
 }
 

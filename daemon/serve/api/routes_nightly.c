@@ -18,12 +18,10 @@ static int reply_with_night(json_t **reply, struct request *request, int64_t id,
 
 static int start_night(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
     double budget_s = 0;
     int64_t id;
-    if (request_project(&project, request, err) < 0 ||
-        request_duration(&budget_s, request, "budget", err) < 0 ||
-        night_create(&id, request->db, request->config, project ? project : PROJECT_DEFAULT,
+    if (request_duration(&budget_s, request, "budget", err) < 0 ||
+        night_create(&id, request->db, request->config, request->project ? request->project : PROJECT_DEFAULT,
                      request_text(request, "commit"), budget_s, err) < 0)
         return -1;
     return reply_with_night(reply, request, id, err);
@@ -38,22 +36,19 @@ static int get_night(json_t **reply, struct request *request, struct error *err)
 
 static int list_nights(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
     int64_t limit = DEFAULT_NIGHTS;
-    if (request_project(&project, request, err) < 0 ||
-        request_int(&limit, request, "limit", 1, MAX_NIGHTS, err) < 0)
+    if (request_int(&limit, request, "limit", 1, MAX_NIGHTS, err) < 0)
         return -1;
-    *reply = json_pack("{s:o}", "nights", nights_view(request->db, project, 0, limit));
+    *reply = json_pack("{s:o}", "nights", nights_view(request->db, request->project, 0, limit));
     return 0;
 }
 
 static int get_digest(json_t **reply, struct request *request, struct error *err)
 {
-    const char *project;
     double age_s = SECONDS_PER_DAY;
-    if (request_project(&project, request, err) < 0 || request_duration(&age_s, request, "since", err) < 0)
+    if (request_duration(&age_s, request, "since", err) < 0)
         return -1;
-    *reply = digest_view(request->db, project, time(NULL) - (int64_t)age_s);
+    *reply = digest_view(request->db, request->project, time(NULL) - (int64_t)age_s);
     return 0;
 }
 

@@ -4,26 +4,22 @@
 #include "daemon/serve/api/request.h"
 
 /* Those that the parameters `project` and `source` choose. */
-static int choose_sources(GArray **out, const struct request *request, struct error *err)
+static GArray *choose_sources(const struct request *request)
 {
-    const char *project, *part = request_text(request, "source");
-    if (request_project(&project, request, err) < 0)
-        return -1;
-    *out = sources_configured(request->config, project);
-    for (guint i = (*out)->len; part && i-- > 0;)
-        if (!strstr(g_array_index(*out, struct source, i).name, part))
-            g_array_remove_index(*out, i);
-    return 0;
+    const char *part = request_text(request, "source");
+    GArray *sources = sources_configured(request->config, request->project);
+    for (guint i = sources->len; part && i-- > 0;)
+        if (!strstr(g_array_index(sources, struct source, i).name, part))
+            g_array_remove_index(sources, i);
+    return sources;
 }
 
 static int list_sources(json_t **reply, struct request *request, struct error *err)
 {
-    GArray *sources;
-    if (choose_sources(&sources, request, err) < 0)
-        return -1;
+    GArray *sources = choose_sources(request);
     json_t *views = json_array();
-    for (guint i = 0; i < sources->len; i++)
-        json_array_append_new(views, source_view(request->db, &g_array_index(sources, struct source, i)));
+    ARRAY_EACH (struct source, source, sources)
+        json_array_append_new(views, source_view(request->db, source));
     *reply = json_pack("{s:o}", "sources", views);
     g_array_unref(sources);
     return 0;
@@ -31,19 +27,17 @@ static int list_sources(json_t **reply, struct request *request, struct error *e
 
 static int poll_sources(json_t **reply, struct request *request, struct error *err)
 {
-    GArray *sources;
     int64_t since = -1;
     if (request_since(&since, request, err) < 0)
         return -1;
     if (since > time(NULL))
         return error_set(err, ERR_USAGE, "since: expected a date in the past");
-    if (choose_sources(&sources, request, err) < 0)
-        return -1;
-    for (guint i = 0; i < sources->len; i++)
+    GArray *sources = choose_sources(request);
+    ARRAY_EACH (struct source, source, sources)
         if (since >= 0)
-            source_ask_backfill(request->db, &g_array_index(sources, struct source, i), since);
+            source_ask_backfill(request->db, source, since);
         else
-            source_ask_poll(request->db, &g_array_index(sources, struct source, i));
+            source_ask_poll(request->db, source);
     bool any = sources->len;
     g_array_unref(sources);
     return any ? list_sources(reply, request, err)
@@ -66,8 +60,8 @@ static int take_webhook(json_t **reply, struct request *request, struct error *e
                         "the delivery is not signed with the webhook secret of a source of this project");
     if (rc == 0 && g_strcmp0(request_header(request, "X-GitHub-Event"), "workflow_run") == 0) {
         struct db *db = store_write(request->app->store);
-        for (guint i = 0; i < sources->len; i++)
-            source_wake(db, &g_array_index(sources, struct source, i));
+        ARRAY_EACH (struct source, source, sources)
+            source_wake(db, source);
         rc = store_end(request->app->store, db, 0, err);
     }
     g_array_unref(sources);

@@ -8,14 +8,12 @@
 static int create_token(json_t **reply, struct request *request, struct error *err)
 {
     enum token_role role;
-    const char *project;
     int64_t id;
-    if (role_parse(&role, request_text(request, "role"), err) < 0 ||
-        request_project(&project, request, err) < 0)
+    if (role_parse(&role, request_text(request, "role"), err) < 0)
         return -1;
-    char *token = token_create(&id, request->db, role, project, request_text(request, "name"));
+    char *token = token_create(&id, request->db, role, request->project, request_text(request, "name"));
     *reply = json_pack("{s:I,s:s,s:s,s:s?}", "id", (json_int_t)id, "token", token, "role", role_name(role),
-                       "project", project);
+                       "project", request->project);
     g_free(token);
     return 0;
 }
@@ -44,16 +42,14 @@ static int revoke_token(json_t **reply, struct request *request, struct error *e
 
 static int create_link(json_t **reply, struct request *request, struct error *err)
 {
-    const char *role_text = request_text(request, "role"), *project;
+    const char *role_text = request_text(request, "role");
     enum token_role role = ROLE_ADMIN;
     if (role_text && (role_parse(&role, role_text, err) < 0 || !role_allows(role, ROLE_READ)))
         return error_set(err, ERR_USAGE, "expected a role: read or admin");
-    if (request_project(&project, request, err) < 0)
-        return -1;
     char *pages = web_address_of_pages(request->db, request->config);
     if (!pages)
         return error_set(err, ERR_CONFLICT, "no daemon has served this database yet: run `heisen serve`");
-    char *link = sign_in_link_create(request->db, pages, role, project);
+    char *link = sign_in_link_create(request->db, pages, role, request->project);
     *reply = json_pack("{s:o,s:i}", "url", json_text(link), "valid_seconds", SIGN_IN_LINK_LIFE_S);
     g_free(link);
     g_free(pages);

@@ -20,9 +20,7 @@ static int run_for_each(json_t **reply, struct request *request, const json_t *p
 
 static int run_with_trackers(json_t **reply, struct request *request, project_task *task, struct error *err)
 {
-    const char *only;
-    if (request_project(&only, request, err) < 0)
-        return -1;
+    const char *only = request->project;
     json_t *projects = json_array();
     ARRAY_EACH (const struct project, project, request->config->projects)
         if (project->triage.tracker.kind != TRACKER_NONE && (!only || g_str_equal(only, project->name)))
@@ -49,9 +47,7 @@ static int import_known(json_t **reply, struct request *request, struct error *e
 
 static int preview(json_t **reply, struct request *request, struct error *err)
 {
-    const char *only;
-    if (request_project(&only, request, err) < 0)
-        return -1;
+    const char *only = request->project;
     struct db *db = store_read(request->app->store);
     json_t *projects =
         db_column(db, "SELECT name FROM projects WHERE ?1 IS NULL OR name = ?1 ORDER BY name", only);

@@ -2,7 +2,6 @@
 
 #include "core/signature/redact.h"
 #include "daemon/common/store/owner.h"
-#include "daemon/serve/doctor/checks.h"
 
 void examination_add(struct examination *exam, enum finding_level level, const char *mend, const char *fmt,
                      ...)

@@ -4,7 +4,7 @@
 #include "core/plural.h"
 #include "daemon/fleet/scheduler/overview.h"
 #include "daemon/fleet/scheduler/workers.h"
-#include "daemon/serve/doctor/checks.h"
+#include "daemon/serve/doctor/doctor.h"
 
 /* The options with which a worker would fit. Free with g_free(). */
 static char *describe_needs(const struct job_needs *needs)

@@ -1,6 +1,6 @@
 #include "base/branches.h"
 #include "daemon/common/git/repo.h"
-#include "daemon/serve/doctor/checks.h"
+#include "daemon/serve/doctor/doctor.h"
 
 enum { RECENT_REPORTS = 10000, COMMITS_TRIED = 20 };
 

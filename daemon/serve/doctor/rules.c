@@ -5,7 +5,7 @@
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/hunts/isolation.h"
 #include "daemon/hunts/request.h"
-#include "daemon/serve/doctor/checks.h"
+#include "daemon/serve/doctor/doctor.h"
 
 enum { RECENT_FAILURES = 100000, NAMES_TRIED = 1000, EXAMPLES_SHOWN = 5 };
 

@@ -4,7 +4,7 @@
 #include "core/plural.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/intake/sources/source.h"
-#include "daemon/serve/doctor/checks.h"
+#include "daemon/serve/doctor/doctor.h"
 #include "daemon/triage/tracker.h"
 
 #define MEND_SECRET \

@@ -1,14 +1,11 @@
 #include "daemon/serve/http/connection.h"
 
 #include <event2/bufferevent.h>
-#include <event2/event.h>
 #include <string.h>
 
 #include "base/protocol.h"
-#include "daemon/common/app/app.h"
 #include "daemon/serve/api/access.h"
 #include "daemon/serve/http/guard.h"
-#include "daemon/serve/http/head.h"
 
 /* Pre-authentication: checks a request's token before its body is read, on another thread, because the event loop
  * may not wait for the database. */
