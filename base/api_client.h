@@ -1,4 +1,4 @@
-/* How workers and commands reach the API: over HTTP, or in the same process (daemon/serve/api/embedded.h). */
+/* How workers and commands reach the API: over HTTP, or in the same process (daemon/serve/api/dispatch.h). */
 #pragma once
 
 #include <stdatomic.h>

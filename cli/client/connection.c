@@ -4,7 +4,7 @@
 
 #include "daemon/common/app/clock.h"
 #include "daemon/common/store/owner.h"
-#include "daemon/serve/api/embedded.h"
+#include "daemon/serve/api/dispatch.h"
 #include "daemon/serve/engine.h"
 #include "daemon/upkeep/scrub.h"
 #include "daemon/upkeep/upgrade.h"

@@ -6,7 +6,7 @@
 #include "cli/output/print.h"
 #include "core/issue/markdown.h"
 #include "core/plural.h"
-#include "daemon/intake/reports/explained.h"
+#include "daemon/intake/reports/explain.h"
 
 /* A summary is for people, and a CI service bounds its size. */
 enum { MAX_SUMMARY_FAILURES = 100 };

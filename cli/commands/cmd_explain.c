@@ -4,7 +4,7 @@
 #include "cli/output/print.h"
 #include "core/plural.h"
 #include "daemon/hunts/wording.h"
-#include "daemon/intake/reports/explained.h"
+#include "daemon/intake/reports/explain.h"
 
 static void print_fields(json_t *fields)
 {

@@ -3,7 +3,7 @@
 #include "cli/client/uploads.h"
 #include "cli/output/print.h"
 #include "core/plural.h"
-#include "daemon/intake/reports/explained.h"
+#include "daemon/intake/reports/explain.h"
 
 static void print_report(void *unused, const struct cli *cli, json_t *report)
 {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/record.h"
-#include "core/signature/overlap.h"
 #include "daemon/clusters/lookalikes.h"
 #include "daemon/clusters/signatures.h"
 

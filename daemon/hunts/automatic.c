@@ -170,7 +170,7 @@ static int start_in_project(struct app *app, const struct config *config, const 
     return 0;
 }
 
-int automatic_start_hunts(struct app *app, struct error *err)
+int automatic_start_hunts(void *app, const atomic_bool *stopping, struct error *err)
 {
     struct config *config = app_config(app);
     int rc = 0;

@@ -8,7 +8,7 @@
 #include "daemon/fleet/scheduler/workers.h"
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/jobs.h"
-#include "daemon/serve/api/embedded.h"
+#include "daemon/serve/api/dispatch.h"
 #include "worker/worker.h"
 
 enum { WORKER_ARRIVAL_MS = 60000 };

@@ -15,10 +15,10 @@
 #include "daemon/hunts/nights.h"
 #include "daemon/intake/reports/uploads.h"
 #include "daemon/intake/sources/poller.h"
-#include "daemon/serve/api/sessions.h"
+#include "daemon/serve/api/access.h"
 #include "daemon/serve/engine.h"
 #include "daemon/serve/http/server.h"
-#include "daemon/triage/schedule.h"
+#include "daemon/triage/triage.h"
 #include "daemon/upkeep/retention.h"
 #include "daemon/upkeep/upgrade.h"
 
@@ -62,16 +62,6 @@ static void stop_poller(void *poller)
 {
     poller_clear(poller);
     g_free(poller);
-}
-
-static int poll_sources(void *poller, const atomic_bool *stopping, struct error *err)
-{
-    return poller_round(poller, stopping, err);
-}
-
-static int start_hunts(void *app, const atomic_bool *stopping, struct error *err)
-{
-    return automatic_start_hunts(app, err);
 }
 
 static int tidy(void *data, const atomic_bool *stopping, struct error *err)
@@ -120,8 +110,8 @@ static int announce_pages(void **state, struct app *app, const char *url, struct
 static const struct service services[] = {
     {"pools", start_pools, stop_pools},
     {"scheduler", start_scheduler, stop_scheduler},
-    {"sources", start_poller, stop_poller, .tick = poll_sources, .interval_ms = 250},
-    {"automatic hunts", .tick = start_hunts, .interval_ms = 500},
+    {"sources", start_poller, stop_poller, .tick = poller_round, .interval_ms = 250},
+    {"automatic hunts", .tick = automatic_start_hunts, .interval_ms = 500},
     {"nightly", .tick = nights_advance, .interval_ms = NIGHTS_INTERVAL_MS},
     {"housekeeping", .tick = tidy, .interval_ms = 10 * 60 * 1000},
     {"upgrade", .tick = upgrade_clusters, .interval_ms = 5000},

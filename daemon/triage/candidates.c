@@ -1,9 +1,7 @@
 #include "daemon/triage/candidates.h"
 
-#include <string.h>
-
+#include "base/text_tree.h"
 #include "daemon/common/app/clock.h"
-#include "daemon/triage/sightings.h"
 
 enum { MAX_OCCASIONS = 500 };
 static const double NEARLY_ALL = 0.8;
@@ -23,11 +21,6 @@ static void free_judged(void *judged)
 {
     g_free(((struct judged_scope *)judged)->lead);
     g_free(judged);
-}
-
-static int compare_keys(const void *one, const void *other, void *unused)
-{
-    return strcmp(one, other);
 }
 
 static int64_t window_start(const struct sync *sync)
@@ -105,7 +98,7 @@ static int64_t count_occasions(struct breakage *led, GTree *cache, struct db *db
 
 struct breakage candidates_breakage(struct db *db, const struct sync *sync, const char *cluster_id)
 {
-    GTree *cache = g_tree_new_full(compare_keys, NULL, g_free, free_judged);
+    GTree *cache = text_tree_new(g_free, free_judged);
     struct breakage led = {0};
     count_occasions(&led, cache, db, sync, cluster_id);
     g_tree_unref(cache);
@@ -133,18 +126,18 @@ static struct db_result *unfiled_clusters(struct db *db, const struct sync *sync
 
 static void clear_candidate(void *candidate)
 {
-    g_free(((struct candidate *)candidate)->cluster_id);
+    g_free(((struct issue_candidate *)candidate)->cluster_id);
 }
 
 GArray *candidates_find(struct db *db, const struct sync *sync)
 {
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct issue_candidate));
     g_array_set_clear_func(found, clear_candidate);
     /* Until an upgrade has read all the evidence again, a new cluster may yet turn out to be one that has an issue. */
     if (db_int(db, "SELECT 1 FROM signatures WHERE upgrade = 'due' AND project_id = ? LIMIT 1",
                sync->project_id))
         return found;
-    GTree *cache = g_tree_new_full(compare_keys, NULL, g_free, free_judged);
+    GTree *cache = text_tree_new(g_free, free_judged);
     struct db_result *unfiled = unfiled_clusters(db, sync);
     int64_t room = sync->settings->daily_cap -
                    db_int(db,
@@ -155,7 +148,7 @@ GArray *candidates_find(struct db *db, const struct sync *sync)
     bool confirmed;
     for (const char *id; db_next(unfiled, &id, &confirmed);)
         if (count_occasions(&led, cache, db, sync, id) >= (confirmed ? 1 : sync->settings->threshold))
-            g_array_append_vals(found, &(struct candidate){g_strdup(id), room-- <= 0}, 1);
+            g_array_append_vals(found, &(struct issue_candidate){g_strdup(id), room-- <= 0}, 1);
     db_result_free(unfiled);
     g_tree_unref(cache);
     return found;

@@ -3,7 +3,7 @@
 
 #include "daemon/triage/sync.h"
 
-struct candidate {
+struct issue_candidate {
     char *cluster_id;
     bool capped; /* the daily cap leaves no room for it */
 };
@@ -13,7 +13,7 @@ struct breakage {
     int64_t tests, failed, clusters;
 };
 
-/* The struct candidate with no issue that pass the threshold, the most frequent first. */
+/* The struct issue_candidate with no issue that pass the threshold, the most frequent first. */
 GArray *candidates_find(struct db *db, const struct sync *sync);
 /* The breakage that the cluster stands for; all zeros if there is none. */
 struct breakage candidates_breakage(struct db *db, const struct sync *sync, const char *cluster_id);

@@ -3,7 +3,6 @@
 #include "core/issue/body.h"
 #include "core/issue/known.h"
 #include "core/issue/known_matcher.h"
-#include "daemon/triage/sightings.h"
 #include "daemon/triage/text.h"
 
 enum { MAX_OWN_EXCERPTS = 100, MAX_OTHER_EXCERPTS = 2000, LEAST_TELLING_BYTES = 12, MAX_PART_BYTES = 300 };

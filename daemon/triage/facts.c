@@ -1,7 +1,6 @@
 #include "daemon/triage/facts.h"
 
 #include "daemon/common/app/web_address.h"
-#include "daemon/triage/sightings.h"
 #include "daemon/views/cluster.h"
 #include "daemon/views/hunt.h"
 

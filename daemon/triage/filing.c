@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text_tree.h"
 #include "core/issue/body.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
@@ -43,7 +44,7 @@ static int record_candidates(struct sync *sync, struct error *err)
     int rc = store_end(sync->store, db, 0, err);
     if (rc == 0 && changed) {
         db = store_write(sync->store);
-        ARRAY_EACH (const struct candidate, candidate, candidates)
+        ARRAY_EACH (const struct issue_candidate, candidate, candidates)
             if (candidate->capped)
                 record_capped(sync, db, candidate->cluster_id);
             else
@@ -66,11 +67,6 @@ struct marked_issue {
     int64_t number;
     char url[];
 };
-
-static int compare_ids(const void *one, const void *other, void *unused)
-{
-    return strcmp(one, other);
-}
 
 static int note_marker(void *data, const struct tracker_issue *issue, struct error *err)
 {
@@ -225,7 +221,7 @@ static int file_one(struct sync *sync, const struct issue *row, void *oldest, st
 
 int filing_run(struct sync *sync, struct error *err)
 {
-    GTree *oldest = g_tree_new_full(compare_ids, NULL, g_free, g_free);
+    GTree *oldest = text_tree_new(g_free, g_free);
     int rc = record_candidates(sync, err) < 0 ? -1 : search_markers(oldest, sync, err);
     if (rc == 0)
         rc = sync_each(sync, file_one, oldest, err, SELECT_PENDING " ORDER BY i.id", sync->project_id,
@@ -252,7 +248,7 @@ void filing_preview(struct sync *sync, struct db *db)
         else
             preview_draft(sync, db, row.cluster_id);
     GArray *candidates = candidates_find(db, sync);
-    ARRAY_EACH (const struct candidate, candidate, candidates)
+    ARRAY_EACH (const struct issue_candidate, candidate, candidates)
         if (candidate->capped)
             sync_report(sync, NULL, (struct action){ACTION_CAPPED, .cluster = candidate->cluster_id});
         else

@@ -6,7 +6,6 @@
 #include "base/branches.h"
 #include "daemon/common/git/repo.h"
 #include "daemon/hunts/request.h"
-#include "daemon/triage/sightings.h"
 #include "daemon/triage/steps.h"
 #include "daemon/triage/text.h"
 #include "daemon/views/hunt.h"

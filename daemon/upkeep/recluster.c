@@ -23,7 +23,7 @@ struct new_line {
 };
 
 /* The failures of one signature that share a key under today's rules. */
-struct group {
+struct signature_group {
     struct failure *sample;
     json_t *failure_ids;
     GArray *new_lines; /* struct new_line, where the wording has changed */
@@ -31,7 +31,7 @@ struct group {
 
 static void free_group(void *data)
 {
-    struct group *group = data;
+    struct signature_group *group = data;
     ARRAY_EACH (struct new_line, changed, group->new_lines)
         g_free(changed->line);
     g_array_unref(group->new_lines);
@@ -43,7 +43,7 @@ static void free_group(void *data)
 /* What a signature's failures become. It is worked out before the writer is taken. */
 struct regrouping {
     int64_t signature_id;
-    GPtrArray *groups; /* struct group; empty if no evidence gives a failure */
+    GPtrArray *groups; /* struct signature_group; empty if no evidence gives a failure */
     GHashTable *by_key;
     int64_t last_created_at, last_id, highest_id; /* of the failures read so far */
     size_t failures;
@@ -79,10 +79,11 @@ static void regrouping_free(void *data)
 static void add_to_group(struct regrouping *regrouping, struct failure *failure, int64_t evidence_id,
                          const char *old_line)
 {
-    struct group *group = g_hash_table_lookup(regrouping->by_key, failure->key);
+    struct signature_group *group = g_hash_table_lookup(regrouping->by_key, failure->key);
     if (!group) {
-        group = g_new(struct group, 1);
-        *group = (struct group){failure, json_array(), g_array_new(FALSE, FALSE, sizeof(struct new_line))};
+        group = g_new(struct signature_group, 1);
+        *group = (struct signature_group){failure, json_array(),
+                                          g_array_new(FALSE, FALSE, sizeof(struct new_line))};
         g_ptr_array_add(regrouping->groups, group);
         g_hash_table_insert(regrouping->by_key, failure->key, group);
     }
@@ -137,7 +138,8 @@ static int regroup(struct regrouping *regrouping, const struct batch *batch, str
 
 static int largest_first(const void *a, const void *b)
 {
-    const struct group *first = *(struct group *const *)a, *second = *(struct group *const *)b;
+    const struct signature_group *first = *(struct signature_group *const *)a,
+                                 *second = *(struct signature_group *const *)b;
     size_t one = json_array_size(first->failure_ids), other = json_array_size(second->failure_ids);
     return one != other ? (one < other) - (one > other) : strcmp(first->sample->key, second->sample->key);
 }
@@ -170,7 +172,7 @@ static struct stored_signature read_signature(struct db *db, int64_t id)
 
 /* Returns a new reference. */
 static json_t *note_change(const struct batch *batch, const char *kind, const char *cluster, const char *into,
-                           const struct group *group)
+                           const struct signature_group *group)
 {
     json_t *change =
         json_pack("{s:s,s:s?,s:s?,s:s,s:I}", "kind", kind, "cluster", cluster, "into", into, "signature",
@@ -180,14 +182,14 @@ static json_t *note_change(const struct batch *batch, const char *kind, const ch
     return change;
 }
 
-static void reword(struct db *db, const struct group *group)
+static void reword(struct db *db, const struct signature_group *group)
 {
     ARRAY_EACH (struct new_line, changed, group->new_lines)
         evidence_set_line(db, changed->evidence_id, changed->line);
 }
 
 static void split_off(struct batch *batch, struct db *db, const struct stored_signature *old,
-                      const struct group *group)
+                      const struct signature_group *group)
 {
     bool known = signature_find(db, old->project_id, group->sample->key);
     struct stored_signature new =
@@ -210,7 +212,7 @@ static void split_off(struct batch *batch, struct db *db, const struct stored_si
 /* The old signature's failures now have the key of another. That one gets all that the old one had, and their
  * clusters are merged. */
 static void join(struct batch *batch, struct db *db, const struct stored_signature *old,
-                 const struct group *group, int64_t other_id)
+                 const struct signature_group *group, int64_t other_id)
 {
     struct stored_signature other = read_signature(db, other_id);
     bool ours_is_older = old->first_event <= other.first_event;
@@ -239,7 +241,7 @@ static void join(struct batch *batch, struct db *db, const struct stored_signatu
 /* An excerpt may lack what today's reader needs, and a command may have been run without the rules that made the
  * signature. A key from such a reading would merge different bugs, or part one. */
 static bool is_trusted(const struct batch *batch, const struct stored_signature *old,
-                       const struct group *group)
+                       const struct signature_group *group)
 {
     const struct failure *sample = group->sample;
     return !batch->run->cautious || strcmp(sample->key, old->key) == 0 ||
@@ -247,12 +249,12 @@ static bool is_trusted(const struct batch *batch, const struct stored_signature 
 }
 
 /* The group that keeps the signature, or NULL if none is trusted. groups has the largest first. */
-static const struct group *choose_staying(const struct batch *batch, const struct stored_signature *old,
-                                          const GPtrArray *groups)
+static const struct signature_group *
+choose_staying(const struct batch *batch, const struct stored_signature *old, const GPtrArray *groups)
 {
-    const struct group *staying = NULL;
+    const struct signature_group *staying = NULL;
     for (guint i = 0; i < groups->len; i++) {
-        const struct group *group = groups->pdata[i];
+        const struct signature_group *group = groups->pdata[i];
         if (staying ? strcmp(group->sample->key, old->key) == 0 : is_trusted(batch, old, group))
             staying = group;
     }
@@ -260,7 +262,7 @@ static const struct group *choose_staying(const struct batch *batch, const struc
 }
 
 static void apply_groups(struct batch *batch, struct db *db, const struct stored_signature *old,
-                         const GPtrArray *groups, const struct group *staying)
+                         const GPtrArray *groups, const struct signature_group *staying)
 {
     for (guint i = 0; i < groups->len; i++)
         if (groups->pdata[i] != staying && is_trusted(batch, old, groups->pdata[i]))
@@ -310,7 +312,7 @@ static void vacate_keys(struct batch *batch, struct db *db, const struct regroup
     int64_t project_id =
         db_int(db, "SELECT project_id FROM signatures WHERE id = ?", regrouping->signature_id);
     for (guint i = 0; i < regrouping->groups->len; i++) {
-        const struct group *group = regrouping->groups->pdata[i];
+        const struct signature_group *group = regrouping->groups->pdata[i];
         int64_t id = signature_find(db, project_id, group->sample->key);
         if (!id || g_hash_table_contains(batch->begun, &id) || keeps_its_key(batch, db, id))
             continue;
@@ -329,7 +331,7 @@ static void apply(struct batch *batch, struct db *db, struct regrouping *regroup
         vacate_keys(batch, db, regrouping, depth);
     struct stored_signature old = read_signature(db, regrouping->signature_id);
     g_ptr_array_sort(regrouping->groups, largest_first);
-    const struct group *staying = old.id ? choose_staying(batch, &old, regrouping->groups) : NULL;
+    const struct signature_group *staying = old.id ? choose_staying(batch, &old, regrouping->groups) : NULL;
     if (old.inherited)
         signature_set_upgrade(db, old.id, staying ? UPGRADE_DONE : UPGRADE_SKIPPED);
     if (staying)

@@ -4,7 +4,7 @@
  * Out:   driver.c takes one step of a hunt. It gives the planner a problem (search.c) and the evidence (evidence.c),
  *        stores its belief (belief.c), and turns its probes into jobs (enqueue.c), which queue.c leases to workers.
  * Back:  results.c takes a job's result, has its output read (runs.c), and stores an observation and the
- *        failures (findings.c). */
+ *        failures. */
 #pragma once
 
 #include "daemon/common/app/app.h"

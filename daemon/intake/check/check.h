@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/intake/check/past.h"
-#include "daemon/intake/reports/explained.h"
+#include "daemon/intake/reports/explain.h"
 
 /* A failure of the job under check. */
 struct checked_failure {

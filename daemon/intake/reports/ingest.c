@@ -98,7 +98,8 @@ static void store_failures(struct db *db, const struct delivery *delivery)
     }
 }
 
-json_t *ingest_reply(struct db *db, int64_t report_id)
+/* The reply for a stored report, with today's clusters. */
+static json_t *ingest_reply(struct db *db, int64_t report_id)
 {
     json_t *reply =
         db_row(db, "SELECT file, id AS report, tests, failed, skipped FROM reports WHERE id = ?", report_id);
@@ -134,7 +135,7 @@ static void store_new(struct db *db, struct delivery *delivery)
     const struct report *report = &delivery->intake->report;
     struct report_row *row = &delivery->row;
     struct job_files job = files_of_job(origin, row);
-    struct repeats *repeats = repeats_begin(db, &job, report->failures);
+    GArray *repeats = repeats_begin(db, &job, report->failures);
     json_t *earlier = repeats_earlier_results(db, &job, report->sources);
     reports_insert(db, row, origin, report);
     results_store(db, report,

@@ -9,5 +9,3 @@ int ingest_report(json_t **reply, struct app *app, const struct report_origin *o
 /* Stores a report that the caller has read already: from the start of input or, if that is NULL, from no text. */
 int ingest_parsed(int64_t *report_id, struct app *app, const struct report_origin *origin,
                   const struct report *report, FILE *input, struct error *err);
-/* The reply of ingest_report() again, with today's clusters; NULL if there is no such report. */
-json_t *ingest_reply(struct db *db, int64_t report_id);

@@ -182,10 +182,6 @@ static GArray *find_pairs(GArray *candidates)
     return pairs;
 }
 
-struct repeats {
-    GArray *candidates; /* struct pair_candidate */
-};
-
 #define CANDIDATE_COLUMNS \
     "SELECT f.id, f.report_id, f.signature_id, f.test_id, f.sources, t.name, s.kind, s.weak"
 #define CANDIDATE_JOINS " JOIN signatures s ON s.id = f.signature_id LEFT JOIN tests t ON t.id = f.test_id"
@@ -235,7 +231,7 @@ static struct db_result *earlier_rows(struct db *db, const struct job_files *job
                     job->key, sources, job->from, job->until, job->platform);
 }
 
-struct repeats *repeats_begin(struct db *db, const struct job_files *job, const GPtrArray *failures)
+GArray *repeats_begin(struct db *db, const struct job_files *job, const GPtrArray *failures)
 {
     unsigned sources = 0;
     for (guint i = 0; i < failures->len; i++)
@@ -248,11 +244,10 @@ struct repeats *repeats_begin(struct db *db, const struct job_files *job, const 
         db_result_free(earlier);
         return NULL;
     }
-    struct repeats *repeats = g_new(struct repeats, 1);
-    repeats->candidates = g_array_new(FALSE, FALSE, sizeof(struct pair_candidate));
-    g_array_set_clear_func(repeats->candidates, candidate_clear);
-    add_candidates(repeats->candidates, earlier, false);
-    return repeats;
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct pair_candidate));
+    g_array_set_clear_func(candidates, candidate_clear);
+    add_candidates(candidates, earlier, false);
+    return candidates;
 }
 
 json_t *repeats_earlier_results(struct db *db, const struct job_files *job, unsigned sources)
@@ -295,22 +290,21 @@ static void join(struct db *db, const struct pair *pair)
     exact->weak = exact->weak && !takes_signature;
 }
 
-void repeats_finish(struct repeats *repeats, struct db *db, int64_t report_id)
+void repeats_finish(GArray *candidates, struct db *db, int64_t report_id)
 {
-    if (!repeats)
+    if (!candidates)
         return;
-    add_candidates(repeats->candidates,
+    add_candidates(candidates,
                    db_query(db,
                             CANDIDATE_COLUMNS " FROM failures f" CANDIDATE_JOINS
                                               " WHERE f.report_id = ? ORDER BY f.id",
                             report_id),
                    true);
-    GArray *pairs = find_pairs(repeats->candidates);
+    GArray *pairs = find_pairs(candidates);
     for (guint i = 0; i < pairs->len; i++)
         join(db, &g_array_index(pairs, struct pair, i));
     g_array_unref(pairs);
-    g_array_unref(repeats->candidates);
-    g_free(repeats);
+    g_array_unref(candidates);
 }
 
 json_t *repeats_reported_failures(struct db *db, int64_t report_id)

@@ -15,13 +15,11 @@ struct job_files {
     const char *platform;     /* those of another platform are of another job; or NULL */
 };
 
-struct repeats;
-
 /* Call it before the report is stored, which can rename the tests of earlier ones. failures are the report's. NULL
  * if none of them can be a repeat. */
-struct repeats *repeats_begin(struct db *db, const struct job_files *job, const GPtrArray *failures);
-/* Takes repeats, which may be NULL, and joins what the stored report repeats. */
-void repeats_finish(struct repeats *repeats, struct db *db, int64_t report_id);
+GArray *repeats_begin(struct db *db, const struct job_files *job, const GPtrArray *failures);
+/* Takes what repeats_begin() gave, which may be NULL, and joins what the stored report repeats. */
+void repeats_finish(GArray *candidates, struct db *db, int64_t report_id);
 /* The job's reports that may list the same passes as one with these sources: `go test -json` beside JUnit XML, for
  * one. Rows of id and created_at, or NULL. */
 json_t *repeats_earlier_results(struct db *db, const struct job_files *job, unsigned sources);

@@ -154,8 +154,9 @@ static int load_state(struct source *source, struct error *err)
     return store_end(store, db, 0, err);
 }
 
-int poller_round(struct poller *poller, const atomic_bool *stopping, struct error *err)
+int poller_round(void *data, const atomic_bool *stopping, struct error *err)
 {
+    struct poller *poller = data;
     struct config *config = app_config(poller->app);
     GArray *sources = sources_configured(config, NULL);
     int rc = 0;

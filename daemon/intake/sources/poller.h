@@ -13,6 +13,6 @@ struct poller {
     int claim; /* the lock that makes it that process */
 };
 
-/* A source's own trouble is stored with it, and is no error here. */
-int poller_round(struct poller *poller, const atomic_bool *stopping, struct error *err);
+/* A ticker_round, given the poller. A source's own trouble is stored with it, and is no error here. */
+int poller_round(void *data, const atomic_bool *stopping, struct error *err);
 void poller_clear(struct poller *poller);

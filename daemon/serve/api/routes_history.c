@@ -80,7 +80,7 @@ static int list_projects(json_t **reply, struct request *request, struct error *
     return 0;
 }
 
-/* A follower always gets a cursor back, to ask again from. */
+/* The reply always has a cursor, so that a client that follows the events can ask again from there. */
 static int list_events(json_t **reply, struct request *request, struct error *err)
 {
     struct page page = {0};

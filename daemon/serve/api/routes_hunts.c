@@ -43,12 +43,11 @@ static int get_hunt(json_t **reply, struct request *request, struct error *err)
 
 static int list_hunts(json_t **reply, struct request *request, struct error *err)
 {
-    static const char *const states[] = {"running", "finished", "cancelled", "failed", NULL};
     const char *state = request_text(request, "state"), *prefix = request_text(request, "cluster");
     struct page page = {.cursor = INT64_MAX};
     struct cluster_ref cluster;
     bool with_nightly = true;
-    if (state && !g_strv_contains(states, state))
+    if (state && !g_strv_contains(hunt_state_names, state))
         return error_set(err, ERR_USAGE, "state: expected running, finished, cancelled or failed, found '%s'",
                          state);
     if (paging_read(&page, request, err) < 0 || request_flag(&with_nightly, request, "nightly", err) < 0 ||

@@ -3,7 +3,7 @@
 #include "daemon/intake/sources/source.h"
 #include "daemon/serve/api/request.h"
 
-/* Those that the parameters `project` and `source` choose. */
+/* The sources that the parameters `project` and `source` choose. */
 static GArray *choose_sources(const struct request *request)
 {
     const char *part = request_text(request, "source");

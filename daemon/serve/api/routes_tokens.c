@@ -3,7 +3,6 @@
 #include "daemon/common/app/web_address.h"
 #include "daemon/serve/api/access.h"
 #include "daemon/serve/api/request.h"
-#include "daemon/serve/api/sessions.h"
 
 static int create_token(json_t **reply, struct request *request, struct error *err)
 {
