@@ -62,7 +62,6 @@ struct field {
     double: FIELD_REAL, const char *: FIELD_TEXT, json_t *: FIELD_JSON, const json_t *: FIELD_JSON)
 #define FIELD_TYPE_NAMED(member) FIELD_NAMED
 #define FIELD_TYPE_NESTED(member) FIELD_NESTED
-#define FIELD(record, name) FIELD_ITEM(record, name)
 /* clang-format on */
 
 /* A member whose key is missing, null or of another type keeps its value, so set defaults first. object may be NULL. */

@@ -81,25 +81,12 @@ void leases_release(struct leases *leases, struct slot *slot)
     announce_and_unlock(leases);
 }
 
-void leases_drain(struct leases *leases)
+void leases_wind_down(struct leases *leases, enum wind_down step)
 {
     g_mutex_lock(&leases->mutex);
     leases->state->draining = true;
-    announce_and_unlock(leases);
-}
-
-void leases_stop(struct leases *leases)
-{
-    g_mutex_lock(&leases->mutex);
-    leases->state->draining = true;
-    leases->is_stopping = true;
-    announce_and_unlock(leases);
-}
-
-void leases_close(struct leases *leases)
-{
-    g_mutex_lock(&leases->mutex);
-    leases->is_closed = true;
+    leases->is_stopping |= step >= LEASES_STOP;
+    leases->is_closed |= step >= LEASES_CLOSE;
     announce_and_unlock(leases);
 }
 

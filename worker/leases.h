@@ -27,8 +27,8 @@ int leases_finish(struct leases *leases, struct slot *slot);
 /* Stops renewing the slot's lease. */
 void leases_release(struct leases *leases, struct slot *slot);
 
-void leases_drain(struct leases *leases);
-void leases_stop(struct leases *leases);
-void leases_close(struct leases *leases);
+/* Each step includes those before it: start no more runs, kill those in progress, and give up on the daemon. */
+enum wind_down { LEASES_DRAIN, LEASES_STOP, LEASES_CLOSE };
+void leases_wind_down(struct leases *leases, enum wind_down step);
 /* The body of the thread that renews; data is the struct leases. It also drains a worker that is idle for too long. */
 void *leases_renew(void *data);

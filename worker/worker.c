@@ -111,18 +111,15 @@ static void log_result(const struct job *job, const struct job_result *result)
              json_array_size(result->failures), *message ? ": " : "", message);
 }
 
-static const struct backend *choose_backend(const struct task *task)
-{
-    return !task->launcher ? &backend_here : task->launcher->folder ? &backend_remote : &backend_launcher;
-}
-
 static int build_and_run(struct task *task, struct source_repo *repo, struct error *err)
 {
     if (task->slot->state->draining || task->slot->stop)
         return error_set(err, ERR_TRANSIENT, "stopped");
     if (task_check_job(task, err) < 0)
         return -1;
-    const struct backend *backend = choose_backend(task);
+    const struct backend *backend = !task->launcher          ? &backend_here
+                                    : task->launcher->folder ? &backend_remote
+                                                             : &backend_launcher;
     int64_t started_us = g_get_monotonic_time();
     bool failed = build_acquire(task, repo, err) < 0 || outputs_publish(task, err) < 0 ||
                   (!task->job.builds_only && backend->prepare && backend->prepare(task, err) < 0);
@@ -194,7 +191,7 @@ static void *work_in_slot(void *data)
     }
     source_repo_clear(&repo);
     if (is_refused)
-        leases_drain(leases);
+        leases_wind_down(leases, LEASES_DRAIN);
     g_mutex_lock(&leases->mutex);
     if (is_refused)
         worker->refusal = err;
@@ -272,7 +269,7 @@ int worker_start(struct worker **out, struct api_client *client, const struct wo
 
 void worker_drain(struct worker *worker)
 {
-    leases_drain(&worker->leases);
+    leases_wind_down(&worker->leases, LEASES_DRAIN);
 }
 
 bool worker_has_ended(struct worker *worker, struct error *err)
@@ -300,14 +297,14 @@ void worker_stop(struct worker *worker)
     if (!worker)
         return;
     struct leases *leases = &worker->leases;
-    leases_stop(leases);
+    leases_wind_down(leases, LEASES_STOP);
     int64_t deadline_us = g_get_monotonic_time() + LEAVE_TIME_S * G_USEC_PER_SEC;
     g_mutex_lock(&leases->mutex);
     while (worker->slots_left < leases->size &&
            g_cond_wait_until(&leases->changed, &leases->mutex, deadline_us))
         continue;
     g_mutex_unlock(&leases->mutex);
-    leases_close(leases);
+    leases_wind_down(leases, LEASES_CLOSE);
     for (unsigned i = 0; i < worker->threads->len; i++)
         g_thread_join(worker->threads->pdata[i]);
     g_thread_join(worker->renewer);
@@ -318,8 +315,6 @@ void worker_stop(struct worker *worker)
 
 int worker_check(struct worker *worker, struct error *err)
 {
-    g_mutex_lock(&worker->leases.mutex);
-    int rc = worker->refusal.code ? error_set(err, worker->refusal.code, "%s", worker->refusal.message) : 0;
-    g_mutex_unlock(&worker->leases.mutex);
-    return rc;
+    worker_has_ended(worker, err);
+    return err->code ? -1 : 0;
 }

@@ -13,7 +13,6 @@ enum {
     LOWEST_MARK = 1 << 30,
     MAX_PASSES = 2000, /* a process stuck in the kernel cannot die, and must not hold the slot for ever */
     PASS_PAUSE_MS = 1,
-
 };
 
 uint32_t kill_tree_new_mark(void)

@@ -10,7 +10,7 @@
 #include "daemon/hunts/wording.h"
 #include "daemon/views/hunt.h"
 
-/* A log gets a line for each phase, and now and then one more. */
+/* Without a terminal, progress is printed when the phase changes, and after every so many refreshes. */
 enum { REFRESH_MS = 200, REFRESHES_PER_LOG_LINE = 50 };
 enum { RESTART_PATIENCE_S = 600 };
 
@@ -27,7 +27,7 @@ void follow_catch_signals(void)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    /* nohup has it ignored, so that the hunt outlives the terminal. */
+    /* Under nohup, SIGHUP stays ignored, so that the hunt outlives the terminal. */
     if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
 }

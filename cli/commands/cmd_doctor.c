@@ -10,7 +10,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-/* A bad file stops every command before it starts; this one calls that a finding. NULL if the file is good. */
+/* Other commands stop at a bad configuration, but doctor reports it as a finding. NULL if it is good. */
 static json_t *examine_file(const struct cli *cli)
 {
     struct config *config = NULL;

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "cli/client/connection.h"
 #include "cli/commands/listing.h"
@@ -39,7 +38,7 @@ static void print_section(const char *title, const json_t *rows, const struct co
     table_print(rows, columns);
 }
 
-/* Days or commits with a hit; the many without are in the totals, and in the CSV. */
+/* Only the days or commits that have a hit. The totals and the CSV cover the others. */
 static json_t *with_hits(const json_t *rows)
 {
     json_t *kept = json_array();
@@ -86,7 +85,7 @@ static void print_csv(const json_t *ci, bool by_commit)
     table_print_csv(json_object_get(ci, by_commit ? "commits" : "days"), columns);
 }
 
-/* Takes query. Words that only one test has in its name stand for it. */
+/* Takes query. Part of a name is enough if only one test has it. */
 static int fetch_test(json_t **history, struct cli *cli, const char *name, json_t *query, struct error *err)
 {
     enum { MAX_SUGGESTIONS = 5 };

@@ -7,7 +7,7 @@ static const struct option_spec options[] = {
 
 static int run(struct cli *cli, struct error *err)
 {
-    return posts_call(cli, "POST", "/api/v1/known-issues/import", NULL, cli_query(cli, options), err);
+    return triage_call(cli, "POST", "/api/v1/known-issues/import", NULL, cli_query(cli, options), err);
 }
 
 const struct command command_known_issues = {

@@ -2,8 +2,8 @@
 
 static int run(struct cli *cli, struct error *err)
 {
-    return posts_call(cli, "POST", "/api/v1/clusters/%s/issue", cli->arguments[0],
-                      json_pack("{s:o}", "issue", json_text(cli->arguments[1])), err);
+    return triage_call(cli, "POST", "/api/v1/clusters/%s/issue", cli->arguments[0],
+                       json_pack("{s:o}", "issue", json_text(cli->arguments[1])), err);
 }
 
 const struct command command_link = {

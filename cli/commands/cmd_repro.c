@@ -11,7 +11,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-/* The best scenario's figures stand first; the whole hunt's cost moves aside. */
+/* Copies the best scenario's figures to the top level, and renames the whole hunt's runs to total_runs. */
 static void print_as_json(json_t *hunt)
 {
     static const char *const keys[] = {"runs", "hits", "passes", "others", "rate", "interval"};

@@ -8,8 +8,8 @@ static const struct option_spec options[] = {
 
 static int run(struct cli *cli, struct error *err)
 {
-    return posts_call(cli, cli_flag(cli, "dry-run") ? "GET" : "POST", "/api/v1/triage", NULL,
-                      json_pack("{s:s*}", "project", cli_text(cli, "project")), err);
+    return triage_call(cli, cli_flag(cli, "dry-run") ? "GET" : "POST", "/api/v1/triage", NULL,
+                       json_pack("{s:s*}", "project", cli_text(cli, "project")), err);
 }
 
 const struct command command_triage = {

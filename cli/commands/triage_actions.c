@@ -53,8 +53,8 @@ static void print_post(const json_t *post, bool dry)
     print("\n%s\n", json_get_text(post, "body", ""));
 }
 
-int posts_call(struct cli *cli, const char *method, const char *path, const char *id, json_t *query,
-               struct error *err)
+int triage_call(struct cli *cli, const char *method, const char *path, const char *id, json_t *query,
+                struct error *err)
 {
     json_t *reply;
     if (cli_call(&reply, cli, method, path, id, query, err) < 0)

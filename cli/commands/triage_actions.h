@@ -4,5 +4,5 @@
 #include "cli/options/command.h"
 
 /* Arguments as for cli_call(). Prints the reply, and gives the exit status. A GET is a dry run. */
-int posts_call(struct cli *cli, const char *method, const char *path, const char *id, json_t *query,
-               struct error *err);
+int triage_call(struct cli *cli, const char *method, const char *path, const char *id, json_t *query,
+                struct error *err);

@@ -239,7 +239,6 @@ static int use_checkouts(struct hunt_spec *spec, struct cli *cli, const struct e
 /* A recipe's folder is from the top of the repository; the user's own command runs where it was typed. */
 static int use_working_tree(struct hunt_spec *spec, const struct cli *cli, struct error *err)
 {
-
     git_repository *repo = NULL;
     struct error no_repository;
     if (cli_text(cli, "patch") || json_object_get(cli->options, "carry"))

@@ -49,13 +49,7 @@ static int read_log(GPtrArray *failures, struct cli *cli, const char *path, stru
     return 0;
 }
 
-static const struct field latest_fields[] = {
-    FIELD(struct latest_failure, test),
-    FIELD(struct latest_failure, job),
-    FIELD(struct latest_failure, commit),
-    FIELD(struct latest_failure, stress),
-    {0},
-};
+static const struct field latest_fields[] = FIELDS(struct latest_failure, test, job, commit, stress);
 
 /* The cluster may be a daemon's, so its signatures are brought along. */
 static void add_cluster_failures(struct target *target)

@@ -1,6 +1,5 @@
 #include "cli/output/print.h"
 
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -1,14 +1,12 @@
 #include "core/issue/log_lines.h"
 
-#include <string.h>
-
 #include "core/report/decoder.h"
 #include "core/report/text.h"
 #include "core/report/unpacker.h"
 
 enum { MAX_LINES = 100000, MAX_LINE_BYTES = 1 << 20, MARKUP_HEAD_BYTES = 64 };
 
-struct reader {
+struct line_reader {
     struct file_stream file;
     log_line_visitor *visit;
     void *context;
@@ -22,7 +20,7 @@ static bool is_markup(const struct chunk *head)
     return markup;
 }
 
-static int split_lines(const struct reader *reader, struct chunk *chunk, struct error *err)
+static int split_lines(const struct line_reader *reader, struct chunk *chunk, struct error *err)
 {
     GString *line = g_string_new(NULL);
     int64_t number = 0;
@@ -44,9 +42,9 @@ static int split_lines(const struct reader *reader, struct chunk *chunk, struct 
     return rc;
 }
 
-static int read_any(const struct reader *reader, struct stream *stream, bool decoded, struct error *err);
+static int read_any(const struct line_reader *reader, struct stream *stream, bool decoded, struct error *err);
 
-static int read_members(const struct reader *reader, struct chunk *head, struct error *err)
+static int read_members(const struct line_reader *reader, struct chunk *head, struct error *err)
 {
     struct unpacker unpacker;
     int64_t expanded_bytes = 0;
@@ -57,7 +55,7 @@ static int read_members(const struct reader *reader, struct chunk *head, struct 
     return rc;
 }
 
-static int read_any(const struct reader *reader, struct stream *stream, bool decoded, struct error *err)
+static int read_any(const struct line_reader *reader, struct stream *stream, bool decoded, struct error *err)
 {
     struct chunk head = {stream, g_malloc(STREAM_CHUNK_BYTES)};
     struct stream *decoder = NULL;
@@ -76,7 +74,7 @@ static int read_any(const struct reader *reader, struct stream *stream, bool dec
 
 int log_lines_read(FILE *input, log_line_visitor *visit, void *context, struct error *err)
 {
-    struct reader reader = {.visit = visit, .context = context};
+    struct line_reader reader = {.visit = visit, .context = context};
     file_stream_init(&reader.file, input);
     int rc = read_any(&reader, &reader.file.stream, false, err);
     file_stream_clear(&reader.file);

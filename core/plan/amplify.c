@@ -1,4 +1,4 @@
-#include "core/plan/amplify.h"
+#include "core/plan/stages.h"
 
 #include <glib.h>
 #include <math.h>
@@ -13,12 +13,13 @@ enum {
 };
 
 static const double HITS_TO_CHOOSE = 4;
-/* Credited to a variant when asking whether it may be the best: hits, and standard deviations of its count. */
+/* When asking whether a variant may be the best, add this many hits and standard deviations to its count. */
 static const double HOPED_HITS = 1;
 static const double HOPED_DEVIATIONS = 2;
-static const double DOUBTED_HITS = 0.5;  /* taken from the leader, which may have been lucky */
-static const double WORTHWHILE_GAIN = 2; /* what a rival must promise, to be tried further before a search */
-static const double SHOWN_GAIN = 1.5;    /* the same, when the best scenario is itself the answer */
+static const double DOUBTED_HITS = 0.5; /* taken from the leader, which may have been lucky */
+static const double WORTHWHILE_GAIN =
+    2;                                /* a rival is tried further only if it may be this many times better */
+static const double SHOWN_GAIN = 1.5; /* the same, when no search follows */
 static const double BASELINE_FAVOUR = 1.25; /* the simplest command wins a near tie */
 static const double REPORTED_FAVOUR = 4;    /* share of time for the failing job's settings, until a hit */
 static const double BATCH_GROWTH = 0.5;
@@ -27,7 +28,7 @@ static const double BATCH_GROWTH = 0.5;
 struct arm {
     struct plan_variant variant;
     struct tally tally;
-    bool waiting; /* for its turn: a seed not yet found, or neighbours not yet needed */
+    bool waiting; /* not run yet, as its seed is unknown or neighbours are not needed */
 };
 
 struct bandit {

@@ -55,7 +55,7 @@ static int octave_of(double probability)
     return probability > 0 ? CLAMP(-ilogb(probability), 0, OCTAVES - 1) : OCTAVES - 1;
 }
 
-/* Takes whole octaves of probability, which needs no sort and never splits equals. */
+/* Groups probabilities by powers of two and takes whole groups, so it needs no sort and equal commits stay together. */
 double answer_list_remaining(GArray *out, const struct survey *survey)
 {
     double by_octave[OCTAVES] = {0}, total = 0, taken = 0;
@@ -75,7 +75,7 @@ double answer_list_remaining(GArray *out, const struct survey *survey)
 
 double answer_list_broken_stretch(GArray *out, const struct survey *survey, double least_probability)
 {
-    const struct cell *cells = survey_cells(survey);
+    const struct belief_cell *cells = survey_cells(survey);
     int32_t cell = NO_CHANGE_CELL + 1;
     for (int32_t i = cell; i < (int32_t)survey->cells->len; i++)
         if (cells[i].probability > cells[cell].probability)

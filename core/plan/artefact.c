@@ -1,12 +1,11 @@
-#include "core/plan/artefact.h"
+#include "core/plan/stages.h"
 
 #include <glib.h>
 #include <math.h>
 
 #include "core/plan/contrast.h"
-#include "core/plan/measure.h"
 
-/* The contrast's odds of 1,000, less what it costs that the host was picked for having hit. */
+/* Lower than the contrast's odds of 1,000 to 1, because the host was picked after it had hit. */
 static const double ONE_HOST_CONFIDENCE = 0.99;
 
 enum { LEAST_HITS_TO_DOUBT = 2 };
@@ -121,7 +120,7 @@ bool artefact_measure(const struct inquiry *inquiry, const struct plan_variant *
         probe.alone = true;
         return inquiry_ask(inquiry, probe);
     }
-    /* Half is held back until a quarter has shown whether it will be needed. */
+    /* Start only half of the runs until a quarter are done, since the rest may have to run alone. */
     if (!measure(inquiry, variant, inquiry->slots > 1 && done < runs / 4 ? runs / 2 : runs - done_alone))
         return false;
     inquiry->step->belief.untried_alone = doubted && done_alone > 0;

@@ -1,10 +1,9 @@
-#include "core/plan/bisect.h"
+#include "core/plan/stages.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/plan/answer.h"
-#include "core/plan/confirm.h"
 #include "core/plan/cost.h"
 #include "core/plan/shortlist.h"
 
@@ -52,7 +51,7 @@ double bisect_describe(struct bisection *bisection, const struct inquiry *inquir
     struct survey *survey = &bisection->survey;
     struct plan_belief *belief = &inquiry->step->belief;
     survey_update(survey, inquiry, variant);
-    const struct cell *cells = survey_cells(survey);
+    const struct belief_cell *cells = survey_cells(survey);
     double high = posterior_rate(cells, survey->cells->len, survey->grid, SIDE_HIGH);
     double low = posterior_rate(cells + 1, survey->cells->len - 1, survey->grid, SIDE_LOW) +
                  posterior_rate(cells, 1, survey->grid, SIDE_HIGH);

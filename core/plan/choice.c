@@ -12,13 +12,13 @@ const double CHOICE_CUTS[CHOICE_CUT_COUNT] = {0.02, 0.08, 0.16, 0.24, 0.31, 0.37
  * the plan change sooner. */
 static const double BATCH_HITS = 0.6;
 static const double PARALLEL_BATCH_HITS = 2;
-/* A search is hopeless once as much time again would bring less than this. */
+/* A search is hopeless once doubling its time would bring less information than this. */
 static const double HOPELESS_NATS = 0.005;
 enum { TRIALS_BEFORE_DESPAIR = 10 };
 static const double NEGLIGIBLE_CELL = 1e-5;
 /* A build is charged at half its time, since later batches will use it too. */
 static const double SETUP_WEIGHT = 0.5;
-/* A batch goes on while its last runs are worth this much of what the next best place offers. */
+/* A batch grows while its last runs give this fraction of the information per second of the next best place. */
 static const double STAY_FRACTION = 0.9;
 static const double LEAST_STAY_FRACTION = 0.5;
 /* Larger batches are not tried once their worth is this much of the best. */
@@ -84,7 +84,7 @@ static void forecast_hopefully(struct forecast *out, const struct rate_grid *gri
     forecast(out, grid, weights);
 }
 
-struct chooser *chooser_new(const struct cell *cells, size_t count, const struct rate_grid *grid,
+struct chooser *chooser_new(const struct belief_cell *cells, size_t count, const struct rate_grid *grid,
                             double run_seconds)
 {
     struct chooser *chooser = g_new(struct chooser, 1);

@@ -26,7 +26,7 @@ struct choice {
 
 struct chooser;
 
-struct chooser *chooser_new(const struct cell *cells, size_t count, const struct rate_grid *grid,
+struct chooser *chooser_new(const struct belief_cell *cells, size_t count, const struct rate_grid *grid,
                             double run_seconds);
 void chooser_consider(struct chooser *chooser, const struct offer *offer);
 /* Frees the chooser. */

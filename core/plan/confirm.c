@@ -1,11 +1,11 @@
-#include "core/plan/confirm.h"
+#include "core/plan/stages.h"
 
 #include <math.h>
 
 #include "core/plan/cost.h"
 
 static const double CONTROL_HITS = 0.5; /* the passes after a hit must be enough to expect this many hits */
-static const double END_HITS = 5;       /* to expect of an end's runs, before leaving it without one */
+static const double END_HITS = 5;       /* an end that never hits is run until this many hits were expected */
 /* Other scenarios get this share of the time that the hunt has taken, most of it for those that have hit. */
 static const double EXPOSURE_SHARE = 0.03;
 static const double HITTING_SCENARIO_FAVOUR = 4;

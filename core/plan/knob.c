@@ -1,4 +1,4 @@
-#include "core/plan/knob.h"
+#include "core/plan/stages.h"
 
 #include "core/plan/line.h"
 

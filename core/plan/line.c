@@ -17,8 +17,8 @@ struct line_state {
     double zero_prior;
     const struct inquiry *inquiry;
     const struct rate_grid *grid;
-    GArray *stops;      /* struct stop, in order */
-    struct cell *cells; /* cell i holds the points after stop i - 1, up to stop i */
+    GArray *stops;             /* struct stop, in order */
+    struct belief_cell *cells; /* cell i holds the points after stop i - 1, up to stop i */
 };
 
 static struct stop *stop_at(const struct line_state *line, size_t index)
@@ -77,7 +77,7 @@ static void form_cells(struct line_state *line)
 {
     size_t count = line->stops->len;
     struct counts before = {0}, after = {0};
-    line->cells = g_new0(struct cell, count);
+    line->cells = g_new0(struct belief_cell, count);
     for (size_t i = 0; i < count; i++) {
         struct counts own = counts_of(&stop_at(line, i)->tally),
                       mirrored = counts_of(&stop_at(line, count - 1 - i)->tally);

@@ -1,4 +1,4 @@
-#include "core/plan/measure.h"
+#include "core/plan/stages.h"
 
 #include <glib.h>
 

@@ -1,9 +1,8 @@
-#include "core/plan/minimise.h"
+#include "core/plan/stages.h"
 
 #include <glib.h>
 
 #include "core/plan/contrast.h"
-#include "core/plan/knob.h"
 
 /* Each candidate is held against the full scenario, so that small losses cannot add up unseen. */
 static bool drop_settings(const struct inquiry *inquiry)

@@ -2,20 +2,15 @@
  * to ask.
  *
  * To add a stage, write it in a file of this folder (inquiry.h says what a stage is, and measure.c is a short one),
- * and call it from run_stages(). If its jobs are a new phase, add that to enum plan_phase and to hunt_phase_names
- * in daemon/hunts/hunts.c. What it finds goes in struct plan_belief, which daemon/fleet/scheduler/belief.c stores. */
+ * declare it in stages.h, and call it from run_stages(). If its jobs are a new phase, add that to enum plan_phase
+ * and to hunt_phase_names in daemon/hunts/hunts.c. What it finds goes in struct plan_belief, which
+ * daemon/fleet/scheduler/belief.c stores. */
 #include "core/plan/plan.h"
 
 #include <glib.h>
 #include <math.h>
 
-#include "core/plan/amplify.h"
-#include "core/plan/artefact.h"
-#include "core/plan/bisect.h"
-#include "core/plan/measure.h"
-#include "core/plan/minimise.h"
-#include "core/plan/scout.h"
-#include "core/plan/verify.h"
+#include "core/plan/stages.h"
 
 enum { BASELINE_MEASURE_DIVISOR = 2, BASELINE_RUNS_AFTER_SATURATION = 200 };
 

@@ -13,7 +13,7 @@ static const double ALWAYS_FAILS_PRIOR = 0.12;
 static const double RATE_POWER = 0.33;
 static const double RARE_RATE = 0.008;
 static const double NEVER_BEFORE_PRIOR = 0.8;
-/* Of the high rate to a low one that is not zero; log(ratio) is normal, and the rate at least doubles. */
+/* The ratio of the high rate to a low one that is not zero; log(ratio) is normal, and the rate at least doubles. */
 static const double TYPICAL_RATIO = 10;
 static const double LOG_RATIO_SPREAD = 0.9;
 static const double SMALLEST_RATIO = 1.99;
@@ -104,7 +104,7 @@ static double likelihoods(double *out, const struct rate_grid *grid, const struc
 }
 
 /* Returns the log of the cell's likelihood. */
-static double weigh_rates(struct cell *cell, const struct rate_grid *grid, bool pending_passes)
+static double weigh_rates(struct belief_cell *cell, const struct rate_grid *grid, bool pending_passes)
 {
     double high[RATE_COUNT], low[RATE_COUNT], low_sums[RATE_COUNT] = {0}, sum = 0;
     double scale = likelihoods(high, grid, &cell->counts[SIDE_HIGH], pending_passes) +
@@ -128,7 +128,8 @@ static double weigh_rates(struct cell *cell, const struct rate_grid *grid, bool 
     return scale + log(sum);
 }
 
-void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, bool pending_passes)
+void posterior_update(struct belief_cell *cells, size_t count, const struct rate_grid *grid,
+                      bool pending_passes)
 {
     double top = -INFINITY, sum = 0;
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +144,8 @@ void posterior_update(struct cell *cells, size_t count, const struct rate_grid *
         cells[i].probability /= sum;
 }
 
-double posterior_rate(const struct cell *cells, size_t count, const struct rate_grid *grid, enum side side)
+double posterior_rate(const struct belief_cell *cells, size_t count, const struct rate_grid *grid,
+                      enum side side)
 {
     double rate = 0;
     for (size_t i = 0; i < count; i++)

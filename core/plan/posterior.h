@@ -28,7 +28,7 @@ struct counts {
 
 enum side { SIDE_HIGH, SIDE_LOW, SIDE_COUNT };
 
-struct cell {
+struct belief_cell {
     double prior;
     struct counts counts[SIDE_COUNT];
     /* Set by posterior_update(). */
@@ -40,6 +40,8 @@ void rate_grid_init(struct rate_grid *out);
 struct counts counts_of(const struct tally *tally);
 void counts_add(struct counts *sum, const struct counts *more, double times);
 /* A hit changes the plan anyway, so the job to start beside those in flight is the one to run if they pass. */
-void posterior_update(struct cell *cells, size_t count, const struct rate_grid *grid, bool pending_passes);
+void posterior_update(struct belief_cell *cells, size_t count, const struct rate_grid *grid,
+                      bool pending_passes);
 /* The mean rate on one side. */
-double posterior_rate(const struct cell *cells, size_t count, const struct rate_grid *grid, enum side side);
+double posterior_rate(const struct belief_cell *cells, size_t count, const struct rate_grid *grid,
+                      enum side side);

@@ -1,4 +1,4 @@
-#include "core/plan/scout.h"
+#include "core/plan/stages.h"
 
 enum { MOST_COMMITS_SCOUTED = 4 };
 

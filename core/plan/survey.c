@@ -14,7 +14,7 @@ void survey_init(struct survey *out, const struct plan_problem *problem, const s
                            .falls = problem->goal == GOAL_FIX,
                            .eligible = g_new(bool, count),
                            .sites = g_array_new(FALSE, FALSE, sizeof(struct site)),
-                           .cells = g_array_new(FALSE, FALSE, sizeof(struct cell)),
+                           .cells = g_array_new(FALSE, FALSE, sizeof(struct belief_cell)),
                            .site_of = g_new(int32_t, count),
                            .cell_of = g_new(int32_t, count),
                            .cell_share = g_new(double, count),
@@ -48,9 +48,9 @@ void survey_clear(struct survey *survey)
     g_free(survey->flags);
 }
 
-struct cell *survey_cells(const struct survey *survey)
+struct belief_cell *survey_cells(const struct survey *survey)
 {
-    return &g_array_index(survey->cells, struct cell, 0);
+    return &g_array_index(survey->cells, struct belief_cell, 0);
 }
 
 static struct site *site_at(const struct survey *survey, size_t index)
@@ -174,13 +174,13 @@ static bool counts_equal(const struct counts *a, const struct counts *b)
 static int32_t cell_for(struct survey *survey, const struct counts *after, int32_t likely)
 {
     enum side side = survey->falls ? SIDE_LOW : SIDE_HIGH;
-    const struct cell *cells = survey_cells(survey);
+    const struct belief_cell *cells = survey_cells(survey);
     if (likely != NO_CHANGE_CELL && counts_equal(&cells[likely].counts[side], after))
         return likely;
     for (int32_t i = (int32_t)survey->cells->len - 1; i > NO_CHANGE_CELL; i--)
         if (counts_equal(&cells[i].counts[side], after))
             return i;
-    struct cell cell = {0};
+    struct belief_cell cell = {0};
     cell.counts[side] = *after;
     cell.counts[!side] = cells[NO_CHANGE_CELL].counts[SIDE_HIGH];
     counts_add(&cell.counts[!side], after, -1);
@@ -190,7 +190,8 @@ static int32_t cell_for(struct survey *survey, const struct counts *after, int32
 
 static void form_cells(struct survey *survey, bool test_is_new)
 {
-    struct cell no_change = {.prior = survey->prior.no_change * (test_is_new ? BEFORE_TEST_WEIGHT : 1)};
+    struct belief_cell no_change = {.prior =
+                                        survey->prior.no_change * (test_is_new ? BEFORE_TEST_WEIGHT : 1)};
     for (size_t i = 0; i < survey->sites->len; i++) {
         struct counts own = counts_at(survey, i);
         counts_add(&no_change.counts[SIDE_HIGH], &own, 1);
@@ -211,7 +212,7 @@ static void form_cells(struct survey *survey, bool test_is_new)
 
 void survey_weigh(struct survey *survey, bool pending_passes)
 {
-    struct cell *cells = survey_cells(survey);
+    struct belief_cell *cells = survey_cells(survey);
     posterior_update(cells, survey->cells->len, survey->grid, pending_passes);
     for (int32_t c = 0; c < survey->graph.count; c++)
         survey->probabilities[c] = survey->cell_share[c] * cells[survey->cell_of[c]].probability;

@@ -26,7 +26,7 @@ struct survey {
 
     /* Set by survey_update(). The arrays are by commit. */
     GArray *sites;    /* of struct site */
-    GArray *cells;    /* of struct cell */
+    GArray *cells;    /* of struct belief_cell */
     int32_t *site_of; /* or PLAN_NONE */
     int32_t *cell_of;
     double *cell_share; /* the commit's part of its cell */
@@ -45,7 +45,7 @@ void survey_update(struct survey *survey, const struct inquiry *inquiry, const s
 /* Weighs the cells again, perhaps taking the runs in flight for passes. */
 void survey_weigh(struct survey *survey, bool pending_passes);
 
-struct cell *survey_cells(const struct survey *survey);
+struct belief_cell *survey_cells(const struct survey *survey);
 /* NULL if the commit has had no job. */
 const struct site *survey_site(const struct survey *survey, int32_t commit);
 /* Whether it is known that runs there can tell nothing. */

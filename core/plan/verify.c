@@ -1,4 +1,4 @@
-#include "core/plan/verify.h"
+#include "core/plan/stages.h"
 
 #include <glib.h>
 #include <math.h>
@@ -8,9 +8,10 @@
 static const double FIXED_CONFIDENCE = 0.95;
 /* A gate should not pass one bug in twenty to save a few seconds. */
 static const double CHEAP_CONFIDENCE = 0.999, CHEAP_SECONDS = 10;
-/* Fewer leave the rate so vague that the new end needs more runs than they save. */
+/* With fewer hits at the old end, the rate is so vague that the new end would need more runs than were saved. */
 enum { HITS_FOR_RATE = 3 };
-/* So many doubtful failures are no accident. The old end then gets the runs in which to expect this many. */
+/* A doubt is another failure that may hide the hunted one. After too many at the new end, the old end is run
+ * for long enough to expect DOUBTS_TO_EXPECT of them there too. */
 enum { TOO_MANY_DOUBTS = 3, DOUBTS_TO_EXPECT = 6 };
 
 bool verify_test_is_there(const struct inquiry *inquiry)
@@ -98,7 +99,7 @@ bool verify(const struct inquiry *inquiry, const struct plan_variant *variant)
     if (new_end.doubts >= TOO_MANY_DOUBTS)
         return settle_doubts(inquiry, variant, &new_end);
     double run_seconds = cost_of_scenario(inquiry->problem, inquiry->evidence, variant->scenario).run_seconds;
-    /* Each doubt may have been a hit, and asks for the whole proof again. */
+    /* Each doubt may have been a hit, so each calls for that many passes again. */
     int64_t needed = runs_needed(&old_end, FIXED_CONFIDENCE) * (1 + new_end.doubts);
     double affordable = inquiry->evidence->seconds_left > 0 ? CHEAP_SECONDS / run_seconds : 0;
     needed = MAX(needed, (int64_t)MIN((double)runs_needed(&old_end, CHEAP_CONFIDENCE), affordable));

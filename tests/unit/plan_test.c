@@ -73,8 +73,8 @@ static void test_a_rate_that_fell_is_no_regression_however_many_runs_show_it(voi
 {
     struct rate_grid grid;
     rate_grid_init(&grid);
-    struct cell cells[] = {{.prior = 0.1, .counts = {{.hits = 100000, .passes = 100000}}},
-                           {.prior = 0.9, .counts = {{.passes = 100000}, {.hits = 100000}}}};
+    struct belief_cell cells[] = {{.prior = 0.1, .counts = {{.hits = 100000, .passes = 100000}}},
+                                  {.prior = 0.9, .counts = {{.passes = 100000}, {.hits = 100000}}}};
     posterior_update(cells, G_N_ELEMENTS(cells), &grid, false);
     assert_true(cells[NO_CHANGE_CELL].probability > 0.99);
 }
@@ -84,7 +84,7 @@ static void test_a_rare_failure_is_best_sought_off_centre(void **state)
 {
     struct rate_grid grid;
     rate_grid_init(&grid);
-    struct cell cell = {.prior = 1, .counts = {{.hits = 1000, .passes = 60000}, {.passes = 1e6}}};
+    struct belief_cell cell = {.prior = 1, .counts = {{.hits = 1000, .passes = 60000}, {.passes = 1e6}}};
     posterior_update(&cell, 1, &grid, false);
     struct chooser *chooser = chooser_new(&cell, 1, &grid, 1);
     for (uint64_t percent = 1; percent < 100; percent++)

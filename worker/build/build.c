@@ -122,7 +122,6 @@ static int acquire_entry(struct task *task, bool claim, struct error *err)
 
 static int make_from_source(struct task *task, struct source_repo *repo, struct error *err)
 {
-
     if (checkout_commit(task->checkout, repo, task->hold.commit, task->hold.start, err) < 0 ||
         checkout_overlay(task->checkout, repo, &task->job.source, err) < 0)
         return blame_conflict(task, err);

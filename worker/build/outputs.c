@@ -95,7 +95,6 @@ static int download_part(int64_t *offset, FILE *spool, struct slot *slot, const 
 
 static int download(FILE *spool, struct slot *slot, const struct job_outputs *fetch, struct error *err)
 {
-
     char *name = g_uri_escape_string(fetch->sha256, NULL, FALSE),
          *path = g_strconcat("/api/v1/outputs/", name, NULL);
     int rc = 0;

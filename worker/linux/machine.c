@@ -19,7 +19,7 @@ static const struct hierarchy {
     {"0::", "/sys/fs/cgroup", "memory.max", "memory.events"},
 };
 
-struct reading {
+struct memory_usage {
     int64_t kills, limit_bytes;
 };
 
@@ -36,7 +36,8 @@ static int64_t read_number(const char *folder, const char *name, const char *fie
 }
 
 /* The nearest group counts kills, and any above it can set a limit. A container may see only the top. */
-static void read_groups(struct reading *reading, const struct hierarchy *hierarchy, const char *membership)
+static void read_groups(struct memory_usage *memory, const struct hierarchy *hierarchy,
+                        const char *membership)
 {
     const char *group = strstr(membership, hierarchy->marker);
     if (!group)
@@ -46,33 +47,33 @@ static void read_groups(struct reading *reading, const struct hierarchy *hierarc
     for (; strlen(folder) >= strlen(hierarchy->top); *strrchr(folder, '/') = '\0') {
         int64_t limit_bytes = read_number(folder, hierarchy->limit_file, "");
         if (limit_bytes > 0)
-            reading->limit_bytes = MIN(reading->limit_bytes, limit_bytes);
-        if (reading->kills < 0)
-            reading->kills = read_number(folder, hierarchy->kills_file, KILLS_FIELD);
+            memory->limit_bytes = MIN(memory->limit_bytes, limit_bytes);
+        if (memory->kills < 0)
+            memory->kills = read_number(folder, hierarchy->kills_file, KILLS_FIELD);
     }
     g_free(folder);
 }
 
-static struct reading take_reading(void)
+static struct memory_usage read_memory(void)
 {
-    struct reading reading = {-1, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
+    struct memory_usage memory = {-1, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
     char *membership = NULL;
     if (g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL))
         for (size_t i = 0; i < G_N_ELEMENTS(HIERARCHIES); i++)
-            read_groups(&reading, &HIERARCHIES[i], membership);
+            read_groups(&memory, &HIERARCHIES[i], membership);
     g_free(membership);
-    return reading;
+    return memory;
 }
 
 int64_t machine_memory_kills(void)
 {
-    int64_t kills = take_reading().kills;
+    int64_t kills = read_memory().kills;
     return kills >= 0 ? kills : read_number("/proc", "vmstat", KILLS_FIELD);
 }
 
 int64_t machine_memory_limit_bytes(void)
 {
-    return take_reading().limit_bytes;
+    return read_memory().limit_bytes;
 }
 
 static bool is_arm(const char *arch)

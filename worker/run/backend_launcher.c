@@ -80,7 +80,6 @@ static int deploy(const struct task *task, struct error *err)
 
 static int prepare_remote(struct task *task, struct error *err)
 {
-
     if (task->is_in_place)
         return error_set(err, ERR_INPUT, "a folder that is used as it stands cannot be deployed");
     char *path = cache_path(&task->slot->state->cache, task->hold.number, "deploy.lock");
@@ -135,8 +134,8 @@ static int kill_run(const struct task *task, struct error *err)
     return rc < 0 ? error_wrap(err, "cannot kill a run on %s", task->launcher->platform) : 0;
 }
 
-/* The launcher's own exit status cannot tell a failed test from a lost connection; the script's last words
- * can. */
+/* The launcher's own exit status cannot tell a failed test from a lost connection; the label that the
+ * script prints last can. */
 static int read_status(struct outcome *outcome, char *output, const struct task *task, const char *label,
                        struct error *err)
 {

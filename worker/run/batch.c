@@ -2,12 +2,11 @@
 
 #include <string.h>
 
+#include "base/files/tree.h"
 #include "base/protocol.h"
 #include "worker/linux/pressure.h"
 #include "worker/run/collect.h"
 #include "worker/task/fault.h"
-
-#include "base/files/tree.h"
 
 enum {
     RESULT_ROOM_BYTES = PROTOCOL_MAX_BODY_BYTES - (512 << 10), /* the rest is for all that is not a run */

@@ -1,7 +1,6 @@
 #include "worker/run/script.h"
 
 #include "base/protocol.h"
-
 #include "worker/linux/pressure.h"
 #include "worker/toolchains/go_env.h"
 

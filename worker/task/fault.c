@@ -120,7 +120,7 @@ int fault_check_build(struct task *task, const struct outcome *outcome, const ch
     return check_tool(task, outcome, output, err);
 }
 
-/* With most of the memory in one of its processes, a run was no victim of its neighbours. */
+/* A run that used most of the memory itself is to blame for the kill, rather than the runs beside it. */
 static bool exhausted_memory(const struct task *task, const struct outcome *outcome)
 {
     return machine_memory_kills() != task->oom_kills &&
