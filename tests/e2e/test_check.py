@@ -165,7 +165,8 @@ BUILD_BROKE = "cc: fatal error: no input files\nmake: *** [all] Error 1\n"
     ("FFFFFFFF", 1, 1)])
 def test_logs_alone_show_that_main_is_broken(heisen, past, on_main, on_topic):
     upload(heisen, *({"-": GO_PASS, "F": go_log("till"), "B": BUILD_BROKE}[run] for run in past))
-    assert [status_of(heisen, go_log("till"), "--branch", branch) for branch in ("main", "topic")] == [on_main, on_topic]
+    statuses = [status_of(heisen, go_log("till"), "--branch", branch) for branch in ("main", "topic")]
+    assert statuses == [on_main, on_topic]
 
 
 def test_a_job_that_passes_when_tried_again_is_not_broken(heisen):

@@ -33,8 +33,9 @@ GO_FLAKE = [("run", "TestOpen"), ("fail", "TestOpen")]
 RESULT_FILES = [
     (junit(("opens", TIMEOUT)), [junit(("opens", TIMEOUT), ("shuts", TIMEOUT)), junit(("opens", TIMEOUT), errors=1),
                                  junit(("opens", TIMEOUT), ("shuts", "")), junit(("opens", TIMEOUT)) + "Bus error\n"]),
-    ("1..2\nnot ok 1 opens\nok 2 shuts\n", ["1..2\nnot ok 1 opens\nnot ok 2 shuts\n", "1..2\nnot ok 1 opens\n",
-                                           "not ok 1 opens\nok 2 shuts\n", "1..1\nnot ok 1 opens\nBail out! no disk\n"]),
+    ("1..2\nnot ok 1 opens\nok 2 shuts\n",
+     ["1..2\nnot ok 1 opens\nnot ok 2 shuts\n", "1..2\nnot ok 1 opens\n", "not ok 1 opens\nok 2 shuts\n",
+      "1..1\nnot ok 1 opens\nBail out! no disk\n"]),
     (go_events(*GO_FLAKE, ("fail", None)), [go_events(*GO_FLAKE, ("run", "TestShut"), ("fail", None)),
                                             go_events(*GO_FLAKE, ("fail", None)) + "FAIL\tdepot/b [build failed]\n"]),
 ]

@@ -77,7 +77,8 @@ RUST_TEST = """#[test] fn a_reconnects() { eprintln!("error: the first try faile
 RUST = {"Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\n', "src/lib.rs": "",
         "tests/cart.rs": RUST_TEST % ("BUG", "package"), "tests/till.rs": RUST_TEST % ("FLAKE", "1")}
 
-NODE = {"shop.test.js": """const test = require("node:test"), assert = require("node:assert"), {FLAKE, BUG} = process.env;
+NODE = {"shop.test.js": """const test = require("node:test"), assert = require("node:assert");
+const {FLAKE, BUG} = process.env;
 function expectOk(status) { assert.equal(status, 200); }
 test("reconnects", () => console.log("Error: the first try failed"));
 test("shop", async t => { await t.test("weather", () => expectOk(FLAKE ? 503 : 200)); });
@@ -118,18 +119,21 @@ TEST(Shop, Checkout) {
 # Programs that know no harness, for the harnesses that run programs.
 PROGRAMS = {
     "weather.c": '#include <assert.h>\n#include <stdlib.h>\nint main(void) { assert(!*getenv("FLAKE")); }\n',
-    "checkout.c": '#include <stdlib.h>\nint main(void) { char c = *getenv("BUG"); if (c == \'c\') abort(); return c == \'e\'; }\n',
-    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(shop C)\nenable_testing()\nforeach(t weather checkout)\n"
-                      "add_executable(${t} ${t}.c)\nadd_test(${t} ${t})\nendforeach()\n",
-    "meson.build": "project('shop', 'c')\nforeach t : ['weather', 'checkout']\ntest(t, executable(t, t + '.c'))\nendforeach\n",
-    "configure.ac": "AC_INIT([shop], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+    "checkout.c": "#include <stdlib.h>\n"
+                  "int main(void) { char c = *getenv(\"BUG\"); if (c == 'c') abort(); return c == 'e'; }\n",
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(shop C)\nenable_testing()\n"
+                      "foreach(t weather checkout)\nadd_executable(${t} ${t}.c)\nadd_test(${t} ${t})\nendforeach()\n",
+    "meson.build": "project('shop', 'c')\n"
+                   "foreach t : ['weather', 'checkout']\ntest(t, executable(t, t + '.c'))\nendforeach\n",
+    "configure.ac": "AC_INIT([shop], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n"
+                    "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
     "Makefile.am": "check_PROGRAMS = weather checkout\nTESTS = $(check_PROGRAMS)\n",
 }
 
 BATS = {"shop.bats": '@test "weather" { [ -z "$FLAKE" ]; }\n@test "checkout" { [ "$BUG" != assert ]; }\n'}
 PERL = {"t/weather.t": 'use Test::More tests => 1;\nis($ENV{FLAKE}, "", "weather");\n',
-        "t/checkout.t": 'use Test::More tests => 1;\ndie "no price" if $ENV{BUG} eq "throw"; exit 1 if $ENV{BUG} eq "exit";\n'
-                        'isnt($ENV{BUG}, "assert", "checkout");\n'}
+        "t/checkout.t": 'use Test::More tests => 1;\ndie "no price" if $ENV{BUG} eq "throw";\n'
+                        'exit 1 if $ENV{BUG} eq "exit";\nisnt($ENV{BUG}, "assert", "checkout");\n'}
 
 JUNIT_PATH = "/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar:."
 JAVA = {"ShopTest.java": """import org.junit.*;
