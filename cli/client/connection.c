@@ -1,7 +1,6 @@
 #include "cli/client/connection.h"
 
-#include <string.h>
-
+#include "cli/output/print.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/serve/api/dispatch.h"
@@ -90,4 +89,15 @@ int cli_call(json_t **reply, struct cli *cli, const char *method, const char *pa
     g_string_free(filled, TRUE);
     json_decref(query);
     return rc;
+}
+
+int cli_show(void (*show)(const json_t *reply), struct cli *cli, const char *method, const char *path,
+             const char *id, json_t *query, struct error *err)
+{
+    json_t *reply;
+    if (cli_call(&reply, cli, method, path, id, query, err) < 0)
+        return -1;
+    (cli->json ? print_json : show)(reply);
+    json_decref(reply);
+    return 0;
 }

@@ -15,3 +15,6 @@ int cli_send(json_t **reply, struct cli *cli, const struct api_call *call, struc
 /* Takes query, which may be NULL. The "%s" in path, if it has one, stands for id, which is escaped. */
 int cli_call(json_t **reply, struct cli *cli, const char *method, const char *path, const char *id,
              json_t *query, struct error *err);
+/* The same, but prints the reply: as JSON under --json, and otherwise with show. */
+int cli_show(void (*show)(const json_t *reply), struct cli *cli, const char *method, const char *path,
+             const char *id, json_t *query, struct error *err);

@@ -70,12 +70,7 @@ static void print_digest(const json_t *digest)
 
 static int run(struct cli *cli, struct error *err)
 {
-    json_t *digest;
-    if (cli_call(&digest, cli, "GET", "/api/v1/digest", NULL, cli_query(cli, options), err) < 0)
-        return -1;
-    (cli->json ? print_json : print_digest)(digest);
-    json_decref(digest);
-    return 0;
+    return cli_show(print_digest, cli, "GET", "/api/v1/digest", NULL, cli_query(cli, options), err);
 }
 
 const struct command command_digest = {

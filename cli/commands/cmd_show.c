@@ -1,18 +1,9 @@
 #include "cli/client/connection.h"
 #include "cli/output/cluster.h"
-#include "cli/output/print.h"
 
 static int run(struct cli *cli, struct error *err)
 {
-    json_t *cluster;
-    if (cli_call(&cluster, cli, "GET", "/api/v1/clusters/%s", cli->arguments[0], NULL, err) < 0)
-        return -1;
-    if (cli->json)
-        print_json(cluster);
-    else
-        print_cluster(cluster);
-    json_decref(cluster);
-    return 0;
+    return cli_show(print_cluster, cli, "GET", "/api/v1/clusters/%s", cli->arguments[0], NULL, err);
 }
 
 const struct command command_show = {

@@ -7,17 +7,14 @@ static const struct option_spec options[] = {
     {0},
 };
 
+static void print_link(const json_t *reply)
+{
+    print("%s\n", json_get_text(reply, "url", ""));
+}
+
 static int run(struct cli *cli, struct error *err)
 {
-    json_t *reply;
-    if (cli_call(&reply, cli, "POST", "/api/v1/sign-in-links", NULL, cli_query(cli, options), err) < 0)
-        return -1;
-    if (cli->json)
-        print_json(reply);
-    else
-        print("%s\n", json_get_text(reply, "url", ""));
-    json_decref(reply);
-    return 0;
+    return cli_show(print_link, cli, "POST", "/api/v1/sign-in-links", NULL, cli_query(cli, options), err);
 }
 
 const struct command command_sign_in = {

@@ -62,7 +62,7 @@ static void print_section(const json_t *rows, const struct column *columns)
     table_print(rows, columns);
 }
 
-static void print_fleet(json_t *fleet)
+static void print_fleet(const json_t *fleet)
 {
     json_t *workers = json_object_get(fleet, "workers"), *pools = json_object_get(fleet, "pools");
     JSON_EACH (worker, workers)
@@ -79,15 +79,7 @@ static void print_fleet(json_t *fleet)
 
 static int run(struct cli *cli, struct error *err)
 {
-    json_t *reply;
-    if (cli_call(&reply, cli, "GET", "/api/v1/workers", NULL, cli_query(cli, options), err) < 0)
-        return -1;
-    if (cli->json)
-        print_json(reply);
-    else
-        print_fleet(reply);
-    json_decref(reply);
-    return 0;
+    return cli_show(print_fleet, cli, "GET", "/api/v1/workers", NULL, cli_query(cli, options), err);
 }
 
 const struct command command_workers = {

@@ -24,10 +24,5 @@ static void print_decision(const json_t *decision)
 
 int decision_post(struct cli *cli, const char *path, json_t *query, struct error *err)
 {
-    json_t *decision;
-    if (cli_call(&decision, cli, "POST", path, cli->arguments[0], query, err) < 0)
-        return -1;
-    (cli->json ? print_json : print_decision)(decision);
-    json_decref(decision);
-    return 0;
+    return cli_show(print_decision, cli, "POST", path, cli->arguments[0], query, err);
 }
