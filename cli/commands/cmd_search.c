@@ -13,9 +13,11 @@ static const struct option_spec options[] = {
 
 static void print_matches(const json_t *reply)
 {
-    const json_t *failures = json_object_get(reply, "failures");
+    const json_t *failures = json_object_get(reply, "failures"), *similar = json_object_get(reply, "similar");
     if (json_array_size(failures) == 0)
-        print("The log shows no failure. With --words, its name is looked for instead.\n");
+        print(json_array_size(similar)
+                  ? "The text shows no failure by itself, but is part of some evidence.\n"
+                  : "Nothing failed in this log.\n");
     JSON_EACH (failure, failures) {
         print_to(stdout, INK_BOLD, "%s%s\n", failure_index ? "\n" : "",
                  json_get_text(failure, "signature", ""));
@@ -29,6 +31,10 @@ static void print_matches(const json_t *reply)
     int64_t more = json_get_int(reply, "total", 0) - (int64_t)json_array_size(failures);
     if (more > 0)
         print("\nThe log has %" PRId64 " more; `heisen explain` lists them all.\n", more);
+    JSON_EACH (cluster, similar) {
+        print_to(stdout, INK_BOLD, "\nSimilar: %s\n", json_get_text(cluster, "signature", ""));
+        print_cluster_summary(cluster);
+    }
 }
 
 /* Each cluster once, as a search for words gives them. */
@@ -46,6 +52,14 @@ static json_t *matched_clusters(const json_t *reply)
     return clusters;
 }
 
+/* The argument is "-", a file's name, or the text itself. */
+static FILE *open_log(const char *argument)
+{
+    if (strchr(argument, '\n'))
+        return fmemopen((char *)argument, strlen(argument), "r");
+    return strcmp(argument, "-") == 0 ? stdin : fopen(argument, "rbe");
+}
+
 static int post_log(json_t **reply, struct cli *cli, const char *name, struct error *err)
 {
     json_t *query = cli_query(cli, cluster_filter_options);
@@ -53,7 +67,7 @@ static int post_log(json_t **reply, struct cli *cli, const char *name, struct er
     int rc;
     if (json_object_size(query) > (cli_text(cli, "project") ? 1 : 0) || cli_text(cli, "limit"))
         rc = error_set(err, ERR_USAGE, "of the filters, only --project goes with a log");
-    else if (!(file = strcmp(name, "-") == 0 ? stdin : fopen(name, "rbe")))
+    else if (!(file = open_log(name)))
         rc = error_from_errno(err, "%s", name);
     else
         rc = cli_send(reply, cli, &(struct api_call){"POST", "/api/v1/search", query, .file = file}, err);
@@ -81,9 +95,9 @@ static int search_log(struct cli *cli, const char *name, struct error *err)
 static int run(struct cli *cli, struct error *err)
 {
     const char *first = cli->arguments[0];
-    bool is_file = strcmp(first, "-") == 0 ||
-                   (g_file_test(first, G_FILE_TEST_EXISTS) && !g_file_test(first, G_FILE_TEST_IS_DIR));
-    if (is_file && !cli->arguments[1] && !cli_flag(cli, "words"))
+    bool is_log = strcmp(first, "-") == 0 || strchr(first, '\n') ||
+                  (g_file_test(first, G_FILE_TEST_EXISTS) && !g_file_test(first, G_FILE_TEST_IS_DIR));
+    if (is_log && !cli->arguments[1] && !cli_flag(cli, "words"))
         return search_log(cli, first, err);
     char *words = g_strjoinv(" ", cli->arguments);
     int rc = cluster_listing_run(cli, words, err);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text_tree.h"
+#include "core/report/text.h"
 #include "core/signature/redact.h"
 
 enum {
@@ -112,7 +113,9 @@ static bool scan(struct collector *collector, const struct scan_context *context
     if (collector->error.code)
         return false;
     struct scanner *scanner = scanner_new(collector->rules, context);
-    scanner_feed(scanner, text, strlen(text));
+    char *plain = g_strdup(text);
+    scanner_feed(scanner, plain, text_plain_spaces(plain, strlen(plain)));
+    g_free(plain);
     bool found = collector_take(collector, scanner, context->test);
     scanner_free(scanner);
     return found;

@@ -7,7 +7,7 @@
 #include "core/report/stray.h"
 #include "core/signature/redact.h"
 
-enum { TEST_OVERHEAD_BYTES = 160 };
+enum { TEST_OVERHEAD_BYTES = 160, MAX_EVENT_LINES = 20 };
 
 struct go_test {
     const char *name;
@@ -34,6 +34,8 @@ struct go_reader {
     struct collector *collector;
     struct stray stray;
     GTree *packages;
+    GString *pending; /* the start of an event that is spread over lines */
+    int pending_lines;
     bool any_cached, any_ran;
 };
 
@@ -41,8 +43,11 @@ static bool go_recognises(const char *head)
 {
     if (!strstr(head, "\"Action\":"))
         return false;
+    /* jq and PowerShell save the events as an array, or spread each over lines. */
     return g_regex_match_simple(
-        "^\\{(?=.*\"(?:Package|ImportPath|Test)\": ?\").*\"Action\": ?\"(?:start|run|output|pass|fail|skip|build-output)\"",
+        "^[ \\t[]*+\\{(?=.*\"(?:Package|ImportPath|Test)\": *\").*\"Action\": *\"(?:start|run|output|pass|fail|skip|build-output)\""
+        "|^[ \\t[]*+\\{\\s*\\n(?=(?:[ \\t]*+\".*\\r?\\n){0,8}?[ \\t]*+\"(?:Package|ImportPath|Test)\": *\")"
+        "(?:[ \\t]*+\".*\\r?\\n){0,8}?[ \\t]*+\"Action\": *\"(?:start|run|output|pass|fail|skip|build-output)\"",
         head, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
@@ -180,24 +185,72 @@ static void read_package_event(struct go_package *package, const char *action, c
     }
 }
 
-static void go_feed_line(void *data, const char *line, size_t size)
+/* Returns whether it is an event. */
+static bool read_event(struct go_reader *reader, const json_t *event)
 {
-    struct go_reader *reader = data;
-    char *valid = *line == '{' ? g_utf8_make_valid(line, (gssize)size) : NULL;
-    json_t *event = valid ? json_loads(valid, JSON_ALLOW_NUL, NULL) : NULL;
     const char *action = json_get_text(event, "Action", NULL), *test = json_get_text(event, "Test", NULL);
     const char *text = json_get_text(event, "Output", NULL);
-    struct go_package *package = action ? package_of(reader, event) : NULL;
-    if (!package)
-        stray_feed(&reader->stray, line, size);
-    else if (test && *test)
+    if (!action)
+        return false;
+    struct go_package *package = package_of(reader, event);
+    if (test && *test)
         read_test_event(package, test_named(package, test), action, text);
     else
         read_package_event(package, action, text);
-    if (g_strcmp0(action, "fail") == 0)
+    if (strcmp(action, "fail") == 0)
         scanner_note_failure(reader->stray.scanner);
-    json_decref(event);
+    return true;
+}
+
+/* Removes the events with which the pending text begins, and what an array has between them. Returns whether the rest
+ * may be the start of another. */
+static bool read_pending(struct go_reader *reader)
+{
+    static const char separators[] = "[], \t\n";
+    GString *pending = reader->pending;
+    size_t used = 0;
+    bool unfinished = false;
+    for (bool is_event = true; is_event;) {
+        size_t start = used + strspn(pending->str + used, separators);
+        if (pending->str[start] != '{')
+            break;
+        json_error_t problem;
+        json_t *event = json_loadb(pending->str + start, pending->len - start,
+                                   JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &problem);
+        unfinished = !event && json_error_code(&problem) == json_error_premature_end_of_input;
+        is_event = read_event(reader, event);
+        json_decref(event);
+        if (is_event) {
+            used = start + problem.position;
+            used += strspn(pending->str + used, separators);
+        }
+    }
+    g_string_erase(pending, 0, (gssize)used);
+    return unfinished;
+}
+
+static void release_pending(struct go_reader *reader)
+{
+    if (reader->pending->len)
+        stray_feed(&reader->stray, reader->pending->str, reader->pending->len);
+    g_string_truncate(reader->pending, 0);
+    reader->pending_lines = 0;
+}
+
+static void go_feed_line(void *data, const char *line, size_t size)
+{
+    struct go_reader *reader = data;
+    /* Events do not nest, so one that was cut short must not swallow the next. */
+    if (line[strspn(line, " \t")] == '{')
+        release_pending(reader);
+    char *valid = g_utf8_make_valid(line, (gssize)size);
+    g_string_append(reader->pending, valid);
     g_free(valid);
+    size_t before = reader->pending->len;
+    bool unfinished = read_pending(reader);
+    reader->pending_lines = reader->pending->len < before ? 1 : reader->pending_lines + 1;
+    if (!unfinished || reader->pending_lines > MAX_EVENT_LINES)
+        release_pending(reader);
 }
 
 /* Finds crashes and races, but does not take a verdict that repeats another's for a failure. */
@@ -283,6 +336,7 @@ static void *go_open(struct collector *collector)
 {
     struct go_reader *reader = g_new0(struct go_reader, 1);
     reader->collector = collector;
+    reader->pending = g_string_new(NULL);
     reader->packages = text_tree_new(g_free, package_free);
     stray_init(&reader->stray, collector);
     return reader;
@@ -292,6 +346,11 @@ static void go_finish(void *data)
 {
     struct go_reader *reader = data;
     struct report *report = &reader->collector->report;
+    release_pending(reader);
+    if (!g_tree_nnodes(reader->packages) && !report->warning)
+        report->warning =
+            g_strdup("it looks like `go test -json`, but no event could be read: they must be whole, and "
+                     "inside nothing but an array");
     g_tree_foreach(reader->packages, judge_package, reader);
     stray_finish(&reader->stray, false);
     if (reader->any_cached && !reader->any_ran && !report->no_test_ran)
@@ -302,6 +361,7 @@ static void go_close(void *data)
 {
     struct go_reader *reader = data;
     g_tree_unref(reader->packages);
+    g_string_free(reader->pending, TRUE);
     stray_clear(&reader->stray);
     g_free(reader);
 }

@@ -22,14 +22,62 @@ bool text_is_binary(const struct chunk *head)
     return (odd >= MIN_BINARY_BYTES && odd * BINARY_ONE_IN > seen) || (odd > 0 && odd == seen);
 }
 
+size_t text_plain_spaces(char *text, size_t size)
+{
+    char *end = text + size, *out = memchr(text, '\xc2', size);
+    if (!out)
+        return size;
+    for (char *in = out; in < end;) {
+        bool is_space = in + 1 < end && in[1] == '\xa0';
+        char *rest = in + 1 + is_space, *next = memchr(rest, '\xc2', end - rest);
+        *out++ = is_space ? ' ' : '\xc2';
+        in = next ? next : end;
+        memmove(out, rest, in - rest);
+        out += in - rest;
+    }
+    return out - text;
+}
+
+static void *compile_colour(void *unused)
+{
+    return g_regex_new("\\e\\[[\\d;]*+[mK]", G_REGEX_RAW, 0, NULL);
+}
+
+/* Colour, a no-break space from a web page, or the byte-order mark of a file that was appended would each hide what a
+ * line begins with. */
+static void tidy_text(GString *text)
+{
+    if (memchr(text->str, '\033', text->len)) {
+        static GOnce once = G_ONCE_INIT;
+        char *plain =
+            g_regex_replace_literal(g_once(&once, compile_colour, NULL), text->str, -1, 0, "", 0, NULL);
+        g_string_assign(text, plain ? plain : "");
+        g_free(plain);
+    }
+    if (g_str_has_prefix(text->str, byte_order_mark))
+        g_string_erase(text, 0, (gssize)strlen(byte_order_mark));
+    g_string_truncate(text, text_plain_spaces(text->str, text->len));
+}
+
+/* Elsewhere a lone CR redraws a line. An editor may have added one LF at the end. */
+static bool lines_end_in_returns(const char *text, size_t size)
+{
+    while (size && g_ascii_isspace(text[size - 1]))
+        size--;
+    return !memchr(text, '\n', size);
+}
+
 static const struct format *format_of(const char *text, size_t size)
 {
     static const struct format *const formats[] = {&format_xml, &format_go_test, &format_tap, &format_log};
-    char *head = g_strndup(text, MIN(size, HEAD_BYTES));
+    GString *head = g_string_new_len(text, (gssize)strnlen(text, MIN(size, HEAD_BYTES)));
+    if (lines_end_in_returns(text, size))
+        g_strdelimit(head->str, "\r", '\n');
+    tidy_text(head);
     size_t i = 0;
-    while (formats[i]->recognises && !formats[i]->recognises(head))
+    while (formats[i]->recognises && !formats[i]->recognises(head->str))
         i++;
-    g_free(head);
+    g_string_free(head, TRUE);
     return formats[i];
 }
 
@@ -49,6 +97,7 @@ static enum failure_source source_of(const struct format *format, const char *te
 struct feeder {
     const struct format *format;
     void *reader;
+    bool returns_end_lines;
     GString *line;     /* for a format that takes lines */
     size_t line_bytes; /* roughly, since the last line ended */
 };
@@ -60,6 +109,7 @@ static void end_line(struct feeder *feeder)
         line->len--;
     for (char *nul = line->str; (nul = memchr(nul, '\0', line->str + line->len - nul));)
         *nul = ' ';
+    tidy_text(line);
     g_string_append_c(line, '\n');
     feeder->format->feed_line(feeder->reader, line->str, line->len);
     g_string_truncate(line, 0);
@@ -75,8 +125,13 @@ static void feed_lines(struct feeder *feeder, const char *text, size_t size)
     g_string_append_len(feeder->line, text, end - text);
 }
 
-static int feed(struct feeder *feeder, const char *text, size_t size, struct error *err)
+static int feed(struct feeder *feeder, char *text, size_t size, struct error *err)
 {
+    for (char *at = text; feeder->returns_end_lines && (at = memchr(at, '\r', text + size - at));)
+        *at = '\n';
+    /* The scanner looks for its triggers in the raw text. */
+    if (feeder->format == &format_log)
+        size = text_plain_spaces(text, size);
     /* A progress bar can redraw one line for hours. */
     bool ends_line = memchr(text, '\n', size) || (feeder->format->feed && memchr(text, '\r', size));
     feeder->line_bytes = ends_line || feeder->format->allows_long_lines ? 0 : feeder->line_bytes + size;
@@ -96,7 +151,9 @@ int text_read(struct collector *collector, struct chunk *head, struct error *err
     const struct format *format = format_of(head->bytes + skipped, head->size - skipped);
     collector->source = source_of(format, head->bytes, head->size, &collector->context);
     collector->report.sources |= collector->source;
-    struct feeder feeder = {format, format->open(collector), g_string_new(NULL)};
+    struct feeder feeder = {format, format->open(collector),
+                            format->feed_line && lines_end_in_returns(head->bytes, head->size),
+                            g_string_new(NULL)};
     int rc = 0;
     for (; rc == 0 && head->size > 0 && !collector->error.code; skipped = 0)
         rc = feed(&feeder, head->bytes + skipped, head->size - skipped, err) < 0 ? -1 : chunk_next(head, err);

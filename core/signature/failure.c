@@ -3,9 +3,18 @@
 #include <glib.h>
 #include <string.h>
 
+/* macOS stores an accent apart from its letter. */
+static void compose_accents(GString *text, const void *unused)
+{
+    char *composed = g_str_is_ascii(text->str) ? NULL : g_utf8_normalize(text->str, -1, G_NORMALIZE_NFC);
+    if (composed)
+        g_string_assign(text, composed);
+    g_free(composed);
+}
+
 char *failure_key(const char *kind, json_t *fields)
 {
-    json_t *identity = json_pack("[sO]", kind, fields);
+    json_t *identity = json_pack("[so]", kind, json_rewrite(fields, compose_accents, NULL));
     char *key = json_digest(identity);
     json_decref(identity);
     return key;

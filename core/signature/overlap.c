@@ -66,6 +66,15 @@ double overlap_share(const char *part, const char *whole)
     return count ? (double)found / count : 0;
 }
 
+bool overlap_equal(const char *one, const char *other)
+{
+    char **first = overlap_words(one), **second = overlap_words(other);
+    bool equal = *first && g_strv_equal((const char **)first, (const char **)second);
+    g_strfreev(second);
+    g_strfreev(first);
+    return equal;
+}
+
 static char *steady_text(const char *text)
 {
     char **words = steady_words(text), *joined = g_strjoinv(" ", words);

@@ -17,7 +17,7 @@ static char *dot_pytest_id(const char *name, size_t file_size)
     return g_string_free(plain, FALSE);
 }
 
-char *spelling_plain(const char *name)
+static char *respell(const char *name)
 {
     const char *file_end = strstr(name, PYTEST_FILE_END);
     if (file_end && file_end < strchrnul(name, '['))
@@ -25,4 +25,13 @@ char *spelling_plain(const char *name)
     GString *plain = g_string_new(name);
     g_string_replace(plain, " › ", " ", 0); /* Jest */
     return g_string_free(plain, FALSE);
+}
+
+/* The name itself stays as the harness printed it, since a rerun must find the test by it. */
+char *spelling_plain(const char *name)
+{
+    char *composed = g_str_is_ascii(name) ? NULL : g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
+    char *plain = respell(composed ? composed : name);
+    g_free(composed);
+    return plain;
 }

@@ -95,6 +95,7 @@ struct db_result *lookalikes_samples(struct db *db, int64_t signature_id)
         db,
         "SELECT s.key, e.line, t.name, e.job, unzstd(e.excerpt) FROM ("
         "  SELECT * FROM (SELECT id FROM failures WHERE signature_id = ?1 ORDER BY created_at DESC, id DESC LIMIT ?2)"
+        "  UNION SELECT * FROM (SELECT id FROM failures WHERE signature_id = ?1 AND +report_id ORDER BY created_at DESC, id DESC LIMIT 1)"
         "  UNION SELECT * FROM (SELECT id FROM failures WHERE signature_id = ?1 ORDER BY created_at LIMIT 1)) chosen"
         " CROSS JOIN failures f ON f.id = chosen.id JOIN signatures s ON s.id = f.signature_id"
         " JOIN evidence e ON e.id = f.evidence_id LEFT JOIN tests t ON t.id = f.test_id",

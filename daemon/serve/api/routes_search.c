@@ -1,37 +1,43 @@
 #include "daemon/serve/api/file_request.h"
-#include "daemon/views/cluster.h"
+#include "daemon/views/lookup.h"
 
-enum { MAX_MATCHED_FAILURES = 200 };
+/* Passes on a file that may be a pipe, and keeps its start. */
+struct tee {
+    FILE *file;
+    GString *start;
+};
 
-static json_t *match_failure(struct db *db, const char *project, const struct failure *failure)
+static ssize_t read_tee(void *cookie, char *buffer, size_t size)
 {
-    json_t *clusters = db_column(
-        db,
-        "SELECT s.cluster_id FROM projects p CROSS JOIN signatures s ON s.project_id = p.id AND s.key = ?2"
-        " WHERE (?1 IS NULL OR p.name = ?1) AND s.failures + s.rerun_failures > 0 ORDER BY p.name",
-        project, failure->key);
-    JSON_EACH (id, clusters)
-        json_array_set_new(clusters, id_index, cluster_summary(db, json_string_value(id)));
-    return json_pack("{s:s?,s:s,s:s,s:o}", "test", failure->test, "signature", failure->line, "kind",
-                     failure->kind, "clusters", clusters);
+    struct tee *tee = cookie;
+    size_t count = fread(buffer, 1, size, tee->file);
+    if (tee->start->len <= LOOKUP_MAX_EVIDENCE_BYTES)
+        g_string_append_len(tee->start, buffer, (gssize)count);
+    return ferror(tee->file) ? -1 : (ssize_t)count;
 }
 
 static int match_file(json_t **reply, struct request *request, FILE *file, struct error *err)
 {
     const char *project; /* with none named, every project is searched */
     struct report_origin origin;
-    struct intake intake;
-    if (request_project(&project, request, err) < 0 || origin_read(&origin, request, err) < 0 ||
-        intake_read(&intake, request->app, &origin, file, false, err) < 0)
+    if (request_project(&project, request, err) < 0 || origin_read(&origin, request, err) < 0)
         return -1;
-    const GPtrArray *found = intake.report.failures;
-    struct db *db = store_read(request->app->store);
-    json_t *failures = json_array();
-    for (guint i = 0; i < MIN(found->len, MAX_MATCHED_FAILURES); i++)
-        json_array_append_new(failures, match_failure(db, project, found->pdata[i]));
-    *reply = json_pack("{s:o,s:I}", "failures", failures, "total", (json_int_t)found->len);
-    intake_clear(&intake);
-    return store_end(request->app->store, db, 0, err);
+    struct tee tee = {file, g_string_new(NULL)};
+    FILE *input = fopencookie(&tee, "r", (cookie_io_functions_t){.read = read_tee});
+    struct intake intake;
+    int rc = intake_read(&intake, request->app, &origin, input, false, err);
+    fclose(input);
+    if (rc == 0) {
+        const GString *text = tee.start;
+        bool is_short_text =
+            text->len <= LOOKUP_MAX_EVIDENCE_BYTES && g_utf8_validate_len(text->str, text->len, NULL);
+        struct db *db = store_read(request->app->store);
+        *reply = lookup_view(db, project, &intake, is_short_text ? text->str : NULL);
+        rc = store_end(request->app->store, db, 0, err);
+        intake_clear(&intake);
+    }
+    g_string_free(tee.start, TRUE);
+    return rc;
 }
 
 static int search(json_t **reply, struct request *request, struct error *err)

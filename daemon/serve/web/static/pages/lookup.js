@@ -18,12 +18,12 @@ const MAX_BODY_BYTES = 8 << 20;
 const last = { text: "" };
 
 /** @param {Matches} matches */
-function results({ failures, total }) {
-  if (total === 0)
+function results({ failures, total, similar }) {
+  if (total === 0 && similar.length === 0)
     return h(
       "div",
       "card",
-      ui.empty("No failure was recognised", "Paste more of the log, with the lines around the error."),
+      ui.empty("Nothing failed in this log", "If the job did fail, paste the lines around the error too."),
     );
   const distinct = [...new Map(failures.map((failure) => [failure.signature, failure])).values()];
   const known = [
@@ -38,6 +38,7 @@ function results({ failures, total }) {
         "Perhaps from your change",
         ui.list(unknown.map(({ signature, test }) => [h("span", "signature", signature), ui.detail(test)])),
       ),
+    similar.length > 0 && ui.card("Similar", "Their evidence has much of this text", clusterTable(similar)),
     total > failures.length &&
       ui.note(`These are from the first ${failures.length} of ${format.count(total, "failure")}.`),
   ];
