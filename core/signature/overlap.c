@@ -84,7 +84,10 @@ static char *steady_text(const char *text)
 
 bool overlap_contains(const char *whole, const char *part)
 {
-    char *wanted = steady_text(part), *present = steady_text(whole);
+    /* What is left of a value that was cut may look like a word. */
+    size_t first_word = strspn(part, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS);
+    char *wanted = steady_text(part + (strcspn(part, G_CSET_DIGITS) < first_word ? first_word : 0)),
+         *present = steady_text(whole);
     bool found = *wanted && strstr(present, wanted);
     g_free(present);
     g_free(wanted);

@@ -6,7 +6,8 @@
 #include "daemon/clusters/lookalikes.h"
 #include "daemon/clusters/signatures.h"
 
-enum { MAX_WORDS = 40 };
+/* The writer is held meanwhile. */
+static const struct lookalike_limits limits = {.words = 40, .signatures = 12};
 
 enum kinship {
     KIN_NONE,
@@ -53,7 +54,7 @@ static struct ancestor find_ancestor(struct db *db, const struct rules *rules, i
     if (!signatures_any_inherited(db, project_id))
         return closest;
     char *text = g_strjoin("\n", failure->line, failure->test ? failure->test : "", failure->excerpt, NULL);
-    GArray *ids = lookalikes_find(db, project_id, text, MAX_WORDS);
+    GArray *ids = lookalikes_find(db, project_id, text, limits);
     ARRAY_EACH (int64_t, id, ids) {
         enum kinship kinship =
             closest.kinship < KIN_SAME_KEY ? compare_signature(db, rules, *id, failure) : KIN_NONE;

@@ -6,7 +6,7 @@
 #include "base/text_tree.h"
 #include "core/signature/overlap.h"
 
-enum { MAX_HITS = 50, MAX_LOOKALIKES = 12, LATEST_SAMPLES = 8 };
+enum { MAX_HITS = 50, LATEST_SAMPLES = 8 };
 
 struct vote {
     int64_t signature_id;
@@ -73,15 +73,15 @@ static void count_votes(GArray *votes)
     g_array_sort(g_array_set_size(votes, count), heaviest_first);
 }
 
-GArray *lookalikes_find(struct db *db, int64_t project_id, const char *text, unsigned max_words)
+GArray *lookalikes_find(struct db *db, int64_t project_id, const char *text, struct lookalike_limits limits)
 {
     GArray *votes = g_array_new(FALSE, FALSE, sizeof(struct vote));
-    collect_votes(votes, db, text, max_words);
+    collect_votes(votes, db, text, limits.words);
     count_votes(votes);
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     /* The index still has the words of signatures that were joined into others. */
     ARRAY_EACH (struct vote, vote, votes)
-        if (ids->len < MAX_LOOKALIKES &&
+        if (ids->len < limits.signatures &&
             db_int(db, "SELECT 1 FROM signatures WHERE id = ? AND ? IN (0, project_id)", vote->signature_id,
                    project_id))
             g_array_append_val(ids, vote->signature_id);

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/views/lookup.h"
 
 /* Each part of a filter becomes a set of signatures, for the SQL function has_id(). */
 enum filter_set { SET_ARCH, SET_BRANCH, SET_TEST, SET_WORDS, SET_STATES, SET_OTHER_STATES, SET_COUNT };
@@ -83,6 +84,12 @@ static GBytes *with_words(struct db *db, const char *words)
         " UNION ALL SELECT signature_id" FAILING_TESTS_WITH_WORDS ")",
         words, quoted);
     g_free(quoted);
+    /* Only a signature's first failure is indexed, and a line of a later one has other numbers in it. */
+    if (!set && strpbrk(words, G_CSET_DIGITS) && strchr(words, ' ')) {
+        json_t *ids = lookup_quotation(db, words);
+        set = db_bytes(db, "SELECT id_set(value) FROM json_each(?)", ids);
+        json_decref(ids);
+    }
     return or_empty(set);
 }
 

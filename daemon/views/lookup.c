@@ -6,7 +6,8 @@
 #include "daemon/clusters/lookalikes.h"
 #include "daemon/views/cluster.h"
 
-enum { MAX_FAILURES = 200, MAX_COMPARED_FAILURES = 10, MAX_SIMILAR = 5, MAX_WORDS = 300 };
+enum { MAX_FAILURES = 200, MAX_COMPARED_FAILURES = 10, MAX_SIMILAR = 5 };
+static const struct lookalike_limits limits = {.words = 300, .signatures = 50};
 
 /* How well a signature's evidence matches a text. Below LIKENESS_PART it is the share of the text that it has. */
 static const double LIKENESS_LEAST = 0.5, LIKENESS_PART = 2, LIKENESS_WHOLE = 3;
@@ -38,7 +39,7 @@ static void find_matches(GArray *matches, struct db *db, const char *project, co
     int64_t project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", project);
     if (project && !project_id)
         return;
-    GArray *ids = lookalikes_find(db, project_id, text, MAX_WORDS);
+    GArray *ids = lookalikes_find(db, project_id, text, limits);
     ARRAY_EACH (int64_t, id, ids) {
         struct match match = {*id};
         struct db_result *samples = lookalikes_samples(db, *id);
