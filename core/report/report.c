@@ -92,6 +92,8 @@ int report_read(struct report *out, FILE *input, const struct rules *rules,
     /* One member without tests does not speak for the others. */
     if (reading.in_archive && report->tests > report->skipped)
         g_clear_pointer(&report->no_test_ran, g_free);
+    if (reading.in_archive)
+        g_clear_pointer(&report->ending, g_free);
     digest_text(report->digest, &reading.file.digest);
     if (rc == 0)
         rc = collector_finish(out, &reading.collector, &known, err);
@@ -105,6 +107,7 @@ void report_clear(struct report *report)
     g_clear_pointer(&report->results, g_array_unref);
     g_clear_pointer(&report->failures, g_ptr_array_unref);
     g_clear_pointer(&report->no_test_ran, g_free);
+    g_clear_pointer(&report->ending, g_free);
     g_clear_pointer(&report->warning, g_free);
     g_clear_pointer(&report->unexplained, g_ptr_array_unref);
 }

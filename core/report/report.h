@@ -22,9 +22,10 @@ struct report {
     char digest[33]; /* identifies the bytes that were read */
     GArray *results; /* struct test_result */
     int64_t tests, failed, skipped;
-    unsigned sources;       /* enum failure_source: the kinds of file that it holds */
-    GPtrArray *failures;    /* struct failure */
-    char *no_test_ran;      /* as in struct scan_result */
+    unsigned sources;    /* enum failure_source: the kinds of file that it holds */
+    GPtrArray *failures; /* struct failure */
+    char *no_test_ran;   /* as in struct scan_result */
+    char *ending; /* the last lines of a plain log that is in no archive, with any secrets in them; or NULL */
     char *warning;          /* why failures may be missing, or NULL */
     GPtrArray *unexplained; /* struct unexplained; complete only if the context asked for an audit */
 };

@@ -4,7 +4,13 @@
 
 #include "core/report/format.h"
 
-enum { HEAD_BYTES = 16 << 10, MAX_LINE_BYTES = 64 << 20, MIN_BINARY_BYTES = 4, BINARY_ONE_IN = 20 };
+enum {
+    HEAD_BYTES = 16 << 10,
+    ENDING_BYTES = 32 << 10,
+    MAX_LINE_BYTES = 64 << 20,
+    MIN_BINARY_BYTES = 4,
+    BINARY_ONE_IN = 20
+};
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
@@ -97,6 +103,7 @@ static enum failure_source source_of(const struct format *format, const char *te
 struct feeder {
     const struct format *format;
     void *reader;
+    struct report *report;
     bool returns_end_lines;
     GString *line;     /* for a format that takes lines */
     size_t line_bytes; /* roughly, since the last line ended */
@@ -125,13 +132,18 @@ static void feed_lines(struct feeder *feeder, const char *text, size_t size)
     g_string_append_len(feeder->line, text, end - text);
 }
 
-static int feed(struct feeder *feeder, char *text, size_t size, struct error *err)
+static int feed(struct feeder *feeder, char *text, size_t size, bool is_last, struct error *err)
 {
     for (char *at = text; feeder->returns_end_lines && (at = memchr(at, '\r', text + size - at));)
         *at = '\n';
     /* The scanner looks for its triggers in the raw text. */
     if (feeder->format == &format_log)
         size = text_plain_spaces(text, size);
+    if (feeder->format == &format_log && is_last) {
+        size_t kept = MIN(size, ENDING_BYTES);
+        g_free(feeder->report->ending);
+        feeder->report->ending = g_strndup(text + size - kept, kept);
+    }
     /* A progress bar can redraw one line for hours. */
     bool ends_line = memchr(text, '\n', size) || (feeder->format->feed && memchr(text, '\r', size));
     feeder->line_bytes = ends_line || feeder->format->allows_long_lines ? 0 : feeder->line_bytes + size;
@@ -151,12 +163,15 @@ int text_read(struct collector *collector, struct chunk *head, struct error *err
     const struct format *format = format_of(head->bytes + skipped, head->size - skipped);
     collector->source = source_of(format, head->bytes, head->size, &collector->context);
     collector->report.sources |= collector->source;
-    struct feeder feeder = {format, format->open(collector),
+    struct feeder feeder = {format, format->open(collector), &collector->report,
                             format->feed_line && lines_end_in_returns(head->bytes, head->size),
                             g_string_new(NULL)};
     int rc = 0;
     for (; rc == 0 && head->size > 0 && !collector->error.code; skipped = 0)
-        rc = feed(&feeder, head->bytes + skipped, head->size - skipped, err) < 0 ? -1 : chunk_next(head, err);
+        rc = feed(&feeder, head->bytes + skipped, head->size - skipped, head->size < STREAM_CHUNK_BYTES,
+                  err) < 0
+                 ? -1
+                 : chunk_next(head, err);
     if (rc == 0 && !collector->error.code) {
         if (feeder.line->len > 0)
             end_line(&feeder);

@@ -12,6 +12,11 @@ char **overlap_words(const char *text)
 {
     GPtrArray *words = g_ptr_array_new();
     while (*text) {
+        if (text[0] == '\033' && text[1] == '[') {
+            text += 2 + strspn(text + 2, G_CSET_DIGITS ";");
+            text += *text != '\0';
+            continue;
+        }
         size_t size = 0;
         while (is_word_byte(text[size]))
             size++;

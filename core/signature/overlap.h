@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* The runs of letters and digits in a text, in order. Free with g_strfreev(). */
+/* The runs of letters and digits in a text, in order, without colour codes. Free with g_strfreev(). */
 char **overlap_words(const char *text);
 /* Whether a word may differ between two printings of one failure, as numbers, addresses and ids do. */
 bool overlap_is_value(const char *word);

@@ -33,7 +33,8 @@ static int64_t store_evidence(struct db *db, const struct failure *failure, int6
 int64_t failure_record(struct db *db, const struct failure *failure, const struct sighting *sighting)
 {
     int64_t signature_id =
-        ancestors_intern(db, sighting->rules, sighting->project_id, failure, sighting->seen_at);
+        ancestors_intern(db, sighting->project_id,
+                         &(struct descendant){sighting->rules, failure, sighting->report}, sighting->seen_at);
     int64_t evidence_id = store_evidence(db, failure, signature_id, sighting);
     int64_t test_id = test_id_intern(db, sighting->project_id, failure->test);
     /* A rerun does not change the spelling, so a project's rules need only know the names that its CI uploads. */

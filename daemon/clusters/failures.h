@@ -1,7 +1,7 @@
 /* The tables `failures` and `evidence`, for reports and reruns alike. */
 #pragma once
 
-#include "core/signature/scanner.h"
+#include "core/report/report.h"
 #include "daemon/common/store/db.h"
 
 /* Where and when a failure was seen. Borrows everything. */
@@ -11,6 +11,7 @@ struct sighting {
     int64_t observation_id, run; /* which failed run of it */
     const char *job_key;         /* of an upload, or NULL */
     const struct rules *rules;
+    const struct report *report; /* or NULL */
     const struct scan_context *context;
     const char *platform, *arch; /* or NULL */
     const json_t *stress;

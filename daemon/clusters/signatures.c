@@ -12,6 +12,19 @@ int64_t signature_find(struct db *db, int64_t project_id, const char *key)
     return db_int(db, "SELECT id FROM signatures WHERE project_id = ? AND key = ?", project_id, key);
 }
 
+int64_t signature_meet(struct db *db, int64_t project_id, const char *key)
+{
+    struct db_result *row = db_query(
+        db, "SELECT id, upgrade IS 'done' FROM signatures WHERE project_id = ? AND key = ?", project_id, key);
+    int64_t id = 0;
+    bool done = false;
+    db_next(row, &id, &done);
+    db_result_free(row);
+    if (done)
+        signature_set_upgrade(db, id, UPGRADE_NONE);
+    return id;
+}
+
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at)
 {
     int64_t id = signature_find(db, project_id, failure->key);

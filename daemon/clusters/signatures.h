@@ -6,7 +6,7 @@
 
 /* Where a signature stands since the last upgrade: daemon/upkeep/upgrade.h. */
 enum signature_upgrade {
-    UPGRADE_NONE = -1, /* today's reader made it */
+    UPGRADE_NONE = -1, /* today's reader has made or met it */
     UPGRADE_DUE,
     UPGRADE_SKIPPED, /* it keeps its old key, since the rules at hand read its evidence less well */
     UPGRADE_DONE,
@@ -14,6 +14,8 @@ enum signature_upgrade {
 
 /* 0 if the project has none with this key. */
 int64_t signature_find(struct db *db, int64_t project_id, const char *key);
+/* The same, for a failure that has just happened, which shows that the key is still in use. */
+int64_t signature_meet(struct db *db, int64_t project_id, const char *key);
 /* The stored signature of a failure. One that is new starts a cluster. */
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at);
 /* For a key that the project does not have. Its cluster is merged into that of the ancestor, unless that is 0. */

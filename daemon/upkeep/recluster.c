@@ -198,10 +198,10 @@ static void split_off(struct batch *batch, struct db *db, const struct stored_si
     failures_move(db, group->failure_ids, new.id);
     cluster_pass_on_unhunted(db, old->cluster_id);
     /* A bug that came again before the upgrade got here is as muted as one that came after. */
-    bool came_early = old->inherited && !new.inherited;
+    bool came_early = batch->run->cautious && !new.inherited;
     if (old->muted && (!known || came_early))
         cluster_set_muted(db, new.cluster_id, true);
-    if (came_early)
+    if (old->inherited && !known)
         signature_set_upgrade(db, new.id, UPGRADE_DONE);
     events_append(db, old->project_id, old->cluster_id, "reclustered",
                   note_change(batch, "split", old->cluster_id, new.cluster_id, group));
@@ -230,8 +230,6 @@ static void join(struct batch *batch, struct db *db, const struct stored_signatu
         signature_move_home(db, other_id, into);
     else
         signature_move_home(db, old->id, other.home_id);
-    if (old->inherited && !other.inherited)
-        signature_set_upgrade(db, other_id, UPGRADE_DONE);
     signature_delete(db, old->id);
     json_array_append_new(batch->joined, json_string(into));
     batch->moved = true;

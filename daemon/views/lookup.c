@@ -83,7 +83,8 @@ static bool add_failure(struct lookup *lookup, const struct failure *failure)
         db, "SELECT name FROM projects p WHERE ?1 IS NULL OR name = ?1 ORDER BY name", lookup->project);
     json_t *clusters = json_array();
     for (const char *project; db_next(projects, &project);) {
-        char *key = ancestors_stored_key(db, lookup->intake->rules, project, failure);
+        char *key = ancestors_stored_key(
+            db, project, &(struct descendant){lookup->intake->rules, failure, &lookup->intake->report});
         char *id = db_text(db,
                            "SELECT s.cluster_id FROM projects p JOIN signatures s ON s.project_id = p.id"
                            " WHERE p.name = ? AND s.key = ? AND s.failures + s.rerun_failures > 0",

@@ -61,7 +61,8 @@ static json_t *explain_failure(struct db *db, const struct intake *intake, const
         failure->test ? g_tree_lookup(records, failure->test) : &(struct test_runs){0};
     struct platform chosen;
     char *platform = intake_platform(&chosen, intake, failure);
-    char *key = ancestors_stored_key(db, intake->rules, intake->origin->project, failure);
+    char *key = ancestors_stored_key(db, intake->origin->project,
+                                     &(struct descendant){intake->rules, failure, &intake->report});
     char *cluster = signature_cluster(db, intake->origin->project, key);
     char *excerpt = failure_shown_excerpt(failure->excerpt);
     json_t *lines = json_pack("[I,I]", (json_int_t)failure->first_line, (json_int_t)failure->last_line);

@@ -86,6 +86,7 @@ static void store_failures(struct db *db, const struct delivery *delivery)
                            .report_id = row->id,
                            .job_key = row->job_key,
                            .rules = intake->rules,
+                           .report = &intake->report,
                            .context = &intake->context,
                            .platform = platform,
                            .arch = chosen.arch,
