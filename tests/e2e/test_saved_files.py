@@ -39,7 +39,8 @@ def result(heisen, text):
     return reply["tests"], reply["failed"], reply["skipped"], failures, reply.get("warning")
 
 
-@pytest.mark.parametrize("text, counts", [(TAP, (3, 1, 1)), (GO, (2, 1, 0)), (PYTEST, (1, 1, 0))], ids=["tap", "go", "log"])
+@pytest.mark.parametrize("text, counts", [(TAP, (3, 1, 1)), (GO, (2, 1, 0)), (PYTEST, (1, 1, 0))],
+                         ids=["tap", "go", "log"])
 def test_text(heisen, text, counts):
     clean = result(heisen, text)
     assert clean[:3] == counts
