@@ -14,7 +14,7 @@ rules:
   # Runs. A start and an end of one kind make a pair; an end alone closes a run whose start is not shown.
   - {name: pytest-starts, kind: pytest, role: run-start, triggers: test session starts, start: '^=+ test session starts =+$'}
   - {name: pytest-ends, kind: pytest, role: run-end, triggers: ' ==', start: ['^(?==)%{pytest_summary}', '^=+ no tests (?:ran|collected)']}
-  - {name: unittest-starts, kind: unittest, role: run-start, triggers: ') ... ', start: '^test\w* \([\w.]+\) \.\.\. ', repeats: true}
+  - {name: unittest-starts, kind: unittest, role: run-start, triggers: ') ... ', start: '^test\w* \([\w.]+\) \.\.\. (?!Fatal Python error|Timeout \()', repeats: true}
   - {name: unittest-ends, kind: unittest, role: run-end, triggers: [' tests in ', ' test in '], start: '^Ran \d+ tests? in'}
   - {name: gtest-starts, kind: gtest, role: run-start, triggers: '=] Running ', start: '^\[=+\] (?:\S+: )?Running \d+ test'}
   - {name: gtest-ends, kind: gtest, role: run-end, triggers: '[==========]', start: '^\[=+\] (?:\S+: )?\d+ test.* r[au]n\.'}
@@ -26,6 +26,16 @@ rules:
   - {name: ctest-ends, kind: ctest, role: run-end, triggers: ['% tests passed', No tests were found, 'Total Tests: '], start: '^(?:\d+% tests passed|No tests were found|Total Tests: )'}
   - {name: surefire-starts, kind: surefire, role: run-start, triggers: T E S T S, start: '^T E S T S$'}
   - {name: surefire-ends, kind: surefire, role: run-end, triggers: 'Tests run: ', start: '%{junit_count}(?!.*Time elapsed)'}
+  - {name: regrtest-starts, kind: regrtest, role: run-start, triggers: ' Run ', start: '^%{regrtest_clock}Run (?:\d+ )?tests? (?:in parallel|sequentially)'}
+  - {name: regrtest-ends, kind: regrtest, role: run-end, triggers: '== Tests result: ', start: '^== Tests result: '}
+  - {name: test-all-starts, kind: test-all, role: run-start, triggers: '# Running tests:', start: '^# Running tests:'}
+  - {name: test-all-ends, kind: test-all, role: run-end, triggers: 'Finished', start: '^Finished\S* +tests in '}
+  - {name: xctest-starts, kind: xctest, role: run-start, triggers: "tests' started", start: '^Test Suite ''(?:All|Selected) tests'' started'}
+  - {name: xctest-ends, kind: xctest, role: run-end, triggers: ["tests' passed", "tests' failed"], start: '^Test Suite ''(?:All|Selected) tests'' '}
+  - {name: swift-testing-starts, kind: swift-testing, role: run-start, triggers: Test run started, start: '^\S+ +Test run started'}
+  - {name: swift-testing-ends, kind: swift-testing, role: run-end, triggers: 'Test run with ', start: '^\S+ +Test run with '}
+  - {name: phpunit-starts, kind: phpunit, role: run-start, triggers: by Sebastian Bergmann, start: '^PHPUnit \d'}
+  - {name: phpunit-ends, kind: phpunit, role: run-end, triggers: [', Assertions: ', 'OK (', No tests executed], start: '^Tests: \d+, Assertions: |^OK \(\d+ tests?, |^No tests executed'}
   - name: other-run-ends
     role: run-end
     triggers: [' pass', 'OK (', '##[group]Run ', '##[section]Finishing: ']
@@ -36,6 +46,7 @@ rules:
     role: quiet
     triggers: [fail, Fail, FAIL, rror, ERROR]
     start:
+      - '^(?:\[(?:ok|skip|ignore)\]: |Running \S+\.m?js\.|%{test_all_progress}\S+ = |Test [Cc]ase ''.*'' (?:started|passed|skipped)|%{sbt_level}- (?!.*\*\*\* FAILED))'
       - '^(?:ok \d|ok - |PASS(?:ED)?\b|Passed |Skipped |SKIP|XFAIL|\[ +(?:OK|RUN|SKIPPED) +\]|=== [A-Z]+ |--- (?:PASS|SKIP)|# Subtest|\xE2(?:\x9C[\x93\x94]|\x88\x9A|\x96\xB6) |\++ |\$ )(?!.*\d (?:fail|error)|.*(?i:failed|failures|errors)\h*[:=]\h*[1-9])'
       - '(?: \.\.\. (?:ok|ignored|skipped.*|expected failure)| (?:PASSED|SKIPPED|XFAIL)(?: .*\])?)$|^not ok .* # (?i:todo|skip)'
       - '%{make_line}.*\(ignored\)$|^(?:warning|note)\b|^\S+:\d+(?::\d+)?: (?:warning|note): '
@@ -59,6 +70,12 @@ rules:
       - '^Failed to execute goal (?!.*(?:surefire|failsafe).*There (?:are|were) test failures)|FAILED TO BUILD$|^\d+ - .* \(Not Run\)'
       - '^FAIL Required test coverage|Coverage failure: |coverage threshold .* not met|^Vitest caught \d+ unhandled|^(?:\xE2\x8E\xAF)+ Failed Suites'
       - '%{ninja_step}(?!\S*(?:[/_]test(?:\.util)?|check[\w-]*)(?: |$))\S*[/.]\S*(?: |$)'
+
+  - name: suite-not-run
+    role: stop
+    triggers: [' ABORTED ***', '[exception]: ', 'compilation errors', ' did not run']
+    start: ['\*\*\* (?:RUN |\d+ SUITES? )?ABORTED \*\*\*', '^\[exception\]: ', '^error: (?:\d+|the following command failed with \d+) compilation errors', '^\d+ did not run$']
+    title: some tests did not run, so they may fail too
 
   - name: gradle-task-failed
     role: stop
@@ -91,6 +108,11 @@ rules:
       - '%{make_line}Target .* not remade|^ninja: build stopped|%{ninja_step}\S*(?:test|check)|\(FAILED - \d+\)$|^npm (?:ERR!|error) (?!Lifecycle script|Test failed|Exit status)|^error: test run failed$'
       - '^\S+: FAIL (?:code \d|\xE2\x9C\x96)|^evaluation failed|^Failed \d+/\d+ (?:subtests|test programs)|^Failed tests?: +[\d, -]+$|\(Wstat: |^Use "--rerun-failed'
       - '^The active test run was aborted|^Test host process crashed|^Test \S+ FAILED$|\.xml:\d+: (?:if=|.*[Tt]est)|^Tests? failed\.?$|^Command failed with status|^Cancell?ing due to test failure'
+      # regrtest, Node, JavaScriptCore, Swift, Zig, pg_regress, Redis, PHPUnit, sbt and Bazel
+      - '^(?:(?:== )?Tests result|Result): [A-Z]|^Total test(?:s| files): |^\d+ re-run tests?|^%{regrtest_clock}Re-running |^\*\* The following JSC|^\d+ failures? found'
+      - '^Test Suite ''.*'' failed|^\S+ +Suite .* failed after|^error: the following (?:build |test )?command|^failed command: |^test transitive failure|^\W*(?:mq |tq )?run test'
+      - '^# The differences that caused|^!!! WARNING The following tests failed|^ERRORS!$|^(?:\[error\] )?(?:Failed tests:|.*TestsFailedException|Total time: )|\*\*\* \d+ TESTS? FAILED \*\*\*'
+      - '^INFO: Build completed, \d+ tests? FAILED|^user command error: '
 
   # A harness's own count. Each failure can answer for only one of these.
   - {name: junit-class-count, role: count, triggers: 'Tests run: ', start: '%{junit_count}.*Time elapsed', counts: '%{failure_count}', ahead: true}
@@ -100,11 +122,19 @@ rules:
   # Node counts a test again for each group that it is in, and shows that only in TAP.
   - {name: node-count, role: count, triggers: 'ℹ fail ', start: '^\xE2\x84\xB9 fail [1-9]'}
   - {name: unittest-count, role: count, triggers: FAILED (, start: '^FAILED \(\w[\w ]*=\d', counts: '%{failure_count}'}
+  - {name: node-runner-count, role: count, triggers: '=== ', start: '^=== \d+ tests? failed', counts: '(?<count>\d+) test'}
+  - {name: phpunit-count, role: count, triggers: ', Assertions: ', start: '^Tests: \d+, Assertions: ', counts: '%{failure_count}'}
+  - {name: ruby-count, role: count, triggers: ' assertions, ', start: '^\d+ tests, \d+ assertions, ', counts: '%{failure_count}'}
+  - {name: scalatest-count, role: count, triggers: 'Tests: succeeded ', start: '^%{sbt_level}Tests: succeeded ', counts: 'failed (?<count>\d+)'}
+  # These count complaints, of which a test may have several, and again for each suite around it.
+  - {name: swift-count, role: count, outer: true, triggers: [' unexpected) in ', 'Test run with '], start: '^Executed \d+ tests?, with |^\S+ +Test run with ', counts: '(?!)'}
+  - {name: zig-count, role: count, triggers: 'Build Summary: ', start: '^Build Summary: ', counts: '(?:tests passed.*?|succeeded(?!.*tests passed.*fail).*?)(?<count>\d+) fail'}
   - {name: go-package-failed, role: count, triggers: FAIL, start: '^FAIL\h+\S+\h+[\d.]+s'}
 
   # Harnesses of harnesses, and wrappers, count the same failures again.
   - {name: junit-total, role: count, outer: true, triggers: 'Tests run: ', start: '%{junit_count}', counts: '%{failure_count}'}
   - {name: ctest-total, role: count, outer: true, triggers: '% tests passed', start: '^\d+% tests passed', counts: '%{failure_count}'}
+  - {name: regrtest-total, role: count, outer: true, triggers: [' failed:', ' failed again:'], start: '^\d+ tests? failed(?: again)?:$', counts: '^(?<count>\d+) tests? failed:'}
   - {name: meson-total, role: count, outer: true, triggers: 'Ok:     ', start: '^Ok: +\d+$', lines: 5, while: '^[A-Z][\w ]+: +\d+$', counts: '%{failure_count}'}
   - {name: automake-total, role: count, outer: true, triggers: Testsuite summary for, start: '^Testsuite summary for', lines: 8, counts: '%{failure_count}'}
   - {name: nextest-total, role: count, outer: true, triggers: 'Summary [', start: '^Summary \[', counts: '%{failure_count}'}

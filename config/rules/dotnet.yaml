@@ -4,7 +4,7 @@ patterns:
   # Debug.Assert prints its condition, or a message that may hold values.
   clr_assert_message: '(?<gist>(?<expression>[!(]*[A-Za-z_][\w.()\[\]]* (?:[<>]=?|[=!]=) [\w.()\[\] <>=!&|+*-]+$)|(?<message>.+))'
   clr_jit_assertion: 'Assertion failed ''(?<expression>.*?)'' in ''.*?(?:'' during ''(?<phase>[^'']*)|$)'
-  clr_file: '\bFile: (?<file>.+?)(?:,? Line: ?\d+|:\d+|$)'
+  clr_file: '\bFile: %{lost_folders}(?<file>.+?)(?:,? Line: ?\d+|:\d+|$)'
   clr_exception: '(?:[A-Za-z_][\w`+]*\.)+[\w`+]*Exception(?:`\d\[\S*\])?'
   clr_frame: '^\h*(?:\S.*\(\d+,\d+\): )?at (?:\(wrapper|(?:\[\[[^(\n]*\]\]|[^\s(])++ ?\((?![\w$ ]+\.\w+:\d|Native Method|Unknown Source|\S*[/\\]))'
   # Where the next test's report begins.
@@ -25,7 +25,7 @@ stacks:
     drop: ['<>c(?:__DisplayClass\w+)?(?:`\d+)?[.+]', '>[a-z]__.*', '(?<=[.+])<+', '`\d+', '\[\[.*?\]\]+', '\[.*?\]', '(?<=\.)<Main>\$']
     overflow: '\A.*Stack overflow\.$'
     skip:
-      - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools|FluentAssertions|OpenQA|TechTalk|Shouldly|Moq)\.'
+      - '^(?:Xunit|NUnit|Microsoft\.VisualStudio\.Test(?:Tools|Platform)|FluentAssertions|OpenQA|TechTalk|Shouldly|Moq)\.'
       - 'ThrowHelper|\bAssert(?:Extensions)?\.\w+ @|\.Throw(?!s|ing)\w* @|^Interop\.'
       # Only the core of the class library: the rest of System.* may be the code under test.
       - '^System\.(?:(?:Collections|Linq|Reflection|Threading|IO)\.)?(?!\w*Tests?\.)\w+\.+\w+ @'
@@ -43,18 +43,19 @@ rules:
     key_if_generic: phase
     title: "JIT assertion '{expression}' failed[ in {file}][ during '{phase}']"
 
-  # Under crossgen2 and SuperPMI, the place comes first.
+  # Under crossgen2, ILC and SuperPMI the place comes first, and under Fuzzlyn and Antigen last.
   - name: hosted-jit-assert
     kind: coreclr-jit-assert
     triggers: "Assertion failed '"
-    start: '^(?:.*<ASSERT> (?:#\d+ )?(?<file>.+?) \(\d+\) - )?%{clr_jit_assertion}'
+    start: '(?:<ASSERT> (?:#\d+ )?%{lost_folders}(?<file>.+?) \(\d+\) - )?%{clr_jit_assertion}'
+    lines: 3
+    find: '%{clr_file}'
     before: 1
-    find_before: '^\h*(?<file>\S.*\.[ch]\w*):\d+$'
-    require: file
+    find_before: '^\h*(?:\w+ ?: )?%{lost_folders}(?<file>\S.*\.[ch]\w*):\d+$'
     key: [expression, file]
     generic: '%{generic_expression}'
     key_if_generic: phase
-    title: "JIT assertion '{expression}' failed in {file}[ during '{phase}']"
+    title: "JIT assertion '{expression}' failed[ in {file}][ during '{phase}']"
 
   # Its file and line are those of the handler, whatever the bug.
   - name: coreclr-access-violation
@@ -64,7 +65,8 @@ rules:
     find: '^\h*-{4,}\n(?<stack>(?:.*\n)*?)\h*(?:-{4,}|\z)'
     stack: coreclr
     key: frames
-    title: 'AV in clr[ at {frames}]'
+    key_if_generic: test
+    title: 'AV in clr[ at {frames}][ ({test})]'
 
   - name: coreclr-assert
     triggers: Assert failure(PID
@@ -78,8 +80,8 @@ rules:
   - name: mono-assert
     triggers: '* Assertion'
     start:
-      - '\* Assertion at (?<file>.+?):\d+, condition [`''](?<expression>.*?)'' not met'
-      - '\* Assertion: (?<expression>should not be reached) at (?<file>.+?):\d+'
+      - '\* Assertion at %{lost_folders}(?<file>.+?):\d+, condition [`''](?<expression>.*?)'' not met'
+      - '\* Assertion: (?<expression>should not be reached) at %{lost_folders}(?<file>.+?):\d+'
     key: [expression, file]
     generic: '%{generic_expression}'
     title: "Mono assertion '{expression}' failed in {file}"
@@ -92,7 +94,8 @@ rules:
     lines: 100
     stack: mono
     key: [signal, frames]
-    title: '{signal}[ in {frames}]'
+    key_if_generic: test
+    title: '{signal}[ in {frames}][ ({test})]'
 
   - name: dotnet-assert
     triggers: [Process terminated., DEBUG ASSERTION FAILED]
@@ -105,6 +108,18 @@ rules:
     key: [expression|gist, frames]
     title: 'Process terminated[: {expression}][: {message}][ in {frames}]'
 
+  # A test host turns a failed Debug.Assert into an exception.
+  - name: dotnet-hosted-assert
+    kind: dotnet-assert
+    triggers: AssertException
+    start: '(?:Debug|Trace)AssertException ?: '
+    lines: 80
+    until: '%{clr_next}'
+    find: '\A.*?AssertException ?: (?:Method \S+ failed with '')?+(?:Assertion [Ff]ailed\.?\s*)?+(?!'', and was)%{clr_assert_message}'
+    stack: dotnet
+    key: [expression|gist, frames]
+    title: 'Debug.Assert failed[: {expression}][: {message}][ in {frames}]'
+
   - name: dotnet-stack-overflow
     triggers: Stack overflow.
     start: '(?:^|crashed : )Stack overflow\.$'
@@ -113,16 +128,19 @@ rules:
     find: '^\h*-+\n(?<stack>(?:\h*at .*\n)+)'
     stack: dotnet
     key: frames
-    title: 'Stack overflow[ in {frames}]'
+    key_if_generic: test
+    title: 'Stack overflow[ in {frames}][ ({test})]'
 
   - name: dotnet-fatal-error
     triggers: Internal CLR error
     start: 'Internal CLR error\.? \((?<code>\w+)\)'
     lines: 60
-    while: '%{clr_frame}'
+    while: ['%{clr_frame}', '^\[createdump\]']
     stack: dotnet
     weak: true
-    title: 'Internal CLR error {code}[ in {frames}]'
+    key: [code, frames]
+    key_if_generic: test
+    title: 'Internal CLR error {code}[ in {frames}][ ({test})]'
 
   - name: dotnet-test-assert
     role: check

@@ -3,6 +3,11 @@ patterns:
   go_goroutine: '^\h*goroutine \d+ .*\]:\n(?<stack>(?:\h*\S.*\n)+)'
   go_message: '^\h*(?:Test\S+: )?(?<file>\S+_test\.go):\d+: ?(?<message>(?<part>.*))'
   go_end: ['^FAIL\b', '^ok\s', '^exit status ', '^=== ', '^--- ']
+  # A goroutine as far as its test's frame, unless that test is only waiting for its turn
+  go_busy_test: '^\h*goroutine \d+ .*\n(?:(?!\h*testing\.\(\*\w+\)\.(?:wait)?Parallel\()\h*\S.*\n)*?\h*\S+\.(?<test>Test(?!Main\b)\w*)(?:\.func[\d.]+)?\('
+
+# testify's "Error:" is no CI server's prefix.
+prefixes: 'Error: +\t(*COMMIT)(*FAIL)'
 
 stacks:
   go:
@@ -17,11 +22,17 @@ stacks:
 rules:
   - name: go-timeout
     kind: timeout
-    triggers: 'panic: test timed out'
-    start: '^panic: test timed out after'
+    triggers: ['panic: test timed out', 'SIGQUIT: quit']
+    start: ['^panic: test timed out after', '^SIGQUIT: quit$']
     lines: 2000
     until: '%{go_end}'
-    find: ['running tests:\n\h*(?<test>\S+) \(', '^\h*\S+\.(?<test>Test(?!Main\b)\w*)(?:\.func[\d.]+)?\(']
+    unless: '\A\h*SIGQUIT(?!(?s:.*)(?:testing\.tRunner|Test killed with quit))'
+    # A test that has only just started is not the one that hung, and a finished one may have left goroutines behind.
+    find:
+      - 'running tests:\n(?:\h*\S+ \([\d.]+m?s\)\n)*\h*(?<test>\S+) \(\d+[hm]\d'
+      - 'running tests:\n(?:\h*\S+ \(0s\)\n)*\h*(?<test>\S+) \('
+      - '%{go_busy_test}.*\n.*\n\h*testing\.tRunner\('
+      - '%{go_busy_test}'
     key: test
     title: 'The test timed out[: {test}]'
 
@@ -51,6 +62,22 @@ rules:
     key: frames
     title: 'DATA RACE[ in {frames}]'
 
+  # In a suite, each subtest is a test of its own: a method of testify's, or a function that several packages share.
+  - name: go-suite-test
+    role: check
+    triggers: 'Error Trace:'
+    start: '^Error Trace:'
+    before: 1
+    lines: 200
+    through: '^Test:\h'
+    until: '%{go_end}'
+    find_before: '^\h*(?<file>\S+\.go):\d+:$'
+    find: ['^\h*Test:\h+(?<test>[^\s/]+/(?<case>[^\s/#]+)\S*)', '\A.*\n(?:\h*\S+:\d+\n)*\h*Error:\h+(?<message>.+)']
+    unless: '\A.*_test\.go:(?!(?s:.*)^\h*Test:\h+[^\s/]+/Test)'
+    require: [case, file]
+    key: [test, case, file]
+    title: '{test}/{case} failed in {file}[: {message}]'
+
   # The messages follow the verdict, or with -v precede it. Any of them may be mere logging,
   # so the last is taken, and a failed subtest's before its parent's.
   - name: go-test
@@ -64,6 +91,7 @@ rules:
     find: ['^\h*--- FAIL: \S+/.*\n(?:(?!\h*--- ).*\n)*%{go_message}', '(?s:.*)%{go_message}']
     find_before: '(?s:.*)%{go_message}'
     parts: ['^\h+--- FAIL: [^/\s]+/(?<name>\S+)', '^\h+\S+_test\.go:\d+: (?<gist>.+)']
+    unless: '^\h*Test:\h+[^\s/]+/Test'
     require: file
     key: [test, file]
     title: '{test} failed in {file}[: {message}]'

@@ -16,7 +16,7 @@ test_markers:
   - 'test (?<test>\S+)(?: - should panic)? \.\.\.(?! ok| ignored| FAILED| bench)'
   - '(?<test>\S+\.py::\S+)(?:$| Fatal)'
   - '(?<test>test\w*) \((?<suite>[\w.]+?)(?:\.test\w*)?\) \.\.\.(?! ok| skipped)'
-  - '(?:# [Rr]unning|\[ *(?i:run|start) *\]|Starting) (?<test>[\w.:/-]+)$'
+  - '(?:# [Rr]unning|\[ *(?i:run|start) *\]|Starting) (?<test>[\w.:/-]+)(?<!:)$'
   - '(?i:failed test|Test failure): (?<test>\S+)$'
   # A test has ended.
   - '\[ +(?:OK|FAILED|SKIPPED|PASSED) +\]|--- (?:PASS|SKIP|FAIL)|(?:Passed|Failed) |(?:not )?ok\b|\[pass\]|test result: |Finished: |\S+_(?:PASSED|FAILED)$|FAIL\t'
@@ -43,6 +43,8 @@ rules:
     through: '^\[  FAILED  \]'
     find:
       - '^\h*\[  FAILED  \] (?<test>[A-Za-z_][^\s,]*)'
+      # With --gtest_throw_on_failure
+      - '^\h*(?:terminate called|.*terminating) .*(?<fatal>GoogleTestFailureException)'
       - '%{gtest_first}Expected equality of these values:\n\h*(?<expression>.+)\n(?:\h*Which is.*\n)?\h*(?<other>.+)'
       - '%{gtest_first}Value of: (?<expression>.+)'
       - '%{gtest_first}Expected: (?<expression>.+?)(?:, actual: .*)?$'
@@ -83,9 +85,9 @@ rules:
     role: verdict
     triggers: ['[FAIL]', 'not ok ', FAILED]
     start:
-      # xunit, TAP, Gradle
+      # xunit, TAP with the times that Bats and pg_regress add, Gradle
       - '^(?<test>\S.*?) \[FAIL\]$'
-      - '^not ok \d+(?: -)? (?!.*# (?i:todo|skip))(?<test>\S.*?)(?: in \d+ms)?(?: #.*)?$'
+      - '^not ok \d+(?: +[-+])? (?!.*# (?i:todo|skip))(?<test>\S.*?)(?: in \d+ms|\h+\d+ ms)?(?: #.*)?$'
       - '^(?<suite>[\w.$]+) > (?:.+ > )?(?<test>.+?) FAILED$'
     lines: 400
     indented: true
@@ -145,9 +147,10 @@ rules:
     triggers: [FAILED, 'FAIL: ', Failed test]
     outer: true
     start:
-      # OpenJ9, lit, Automake, CoreCLR, Bazel
+      # OpenJ9, lit, JavaScriptCore, Automake, CoreCLR, Bazel
       - '^(?<test>\S+)_FAILED$'
       - '^FAIL: \S+ :: (?<test>\S+)'
+      - '^FAIL: %{jsc_run}$'
       - '^FAIL: (?<test>[\w./-]+)$'
       - '^Failed test: (?<test>\S+)$'
       - '^(?<test>@?//\S+) +FAILED in '

@@ -1,6 +1,8 @@
 # OpenJ9, HotSpot and code that runs on them.
 patterns:
   java_exception: '(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Failure|Throwable)\w*|java\.lang\.(?:Exception|Error|Throwable)|(?<=" )(?:[a-z]\w*\.)*[A-Z][\w$]*(?=:|$)'
+  # Which of these a failed assertion throws depends on the libraries at hand.
+  java_assertion: '(?:java\.lang|org\.(?:junit|opentest4j)|junit\.framework)\.(?:Assertion(?:Failed)?Error|ComparisonFailure)\b'
   # JUnit's console launcher leaves out the "at".
   java_frame: '\h*(?:at |[\w$.<>/@-]+\((?:[\w$]+\.(?:java|kt)|Native Method|Unknown Source)|\[\.\.\.\]).*\n'
   java_frames: '(?:%{java_frame}|\h*(?:\.\.\. |Suppressed: ).*\n)++'
@@ -24,7 +26,7 @@ rules:
   - name: openj9-assert
     triggers: ['Assertion failed at ', '** ASSERTION FAILED **']
     start:
-      - 'Assertion failed at (?<file>%{path}):\d+:? ?(?<expression>.*?)(?: (?:\[\S+\] )*VMState: .*)?$'
+      - 'Assertion failed at %{lost_folders}(?<file>%{path}):\d+:? ?(?<expression>.*?)(?: (?:\[\S+\] )*VMState: .*)?$'
       - '\*\* ASSERTION FAILED \*\* at (?<file>%{path}):\d+: (?<expression>.+)'
     lines: 4
     find: 'VMState: \w+\s+(?:\[\S+\]\s+)*+(?!compiling )(?:Node \w+ \[\w+\]: )?(?<message>(?<gist>\S.*?))(?: (?:\[\S+\] )*compiling .*)?$'
@@ -61,7 +63,8 @@ rules:
     lines: 12
     stack: hotspot
     key: [signal, frames]
-    title: '{signal}[ in {frames}]'
+    key_if_generic: test
+    title: '{signal}[ in {frames}][ ({test})]'
 
   # The last "Caused by" is the root cause.
   - name: java-exception
@@ -73,11 +76,12 @@ rules:
     until: ['^\d+\) \S', '<<< (?:FAILURE|ERROR)', '^\S.* FAILED$', '^Tests run: ', '^Exception in thread', '^Failures \(',
             '^MethodSource \[', '^Testcase: ', '^(?:=> )?%{java_exception}(?::|$)']
     find:
-      - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?<outer_stack>%{java_frames})(?:(?:\h*Caused by: .*%{java_trace}%{java_frames})(?=\h*Caused by: ))*+\h*Caused by: (?<type>[\w$.]+)(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
-      - '\A.*?(?<type>%{java_exception})(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
+      - '\A.*?(?<outer>%{java_exception}).*%{java_trace}(?<outer_stack>%{java_frames})(?:(?:\h*Caused by: .*%{java_trace}%{java_frames})(?=\h*Caused by: ))*+\h*Caused by: (?<thrown>%{java_assertion}|(?<type>[\w$.]+))(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
+      - '\A.*?(?<thrown>%{java_assertion}|(?=(?s:.*)^\h*Caused by: %{java_assertion})%{java_exception}|(?<type>%{java_exception}))(?:: (?<message>.*))?(?:%{java_trace}(?<stack>(?:%{java_frame})++))?'
       # Only its words tell one assertion of a method from the next.
       - '(?:\A.*?|Caused by: )[\w.]*\.(?:Assertion\w*Error|ComparisonFailure): (?<gist>.++)(?!(?s:.*)^\h*Caused by: )'
+    defaults: {type: java.lang.AssertionError}
     stack: java
     key: [type, frames|message, gist]
     key_if_generic: test
-    title: '[{outer} caused by ]{type}[ in {frames}][: {message}]'
+    title: '[{outer} caused by ]{thrown}[ in {frames}][: {message}]'

@@ -1,9 +1,9 @@
 # V8, Node and JavaScript's test runners.
 patterns:
-  js_location: '(?:file://)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
+  js_location: '(?:file://(?:/(?=[A-Za-z]:))?)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
   js_bare_frame: '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$'
   js_noise: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
-  js_library: '@ (?:node:|internal/)|/node_modules/|@ node_modules/'
+  js_library: '@ (?:node:|internal/)|/node_modules/|@ node_modules/|/test/common/'
   js_type: '(?:[A-Z]\w*)?(?:Error|Exception)'
   # Node prints "Class [name]" where the two differ.
   js_error: '(?:(?<type>%{js_type})(?: \[\w+\])?|\w+ \[(?<type>%{js_type})\]): (?<message>.*)'
@@ -29,7 +29,7 @@ stacks:
 rules:
   - name: v8-check
     triggers: 'Fatal error in '
-    start: '^(?:# )?Fatal error in (?<file>.*), line \d+'
+    start: '^(?:# )?Fatal error in %{lost_folders}(?<file>.*), line \d+'
     lines: 60
     find: '\A.*\n\h*#? *(?:(?:Debug c|C)heck failed: (?<expression>.+?)(?: \([^()]* vs\. .*\))?\.?$|(?<message>\S.*))'
     stack: native
@@ -161,6 +161,19 @@ rules:
     key: test
     title: '{test} failed'
 
+  # The report holds every retry. Only the summary tells a test that failed from one that passed at last.
+  - name: playwright
+    role: check
+    triggers: ' › '
+    start: '^\d+\) (?:\[.+?\] \xE2\x80\xBA )?(?<file>\S+?):\d+:\d+ \xE2\x80\xBA (?<test>.+?)(?: (?:\xE2\x94\x80|=)+)?$'
+    lines: 600
+    until: ['^\d+\) .* \xE2\x80\xBA ', '^\d+ (?:failed|flaky|passed|skipped|interrupted)\b']
+    find:
+      - '\A.*\s+(?:Error: )?(?<message>(?<gist>.+))'
+      - '\A.*\s+.*?(?<assertion>expect\(\w+\)(?:\.\w+)+)'
+    key: [test, file, assertion|gist]
+    title: '{test} failed in {file}[: {message}]'
+
   - name: unfinished-test
     role: harmless
     triggers: ['# TODO', '# todo']
@@ -169,8 +182,8 @@ rules:
     indented: true
 
   - {name: jest-no-tests, role: no-tests, triggers: [No tests found, No test files found, ' skipped', 0 passing], start: ['^No test(?:s| files) found', '^Tests:? +\d+ skipped(?:, \d+ total| \()', '^0 passing'], title: the test runner ran no tests}
-  - {name: jest-failed, role: failed, triggers: [' failed', ' failing'], start: ['^Tests:? +\d+ failed', '^\d+ failing$']}
-  - {name: jest-passed, role: passed, triggers: [' passed', ' passing'], start: ['^Tests:? .*\d passed', '^[1-9]\d* passing']}
+  - {name: jest-failed, role: failed, triggers: [' failed', ' failing'], start: ['^Tests:? +\d+ failed', '^\d+ fail(?:ing|ed)$']}
+  - {name: jest-passed, role: passed, triggers: [' passed', ' passing'], start: ['^Tests:? .*\d passed', '^[1-9]\d* pass(?:ing|ed \([\d.]+m?[smh]\)$)']}
   - {name: node-no-tests, role: no-tests, triggers: ' pass 0', start: '^(?:#|\xE2\x84\xB9) pass 0$', lines: 1, find: '(?<none>fail 0)', require: none, title: node --test ran no tests}
   - {name: node-passed, role: passed, triggers: ['# pass ', 'ℹ pass '], start: '^(?:#|\xE2\x84\xB9) pass +[1-9]'}
   - {name: node-failed, role: failed, triggers: ['# fail ', 'ℹ fail '], start: '^(?:#|\xE2\x84\xB9) fail +[1-9]'}

@@ -8,6 +8,11 @@ patterns:
     - '^(?:llvm::(?:sys::|cast|dyn_cast|isa|llvm_unreachable|report_fatal|CrashRecovery|SmallVector|ArrayRef|DenseMap|ilist_|Optional|StringRef|APInt::|detail::)|SignalHandler|CrashRecoverySignalHandler|V8_Fatal|V8_Dcheck|v8::base::|node::(?:Abort|Assert|NodePlatform::GetStackTracePrinter|DumpNativeBacktrace))'
     - '^(?:monoeg_|g_assert|g_log|mono_assertion|mono_log_write|art::Runtime::Abort|android::base::|TR::(?:trap|assertion|fatal_assertion))'
   signal_handler: '^(?:_*sigtramp|__restore_rt|__kernel_rt_sigreturn|\w*signal_handler\w*|mono_handle_native_crash|SignalHandler) @'
+  # A Windows path that has lost its backslashes, as far as the last folder that can be told.
+  lost_folders: '(?:[A-Za-z]:(?![/\\])[^/\\\s]*(?:coreclr(?:src)?(?:jit|vm(?:amd64|arm64|i386)?|gcinfo|gc|inc|utilcode|binder|debugee)|monomono(?:mini(?:interp)?|metadata|utils|sgen)|compiler(?:optimizer|codegen|control|runtime|env)|src(?!coreclr|mono|jit))(?=\w))?+'
+  # An expression ends at the first word that no operator joins to it.
+  c_operand: '(?:[^\s()"]|"[^"]*"|\((?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\))+?'
+  c_expression: '%{c_operand}(?: (?:[-+*/%&|^?:]|[<>]=?|[=!]=|&&|\|\||<<|>>) %{c_operand})*'
 
 stacks:
   native:
@@ -60,7 +65,7 @@ rules:
       # musl
       - 'Assertion failed: (?<expression>.*) \((?<file>[^:]+): (?<function>\S+): \d+\)'
       # Windows
-      - 'Assertion failed: (?<expression>.*), file (?<file>.+?), line \d+'
+      - 'Assertion failed: (?<expression>.*), file %{lost_folders}(?<file>.+?), line \d+'
       # Android and newlib
       - '(?<![^\s''"])(?<file>%{path}):\d+: (?:(?<function>.*?): )?assertion "(?<expression>.*)" failed'
       - 'assertion "(?<expression>.*)" failed: file "(?<file>.+?)", line \d+(?:, function: (?<function>.+))?'
@@ -81,9 +86,11 @@ rules:
 
   - name: logged-check
     triggers: ['Check failed: ']
-    start: '(?<file>[\w./\\-]+\.\w+)(?::\d+|\(\d+\))\] Check failed: (?<expression>.+?)(?: \([^()]* vs\. [^()]*\).*|\. .*|\.)?$'
+    start: '(?<file>[\w./\\-]+\.\w+)(?::\d+|\(\d+\))\] Check failed: (?<expression>%{c_expression}(?=\.? (?![-+*/%&|^?<>=!]|: \S+$)|\.?$)|.+?(?=\. |\.?$))\.? ?(?<gist>.*)'
     key: [expression, file]
-    title: 'Check failed: {expression} in {file}'
+    generic: '%{generic_expression}'
+    key_if_generic: gist
+    title: 'Check failed: {expression} in {file}[: {gist}]'
 
   - name: llvm-unreachable
     triggers: UNREACHABLE executed
@@ -106,7 +113,8 @@ rules:
     lines: 120
     stack: native
     key: frames
-    title: 'LLVM crashed[ in {frames}]'
+    key_if_generic: test
+    title: 'LLVM crashed[ in {frames}][ ({test})]'
 
   - name: gcc-internal-error
     triggers: 'internal compiler error: '
@@ -120,9 +128,14 @@ rules:
       - 'terminating (?:with|due to) uncaught exception of type (?<type>.+?)(?:: (?<message>(?<gist>.+)))?$'
       - '(?<type>terminate called without an active exception)'
     lines: 2
+    while: '^(?:what\(\):|$)'
+    unless: GoogleTestFailureException
     find: '^\h*what\(\): +(?<message>(?<gist>.+))'
     key: [type, gist]
-    title: 'Uncaught {type}[: {message}]'
+    # The standard library's words are the same wherever it throws.
+    generic: '^(?:$|std::|(?:basic_string|vector|_?[Mm]ap(?:_base)?|unordered_map|array)(?:::\w|$)|sto[a-z]+$|bad[ _])'
+    key_if_generic: test
+    title: 'Uncaught {type}[ in {test}][: {message}]'
 
   - name: heap-corruption
     triggers: ['free(): ', 'malloc(): ', 'realloc(): ', 'munmap_chunk(): ', double free or, corrupted size vs,
@@ -154,7 +167,8 @@ rules:
     until: '^==\d+==(?:ABORTING|ERROR)'
     stack: native
     key: [signal, frames]
-    title: '{tool}: {signal}[ in {frames}]'
+    key_if_generic: test
+    title: '{tool}: {signal}[ in {frames}][ ({test})]'
 
   - name: sanitizer
     triggers: 'Sanitizer: '
@@ -164,7 +178,8 @@ rules:
     find: '^(?<stack>(?:\h*#\d.*\n)+)'
     stack: native
     key: [type, frames]
-    title: '{tool}: {type}[ in {frames}]'
+    key_if_generic: test
+    title: '{tool}: {type}[ in {frames}][ ({test})]'
 
   - name: ubsan
     triggers: ' runtime error: '

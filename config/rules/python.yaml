@@ -1,6 +1,7 @@
 patterns:
   python_type: '(?:[\w<>]+\.)*(?<type>[A-Za-z_]\w*)'
-  python_library: '[ /](?:(?i:lib)(?:64)?/(?:python[\d.]+/|unittest/|asyncio/)|(?:site|dist)-packages/|<frozen )'
+  # The standard library, installed or in CPython's tree, but not its tests
+  python_library: '[ /](?:(?:Lib/|lib(?:64)?/python[\d.]+t?/)(?!test/(?!support/|libregrtest/))|lib/(?:unittest|asyncio)/|(?:site|dist)-packages/|<frozen )'
   pytest_header: '^_+ (?:ERROR (?:at \w+ of|collecting) |\[doctest\] )?(?<test>[^\s_].*?|_+[^\s_].*?) _+$'
   pytest_end: ['^_+ \S*[^\s_].* _+$', '^={3,} ', '^-+ Captured ']
   pytest_summary: '^(?:=+ )?(?=\d+ [a-z]+.* in [\d.]+ ?s)'
@@ -27,11 +28,11 @@ rules:
   - name: python-exception
     role: error
     triggers: Traceback (most recent call last)
-    start: '^(?:[+|] )?(?:Exception Group )?Traceback \(most recent call last\):'
+    start: '^(?:[+|] |test \S+ (?:failed|crashed) -- )?(?:Exception Group )?Traceback \(most recent call last\):'
     lines: 600
     indented: true
     while: ['^[\w.]+(?::|$)', '^Traceback \(most', '^During handling of', '^The above exception', '^File "']
-    until: ['^(?:ERROR|FAIL|INFO|WARNING|DEBUG|Finished):', '^(?:OK|FAILED)\b']
+    until: ['^%{regrtest_clock}', '^(?:ERROR|FAIL|INFO|WARNING|DEBUG|Finished):', '^(?:OK|FAILED)\b']
     find:
       - '\A(?<stack>(?<margin>\h*)\S.*\n(?:\k<margin>\h.*\n|\n)++)\k<margin>%{python_type}(?:: ?(?<message>.*))?$'
       - '\A(?<stack>(?:.*\n)+?)[\h|]*%{python_type}(?<=Error|Exception)(?:: ?(?<message>.*))?$'
@@ -62,13 +63,14 @@ rules:
 
   - name: python-fatal-error
     role: crash
-    triggers: 'Fatal Python error: '
-    start: 'Fatal Python error: (?<message>.+)'
+    triggers: ['Fatal Python error: ', 'Windows fatal exception: ']
+    start: '(?:Fatal Python error|Windows fatal exception): (?!code 0x)(?<message>.+)'
     lines: 200
-    find: '^\h*Current thread .*\n(?<stack>(?:\h*\S.*\n)+)'
+    find: '^\h*(?:Current thread 0x|Stack \(most).*\n(?<stack>(?:\h*\S.*\n)+)'
     stack: python_dump
     key: [message, frames]
-    title: 'Fatal Python error: {message}[ in {frames}]'
+    key_if_generic: test
+    title: 'Fatal Python error: {message}[ in {frames}][ ({test})]'
 
   - name: pytest-report
     kind: unrecognised

@@ -1,16 +1,37 @@
 patterns:
   rust_stock_message: '(?:called `\w+::unwrap|index out of bounds|attempt to |range (?:start|end) index|slice index|byte index|(?:RefCell )?already (?:mutably )?borrowed|internal error: entered unreachable code$|not (?:yet )?implemented$|no entry found for key)'
+  rust_panic_end: ['^note: ', '^thread ''', '^---- ', '^failures:', '^test ', '^error: ', '%{aborted}', '\[BUG\] ']
+  ruby_jit_panicked: 'ruby: (?<fatal>[YZ]JIT) has panicked'
   rust_message: '(?:assertion failed: (?!`\(left)(?<expression>.+?)|(?<message>(?<gist>.+?)))(?='', \S+:\d+:\d+$|$)'
+  # The threads of libtest are named after a test, and so after its module.
+  rust_thread_in_own_file: '''(?:\w+::)*(?<segment>\w+)::[\w:]+''.* panicked at .*[/\\]\k<segment>(?:[/\\]mod)?\.rs:'
 
 rules:
+  # assert_eq!() in code that the thread's test does not own is one bug, whichever test or thread gets there.
+  - name: rust-shared-assert
+    kind: rust-panic
+    role: error
+    triggers: ' panicked at '
+    start: '(?:thread (?!%{rust_thread_in_own_file})''(?:(?<test>\w+(?:::\w+)+)|.*?)''(?: \(\d+\))?|\[BUG\] (?<fatal>[YZ]JIT):) panicked at (?=.*src[/\\])(?!.*(?:test|[/\\](?:lib|main)\.rs:))(?<file>.+):\d+:(?<column>\d+):$'
+    lines: 60
+    until: '%{rust_panic_end}'
+    before: 1
+    find_before: '%{ruby_jit_panicked}'
+    find: '\A.*\n\h*(?<message>assertion `left [!=]= right` failed(?:: (?<gist>.+))?|explicit panic)$'
+    require: message
+    key: [file, gist|column]
+    title: 'Rust panic in {file}: {message}'
+
   # A panic may be caught or expected, so it is an error: it counts if its test failed, or if nothing else did.
   # The backtrace is printed only on request, so it is no part of the signature.
   - name: rust-panic
     role: error
     triggers: ' panicked at '
-    start: 'thread ''(?:(?<test>\w+(?:::\w+)+)|.*?)''(?: \(\d+\))? panicked at '
+    start: '(?:thread ''(?:(?<test>\w+(?:::\w+)+)|.*?)''(?: \(\d+\))?|\[BUG\] (?<fatal>[YZ]JIT):) panicked at '
     lines: 60
-    until: ['^note: ', '^thread ''', '^---- ', '^failures:', '^test ', '^error: ', '%{aborted}']
+    until: '%{rust_panic_end}'
+    before: 1
+    find_before: '%{ruby_jit_panicked}'
     # These only follow from an earlier panic.
     unless: '\A.*\n\h*panic in a (?:destructor during cleanup|function that cannot unwind)'
     find:

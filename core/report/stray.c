@@ -1,5 +1,7 @@
 #include "core/report/stray.h"
 
+#include <string.h>
+
 void stray_init(struct stray *stray, struct collector *collector)
 {
     *stray =
@@ -17,6 +19,22 @@ void stray_feed(struct stray *stray, const char *text, size_t size)
     clip_append(&stray->clip, text, size);
 }
 
+/* A server's log may follow the results. As in any log, its crash explains a test of which nothing more is known. */
+static void give_crash_its_test(struct collector *collector, unsigned first)
+{
+    GPtrArray *failures = collector->report.failures;
+    if (failures->len != first + 2)
+        return;
+    struct failure *verdict = failures->pdata[first], *crash = failures->pdata[first + 1];
+    if (!verdict->test || strcmp(verdict->kind, "unrecognised") != 0 || crash->test || !crash->any_test)
+        return;
+    g_tree_remove(collector->seen, verdict);
+    g_tree_remove(collector->seen, crash);
+    crash->test = g_steal_pointer(&verdict->test);
+    g_tree_insert(collector->seen, crash, crash);
+    g_ptr_array_remove_index(failures, first);
+}
+
 void stray_finish(struct stray *stray, bool cut_short)
 {
     struct collector *collector = stray->collector;
@@ -25,6 +43,7 @@ void stray_finish(struct stray *stray, bool cut_short)
     collector->source = SOURCE_JOB_LOG;
     collector_take(collector, stray->scanner, NULL);
     collector->source = source;
+    give_crash_its_test(collector, stray->earlier_failures);
     /* The counts know better. */
     g_clear_pointer(&collector->report.no_test_ran, g_free);
     if (collector->report.failures->len > stray->earlier_failures || collector->report.failed > 0 ||

@@ -55,15 +55,22 @@ static bool is_directive(const char *text, const char *word)
     return g_ascii_strncasecmp(text + strspn(text, " \t"), word, strlen(word)) == 0;
 }
 
-/* With --timing, Bats ends a description with " in 12ms". */
-static void cut_timing(char *name)
+static void cut_number(char *name, const char *lead, const char *unit)
 {
-    char *timing = g_strrstr(name, " in ");
+    char *timing = g_strrstr(name, lead);
     if (!timing)
         return;
-    const char *digits = timing + strlen(" in ");
-    if (g_ascii_isdigit(*digits) && strcmp(digits + strspn(digits, G_CSET_DIGITS), "ms") == 0)
+    const char *digits = timing + strlen(lead);
+    if (g_ascii_isdigit(*digits) && strcmp(digits + strspn(digits, G_CSET_DIGITS), unit) == 0)
         *timing = '\0';
+}
+
+/* With --timing, Bats ends a description with " in 12ms". pg_regress has a column of times. */
+static void cut_timing(char *name)
+{
+    cut_number(name, " in ", "ms");
+    cut_number(name, "  ", " ms");
+    g_strchomp(name);
 }
 
 static struct point parse_point(const char *text, int64_t ordinal)
@@ -74,7 +81,8 @@ static struct point parse_point(const char *text, int64_t ordinal)
     size_t digits = strspn(at, "0123456789");
     at += g_ascii_isspace(at[digits]) ? digits : 0;
     at += strspn(at, " \t");
-    at += at[0] == '-' && g_ascii_isspace(at[1]);
+    /* pg_regress marks a test of a parallel group with a plus. */
+    at += (at[0] == '-' || at[0] == '+') && g_ascii_isspace(at[1]);
     GString *name = g_string_new(NULL);
     for (; *at; at++) {
         if (*at == '#' && g_ascii_isspace(at[-1])) {

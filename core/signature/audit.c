@@ -232,6 +232,17 @@ static void mark_failure(struct audit *audit, const struct finding *kept, int64_
              (struct mark){MARK_FAILURE, position, .text = name, .fatal = failure->fatal});
 }
 
+/* A server's log is printed after its tests have been counted, so its crash counts where the verdict is. */
+static void mark_late_crashes(struct audit *audit, const struct findings *findings)
+{
+    EACH_FINDING (crash, findings)
+        if (!crash->dropped && crash->failure->any_test && crash->failure->test && !crash->test.leaf)
+            EACH_FINDING (verdict, findings)
+                if (verdict < crash && verdict->role == ROLE_VERDICT &&
+                    g_strcmp0(verdict->failure->test, crash->failure->test) == 0)
+                    mark_failure(audit, crash, verdict->start);
+}
+
 /* Adds the last parts of the failed tests' names to the array. */
 static void mark_findings(struct audit *audit, const struct findings *findings, GPtrArray *failed_tests)
 {
@@ -269,6 +280,7 @@ static void mark_findings(struct audit *audit, const struct findings *findings, 
             mark_failure(audit, twin, finding->start);
     }
     g_tree_unref(kept);
+    mark_late_crashes(audit, findings);
 }
 
 GPtrArray *audit_finish(struct audit *audit, const struct findings *findings)
