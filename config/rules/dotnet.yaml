@@ -111,7 +111,7 @@ rules:
   # A test host turns a failed Debug.Assert into an exception.
   - name: dotnet-hosted-assert
     kind: dotnet-assert
-    triggers: AssertException
+    triggers: [DebugAssertExc, TraceAssertExc]
     start: '(?:Debug|Trace)AssertException ?: '
     lines: 80
     until: '%{clr_next}'

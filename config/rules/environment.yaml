@@ -17,7 +17,7 @@ rules:
   - name: runtime-variables
     role: setting
     triggers: [DOTNET_, COMPlus_, MONO_ENV_OPTIONS, MONO_GC_, MONO_DEBUG, GODEBUG=, GOMAXPROCS=, GOGC=, TR_Options,
-               RUBY_GC_, RUBY_YJIT_ENABLE, PYTHONMALLOC, PYTHON_JIT, PYTHON_GIL, JSC_]
+               RUBY_GC_, RUBY_YJIT_ENABLE, PYTHONMALLOC, PYTHON_JIT, PYTHON_GIL, JSC_use, JSC_threshold, JSC_collect, JSC_force]
     start: >-
       (?<![\w$%{])(?<name>(?:DOTNET|COMPlus)_(?!\w*(?:Dump|StdOutFile|Disasm|LogFile|Name\b))(?i:Jit|GC|Tier|TC_|OSR_|ReadyToRun|Zap|HeapVerify|Enable(?:AVX|SSE|HW|Arm|Incomplete|WriteXor)|ForceRelocs|Tailcall|Interp|Stress|PreferredVector|MaxVector)\w*|MONO_(?:ENV_OPTIONS|GC_DEBUG|GC_PARAMS|DEBUG)|GODEBUG|GOMAXPROCS|GOGC|TR_Options|RUBY_(?:GC_\w+|YJIT_ENABLE)|PYTHON(?:MALLOC|_JIT\w*|_GIL)|JSC_(?!dump|verbose|log|report)[a-z]\w+)(?:=|: )["']?(?<value>[^\s"'$%;\\][^\s"';\\]*)
 
@@ -25,7 +25,7 @@ rules:
     role: setting
     replaces: true
     triggers: [-Xjit, -Xnojit, -Xaot, -Xcomp, -Xbatch, -Xint, -Xgc, '-XX:', --stress-, --gc-interval, --jitless,
-               --always-, --yjit, --zjit, JIT=, --collectCont, 'variation: NoOptions']
+               --always-, --yjit, --zjit, JIT=false, JIT=true, --collectCont, 'variation: NoOptions']
     start:
       - '(?<![^\s"''=])(?<name>-X(?:jit:|aot:|gc:|gcpolicy:)[^\s"'']+|-X(?:comp|batch|int|nojit)\b)'
       - '(?<![^\s"''=])(?<name>-XX:[+-]?(?=\w*(?:Stress|Tiered|Deoptimize|Verify|ALot|GC\b|CompileThreshold|Compressed|UseAVX|UseSVE))\w+)(?:=(?<value>[^\s"'']+))?'

@@ -25,6 +25,6 @@ rules:
     key: test
     title: '{test} failed'
 
-  - {name: sbt-wrapper, role: harmless, triggers: sbt.TestsFailedException, start: 'sbt\.TestsFailedException: Tests unsuccessful'}
+  - {name: sbt-wrapper, role: harmless, triggers: Tests unsuccessful, start: 'sbt\.TestsFailedException: Tests unsuccessful'}
   - {name: scalatest-failed, role: failed, triggers: 'Tests: succeeded ', start: 'Tests: succeeded \d+, failed [1-9]'}
   - {name: scalatest-passed, role: passed, triggers: 'Tests: succeeded ', start: 'Tests: succeeded [1-9]\d*, failed 0'}
