@@ -35,7 +35,7 @@ size_t text_plain_spaces(char *text, size_t size)
         return size;
     for (char *in = out; in < end;) {
         bool is_space = in + 1 < end && in[1] == '\xa0';
-        char *rest = in + 1 + is_space, *next = memchr(rest, '\xc2', end - rest);
+        char *rest = in + 1 + is_space, *next = rest < end ? memchr(rest, '\xc2', end - rest) : NULL;
         *out++ = is_space ? ' ' : '\xc2';
         in = next ? next : end;
         memmove(out, rest, in - rest);
