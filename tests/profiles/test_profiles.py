@@ -99,9 +99,11 @@ def test_hotspot_ends_up_with_the_flags(stressed, scenario, settings):
 
 
 @pytest.mark.parametrize("scenario, settings", cases("v8"))
-def test_v8_ends_up_with_the_flags(stressed, scenario, settings):
-    node = node_26() if scenario.get("with", "").startswith("early_") else "node"
-    line = f"{node} --print-flag-values -e 1"
+def test_v8_ends_up_with_the_flags(stressed, heisen, monkeypatch, scenario, settings):
+    if scenario.get("with", "").startswith("early_"):
+        monkeypatch.setenv("PATH", str(node_26().parent), prepend=os.pathsep)
+        heisen.env["PATH"] = os.environ["PATH"]
+    line = "node --print-flag-values -e 1"
     flags = stressed("v8", scenario, line)
     patterns = ["(?m)^" + option.replace("{seed}", r"[1-9]\d*") + "$" for option in settings]
     assert all(re.search(pattern, flags) for pattern in patterns)
