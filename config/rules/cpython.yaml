@@ -33,6 +33,18 @@ rules:
     key: test
     title: '{test} failed'
 
+  - name: regrtest-summary-verdict
+    kind: unrecognised
+    role: verdict
+    triggers: ['1 test failed', 1 test altered]
+    start: '^1 test (?:failed|altered the execution environment).*:$'
+    lines: 1
+    find: '\n\h*%{regrtest_test}$'
+    require: test
+    outer: true
+    key: test
+    title: '{test} failed'
+
   - name: regrtest-leak
     role: check
     triggers: ' leaked ['

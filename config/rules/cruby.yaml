@@ -1,6 +1,8 @@
 # Ruby's own reports of its bugs, and its test-all. YJIT's panics are Rust's.
 patterns:
   test_all_progress: '\[ *\d+/\d+\] '
+  # Ruby may fail again while it prints its report.
+  within_report: '^\h*(?:-- (?:Control frame|Ruby level)|c:\d{4} p:)'
 
 # A crash's first words follow the test's name with no space between.
 test_markers:
@@ -21,6 +23,8 @@ rules:
     start:
       - 'Assertion Failed: (?<file>%{path}):\d+:(?:(?<function>\w+):(?!:))? ?(?<expression>.+?)(?:: .*)?$'
       - '(?:#\w+(?=[./])|(?<!\S))(?<file>[^\s:#]+):\d+: Assertion Failed: (?:(?<function>\w+):(?!:))? ?(?<expression>.+?)(?:: .*)?$'
+    before: 1
+    unless_before: '%{within_report}'
     lines: 1
     key: [expression, file, function]
     title: "Assertion '{expression}' failed in [{function} at ]{file}"
@@ -42,6 +46,8 @@ rules:
   - name: ruby-bug
     triggers: '[BUG] '
     start: '(?:^|: )\[BUG\] (?!Segmentation fault|Bus Error|Illegal instruction|Aborted|[YZ]JIT:? panicked)(?<message>(?<gist>.+))'
+    before: 1
+    unless_before: '%{within_report}'
     lines: 3
     find: '^\h*(?<version>ruby \d)|\A.*(?<version>\.rb:\d+: \[BUG)'
     require: version

@@ -187,7 +187,7 @@ rules:
     lines: 40
     while: ['^#\d', '^SUMMARY: Undef', 'note: ']
     stack: native
-    key: [file, gist, frames|message, frames|column]
+    key: [file, gist, message, column, frames]
     title: 'Undefined behaviour in [{frames} at ]{file}: {message}'
 
   - name: valgrind

@@ -5,6 +5,7 @@
 #include "base/record.h"
 #include "core/signature/overlap.h"
 #include "daemon/clusters/lookalikes.h"
+#include "daemon/clusters/printings.h"
 #include "daemon/clusters/signatures.h"
 
 /* The writer is held meanwhile. */
@@ -135,7 +136,9 @@ int64_t ancestors_intern(struct db *db, int64_t project_id, const struct descend
     /* Its text may be common to several bugs, and only the first of them takes its place. */
     if (ancestor.id && signature_upgrade_state(db, ancestor.id) == UPGRADE_DONE)
         signature_set_upgrade(db, ancestor.id, UPGRADE_NONE);
-    return signature_create(db, project_id, new->failure, seen_at, ancestor.id);
+    int64_t kin_id = ancestor.id ? ancestor.id : printings_find_other(db, project_id, new->failure);
+    return signature_create(db, project_id, new->failure, seen_at, kin_id,
+                            ancestor.id ? "upgrade" : "heisen");
 }
 
 char *ancestors_stored_key(struct db *db, const char *project, const struct descendant *new)

@@ -28,11 +28,11 @@ int64_t signature_meet(struct db *db, int64_t project_id, const char *key)
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at)
 {
     int64_t id = signature_find(db, project_id, failure->key);
-    return id ? id : signature_create(db, project_id, failure, seen_at, 0);
+    return id ? id : signature_create(db, project_id, failure, seen_at, 0, NULL);
 }
 
 int64_t signature_create(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at,
-                         int64_t ancestor_id)
+                         int64_t kin_id, const char *by)
 {
     char *cluster_id = cluster_create(db, project_id, failure->key);
     int64_t id =
@@ -46,13 +46,12 @@ int64_t signature_create(struct db *db, int64_t project_id, const struct failure
             "INSERT INTO signature_words (rowid, text)"
             " VALUES (?, printf('%s %s %s %s', ?, ?, (SELECT group_concat(atom, ' ') FROM json_tree(?)), ?))",
             id, failure->line, failure->test, failure->fields, failure->excerpt);
-    char *into =
-        ancestor_id ? db_text(db, "SELECT cluster_id FROM signatures WHERE id = ?", ancestor_id) : NULL;
+    char *into = kin_id ? db_text(db, "SELECT cluster_id FROM signatures WHERE id = ?", kin_id) : NULL;
     if (into) {
         cluster_make_alias(db, cluster_id, into);
         signatures_follow_homes(db, cluster_id);
         events_append(db, project_id, into, "merged",
-                      json_pack("{s:s,s:s,s:s}", "from", cluster_id, "into", into, "by", "upgrade"));
+                      json_pack("{s:s,s:s,s:s}", "from", cluster_id, "into", into, "by", by));
     } else {
         events_append(db, project_id, cluster_id, "cluster-created",
                       json_pack("{s:s}", "signature", failure->line));

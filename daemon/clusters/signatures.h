@@ -18,9 +18,10 @@ int64_t signature_find(struct db *db, int64_t project_id, const char *key);
 int64_t signature_meet(struct db *db, int64_t project_id, const char *key);
 /* The stored signature of a failure. One that is new starts a cluster. */
 int64_t signature_intern(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at);
-/* For a key that the project does not have. Its cluster is merged into that of the ancestor, unless that is 0. */
+/* For a key that the project does not have. Its cluster is merged into that of kin_id, unless that is 0.
+ * `by` says why, for the history. */
 int64_t signature_create(struct db *db, int64_t project_id, const struct failure *failure, int64_t seen_at,
-                         int64_t ancestor_id);
+                         int64_t kin_id, const char *by);
 /* Gives it the key, kind, fields and flags of the sample. */
 void signature_redefine(struct db *db, int64_t id, const struct failure *sample);
 /* Does nothing if another signature has the key. */

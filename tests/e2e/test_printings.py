@@ -1,0 +1,52 @@
+"""One bug is one cluster, however much of it a build prints."""
+
+import pytest
+
+UBSAN = "src/till.c:{line}:{column}: runtime error: shift exponent {line}0 is too large for 32-bit type 'int'\n"
+TRACEBACK = """Traceback (most recent call last):
+  File "/ci/test_till.py", line 9, in test_sum
+    {}
+AssertionError: 2 != 3
+"""
+
+
+def glibc(function):
+    return f"shop: src/till.c:40: {function}: Assertion `coins > floor' failed.\n"
+
+
+def ubsan(function=None, line=9, column=12):
+    stack = f"    #0 0x4010 in {function} src/till.c:{line}\n" if function else ""
+    return UBSAN.format(line=line, column=column) + stack
+
+
+# A brief printing, the full one, and the full one of a look-alike
+PRINTINGS = {
+    "assert": ("Assertion failed: coins > floor, file C:\\shop\\till.c, line 44\n", glibc("pay"), glibc("refund")),
+    "ubsan": (ubsan(line=14), ubsan("pay"), ubsan("refund", line=30)),
+    "wrapped": tuple(TRACEBACK.format("self.assertEqual(" + rest) for rest in ("", "paid, due)", "left, due)")),
+}
+each_kind = pytest.mark.parametrize("brief, full, lookalike", PRINTINGS.values(), ids=PRINTINGS)
+
+
+@each_kind
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_brief_and_a_full_printing_are_one_bug_and_a_lookalike_is_another(heisen, brief, full, lookalike, order):
+    first, second = [heisen.ingest(log) for log in [brief, full][::order]]
+    assert first == second != heisen.ingest(lookalike)
+
+
+@each_kind
+def test_a_brief_printing_that_fits_two_bugs_joins_neither(heisen, brief, full, lookalike):
+    assert len({heisen.ingest(log) for log in (full, lookalike, brief)}) == 3
+
+
+def test_another_column_is_another_bug(heisen):
+    assert heisen.ingest(ubsan("pay")) != heisen.ingest(ubsan(column=20))
+
+
+def test_printings_that_were_split_stay_apart(heisen):
+    brief, full, _ = PRINTINGS["assert"]
+    cluster = heisen.ingest(full)
+    heisen.ingest(brief)
+    heisen.run("split", cluster, cluster)
+    assert heisen.ingest(full, "--run", 2) != heisen.ingest(brief, "--run", 2)
