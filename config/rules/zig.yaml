@@ -19,7 +19,7 @@ stacks:
 rules:
   - name: zig-panic
     triggers: [' panic: ', ' at address 0x']
-    start: ['thread \d+ panic: (?<message>(?<gist>.+))', '(?<message>(?<gist>Segmentation fault|Illegal instruction|Bus error|Arithmetic exception)) at address 0x\w+$']
+    start: ['thread \d+ panic: (?<message>(?<gist>.+))', '(?:^|\.\.\. ?|^error: )(?<message>(?<gist>Segmentation fault|Illegal instruction|Bus error|Arithmetic exception)) at address 0x\w+$']
     lines: 400
     until: '%{zig_next}'
     find: '%{zig_crashed_test}'

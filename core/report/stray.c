@@ -41,9 +41,11 @@ void stray_finish(struct stray *stray, bool cut_short)
     /* Such text is the console's own, as a log is. */
     enum failure_source source = collector->source;
     collector->source = SOURCE_JOB_LOG;
+    bool one_failed = collector->report.failures->len == stray->earlier_failures + 1;
     collector_take(collector, stray->scanner, NULL);
     collector->source = source;
-    give_crash_its_test(collector, stray->earlier_failures);
+    if (one_failed)
+        give_crash_its_test(collector, stray->earlier_failures);
     /* The counts know better. */
     g_clear_pointer(&collector->report.no_test_ran, g_free);
     if (collector->report.failures->len > stray->earlier_failures || collector->report.failed > 0 ||

@@ -50,3 +50,10 @@ def test_printings_that_were_split_stay_apart(heisen):
     heisen.ingest(brief)
     heisen.run("split", cluster, cluster)
     assert heisen.ingest(full, "--run", 2) != heisen.ingest(brief, "--run", 2)
+
+
+def test_a_servers_assertion_after_its_results_explains_the_failed_test(heisen):
+    results = "ok 1     - cart      20 ms\nnot ok 2 + till      31 ms\n1..2\n"
+    log = results + 'TRAP: failed Assert("coins >= 0"), File: "till.c", Line: 40, PID: 4242\n'
+    [failure] = heisen.json("ingest", "-", input=log)["failures"]
+    assert (failure["test"], failure["signature"]) == ("till", "Assertion 'coins >= 0' failed in till.c")
