@@ -36,7 +36,7 @@ struct inquiry {
 
 static bool shows_fields(const char *text, json_t *value)
 {
-    bool shown = !json_is_string(value) || !strpbrk(json_string_value(value), G_CSET_a_2_z) ||
+    bool shown = !json_is_string(value) || !strpbrk(json_string_value(value), G_CSET_a_2_z G_CSET_A_2_Z) ||
                  overlap_contains(text, json_string_value(value));
     const char *name;
     json_t *member;

@@ -173,7 +173,7 @@ void signature_uncount(struct db *db, int64_t failure_id)
 
 void signature_transfer_counts(struct db *db, int64_t from_id, int64_t to_id)
 {
-    tallies_transfer(db, from_id, to_id);
+    /* Only a test that gains failures can overtake the main one. */
     db_exec(
         db,
         "UPDATE signatures AS s SET failures = s.failures + old.failures,"
@@ -183,9 +183,12 @@ void signature_transfer_counts(struct db *db, int64_t from_id, int64_t to_id)
         " impact = iif(old.failures, max(s.impact, old.impact) + ln(1 + exp(-abs(s.impact - old.impact))), s.impact),"
         " line = min(s.line, coalesce((SELECT min(e.line) FROM failures f JOIN evidence e ON e.id = f.evidence_id"
         "  WHERE f.signature_id = ?1), s.line)),"
-        " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id = ?2 AND facet = 'test'"
-        "  ORDER BY t.failures DESC, t.rerun_failures DESC) FROM signatures old WHERE old.id = ?1 AND s.id = ?2",
+        " main_test_id = (SELECT value FROM tallies t WHERE t.signature_id IN (?1, ?2) AND facet = 'test' AND value IN"
+        "  (SELECT value FROM tallies WHERE signature_id = ?1 AND facet = 'test' UNION ALL SELECT +s.main_test_id)"
+        "  GROUP BY value ORDER BY sum(t.failures) DESC, sum(t.rerun_failures) DESC, value)"
+        " FROM signatures old WHERE old.id = ?1 AND s.id = ?2",
         from_id, to_id);
+    tallies_transfer(db, from_id, to_id);
 }
 
 /* Works out the impact and the main test from the tallies. */

@@ -29,9 +29,10 @@ void tallies_count(struct db *db, int64_t failure_id, int change)
         failure_id, change, SECONDS_PER_DAY);
 }
 
-/* The rows of hit_days for the signature ?1. */
-#define OWN_HITS \
-    " signature_id = ?1 AND day IN (SELECT +value FROM tallies WHERE signature_id = ?1 AND facet = 'day')"
+/* The rows of hit_days for the signature ?1. Naming the tests keeps it from reading those of all others on a day. */
+#define OWN_HITS                                                                                           \
+    " signature_id = ?1 AND day IN (SELECT +value FROM tallies WHERE signature_id = ?1 AND facet = 'day')" \
+    " AND test_id IN (SELECT +value FROM tallies WHERE signature_id = ?1 AND facet = 'test')"
 
 void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id)
 {

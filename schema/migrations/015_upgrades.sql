@@ -6,3 +6,4 @@ ALTER TABLE signatures ADD COLUMN upgrade TEXT CHECK (upgrade IN ('due', 'skippe
 CREATE INDEX signatures_by_upgrade ON signatures (upgrade, project_id) WHERE upgrade IS NOT NULL;
 
 CREATE INDEX decisions_undoable ON decisions (event_id) WHERE undone_by IS NULL AND NOT final;
+CREATE INDEX known_matches_by_signature ON known_matches (signature_id);

@@ -4,7 +4,7 @@ PRAGMA user_version = 15;
 PRAGMA foreign_keys=OFF;
 BEGIN TRANSACTION;
 CREATE TABLE daemon (config_path TEXT, reader TEXT) STRICT;
-INSERT INTO daemon VALUES('/srv/heisen/heisen.yaml','0.1.0 244a6063f2ea42ad');
+INSERT INTO daemon VALUES('/srv/heisen/heisen.yaml','0.1.0 8285ed81088c0fa4');
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -20,8 +20,8 @@ CREATE TABLE tokens (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     revoked_at INTEGER
 ) STRICT;
-INSERT INTO tokens VALUES(1,'a242c0d625ca9ff91588997d2aede213c0da76a02a085077d2fdee0a4a647468','admin',NULL,NULL,1798910324,NULL);
-INSERT INTO tokens VALUES(2,'a546f8da455c26c46d8902fc5eba336a85efb6e0817a87fa8c99105366fc407b','worker',NULL,NULL,1798910324,NULL);
+INSERT INTO tokens VALUES(1,'1b29941cf43eaa2ffdc495ed606dc604d97b33421ef8d50964ec5404865914a7','admin',NULL,NULL,1798911763,NULL);
+INSERT INTO tokens VALUES(2,'835d735a5b1fd7b60bf42197c01d65dba2dce9adc3286856911ee66346b54361','worker',NULL,NULL,1798911763,NULL);
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -42,8 +42,8 @@ CREATE TABLE reports (
     created_at INTEGER NOT NULL, -- when CI ran it, if known
     received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
 , repeated INTEGER NOT NULL DEFAULT 0, job_key TEXT, result_sources INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO reports VALUES(1,1,'267a4cc00841a4144162645e6b1819660469d578',NULL,'15f60465c23e97f4398c45eb15328abda1607f7b','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798910324,1798910324,0,'267a4cc09b33b6c9bb5e24d0',0);
-INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798910326,1798910326,0,'3453f95ab1bdcaeb443033fd',1);
+INSERT INTO reports VALUES(1,1,'940bf757e945f339723855a51118a8c49c9673b5',NULL,'f0d2564989547e275a04fb7608940ef08fc3daec','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798911763,1798911763,0,'940bf757671bc9ef5af7e7e0',0);
+INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798911765,1798911765,0,'3453f95ab1bdcaeb443033fd',1);
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -66,7 +66,7 @@ CREATE TABLE result_blocks (
     exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
     PRIMARY KEY (block, created_at, report_id)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO result_blocks VALUES(0,1798910326,2,6,'{"2":[0,1]}');
+INSERT INTO result_blocks VALUES(0,1798911765,2,6,'{"2":[0,1]}');
 CREATE TABLE clusters (
     id TEXT PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -76,8 +76,8 @@ CREATE TABLE clusters (
     unhunted_failure_id INTEGER, -- the newest failure that may deserve an automatic hunt
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , heir_id TEXT REFERENCES clusters) STRICT, WITHOUT ROWID;
-INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798910324,NULL);
-INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798910326,NULL);
+INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798911763,NULL);
+INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798911765,NULL);
 CREATE TABLE signatures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -99,8 +99,8 @@ CREATE TABLE signatures (
     main_test_id INTEGER, upgrade TEXT CHECK (upgrade IN ('due', 'skipped', 'done')), -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
-INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798910324,1798910324,1798910326,2061.6177570368658961,NULL,NULL);
-INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798910326,1798910326,NULL,2061.6177570368658961,2,NULL);
+INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798911763,1798911763,1798911764,2061.6177570368658961,NULL,NULL);
+INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798911765,1798911765,NULL,2061.6177570368658961,2,NULL);
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
@@ -131,21 +131,21 @@ CREATE TABLE failures (
     created_at INTEGER NOT NULL, package TEXT, parts TEXT, sources INTEGER NOT NULL DEFAULT 0, job_key TEXT,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
-INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798910324,NULL,'',8,'267a4cc09b33b6c9bb5e24d0');
-INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798910325,NULL,'',8,NULL);
-INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798910326,NULL,'',8,NULL);
-INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798910326,NULL,'',1,'3453f95ab1bdcaeb443033fd');
+INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798911763,NULL,'',8,'940bf757671bc9ef5af7e7e0');
+INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798911763,NULL,'',8,NULL);
+INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
+INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798911765,NULL,'',1,'3453f95ab1bdcaeb443033fd');
 CREATE TABLE hunts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -175,7 +175,7 @@ CREATE TABLE hunts (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
 , missing_revision TEXT) STRICT;
-INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"15f60465c23e97f4398c45eb15328abda1607f7b","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','c68f8b44f1461d0acc5ca0f20022c9f6',2850835860,3600.0,'finished',11,1798910326119,NULL,'reproduce','{"any_seed":false,"commits":["8dc6832d29c31bb3efa383664070072206bb387c"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"15f60465c23e97f4398c45eb15328abda1607f7b","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"8dc6832d29c31bb3efa383664070072206bb387c","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"0f4fcb44a9b9486181cbcdba27ea9cdfcb683bdf","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"6adbd2d4d55e46580b04a4c56a072844a1fe28d0","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"ae49ac7b5993d1a6b71e866c1758cd2e37a784f9","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"15f60465c23e97f4398c45eb15328abda1607f7b","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"8858f6b5e6a022ae7c948016067990f09c87aab0","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"2c8c41316a8031e646661a66d30d8747a4f1480e","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','8dc6832d29c31bb3efa383664070072206bb387c',0.96509181999795645712,0,32,4,0.76494899999999987905,1798910325,1798910326,NULL);
+INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"f0d2564989547e275a04fb7608940ef08fc3daec","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','de6ab57f63dc653d77c9db10816ba0e2',3514049973,3600.0,'finished',11,1798911764933,NULL,'reproduce','{"any_seed":false,"commits":["3e954c6182bd982d48ca029638a26220b2314071"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"f0d2564989547e275a04fb7608940ef08fc3daec","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"3e954c6182bd982d48ca029638a26220b2314071","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"21ae250d7a06eb6c78cfb3ac21057f8002f81b76","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"30c5c176442af82f1d85fd65fd8187a749634a50","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"72d841fd4b4c2831858dc64db6b56b12b610a502","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"f0d2564989547e275a04fb7608940ef08fc3daec","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"063b76a263b594cf6ee1ead6004df3b0bf0652ae","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"f25c4920058d547180c4922fea8b2ba810b4c5e8","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','3e954c6182bd982d48ca029638a26220b2314071',0.96509181999795645712,0,32,4,0.86375000000000012878,1798911763,1798911764,NULL);
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hunt_id INTEGER NOT NULL REFERENCES hunts,
@@ -201,17 +201,17 @@ CREATE TABLE observations (
     built INTEGER NOT NULL,
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , refused INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO observations VALUES(1,1,1,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0092300000000000003569,0.10466899999999999815,1,1798910325,0);
-INSERT INTO observations VALUES(2,1,2,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.019423000000000002762,7.9999999999999979439e-06,0,1798910325,0);
-INSERT INTO observations VALUES(3,1,3,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.27533200000000002116,7.000000000000000742e-06,0,1798910325,0);
-INSERT INTO observations VALUES(4,1,4,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.077284999999999992592,7.000000000000000742e-06,0,1798910325,0);
-INSERT INTO observations VALUES(5,1,5,'c68f8b44f1461d0acc5ca0f20022c9f6','15f60465c23e97f4398c45eb15328abda1607f7b','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.020574000000000002008,7.000000000000000742e-06,0,1798910325,0);
-INSERT INTO observations VALUES(6,1,6,'c68f8b44f1461d0acc5ca0f20022c9f6','0f4fcb44a9b9486181cbcdba27ea9cdfcb683bdf','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.024782999999999999474,0.026751000000000000472,1,1798910325,0);
-INSERT INTO observations VALUES(7,1,7,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.028190000000000003249,0.027661000000000001558,1,1798910325,0);
-INSERT INTO observations VALUES(8,1,8,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.043560000000000001496,8.0000000000000047201e-06,0,1798910325,0);
-INSERT INTO observations VALUES(9,1,9,'c68f8b44f1461d0acc5ca0f20022c9f6','8dc6832d29c31bb3efa383664070072206bb387c','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.020040999999999999786,0.041535000000000002473,1,1798910326,0);
-INSERT INTO observations VALUES(10,1,10,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.022361999999999999932,7.9999999999999911676e-06,0,1798910326,0);
-INSERT INTO observations VALUES(11,1,11,'c68f8b44f1461d0acc5ca0f20022c9f6','6adbd2d4d55e46580b04a4c56a072844a1fe28d0','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.023496999999999997055,1.0999999999999996325e-05,0,1798910326,0);
+INSERT INTO observations VALUES(1,1,1,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.015935999999999998777,0.10790299999999999891,1,1798911763,0);
+INSERT INTO observations VALUES(2,1,2,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.021121000000000000884,4.9999999999999995619e-06,0,1798911763,0);
+INSERT INTO observations VALUES(3,1,3,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.30237700000000000688,7.000000000000000742e-06,0,1798911764,0);
+INSERT INTO observations VALUES(4,1,4,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.067611000000000004428,5.9999999999999967638e-06,0,1798911764,0);
+INSERT INTO observations VALUES(5,1,5,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.019962000000000000576,1.200000000000000708e-05,0,1798911764,0);
+INSERT INTO observations VALUES(6,1,6,'de6ab57f63dc653d77c9db10816ba0e2','21ae250d7a06eb6c78cfb3ac21057f8002f81b76','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.024258000000000001783,0.05598000000000000198,1,1798911764,0);
+INSERT INTO observations VALUES(7,1,7,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.043533000000000002249,0.039736000000000000487,1,1798911764,0);
+INSERT INTO observations VALUES(8,1,8,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.016556999999999998801,9.9999999999999991239e-06,0,1798911764,0);
+INSERT INTO observations VALUES(9,1,9,'de6ab57f63dc653d77c9db10816ba0e2','3e954c6182bd982d48ca029638a26220b2314071','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.030358999999999997099,0.032770000000000000517,1,1798911764,0);
+INSERT INTO observations VALUES(10,1,10,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.043268000000000000904,7.0000000000000075182e-06,0,1798911764,0);
+INSERT INTO observations VALUES(11,1,11,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.042324000000000000509,7.9999999999999911676e-06,0,1798911764,0);
 CREATE TABLE run_files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
@@ -276,7 +276,7 @@ CREATE TABLE spending (
     seconds REAL NOT NULL,
     PRIMARY KEY (project_id, day)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO spending VALUES(1,20820,0.76494899999999987905);
+INSERT INTO spending VALUES(1,20820,0.86375000000000012878);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -285,11 +285,11 @@ CREATE TABLE events (
     detail TEXT NOT NULL, -- JSON
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
-INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798910324);
-INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798910325);
-INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"8dc6832d29c31bb3efa383664070072206bb387c","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798910326);
-INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798910326);
-INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798910326);
+INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798911763);
+INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798911763);
+INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"3e954c6182bd982d48ca029638a26220b2314071","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798911764);
+INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798911765);
+INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798911765);
 CREATE TABLE decisions (
     event_id INTEGER PRIMARY KEY REFERENCES events,
     clusters TEXT NOT NULL, -- JSON: [{id, merged_into, muted}]
@@ -408,14 +408,14 @@ INSERT INTO signature_words_idx VALUES(2,X'',2);
 CREATE TABLE IF NOT EXISTS 'signature_words_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO signature_words_config VALUES('version',4);
 CREATE TABLE pages (id INTEGER PRIMARY KEY CHECK (id = 1), url TEXT NOT NULL) STRICT;
-INSERT INTO pages VALUES(1,'http://127.0.0.1:46849');
+INSERT INTO pages VALUES(1,'http://127.0.0.1:37659');
 CREATE TABLE sign_in_links (
     sha256 TEXT PRIMARY KEY,
     role TEXT NOT NULL,
     project TEXT, -- NULL for all
     expires_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-INSERT INTO sign_in_links VALUES('29ae65fc5dfa4085a838342346723f056276f237cd0618fb77724f91aa39a969','admin',NULL,1798911224);
+INSERT INTO sign_in_links VALUES('040bc16030edd52270e39e878ee5460f6b28a62e78b90b50d3d11c751a700b02','admin',NULL,1798912663);
 CREATE TABLE sessions (
     sha256 TEXT PRIMARY KEY,
     token_sha256 TEXT NOT NULL REFERENCES tokens (sha256),
@@ -574,11 +574,11 @@ CREATE TABLE run_examples (
     run INTEGER NOT NULL,
     PRIMARY KEY (hunt_id, kind)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO run_examples VALUES(1,'["0f4fcb44a9b9486181cbcdba27ea9cdfcb683bdf",1,0,"1:0"]',6,1);
-INSERT INTO run_examples VALUES(1,'["15f60465c23e97f4398c45eb15328abda1607f7b",1,0,"1:0"]',2,1);
-INSERT INTO run_examples VALUES(1,'["15f60465c23e97f4398c45eb15328abda1607f7b",1,0,null]',1,0);
-INSERT INTO run_examples VALUES(1,'["6adbd2d4d55e46580b04a4c56a072844a1fe28d0",1,0,null]',7,0);
-INSERT INTO run_examples VALUES(1,'["8dc6832d29c31bb3efa383664070072206bb387c",1,0,"1:0"]',9,1);
+INSERT INTO run_examples VALUES(1,'["21ae250d7a06eb6c78cfb3ac21057f8002f81b76",1,0,"1:0"]',6,1);
+INSERT INTO run_examples VALUES(1,'["30c5c176442af82f1d85fd65fd8187a749634a50",1,0,null]',7,0);
+INSERT INTO run_examples VALUES(1,'["3e954c6182bd982d48ca029638a26220b2314071",1,0,"1:0"]',9,1);
+INSERT INTO run_examples VALUES(1,'["f0d2564989547e275a04fb7608940ef08fc3daec",1,0,"1:0"]',2,1);
+INSERT INTO run_examples VALUES(1,'["f0d2564989547e275a04fb7608940ef08fc3daec",1,0,null]',1,0);
 CREATE TABLE scrubbing (stage TEXT NOT NULL CHECK (stage IN ('rows', 'file'))) STRICT;
 CREATE TABLE unscrubbed_issues (issue_id INTEGER PRIMARY KEY REFERENCES issues ON DELETE CASCADE) STRICT;
 CREATE TABLE worker_rests (
@@ -825,5 +825,6 @@ SELECT cluster_id, 5, 'reproduced' FROM signatures s
 WHERE rerun_failures > 0 OR EXISTS (SELECT 1 FROM tallies WHERE signature_id = s.id AND facet = 'origin' AND value = 'nightly');
 CREATE INDEX signatures_by_upgrade ON signatures (upgrade, project_id) WHERE upgrade IS NOT NULL;
 CREATE INDEX decisions_undoable ON decisions (event_id) WHERE undone_by IS NULL AND NOT final;
+CREATE INDEX known_matches_by_signature ON known_matches (signature_id);
 PRAGMA writable_schema=OFF;
 COMMIT;
