@@ -11,8 +11,8 @@
 /* The writer is held meanwhile. */
 static const struct lookalike_limits limits = {.words = 40, .signatures = 12};
 
-/* How much of an old excerpt a new failure must repeat. */
-static const double LEAST_SHARE = 0.7;
+/* How much of an old excerpt a new failure must repeat. That of a weak signature is mostly chance output. */
+static const double LEAST_SHARE = 0.95, LEAST_SHARE_IF_WEAK = 0.7;
 enum { LAST_WORDS_BYTES = 300 };
 
 enum kinship {
@@ -82,7 +82,7 @@ static void compare_sample(struct inquiry *inquiry, int64_t id, enum signature_u
         inquiry->closest = (struct ancestor){id, KIN_SAME_KEY};
     } else if (is_current && could_be_cut_from(inquiry, sample, old)) {
         double share = overlap_share(shown, inquiry->text);
-        if (share >= LEAST_SHARE && share > inquiry->closest.share)
+        if (share >= (old->weak ? LEAST_SHARE_IF_WEAK : LEAST_SHARE) && share > inquiry->closest.share)
             inquiry->closest = (struct ancestor){id, KIN_SAME_TEXT, share};
     }
     g_free(shown);
