@@ -9,7 +9,7 @@ enum { MAX_MARKER_DISTANCE_LINES = 300 };
 
 static bool same_stream(const struct line *a, const struct line *b)
 {
-    return !a->stream || !b->stream || a->stream == b->stream;
+    return a->owner == b->owner && (!a->stream || !b->stream || a->stream == b->stream);
 }
 
 struct block_line *block_line(const struct block *block, unsigned index)

@@ -2,7 +2,50 @@
 
 #include <string.h>
 
+#include "core/signature/excerpt.h"
 #include "core/signature/redact.h"
+
+/* A block that only goes on until the next report may take in what other programs printed in between. */
+static bool holds_only_its_own(const struct rule *rule, const struct block *block)
+{
+    return block->delimited &&
+           (rule->role == ROLE_VERDICT || rule->indented || rule->through || !rule->until);
+}
+
+struct finding finding_new(const struct window *window, const struct block *block,
+                           struct reduction *reduction, const char *heading, const char *given_test)
+{
+    const struct block_line *first = block_line(block, block->first),
+                            *last = block_line(block, block_last(block, block->delimited));
+    struct failure *failure = g_new0(struct failure, 1);
+    struct finding finding = {
+        .rule = reduction->rule,
+        .role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
+        .start = first->position,
+        .end = last->position,
+        .own_end = block_line(block, block_last(block, holds_only_its_own(reduction->rule, block)))->position,
+        .heading = -1,
+        .outer = reduction->rule->outer,
+        .failure = failure};
+    failure->test = g_steal_pointer(&reduction->test);
+    char *given = failure->test || !given_test ? NULL : redact_secrets(given_test);
+    finding.test = normalise_test(window->match, window->rules, given ? given : failure->test);
+    reduce_to_signature(failure, window->match, window->rules, reduction, &finding.test);
+    reduce_parts(failure, window->match, window->rules, reduction, block);
+    if (given) {
+        /* The caller's name for the test is no evidence that two findings belong together or apart. */
+        test_name_clear(&finding.test);
+        finding.test = (struct test_name){0};
+    }
+    bool repeated = heading && g_str_has_prefix(block->text->str + first->start, heading);
+    failure->excerpt = excerpt_write(block, repeated ? NULL : heading);
+    if (window->hit->number) {
+        failure->first_line = window->hit->number + first->distance;
+        failure->last_line = window->hit->number + last->distance;
+    }
+    g_free(given);
+    return finding;
+}
 
 void finding_clear(void *element)
 {
@@ -68,6 +111,19 @@ void findings_add(struct findings *findings, struct finding finding)
         findings_note_outcome(findings, ROLE_FAILED, finding.start);
     findings->bytes += strlen(finding.failure->excerpt) + strlen(finding.failure->line);
     g_array_append_val(findings->list, finding);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    int64_t first = ((const struct finding *)a)->start, second = ((const struct finding *)b)->start;
+    return (first > second) - (first < second);
+}
+
+void findings_merge(struct findings *findings, GArray *more)
+{
+    g_array_append_vals(findings->list, more->data, more->len);
+    g_array_sort(findings->list, compare_starts);
+    g_array_unref(more);
 }
 
 bool findings_overlap(const struct finding *a, const struct finding *b)

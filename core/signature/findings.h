@@ -1,10 +1,11 @@
 /* Everything that was recognised in a text. ranking.h decides which of it are failures. */
 #pragma once
 
-#include "core/signature/normalise.h"
+#include "core/signature/reduce.h"
 #include "core/signature/scanner.h"
 
 struct finding {
+    const struct rule *rule;
     enum rule_role role;
     int64_t start, end;      /* positions of its first and last lines */
     int64_t own_end;         /* of the last line that is surely its own */
@@ -35,6 +36,10 @@ struct findings {
     for (struct finding * (item) = (struct finding *)(findings)->list->data; \
          (item) && (item) != (struct finding *)(findings)->list->data + (findings)->list->len; (item)++)
 
+/* Takes over the reduction's test. heading is the line that names it, and given_test the caller's name for it; either
+ * may be NULL. */
+struct finding finding_new(const struct window *window, const struct block *block,
+                           struct reduction *reduction, const char *heading, const char *given_test);
 /* element is a struct finding. */
 void finding_clear(void *element);
 bool findings_overlap(const struct finding *a, const struct finding *b);
@@ -47,6 +52,8 @@ void findings_init(struct findings *findings);
 void findings_clear(struct findings *findings);
 /* Takes over what finding owns. */
 void findings_add(struct findings *findings, struct finding finding);
+/* Takes over an array of findings, once the whole text has been read. */
+void findings_merge(struct findings *findings, GArray *more);
 /* role is ROLE_PASSED, ROLE_JOB_PASSED or ROLE_FAILED. */
 void findings_note_outcome(struct findings *findings, enum rule_role role, int64_t position);
 void findings_note_step_end(struct findings *findings);

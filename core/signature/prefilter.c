@@ -143,3 +143,12 @@ void prefilter_finish(struct prefilter *prefilter)
 {
     search_buffer(prefilter, prefilter->buffer->len);
 }
+
+struct hit prefilter_tail(struct prefilter *prefilter)
+{
+    size_t size = MIN(prefilter->buffer->len, PREFILTER_AHEAD_BYTES), from = prefilter->buffer->len - size;
+    return (struct hit){.around = {prefilter->buffer->str + from, size, prefilter->offset + (int64_t)from},
+                        .start = size,
+                        .end = size,
+                        .number = line_number(prefilter, prefilter->buffer->len)};
+}

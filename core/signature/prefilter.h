@@ -37,4 +37,6 @@ struct prefilter;
 struct prefilter *prefilter_new(struct triggers *triggers, struct prefilter_reader reader, bool count_lines);
 void prefilter_feed(struct prefilter *prefilter, const char *text, size_t size);
 void prefilter_finish(struct prefilter *prefilter);
+/* After that: the end of the stream, around an empty last line. Valid until the prefilter is freed. */
+struct hit prefilter_tail(struct prefilter *prefilter);
 void prefilter_free(struct prefilter *prefilter);

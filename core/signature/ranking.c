@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { ADJACENT_BYTES = 512 };
+enum { ADJACENT_BYTES = 512, REPORT_BYTES = 4 << 10 };
 
 /* How well a piece of evidence identifies a bug, the best first. */
 enum rank {
@@ -72,7 +72,8 @@ static enum weight weight(const struct finding *finding)
         return WEIGHT_EXIT;
     if (finding->confirmed || (finding->role != ROLE_ERROR && finding->role != ROLE_INFRASTRUCTURE))
         return WEIGHT_CERTAIN;
-    return finding->role == ROLE_INFRASTRUCTURE || finding->test.leaf ? WEIGHT_ASIDE : WEIGHT_LOGGED;
+    return finding->role == ROLE_INFRASTRUCTURE || finding->test.leaf || finding->general ? WEIGHT_ASIDE
+                                                                                          : WEIGHT_LOGGED;
 }
 
 static bool could_be_same_test(const struct finding *a, const struct finding *b)
@@ -202,7 +203,12 @@ static bool takes_in(const struct finding *better, const struct finding *general
     if (findings_overlap(better, general) || findings_share_test(better, general))
         return true;
     bool alike = strcmp(better->failure->rule, general->failure->rule) == 0 && !general->failure->weak;
-    return general->role != ROLE_CAUSE && !alike && weight(better) >= weight(general) &&
+    bool adjoins =
+        !better->general && general->start > better->end && general->start <= better->end + REPORT_BYTES;
+    /* A process that is dying may trip over more on its way. */
+    if (adjoins && is_crash(better) && could_be_same_test(better, general))
+        return true;
+    return general->role != ROLE_CAUSE && !alike && (adjoins || weight(better) >= weight(general)) &&
            findings_are_near(better, general) && could_be_same_test(better, general);
 }
 

@@ -154,6 +154,30 @@ static void read_stacks(struct reader *reader, const struct stack_grammar *gramm
     json_decref(frames);
 }
 
+/* Copies the named values. "a|b" names the first of those that there is. */
+static void copy_fields(json_t *fields, const json_t *values, const json_t *names)
+{
+    JSON_EACH (choices, names)
+        for (const char *name = json_string_value(choices); *name; name += *name == '|') {
+            size_t size = strcspn(name, "|");
+            json_t *value = json_object_getn(values, name, size);
+            if (value) {
+                json_object_setn(fields, name, size, value);
+                break;
+            }
+            name += size;
+        }
+}
+
+static bool has_required(const json_t *values, const json_t *names)
+{
+    json_t *present = json_object();
+    copy_fields(present, values, names);
+    bool all = json_object_size(present) == json_array_size(names);
+    json_decref(present);
+    return all;
+}
+
 static bool read_block(struct reader *reader, const struct rule *rule)
 {
     const struct block *block = reader->block;
@@ -172,9 +196,8 @@ static bool read_block(struct reader *reader, const struct rule *rule)
     normalise_values(reader);
     if (rule->stack)
         read_stacks(reader, rule->stack, rule->stack->innermost_last ? 0 : start);
-    JSON_EACH (name, rule->require)
-        if (!json_object_get(reader->out->values, json_string_value(name)))
-            return false;
+    if (rule->require && !has_required(reader->out->values, rule->require))
+        return false;
     reader->out->fatal = json_object_get(reader->captured, "fatal");
     return true;
 }
@@ -210,21 +233,6 @@ bool reduce_meets_requirements(struct window *window, int number, const struct r
         reduction_clear(&reduction);
     block_clear(&block);
     return met;
-}
-
-/* Copies the named values. "a|b" names the first of those that there is. */
-static void copy_fields(json_t *fields, const json_t *values, const json_t *names)
-{
-    JSON_EACH (choices, names)
-        for (const char *name = json_string_value(choices); *name; name += *name == '|') {
-            size_t size = strcspn(name, "|");
-            json_t *value = json_object_getn(values, name, size);
-            if (value) {
-                json_object_setn(fields, name, size, value);
-                break;
-            }
-            name += size;
-        }
 }
 
 static void append_clipped(GString *line, const char *text, long max_chars)

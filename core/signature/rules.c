@@ -9,6 +9,7 @@
 enum { MAX_NESTED_PATTERNS = 8, MAX_PATTERN_BYTES = 64 << 10 };
 
 static const char *const role_names[ROLE_LIMIT] = {
+    [ROLE_SIGN] = "sign",
     [ROLE_SETTING] = "setting",
     [ROLE_PACKAGE] = "package",
     [ROLE_HARMLESS] = "harmless",
@@ -151,6 +152,7 @@ static const struct stack_grammar *compile_stack(struct compiler *compiler, cons
         .overflow = member_pattern(compiler, written, "overflow"),
         .innermost_last = json_get_bool(written, "innermost_last"),
         .with_file = json_get_bool(written, "with_file"),
+        .one_run = json_get_bool(written, "one_run"),
     };
     g_hash_table_insert(compiler->rules->stacks, (char *)name, stack);
     return stack;
@@ -183,6 +185,7 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .replaces = json_get_bool(written, "replaces"),
         .ahead = json_get_bool(written, "ahead"),
         .repeats = json_get_bool(written, "repeats"),
+        .general = !json_object_get(written, "triggers"),
         .find = each_of(compiler, json_object_get(written, "find")),
         .find_before = each_of(compiler, json_object_get(written, "find_before")),
         .stack = stack ? compile_stack(compiler, stack) : NULL,
@@ -192,6 +195,8 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .key_if_generic = json_object_get(written, "key_if_generic"),
         .applies_to = json_object_get(written, "applies_to"),
     };
+    if (rule.general && !json_get_bool(written, "general"))
+        refuse(compiler, "it has no triggers", "");
     struct rules *rules = compiler->rules;
     JSON_EACH (trigger, json_object_get(written, "triggers"))
         triggers_add(role < ROLE_RUN_START ? rules->triggers : rules->audit_triggers,
@@ -243,6 +248,12 @@ static GPtrArray *section_patterns(struct compiler *compiler, const char *sectio
     return patterns;
 }
 
+static struct pattern *named_pattern(struct compiler *compiler, const char *lead, const char *name)
+{
+    compiler->subject = name;
+    return any_of(compiler, lead, find_definition(compiler->rules, "patterns", name));
+}
+
 static void compile_sections(struct compiler *compiler)
 {
     struct rules *rules = compiler->rules;
@@ -254,15 +265,32 @@ static void compile_sections(struct compiler *compiler)
     rules->variable = section_pattern(compiler, "", "variables");
     rules->arch = section_patterns(compiler, "arch");
     rules->os = section_patterns(compiler, "os");
+    rules->vocabulary = (struct vocabulary){.test_line = named_pattern(compiler, "\\A", "general_test_line"),
+                                            .summary = named_pattern(compiler, "\\A", "general_summary"),
+                                            .name_noise = named_pattern(compiler, "", "general_name_noise"),
+                                            .test_name = named_pattern(compiler, "", "general_test_name"),
+                                            .complaint = named_pattern(compiler, "", "general_complaint"),
+                                            .place = named_pattern(compiler, "\\A", "g_place")};
 }
 
 static int load_built_in(json_t *documents, struct error *err)
 {
+    static const char *const universal[] = {"config/rules/audit.yaml",       "config/rules/endings.yaml",
+                                            "config/rules/environment.yaml", "config/rules/general.yaml",
+                                            "config/rules/lines.yaml",       NULL};
+    bool particular = true;
+    JSON_EACH (own, documents)
+        particular &= !json_is_false(json_object_get(own, "particular_rules"));
     for (const struct asset *asset = NULL; (asset = asset_next(asset, "config/rules/"));) {
         json_t *document;
         if (document_load(&document, asset->path, asset->text, asset->end - asset->text, "rules.schema.json",
                           err) < 0)
             return -1;
+        /* Its patterns and stacks stay, since other rules may name them. */
+        if (!particular && !g_strv_contains(universal, asset->path)) {
+            json_object_del(document, "rules");
+            json_object_del(document, "test_markers");
+        }
         json_array_append_new(documents, document);
     }
     return 0;

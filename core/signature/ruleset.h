@@ -7,6 +7,7 @@
 
 /* A line is offered to the roles in this order. */
 enum rule_role {
+    ROLE_SIGN,
     ROLE_SETTING,
     ROLE_PACKAGE,
     ROLE_HARMLESS,
@@ -41,7 +42,7 @@ enum rule_role {
 
 struct stack_grammar {
     struct pattern *frame, *drop, *below, *skip, *overflow;
-    bool innermost_last, with_file;
+    bool innermost_last, with_file, one_run;
 };
 
 struct rule {
@@ -51,9 +52,15 @@ struct rule {
         *parts;
     int before, lines;
     bool indented, weak, outer, replaces, ahead, repeats;
+    bool general;                  /* it has no triggers, and the general reader tries it */
     GPtrArray *find, *find_before; /* struct pattern */
     const struct stack_grammar *stack;
     const json_t *defaults, *require, *key, *key_if_generic, *applies_to;
+};
+
+/* The patterns with which the general reader finds tests. config/rules/general.yaml describes each. */
+struct vocabulary {
+    struct pattern *test_line, *summary, *name_noise, *test_name, *complaint, *place;
 };
 
 struct rules {
@@ -64,5 +71,6 @@ struct rules {
     struct triggers *triggers, *audit_triggers; /* they know a rule by its index in list */
     struct pattern *prefix, *wrapper, *test_marker, *test_decoration, *test_code, *variable;
     GPtrArray *arch, *os; /* struct pattern, the most trusted first */
+    struct vocabulary vocabulary;
     char *const *known_secrets;
 };

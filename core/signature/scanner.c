@@ -1,18 +1,19 @@
 /* The prefilter hands over the lines that hold a trigger. Each is stripped and offered to the triggered rules; a
- * rule that matches reads its block and reduces it to a finding. At the end the findings are weighed. */
+ * rule that matches reads its block and reduces it to a finding. At the end the general reader
+ * takes up what they left, and the findings are ranked. */
 #include "core/signature/scanner.h"
 
 #include <string.h>
 
 #include "core/signature/audit.h"
-#include "core/signature/excerpt.h"
+#include "core/signature/general.h"
 #include "core/signature/log_environment.h"
 #include "core/signature/quota.h"
 #include "core/signature/ranking.h"
 #include "core/signature/redact.h"
 #include "core/signature/reduce.h"
 
-enum { CLUES_AHEAD_BYTES = 4 << 10, CLUES_HEAD_BYTES = 16 << 10 };
+enum { CLUES_AHEAD_BYTES = 4 << 10, CLUES_HEAD_BYTES = 16 << 10, MAX_SIGNS = 20000, MAX_HARMLESS = 20000 };
 
 /* The latest verdict whose block holds its test's output. */
 struct heading {
@@ -31,6 +32,9 @@ struct scanner {
     struct log_environment environment;
     struct heading heading;
     struct unmarked unmarked;
+    GArray *passages;
+    GArray *signs, *harmless; /* int64_t, as general.h describes */
+    unsigned sign_hits;
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_LIMIT];  /* lines up to here belong to the role's latest finding */
     const char *shown[ROLE_LIMIT]; /* the title or name of the role's first rule to match */
@@ -88,48 +92,17 @@ static void describe_environment(struct failure *failure, struct scanner *scanne
     log_environment_describe(failure, known);
 }
 
-/* A block that only goes on until the next report may take in what other programs printed in between. */
-static bool holds_only_its_own(const struct rule *rule, const struct block *block)
-{
-    return block->delimited &&
-           (rule->role == ROLE_VERDICT || rule->indented || rule->through || !rule->until);
-}
-
 static struct finding make_finding(struct scanner *scanner, struct window *window, int number,
                                    const struct block *block, struct reduction *reduction)
 {
-    const struct block_line *first = block_line(block, block->first),
-                            *last = block_line(block, block_last(block, block->delimited));
-    struct failure *failure = g_new0(struct failure, 1);
-    struct finding finding = {
-        .role = reduction->fatal ? ROLE_CAUSE : reduction->rule->role,
-        .start = first->position,
-        .end = last->position,
-        .own_end = block_line(block, block_last(block, holds_only_its_own(reduction->rule, block)))->position,
-        .heading = first->position <= scanner->heading.end ? scanner->heading.start : -1,
-        .outer = reduction->rule->outer,
-        .failure = failure};
     char *heading = NULL;
-    failure->test = g_steal_pointer(&reduction->test);
-    if (!failure->test && finding.role != ROLE_EXIT)
-        failure->test = enclosing_test(&heading, scanner, window, number);
-    char *given = failure->test || !scanner->context.test ? NULL : redact_secrets(scanner->context.test);
-    finding.test = normalise_test(&scanner->match, scanner->rules, given ? given : failure->test);
-    reduce_to_signature(failure, &scanner->match, scanner->rules, reduction, &finding.test);
-    reduce_parts(failure, &scanner->match, scanner->rules, reduction, block);
-    if (given) {
-        /* The caller's name for the test is no evidence that two findings belong together or apart. */
-        test_name_clear(&finding.test);
-        finding.test = (struct test_name){0};
-    }
-    bool repeated = heading && g_str_has_prefix(block->text->str + first->start, heading);
-    failure->excerpt = excerpt_write(block, repeated ? NULL : heading);
-    describe_environment(failure, scanner, window->hit, finding.end);
-    if (window->hit->number && finding.start < scanner->size) {
-        failure->first_line = window->hit->number + first->distance;
-        failure->last_line = window->hit->number + last->distance;
-    }
-    g_free(given);
+    if (!reduction->test && reduction->rule->role != ROLE_EXIT)
+        reduction->test = enclosing_test(&heading, scanner, window, number);
+    struct finding finding = finding_new(window, block, reduction, heading, scanner->context.test);
+    finding.heading = finding.start <= scanner->heading.end ? scanner->heading.start : -1;
+    describe_environment(finding.failure, scanner, window->hit, finding.end);
+    if (finding.start >= scanner->size)
+        finding.failure->first_line = finding.failure->last_line = 0;
     g_free(heading);
     return finding;
 }
@@ -160,6 +133,9 @@ static void skip_harmless(struct scanner *scanner, struct window *window, int nu
     int64_t end = MIN(block_line(&block, block_last(&block, block.delimited))->position, scanner->size);
     for (enum rule_role role = ROLE_HARMLESS; role <= ROLE_EXIT; role++)
         scanner->consumed[role] = MAX(scanner->consumed[role], end);
+    if (scanner->harmless->len < MAX_HARMLESS)
+        g_array_append_vals(scanner->harmless, (int64_t[]){block_line(&block, block.first)->position, end},
+                            2);
     if (scanner->audit)
         audit_note_harmless(scanner->audit, block_line(&block, block.first)->position, end);
     block_clear(&block);
@@ -179,6 +155,17 @@ static void note_outcome(struct scanner *scanner, unsigned index, int64_t positi
         scanner->consumed[role] = position;
 }
 
+static void note_sign(struct scanner *scanner, struct window *window, const struct line *line, unsigned index)
+{
+    const struct rule *rule = rule_at(scanner, index);
+    bool room = ++scanner->sign_hits < MAX_SIGNS;
+    if (pattern_matches(&scanner->match, rule->start, skip_indentation(line->text))) {
+        g_array_append_val(scanner->signs, line->position);
+        room &= passages_keep(scanner->passages, window->hit);
+    }
+    scanner->spent[index] = !room;
+}
+
 static void offer_line(struct scanner *scanner, struct window *window, int number)
 {
     const struct line *line = window_line(window, number);
@@ -187,7 +174,9 @@ static void offer_line(struct scanner *scanner, struct window *window, int numbe
     for (unsigned i = 0; i < window->hit->rules->len; i++) {
         unsigned index = g_array_index(window->hit->rules, unsigned, i);
         const struct rule *rule = rule_at(scanner, index);
-        if (rule->role == ROLE_SETTING)
+        if (rule->role == ROLE_SIGN)
+            note_sign(scanner, window, line, index);
+        else if (rule->role == ROLE_SETTING)
             log_environment_read_settings(&scanner->environment, &scanner->match, rule,
                                           skip_indentation(line->text));
         else if (scanner->spent[index] || line->position <= scanner->consumed[rule->role] ||
@@ -232,6 +221,9 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     for (enum rule_role role = 0; role < ROLE_LIMIT; role++)
         scanner->consumed[role] = -1;
     scanner->floor = scanner->heading.end = -1;
+    scanner->passages = passages_new();
+    scanner->signs = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    scanner->harmless = g_array_new(FALSE, FALSE, sizeof(int64_t));
     match_init(&scanner->match);
     findings_init(&scanner->findings);
     scanner->audit = scanner->context.audit ? audit_new(rules) : NULL;
@@ -290,10 +282,27 @@ static const char *why_no_test_ran(const struct scanner *scanner)
     return shown[ROLE_TEST_PASSED] ? NULL : shown[ROLE_TEST_SKIPPED];
 }
 
+static void read_passages(struct scanner *scanner)
+{
+    struct hit tail = prefilter_tail(scanner->prefilter);
+    passages_keep_tail(scanner->passages, &tail);
+    for (unsigned i = 0; i < scanner->passages->len; i++) {
+        const struct passage *passage = &g_array_index(scanner->passages, struct passage, i);
+        struct hit hit = {.around = {passage->text->str, passage->text->len, passage->offset}};
+        general_read(&scanner->findings, &scanner->match, scanner->rules, &scanner->context, passage,
+                     scanner->harmless);
+        EACH_FINDING (finding, &scanner->findings)
+            if (!finding->failure->stress)
+                describe_environment(finding->failure, scanner, &hit, finding->end);
+    }
+}
+
 void scanner_finish(struct scan_result *out, struct scanner *scanner)
 {
     feed_ending(scanner);
     prefilter_finish(scanner->prefilter);
+    if (general_is_needed(&scanner->findings, scanner->signs))
+        read_passages(scanner);
     const char *why = why_no_test_ran(scanner);
     out->failures = g_ptr_array_new_with_free_func(failure_free);
     rank_findings(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
@@ -310,6 +319,9 @@ void scanner_free(struct scanner *scanner)
     if (!scanner)
         return;
     prefilter_free(scanner->prefilter);
+    g_array_unref(scanner->passages);
+    g_array_unref(scanner->signs);
+    g_array_unref(scanner->harmless);
     audit_free(scanner->audit);
     log_environment_clear(&scanner->environment);
     quota_clear(&scanner->quota);

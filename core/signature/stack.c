@@ -108,10 +108,37 @@ static const struct frame *frame_of_cycle(const GArray *frames, struct match *ma
     return first[true] ? first[true] : first[false];
 }
 
+/* Whether a blank line or several others lie between the frames. Some traces quote the source under each. */
+static bool is_gap(const struct block *block, const struct frame *a, const struct frame *b)
+{
+    enum { MAX_LINES_BETWEEN = 2 };
+    int feeds = 0;
+    for (const char *at = block->text->str + MIN(a->end, b->end);
+         at < block->text->str + MAX(a->start, b->start); at++)
+        if (*at == '\n' && (at[1] == '\n' || ++feeds > MAX_LINES_BETWEEN + 1))
+            return true;
+    return false;
+}
+
+/* Leaves out the traces that follow the first with a telling frame, such as those of other threads. */
+static void keep_one_run(GArray *frames, struct match *match, const struct stack_grammar *grammar,
+                         const struct block *block)
+{
+    bool telling = false;
+    for (unsigned i = 0; i + 1 < frames->len; i++) {
+        const struct frame *frame = &g_array_index(frames, struct frame, i);
+        telling = telling || !pattern_matches(match, grammar->skip, frame->label);
+        if (telling && is_gap(block, frame, frame + 1))
+            g_array_set_size(frames, i + 1);
+    }
+}
+
 struct telling_frame stack_read(json_t *files, struct match *match, const struct stack_grammar *grammar,
                                 struct block *block, size_t start, size_t end)
 {
     GArray *frames = read_frames(match, grammar, block, start, end);
+    if (grammar->one_run)
+        keep_one_run(frames, match, grammar, block);
     unsigned top = 0;
     for (unsigned i = 0; i + 1 < frames->len; i++)
         if (pattern_matches(match, grammar->below, g_array_index(frames, struct frame, i).label))

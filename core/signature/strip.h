@@ -9,6 +9,7 @@ struct line {
     int64_t position; /* orders the lines of a stream */
     int distance;     /* in raw lines, from the one that the reader began at */
     unsigned stream;  /* equal for lines that one process wrote; 0 if the log does not say */
+    unsigned owner;   /* equal for the lines of one test; 0 until the general reader has found the tests */
     char text[];      /* valid UTF-8, with its indentation but no trailing space */
 };
 

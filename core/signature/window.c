@@ -85,6 +85,11 @@ const struct line *window_line(struct window *window, int number)
     return lines->pdata[index];
 }
 
+void window_set_owner(struct window *window, int number, unsigned owner)
+{
+    ((struct line *)window->ahead->pdata[number])->owner = owner;
+}
+
 /* What follows margin in text, where any number stands for any other; NULL if text starts otherwise. */
 static const char *after_margin(const char *text, const char *margin, size_t size)
 {

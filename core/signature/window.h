@@ -22,6 +22,8 @@ void window_init(struct window *window, struct match *match, const struct rules 
 void window_clear(struct window *window);
 /* NULL beyond the text that is at hand. */
 const struct line *window_line(struct window *window, int number);
+/* A block then holds only the lines that have the same owner as its start. */
+void window_set_owner(struct window *window, int number, unsigned owner);
 /* The line's text without the margin. */
 const char *window_text(const struct window *window, const struct line *line);
 /* Steps through the margins that the line shares with its neighbours, the longest first. False, with no

@@ -1,0 +1,385 @@
+# The general reader: the words and shapes that harnesses and runtimes have in common.
+
+patterns:
+  # Signs, a log level, a clock or a counter before a line's own words
+  g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#>+|. \t\[(]|\xE2[\x94-\x96].)*+'
+  g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+)?:? +)?+'
+  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|actual|expected|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
+  g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
+  g_words: '%{g_not_name}(?!(?:to|with|in|at|on|for|because|after|due) )[''"]?(?<test>[\w/@\[].*?)[''"]?'
+  g_time: '(?:[ =]*[(\[]?(?:in |after )? *[\d.:]+ ?(?:[mnu\xC2\xB5]*s|secs?|(?:milli)?seconds?|m)\b[^\n]{0,30}| +\[ *\d+%\]| +\(\d+ of \d+\))?[.:!]?$'
+  g_pass: '(?i:ok|pass(?:ed)?|success|succeeded|skip(?:ped)?|ignored|xfail|todo|pending|unsupported|expected failure)'
+  g_fail: 'FAIL(?:ED|URE)?|TIME(?:D ?)?OUT|CRASH(?:ED)?'
+  g_doubt: '(?i:fail(?:ed|ure)?|err|exception|time(?:d ?)?out|crash(?:ed)?|aborted|broken|KO|NOK)'
+  g_dots: '(?: *\.{2,} *\**| +[-=]+>? +|:? +)[\[(*]* *'
+
+  # A line that starts a test or gives its verdict. It has the group 'test', and one of 'started', 'passed' and
+  # 'failed'; or 'doubtful' or 'numbered' for a failure that other lines must bear out.
+  general_test_line:
+    # The verdict comes first.
+    - '# +(?<failed>Failed) test ''(?<test>.+)''$'
+    - '%{g_lead}(?:(?<passed>ok|not ok(?=.*# *(?i:todo|skip)))|(?<failed>not ok))(?: +\d+)? +(?:- +)?(?<test>[^\s#\d].*?)(?: +#.*| {2,}\d+ ms)?%{g_time}'
+    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*# (?:TODO|SKIP)))|(?<failed>\xE2\x9C[\x95-\x98]|\xE2\x9D\x8C|\xC3\x97))(?:\xEF\xB8\x8F)? +(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
+    - '%{g_lead}(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[[^\]]*\] +|\S+ :: |- )?%{g_kind}%{g_word}(?: *\.\.\.|:? +\(.*| - .*|, where .*|: [A-Z]+!)?%{g_time}'
+    - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++%{g_kind}%{g_words}%{g_time}'
+    - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |: | \| |(?<=\)) )'
+    - '%{g_lead}(?<failed>Failure|Error) \(\W?%{g_source}:[\d:]+\W?\): (?<test>.+)'
+    - '\[(?:(?<passed>\+)|(?<doubtful>-))\] %{g_words} [\d.]+m?s\b'
+    # The name comes first.
+    - '%{g_lead}%{g_kind}%{g_word}:?[ \t].{0,60}?(?:<<< |\[ |Caused an )(?:(?<passed>pass)|(?<doubtful>FAILURE|ERROR|fail))\b(?:!| \]|$)'
+    - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):'
+    - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
+    - '%{g_source}:\d+:(?<test>\w+):(?:(?<passed>PASS|IGNORE)|(?<failed>FAIL))\b'
+    - '%{g_lead}%{g_words} +\| (?:(?<passed>PASS|SKIP)|(?<failed>FAIL)) \|$'
+    - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))?(?: - should panic)?(?:%{g_dots}(?:\(cached\) )?|_(?=[A-Z]+$))(?:(?<started>started|starting)|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|(?i:error)))\b[\])*]*(?: +\(.*| at \d.*| --? .*| (?:after|with) .*)?%{g_time}'
+    - '%{g_lead}%{g_kind}%{g_words}(?:(?: *\.{2,} *\**| +\[| \*+ | \(|(?=.{7}$) )(?<failed>%{g_fail})|(?: *\.{2,} *\**|:? +\[?)(?:(?<passed>%{g_pass})|(?<doubtful>%{g_doubt}|ERROR)))\b(?:\]| \*+| - \d+\))?%{g_time}'
+    # A counted line may give the trouble in any words, or only the time that a pass took.
+    - '(?=.*\[ *\d+/\d+)%{g_lead}%{g_word}(?: +(?<doubtful>.*?\b(?:non-zero|crashed|timed out|SIG[A-Z]+)\b)| (?<passed>=) [\d.]+ s$|(?<started>)$)'
+    - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))? ?(?<started>\.\.\.)(?: |$)'
+    - '.{0,80}\b(?<started>(?i:running test))\W+(?<test>\w[^\s'']*)(?:''.*| \.\.\.)?$'
+    - '(?<test>test[A-Z_]\w+)(?<started>)$'
+    - '(?<started>TEST CASE): +(?<test>.+)'
+    # The heading of a failure's report
+    - '(?=\S*[#.]test)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
+    - '(?<numbered>\d+\)|\xE2\x97\x8F|_{3,}|-{4}(?= \S+ stdout)) +(?:(?:Failure|Error): +|test |ERROR at \w+ of )?(?!(?:Failure|Error):$)%{g_words}(?: stdout -+| _{3,})?:?$'
+
+  # A line that says how the whole run went. The group 'failed' says that tests failed, 'some' only that some passed,
+  # and 'excused' that the reports which follow are not of failures.
+  general_summary:
+    - '(?<excused>(?i:pending|skipped|successes):(?:$| \()|=+ (?:PASSES|XFAILURES|XPASSES|RERUNS) =)'
+    - '(?!.*%{g_source}:\d|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?)\b(?![:=] *\d)(?! to )|(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following|failed tests|failing tests)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
+    - '(?i)(?!.*\bnot all\b)(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
+    - '(?i)(?<some>(?:.*[ ,(;=])?[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[ +passed +\] \d)'
+
+  # What a printed name has that the test's own lacks
+  general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ']
+  general_test_name: '^(?=\S+$).*(?:(?<![A-Za-z])(?:test|spec)|Test|Spec)'
+  # Any line of evidence has one of these.
+  general_complaint: '(?i)err|exception|fail|assert|expect|panic|fatal|bug|abort|crash|sig|fault|bus |illegal|time|hung|reach|race|overflow|terminat|uncaught|unhandled|trace|exit|violat|died|sanitizer'
+
+  # Where a shell or a CI server takes over
+  g_end: '^(?:\$ |\+ \.?/|##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: \*|npm (?:ERR!|error) )'
+  g_source: '(?:file://)?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
+  g_line: '(?::(?:line | (?=\d+: ))?|"?,? +[Ll]ine:? ?| @ | ?\((?=\d+[,)]))\d+'
+  g_place: '(?<![\w.+-])(?<file>%{g_source})%{g_line}'
+  g_not_frame: '(?!\h*(?:at |from |File "|@ |#\d|\d+:? |0x|\S+\(.*0x))'
+  g_brackets: '\((?:[^()\n]++|\((?:[^()\n]++|\((?:[^()\n]++|\([^()\n]*\))*\))*\))*\)'
+  g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}|\[[^\]\n]*\]|<[\w:*]+>)++'
+  # Operands with operators between them, which ends where prose begins
+  g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
+  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:expect|assert|error\b|exception|failed|not |got\b|want|mismatch|differ))|\wError))(?!%{g_lead}(?:FAIL|not ok)|.*FAILED\W*$|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>.+)'
+  g_subject: '(?:values:\n\h*|Value of: )(?=[a-z])(?<expression>%{g_code})$'
+  g_asserting: '(?:Assert(?:ion)?|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
+  g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'
+  g_assertion:
+    - '%{g_source}: ?\d+: error: expected: '
+    - '%{g_asserting}(?:%{g_brackets}|:? [`''"].*[`''"])? (?i:fail(?:ed|ure)|violated|broken)\b(?!:? `\(left| stack trace)(?<!right` failed)'
+    - '(?i:\bfailed ?)%{g_asserting}\b|%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
+  g_signal: '(?:\b(?<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS|QUIT)|SEGV|EXCEPTION_ACCESS_VIOLATION|Segmentation fault|Bus error|Illegal instruction|Floating.point exception)\b|\b(?<signal>Segmentation (?:error|violation)|segv|(?i:access violation)|AV(?= in ))|\bsignal (?<signal>11|[4678])\b)'
+  g_any_signal: ['%{g_signal}', '(?i)\b(?:exit ?code:? -|signal:? (?:code )?)(?<signal>[4-9]|11)\b']
+  g_type: '(?!(?<=nhandled |ncaught |NHANDLED |atal )(?:Exception|Error):)(?<![\w.$\\:])(?:[\w$`]+(?:\.|::|\\))*+(?:(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable)|[A-Z][\w$]*[a-z](?:Failure|Fault))\b(?![./\\]\w)'
+  g_said: '(?: ?[\[(]\w+[\])])?(?: ?[:)] +(?<message>(?<gist>.+))|:?$)'
+  g_native_frame:
+    - '(?:.*?[ /])??[^\s(]*\((?:(?<function>[A-Za-z_][\w.:]*)(?:\+0x\w+)?|\+?0x\w+)\)(?: ?\[0x\w+\]| \S+:\d+$)'
+    - '#\d+ pc \w+ +(?<module>\S+)(?: \(offset \w+\))?(?: \((?!BuildId)(?<function>.+?)(?:\+\d+)?\)(?: \(B.*)?$)?'
+    - '(?:0x\w+ - (?<module>\S+) :|(?<module>\w+)!(?=.* \+ ?0x)) ?(?:\(null\)|<no symbol>|(?<function>\S.*?))?(?: \+ 0x.*)?$'
+    - '(?:# \w +\[(?<module>[^+]+)\+0x\w+\] +)?(?<function>[A-Za-z_][^\s(]*)\+0x\w+'
+    - '(?:#\d+:? +|\[0x\w+\] +\*?|pc 0x\w+ fp 0x\w+ +|(?:#?\d+:? +(?:\S+ +)??|@ +|(?:at|by) )?0x\w+:? +)(?:0x\w+ +)?(?:in )?(?![/(\[-]|\S+\(\d+\): |is )(?<function>\S.*?)(?: ?\+ ?\d+|\+0x\w+)?(?:(?: at | \(?)(?<file>%{g_source}):\d.*| \(?(?<module>/[^\s+]+).*| \[.*| from (?<module>\S+))?$'
+  g_frame:
+    - 'File "(?<file>.+)", line \d+(?:,? in (?<function>\S+))?'
+    - '(?:from )?(?<file>%{g_source}):\d+(?::\d+)?:? ?(?:0x\w+ )?in (?:function |method )?[`'']?(?<function>[^\s'']+)'
+    - '(?:[\w.~-]+/)*(?<function>\w[^\s(]*(?:\(\*\w+\)[^\s(]*)?)\(.*\)\n\h+(?<file>%{g_source}):\d+'
+    - '%{g_native_frame}'
+    - '(?:#\d+ |\(\w+ [\d.]+\) )?(?<file>%{g_source})(?:\([\d, ]+\):?|:\d+:) +(?:at )?(?!%{g_type}$)(?<function>[\w.:\\<>$`|+-]+(?:\[.*?\])?)(?:\(|/\d|$)'
+    - '(?:(?:Raised|Called|Re-raised) (?:at|from) |at |\[?\d+[:\]] +)(?:async |new |\S+ \[as )?(?:[\w.@-]+//?(?=[\w.$]+\())?(?!%{g_source}:\d|(?:node|file):|\w:\\)(?<function>[\w<][^\s(]*?)(?=$|\]? ?\(| [\[<]| in | at )(?:.*?[ ("](?<file>%{g_source}|node:[\w/]+)%{g_line})?'
+    - '(?:[\w.]+/)?(?<function>[\w$]+\.[\w$.<>]+)\((?<file>%{g_source}):\d+\)$|(?<function>[\w:]+)\(.*\) called at %{g_place}'
+    - '(?:async )?(?<function>[\w.<>$]+) \((?<file>%{g_source}|node:[\w/]+):\d+(?::\d+)?\)$'
+    - '(?:at |from |# |\xE2\x9D\xAF )?(?<file>%{g_source}):\d+(?::\d+)?(?:$|: \w*(?:Error|Exception)$)'
+  g_handler: '(?i)^[^@]*(?:sigtramp|restore_rt|sigreturn|sig(?:nal)?_?handler|(?:^|_)sig(?:segv|bus|ill|fault)|handle_\w*(?:crash|signal))\w* @|^panic @'
+  # Frames that report a failure, and those of libraries, by the names that most languages give them
+  g_machinery:
+    - '^ @  |^\?+ @|^ @ .*\.(?:so|dylib)|^<?(?:unknown|null)>? @'
+    - '(?i)^(?:[^@]*[.:#])?_*(?:\w+_)?(?:raise|abort|g?signal|kill\w*|assert\w*|panic\w*|fatal\w*|throw(?:helper)?|unwind|unreachable\w*|fail(?:ed|ure)?|(?:print_?|dump_?)?(?:back|stack_?)trace\w*|mem(?:cpy|move|set|cmp)\w*|str(?:n?len|n?cpy|n?cmp)\w*|malloc|free|dcheck|trap|\w*crash(?:with\w+|_info)?)(?:_\w+)? @'
+    - '(?i)^[^@]*(?:assert(?:ions?)?[.:]|throwhelper|logmessage|stacktrace|panicking|exceptionalcondition)'
+    - '^(?:__|(?:std|core|alloc|runtime|testing|sync|time|reflect|java|javax|jdk|sun|kotlin|scala|junit|org\.junit|Xunit|NUnit|Stdlib|Interop|Microsoft\.Win32)(?:\.|::)|System\.(?:(?:Collections|Linq|Reflection|Threading|IO|Runtime)\.(?:Generic\.|Tasks\.|Concurrent\.|\w+Services\.)?)?\w+\.+\w+ @|Array\.|main\.main |operator )'
+    - '[ /](?:usr/(?:local/)?(?:lib|include|go)|lib/(?:std|python[\d.]*|ruby)|Lib(?!/test)|(?:site|dist)-packages|node_modules|vendor|gems|rustc|sysdeps|libsanitizer|compiler-rt)/|@ (?:node|dart):|/lib(?:c|pthread|system_\w+|stdc\+\+)\.'
+
+stacks:
+  general:
+    frame: '%{g_frame}'
+    drop: ['\[\.\.\.\]', '[(]\*|(?<=\w)[)](?=\.)', '\.func[\d.]+|__anon_\d+|lambda\$|\$\d+|`\d+|::h[0-9a-f]{16}', '<>c\w*\.|>[a-z]__.*|(?<=\.)<(?=\w+>[a-z]__)', '^(?:Timeout|\w*Context)\.<anonymous>|^Object\.(?:<anonymous>)?']
+    below: '%{g_handler}'
+    skip: '%{g_machinery}'
+    overflow: '(?i)\A.*(?:stack.?overflow|maximum recursion)'
+    one_run: true
+  general_native:
+    drop: '^\?+$'
+    frame: '%{g_native_frame}'
+    below: '%{g_handler}'
+    skip: '%{g_machinery}'
+    one_run: true
+  general_reversed:
+    frame: '%{g_frame}'
+    drop: '[<>]'
+    skip: '%{g_machinery}'
+    innermost_last: true
+    with_file: true
+
+rules:
+  # The end of a log is always read. Elsewhere, only the lines around one of these are.
+  - name: general-sign
+    role: sign
+    triggers: [FAIL, 'not ok ', ' failed (', '... fail', '[err]', '[fail', ssertion fail, ssertion Fail, 'ssert failure:', 'ssert failure(', 'heck failed',
+               'panic: ', 'panicked ', 'atal error:', 'atal error in', 'Error: ', 'Exception: ', '[BUG]', SIGSEGV, "\u2717 ", "\u2718 ", "\u2716 "]
+    start: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail))'
+
+  - name: general-verdict
+    kind: unrecognised
+    role: verdict
+    general: true
+    start: '^'
+    before: 60
+    since: '^(?!)'
+    lines: 60
+    until: '%{g_end}'
+    find:
+      - '%{g_place}'
+      - '\A.*\b(?i:failed) \((?<message>(?<reason>[a-z][a-z ]+))\)'
+      - '\A.*\bTest\w+/(?<case>\S+)'
+      - '%{g_subject}'
+      - '\n%{g_complaint}'
+    find_before: ['%{g_place}', '%{g_subject}', '^%{g_complaint}']
+    key: [file|suite, test, case, reason, expression]
+    title: '[{suite}.]{test}[/{case}] failed[ in {file}][: {message}]'
+
+  - name: general-assertion
+    kind: assertion
+    general: true
+    start: '%{g_assertion}'
+    unless: '\A.*(?:AV in |%{g_type}:|(?i:not found|(?<!error: )expected:? ))'
+    before: 2
+    since: '%{g_assertion}'
+    lines: 40
+    until: ['%{g_end}', '%{g_assertion}']
+    find:
+      - '\A.*?(?:%{g_asserting}|condition)(?i: failed)?[:( ]+(?:[`''](?<expression>.+?)[`'']|"(?<expression>.+?)")(?= fail| not | in |[,.)]|$)'
+      - '\A.*?%{g_asserting}\((?<expression>.+?)\) fail'
+      - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+))'
+      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|\[))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |%{g_asserting})(?<message>(?<gist>.+)))'
+      - '\A.*?%{g_place}'
+      - '\A.*?(?:%{g_source}:\d+: (?<function>.+?): %{g_asserting}|, function (?<function>\S+), file |%{g_source}: (?<function>\w+): \d+\))'
+      - '\A.*\n(?:.*\n){0,2}?%{g_not_frame}.*?%{g_place}'
+      - '^\h*File: *%{g_place}'
+      - '\A.*(?:\b(?:during|while) ''(?<detail>[^'']+)|(?:\n.*)??\n\h*\t(?<detail>[A-Z][a-z]+(?: [a-z]+)+))'
+    find_before: '(?s:.*)^(?=.*(?i:error|fatal|panic)|\h*\S+$)%{g_not_frame}.*?%{g_place}'
+    stack: general
+    require: expression|gist|file
+    key: [expression|gist, file|frames, function]
+    generic: ['(?i)^\W*(?:false|0|null(?:ptr)?|unreach\w+|unreachable code|)\W*$', 'incompatible type']
+    key_if_generic: detail|frames|test
+    title: "Assertion[ '{expression}'] failed[ in {function}][ at {file}][: {message}]"
+
+  - name: general-stall
+    kind: timeout
+    role: crash
+    general: true
+    start: '(?i)^(?:panic: |fatal\W+)?(?:test timed out|timeout \(|SIGQUIT)'
+    lines: 300
+    until: '%{g_end}'
+    stack: general
+    require: frames
+    key: frames
+    title: 'Timed out in {frames}'
+
+  - name: general-native-crash
+    kind: native-crash
+    role: crash
+    general: true
+    start: '^(?!SUMMARY: |.*(?:panic|: line \d+: |\*\*\* \[|exit code|\[signal )).*?%{g_signal}'
+    lines: 120
+    until: '%{g_end}'
+    find: '\n(?<addresses>\W*\d*\W*0x\w+.*\n\W*\d*\W*0x)'
+    stack: general_native
+    require: frames|addresses
+    key: [signal, frames]
+    title: 'Crashed with {signal}[ in {frames}]'
+
+  - name: general-panic
+    kind: panic
+    role: crash
+    general: true
+    start:
+      - '(?:(?<![\w:])(?i:panic(?:ked)?(?!::)|fatal(?: \w+)? error|internal (?:\w+ )?error|runtime error)|\bFATAL|\bBUG|\wSanitizer|^WARNING(?=: [A-Z ]+$))(?:[:\]!]| at | in | \(|\. | (?=\S+:\d))(?! *(?:Uncaught |Unhandled )?%{g_type})'
+      - '^(?i:stack overflow|process terminated)\b'
+    # The rule for abort() reads a logger's last words.
+    unless: ['\A.*%{g_type}:', '\A\h*SUMMARY: ', '\A.*FATAL.*\n(?:.*\n){0,2}.*(?:Abort|SIGABRT)']
+    lines: 80
+    until: '%{g_end}'
+    find:
+      - '\A.*?%{g_place}(?::(?<column>\d+))?'
+      - '\A.* at ''(?<message>(?<gist>.+?))(?:'', \S+:\d+)?$'
+      - '\A.*(?:\d:|[Ee]rror[.:])\n\h*(?!at )(?<message>(?<gist>.+))'
+      - '\A.*?(?:(?i:panic|error)|FATAL|BUG|Sanitizer|WARNING)(?: (?:at |in )?\S+:\d+)?[:\].!] +(?:runtime error: |.*\bpanic: )?(?<message>(?<gist>.+?))(?: \[recovered.*| on (?:unknown )?address.*| \(pid=.*)?$'
+      - '\A\h*(?<message>(?<gist>(?i:stack overflow|process terminated).*))'
+    stack: general
+    require: file|frames
+    key: [gist, file|frames, column]
+    generic: '^(?:assertion `left|assertion failed: `\(left|explicit panic)'
+    key_if_generic: test
+    title: 'Crashed[ in {frames}][ at {file}][: {message}]'
+
+  - name: general-uncaught
+    kind: exception
+    role: crash
+    general: true
+    start: '(?i)\bterminat\w+ .*(?:instance of ''|uncaught exception of type )(?<type>[\w:]+)'
+    lines: 1
+    find: '(?:what\(\)|\w): +(?<message>(?<gist>.+))'
+    key: [type, gist]
+    generic: '^(?![A-Za-z])'
+    key_if_generic: test
+    title: 'Uncaught {type}[: {message}]'
+
+  - name: general-check
+    kind: check
+    role: check
+    general: true
+    start: '^(?:\S+: )*?(?<message>(?:Error: )?(?<assertion>expect)\(.*|(?<assertion>\w*Assert\.?\w+)(?:\(\))? (?:failed|Failure)\b.*)'
+    lines: 40
+    until: '%{g_end}'
+    find: '^.*\bat [\w.]*?(?<suite>\w+Tests?)\.(?<test>\w+)\('
+    stack: general
+    key: [assertion, suite, test|frames]
+    title: 'Check failed[ in {test}]: {message}'
+
+  - name: general-placed-check
+    kind: unrecognised
+    role: check
+    general: true
+    start:
+      - '^%{g_place}\)?: +(?:Failure$|FAILED:|(?i:(?:fatal )?error): (?:in "(?<test>[^"]+)": )?.*(?:NOT correct|has failed))'
+      - '\b(?:Test|Check|Expectation) [Ff]ailed at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
+      - '^(?:Failure|Error) (?:->|\xE2\x86\x92) %{g_place}$'
+    lines: 8
+    until: ['^%{g_source}%{g_line}\)?: (?i:fail|error)', 'Test Failed', '^(?:Failure|Error) \W']
+    find:
+      - '%{g_subject}'
+      - '(?:Expression: |code: +|(?:CHECK|REQUIRE)\w*\( |: check )(?<expression>.+?)(?: \)(?: is NOT.*)?| has failed.*)?$'
+      - '\A\h*(?:Failure|Error) .*\n(?<test>.+)'
+      - '\n%{g_complaint}'
+      - '%{g_place}'
+    require: file|expression
+    key: [file, test, expression]
+    title: 'Check[ {expression}] failed[ in {test}][ at {file}][: {message}]'
+
+  - name: general-traceback
+    kind: exception
+    role: error
+    general: true
+    start: '(?i)\(most recent call last\):?$'
+    lines: 200
+    through: '^(?:[\w.]+\.)?[A-Z]\w*(?:: |$)'
+    find: '\A(?<stack>(?:.*\n)+)\h*(?:\w+\.)*(?<type>[A-Z]\w*)%{g_said}\n\z'
+    stack: general_reversed
+    require: type
+    key: [type, frames, gist]
+    key_if_generic: test
+    title: '{type}[ in {frames}][: {message}]'
+
+  # The root cause is named last.
+  - name: general-exception
+    kind: exception
+    role: error
+    general: true
+    start:
+      - '^(?!\S+:\d+: \w+$)(?:.{0,120}?(?:[:."\]>] +|(?i:uncaught|unhandled|exception) ))??(?:E +|\*\* \()?%{g_type}(?: ?[\[(]\w+[\])])?(?: ?[:)] |:?$|@)'
+      - '%{g_source}:\d+:.*\(%{g_type}\)$|^(?i:.{0,20}(?:uncaught|unhandled) (?:exception|error)|fatal error: exception|exception in thread)'
+    lines: 100
+    until: ['%{g_end}', '^(?:\[\w+\] )?(?:FATAL )?(?i:unhandled exception)']
+    find:
+      - '(?s:.*)(?:Caused by:|--->|\[cause\]:|^\h*-{4,}) +(?<type>%{g_type})%{g_said}(?:\n(?<stack>(?:\h*at .*\n)+))?'
+      - '\A.*:\d+:(?:in .*?'':)? (?<message>(?<gist>.+)) \((?<type>%{g_type})\)$'
+      - '\A\h*Error: \S+ (?<type>%{g_type})%{g_said}'
+      - '\A(?:.*\n)??.*?(?<type>%{g_type})(?:@\S+(?=:))?%{g_said}'
+      - '\A(?!(?:.*\n)??.*%{g_type}).*?(?i:exception(?: in thread \S+)?|error)\W+(?<message>(?<gist>.+))'
+      - '\A.*?(?<fatal>(?i:uncaught|unhandled|fatal)|thread "main")'
+    defaults: {type: Exception}
+    stack: general
+    require: frames
+    key: [type, frames, gist]
+    key_if_generic: test
+    title: '{type} in {frames}[: {message}]'
+
+  - name: general-traced-error
+    kind: exception
+    role: error
+    general: true
+    start: '(?i)^(?:stack ?trace(?:back)?|backtrace|callstack.*):$'
+    before: 2
+    find_before: '%{g_source}:\d+: (?<message>(?<gist>.+))\n+\z'
+    lines: 60
+    until: '%{g_end}'
+    stack: general
+    require: [message, frames]
+    key: [frames, gist]
+    key_if_generic: test
+    title: 'Error in {frames}: {message}'
+
+  # Some print the frames first, and the exception below them.
+  - name: general-late-exception
+    kind: exception
+    role: error
+    general: true
+    start: '^(?:E +|\w+: unhandled exception: (?<message>(?<gist>.+)) \[(?<type>\w+)\]$)(?:(?<type>%{g_type})%{g_said}|$)'
+    before: 40
+    since: '%{g_end}'
+    stack: general_reversed
+    require: frames
+    key: [type, frames, gist]
+    key_if_generic: test
+    title: '{type} in {frames}[: {message}]'
+
+  - name: general-hang
+    kind: timeout
+    role: hang
+    general: true
+    unless: '%{g_source}:\d+: '
+    start: '(?i)\btimed out\b|(?:^|[ \[*])time ?out(?:$|\]| \(| of | after | exceeded| in \d| +[\d.]+ ?s)|exceeded (?:the )?(?:time|timeout)|\bhung\b'
+    key: test
+    title: 'The test timed out[: {test}]'
+
+  - name: general-signal
+    kind: signal
+    role: signal
+    general: true
+    start: '%{g_any_signal}'
+    weak: true
+    key: [signal, test]
+    title: 'Crashed with {signal}[ in {test}]'
+
+  - name: general-crash
+    kind: signal
+    role: signal
+    general: true
+    start: '\bCRASH(?:ED)?\b|\b[Cc]rashed\b|\bCrash$|\bcore dumped\b'
+    lines: 40
+    until: '%{g_end}'
+    unless: '%{g_any_signal}'
+    weak: true
+    key: test
+    title: 'Crashed[ in {test}]'
+
+  # With nothing else to go by, a count of failed tests stands for the exit status.
+  - name: general-count
+    kind: unrecognised
+    role: exit
+    general: true
+    start: '(?i)^(?=.*\b(?:tests?|specs?|examples?|checks|assertions|pass(?:ed|ing)|success(?:es)?)\b.*|failed \().*\d'
+    unless: '(?i)exit|retr(?:y|ied)|rerun'
+    before: 60
+    since: '%{g_end}'
+    find_before: ['%{alarming_line}', '%{worrying_line}']
+    require: message
+    weak: true
+    key: [suite, test, message]
+    title: 'Failed[ in {test}]: {message}'

@@ -1,0 +1,417 @@
+#include "core/signature/general.h"
+
+#include <string.h>
+
+#include "core/signature/outline.h"
+#include "core/signature/redact.h"
+
+enum { MAX_BLOCKS = 2000 };
+
+struct reader {
+    struct findings *findings;
+    const struct scan_context *context;
+    struct window window;
+    struct outline outline;
+    bool *taken;                      /* by line: a rule has read it, or said that it is harmless */
+    bool *evident;                    /* by test's id: its own lines say why it failed */
+    GArray *found;                    /* struct finding */
+    int64_t last_passed, last_failed; /* positions of summaries, or -1 */
+    int64_t last_verdict;             /* of a failed test, or -1 */
+    unsigned blocks;
+};
+
+static bool is_evidence(const struct finding *finding)
+{
+    return finding->role >= ROLE_INFRASTRUCTURE && finding->role <= ROLE_ERROR;
+}
+
+/* Whether a rule knows the harness that printed this, and so its verdicts. */
+static bool is_in_known_harness(const struct findings *findings, int64_t position)
+{
+    const struct finding here = {.start = position, .end = position};
+    EACH_FINDING (finding, findings)
+        if (!finding->general && findings_are_near(finding, &here) &&
+            (finding->role == ROLE_CHECK || (finding->role == ROLE_VERDICT && !finding->outer)))
+            return true;
+    return false;
+}
+
+static bool has_evidence(const struct findings *findings, const struct finding *verdict)
+{
+    EACH_FINDING (finding, findings)
+        if (is_evidence(finding) && verdict_concerns(verdict, finding))
+            return true;
+    return false;
+}
+
+static bool is_covered(const struct findings *findings, int64_t position)
+{
+    EACH_FINDING (finding, findings)
+        if (finding->start <= position && position <= (is_evidence(finding) ? finding->end : finding->start))
+            return true;
+    return is_in_known_harness(findings, position);
+}
+
+bool general_is_needed(const struct findings *findings, const GArray *signs)
+{
+    bool certain = false;
+    EACH_FINDING (finding, findings) {
+        if (finding->role == ROLE_VERDICT && !has_evidence(findings, finding))
+            return true;
+        certain |=
+            finding->role == ROLE_VERDICT || (finding->role >= ROLE_CAUSE && finding->role <= ROLE_CHECK);
+    }
+    for (unsigned i = 0; i < signs->len; i++)
+        if (!is_covered(findings, g_array_index(signs, int64_t, i)))
+            return true;
+    return !certain && (findings->list->len || findings->last_passed <= findings->last_failed);
+}
+
+static int64_t position_at(struct reader *reader, int number)
+{
+    return window_line(&reader->window, number)->position;
+}
+
+/* The first line that is not before the position. */
+static int line_at(struct reader *reader, int64_t position)
+{
+    int low = 0, high = reader->outline.count;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (position_at(reader, middle) < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* -1 if the finding starts in another passage. */
+static int line_of(struct reader *reader, const struct finding *finding)
+{
+    int number = line_at(reader, finding->start);
+    return number < reader->outline.count && position_at(reader, number) == finding->start ? number : -1;
+}
+
+static void take_lines(struct reader *reader, int64_t start, int64_t end)
+{
+    for (int i = line_at(reader, start); i < reader->outline.count && position_at(reader, i) <= end; i++) {
+        reader->taken[i] = true;
+        if (reader->outline.lines[i].test)
+            reader->evident[reader->outline.lines[i].test->id] = true;
+    }
+}
+
+/* Whether the rule starts at the line. A test's name is no evidence, whatever words it has. */
+static bool starts_at(struct reader *reader, int number, const struct rule *rule)
+{
+    const struct outline_line *line = &reader->outline.lines[number];
+    struct window *window = &reader->window;
+    char *rest = g_strdup(window_line(window, number)->text);
+    memset(rest + line->name_start, '_', line->name_end - line->name_start);
+    bool likely = pattern_matches(window->match, rule->start, skip_indentation(rest));
+    g_free(rest);
+    return likely && block_starts_at(window, number, rule);
+}
+
+/* A failed check that no test owns is that of the failed verdict which comes next. */
+static const struct outline_test *test_of(const struct reader *reader, int number, const struct rule *rule)
+{
+    const struct outline_line *line = &reader->outline.lines[number],
+                              *end = reader->outline.lines + reader->outline.count;
+    if (line->test || rule->role != ROLE_CHECK)
+        return line->test;
+    while (line != end && !line->mark)
+        line++;
+    return line != end && line->mark == LINE_FAILED ? line->test : NULL;
+}
+
+/* An excerpt may show only the first or last words of the name that the caller gives. */
+static const char *full_name(const struct reader *reader, const struct outline_test *test)
+{
+    const char *given = reader->context->test;
+    size_t size = strlen(test->name), whole = given ? strlen(given) : 0;
+    bool part = whole > size && ((g_str_has_prefix(given, test->name) && given[size] == ' ') ||
+                                 (g_str_has_suffix(given, test->name) && given[whole - size - 1] == ' '));
+    return part ? given : test->name;
+}
+
+/* Reads the block at the line, as part of the test that owns the line. */
+static bool read_finding(struct finding *out, struct reader *reader, int number, const struct rule *rule)
+{
+    struct window *window = &reader->window;
+    const struct outline_test *test = test_of(reader, number, rule);
+    struct block block;
+    struct reduction reduction;
+    reader->blocks++;
+    block_read(&block, window, number, rule, -1);
+    bool read = reduce_block(&reduction, window->match, window->rules, rule, &block);
+    if (read) {
+        if (test) {
+            g_free(reduction.test);
+            reduction.test = redact_with_known(full_name(reader, test), window->rules->known_secrets);
+        }
+        /* A helper of the tests fails for whichever of them is wrong. */
+        const char *place = json_string_value(json_array_get(reduction.files, 0));
+        reduction.unnamed |= rule->role == ROLE_ERROR &&
+                             (!json_object_get(reduction.values, "frames") ||
+                              (place && pattern_matches(window->match, window->rules->test_code, place)));
+        char *heading =
+            test && test->heading != number
+                ? redact_with_known(window_line(window, test->heading)->text, window->rules->known_secrets)
+                : NULL;
+        block.delimited &= test || !rule->general;
+        *out = finding_new(window, &block, &reduction, heading, reader->context->test);
+        out->general = rule->general;
+        /* An assertion without a place may be any program's chatter, and says less than a rule's finding. */
+        bool placeless =
+            rule->general && rule->role == ROLE_CAUSE && !json_object_get(reduction.values, "file");
+        out->role = placeless ? ROLE_CRASH : rule->role;
+        out->confirmed = reduction.fatal || (test && test->outcome == LINE_FAILED);
+        if (rule->general)
+            out->end = out->own_end = block_line(&block, block_last(&block, false))->position;
+        g_free(heading);
+        reduction_clear(&reduction);
+    }
+    block_clear(&block);
+    return read;
+}
+
+/* A run that ended by a signal or a timeout did so in the test that had started. */
+static void name_endings(struct reader *reader)
+{
+    EACH_FINDING (finding, reader->findings) {
+        if ((finding->role != ROLE_HANG && finding->role != ROLE_SIGNAL) || finding->test.leaf ||
+            reader->context->test)
+            continue;
+        int number = line_of(reader, finding);
+        if (number < 0)
+            continue;
+        const struct outline_test *test = reader->outline.lines[number].test;
+        struct finding named;
+        if (test && test->outcome != LINE_PASSED && block_starts_at(&reader->window, number, finding->rule) &&
+            read_finding(&named, reader, number, finding->rule)) {
+            named.next_outcome = finding->next_outcome;
+            finding_clear(finding);
+            *finding = named;
+        }
+    }
+}
+
+static bool was_survived(const struct reader *reader, int64_t position)
+{
+    return reader->last_passed > MAX(position, reader->last_verdict) && reader->last_failed < position;
+}
+
+/* An error that a rule has read is noise too, if its test passed or the whole run did. */
+static void excuse_errors(struct reader *reader)
+{
+    EACH_FINDING (finding, reader->findings) {
+        int number = line_of(reader, finding);
+        if (number < 0 || (finding->role != ROLE_ERROR && finding->role != ROLE_INFRASTRUCTURE))
+            continue;
+        const struct outline_test *test = reader->outline.lines[number].test;
+        if ((test && test->outcome == LINE_PASSED) || was_survived(reader, finding->start))
+            finding->next_outcome = ROLE_PASSED;
+    }
+}
+
+/* What the first verdict or summary after the line says. */
+static enum rule_role next_outcome(const struct reader *reader, int number)
+{
+    while (++number < reader->outline.count) {
+        enum line_mark mark = reader->outline.lines[number].mark;
+        if (mark > LINE_STARTED)
+            return mark == LINE_FAILED || mark == LINE_SOME_FAILED ? ROLE_FAILED : ROLE_PASSED;
+    }
+    return ROLE_FAILED;
+}
+
+static bool may_be_evidence(const struct reader *reader, int number, const struct rule *rule)
+{
+    const struct outline_test *test = reader->outline.lines[number].test;
+    if (!rule->general || rule->role < ROLE_CAUSE || rule->role > ROLE_SIGNAL)
+        return false;
+    /* Programs speak of timeouts and signals all the time. */
+    return rule->role < ROLE_HANG || (test && test->outcome == LINE_FAILED) ||
+           (reader->context->known_failed && reader->context->test);
+}
+
+static void read_evidence(struct reader *reader, int number)
+{
+    const struct rules *rules = reader->window.rules;
+    const struct outline_line *line = &reader->outline.lines[number];
+    if (reader->taken[number] || line->mark > LINE_FAILED ||
+        (line->test && line->test->outcome == LINE_PASSED) ||
+        was_survived(reader, position_at(reader, number)) ||
+        !pattern_matches(reader->window.match, rules->vocabulary.complaint,
+                         window_line(&reader->window, number)->text))
+        return;
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = &g_array_index(rules->list, struct rule, i);
+        struct finding finding;
+        if (!may_be_evidence(reader, number, rule) || !starts_at(reader, number, rule) ||
+            !read_finding(&finding, reader, number, rule))
+            continue;
+        finding.next_outcome = next_outcome(reader, number);
+        /* What follows may still be better evidence, such as the assertion behind a signal. */
+        if (finding.role == ROLE_CAUSE || finding.role == ROLE_ERROR)
+            take_lines(reader, finding.start, finding.end);
+        take_lines(reader, finding.start, finding.start);
+        g_array_append_val(reader->found, finding);
+        return;
+    }
+}
+
+static const struct rule *general_rule(const struct rules *rules, enum rule_role role)
+{
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = &g_array_index(rules->list, struct rule, i);
+        if (rule->general && rule->role == role)
+            return rule;
+    }
+    return NULL;
+}
+
+struct candidate {
+    struct finding finding;
+    const struct outline_line *line;
+};
+
+/* A test may have several verdicts. Takes the one with the test's own report: the first that gives a place. */
+static void read_verdicts(struct candidate *by_test, struct reader *reader)
+{
+    const struct rule *rule = general_rule(reader->window.rules, ROLE_VERDICT);
+    reader->window.margin_size = 0;
+    for (int i = 0; rule && i < reader->outline.count && reader->blocks < 2 * MAX_BLOCKS; i++) {
+        const struct outline_line *line = &reader->outline.lines[i];
+        struct finding finding;
+        if (line->mark != LINE_FAILED || line->test->outcome != LINE_FAILED ||
+            was_survived(reader, position_at(reader, i)) ||
+            is_in_known_harness(reader->findings, position_at(reader, i)))
+            continue;
+        struct candidate *best = &by_test[line->test->id];
+        if ((best->line && json_array_size(best->finding.failure->files)) ||
+            !read_finding(&finding, reader, i, rule))
+            continue;
+        bool placed = json_array_size(finding.failure->files);
+        if (best->line && !placed) {
+            finding_clear(&finding);
+            continue;
+        }
+        finding_clear(&best->finding);
+        finding.end = finding.start;
+        *best = (struct candidate){finding, line};
+        reader->evident[line->test->id] |= placed;
+    }
+}
+
+static bool has_verdict_at(const struct reader *reader, int64_t position)
+{
+    EACH_FINDING (finding, reader->findings)
+        if (finding->role == ROLE_VERDICT && finding->start == position)
+            return true;
+    return false;
+}
+
+/* Groups, programs and packages get verdicts too, in shapes of their own and with nothing to say. So a test without
+ * evidence counts only if its verdict is shaped like those of the tests with the best claim. */
+static void add_verdicts(struct reader *reader)
+{
+    unsigned count = reader->outline.tests->len + 1;
+    struct candidate *by_test = g_new0(struct candidate, count);
+    read_verdicts(by_test, reader);
+    GHashTable *shapes = g_hash_table_new(NULL, NULL);
+    const struct outline_line *first = NULL;
+    for (int i = 0; i < reader->outline.count; i++) {
+        const struct outline_line *line = &reader->outline.lines[i];
+        if (line->mark != LINE_FAILED || !by_test[line->test->id].line)
+            continue;
+        if (reader->evident[line->test->id])
+            g_hash_table_add(shapes, GUINT_TO_POINTER(line->shape / 2));
+        if (!first || line->backed > first->backed)
+            first = line;
+    }
+    if (first && !g_hash_table_size(shapes))
+        g_hash_table_add(shapes, GUINT_TO_POINTER(first->shape / 2));
+    for (unsigned id = 0; id < count; id++) {
+        struct candidate *verdict = &by_test[id];
+        if (verdict->line && g_hash_table_contains(shapes, GUINT_TO_POINTER(verdict->line->shape / 2)) &&
+            !has_verdict_at(reader, verdict->finding.start))
+            g_array_append_val(reader->found, verdict->finding);
+        else
+            finding_clear(&verdict->finding);
+    }
+    g_hash_table_unref(shapes);
+    g_free(by_test);
+}
+
+/* A summary that counts failures shows that there is one, even if nothing says which. */
+static void add_count(struct reader *reader)
+{
+    const struct rule *rule = general_rule(reader->window.rules, ROLE_EXIT);
+    for (int i = 0; rule && i < reader->outline.count && !reader->found->len && !reader->findings->list->len;
+         i++) {
+        struct finding finding;
+        if (reader->outline.lines[i].mark != LINE_SOME_FAILED || position_at(reader, i) < reader->last_passed)
+            continue;
+        for (int line = 0; line <= i; line++)
+            window_set_owner(&reader->window, line, 0);
+        if (starts_at(reader, i, rule) && read_finding(&finding, reader, i, rule))
+            g_array_append_val(reader->found, finding);
+        return;
+    }
+}
+
+static void note_what_is_known(struct reader *reader, const GArray *harmless)
+{
+    EACH_FINDING (finding, reader->findings)
+        if (is_evidence(finding) || finding->role == ROLE_HANG)
+            take_lines(reader, finding->start, finding->end);
+        else if (finding->role == ROLE_SIGNAL)
+            take_lines(reader, finding->start, finding->start);
+    for (unsigned i = 0; i + 1 < harmless->len; i += 2)
+        take_lines(reader, g_array_index(harmless, int64_t, i), g_array_index(harmless, int64_t, i + 1));
+    for (int i = 0; i < reader->outline.count; i++) {
+        const struct outline_line *line = &reader->outline.lines[i];
+        if (line->mark == LINE_FAILED)
+            reader->last_verdict = position_at(reader, i);
+        else if (line->mark == LINE_SOME_FAILED)
+            reader->last_failed = MAX(reader->last_failed, position_at(reader, i));
+        else if (line->mark == LINE_ALL_PASSED ||
+                 (line->mark == LINE_SOME_PASSED && reader->last_verdict < 0))
+            reader->last_passed = MAX(reader->last_passed, position_at(reader, i));
+    }
+}
+
+void general_read(struct findings *findings, struct match *match, const struct rules *rules,
+                  const struct scan_context *context, const struct passage *passage, const GArray *harmless)
+{
+    const GString *text = passage->text;
+    const char *feed = memchr(text->str, '\n', MIN(text->len, PREFILTER_MAX_LINE_BYTES));
+    struct hit hit = {.around = {text->str, text->len, passage->offset},
+                      .end = feed ? (size_t)(feed - text->str) : MIN(text->len, PREFILTER_MAX_LINE_BYTES),
+                      .number = passage->number};
+    struct reader reader = {.findings = findings,
+                            .context = context,
+                            .found = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+                            .last_passed = findings->last_passed,
+                            .last_failed = findings->last_failed,
+                            .last_verdict = -1};
+    window_init(&reader.window, match, rules, &hit);
+    outline_read(&reader.outline, &reader.window, context);
+    reader.taken = g_new0(bool, reader.outline.count);
+    reader.evident = g_new0(bool, reader.outline.tests->len + 1);
+    note_what_is_known(&reader, harmless);
+    name_endings(&reader);
+    excuse_errors(&reader);
+    for (int i = 0; i < reader.outline.count && reader.blocks < MAX_BLOCKS; i++)
+        read_evidence(&reader, i);
+    add_verdicts(&reader);
+    add_count(&reader);
+    findings_merge(findings, reader.found);
+    g_free(reader.evident);
+    g_free(reader.taken);
+    outline_clear(&reader.outline);
+    window_clear(&reader.window);
+}

@@ -1,0 +1,12 @@
+/* Reads what no rule for a particular harness or runtime has: the tests in a passage, and the evidence in each. */
+#pragma once
+
+#include "core/signature/findings.h"
+#include "core/signature/passages.h"
+
+/* Whether the findings leave something open: a test without evidence, a sign of failure at one of the positions
+ * (int64_t) that is no part of them, or the whole log. */
+bool general_is_needed(const struct findings *findings, const GArray *signs);
+/* Adds to the findings. harmless holds the first and last position (int64_t) of each block that must be left out. */
+void general_read(struct findings *findings, struct match *match, const struct rules *rules,
+                  const struct scan_context *context, const struct passage *passage, const GArray *harmless);

@@ -1,0 +1,22 @@
+"""The general reader, with and without the rules for particular harnesses."""
+
+GO = "--- FAIL: TestLoad (0.03s)\n    load_test.go:33: got 2 rows, want 3\nFAIL\nFAIL\texample.org/a\t0.05s\n"
+
+
+def explained(heisen, log):
+    (heisen.home / "console.log").write_text(log)
+    return [(failure["test"], failure["rule"]) for failure in heisen.json("explain", "console.log")["failures"]]
+
+
+def test_a_rule_wins_until_the_particular_rules_are_switched_off(heisen):
+    assert explained(heisen, GO) == [("TestLoad", "go-test")]
+    (heisen.home / "rules.yaml").write_text("particular_rules: false\n")
+    (heisen.home / "heisen.yaml").write_text("signature_rules: rules.yaml\n")
+    heisen.env["HEISEN_CONFIG"] = str(heisen.home / "heisen.yaml")
+    assert explained(heisen, GO) == [("TestLoad", "general-verdict")]
+
+
+def test_an_unknown_harness_beside_a_known_crash_gives_both_failures(heisen):
+    log = "pass  opens\nfail  closes\n  Check failed: lid.shut() at box.qq:3\npass  counts\n" \
+          "till: till.c:9: pay: Assertion `coins > 0' failed.\n"
+    assert [rule for _, rule in explained(heisen, log)] == ["general-assertion", "c-assert"]
