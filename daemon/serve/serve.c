@@ -143,9 +143,7 @@ static void on_reload(evutil_socket_t signal, short what, void *data)
 
 static int run_services(struct app *app, struct event_base *base, const char *url, struct error *err)
 {
-    struct db *db = store_write(app->store);
-    db_exec(db, "UPDATE daemon SET config_path = ?", app->config_path);
-    if (store_end(app->store, db, 0, err) < 0)
+    if (app_store_config_path(app, err) < 0)
         return -1;
 
     void *states[G_N_ELEMENTS(services)];

@@ -4,6 +4,7 @@
 
 #include "core/signature/reread.h"
 #include "daemon/clusters/signatures.h"
+#include "daemon/common/app/app.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/upkeep/recluster.h"
@@ -16,7 +17,7 @@ int upgrade_begin(struct store *store, struct error *err)
     int rc = store_end(store, db, 0, err);
     if (rc == 0 && !same) {
         db = store_write(store);
-        if (db_exec(db, "UPDATE daemon SET reader = ?1 WHERE reader IS NOT ?1", version))
+        if (app_store_reader(db, version))
             signatures_mark_due(db);
         rc = store_end(store, db, 0, err);
     }

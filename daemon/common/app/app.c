@@ -66,6 +66,18 @@ int app_reload(struct app *app, struct error *err)
     return 0;
 }
 
+int app_store_config_path(struct app *app, struct error *err)
+{
+    struct db *db = store_write(app->store);
+    db_exec(db, "UPDATE daemon SET config_path = ?", app->config_path);
+    return store_end(app->store, db, 0, err);
+}
+
+bool app_store_reader(struct db *db, const char *version)
+{
+    return db_exec(db, "UPDATE daemon SET reader = ?1 WHERE reader IS NOT ?1", version);
+}
+
 int app_adopt_daemon_config(struct app *app, struct error *err)
 {
     struct db *db = store_read(app->store);

@@ -20,6 +20,10 @@ struct app {
 /* Either path may be NULL. database beats the configuration's, which beats the default under $XDG_STATE_HOME. */
 int app_open(struct app **out, const char *database, const char *config_path, struct error *err);
 void app_close(struct app *app);
+/* The daemon calls this, for app_adopt_daemon_config(). */
+int app_store_config_path(struct app *app, struct error *err);
+/* Stores which version of the log reader the database is kept for. Returns whether that is a change. */
+bool app_store_reader(struct db *db, const char *version);
 /* Takes up the configuration that the daemon last ran with on this database, so that both read reports alike. */
 int app_adopt_daemon_config(struct app *app, struct error *err);
 /* Today's configuration, which a reload will not change. Release it with config_unref(). */
