@@ -2,7 +2,7 @@
 
 patterns:
   # Signs, a log level, a clock or a counter before a line's own words
-  g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#>+|. \t\[(]|\xE2[\x94-\x96].)*+'
+  g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#%>+|. \t\[(]|\xE2[\x94-\x96].)*+'
   g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+)?:? +)?+'
   g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|actual|expected|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
   g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
@@ -23,16 +23,17 @@ patterns:
     - '%{g_lead}(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[[^\]]*\] +|\S+ :: |- )?%{g_kind}%{g_word}(?: *\.\.\.|:? +\(.*| - .*|, where .*|: [A-Z]+!)?%{g_time}'
     - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++%{g_kind}%{g_words}%{g_time}'
     - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |: | \| |(?<=\)) )'
-    - '%{g_lead}(?<failed>Failure|Error) \(\W?%{g_source}:[\d:]+\W?\): (?<test>.+)'
+    - '%{g_lead}(?<failed>(?i:failure|error)) \((?:\W?%{g_source}:[\d:]+\W?|\?+)\): (?<test>.+)'
     - '\[(?:(?<passed>\+)|(?<doubtful>-))\] %{g_words} [\d.]+m?s\b'
     # The name comes first.
     - '%{g_lead}%{g_kind}%{g_word}:?[ \t].{0,60}?(?:<<< |\[ |Caused an )(?:(?<passed>pass)|(?<doubtful>FAILURE|ERROR|fail))\b(?:!| \]|$)'
     - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):'
     - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
     - '%{g_source}:\d+:(?<test>\w+):(?:(?<passed>PASS|IGNORE)|(?<failed>FAIL))\b'
+    - '%{g_lead}%{g_words} ?\.{3} ?[*_](?<failed>failed|timed out)[*_]$'
     - '%{g_lead}%{g_words} +\| (?:(?<passed>PASS|SKIP)|(?<failed>FAIL)) \|$'
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))?(?: - should panic)?(?:%{g_dots}(?:\(cached\) )?|_(?=[A-Z]+$))(?:(?<started>started|starting)|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|(?i:error)))\b[\])*]*(?: +\(.*| at \d.*| --? .*| (?:after|with) .*)?%{g_time}'
-    - '%{g_lead}%{g_kind}%{g_words}(?:(?: *\.{2,} *\**| +\[| \*+ | \(|(?=.{7}$) )(?<failed>%{g_fail})|(?: *\.{2,} *\**|:? +\[?)(?:(?<passed>%{g_pass})|(?<doubtful>%{g_doubt}|ERROR)))\b(?:\]| \*+| - \d+\))?%{g_time}'
+    - '%{g_lead}%{g_kind}%{g_words}(?:(?: *\.{2,} *\**| +\[| \*+ | \(|:? (?=FAILED$))(?<failed>%{g_fail})|(?: *\.{2,} *\**|:? +\[?)(?:(?<passed>%{g_pass})|(?<doubtful>%{g_doubt}|ERROR)))\b(?:\]| \*+| - \d+\))?%{g_time}'
     # A counted line may give the trouble in any words, or only the time that a pass took.
     - '(?=.*\[ *\d+/\d+)%{g_lead}%{g_word}(?: +(?<doubtful>.*?\b(?:non-zero|crashed|timed out|SIG[A-Z]+)\b)| (?<passed>=) [\d.]+ s$|(?<started>)$)'
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))? ?(?<started>\.\.\.)(?: |$)'
@@ -59,6 +60,7 @@ patterns:
 
   # Where a shell or a CI server takes over
   g_end: '^(?:\$ |\+ \.?/|##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: \*|npm (?:ERR!|error) )'
+  g_sign: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail|\b(?:result:|build|execution -) fail))(?!\W*fail\w*\W*$)'
   g_source: '(?:file://)?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
   g_line: '(?::(?:line | (?=\d+: ))?|"?,? +[Ll]ine:? ?| @ | ?\((?=\d+[,)]))\d+'
   g_place: '(?<![\w.+-])(?<file>%{g_source})%{g_line}'
@@ -127,11 +129,18 @@ stacks:
 
 rules:
   # The end of a log is always read. Elsewhere, only the lines around one of these are.
-  - name: general-sign
+  - name: general-verdict-sign
     role: sign
-    triggers: [FAIL, 'not ok ', ' failed (', '... fail', '[err]', '[fail', ssertion fail, ssertion Fail, 'ssert failure:', 'ssert failure(', 'heck failed',
-               'panic: ', 'panicked ', 'atal error:', 'atal error in', 'Error: ', 'Exception: ', '[BUG]', SIGSEGV, "\u2717 ", "\u2718 ", "\u2716 "]
-    start: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail))'
+    triggers: [FAIL, 'not ok ', ' failed (', '... fail', '[err]', '[fail', "\u2717 ", "\u2718 ", "\u2716 "]
+    start: '%{g_sign}'
+
+  # These are also printed by a process that a known failure has ended.
+  - name: general-evidence-sign
+    role: sign
+    weak: true
+    triggers: [ssertion fail, ssertion Fail, 'ssert failure:', 'ssert failure(', 'heck failed', 'panic: ', 'panicked ',
+               'atal error:', 'atal error in', 'Error: ', 'Exception: ', '[BUG]', SIGSEGV]
+    start: '%{g_sign}'
 
   - name: general-verdict
     kind: unrecognised
@@ -375,7 +384,7 @@ rules:
     role: exit
     general: true
     start: '(?i)^(?=.*\b(?:tests?|specs?|examples?|checks|assertions|pass(?:ed|ing)|success(?:es)?)\b.*|failed \().*\d'
-    unless: '(?i)exit|retr(?:y|ied)|rerun'
+    unless: ['(?i)exit|retr(?:y|ied)|rerun', '(?:\b[a-z]+ ){4}']
     before: 60
     since: '%{g_end}'
     find_before: ['%{alarming_line}', '%{worrying_line}']

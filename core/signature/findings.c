@@ -137,6 +137,12 @@ bool findings_are_near(const struct finding *a, const struct finding *b)
     return a->start <= b->end + NEAR_BYTES && b->start <= a->end + NEAR_BYTES;
 }
 
+bool finding_leads_to(const struct finding *finding, int64_t position)
+{
+    enum { REPORT_BYTES = 4 << 10 };
+    return position > finding->end && position <= finding->end + REPORT_BYTES;
+}
+
 bool findings_share_test(const struct finding *a, const struct finding *b)
 {
     const char *package = a->failure->package, *other = b->failure->package;

@@ -45,6 +45,8 @@ void finding_clear(void *element);
 bool findings_overlap(const struct finding *a, const struct finding *b);
 /* Whether they are close enough to be two reports of one crash. */
 bool findings_are_near(const struct finding *a, const struct finding *b);
+/* Whether the position follows the finding so closely that it may be in the rest of its report. */
+bool finding_leads_to(const struct finding *finding, int64_t position);
 bool findings_share_test(const struct finding *a, const struct finding *b);
 /* Whether the verdict names the finding's test, or holds the finding. */
 bool verdict_concerns(const struct finding *verdict, const struct finding *finding);

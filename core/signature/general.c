@@ -36,20 +36,41 @@ static bool is_in_known_harness(const struct findings *findings, int64_t positio
     return false;
 }
 
+/* Whether the position is in the finding, or in what a process prints as it dies of it. */
+static bool accounts_for(const struct finding *finding, int64_t position)
+{
+    if (!is_evidence(finding))
+        return position == finding->start;
+    return (finding->start <= position && position <= finding->end) ||
+           (finding->failure->fatal && finding_leads_to(finding, position));
+}
+
 static bool has_evidence(const struct findings *findings, const struct finding *verdict)
 {
     EACH_FINDING (finding, findings)
-        if (is_evidence(finding) && verdict_concerns(verdict, finding))
+        if (is_evidence(finding) &&
+            (verdict_concerns(verdict, finding) ||
+             (verdict->outer && !finding->test.leaf && accounts_for(finding, verdict->start))))
             return true;
     return false;
 }
 
-static bool is_covered(const struct findings *findings, int64_t position)
+static bool is_covered(const struct findings *findings, struct sign sign)
 {
     EACH_FINDING (finding, findings)
-        if (finding->start <= position && position <= (is_evidence(finding) ? finding->end : finding->start))
+        if (accounts_for(finding, sign.position) && (sign.weak || sign.position <= finding->end))
             return true;
-    return is_in_known_harness(findings, position);
+    return is_in_known_harness(findings, sign.position);
+}
+
+/* Whether the finding is an error that was the last thing printed before the run failed. */
+static bool ended_run(const struct findings *findings, const struct finding *error)
+{
+    enum { LAST_WORDS_BYTES = 256 };
+    const struct finding *next = error + 1,
+                         *end = (struct finding *)findings->list->data + findings->list->len;
+    return error->role == ROLE_ERROR && next != end && next->role >= ROLE_HANG &&
+           next->start <= error->end + LAST_WORDS_BYTES;
 }
 
 bool general_is_needed(const struct findings *findings, const GArray *signs)
@@ -58,11 +79,11 @@ bool general_is_needed(const struct findings *findings, const GArray *signs)
     EACH_FINDING (finding, findings) {
         if (finding->role == ROLE_VERDICT && !has_evidence(findings, finding))
             return true;
-        certain |=
-            finding->role == ROLE_VERDICT || (finding->role >= ROLE_CAUSE && finding->role <= ROLE_CHECK);
+        certain |= finding->role == ROLE_VERDICT || ended_run(findings, finding) ||
+                   (finding->role >= ROLE_CAUSE && finding->role <= ROLE_CHECK);
     }
     for (unsigned i = 0; i < signs->len; i++)
-        if (!is_covered(findings, g_array_index(signs, int64_t, i)))
+        if (!is_covered(findings, g_array_index(signs, struct sign, i)))
             return true;
     return !certain && (findings->list->len || findings->last_passed <= findings->last_failed);
 }

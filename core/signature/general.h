@@ -4,8 +4,13 @@
 #include "core/signature/findings.h"
 #include "core/signature/passages.h"
 
-/* Whether the findings leave something open: a test without evidence, a sign of failure at one of the positions
- * (int64_t) that is no part of them, or the whole log. */
+struct sign {
+    int64_t position;
+    bool weak; /* the rest of a crash's report may hold it */
+};
+
+/* Whether the findings leave something open: a test without evidence, a struct sign that is no part of them, or the
+ * whole log. */
 bool general_is_needed(const struct findings *findings, const GArray *signs);
 /* Adds to the findings. harmless holds the first and last position (int64_t) of each block that must be left out. */
 void general_read(struct findings *findings, struct match *match, const struct rules *rules,

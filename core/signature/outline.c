@@ -222,6 +222,7 @@ static void name_tests(struct reader *reader)
         struct outline_line *line = &outline->lines[i];
         if (!line->mark || line->mark > LINE_FAILED)
             continue;
+        g_assert(reader->names[i]);
         line->backed = g_hash_table_contains(shapes, GUINT_TO_POINTER(line->shape));
         if (line->doubtful && !is_borne_out(reader, i)) {
             *line = (struct outline_line){0};
@@ -344,7 +345,7 @@ void outline_read(struct outline *outline, struct window *window, const struct s
     *outline = (struct outline){g_new0(struct outline_line, count), count,
                                 g_ptr_array_new_with_free_func(test_free)};
     struct reader reader = {
-        outline, window, context, g_new0(char *, count), g_ptr_array_new(), text_tree_new(g_free, NULL)};
+        outline, window, context, g_new0(char *, count + 1), g_ptr_array_new(), text_tree_new(g_free, NULL)};
     for (int i = 0; i < count; i++)
         mark_line(&reader, i);
     name_tests(&reader);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { ADJACENT_BYTES = 512, REPORT_BYTES = 4 << 10 };
+enum { ADJACENT_BYTES = 512 };
 
 /* How well a piece of evidence identifies a bug, the best first. */
 enum rank {
@@ -203,8 +203,7 @@ static bool takes_in(const struct finding *better, const struct finding *general
     if (findings_overlap(better, general) || findings_share_test(better, general))
         return true;
     bool alike = strcmp(better->failure->rule, general->failure->rule) == 0 && !general->failure->weak;
-    bool adjoins =
-        !better->general && general->start > better->end && general->start <= better->end + REPORT_BYTES;
+    bool adjoins = !better->general && finding_leads_to(better, general->start);
     /* A process that is dying may trip over more on its way. */
     if (adjoins && is_crash(better) && could_be_same_test(better, general))
         return true;
@@ -260,6 +259,7 @@ static void choose_evidence(struct model *model)
     const struct finding *heaviest = NULL;
     for (unsigned i = 0; i < model->evidence->len; i++) {
         struct finding *finding = model->evidence->pdata[i];
+        g_assert(finding);
         unsigned known = 0;
         while (known < events->len && !same_event(events->pdata[known], finding, model))
             known++;
@@ -271,6 +271,7 @@ static void choose_evidence(struct model *model)
     }
     for (unsigned i = 0; i < events->len; i++) {
         struct finding *finding = events->pdata[i];
+        g_assert(finding);
         bool last_resort = finding == heaviest && (!model->test_count || weight(finding) > WEIGHT_VERDICT);
         finding->dropped = finding->ignored = weight(finding) < WEIGHT_CERTAIN && !last_resort;
     }

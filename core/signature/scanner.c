@@ -33,7 +33,7 @@ struct scanner {
     struct heading heading;
     struct unmarked unmarked;
     GArray *passages;
-    GArray *signs, *harmless; /* int64_t, as general.h describes */
+    GArray *signs, *harmless; /* as general.h describes */
     unsigned sign_hits;
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_LIMIT];  /* lines up to here belong to the role's latest finding */
@@ -160,7 +160,7 @@ static void note_sign(struct scanner *scanner, struct window *window, const stru
     const struct rule *rule = rule_at(scanner, index);
     bool room = ++scanner->sign_hits < MAX_SIGNS;
     if (pattern_matches(&scanner->match, rule->start, skip_indentation(line->text))) {
-        g_array_append_val(scanner->signs, line->position);
+        g_array_append_vals(scanner->signs, &(struct sign){line->position, rule->weak}, 1);
         room &= passages_keep(scanner->passages, window->hit);
     }
     scanner->spent[index] = !room;
@@ -222,7 +222,7 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
         scanner->consumed[role] = -1;
     scanner->floor = scanner->heading.end = -1;
     scanner->passages = passages_new();
-    scanner->signs = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    scanner->signs = g_array_new(FALSE, FALSE, sizeof(struct sign));
     scanner->harmless = g_array_new(FALSE, FALSE, sizeof(int64_t));
     match_init(&scanner->match);
     findings_init(&scanner->findings);
