@@ -4,13 +4,14 @@ patterns:
   # Signs, a log level, a clock or a counter before a line's own words
   g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#%>+|. \t\[(]|\xE2[\x94-\x96].)*+'
   g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+)?:? +)?+'
-  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|actual|expected|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
+  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|expected|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
   g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
   g_words: '%{g_not_name}(?!(?:to|with|in|at|on|for|because|after|due) )[''"]?(?<test>[\w/@\[].*?)[''"]?'
   g_time: '(?:[ =]*[(\[]?(?:in |after )? *[\d.:]+ ?(?:[mnu\xC2\xB5]*s|secs?|(?:milli)?seconds?|m)\b[^\n]{0,30}| +\[ *\d+%\]| +\(\d+ of \d+\))?[.:!]?$'
   g_pass: '(?i:ok|pass(?:ed)?|success|succeeded|skip(?:ped)?|ignored|xfail|todo|pending|unsupported|expected failure)'
-  g_fail: 'FAIL(?:ED|URE)?|TIME(?:D ?)?OUT|CRASH(?:ED)?'
+  g_fail: 'FAIL(?:ED|URE)?+(?! \(expected)|TIME(?:D ?)?OUT|CRASH(?:ED)?'
   g_doubt: '(?i:fail(?:ed|ure)?|err|exception|time(?:d ?)?out|crash(?:ed)?|aborted|broken|KO|NOK)'
+  g_loud: '(?:(?<passed>PASS(?:ED)?|OK|SKIP(?:PED)?)|(?<doubtful>%{g_fail}))\b'
   g_dots: '(?: *\.{2,} *\**| +[-=]+>? +|:? +)[\[(*]* *'
 
   # A line that starts a test or gives its verdict. It has the group 'test', and one of 'started', 'passed' and
@@ -33,6 +34,9 @@ patterns:
     - '%{g_lead}%{g_words} ?\.{3} ?[*_](?<failed>failed|timed out)[*_]$'
     - '%{g_lead}%{g_words} +\| (?:(?<passed>PASS|SKIP)|(?<failed>FAIL)) \|$'
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))?(?: - should panic)?(?:%{g_dots}(?:\(cached\) )?|_(?=[A-Z]+$))(?:(?<started>started|starting)|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|(?i:error)))\b[\])*]*(?: +\(.*| at \d.*| --? .*| (?:after|with) .*)?%{g_time}'
+    # After a logger's clock or a counter, only the word next to the verdict is the name.
+    - '(?=.{0,60}\d[/:]\d).{0,120}? (?=\S*\w[./_:]+\w)%{g_word} +%{g_loud}(?: \(.*\))?%{g_time}'
+    - '.{0,120}?[-:\]|] +%{g_loud}[-: ]+(?=\S*\w[./_:]+\w)%{g_word}%{g_time}'
     - '%{g_lead}%{g_kind}%{g_words}(?:(?: *\.{2,} *\**| +\[| \*+ | \(|:? (?=FAILED$))(?<failed>%{g_fail})|(?: *\.{2,} *\**|:? +\[?)(?:(?<passed>%{g_pass})|(?<doubtful>%{g_doubt}|ERROR)))\b(?:\]| \*+| - \d+\))?%{g_time}'
     # A counted line may give the trouble in any words, or only the time that a pass took.
     - '(?=.*\[ *\d+/\d+)%{g_lead}%{g_word}(?: +(?<doubtful>.*?\b(?:non-zero|crashed|timed out|SIG[A-Z]+)\b)| (?<passed>=) [\d.]+ s$|(?<started>)$)'
@@ -43,6 +47,8 @@ patterns:
     # The heading of a failure's report
     - '(?=\S*[#.]test)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
     - '(?<numbered>\d+\)|\xE2\x97\x8F|_{3,}|-{4}(?= \S+ stdout)) +(?:(?:Failure|Error): +|test |ERROR at \w+ of )?(?!(?:Failure|Error):$)%{g_words}(?: stdout -+| _{3,})?:?$'
+    # In any other shape, a verdict in capitals beside what is plainly a test's name
+    - '(?!.*(?i:\b(?:0|no|expected|ignored?|known|if|echo)\b|["`$=]))(?=(?:.*\W)?\b(?<doubtful>FAIL(?:ED)?)\b(?!\W*\d))(?:.*?[ (\[''])??(?<test>(?:[\w.:/-]*[._:/-])?(?:test[_A-Z-]|Test[_A-Z]|\w+(?:_test|Test)\b)[\w./-]*+)(?![\w])'
 
   # A line that says how the whole run went. The group 'failed' says that tests failed, 'some' only that some passed,
   # and 'excused' that the reports which follow are not of failures.
@@ -69,7 +75,7 @@ patterns:
   g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}|\[[^\]\n]*\]|<[\w:*]+>)++'
   # Operands with operators between them, which ends where prose begins
   g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
-  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:expect|assert|error\b|exception|failed|not |got\b|want|mismatch|differ))|\wError))(?!%{g_lead}(?:FAIL|not ok)|.*FAILED\W*$|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>.+)'
+  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:expect|assert|error\b|exception|failed|not |got\b|want|mismatch|differ))|\wError))(?!%{g_lead}not ok|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>.+)'
   g_subject: '(?:values:\n\h*|Value of: )(?=[a-z])(?<expression>%{g_code})$'
   g_asserting: '(?:Assert(?:ion)?|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
   g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'

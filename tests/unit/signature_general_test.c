@@ -18,6 +18,9 @@ static const struct {
     {"[ RUN ] load\n[ RUN ] save\n[ CONT ] load\nload.qq:4: got 2\n[ CONT ] save\nsave.qq:7: got a folder\n"
      "[ PASS ] save\n[ FAIL ] load\n",
      "load | load failed in load.qq: got #\n"},
+    {"10:00:01,5 rig - INFO: PASS - till_opens in 0.1 s\n10:00:02,5 rig - INFO: FAIL - till_closes in 0.2 s\n",
+     "till_closes | till_closes failed\n"},
+    {"~~ verdict on test_closes is FAILED, sorry\n", "test_closes | test_closes failed\n"},
     /* The verdicts come after the output. */
     {"till.qq:4: got 2\nFAILED sums\nbox.qq:9: got 5\nFAILED packs\n2 failed\n",
      "sums | sums failed in till.qq: got #\npacks | packs failed in box.qq: got #\n"},
