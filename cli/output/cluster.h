@@ -4,5 +4,5 @@
 #include "base/json.h"
 
 /* Is it known, since when, how often, and whose is it. */
-void print_cluster_summary(const json_t *cluster);
-void print_cluster(const json_t *cluster);
+void print_cluster_summary(const json_t *view);
+void print_cluster(const json_t *view);
