@@ -48,7 +48,9 @@ def add_reports(db, rng):
     for table in "failures", "result_blocks", "reports", "tallies", "test_days", "hit_days":
         db.execute(f"DELETE FROM {table}")
     db.executemany(
-        "INSERT INTO reports VALUES (?, 1, ?, 'results.xml', ?, ?, 'test', ?, 1, ?, ?, ?, 0, ?, 0, 0, ?, unixepoch())",
+        "INSERT INTO reports (id, project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
+        " pull_request, backfill, tests, failed, skipped, created_at, received_at)"
+        " VALUES (?, 1, ?, 'results.xml', ?, ?, 'test', ?, 1, ?, ?, ?, 0, ?, 0, 0, ?, unixepoch())",
         ((n, f"{rng.getrandbits(128):032x}", f"{n // 40:040x}", f"topic-{n // 40}" if n // 40 % 5 == 0 else "main",
           str(n // 40), rng.choice(PLATFORMS), f"https://ci.example/runs/{n // 40}", n // 40 % 5 == 0, TESTS_PER_REPORT,
           start + n * DAYS * 86400 // REPORTS) for n in range(1, REPORTS + 1)))
