@@ -246,11 +246,9 @@ static void mark_late_crashes(struct audit *audit, const struct findings *findin
 /* Adds the last parts of the failed tests' names to the array. */
 static void mark_findings(struct audit *audit, const struct findings *findings, GPtrArray *failed_tests)
 {
-    const struct finding *all = (const struct finding *)findings->list->data,
-                         *end = all + findings->list->len;
     bool retried = findings->last_job_passed > findings->last_failed;
     GTree *kept = g_tree_new(failure_compare);
-    for (const struct finding *finding = all; finding != end; finding++) {
+    EACH_FINDING (finding, findings) {
         const struct failure *failure = finding->failure;
         if (finding->role == ROLE_EXIT && finding->dropped)
             continue;
@@ -274,7 +272,7 @@ static void mark_findings(struct audit *audit, const struct findings *findings, 
             g_tree_insert(kept, finding->failure, (void *)finding);
     }
     /* A test that fails alike in two runs is listed once, but each run counts it. */
-    for (const struct finding *finding = all; finding != end; finding++) {
+    EACH_FINDING (finding, findings) {
         const struct finding *twin = finding->dropped ? g_tree_lookup(kept, finding->failure) : NULL;
         if (twin)
             mark_failure(audit, twin, finding->start);

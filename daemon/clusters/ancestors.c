@@ -7,6 +7,7 @@
 #include "daemon/clusters/lookalikes.h"
 #include "daemon/clusters/printings.h"
 #include "daemon/clusters/signatures.h"
+#include "daemon/common/app/projects.h"
 
 /* The writer is held meanwhile. */
 static const struct lookalike_limits limits = {.words = 40, .signatures = 12};
@@ -143,7 +144,7 @@ int64_t ancestors_intern(struct db *db, int64_t project_id, const struct descend
 
 char *ancestors_stored_key(struct db *db, const char *project, const struct descendant *new)
 {
-    int64_t project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", project);
+    int64_t project_id = project_find(db, project);
     int64_t id =
         signature_find(db, project_id, new->failure->key) ? 0 : find_ancestor(db, project_id, new).id;
     char *key = id ? db_text(db, "SELECT key FROM signatures WHERE id = ?", id) : NULL;

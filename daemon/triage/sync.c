@@ -38,7 +38,7 @@ int sync_open(struct sync *sync, json_t *actions, struct app *app, const char *p
     if (sync->settings->tracker.kind != TRACKER_NONE)
         sync->address = tracker_address(&sync->settings->tracker);
     struct db *db = store_read(sync->store);
-    sync->project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", project);
+    sync->project_id = project_find(db, project);
     return store_end(sync->store, db, 0, err);
 }
 

@@ -4,6 +4,7 @@
 #include "core/signature/overlap.h"
 #include "daemon/clusters/ancestors.h"
 #include "daemon/clusters/lookalikes.h"
+#include "daemon/common/app/projects.h"
 #include "daemon/views/cluster.h"
 
 enum { MAX_FAILURES = 200, MAX_COMPARED_FAILURES = 10, MAX_SIMILAR = 5 };
@@ -36,7 +37,7 @@ static int likeliest_first(const void *a, const void *b)
 /* Adds a struct match for each signature that is at least so like the text. */
 static void find_matches(GArray *matches, struct db *db, const char *project, const char *text, double least)
 {
-    int64_t project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", project);
+    int64_t project_id = project_find(db, project);
     if (project && !project_id)
         return;
     GArray *ids = lookalikes_find(db, project_id, text, limits);

@@ -2,6 +2,7 @@
 
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/common/app/projects.h"
 #include "daemon/views/hunt.h"
 
 /* How many of a test's results are read one by one. */
@@ -18,7 +19,7 @@ enum { LATEST_RESULTS = 1000 };
 
 int64_t test_find(struct db *db, const char *project, const char *name)
 {
-    return test_id_find(db, db_int(db, "SELECT id FROM projects WHERE name = ?", project), name);
+    return test_id_find(db, project_find(db, project), name);
 }
 
 static bool has_passes(const json_t *platforms, const json_t *row)

@@ -15,9 +15,14 @@ int project_check_name(const char *name, struct error *err)
     return 0;
 }
 
+int64_t project_find(struct db *db, const char *name)
+{
+    return db_int(db, "SELECT id FROM projects WHERE name = ?", name);
+}
+
 int64_t project_id(struct db *db, const char *name)
 {
-    int64_t id = db_int(db, "SELECT id FROM projects WHERE name = ?", name);
+    int64_t id = project_find(db, name);
     return id ? id : db_insert(db, "INSERT INTO projects (name) VALUES (?)", name);
 }
 

@@ -10,6 +10,7 @@
 #include "core/rate.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/test_ids.h"
+#include "daemon/common/app/projects.h"
 
 enum {
     SPARE_TESTS = 2,
@@ -273,7 +274,7 @@ static gboolean check_cluster(void *cluster, void *failures, void *past)
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
                     const struct report_origin *origin, const struct target_branches *target)
 {
-    int64_t project_id = db_int(db, "SELECT id FROM projects WHERE name = ?", origin->project);
+    int64_t project_id = project_find(db, origin->project);
     GTree *by_cluster = text_tree_new(NULL, (GDestroyNotify)g_ptr_array_unref);
     for (struct checked_failure *failure = failures; failure < failures + count; failure++) {
         failure->cluster = signature_cluster(db, origin->project, failure->given.key);

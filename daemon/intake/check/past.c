@@ -47,6 +47,7 @@ enum { MAX_FAILURES = 2000, MAX_TEST_RUNS = 20000, MAX_JOB_REPORTS = 2000, MAX_S
     "EXISTS (SELECT 1 FROM json_each(?2) WHERE branch_matches(json_each.value, " branch "))"
 #define ON_TARGET \
     " NOT r.pull_request AND r.created_at >= ?3 AND iif(r.branch IS NULL, ?4, " MATCHES_TARGET("r.branch") ")"
+#define NIGHT_NAMED_TARGET MATCHES_TARGET("n.revision")
 #define OF_ANOTHER_TRY " NOT coalesce(r.commit_id = ?5, 0) AND NOT coalesce(r.run = ?6, 0)"
 #define TARGET_VALUES(past)                                                                      \
     (past)->target->globs, (past)->since, (past)->target->takes_unnamed, (past)->origin->commit, \
@@ -83,11 +84,10 @@ GArray *past_failures(struct past *past, const char *cluster)
         "   EXISTS (SELECT 1 FROM reports r WHERE r.id = f.report_id AND" OF_ANOTHER_TRY " AND" ON_TARGET "),"
         "   EXISTS (SELECT 1 FROM observations o JOIN night_cells c ON c.hunt_id = o.hunt_id"
         "    JOIN nights n ON n.id = c.night_id WHERE o.id = f.observation_id AND n.commit_id IS NOT ?5"
-        "    AND iif(n.revision IS NULL, ?7, ?8 OR " MATCHES_TARGET(
-            "n.revision") ")))"
-                          "  ORDER BY f.created_at DESC, f.id DESC LIMIT ?9) newest CROSS JOIN failures f ON f.id = newest.id"
-                          " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
-                          " LEFT JOIN tests t ON t.id = f.test_id",
+        "    AND iif(n.revision IS NULL, ?7, ?8 OR " NIGHT_NAMED_TARGET ")))"
+        "  ORDER BY f.created_at DESC, f.id DESC LIMIT ?9) newest CROSS JOIN failures f ON f.id = newest.id"
+        " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN observations o ON o.id = f.observation_id"
+        " LEFT JOIN tests t ON t.id = f.test_id",
         cluster, TARGET_VALUES(past), past->target->is_first, past->target->is_all, MAX_FAILURES);
     /* Where a job's log and its result file worded a failure differently, it is stored in the result file's words. */
     if (!db_result_size(rows)) {
