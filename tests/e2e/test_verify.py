@@ -106,12 +106,15 @@ OTHER_CASE = say(f"{'_' * 30} test_hunted[six] {'_' * 30}\nt.py:3: in test_hunte
                  "FAILED t.py::test_hunted[six] - assert 6 == 3\n1 failed, 1 passed in 0.01s")
 
 
-@pytest.mark.parametrize("before, verdict", [("", "not-fixed"), (every(2, OTHER_CASE), "fixed")],
+@pytest.mark.parametrize("before, verdict", [("", "not-fixed"), (every(2, OTHER_CASE, 1), "fixed")],
                          ids=["new", "known"])
 def test_another_case_is_the_hunted_test_unless_the_bad_commit_had_it(heisen, before, verdict):
     names = ": test_hunted seven\n"
-    suite = Suite(heisen, ": test_hunted\n" + FLAKY_CASE + before + PASSED, names + every(2, OTHER_CASE) + PASSED)
-    answer = suite.verify(status=verdict != "fixed")
+    # The other case comes first, since the bad commit may not be run again after its first hit.
+    hunted = every(2, failed("test_hunted[seven]"))
+    suite = Suite(heisen, ": test_hunted\n" + hunted + before + PASSED, names + every(2, OTHER_CASE) + PASSED)
+    (heisen.home / "ci.log").write_text("FAILED t.py::test_hunted[seven]\n")
+    answer = suite.verify("--like", heisen.home / "ci.log", status=verdict != "fixed")
     assert (answer["verdict"], answer["other_failures"][0]["still_fails"]) == (verdict, verdict != "fixed")
 
 
