@@ -16,6 +16,14 @@ const struct field job_build_fields[] =
 
 const struct field job_pressure_fields[] = FIELDS(struct job_pressure, contention, nice, pin);
 
+const struct field job_pause_fields[] = FIELDS(struct job_pause, place, hold_us, OPTIONAL(which),
+                                               OPTIONAL(function), OPTIONAL(path), OPTIONAL(text));
+
+static const struct field job_exploration_fields[] = FIELDS(struct job_exploration, seed, OPTIONAL(near));
+
+const struct field job_tracing_fields[] = FIELDS(
+    struct job_tracing, OPTIONAL(pauses), NESTED(explore, job_exploration_fields, .if_zero = ZERO_OMITTED));
+
 const struct field job_test_fields[] =
     FIELDS(struct job_test, OPTIONAL(argv), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(pass_codes),
            OPTIONAL(collect), OPTIONAL(host));
@@ -28,15 +36,17 @@ const struct field job_fields[] = FIELDS(
 const struct field job_run_file_fields[] =
     FIELDS(struct job_run_file, name, OPTIONAL(base64), OPTIONAL(size));
 
-static const struct field job_run_fields[] = FIELDS(struct job_run, exit_code, NULLABLE(signal), timed_out,
-                                                    seconds, output, files, OPTIONAL(skipped_files));
+static const struct field job_run_fields[] =
+    FIELDS(struct job_run, exit_code, NULLABLE(signal), timed_out, seconds, output, files,
+           OPTIONAL(skipped_files), OPTIONAL(pauses), OPTIONAL(held_seconds));
 
 const struct field cached_build_fields[] = FIELDS(struct cached_build, key, commit);
 
-const struct field job_result_fields[] = FIELDS(
-    struct job_result, ENUM(status, job_status_names), OPTIONAL(message), OPTIONAL(stopped), built,
-    build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds, OPTIONAL(first_pass),
-    failures, NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds, concurrency, lease);
+const struct field job_result_fields[] =
+    FIELDS(struct job_result, ENUM(status, job_status_names), OPTIONAL(message), OPTIONAL(stopped), built,
+           build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds, OPTIONAL(first_pass),
+           failures, OPTIONAL(reached), OPTIONAL(untraceable),
+           NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds, concurrency, lease);
 
 const struct field offered_platform_fields[] = FIELDS(struct offered_platform, name, emulated);
 

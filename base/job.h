@@ -46,13 +46,37 @@ struct job_pressure {
     bool pin;
 };
 
+enum { PAUSE_ALL_ARRIVALS = -1 };
+
+/* Holds a thread that reaches a place, while the others run on. */
+struct job_pause {
+    const char *place; /* FILE:LINE, FUNCTION() or syscall:NAME; it has no comma, address or absolute path */
+    int64_t hold_us;
+    int which; /* the arrival that is held, counted from 0; or PAUSE_ALL_ARRIVALS */
+    /* Only in a result, and only where they are known. */
+    const char *function;
+    const char *path, *text; /* the file, from the top of the checkout, and its line */
+};
+
+/* Draws further pauses for each run. */
+struct job_exploration {
+    int64_t seed; /* 0 for no exploring */
+    json_t *near; /* hints, the best first: FILE, FILE:LINE or FUNCTION() */
+};
+
+/* The members of a test's host that need a tracer. */
+struct job_tracing {
+    json_t *pauses; /* of struct job_pause */
+    struct job_exploration explore;
+};
+
 struct job_test {
     json_t *argv; /* words */
     json_t *env;  /* as in a build */
     double timeout_s;
     json_t *pass_codes; /* integers */
     json_t *collect;    /* globs */
-    json_t *host;       /* the members of struct job_pressure that were set, even to zero */
+    json_t *host;       /* the members of struct job_pressure and struct job_tracing that were set */
 };
 
 struct job {
@@ -86,6 +110,8 @@ struct job_run {
     double seconds;
     const char *output;
     json_t *files, *skipped_files; /* of struct job_run_file */
+    json_t *pauses;      /* of struct job_pause: those that held a thread, given or drawn, in that order */
+    double held_seconds; /* the part of seconds in which some thread was held */
 };
 
 /* A build in a worker's cache. */
@@ -107,6 +133,8 @@ struct job_result {
     double pass_seconds;
     json_t *first_pass; /* a struct job_run */
     json_t *failures;   /* of struct job_run */
+    json_t *reached;    /* for each given pause, the number of runs in which it held a thread */
+    bool untraceable;   /* the status is untestable because the test cannot be traced; message says why */
     struct job_outputs outputs;
     json_t *builds; /* of struct cached_build */
 };
@@ -128,8 +156,9 @@ struct lease_request {
 
 /* For record_encode(), record_decode() and NESTED(). */
 extern const struct field job_file_fields[], job_source_fields[], job_outputs_fields[], job_build_fields[],
-    job_pressure_fields[], job_test_fields[], job_fields[], job_run_file_fields[], cached_build_fields[],
-    job_result_fields[], offered_platform_fields[], lease_request_fields[];
+    job_pressure_fields[], job_pause_fields[], job_tracing_fields[], job_test_fields[], job_fields[],
+    job_run_file_fields[], cached_build_fields[], job_result_fields[], offered_platform_fields[],
+    lease_request_fields[];
 
 /* These decode with the protocol's defaults. The object may be NULL. */
 struct job job_decode(const json_t *object);
