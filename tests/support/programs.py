@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 import sqlite3
 import subprocess
 import time
@@ -71,7 +72,7 @@ class Heisen:
     def __init__(self, home):
         self.home = home
         self.db = home / "heisen.db"
-        self.processes = []
+        self.processes, self.held_ports = [], []
         self.env = {name: value for name, value in os.environ.items()
                     if not name.startswith(("HEISEN_", "GIT_")) and name not in CI_MARKERS}
         self.env |= {f"XDG_{kind}_HOME": str(home / kind.lower()) for kind in ("CACHE", "CONFIG", "STATE")}
@@ -109,6 +110,14 @@ class Heisen:
         self.processes.append(process)
         return process
 
+    def hold_port(self):
+        """A loopback port that no other test is given, even while the daemon that listens on it is down."""
+        held = socket.socket()
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        self.held_ports.append(held)
+        return held.getsockname()[1]
+
     def serve(self, config=None, **options):
         return Daemon(self, config or {}, **options)
 
@@ -119,6 +128,8 @@ class Heisen:
                 process.send(signal.SIGINT)
             if process.popen.poll() is None:
                 process.stop()
+        for held in self.held_ports:
+            held.close()
         for process in self.processes:
             # pytest shows this if the test failed.
             print(f"--- {process.log.name}\n{process.output()[-3000:]}")
@@ -132,7 +143,7 @@ class Daemon:
         self.heisen, self.env = heisen, env
         self.config = heisen.home / "heisen.yaml"
         self.configure(config)
-        self.address = "127.0.0.1:0"
+        self.address = f"127.0.0.1:{heisen.hold_port()}"
         self.admin = heisen.token("admin")
         self.start()
 
