@@ -48,6 +48,19 @@ static bool has_program(int proc, const char *name)
     return readlinkat(proc, path, target, sizeof target) >= 0;
 }
 
+GArray *kill_tree_members(uint32_t mark)
+{
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    GDir *proc = g_dir_open("/proc", 0, NULL);
+    for (const char *name; proc && (name = g_dir_read_name(proc));) {
+        pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        if (pid > 0 && is_marked(pid, mark) && pid != getpid())
+            g_array_append_val(members, pid);
+    }
+    g_clear_pointer(&proc, g_dir_close);
+    return members;
+}
+
 /* Whether anything was still alive. */
 static bool kill_once(uint32_t mark, bool with_children)
 {

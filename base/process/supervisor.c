@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/process/environment.h"
+#include "base/process/freezer.h"
 #include "base/process/kill_tree.h"
 
 #define MODE_ARGUMENT "--as-supervisor"
@@ -122,11 +124,13 @@ static bool read_output(struct supervisor_report *report, int output)
 }
 
 /* Also reaps adopted orphans, which a test may be waiting to see gone. */
-static bool reap(struct outcome *outcome, pid_t pid)
+static bool reap(struct outcome *outcome, pid_t pid, const struct freezer *freezer)
 {
     int status;
     struct rusage usage;
     for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+        if (freezer_thaw(freezer, ended, status))
+            continue;
         outcome->peak_bytes = MAX(outcome->peak_bytes, (int64_t)usage.ru_maxrss * 1024);
         if (ended == pid) {
             outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
@@ -139,7 +143,7 @@ static bool reap(struct outcome *outcome, pid_t pid)
 
 /* Whether the command ended by itself. */
 static bool watch(struct supervisor_report *report, double timeout_s, pid_t pid, int output,
-                  int64_t looked_us)
+                  int64_t looked_us, struct freezer *freezer)
 {
     struct pollfd fds[] = {{output, POLLIN}, {SOCKET_FD, POLLIN}};
     sigset_t all_but_child;
@@ -150,15 +154,20 @@ static bool watch(struct supervisor_report *report, double timeout_s, pid_t pid,
         int64_t now_us = g_get_monotonic_time();
         report->outcome.seconds += MIN((double)(now_us - looked_us) / G_USEC_PER_SEC, 2 * LONGEST_WAIT_S);
         looked_us = now_us;
-        if (reap(&report->outcome, pid))
+        if (reap(&report->outcome, pid, freezer))
             return true;
 
-        double left_s =
-            timeout_s > 0 ? MIN(timeout_s - report->outcome.seconds, LONGEST_WAIT_S) : LONGEST_WAIT_S;
+        double ran_s = report->outcome.seconds - report->outcome.held_seconds;
+        double left_s = timeout_s > 0 ? MIN(timeout_s - ran_s, LONGEST_WAIT_S) : LONGEST_WAIT_S;
         report->killed = fds[1].revents != 0;
         report->outcome.timed_out = left_s <= 0;
         if (report->killed || report->outcome.timed_out)
             return false;
+        double frozen_s = freezer_freeze(freezer, ran_s, SOCKET_FD);
+        report->outcome.seconds += frozen_s;
+        report->outcome.held_seconds += frozen_s;
+        looked_us += (int64_t)(frozen_s * G_USEC_PER_SEC);
+        left_s = frozen_s > 0 ? 0 : MIN(left_s, freezer_seconds_left(freezer, ran_s));
         struct timespec left = {(time_t)left_s, (long)((left_s - (double)(time_t)left_s) * 1e9)};
         if (ppoll(fds, G_N_ELEMENTS(fds), &left, &all_but_child) > 0 && fds[0].revents &&
             !read_output(report, output))
@@ -173,6 +182,17 @@ static bool take_termination(void)
     sigemptyset(&term);
     sigaddset(&term, SIGTERM);
     return sigtimedwait(&term, NULL, &(struct timespec){0}) == SIGTERM;
+}
+
+/* libfaketime keeps one clock for all of a command's processes, in files that are named after the first. They stay
+ * behind if that one is killed or is a shell. */
+static void remove_faketime_files(pid_t pid)
+{
+    char name[32];
+    g_snprintf(name, sizeof name, "/faketime_shm_%d", pid);
+    shm_unlink(name);
+    g_snprintf(name, sizeof name, "/faketime_sem_%d", pid);
+    sem_unlink(name);
 }
 
 static void run(struct supervisor_report *report, const struct process_spec *command, uint32_t mark,
@@ -190,12 +210,16 @@ static void run(struct supervisor_report *report, const struct process_spec *com
     if (pid < 0)
         report->outcome.start_errno = errno;
     close(output[1]);
-    if (pid > 0 && !watch(report, command->timeout_s, pid, output[0], started_us)) {
+    struct freezer freezer = freezer_start(command->freeze_seed, mark);
+    if (pid > 0 && !watch(report, command->timeout_s, pid, output[0], started_us, &freezer)) {
         report->outcome.exit_code = -1;
         kill(-pid, SIGKILL);
     }
     if (!adopts_orphans || waitpid(-1, NULL, WNOHANG) >= 0)
         kill_tree(mark, true);
+    report->outcome.freeze_errno = freezer_stop(&freezer);
+    if (command->has_faketime)
+        remove_faketime_files(pid);
     for (int reads = 0; reads < MAX_FINAL_READS && read_output(report, output[0]); reads++)
         continue;
     close(output[0]);

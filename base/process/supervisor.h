@@ -21,6 +21,8 @@ struct process_spec {
     int nice;
     bool pinned; /* to cores */
     cpu_set_t cores;
+    uint32_t freeze_seed; /* 0 for no freezes; see freezer.h */
+    bool has_faketime;    /* env preloads libfaketime */
 };
 
 struct outcome {
@@ -29,8 +31,10 @@ struct outcome {
     bool timed_out;
     bool was_terminated; /* all of our processes got SIGTERM, which it may have caught */
     int start_errno;     /* why it never started */
+    int freeze_errno;    /* why it could not be frozen */
     double seconds;
-    int64_t peak_bytes; /* in memory, of its largest process */
+    double held_seconds; /* the part of seconds that does not count towards the timeout */
+    int64_t peak_bytes;  /* in memory, of its largest process */
 };
 
 enum {
