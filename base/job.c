@@ -10,9 +10,9 @@ const struct field job_source_fields[] =
 
 const struct field job_outputs_fields[] = FIELDS(struct job_outputs, sha256, size, OPTIONAL(upload));
 
-const struct field job_build_fields[] =
-    FIELDS(struct job_build, OPTIONAL(command), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(outputs),
-           OPTIONAL(key), NESTED(fetch, job_outputs_fields, .if_zero = ZERO_OMITTED));
+const struct field job_build_fields[] = FIELDS(
+    struct job_build, OPTIONAL(command), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(outputs), OPTIONAL(key),
+    OPTIONAL(maker), OPTIONAL(clean), NESTED(fetch, job_outputs_fields, .if_zero = ZERO_OMITTED));
 
 const struct field job_pressure_fields[] = FIELDS(struct job_pressure, contention, nice, pin);
 
@@ -44,8 +44,8 @@ const struct field cached_build_fields[] = FIELDS(struct cached_build, key, comm
 
 const struct field job_result_fields[] =
     FIELDS(struct job_result, ENUM(status, job_status_names), OPTIONAL(message), OPTIONAL(stopped), built,
-           build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds, OPTIONAL(first_pass),
-           failures, OPTIONAL(reached), OPTIONAL(untraceable),
+           OPTIONAL(clean), build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds,
+           OPTIONAL(first_pass), failures, OPTIONAL(reached), OPTIONAL(untraceable),
            NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds, concurrency, lease);
 
 const struct field offered_platform_fields[] = FIELDS(struct offered_platform, name, emulated);

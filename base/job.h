@@ -38,6 +38,8 @@ struct job_build {
     double timeout_s;
     json_t *outputs; /* globs */
     struct job_outputs fetch;
+    const char *maker; /* is noted with a build that this job makes */
+    bool clean;        /* only a build from clean will do, and with a maker only one of that maker's */
 };
 
 struct job_pressure {
@@ -127,6 +129,7 @@ struct job_result {
     enum job_status status;
     const char *message;
     bool stopped, built;
+    bool clean; /* the build would have done for a job that asks for a clean one */
     double build_seconds, prepare_seconds, wait_seconds;
     int concurrency;
     int64_t passes;

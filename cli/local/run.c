@@ -83,6 +83,9 @@ static int create_hunt(int64_t *id, struct cli *cli, const struct local_request 
     spec.minimise = request->minimise;
     spec.measure_runs = request->measure_runs;
     spec.jobs = MAX_SLOTS;
+    /* repro always measures afresh, but is not asked to build afresh. */
+    if (request->fresh && request->goal != GOAL_REPRODUCE)
+        hunt_spec_forget_builds(&spec);
     int rc = cli_app(&app, cli, err);
     if (rc == 0) {
         struct platform host = platform_host();

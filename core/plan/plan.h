@@ -20,7 +20,8 @@ struct plan_commit {
     int32_t parent_count;
     bool boundary; /* an old end that was given, or its ancestor: can be run, cannot be the answer */
     bool suspect;  /* changes a file that the failure names */
-    int32_t ci_hits, ci_passes;
+    int32_t ci_hits, ci_passes; /* on the hunt's platform */
+    bool failed_in_ci;          /* on any platform, here or in history that the axis leaves out before it */
 };
 
 struct plan_scenario {
@@ -72,10 +73,30 @@ enum plan_phase {
     PHASE_REPRODUCE,
     PHASE_AMPLIFY,
     PHASE_BISECT,
+    PHASE_PROVE, /* the only runs that count in a proof */
     PHASE_CONFIRM,
     PHASE_MINIMISE,
     PHASE_MEASURE, /* fixed-size batches of a variant already chosen: the only source of shown rates */
     PHASE_VERIFY,
+};
+
+/* The commits among which a change is sought: all of them, and then those on each side of the first one found. */
+enum plan_scope { SCOPE_ALL, SCOPE_OLDER, SCOPE_NEWER };
+
+struct plan_counts {
+    double hits, passes;
+};
+
+/* A round of a proof tests whether one commit fails more than another. Its terms are fixed before its first run, and
+ * each of its jobs carries them. */
+struct plan_round {
+    int number; /* from 1; 0 in a job that is part of no proof */
+    enum plan_scope scope;
+    int32_t high, low; /* the commit that should fail more, and the other */
+    struct plan_counts high_side,
+        low_side;       /* what the search saw: it shapes the bets, and counts for nothing */
+    double search_odds; /* that the search was right */
+    double odds;        /* against luck, that the round must reach */
 };
 
 /* A job to do. */
@@ -87,6 +108,12 @@ struct plan_probe {
     bool stop_at_failure; /* of any kind: a worker cannot tell a hit from another failure */
     bool alone;           /* with nothing else running on its worker */
     int host;             /* or PLAN_NONE for any */
+    /* 0 if any build will do. Otherwise this hunt must have made it from clean, under this number. Builds that it
+     * makes for other jobs have the number 1. */
+    int generation;
+    struct plan_round round;
+    bool
+        warms_up; /* in a round: it is there to get the build, so no coin chose it and its runs do not count */
 };
 
 enum plan_status {
@@ -103,7 +130,9 @@ struct plan_trial {
     /* Among the others, for GOAL_VERIFY: failures of the hunted test in another form; and failures that commit 0
      * has not shown, which may hide the hunted one. */
     int64_t other_forms, doubts;
-    bool reused; /* from an earlier hunt */
+    bool reused;     /* from an earlier hunt */
+    bool clean;      /* its own hunt made its build, from clean */
+    double ended_at; /* in seconds on the clock */
     int concurrency;
     double run_seconds;
     double setup_seconds; /* checkout and build; next to nothing if the build was cached */

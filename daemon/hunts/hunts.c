@@ -12,10 +12,9 @@ const char *const hunt_goal_names[] = {"reproduce", "culprit", "fix", "verify", 
 const char *const hunt_origin_names[] = {"local", "person", "automatic", "nightly", NULL};
 const char *const hunt_state_names[] = {"running", "finished", "failed", "cancelled", NULL};
 const char *const hunt_phase_names[] = {
-    [PHASE_REPRODUCE] = "reproduce", [PHASE_AMPLIFY] = "amplify",
-    [PHASE_BISECT] = "bisect",       [PHASE_CONFIRM] = "confirm",
-    [PHASE_MINIMISE] = "minimise",   [PHASE_MEASURE] = "measure",
-    [PHASE_VERIFY] = "verify",       NULL,
+    [PHASE_REPRODUCE] = "reproduce", [PHASE_AMPLIFY] = "amplify", [PHASE_BISECT] = "bisect",
+    [PHASE_PROVE] = "prove",         [PHASE_CONFIRM] = "confirm", [PHASE_MINIMISE] = "minimise",
+    [PHASE_MEASURE] = "measure",     [PHASE_VERIFY] = "verify",   NULL,
 };
 
 const char *const hunt_verdict_names[] = {

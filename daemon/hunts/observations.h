@@ -18,6 +18,7 @@ struct observation {
     int64_t matches; /* failed runs with the text that the hunt looks for; -1 if it looks for a cluster */
     double run_seconds, setup_seconds;
     bool built;
+    bool clean;   /* its hunt made the build, from clean */
     bool refused; /* the runtime refused a stress setting */
 };
 

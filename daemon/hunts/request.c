@@ -118,6 +118,8 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
         spec.measure_runs = project->hunts.measure_runs;
     if (request->old && request->origin == ORIGIN_AUTOMATIC)
         spec.guess_from = request->failure_id;
+    if (request->fresh)
+        hunt_spec_forget_builds(&spec);
     int rc = set_ends(&spec, db, request, failure, platform, err);
     if (rc == 0)
         *id = hunt_create(db, &(struct hunt_order){failure->project_id, failure->home_id, request->goal,

@@ -1,5 +1,6 @@
 #include "daemon/hunts/spec.h"
 
+#include "base/random.h"
 #include "daemon/hunts/hunts.h"
 
 /* The digests in hunts.c are made from this encoding, so a change to it parts new hunts from stored ones. */
@@ -24,6 +25,13 @@ static void encode_timeout(json_t *command, double seconds)
         json_object_del(command, "timeout_s");
     else
         json_object_set_new(command, "timeout_s", json_real(seconds));
+}
+
+void hunt_spec_forget_builds(struct hunt_spec *spec)
+{
+    char *unique = random_hex(16);
+    spec->environment = hunt_spec_copy(spec, unique);
+    g_free(unique);
 }
 
 void hunt_spec_encode_timeouts(json_t *object, double build_s, double test_s)

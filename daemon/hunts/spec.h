@@ -50,6 +50,9 @@ json_t *hunt_spec_keep(struct hunt_spec *spec, json_t *value);
 /* A copy of text that lasts as long as the spec, or NULL for NULL. */
 const char *hunt_spec_copy(struct hunt_spec *spec, const char *text);
 
+/* Makes its builds differ from those of every other hunt. */
+void hunt_spec_forget_builds(struct hunt_spec *spec);
+
 /* Writes both timeouts into an encoded spec or recipe, since the codec of a job leaves out 0. */
 void hunt_spec_encode_timeouts(json_t *object, double build_s, double test_s);
 

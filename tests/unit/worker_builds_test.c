@@ -88,19 +88,18 @@ static void a_rebuild_keeps_ignored_products_and_nothing_else(void **state)
     assert_string_equal(rig_output(rig, other_key), "1");
 }
 
-static void leftovers_never_stand_in_for_a_test_or_break_a_build(void **state)
+static void leftovers_never_break_a_build(void **state)
 {
     struct rig *rig = *state;
     rig->options.cache_builds = 1;
-    const char *untested = rig_commit(rig, "echo 'out*' >.gitignore; echo true >make");
-    const char *tested = rig_commit(rig, "echo 'cp /bin/true out; echo >>out.log' >make"),
+    const char *tested =
+                   rig_commit(rig, "echo 'out*' >.gitignore; echo 'cp /bin/true out; echo >>out.log' >make"),
                *later = rig_commit(rig, "true");
     const char *fussy = rig_commit(rig, "echo 'cp /bin/true out; test ! -e out.log' >make");
     const char *extra = "{`build`: {`command`: `sh make`}, `test`: {`argv`: [`./out`]}}";
     const struct {
         const char *commit, *status, *log_lines;
-    } steps[] = {
-        {tested, "done", "1"}, {later, "done", "2"}, {fussy, "done", "0"}, {untested, "absent", "0"}};
+    } steps[] = {{tested, "done", "1"}, {later, "done", "2"}, {fussy, "done", "0"}};
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
         rig_do(rig, rig_job(rig, steps[i].commit, "", extra), steps[i].status);
         assert_string_equal(rig_shell(rig, "cat ../cache/builds/0/checkout/out.log 2>&- | wc -l"),
@@ -109,67 +108,36 @@ static void leftovers_never_stand_in_for_a_test_or_break_a_build(void **state)
     }
 }
 
-/* Unlike let_time_pass(), this keeps the files' dates true. */
-static void await_next_second(struct rig *rig)
-{
-    rig_shell(rig, "now=$(date +%s); while [ $(date +%s) = $now ]; do sleep 0.02; done; sleep 0.03");
-}
-
-#define MAKE_WHAT_IS_MISSING \
-    "`build`: {`command`: `echo >>out.log; for t in $(cat list); do test -e $t || cp /bin/true $t; done`}"
-
-static json_t *job_for_test(struct rig *rig, const char *commit, const char *name)
-{
-    char *extra = g_strdup_printf("{" MAKE_WHAT_IS_MISSING ", `test`: {`env`: {`T`: `%s`}}}", name);
-    json_t *job = rig_job(rig, commit, "cat list; ./out_\"$T\"", extra);
-    g_free(extra);
-    return job;
-}
-
-static void a_second_test_does_not_run_what_a_shared_build_inherited(void **state)
-{
-    struct rig *rig = *state;
-    rig->options.cache_builds = 1;
-    const char *before = rig_commit(rig, "echo 'out*' >.gitignore; echo out_a out_b >list");
-    rig_output(rig, job_for_test(rig, rig_commit(rig, "echo out_c >>list"), "a"));
-    await_next_second(rig);
-    const struct {
-        const char *test;
-        bool builds, passes;
-    } steps[] = {
-        {"a", true, true}, {"b", true, true}, {"a", false, true}, {"b", false, true}, {"c", true, false}};
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        json_t *result = rig_result(rig, rig_submit(rig, job_for_test(rig, before, steps[i].test)));
-        assert_int_equal(json_get_bool(result, "built"), steps[i].builds);
-        assert_int_equal(json_get_int(result, "passes", 0), steps[i].passes);
-        if (steps[i].builds)
-            await_next_second(rig);
-    }
-}
-
-static void a_program_goes_with_its_source(void **state)
-{
-    struct rig *rig = *state;
-    rig->options.cache_builds = 1;
-    const char *before = rig_commit(rig, "echo 'out_?' >.gitignore; echo out_a >list; touch out_a.c");
-    const char *after = rig_commit(rig, "echo out_b >>list; touch out_b.c");
-    rig_output(rig, rig_job(rig, after, "true", "{" MAKE_WHAT_IS_MISSING "}"));
-    let_time_pass(rig);
-    assert_string_equal(rig_output(rig, rig_job(rig, before, "ls out_?", "{" MAKE_WHAT_IS_MISSING "}")),
-                        "out_a");
-}
-
-static void a_file_that_runs_write_costs_no_build_from_nothing(void **state)
+static void a_clean_build_is_made_unless_its_maker_has_one(void **state)
 {
     struct rig *rig = *state;
     rig->options.cache_builds = 1;
     const char *commits[2];
     commit_versions(commits, 2, rig);
-    const char *build = "{`build`: {`command`: `cat version >>out`}}", *line = "touch out.xml; cat ou[t]";
-    rig_output(rig, rig_job(rig, commits[0], line, build));
-    let_time_pass(rig);
-    rig_output(rig, rig_job(rig, commits[0], line, build));
-    assert_string_equal(rig_output(rig, rig_job(rig, commits[1], line, build)), "0\n1");
+    const struct {
+        int commit;
+        const char *asks, *out;
+        bool builds, is_clean;
+    } steps[] = {
+        {0, "`maker`: `a`", "0", true, true},
+        {0, "`maker`: `a`, `clean`: true", "0", false, true},
+        {1, "`maker`: `a`", "0\n1", true, false},
+        {1, "`maker`: `a`, `clean`: true", "1", true, true},
+        {1, "`clean`: true", "1", false, true},
+        {1, "`maker`: `b`", "1", false, false},
+        {1, "`maker`: `b`, `clean`: true", "1", true, true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        char *extra = g_strdup_printf("{`build`: {`command`: `cat version >>out`, %s}}", steps[i].asks);
+        char *test = g_strdup_printf("test \"$(cat out)\" = '%s'", steps[i].out);
+        json_t *result = rig_do(rig, rig_job(rig, commits[steps[i].commit], test, extra), "done");
+        assert_int_equal(json_get_int(result, "passes", 0), 1);
+        assert_int_equal(json_get_bool(result, "built"), steps[i].builds);
+        assert_int_equal(json_get_bool(result, "clean"), steps[i].is_clean);
+        let_time_pass(rig);
+        g_free(test);
+        g_free(extra);
+    }
 }
 
 static void a_build_from_before_a_restart_is_not_trusted(void **state)
@@ -292,7 +260,7 @@ static size_t first_choice(double cold_s, double warm_s)
     for (size_t i = 0; i < 3; i++)
         *cache_index_entry(&index, i) =
             (struct cache_entry){CACHE_BUILT, "l", .cold_s = cold_s, .warm_s = warm_s};
-    GArray *candidates = cache_index_candidates(&cache, &index, "l");
+    GArray *candidates = cache_index_candidates(&cache, &index, "l", true);
     size_t number = g_array_index(candidates, size_t, 0);
     g_array_unref(candidates);
     cache_index_clear(&index);
@@ -392,10 +360,8 @@ int main(void)
         RIG_TEST(the_least_recently_used_build_gives_way),
         RIG_TEST(the_cache_keeps_to_its_size),
         RIG_TEST(a_rebuild_keeps_ignored_products_and_nothing_else),
-        RIG_TEST(leftovers_never_stand_in_for_a_test_or_break_a_build),
-        RIG_TEST(a_second_test_does_not_run_what_a_shared_build_inherited),
-        RIG_TEST(a_program_goes_with_its_source),
-        RIG_TEST(a_file_that_runs_write_costs_no_build_from_nothing),
+        RIG_TEST(leftovers_never_break_a_build),
+        RIG_TEST(a_clean_build_is_made_unless_its_maker_has_one),
         RIG_TEST(a_build_from_before_a_restart_is_not_trusted),
         RIG_TEST(what_the_host_lacks_does_not_make_a_commit_untestable),
         RIG_TEST(python_never_runs_the_previous_commit),

@@ -3,7 +3,6 @@
 #include "base/files/tree.h"
 #include "worker/build/checkout.h"
 #include "worker/build/outputs.h"
-#include "worker/build/products.h"
 #include "worker/task/fault.h"
 #include "worker/toolchains/python.h"
 
@@ -128,14 +127,11 @@ static int make_from_source(struct task *task, struct source_repo *repo, struct 
     return run_command(task, err);
 }
 
-/* Only a build from nothing can show that a commit is broken, or that it lacks the test. */
+/* Only a build from nothing can show that a commit is broken. */
 static int make_incrementally(struct task *task, struct source_repo *repo, struct error *err)
 {
-    GPtrArray *products = products_remove(task);
     int rc = make_from_source(task, repo, err);
-    bool is_in_doubt = rc == 0 ? !products_are_back(products) : is_untestable(task) && task->result.built;
-    g_ptr_array_unref(products);
-    if (!is_in_doubt)
+    if (rc == 0 || !is_untestable(task) || !task->result.built)
         return rc;
     task->status_if_failed = JOB_HOST_FAULT;
     task->hold.start = CHECKOUT_SCRUB;
@@ -176,18 +172,6 @@ static int find_repo(struct task *task, struct source_repo *repo, struct error *
     return -1;
 }
 
-/* Holds the entry's folder to build it again, unless another job has done that meanwhile. */
-static int acquire_again(struct task *task, struct error *err)
-{
-    char *id = g_strdup(task->hold.id);
-    cache_release(&task->hold);
-    task->hold.stale_id = id;
-    int rc = acquire_entry(task, true, err);
-    task->hold.stale_id = NULL;
-    g_free(id);
-    return rc;
-}
-
 int build_acquire(struct task *task, struct source_repo *repo, struct error *err)
 {
     const char *in_place = task->job.source.in_place;
@@ -195,17 +179,19 @@ int build_acquire(struct task *task, struct source_repo *repo, struct error *err
         return acquire_in_place(task, in_place, err);
 
     task->lineage = lineage_of(task);
-    task->hold = (struct cache_hold){task->lineage, task->job.build.key, task->job.source.commit};
-    bool fetches = task->job.build.fetch.sha256;
+    const struct job_build *build = &task->job.build;
+    bool fetches = build->fetch.sha256;
+    /* Fetched outputs are as clean as the job that packed them, which had the same key. */
+    task->hold = (struct cache_hold){task->lineage, build->key, task->job.source.commit, build->maker,
+                                     .wants_clean = build->clean && !fetches};
     if (acquire_entry(task, fetches, err) < 0)
         return -1;
     /* Claiming a folder may evict another build, so first make sure that the commit can be had. */
     if (!task->hold.path && (find_repo(task, repo, err) < 0 || acquire_entry(task, true, err) < 0))
         return -1;
-    while (task->hold.is_built && !fetches && has_command(task) && products_may_be_stale(task))
-        if (find_repo(task, repo, err) < 0 || acquire_again(task, err) < 0)
-            return -1;
-    return task->hold.is_built ? 0 : make(task, repo, fetches, err);
+    int rc = task->hold.is_built ? 0 : make(task, repo, fetches, err);
+    task->result.clean = fetches ? build->clean : task->hold.is_clean;
+    return rc;
 }
 
 void build_release(struct task *task)

@@ -35,13 +35,18 @@ static int try_folder(int *lock, const struct cache *cache, size_t number, int o
     return rc;
 }
 
+static bool is_clean_for(const struct cache_hold *hold, const struct cache_entry *entry)
+{
+    return entry->is_clean && (!hold->maker || g_strcmp0(entry->maker, hold->maker) == 0);
+}
+
 static void take_hold(struct cache_hold *hold, const struct cache *cache, size_t number,
                       const struct cache_entry *entry)
 {
     hold->number = number;
     hold->path = cache_path(cache, number, "checkout");
     hold->id = g_strdup(entry->id);
-    hold->inherited_us = entry->inherited_us;
+    hold->is_clean = is_clean_for(hold, entry);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     futimens(hold->lock, (struct timespec[]){now, now});
@@ -49,11 +54,12 @@ static void take_hold(struct cache_hold *hold, const struct cache *cache, size_t
 
 /* Python's .pyc files, and some build tools, miss a change made in the same second as the one before. So a
  * folder waits for the next second, or loses its build products if they are cheaper than that. */
-static enum checkout_start choose_start(int *wait_ms, const struct cache_entry *old, const char *lineage)
+static enum checkout_start choose_start(int *wait_ms, const struct cache_entry *old,
+                                        const struct cache_hold *hold)
 {
-    if (g_strcmp0(old->lineage, lineage) != 0 || old->state == CACHE_BUILDING)
+    if (g_strcmp0(old->lineage, hold->lineage) != 0 || old->state == CACHE_BUILDING)
         return CHECKOUT_AFRESH;
-    if (old->state == CACHE_FAILED)
+    if (old->state == CACHE_FAILED || hold->wants_clean)
         return CHECKOUT_SCRUB;
     int64_t next_second_us = (old->settled_us / G_USEC_PER_SEC + 1) * G_USEC_PER_SEC;
     int64_t wait_us = next_second_us + FILE_CLOCK_LAG_US - g_get_real_time();
@@ -67,8 +73,7 @@ static int begin_build(struct cache_hold *hold, int *wait_ms, const struct cache
                        struct cache_index *index, size_t number, struct error *err)
 {
     struct cache_entry *entry = cache_index_entry(index, number), old = *entry;
-    hold->start = choose_start(wait_ms, &old, hold->lineage);
-    hold->old_build_us = old.settled_us;
+    hold->start = choose_start(wait_ms, &old, hold);
     hold->claimed_us = g_get_monotonic_time() + *wait_ms * 1000;
     char *id = random_hex(BUILD_ID_BYTES);
     *entry = (struct cache_entry){CACHE_BUILDING,
@@ -80,8 +85,8 @@ static int begin_build(struct cache_hold *hold, int *wait_ms, const struct cache
                                   .boot = cache->boot,
                                   .bytes = old.bytes,
                                   .cold_s = old.cold_s,
-                                  .inherited_us = g_strcmp0(old.commit, hold->commit) == 0 ? old.inherited_us
-                                                                                           : old.settled_us};
+                                  .maker = hold->maker,
+                                  .is_clean = hold->start != CHECKOUT_MOVE};
     take_hold(hold, cache, number, entry);
     int rc = cache_index_write(cache, index, err);
     g_free(id);
@@ -91,7 +96,7 @@ static int begin_build(struct cache_hold *hold, int *wait_ms, const struct cache
 static int claim_folder(struct cache_hold *hold, int *wait_ms, const struct cache *cache,
                         struct cache_index *index, struct error *err)
 {
-    GArray *candidates = cache_index_candidates(cache, index, hold->lineage);
+    GArray *candidates = cache_index_candidates(cache, index, hold->lineage, !hold->wants_clean);
     size_t number = 0, beyond = index->entries->len;
     int rc = 0;
     /* With every folder in use, the cache grows past its limit for a while. */
@@ -104,20 +109,20 @@ static int claim_folder(struct cache_hold *hold, int *wait_ms, const struct cach
 }
 
 /* Looks for the wanted build. *awaited is its id if someone else is, or was, making it. */
-static int find(struct cache_hold *hold, char **awaited, bool *must_wait, int *wait_ms,
-                const struct cache *cache, struct cache_index *index, struct error *err)
+static int find(struct cache_hold *hold, char **awaited, bool *must_wait, const struct cache *cache,
+                struct cache_index *index, struct error *err)
 {
     for (size_t number = 0; number < index->entries->len; number++) {
         const struct cache_entry *entry = cache_index_entry(index, number);
-        if (g_strcmp0(entry->commit, hold->commit) != 0 || g_strcmp0(entry->lineage, hold->lineage) != 0)
+        if (g_strcmp0(entry->commit, hold->commit) != 0 || g_strcmp0(entry->lineage, hold->lineage) != 0 ||
+            (hold->wants_clean && !is_clean_for(hold, entry)))
             continue;
         if (entry->state == CACHE_FAILED) {
             if (*awaited && g_strcmp0(entry->id, *awaited) == 0)
                 return error_set(err, ERR_CONFLICT, "%s", entry->message ? entry->message : "");
             continue;
         }
-        bool is_stale = hold->stale_id && g_strcmp0(entry->id, hold->stale_id) == 0;
-        if (try_folder(&hold->lock, cache, number, is_stale ? LOCK_EX : LOCK_SH, err) < 0)
+        if (try_folder(&hold->lock, cache, number, LOCK_SH, err) < 0)
             return -1;
         if (hold->lock < 0) {
             g_free(*awaited);
@@ -125,8 +130,6 @@ static int find(struct cache_hold *hold, char **awaited, bool *must_wait, int *w
             *must_wait = true;
             return 0;
         }
-        if (is_stale)
-            return begin_build(hold, wait_ms, cache, index, number, err);
         take_hold(hold, cache, number, entry);
         hold->is_built = entry->state == CACHE_BUILT && g_file_test(hold->path, G_FILE_TEST_IS_DIR);
         if (hold->is_built)
@@ -149,7 +152,7 @@ int cache_acquire(struct cache_hold *hold, const struct cache *cache, bool claim
             break;
         struct cache_index index = cache_index_read(cache);
         must_wait = false;
-        rc = find(hold, &awaited, &must_wait, &settle_ms, cache, &index, err);
+        rc = find(hold, &awaited, &must_wait, cache, &index, err);
         if (rc == 0 && claim && !must_wait && !hold->path)
             rc = claim_folder(hold, &settle_ms, cache, &index, err);
         cache_index_clear(&index);
@@ -219,8 +222,7 @@ int cache_settle(struct cache_hold *hold, const struct cache *cache, const char 
         entry->message = failure;
         entry->bytes = bytes;
         entry->settled_us = g_get_real_time();
-        if (hold->start != CHECKOUT_MOVE)
-            entry->inherited_us = 0;
+        hold->is_clean = entry->is_clean = hold->start != CHECKOUT_MOVE;
         if (!failure)
             *(hold->start == CHECKOUT_MOVE ? &entry->warm_s : &entry->cold_s) = seconds;
     }
@@ -271,7 +273,7 @@ void cache_release(struct cache_hold *hold)
         lock_release(&hold->lock);
     g_clear_pointer(&hold->path, g_free);
     g_clear_pointer(&hold->id, g_free);
-    hold->is_built = false;
+    hold->is_built = hold->is_clean = false;
 }
 
 void cache_list(const struct cache *cache, json_t *builds)

@@ -19,14 +19,14 @@ enum checkout_start {
 struct cache_hold {
     /* What is wanted; borrowed. */
     const char *lineage, *key, *commit;
-    const char *stale_id; /* of a build that must be made again in its folder, or NULL */
+    const char *maker; /* or NULL for anyone */
+    bool wants_clean;
 
     char *path; /* of the checkout; NULL until a folder is held */
     char *id;   /* of its entry */
     bool is_built;
     enum checkout_start start; /* if it is not */
-    int64_t old_build_us;      /* when the folder's previous build ended */
-    int64_t inherited_us;      /* as in its entry */
+    bool is_clean;             /* that maker built it from nothing */
     size_t number;
     int lock;
     int64_t claimed_us;

@@ -17,9 +17,9 @@ enum {
 
 static const char *const state_names[] = {"empty", "building", "built", "failed", NULL};
 
-static const struct field entry_fields[] =
-    FIELDS(struct cache_entry, lineage, key, commit, ENUM(state, state_names), id, bytes, cold_s,
-           OPTIONAL(inherited_us), host, boot, OPTIONAL(message), OPTIONAL(settled_us), OPTIONAL(warm_s));
+static const struct field entry_fields[] = FIELDS(
+    struct cache_entry, lineage, key, commit, ENUM(state, state_names), id, bytes, cold_s, OPTIONAL(maker),
+    OPTIONAL(is_clean), host, boot, OPTIONAL(message), OPTIONAL(settled_us), OPTIONAL(warm_s));
 
 struct cache cache_at(const char *dir, int max_builds, int64_t max_bytes)
 {
@@ -156,10 +156,10 @@ static struct lineage_totals sum_up_lineage(const struct cache_index *index, con
 enum rank { RANK_FAILED, RANK_WORTH_MOVING, RANK_ABANDONED, RANK_ROOM, RANK_OLDEST, RANK_NO_ROOM };
 
 GArray *cache_index_candidates(const struct cache *cache, const struct cache_index *index,
-                               const char *lineage)
+                               const char *lineage, bool may_move)
 {
     struct lineage_totals totals = sum_up_lineage(index, lineage);
-    bool worth_moving = totals.builds >= KEPT_BUILDS && totals.cold_s >= SLOW_BUILD_S &&
+    bool worth_moving = may_move && totals.builds >= KEPT_BUILDS && totals.cold_s >= SLOW_BUILD_S &&
                         totals.warm_s * MOVE_ADVANTAGE < totals.cold_s;
     bool is_full =
         cache_index_exceeds(index, cache->max_builds - 1, cache_index_max_bytes(cache, index) - totals.bytes);

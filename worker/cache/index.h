@@ -22,7 +22,8 @@ struct cache_entry {
     int64_t bytes;
     double cold_s, warm_s; /* the time to build from nothing, and from another commit; 0 if unknown */
     int64_t settled_us;    /* when the build ended */
-    int64_t inherited_us;  /* files from up to then were made for another commit */
+    const char *maker;
+    bool is_clean; /* it holds nothing that was made for another commit */
 };
 
 struct cache_index {
@@ -50,4 +51,4 @@ bool cache_index_exceeds(const struct cache_index *index, int max_builds, int64_
 GArray *cache_index_by_age(const struct cache *cache, const struct cache_index *index);
 /* Likewise, the best first for a new build of this lineage. A number past the last entry is a new folder. */
 GArray *cache_index_candidates(const struct cache *cache, const struct cache_index *index,
-                               const char *lineage);
+                               const char *lineage, bool may_move);

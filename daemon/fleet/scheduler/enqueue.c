@@ -1,5 +1,7 @@
 #include "daemon/fleet/scheduler/enqueue.h"
 
+#include <inttypes.h>
+
 #include "daemon/common/app/clock.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/fleet/scheduler/workers.h"
@@ -105,7 +107,9 @@ static void restrict_hosts(struct job_needs *needs, struct db *db, const struct 
                            const struct plan_probe *probe)
 {
     int failing = search_failing_host(search);
-    if (failing == PLAN_NONE) {
+    if (probe->round.number) {
+        needs->host = search_host_name(search, probe->host);
+    } else if (failing == PLAN_NONE) {
         /* The host with the build could take every job, and never meet a failure that others show. So while
          * nothing has failed there, one job goes elsewhere. */
         const char *host = search_host_name(search, sole_host(search));
@@ -125,6 +129,26 @@ static void restrict_hosts(struct job_needs *needs, struct db *db, const struct 
     }
 }
 
+/* Only a search for a commit takes an incremental build, since a proof checks its answer. Returns the maker, or NULL;
+ * free it with g_free(). */
+static char *ask_for_clean(struct job_build *build, char **key, const struct hunt *hunt, int generation)
+{
+    bool searches = hunt->goal == GOAL_CULPRIT || hunt->goal == GOAL_FIX;
+    char *maker =
+        searches ? g_strdup_printf("%" PRId64 ".%" PRId64 ".%d", hunt->id, hunt->seed, MAX(generation, 1))
+                 : NULL;
+    build->maker = maker;
+    build->clean = !searches || generation > 0;
+    /* The daemon knows packed outputs by their key alone. */
+    if (build->clean && hunt->has_outputs) {
+        json_t *parts = json_pack("[s,s?]", *key, maker);
+        g_free(*key);
+        *key = json_digest(parts);
+        json_decref(parts);
+    }
+    return maker;
+}
+
 void enqueue_probe(struct db *db, const struct search *search, const struct hunt *hunt,
                    const struct plan_probe *probe)
 {
@@ -132,6 +156,7 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
     struct recipe recipe = recipe_make(&search->spec, &setup.variant);
     add_isolation(recipe.test.env, search->spec.isolation);
     char *key = build_key_of(hunt, &search->spec, &recipe), *has_build = NULL;
+    char *maker = ask_for_clean(&recipe.build, &key, hunt, probe->generation);
     struct queued_job job = {hunt->id, setup.commit, key, needs_to_run(hunt), .fetches = hunt->has_outputs};
 
     restrict_hosts(&job.needs, db, search, probe);
@@ -151,6 +176,7 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
     json_decref(job.message);
     json_decref(job.probe);
     g_free(has_build);
+    g_free(maker);
     g_free(key);
     recipe_clear(&recipe);
 }

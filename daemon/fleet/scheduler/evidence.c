@@ -175,6 +175,7 @@ static void read_new_trials(struct search *search, struct db *db, bool emulated)
     struct db_result *rows = db_query(
         db,
         "SELECT id, commit_id, host, probe, stress, status, runs, hits, passes, concurrency, run_seconds,"
+        " (SELECT clean FROM observations WHERE id = hunt_evidence.id), created_at,"
         " setup_seconds, hunt_id <> for_hunt, hunt_id <> for_hunt AND cluster_id IS NOT (SELECT c.current_id"
         "  FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.id = hunt_id)"
         " FROM hunt_evidence WHERE for_hunt = ? AND id > ? AND emulated = ? ORDER BY id",
@@ -183,14 +184,19 @@ static void read_new_trials(struct search *search, struct db *db, bool emulated)
     const json_t *stress;
     int64_t runs;
     bool for_other_cluster;
-    for (struct plan_trial trial = {0}; db_next(
-             rows, &search->last_observation, &job.commit, &job.host, &job.probe, &stress,
-             DB_ENUM(&trial.status, observation_status_names), &runs, &trial.hits, &trial.passes,
-             &trial.concurrency, &trial.run_seconds, &trial.setup_seconds, &trial.reused, &for_other_cluster);
+    for (struct plan_trial trial = {0};
+         db_next(rows, &search->last_observation, &job.commit, &job.host, &job.probe, &stress,
+                 DB_ENUM(&trial.status, observation_status_names), &runs, &trial.hits, &trial.passes,
+                 &trial.concurrency, &trial.run_seconds, &trial.clean, &trial.ended_at, &trial.setup_seconds,
+                 &trial.reused, &for_other_cluster);
          trial = (struct plan_trial){0}) {
         if (!read_probe(&trial.probe, search, &job) || !means_the_same(search, &trial.probe, stress))
             continue;
         trial.others = trial.status == TRIAL_RAN ? runs - trial.hits - trial.passes : 0;
+        /* To this hunt, another's proof is only runs. */
+        if (trial.reused)
+            trial.probe.round.number = trial.probe.generation = 0;
+        trial.clean |= trial.probe.generation > 0;
         /* A measured batch is shown only as its own cluster's rate, so this hunt still needs one. */
         if (trial.probe.phase == PHASE_MEASURE && for_other_cluster)
             trial.probe.phase = PHASE_REPRODUCE;

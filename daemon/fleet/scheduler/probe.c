@@ -17,15 +17,27 @@ struct stored_probe {
     int64_t runs;
     bool stop_at_failure, alone;
     const char *host;
+    int generation;
+    struct plan_round round;
+    bool warms_up;
 };
 
 static const struct field variant_fields[] =
     FIELDS(struct stored_variant, scenario, dropped, switches, knob, knob_low, knob_high, seed, neighbours,
            OPTIONAL(apart), OPTIONAL(setting));
 
+static const char *const scope_names[] = {"all", "older", "newer", NULL};
+
+static const struct field counts_fields[] = FIELDS(struct plan_counts, hits, passes);
+
+static const struct field round_fields[] =
+    FIELDS(struct plan_round, number, ENUM(scope, scope_names), high, low, NESTED(high_side, counts_fields),
+           NESTED(low_side, counts_fields), search_odds, odds);
+
 static const struct field probe_fields[] =
     FIELDS(struct stored_probe, ENUM(phase, hunt_phase_names), NESTED(variant, variant_fields), runs,
-           stop_at_failure, alone, OPTIONAL(host));
+           stop_at_failure, alone, OPTIONAL(generation), NESTED(round, round_fields, .if_zero = ZERO_OMITTED),
+           OPTIONAL(warms_up), OPTIONAL(host));
 
 static struct stored_variant store_variant(const struct plan_variant *v, const struct profile *profile)
 {
@@ -49,9 +61,11 @@ json_t *variant_to_json(const struct plan_variant *variant, const struct profile
 
 json_t *probe_to_json(const struct plan_probe *probe, const struct profile *profile, const char *host)
 {
-    struct stored_probe stored = {probe->phase, store_variant(&probe->variant, profile),
-                                  probe->runs,  probe->stop_at_failure,
-                                  probe->alone, host};
+    struct stored_probe stored = {probe->phase,      store_variant(&probe->variant, profile),
+                                  probe->runs,       probe->stop_at_failure,
+                                  probe->alone,      host,
+                                  probe->generation, probe->round,
+                                  probe->warms_up};
     return record_encode(&stored, probe_fields);
 }
 
@@ -68,6 +82,9 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct 
         .runs = probe.runs,
         .stop_at_failure = probe.stop_at_failure,
         .alone = probe.alone,
+        .generation = probe.generation,
+        .round = probe.round,
+        .warms_up = probe.warms_up,
     };
     return scenario != PLAN_NONE;
 }

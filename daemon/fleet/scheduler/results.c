@@ -279,6 +279,7 @@ static struct observation observation_of(const struct receipt *receipt, const st
         .run_seconds = MAX(0, runs->seconds),
         .setup_seconds = setup_seconds(result),
         .built = result->built,
+        .clean = result->clean,
         .refused = receipt->refusal,
     };
     ARRAY_EACH (struct failed_run, run, runs->failed)

@@ -20,6 +20,7 @@ const PHASES = {
   amplify: "trying stress scenarios",
   measure: "measuring its rate",
   bisect: "narrowing the commits",
+  prove: "proving it on clean builds",
   confirm: "checking the answer",
   minimise: "finding the settings that matter",
   verify: "checking the fix",
