@@ -58,6 +58,19 @@ patterns:
     - '(?i)(?!.*\bnot all\b)(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
     - '(?i)(?<some>(?:.*[ ,(;=])?[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[ +passed +\] \d)'
 
+  # An entry in a list of failed tests, whose heading is a summary with the group 'list'
+  general_listed:
+    - '\d+ - (?<test>.+) \((?!Not Run|Skipped|Disabled)[\w ]+\)'
+    - '(?:\w+ )?\S+[:\]]\d*''? +# (?:Scenario[\w ]*: )?(?<test>.+)'
+    - '.+ \[(?<test>\S+/\S+\.\w+)\]$'
+    - '(?<test>\S+) +\(Wstat: (?!0 .*Failed: 0)'
+    - '(?:[-*] +|\d+[.)] +)?(?=\S*[A-Za-z\d](?:[._/#-]|::)[A-Za-z\d]|\w*[a-z][A-Z]|test)(?<test>[\w/.](?:[^\s:(]|::|\([\w.]*\))*+)(?:$|(?::\d+\S*|:| -| \xC2\xBB) +(?<said>.+))'
+
+  # What a logger or a build tool puts before each line. It is left out if the line next to it has one too.
+  general_margin:
+    - '\[?(?:[A-Z][a-z]{2},? +|\d+ +|\d{4}[-/]\d\d[-/]\d\d[T ]){0,4}%{clock}(?: ?(?:GMT|UTC|Z|[AP]M|\d{4}))?\]?(?: \S+ kernel:)?(?: +(?:DEBUG|INFO|WARN|ERROR) +[-:|])?(?: |$)'
+    - '(?:\[(?:info|warn|error| *[\d.]+s|\w+=[^\]\s]+)\]|DEBUG:|\h*(?:[a-z][\w.+-]*)?>)(?: |$)'
+
   # What a printed name has that the test's own lacks
   general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ']
   general_test_name: '^(?=\S+$).*(?:(?<![A-Za-z])(?:test|spec)|Test|Spec)'

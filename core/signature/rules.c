@@ -186,6 +186,7 @@ static void compile_rule(struct compiler *compiler, const json_t *written, enum 
         .ahead = json_get_bool(written, "ahead"),
         .repeats = json_get_bool(written, "repeats"),
         .general = !json_object_get(written, "triggers"),
+        .fallback = json_get_bool(written, "fallback"),
         .find = each_of(compiler, json_object_get(written, "find")),
         .find_before = each_of(compiler, json_object_get(written, "find_before")),
         .stack = stack ? compile_stack(compiler, stack) : NULL,
@@ -270,6 +271,8 @@ static void compile_sections(struct compiler *compiler)
                                             .name_noise = named_pattern(compiler, "", "general_name_noise"),
                                             .test_name = named_pattern(compiler, "", "general_test_name"),
                                             .complaint = named_pattern(compiler, "", "general_complaint"),
+                                            .margin = named_pattern(compiler, "\\A", "general_margin"),
+                                            .listed = named_pattern(compiler, "\\A", "general_listed"),
                                             .place = named_pattern(compiler, "\\A", "g_place")};
 }
 

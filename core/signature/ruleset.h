@@ -53,6 +53,7 @@ struct rule {
     int before, lines;
     bool indented, weak, outer, replaces, ahead, repeats;
     bool general;                  /* it has no triggers, and the general reader tries it */
+    bool fallback;                 /* it does so only if nothing else was found */
     GPtrArray *find, *find_before; /* struct pattern */
     const struct stack_grammar *stack;
     const json_t *defaults, *require, *key, *key_if_generic, *applies_to;
@@ -60,7 +61,7 @@ struct rule {
 
 /* The patterns with which the general reader finds tests. config/rules/general.yaml describes each. */
 struct vocabulary {
-    struct pattern *test_line, *summary, *name_noise, *test_name, *complaint, *place;
+    struct pattern *test_line, *summary, *name_noise, *test_name, *complaint, *margin, *listed, *place;
 };
 
 struct rules {
