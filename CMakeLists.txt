@@ -52,7 +52,7 @@ if(HEISEN_WORKER_ONLY)
   return()
 endif()
 
-heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libhs libarchive)
+heisen_layer(core USES base stdc++ PACKAGES yaml-0.1 libxml-2.0 libpcre2-8 libarchive)
 find_file(HEISEN_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH REQUIRED
   DOC "Chart.js 3, as one file")
 configure_file(${HEISEN_CHART_JS} generated/daemon/serve/web/static/chart.min.js COPYONLY)
