@@ -4,12 +4,14 @@
 #include <math.h>
 
 #include "core/plan/cost.h"
+#include "core/plan/learn.h"
 
 enum {
     /* With no hit in n runs, the rate is below 3/n at 95%: 0.1% and 1%. */
     BASELINE_RUNS_TO_GIVE_UP = 3000,
     OTHER_RUNS_TO_GIVE_UP = 300,
     RUNS_BEFORE_NEIGHBOURS = 30,
+    EXPLORING_RUNS_FACTOR = 10, /* each run with random pauses tries something new */
 };
 
 static const double HITS_TO_CHOOSE = 4;
@@ -22,12 +24,14 @@ static const double WORTHWHILE_GAIN =
 static const double SHOWN_GAIN = 1.5; /* the same, when no search follows */
 static const double BASELINE_FAVOUR = 1.25; /* the simplest command wins a near tie */
 static const double REPORTED_FAVOUR = 4;    /* share of time for the failing job's settings, until a hit */
+static const double EXPLORING_FAVOUR = 3;   /* time for random pauses over that for all else, until a hit */
 static const double BATCH_GROWTH = 0.5;
 
 /* A variant, as an arm of the bandit. */
 struct arm {
     struct plan_variant variant;
     struct tally tally;
+    bool explores;
     bool waiting; /* not run yet, as its seed is unknown or neighbours are not needed */
 };
 
@@ -37,12 +41,16 @@ struct bandit {
     int arm_count;
     struct tally total;
     double setup_seconds;
-    bool *built; /* by scenario */
+    bool *built;          /* by scenario */
+    bool stops_at_pauses; /* a hit under random pauses ends it, and they are never the leader */
 };
 
 static void add_arm(struct bandit *bandit, struct plan_variant variant, bool waiting)
 {
-    bandit->arms[bandit->arm_count++] = (struct arm){.variant = variant, .waiting = waiting};
+    bandit->arms[bandit->arm_count++] =
+        (struct arm){.variant = variant,
+                     .explores = variant_explores(bandit->inquiry->problem, &variant),
+                     .waiting = waiting};
 }
 
 static struct bandit bandit_of(const struct inquiry *inquiry)
@@ -74,7 +82,7 @@ static struct arm *arm_of(const struct bandit *bandit, const struct plan_probe *
     return NULL;
 }
 
-static void learn(struct bandit *bandit, struct arm *played, const struct plan_trial *trial)
+static void count_trial(struct bandit *bandit, struct arm *played, const struct plan_trial *trial)
 {
     const struct plan_scenario *scenarios = bandit->inquiry->problem->scenarios;
     const struct plan_variant *tried = &trial->probe.variant;
@@ -121,6 +129,16 @@ static double proven_yield(const struct bandit *bandit, const struct arm *arm)
            (arm == bandit->arms ? BASELINE_FAVOUR : 1);
 }
 
+/* Until something hits, the time goes mostly where a hit is likeliest. */
+static double favour(const struct bandit *bandit, const struct arm *arm)
+{
+    if (bandit->total.hits > 0)
+        return 1;
+    if (arm->explores && tally_runs(&arm->tally) + arm->tally.pending > 0)
+        return EXPLORING_FAVOUR * (bandit->arm_count - 1);
+    return bandit->inquiry->problem->scenarios[arm->variant.scenario].from_report ? REPORTED_FAVOUR : 1;
+}
+
 /* Hits per second that the arm may yet turn out to give. */
 static double hoped_yield(const struct bandit *bandit, const struct arm *arm)
 {
@@ -128,16 +146,15 @@ static double hoped_yield(const struct bandit *bandit, const struct arm *arm)
     double seconds = seconds_on(bandit, arm) + run_seconds(bandit, arm) / 2;
     if (!bandit->built[arm->variant.scenario] && bandit->inquiry->problem->goal != GOAL_REPRODUCE)
         seconds += bandit->setup_seconds / HITS_TO_CHOOSE;
-    bool favoured =
-        bandit->total.hits == 0 && bandit->inquiry->problem->scenarios[arm->variant.scenario].from_report;
-    return (hits + HOPED_DEVIATIONS * sqrt(hits) + HOPED_HITS) / seconds * (favoured ? REPORTED_FAVOUR : 1);
+    return (hits + HOPED_DEVIATIONS * sqrt(hits) + HOPED_HITS) / seconds * favour(bandit, arm);
 }
 
 static const struct arm *leader(const struct bandit *bandit)
 {
     const struct arm *best = bandit->arms;
     for (int i = 1; i < bandit->arm_count; i++)
-        if (proven_yield(bandit, &bandit->arms[i]) > proven_yield(bandit, best))
+        if (!(bandit->arms[i].explores && bandit->stops_at_pauses) &&
+            proven_yield(bandit, &bandit->arms[i]) > proven_yield(bandit, best))
             best = &bandit->arms[i];
     return best;
 }
@@ -146,9 +163,13 @@ static const struct arm *leader(const struct bandit *bandit)
 static int64_t patience(const struct bandit *bandit, const struct arm *arm)
 {
     const struct plan_problem *problem = bandit->inquiry->problem;
+    if (problem->persists && bandit->total.hits == 0)
+        return INT32_MAX;
     int64_t limit = arm == bandit->arms ? BASELINE_RUNS_TO_GIVE_UP : OTHER_RUNS_TO_GIVE_UP;
     if (problem->goal == GOAL_REPRODUCE && problem->measure_runs > 0)
         limit = CLAMP(problem->measure_runs, RUNS_BEFORE_NEIGHBOURS, OTHER_RUNS_TO_GIVE_UP);
+    if (arm->explores && arm != bandit->arms)
+        limit *= EXPLORING_RUNS_FACTOR;
     return limit * (arm->tally.hits + 1) - tally_runs(&arm->tally) - arm->tally.pending;
 }
 
@@ -187,8 +208,9 @@ static bool replay_until_chosen(struct bandit *bandit)
         struct arm *arm = arm_of(bandit, &evidence->trials[i].probe);
         if (!arm)
             continue;
-        learn(bandit, arm, &evidence->trials[i]);
-        if (bandit->total.hits > 0 && !next_arm(bandit))
+        count_trial(bandit, arm, &evidence->trials[i]);
+        if ((arm->explores && arm->tally.hits > 0 && bandit->stops_at_pauses) ||
+            (bandit->total.hits > 0 && !next_arm(bandit)))
             return true;
     }
     return false;
@@ -233,13 +255,65 @@ static bool explore(struct bandit *bandit)
     return inquiry_finish(inquiry, VERDICT_NOT_REPRODUCED, 0);
 }
 
-bool amplify(struct plan_variant *best, const struct inquiry *inquiry)
+/* A stage. */
+static bool race_scenarios(struct arm *best, const struct inquiry *inquiry, bool stops_at_pauses)
 {
     struct bandit bandit = bandit_of(inquiry);
+    bandit.stops_at_pauses = stops_at_pauses;
     bool chosen = replay_until_chosen(&bandit);
-    *best = leader(&bandit)->variant;
+    *best = *leader(&bandit);
     bool over = chosen || explore(&bandit);
     g_free(bandit.arms);
     g_free(bandit.built);
+    return over;
+}
+
+/* PLAN_NONE if no scenario draws random pauses. */
+static int exploring_scenario(const struct plan_problem *problem)
+{
+    for (int i = 0; i < problem->scenario_count; i++)
+        if (problem->scenarios[i].exploring)
+            return i;
+    return PLAN_NONE;
+}
+
+static bool has_hit(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
+        if (inquiry->evidence->trials[i].hits > 0 &&
+            inquiry->evidence->trials[i].probe.commit == inquiry->failing_end)
+            return true;
+    return false;
+}
+
+/* A search wants hits for each second, and a person for each run. */
+static double worth(const struct tally *tally, const struct plan_problem *problem)
+{
+    double runs = (double)(tally_runs(tally) + tally->others);
+    return (double)tally->hits /
+           (problem->goal == GOAL_REPRODUCE ? MAX(runs, 1) : MAX(tally->seconds, DBL_MIN));
+}
+
+/* Pauses are learned as soon as anything hits. The other scenarios get their full turn only if that falls short. */
+bool amplify(struct plan_variant *best, const struct inquiry *inquiry)
+{
+    int explorer = exploring_scenario(inquiry->problem);
+    struct arm winner;
+    bool over = race_scenarios(&winner, inquiry, explorer != PLAN_NONE);
+    *best = winner.variant;
+    if (!over || explorer == PLAN_NONE || !has_hit(inquiry))
+        return over;
+
+    struct lesson lesson = {inquiry->failing_end, variant_of_scenario(explorer), winner.variant};
+    lesson.explorer.neighbours = winner.variant.neighbours;
+    struct learned learned;
+    over = learn(&learned, inquiry, &lesson);
+    *best = learned.tally.hits > 0 ? learned.variant : lesson.explorer;
+    if (!over || learned.steady)
+        return over;
+    over = race_scenarios(&winner, inquiry, false);
+    if (!learned.variant.pauses || (!winner.explores && worth(&winner.tally, inquiry->problem) >
+                                                            worth(&learned.tally, inquiry->problem)))
+        *best = winner.variant;
     return over;
 }

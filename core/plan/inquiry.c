@@ -41,6 +41,12 @@ struct plan_variant variant_of_scenario(int scenario)
     return (struct plan_variant){.scenario = scenario, .knob = PLAN_NONE};
 }
 
+bool variant_explores(const struct plan_problem *problem, const struct plan_variant *variant)
+{
+    return variant->explores ||
+           (!variant->pauses && problem->scenarios[variant->scenario].exploring & ~variant->dropped);
+}
+
 struct plan_variant inquiry_baseline(const struct inquiry *inquiry)
 {
     for (int i = 0; i < inquiry->problem->scenario_count; i++)
@@ -67,7 +73,9 @@ bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe 
     const struct plan_variant *tried = &probe->variant;
     return tried->scenario == variant->scenario && tried->dropped == variant->dropped &&
            tried->switches == variant->switches && tried->neighbours == variant->neighbours &&
-           tried->apart == variant->apart && tried->knob == variant->knob &&
+           tried->apart == variant->apart && tried->pauses == variant->pauses &&
+           tried->explores == variant->explores && tried->near == variant->near &&
+           tried->knob == variant->knob &&
            (tried->knob == PLAN_NONE ||
             (tried->knob_low == variant->knob_low && tried->knob_high == variant->knob_high)) &&
            replayed_seed(inquiry, probe) == variant->seed;

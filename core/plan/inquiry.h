@@ -30,6 +30,8 @@ void inquiry_init(struct inquiry *out, const struct plan_problem *problem,
                   const struct plan_evidence *evidence, struct plan_step *step);
 
 struct plan_variant variant_of_scenario(int scenario);
+/* Whether its runs draw random pauses, by its own wish or its scenario's. */
+bool variant_explores(const struct plan_problem *problem, const struct plan_variant *variant);
 /* The scenario that the failing job used, or else the plain one. */
 struct plan_variant inquiry_baseline(const struct inquiry *inquiry);
 /* Whether a probe, which is a trial's or in flight, is one of the variant's. */

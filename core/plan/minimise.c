@@ -12,6 +12,8 @@ static bool drop_settings(const struct inquiry *inquiry)
     struct plan_variant *fewer = &contrast.probes[CONTRAST_CHANGED].variant;
     for (int i = 0; i < MIN(inquiry->problem->scenarios[best->scenario].setting_count, PLAN_MAX_SETTINGS);
          i++) {
+        if (best->pauses && inquiry->problem->scenarios[best->scenario].exploring >> i & 1)
+            continue;
         fewer->dropped = best->dropped | UINT64_C(1) << i;
         enum contrast_result result = contrast_pursue(&contrast, inquiry);
         if (result == CONTRAST_OPEN)

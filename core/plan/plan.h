@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/plan/pauses.h"
+
 enum { PLAN_MAX_SETTINGS = 64, PLAN_MAX_SWITCHES = 64, PLAN_MAX_SUSPECTS = 10, PLAN_NONE = -1 };
 
 enum plan_goal {
@@ -26,9 +28,10 @@ struct plan_commit {
 
 struct plan_scenario {
     int setting_count;
-    int build;        /* scenarios with the same number share builds; 0 is the plain build */
-    bool seeded;      /* takes a random seed */
-    bool from_report; /* what the failing job used, so the place to start */
+    int build;          /* scenarios with the same number share builds; 0 is the plain build */
+    bool seeded;        /* takes a random seed */
+    bool from_report;   /* what the failing job used, so the place to start */
+    uint64_t exploring; /* bit i: setting i draws random pauses, unless the variant has its own */
 };
 
 struct plan_knob {
@@ -47,7 +50,10 @@ struct plan_problem {
     int switch_count; /* settings that may make the failure go away */
     const struct plan_knob *knobs;
     int knob_count;
-    bool has_neighbours; /* the test can also be run among the tests that ran beside it in CI */
+    bool has_neighbours;           /* the test can also be run among the tests that ran beside it in CI */
+    struct pause_pool *pause_pool; /* has every set of pauses in the evidence, and gains more */
+    const struct pause_set *given_pauses; /* of every run whose variant has none; or NULL */
+    bool persists;                        /* the whole budget may go on making it fail */
     bool minimise;
     bool only_samples;    /* the runs look for failures, and whether heisen makes them is for a later hunt */
     int64_t measure_runs; /* size of the fixed batch that gives the rate to show; 0 for none */
@@ -67,6 +73,9 @@ struct plan_variant {
     /* One more setting (core/profile/profile.h), which a point of the hunt's axis can add to its job. The planner
  * itself always sees NULL. */
     const char *setting;
+    const struct pause_set *pauses; /* or NULL. The axis carries them to the commit that is run. */
+    bool explores;                  /* each run also draws random pauses */
+    const struct pause_set *near;   /* whose places those favour; or NULL */
 };
 
 enum plan_phase {
@@ -130,9 +139,11 @@ struct plan_trial {
     /* Among the others, for GOAL_VERIFY: failures of the hunted test in another form; and failures that commit 0
      * has not shown, which may hide the hunted one. */
     int64_t other_forms, doubts;
-    bool reused;     /* from an earlier hunt */
-    bool clean;      /* its own hunt made its build, from clean */
-    double ended_at; /* in seconds on the clock */
+    const struct pause_set *found; /* the pauses that held a thread in a hit; or NULL */
+    bool unreached;                /* a given pause is gone from the commit, or held no thread */
+    bool reused;                   /* from an earlier hunt */
+    bool clean;                    /* its own hunt made its build, from clean */
+    double ended_at;               /* in seconds on the clock */
     int concurrency;
     double run_seconds;
     double setup_seconds; /* checkout and build; next to nothing if the build was cached */

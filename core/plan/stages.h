@@ -15,7 +15,8 @@ enum scouting {
 
 enum scouting scouting_of(const struct inquiry *inquiry);
 
-/* amplify.c. Reproduces the failure at the failing end, and finds the variant with the most hits per second. */
+/* amplify.c. Reproduces the failure at the failing end, and finds the variant with the most hits per second,
+ * or pauses under which it fails on demand (learn.h). */
 
 /* The stage. *best is the leader so far; once the stage is over, later trials cannot change it. For a hunt
  * that goes on to measure, it is also over when nothing hit. */
