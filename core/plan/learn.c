@@ -199,6 +199,9 @@ static void rate(struct learner *learner, struct record *record)
 {
     run_up_to(learner, record, FEWEST_RATING_RUNS);
     run_up_to(learner, record, rating_runs(learner, record));
+    /* One miss in a few runs does not show that it is unsteady. */
+    if (runs_of(&record->tally) - record->tally.hits == 1)
+        run_up_to(learner, record, llround(1 / (1 - STEADY_RATE)));
 }
 
 static bool is_steady(const struct record *record)
