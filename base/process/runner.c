@@ -1,5 +1,6 @@
 #include "base/process/runner.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -15,7 +16,7 @@ struct runner {
     const atomic_bool *cancel;
     const char *const *secrets;
     int wake;
-    struct supervisor supervisor;
+    struct supervisor supervisor, sandbox;
     struct supervisor_report report;
 };
 
@@ -41,8 +42,42 @@ void runner_free(struct runner *runner)
     if (!runner)
         return;
     supervisor_stop(&runner->supervisor);
+    supervisor_stop(&runner->sandbox);
     close(runner->wake);
     g_free(runner);
+}
+
+int runner_open_sandbox(struct runner *runner, const struct sandbox_spec *spec, struct error *err)
+{
+    runner_close_sandbox(runner);
+    return supervisor_start_in_sandbox(&runner->sandbox, spec, err);
+}
+
+bool runner_has_sandbox(const struct runner *runner)
+{
+    return runner->sandbox.pid;
+}
+
+void runner_close_sandbox(struct runner *runner)
+{
+    supervisor_stop(&runner->sandbox);
+}
+
+static int check_sandbox(const struct runner *runner, struct error *err)
+{
+    return runner_has_sandbox(runner) ? 0 : error_set(err, ERR_INTERNAL, "the sandbox has ended");
+}
+
+int runner_mount(struct runner *runner, const struct overlay *overlay, struct error *err)
+{
+    if (check_sandbox(runner, err) < 0)
+        return -1;
+    int cause = supervisor_mount(&runner->sandbox, overlay);
+    if (cause == EPIPE)
+        runner_close_sandbox(runner);
+    return cause ? error_set(err, ERR_INTERNAL, "cannot mount an overlay on %s: %s", overlay->target,
+                             g_strerror(cause))
+                 : 0;
 }
 
 char **runner_environment(const struct runner *runner)
@@ -70,14 +105,14 @@ static bool wait_for(struct runner *runner, int fd, int ms)
     return fds[0].revents != 0;
 }
 
-static bool await_report(struct runner *runner)
+static bool await_report(struct runner *runner, const struct supervisor *supervisor)
 {
-    while (!wait_for(runner, runner->supervisor.socket, CANCEL_CHECK_MS))
+    while (!wait_for(runner, supervisor->socket, CANCEL_CHECK_MS))
         if (is_cancelled(runner)) {
-            supervisor_kill(&runner->supervisor);
+            supervisor_kill(supervisor);
             break;
         }
-    return supervisor_receive(&runner->report, &runner->supervisor);
+    return supervisor_receive(&runner->report, supervisor);
 }
 
 int runner_run(struct outcome *out, struct runner *runner, const struct process_spec *command,
@@ -87,11 +122,12 @@ int runner_run(struct outcome *out, struct runner *runner, const struct process_
     if (is_cancelled(runner))
         return report_cancelled(err);
     memset(&runner->report, 0, offsetof(struct supervisor_report, output));
-    if (runner_start(runner, err) < 0)
+    struct supervisor *supervisor = command->sandboxed ? &runner->sandbox : &runner->supervisor;
+    if ((command->sandboxed ? check_sandbox(runner, err) : runner_start(runner, err)) < 0)
         return -1;
-    if (!supervisor_send(&runner->supervisor, command) || !await_report(runner)) {
-        supervisor_stop(&runner->supervisor);
-        kill_tree(runner->supervisor.mark, false);
+    if (!supervisor_send(supervisor, command) || !await_report(runner, supervisor)) {
+        supervisor_stop(supervisor);
+        kill_tree(supervisor->mark, false);
         return error_set(err, ERR_INTERNAL, "the process that watched %s was killed", command->argv[0]);
     }
     if (runner->report.killed)

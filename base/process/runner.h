@@ -14,6 +14,13 @@ int runner_new(struct runner **out, const atomic_bool *cancel, const char *const
 /* Starts its supervisor now, which the first command would otherwise do. */
 int runner_start(struct runner *runner, struct error *err);
 void runner_free(struct runner *runner);
+/* Starts the sandbox in which commands that are marked as sandboxed run, in place of any earlier one. */
+int runner_open_sandbox(struct runner *runner, const struct sandbox_spec *spec, struct error *err);
+/* A sandbox also ends if its supervisor is killed. */
+bool runner_has_sandbox(const struct runner *runner);
+void runner_close_sandbox(struct runner *runner);
+/* Mounts or removes an overlay in the sandbox. */
+int runner_mount(struct runner *runner, const struct overlay *overlay, struct error *err);
 /* What its commands may inherit: see environment_inherited(). Free with g_strfreev(). */
 char **runner_environment(const struct runner *runner);
 /* Fails if the command was cancelled or never started; only then is out->start_errno set. */

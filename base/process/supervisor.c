@@ -23,13 +23,14 @@
 
 enum {
     SOCKET_FD = STDERR_FILENO + 1,
+    PROGRAM_FD, /* from which bubblewrap starts a supervisor */
     EXIT_NOT_STARTED = 127,
     LONGEST_WAIT_S = 1,
     MAX_FINAL_READS = 64, /* enough for a full pipe; a writer that we cannot kill must not keep us reading */
 };
 
 /* Each message to the supervisor starts with one of these bytes. */
-enum { MESSAGE_RUN = 'r', MESSAGE_KILL = 'k' };
+enum { MESSAGE_RUN = 'r', MESSAGE_KILL = 'k', MESSAGE_MOUNT = 'm' };
 
 /* Follows MESSAGE_RUN. Its pointers only tell whether they are NULL. Then come the strings, each with its NUL:
  * argv, env, folder and stdout_path. */
@@ -260,10 +261,20 @@ static void serve_one(struct supervisor_report *report, uint32_t mark, bool adop
     g_free(text);
 }
 
+static void serve_mount(void)
+{
+    struct overlay overlay;
+    if (receive_all(SOCKET_FD, &overlay, sizeof overlay))
+        send_all(SOCKET_FD, &(int){sandbox_mount(&overlay)}, sizeof(int));
+}
+
 /* It starts with every signal blocked, in a process group of its own. */
 static _Noreturn void serve(void)
 {
     fcntl(SOCKET_FD, F_SETFD, FD_CLOEXEC);
+    fcntl(PROGRAM_FD, F_SETFD, FD_CLOEXEC);
+    /* Until now it was a pipe, for bubblewrap's complaints. */
+    dup2(STDOUT_FILENO, STDERR_FILENO);
     reset_signals();
     leave_terminal();
     prctl(PR_SET_NAME, "heisen-super");
@@ -273,11 +284,13 @@ static _Noreturn void serve(void)
     /* A child writes here why it could not start. That needs shared memory where vfork() copies, as in qemu-user. */
     struct supervisor_report *report =
         mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (report == MAP_FAILED || !send_all(SOCKET_FD, &mark, sizeof mark))
+    if (report == MAP_FAILED || !sandbox_withhold_privileges() || !send_all(SOCKET_FD, &mark, sizeof mark))
         _exit(1);
     for (char message; receive_all(SOCKET_FD, &message, 1);)
         if (message == MESSAGE_RUN)
             serve_one(report, mark, adopts_orphans);
+        else if (message == MESSAGE_MOUNT)
+            serve_mount();
     _exit(0);
 }
 
@@ -296,10 +309,11 @@ static void leave_group(void *unused)
     setpgid(0, 0);
 }
 
-/* argv is the file to run, then its argv[0] and the rest. It has worked once the supervisor sends its mark. */
-static int try_start(struct supervisor *supervisor, char **argv, struct error *err)
+/* argv is the file to run, then its argv[0] and the rest. program, unless -1, is passed as PROGRAM_FD. It has worked once
+ * the supervisor sends its mark. */
+static int start_with(struct supervisor *supervisor, char **argv, int program, struct error *err)
 {
-    int ends[2];
+    int ends[2], complaints;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_from_errno(err, "cannot make a socket pair");
     char **env = environment_for_loader();
@@ -307,11 +321,11 @@ static int try_start(struct supervisor *supervisor, char **argv, struct error *e
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    g_spawn_async_with_pipes_and_fds(NULL, (const char **)argv, (const char **)env,
-                                     G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD |
-                                         G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                                     leave_group, NULL, -1, -1, -1, &ends[1], (int[]){SOCKET_FD}, 1,
-                                     &supervisor->pid, NULL, NULL, NULL, &cause);
+    g_spawn_async_with_pipes_and_fds(
+        NULL, (const char **)argv, (const char **)env,
+        G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, leave_group,
+        NULL, -1, -1, -1, (int[]){ends[1], program}, (int[]){SOCKET_FD, PROGRAM_FD}, program < 0 ? 1 : 2,
+        &supervisor->pid, NULL, NULL, &complaints, &cause);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     g_strfreev(env);
     close(ends[1]);
@@ -320,10 +334,21 @@ static int try_start(struct supervisor *supervisor, char **argv, struct error *e
         close(ends[0]);
         return error_from_glib(err, ERR_INTERNAL, cause);
     }
-    if (receive_all(supervisor->socket, &supervisor->mark, sizeof supervisor->mark))
-        return 0;
-    supervisor_stop(supervisor);
-    return error_set(err, ERR_INTERNAL, "it ended at once");
+    int rc = 0;
+    if (!receive_all(supervisor->socket, &supervisor->mark, sizeof supervisor->mark)) {
+        char text[sizeof err->message] = "";
+        supervisor_stop(supervisor);
+        fcntl(complaints, F_SETFL, O_NONBLOCK);
+        rc = error_set(err, ERR_INTERNAL, "%s",
+                       read(complaints, text, sizeof text - 1) > 0 ? g_strchomp(text) : "it ended at once");
+    }
+    close(complaints);
+    return rc;
+}
+
+static int try_start(struct supervisor *supervisor, char **argv, struct error *err)
+{
+    return start_with(supervisor, argv, -1, err);
 }
 
 /* A program that was started as "qemu-arm -L DIR PROGRAM" or "ld.so PROGRAM" can only start again that way.
@@ -359,6 +384,48 @@ int supervisor_start(struct supervisor *supervisor, struct error *err)
         try_start(supervisor, (char *[]){path, "heisen", MODE_ARGUMENT, NULL}, err) == 0)
         return 0;
     return error_wrap(err, "cannot start a process to watch commands");
+}
+
+static int try_sandbox(struct supervisor *supervisor, const struct sandbox_spec *spec,
+                       bool has_user_namespace, int program, struct error *err)
+{
+    char **words, path[32];
+    if (sandbox_command(&words, spec, has_user_namespace, err) < 0)
+        return -1;
+    g_snprintf(path, sizeof path, "/proc/self/fd/%d", PROGRAM_FD);
+    GStrvBuilder *builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)words);
+    g_strv_builder_add_many(builder, path, MODE_ARGUMENT, NULL);
+    char **argv = g_strv_builder_end(builder);
+    int rc = start_with(supervisor, argv, program, err);
+    g_strfreev(argv);
+    g_strv_builder_unref(builder);
+    g_strfreev(words);
+    return rc;
+}
+
+int supervisor_start_in_sandbox(struct supervisor *supervisor, const struct sandbox_spec *spec,
+                                struct error *err)
+{
+    int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    if (program < 0)
+        return error_from_errno(err, "cannot open /proc/self/exe");
+    /* In a user namespace, root would lose its power over other users' files and over the network. */
+    int rc = geteuid() == 0 && try_sandbox(supervisor, spec, false, program, err) == 0
+                 ? 0
+                 : try_sandbox(supervisor, spec, true, program, err);
+    close(program);
+    return rc;
+}
+
+int supervisor_mount(const struct supervisor *supervisor, const struct overlay *overlay)
+{
+    int cause;
+    return send_all(supervisor->socket, &(char){MESSAGE_MOUNT}, 1) &&
+                   send_all(supervisor->socket, overlay, sizeof *overlay) &&
+                   receive_all(supervisor->socket, &cause, sizeof cause)
+               ? cause
+               : EPIPE;
 }
 
 void supervisor_stop(struct supervisor *supervisor)

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/process/sandbox.h"
 #include "base/protocol.h"
 
 /* Everything is borrowed. */
@@ -21,6 +22,7 @@ struct process_spec {
     int nice;
     bool pinned; /* to cores */
     cpu_set_t cores;
+    bool sandboxed;       /* see runner_open_sandbox() */
     uint32_t freeze_seed; /* 0 for no freezes; see freezer.h */
     bool has_faketime;    /* env preloads libfaketime */
 };
@@ -57,6 +59,10 @@ struct supervisor {
 };
 
 int supervisor_start(struct supervisor *supervisor, struct error *err);
+int supervisor_start_in_sandbox(struct supervisor *supervisor, const struct sandbox_spec *spec,
+                                struct error *err);
+/* Between commands. Returns 0 or an errno. */
+int supervisor_mount(const struct supervisor *supervisor, const struct overlay *overlay);
 /* Accepts one that is not running. */
 void supervisor_stop(struct supervisor *supervisor);
 /* These two return false if the supervisor has died. */
