@@ -57,6 +57,24 @@ const char *platform_os(const char *spelling)
     return whole_word(systems, spelling);
 }
 
+static void each_spelling(const char *const table[][MAX_SPELLINGS],
+                          void (*take)(void *data, const char *spelling), void *data)
+{
+    for (; (*table)[0]; table++)
+        for (const char *const *spelling = *table; *spelling; spelling++)
+            take(data, *spelling);
+}
+
+void platform_each_arch(void (*take)(void *data, const char *spelling), void *data)
+{
+    each_spelling(arches, take, data);
+}
+
+void platform_each_os(void (*take)(void *data, const char *spelling), void *data)
+{
+    each_spelling(systems, take, data);
+}
+
 /* i386 with the flavour "64" would be named x86-64. */
 static bool flavour_extends_arch(const char *arch, const char *flavour)
 {

@@ -15,6 +15,9 @@ struct platform {
 const char *platform_arch(const char *spelling);
 /* linux, windows, macos, android, ios or freebsd for any usual spelling; NULL for anything else. */
 const char *platform_os(const char *spelling);
+/* Calls take with each spelling that platform_arch() or platform_os() knows, in lower case. */
+void platform_each_arch(void (*take)(void *data, const char *spelling), void *data);
+void platform_each_os(void (*take)(void *data, const char *spelling), void *data);
 /* A name without an OS means linux. */
 int platform_parse(struct platform *out, const char *name, struct error *err);
 /* Free with g_free(). */

@@ -20,10 +20,12 @@ bool text_is_binary(const struct chunk *head)
     size_t seen = 0, odd = 0;
     for (size_t i = 0; i < head->size && seen < HEAD_BYTES; i++) {
         guchar c = head->bytes[i];
-        if (c == '\0' && i > 0 && head->bytes[i - 1] == '\0')
-            continue;
+        if (c < ' ') {
+            if (c == '\0' && i > 0 && head->bytes[i - 1] == '\0')
+                continue;
+            odd += c != '\033' && (c < '\a' || c > '\r');
+        }
         seen++;
-        odd += c < ' ' && c != '\033' && (c < '\a' || c > '\r');
     }
     return (odd >= MIN_BINARY_BYTES && odd * BINARY_ONE_IN > seen) || (odd > 0 && odd == seen);
 }

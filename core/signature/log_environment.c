@@ -20,28 +20,104 @@ void log_environment_clear(struct log_environment *known)
     json_decref(known->options);
 }
 
-/* The last match of the most trusted pattern wins. */
-static void search_clue(struct clue *clue, struct match *match, const GPtrArray *patterns, const char *text,
-                        size_t size, const char *(*canonical)(const char *spelling))
+/* The patterns are slow, and worth trying only near a word that could name an arch or an OS. */
+struct clue_search {
+    struct clue *clue;
+    const GPtrArray *patterns;
+    const char *(*canonical)(const char *spelling);
+    struct match *match;
+    const char *text;
+    size_t size;
+    size_t start, end; /* of the lines that wait to be searched */
+};
+
+enum { CLUE_ARCH, CLUE_OS, CLUE_KINDS };
+
+static void add_arch(void *triggers, const char *spelling)
 {
-    for (unsigned i = 0; i < patterns->len && i <= clue->doubt; i++)
-        for (size_t from = 0; pattern_search(match, patterns->pdata[i], text, size, from);
+    triggers_add(triggers, spelling, CLUE_ARCH);
+}
+
+static void add_os(void *triggers, const char *spelling)
+{
+    triggers_add(triggers, spelling, CLUE_OS);
+}
+
+static void *gather_spellings(void *unused)
+{
+    struct triggers *triggers = triggers_new();
+    platform_each_arch(add_arch, triggers);
+    platform_each_os(add_os, triggers);
+    triggers_finish(triggers);
+    return triggers;
+}
+
+/* Free with g_free(). Pieces of a fixed size let the compiler use vectors. */
+static char *in_lower_case(const char *text, size_t size)
+{
+    enum { PIECE_BYTES = 64 };
+    char *lower = g_malloc(size + PIECE_BYTES);
+    memset(mempcpy(lower, text, size), 0, PIECE_BYTES);
+    for (char *piece = lower; piece < lower + size; piece += PIECE_BYTES)
+        for (int i = 0; i < PIECE_BYTES; i++)
+            piece[i] += (guchar)(piece[i] - 'A') <= 'Z' - 'A' ? 'a' - 'A' : 0;
+    return lower;
+}
+
+/* The last match of the most trusted pattern wins. */
+static void search_lines(struct clue_search *search)
+{
+    struct match *match = search->match;
+    for (unsigned i = 0; search->end && i < search->patterns->len && i <= search->clue->doubt; i++)
+        for (size_t from = search->start;
+             pattern_search(match, search->patterns->pdata[i], search->text, search->end, from);
              from = match_resume(match)) {
             char *spelling = match_text(match, "name");
-            if (spelling && canonical(spelling))
-                *clue = (struct clue){canonical(spelling), i};
+            if (spelling && search->canonical(spelling))
+                *search->clue = (struct clue){search->canonical(spelling), i};
             g_free(spelling);
         }
+}
+
+static size_t start_of_line(const char *text, size_t at)
+{
+    const char *feed = memrchr(text, '\n', at);
+    return feed ? (size_t)(feed + 1 - text) : 0;
+}
+
+/* The line before may be a heading that a pattern needs. */
+static void on_spelling(void *searches, unsigned kind, size_t end)
+{
+    struct clue_search *search = (struct clue_search *)searches + kind;
+    if (end <= search->end)
+        return;
+    size_t line = start_of_line(search->text, end), start = line ? start_of_line(search->text, line - 1) : 0;
+    if (start > search->end) {
+        search_lines(search);
+        search->start = start;
+    }
+    const char *feed = memchr(search->text + end, '\n', search->size - end);
+    search->end = feed ? (size_t)(feed + 1 - search->text) : search->size;
 }
 
 void log_environment_search(struct log_environment *known, struct match *match, const struct rules *rules,
                             const struct text_span *text)
 {
+    static GOnce spellings = G_ONCE_INIT;
     size_t old = (size_t)MAX(known->searched - text->offset, 0);
     if (old >= text->size)
         return;
-    search_clue(&known->arch, match, rules->arch, text->text + old, text->size - old, platform_arch);
-    search_clue(&known->os, match, rules->os, text->text + old, text->size - old, platform_os);
+    const char *fresh = text->text + old;
+    size_t size = text->size - old;
+    struct clue_search searches[CLUE_KINDS] = {
+        [CLUE_ARCH] = {&known->arch, rules->arch, platform_arch, match, fresh, size},
+        [CLUE_OS] = {&known->os, rules->os, platform_os, match, fresh, size},
+    };
+    char *lower = in_lower_case(fresh, size);
+    triggers_search(g_once(&spellings, gather_spellings, NULL), lower, size, on_spelling, searches);
+    g_free(lower);
+    for (int kind = 0; kind < CLUE_KINDS; kind++)
+        search_lines(&searches[kind]);
     known->searched = text->offset + (int64_t)text->size;
 }
 

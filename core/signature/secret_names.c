@@ -33,9 +33,17 @@ static bool ends_with(struct span name, struct span ending)
 
 static bool ends_with_any(struct span name, const char *endings)
 {
-    for (const char *end; *endings; endings = end + (*end == ' '))
-        if (ends_with(name, (struct span){endings, end = strchrnul(endings, ' ')}))
+    /* Only the endings that hold the name's last letters are compared. All are at least this long. */
+    char tail[4] = "";
+    size_t missing = sizeof tail - 1;
+    for (const char *at = name.end; missing && at > name.start;)
+        if (g_ascii_isalnum(*--at))
+            tail[--missing] = g_ascii_tolower(*at);
+    for (const char *at = endings; !missing && (at = strstr(at, tail)); at = strchrnul(at, ' ')) {
+        const char *space = memrchr(endings, ' ', at - endings);
+        if (ends_with(name, (struct span){space ? space + 1 : endings, strchrnul(at, ' ')}))
             return true;
+    }
     return false;
 }
 

@@ -22,9 +22,25 @@ static size_t control_length(const char *text, size_t size)
     return MIN(i + 1, size);
 }
 
+/* Most lines hold only printable ASCII, which needs no cleaning. This looks at eight bytes at a time. */
+static bool is_printable_ascii(const char *text, size_t size)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word, outside = 0;
+    for (; size >= sizeof word; text += sizeof word, size -= sizeof word) {
+        memcpy(&word, text, sizeof word);
+        outside |= word | (word - ' ' * ones);
+    }
+    while (size--)
+        outside |= (guchar)text[size] | (guchar)(text[size] - ' ');
+    return !(outside & 0x80 * ones);
+}
+
 /* A carriage return within the text becomes a line feed, and a no-break space a space. Free with g_free(). */
 static char *without_controls(const char *raw, size_t size)
 {
+    if (is_printable_ascii(raw, size))
+        return g_strndup(raw, size);
     char *text = g_malloc0(size + 1), *end = text;
     for (size_t i = 0; i < size; i++) {
         if (raw[i] == '\xa0' && end > text && end[-1] == '\xc2')
@@ -106,7 +122,9 @@ const char *strip_prefixes(unsigned *stream, struct match *match, const struct r
 static struct line *line_new(const char *text, unsigned stream)
 {
     size_t size = strnlen(text, LINE_MAX_BYTES);
-    char *mended = g_utf8_validate_len(text, size, NULL) ? NULL : g_utf8_make_valid(text, (gssize)size);
+    char *mended = is_printable_ascii(text, size) || g_utf8_validate_len(text, size, NULL)
+                       ? NULL
+                       : g_utf8_make_valid(text, (gssize)size);
     if (mended) {
         const char *end;
         g_utf8_validate_len(mended, strnlen(mended, LINE_MAX_BYTES), &end);

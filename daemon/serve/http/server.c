@@ -8,8 +8,9 @@
 #include "daemon/serve/http/listener.h"
 #include "daemon/serve/http/long_poll.h"
 
-/* Handlers mostly wait for a shared sync, so there are more of them than cores. */
-enum { FILE_HANDLER_THREADS = 48, OTHER_HANDLER_THREADS = 32 };
+/* Handlers mostly wait for a shared sync, so there are more of them than cores. While some wait for one
+ * sync the others gather for the next, so half their number is how many reports a sync can store. */
+enum { FILE_HANDLER_THREADS = 64, OTHER_HANDLER_THREADS = 32 };
 enum { LARGE_BUFFER_BYTES = 2 << 20 };
 
 struct server {
