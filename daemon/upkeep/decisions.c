@@ -52,6 +52,20 @@ static int64_t conclude(struct db *db, struct snapshot before, const char *clust
     return id;
 }
 
+/* Takes detail. */
+static int64_t merge(struct db *db, const char *from, const char *into, const char *by, json_t *detail)
+{
+    struct snapshot before = take_snapshot(db, from, into);
+    cluster_make_alias(db, from, into);
+    json_object_update_new(detail, json_pack("{s:s,s:s,s:s}", "from", from, "into", into, "by", by));
+    return conclude(db, before, into, "merged", detail);
+}
+
+void cluster_merge_because(struct db *db, const char *from, const char *into, const char *by, json_t *reason)
+{
+    merge(db, from, into, by, reason);
+}
+
 int cluster_merge(int64_t *decision, struct db *db, const char *from, const char *into, const char *by,
                   struct error *err)
 {
@@ -59,10 +73,7 @@ int cluster_merge(int64_t *decision, struct db *db, const char *from, const char
         return error_set(err, ERR_CONFLICT, "those are already one cluster, %s", into);
     if (project_of(db, from) != project_of(db, into))
         return error_set(err, ERR_INPUT, "%s and %s are in different projects", from, into);
-    struct snapshot before = take_snapshot(db, from, into);
-    cluster_make_alias(db, from, into);
-    *decision = conclude(db, before, into, "merged",
-                         json_pack("{s:s,s:s,s:s}", "from", from, "into", into, "by", by));
+    *decision = merge(db, from, into, by, json_object());
     return 0;
 }
 

@@ -9,6 +9,8 @@
 /* from's signatures move to into, and its id becomes an alias. */
 int cluster_merge(int64_t *decision, struct db *db, const char *from, const char *into, const char *by,
                   struct error *err);
+/* The same for two clusters of one project. It takes reason, whose members go into the history too. */
+void cluster_merge_because(struct db *db, const char *from, const char *into, const char *by, json_t *reason);
 /* Separates the signature whose key starts with key_prefix from the others. It gets back the id of the cluster that
  * it began. */
 int cluster_split(int64_t *decision, struct db *db, const char *id, const char *key_prefix, const char *by,

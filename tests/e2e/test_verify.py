@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from support.fake_tracker import Bot, FakeTracker
-from support.planted import FAILURE, write_history
+from support.planted import FAILURE, OTHER_FAILURE, write_history
 
 REWORDED = FAILURE.replace("q->size", "q->count")
 
@@ -43,7 +43,7 @@ PASSED = say("2 passed in 0.01s", 0)
 FLAKY = every(2, failed("test_hunted"), 1) + PASSED
 
 
-@pytest.mark.parametrize("form", [say(REWORDED, 134), "kill -SEGV $$", "sleep 60", "exit 1"])
+@pytest.mark.parametrize("form", [say(OTHER_FAILURE, 134), "kill -SEGV $$", "sleep 60", "exit 1"])
 def test_a_test_that_fails_in_another_form_is_not_fixed(heisen, form):
     suite = Suite(heisen, every(2, say(FAILURE, 134)), every(3, form))
     answer = suite.verify("--timeout", "1s", status=1)
@@ -52,11 +52,11 @@ def test_a_test_that_fails_in_another_form_is_not_fixed(heisen, form):
 
 
 def test_what_an_earlier_hunt_saw_at_the_commit_counts(heisen):
-    suite = Suite(heisen, every(2, say(FAILURE, 134)), every(1000, say(REWORDED, 134), 1))
+    suite = Suite(heisen, every(2, say(FAILURE, 134)), every(1000, say(OTHER_FAILURE, 134), 1))
     assert suite.verify(status=1)["verdict"] == "not-fixed"
     cluster = heisen.ingest(FAILURE)
     again = heisen.run("verify", cluster, "--bad", suite.commits[0], "--gate", "--", "./t.sh", cwd=suite.path, status=1)
-    assert "Fails as" in again.stdout and "q->count" in again.stdout
+    assert "Fails as" in again.stdout and "backlog" in again.stdout
 
 
 def test_earlier_passes_alone_do_not_verify(heisen):
@@ -119,7 +119,8 @@ def test_another_case_is_the_hunted_test_unless_the_bad_commit_had_it(heisen, be
 
 
 def test_a_failing_test_that_is_new_may_be_the_hunted_one(heisen):
-    suite = Suite(heisen, FLAKY, every(2, failed("test_renamed")) + PASSED + " # test_hunted")
+    suite = Suite(heisen, FLAKY, every(2, say("FAILED elsewhere/u.py::check_it\n1 failed, 1 passed in 0.01s"))
+                  + PASSED + " # test_hunted")
     assert suite.verify(status=1)["verdict"] == "inconclusive"
 
 

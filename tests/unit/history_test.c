@@ -62,7 +62,7 @@ static void check_range(const struct graph *graph, int old, int new)
     char *newest = g_strdup(git_oid_tostr_s(&graph->ids[new]));
     struct history history = {0};
     struct error err;
-    assert_int_equal(history_load(&history, graph->repo, ends, newest, &err), wanted ? 0 : -1);
+    assert_int_equal(history_load(&history, graph->repo, ends, false, newest, &err), wanted ? 0 : -1);
     for (int i = 0; wanted && i < COMMITS; i++) {
         int32_t index = history_index(&history, git_oid_tostr_s(&graph->ids[i]));
         bool candidate = index != PLAN_NONE && !history.commits[index].boundary;

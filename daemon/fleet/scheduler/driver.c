@@ -8,6 +8,7 @@
 #include "daemon/fleet/scheduler/belief.h"
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/fleet/scheduler/evidence.h"
+#include "daemon/fleet/scheduler/review.h"
 #include "daemon/hunts/automatic.h"
 
 enum { FIRST_RETRY_MS = 1000, LONGEST_RETRY_MS = 5 * 60 * 1000 };
@@ -16,6 +17,7 @@ struct driver {
     struct app *app;
     int64_t hunt_id;
     struct search *search; /* NULL until a worker fits */
+    struct review *review; /* likewise */
     char *last_situation;  /* its summary, at the last step */
     int64_t open_failures, retry_at_ms;
 };
@@ -107,10 +109,17 @@ static int set_note(struct driver *driver, const char *note, struct error *err)
     return store_end(driver->app->store, db, 0, err);
 }
 
-static void finish(struct db *db, const struct search *search, const struct plan_belief *belief, bool local)
+static void close_search(struct driver *driver)
 {
+    g_clear_pointer(&driver->search, search_close);
+    g_clear_pointer(&driver->review, review_free);
+}
+
+static void finish(struct db *db, const struct driver *driver, const struct plan_belief *belief, bool local)
+{
+    const struct search *search = driver->search;
     bool named = belief->verdict == VERDICT_CULPRIT && belief->candidate_count == 1;
-    char *note = belief_remarks(db, search, belief, local);
+    char *note = review_remarks(driver->review, db, belief, belief_remarks(db, search, belief, local));
     hunt_finish(db, search->hunt_id, belief, named ? search_label(search, belief->candidates[0]) : NULL,
                 note);
     if (belief->verdict == VERDICT_NO_CHANGE && search->spec.guess_from)
@@ -125,17 +134,21 @@ static int plan(struct driver *driver, const struct hunt *hunt, struct evidence 
     guint started = evidence->in_flight->len;
     struct plan_step first, step;
     struct plan_evidence view = evidence_view(evidence);
-    planner_step(&first, search->planner, &view);
+    review_step(&first, driver->review, &view);
     json_t *belief = belief_to_json(search, &first.belief, first.action == PLAN_FINISH);
+    if (first.action != PLAN_FINISH)
+        review_warn(belief, driver->review);
     for (step = first; step.action == PLAN_PROBE && (int)evidence->in_flight->len < view.slots;) {
         g_array_append_val(evidence->in_flight, step.probe);
         view = evidence_view(evidence);
         if ((int)view.in_flight_count < view.slots)
-            planner_step(&step, search->planner, &view);
+            review_step(&step, driver->review, &view);
     }
 
     struct db *db = store_write(driver->app->store);
+    bool discovered = false;
     if (db_int(db, "SELECT state = 'running' FROM hunts WHERE id = ?", hunt->id)) {
+        discovered = review_store(belief, driver->review, db);
         hunt_set_progress(db, hunt->id, first.phase, belief, hunt->emulated);
         jobs_withdraw(db, hunt->id);
         /* A job that started during the planning is most likely the same as the first new one, so it takes its place. */
@@ -146,17 +159,24 @@ static int plan(struct driver *driver, const struct hunt *hunt, struct evidence 
             enqueue_probe(db, search, hunt, &g_array_index(evidence->in_flight, struct plan_probe, i));
         enqueue_builds(db, hunt);
         if (first.action == PLAN_FINISH)
-            finish(db, search, &first.belief, hunt->origin == ORIGIN_LOCAL);
+            finish(db, driver, &first.belief, hunt->origin == ORIGIN_LOCAL);
     }
     json_decref(belief);
-    return store_end(driver->app->store, db, 0, err);
+    int rc = store_end(driver->app->store, db, 0, err);
+    if (review_moved_end(driver->review))
+        close_search(driver);
+    if (discovered)
+        waker_signal(&driver->app->hunts_changed, NULL);
+    return rc;
 }
 
 static int open_search(struct driver *driver, const struct config *config, const struct hunt *hunt,
                        const atomic_bool *cancel, struct error *err)
 {
     struct error why;
-    if (search_open(&driver->search, driver->app, config, hunt, cancel, &why) == 0 || *cancel)
+    if (search_open(&driver->search, driver->app, config, hunt, cancel, &why) == 0)
+        driver->review = review_new(driver->search);
+    if (driver->search || *cancel)
         return 0;
     if (why.code == ERR_TRANSIENT && hunt->origin != ORIGIN_LOCAL) {
         driver->retry_at_ms =
@@ -185,8 +205,10 @@ static int advance(struct driver *driver, const struct config *config, const ato
     bool changed = g_strcmp0(summary, driver->last_situation) != 0;
     bool planning = changed && driver->search && !now.obstacle;
     struct evidence evidence;
-    if (planning)
+    if (planning) {
         evidence_gather(&evidence, driver->search, db, &now.hunt, &now.runners);
+        review_gather(driver->review, db, &now.hunt);
+    }
 
     int rc = store_end(driver->app->store, db, 0, err);
     if (rc == 0 && planning)
@@ -227,7 +249,7 @@ struct driver *driver_new(struct app *app, int64_t hunt_id)
 
 void driver_free(struct driver *driver)
 {
-    search_close(driver->search);
+    close_search(driver);
     g_free(driver->last_situation);
     g_free(driver);
 }

@@ -133,6 +133,7 @@ static void check_test_source(struct search *search, struct db *db)
 
 /* The columns that a job and an observation share. */
 struct job_columns {
+    int64_t id;
     const char *commit, *host;
     const json_t *probe;
 };
@@ -143,6 +144,9 @@ static bool read_probe(struct plan_probe *probe, struct search *search, const st
     if (!probe_from_json(probe, job->probe, &search->spec.profile))
         return false;
     probe->host = search_host_index(search, job->host);
+    /* A round names its commits by their numbers. */
+    if (job->id <= search->renumbered_after_job)
+        probe->round.number = 0;
     uint64_t point;
     if (!search->axis->ops->locate(&point, search->axis, &(struct job_setup){job->commit, probe->variant}))
         return false;
@@ -170,11 +174,26 @@ static bool is_about_fix(const struct search *search)
     return search->problem.goal == GOAL_FIX || search->problem.goal == GOAL_VERIFY;
 }
 
+/* The runs that lack the text which the hunt looks for, because they show its failure in the words of another commit. */
+static int64_t count_reworded(const struct search *search, struct db *db, int64_t observation_id,
+                              int64_t most)
+{
+    return db_int(
+        db,
+        "SELECT min(?3, count(DISTINCT f.run)) FROM failures f CROSS JOIN signatures s ON s.id = f.signature_id"
+        " WHERE f.observation_id = ?2 AND +s.cluster_id = (SELECT c.current_id FROM hunts h"
+        "  CROSS JOIN clusters c ON c.id = h.cluster_id WHERE h.id = ?1)"
+        " AND NOT EXISTS (SELECT 1 FROM run_outcomes WHERE observation_id = ?2 AND run = f.run AND matches)"
+        " AND EXISTS (SELECT 1 FROM clusters c CROSS JOIN events e ON e.cluster_id = c.id"
+        "  WHERE c.current_id = s.cluster_id AND e.kind = 'merged' AND s.id IN (e.detail ->> 'old', e.detail ->> 'new'))",
+        search->hunt_id, observation_id, most);
+}
+
 static void read_new_trials(struct search *search, struct db *db, bool emulated)
 {
     struct db_result *rows = db_query(
         db,
-        "SELECT id, commit_id, host, probe, stress, status, runs, hits, passes, concurrency, run_seconds,"
+        "SELECT id, job_id, commit_id, host, probe, stress, status, runs, hits, passes, concurrency, run_seconds,"
         " (SELECT clean FROM observations WHERE id = hunt_evidence.id), created_at,"
         " setup_seconds, hunt_id <> for_hunt, hunt_id <> for_hunt AND cluster_id IS NOT (SELECT c.current_id"
         "  FROM hunts h JOIN clusters c ON c.id = h.cluster_id WHERE h.id = hunt_id)"
@@ -185,13 +204,16 @@ static void read_new_trials(struct search *search, struct db *db, bool emulated)
     int64_t runs;
     bool for_other_cluster;
     for (struct plan_trial trial = {0};
-         db_next(rows, &search->last_observation, &job.commit, &job.host, &job.probe, &stress,
+         db_next(rows, &search->last_observation, &job.id, &job.commit, &job.host, &job.probe, &stress,
                  DB_ENUM(&trial.status, observation_status_names), &runs, &trial.hits, &trial.passes,
                  &trial.concurrency, &trial.run_seconds, &trial.clean, &trial.ended_at, &trial.setup_seconds,
                  &trial.reused, &for_other_cluster);
          trial = (struct plan_trial){0}) {
         if (!read_probe(&trial.probe, search, &job) || !means_the_same(search, &trial.probe, stress))
             continue;
+        if (search->spec.match && trial.hits + trial.passes < runs)
+            trial.hits +=
+                count_reworded(search, db, search->last_observation, runs - trial.hits - trial.passes);
         trial.others = trial.status == TRIAL_RAN ? runs - trial.hits - trial.passes : 0;
         /* To this hunt, another's proof is only runs. */
         if (trial.reused)
@@ -246,11 +268,11 @@ static void gather_in_flight(GArray *in_flight, struct search *search, struct db
 {
     struct db_result *rows =
         db_query(db,
-                 "SELECT commit_id, probe ->> 'host', probe FROM jobs"
+                 "SELECT id, commit_id, probe ->> 'host', probe FROM jobs"
                  " WHERE hunt_id = ? AND kind = 'run' AND " JOB_HAS_STARTED " ORDER BY id",
                  search->hunt_id);
     struct plan_probe probe;
-    for (struct job_columns job; db_next(rows, &job.commit, &job.host, &job.probe);)
+    for (struct job_columns job; db_next(rows, &job.id, &job.commit, &job.host, &job.probe);)
         if (read_probe(&probe, search, &job))
             g_array_append_val(in_flight, probe);
     db_result_free(rows);

@@ -2,16 +2,23 @@
 
 #include "base/text_tree.h"
 #include "daemon/hunts/axes/commits.h"
+#include "daemon/hunts/axes/reverts.h"
 
 int search_open(struct search **out, struct app *app, const struct config *config, const struct hunt *hunt,
                 const atomic_bool *cancel, struct error *err)
 {
     struct db *db = store_read(app->store);
     struct hunt_spec spec = hunt_spec_read(db, hunt->id);
+    json_t *stored =
+        db_row(db, "SELECT coalesce(belief -> 'reverts', '[]') AS \"reverts:json\" FROM hunts WHERE id = ?",
+               hunt->id);
+    json_t *reverts = json_incref(json_object_get(stored, "reverts"));
+    json_decref(stored);
     struct axis *axis;
     /* Another kind of axis is chosen here, by what the spec asks for. */
     if (store_end(app->store, db, 0, err) < 0 ||
-        commit_axis_open(&axis, app, config, hunt, &spec, cancel, err) < 0) {
+        commit_axis_open(&axis, app, config, hunt, &spec, reverts, cancel, err) < 0) {
+        json_decref(reverts);
         hunt_spec_clear(&spec);
         return -1;
     }
@@ -20,6 +27,7 @@ int search_open(struct search **out, struct app *app, const struct config *confi
         .hunt_id = hunt->id,
         .spec = spec,
         .axis = axis,
+        .reverts = reverts,
         .problem =
             {
                 .goal = hunt->goal,
@@ -35,6 +43,8 @@ int search_open(struct search **out, struct app *app, const struct config *confi
         .trials = g_array_new(FALSE, FALSE, sizeof(struct plan_trial)),
         .checked_names = text_tree_new(g_free, NULL),
     };
+    JSON_EACH (revert, reverts)
+        search->renumbered_after_job = MAX(search->renumbered_after_job, revert_decode(revert).last_job);
     profile_describe(&search->problem, &search->spec.profile);
     search->planner = planner_new(&search->problem);
     *out = search;
@@ -51,6 +61,7 @@ void search_close(struct search *search)
     search->axis->ops->free(search->axis);
     hunt_spec_clear(&search->spec);
     g_ptr_array_unref(search->hosts);
+    json_decref(search->reverts);
     g_array_unref(search->trials);
     g_free(search->hunted_signatures);
     g_tree_unref(search->checked_names);

@@ -4,7 +4,7 @@
 
 #include "base/git/mirror.h"
 #include "daemon/clusters/test_ids.h"
-#include "daemon/hunts/axes/history.h"
+#include "daemon/hunts/axes/reverts.h"
 #include "daemon/hunts/axes/test_source.h"
 
 /* Commits that change a failure's files are only somewhat likelier culprits, so little effort goes into finding them. */
@@ -147,6 +147,16 @@ static void free_axis(struct axis *axis)
 static const struct axis_ops commit_ops = {apply_commit, locate_commit, describe_commit, free_axis,
                                            change_of_test};
 
+git_repository *commit_axis_repository(const struct axis *axis)
+{
+    return axis->ops == &commit_ops ? ((const struct commit_axis *)axis)->repo : NULL;
+}
+
+const struct history *commit_axis_history(const struct axis *axis)
+{
+    return commit_axis_repository(axis) ? &((const struct commit_axis *)axis)->history : NULL;
+}
+
 /* A night's hunts, and one that resumes, have no need to fetch. NULL if the clone lacks the new end. */
 static git_repository *open_without_fetching(const struct config *config, const struct hunt_spec *spec)
 {
@@ -251,10 +261,11 @@ static int add_priors(struct commit_axis *commits, struct store *store, const st
 }
 
 static int load_points(struct commit_axis *commits, struct store *store, const struct hunt *hunt,
-                       const struct hunt_spec *spec, struct error *err)
+                       const struct hunt_spec *spec, const json_t *reverts, struct error *err)
 {
     if (hunt->goal == GOAL_CULPRIT || hunt->goal == GOAL_FIX)
-        return history_load(&commits->history, commits->repo, spec->old, spec->new, err) < 0
+        return reverts_load_history(&commits->history, commits->repo, reverts, spec->old,
+                                    hunt->goal == GOAL_FIX, spec->new, err) < 0
                    ? -1
                    : add_priors(commits, store, hunt, spec, err);
     const char *failing = hunt->goal == GOAL_VERIFY ? hunt_spec_failing_end(spec, hunt->goal) : NULL;
@@ -266,12 +277,13 @@ static int load_points(struct commit_axis *commits, struct store *store, const s
 }
 
 int commit_axis_open(struct axis **out, struct app *app, const struct config *config, const struct hunt *hunt,
-                     struct hunt_spec *spec, const atomic_bool *cancel, struct error *err)
+                     struct hunt_spec *spec, const json_t *reverts, const atomic_bool *cancel,
+                     struct error *err)
 {
     struct commit_axis *commits = g_new0(struct commit_axis, 1);
     if (open_repository(&commits->repo, config, hunt, spec, cancel, err) < 0 ||
         (commits->repo && pin_ends(commits->repo, app->store, hunt->id, spec, err) < 0) ||
-        load_points(commits, app->store, hunt, spec, err) < 0) {
+        load_points(commits, app->store, hunt, spec, reverts, err) < 0) {
         free_axis(&commits->axis);
         return -1;
     }

@@ -118,10 +118,14 @@ static void explore(struct walk *walk)
 }
 
 /* Depth first, first parents first, so that a side branch stays together just before its merge. */
-static GPtrArray *order_from(const struct walk *walk, struct vertex *newest)
+static GPtrArray *order_from(const struct walk *walk, struct vertex *newest, struct vertex *first)
 {
     GPtrArray *order = g_ptr_array_new(), *stack = g_ptr_array_new();
     g_ptr_array_add(stack, newest);
+    if (first) {
+        first->entered = true;
+        g_ptr_array_add(stack, first);
+    }
     while (stack->len) {
         struct vertex *vertex = stack->pdata[stack->len - 1];
         if (vertex->old || vertex->next_parent == vertex->parent_count) {
@@ -173,8 +177,16 @@ static void fill(struct history *history, const struct walk *walk, const GPtrArr
     }
 }
 
-static int walk_range(struct history *out, struct walk *walk, const json_t *old, const char *newest,
-                      struct error *err)
+static bool rests_on_old(const struct walk *walk, const struct vertex *vertex)
+{
+    for (unsigned n = 0; !vertex->old && n < vertex->parent_count; n++)
+        if (known_parent(walk, vertex, n) && known_parent(walk, vertex, n)->old)
+            return true;
+    return false;
+}
+
+static int walk_range(struct history *out, struct walk *walk, const json_t *old, bool old_first,
+                      const char *newest, struct error *err)
 {
     struct vertex *top = reach_named(walk, newest, false);
     if (!top)
@@ -190,10 +202,11 @@ static int walk_range(struct history *out, struct walk *walk, const json_t *old,
     if (json_array_size(old) && walk->new_count >= HISTORY_MAX_COMMITS)
         return error_set(err, ERR_TOO_LARGE, "the range has more than %d commits", HISTORY_MAX_COMMITS);
 
-    GPtrArray *order = order_from(walk, top);
+    GPtrArray *order = order_from(
+        walk, top, old_first ? reach_named(walk, json_string_value(json_array_get(old, 0)), true) : NULL);
     bool bounded = false;
     for (guint i = 0; i < order->len; i++)
-        bounded |= ((struct vertex *)order->pdata[i])->old;
+        bounded |= rests_on_old(walk, order->pdata[i]);
     int rc = 0;
     if (json_array_size(old) && !bounded)
         rc = error_set(
@@ -205,15 +218,41 @@ static int walk_range(struct history *out, struct walk *walk, const json_t *old,
     return rc;
 }
 
-int history_load(struct history *out, git_repository *repo, const json_t *old, const char *newest,
-                 struct error *err)
+int history_load(struct history *out, git_repository *repo, const json_t *old, bool old_first,
+                 const char *newest, struct error *err)
 {
     struct walk walk = {repo, g_hash_table_new_full(hash_id, equal_ids, NULL, free_vertex),
                         g_sequence_new(NULL)};
-    int rc = walk_range(out, &walk, old, newest, err);
+    int rc = walk_range(out, &walk, old, old_first, newest, err);
     g_sequence_free(walk.queue);
     g_hash_table_unref(walk.vertices);
     return rc;
+}
+
+void history_drop(struct history *history, const bool *marked)
+{
+    struct history all = *history;
+    int32_t count = 0, *places = g_new(int32_t, all.count);
+    size_t parent_count = 0;
+    for (int32_t c = 0; c < all.count; c++) {
+        places[c] = marked[c] ? PLAN_NONE : count++;
+        parent_count += (size_t)all.commits[c].parent_count;
+    }
+    history_allocate(history, count, parent_count);
+    int32_t *next = history->parents;
+    for (int32_t c = 0; c < all.count; c++) {
+        if (marked[c])
+            continue;
+        struct plan_commit *commit = &history->commits[places[c]];
+        *commit = (struct plan_commit){.parents = next, .boundary = all.commits[c].boundary};
+        for (int32_t p = 0; p < all.commits[c].parent_count; p++)
+            if (!marked[all.commits[c].parents[p]])
+                next[commit->parent_count++] = places[all.commits[c].parents[p]];
+        next += commit->parent_count;
+        set_id(history, places[c], all.ids[c]);
+    }
+    g_free(places);
+    history_clear(&all);
 }
 
 void history_of_ends(struct history *out, const char *older, const char *newest)

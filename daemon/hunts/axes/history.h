@@ -15,9 +15,12 @@ struct history {
     int32_t *parents;      /* what the commits' parents point into */
 };
 
-/* The ancestors of newest that none of the ids in old reaches, after the boundary commits that they rest on. */
-int history_load(struct history *out, git_repository *repo, const json_t *old, const char *newest,
-                 struct error *err);
+/* The ancestors of newest that none of the ids in old reaches, after the boundary commits that they rest on. With
+ * old_first, the first of old is commit 0, even if newest does not descend from it. */
+int history_load(struct history *out, git_repository *repo, const json_t *old, bool old_first,
+                 const char *newest, struct error *err);
+/* Leaves out the commits that are marked, and the links to them. */
+void history_drop(struct history *history, const bool *marked);
 /* Just these commits, the first as the other's parent. older may be NULL; newest is NULL for a working tree. */
 void history_of_ends(struct history *out, const char *older, const char *newest);
 void history_clear(struct history *history);
