@@ -45,7 +45,7 @@ const struct field cached_build_fields[] = FIELDS(struct cached_build, key, comm
 const struct field job_result_fields[] =
     FIELDS(struct job_result, ENUM(status, job_status_names), OPTIONAL(message), OPTIONAL(stopped), built,
            OPTIONAL(clean), build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds,
-           OPTIONAL(first_pass), failures, OPTIONAL(reached), OPTIONAL(untraceable),
+           OPTIONAL(first_pass), OPTIONAL(later_passes), failures, OPTIONAL(reached), OPTIONAL(untraceable),
            NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds, concurrency, lease);
 
 const struct field offered_platform_fields[] = FIELDS(struct offered_platform, name, emulated);
@@ -84,7 +84,7 @@ struct lease_request lease_request_decode(const json_t *object)
 json_t *job_run_encode(const struct job_run *run)
 {
     json_t *object = record_encode(run, job_run_fields);
-    if (run->exit_code < 0)
+    if (run->exit_code == -1)
         json_object_set_new(object, "exit_code", json_null());
     return object;
 }

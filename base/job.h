@@ -106,7 +106,7 @@ struct job_run_file {
 };
 
 struct job_run {
-    int exit_code; /* -1 if it did not exit */
+    int exit_code; /* -1 if it did not exit; less for the status of a crash on Windows */
     int signal;
     bool timed_out;
     double seconds;
@@ -135,9 +135,11 @@ struct job_result {
     int64_t passes;
     double pass_seconds;
     json_t *first_pass; /* a struct job_run */
-    json_t *failures;   /* of struct job_run */
-    json_t *reached;    /* for each given pause, the number of runs in which it held a thread */
-    bool untraceable;   /* the status is untestable because the test cannot be traced; message says why */
+    json_t
+        *later_passes; /* of struct job_run: the other passes that left files, which may tell of a failure */
+    json_t *failures;  /* of struct job_run */
+    json_t *reached;   /* for each given pause, the number of runs in which it held a thread */
+    bool untraceable;  /* the status is untestable because the test cannot be traced; message says why */
     struct job_outputs outputs;
     json_t *builds; /* of struct cached_build */
 };

@@ -1,5 +1,9 @@
 # CoreCLR, with the scenario names of dotnet/runtime's CI. The runtime reads numbers as hexadecimal.
 # JitStress and its kin do nothing unless the runtime is a Debug or Checked build.
+runtime:
+  # A test's wrapper script exits 0 if the test forbids the stress. In a merged runner, others may still have run.
+  ignores: '\A(?s:(?!.*BEGIN EXECUTION).*?)\KSKIPPING EXECUTION BECAUSE.* DOTNET_.*'
+
 scenarios:
   no_tiered_compilation: {env: {DOTNET_TieredCompilation: "0"}}
   jitminopts: {with: no_tiered_compilation, env: {DOTNET_JITMinOpts: "1"}}
@@ -103,6 +107,9 @@ spare:
   jitpartialcompilation:
     env: {DOTNET_TC_PartialCompilation: "1", DOTNET_TieredCompilation: "1", DOTNET_TC_QuickJitForLoops: "1"}
   jitpartialcompilation_pgo: {with: jitpartialcompilation, env: {DOTNET_TieredPGO: "1"}}
+  jitpartialcompilation_pgo_stress_random:
+    with: jitpartialcompilation_pgo
+    env: {DOTNET_JitRandomPartialCompilation: "15"}
   jitobjectstackallocation: {with: no_tiered_compilation, env: {DOTNET_JitObjectStackAllocation: "1"}}
   jitphysicalpromotion_only: {with: no_tiered_compilation, env: {DOTNET_JitStressModeNames: "STRESS_NO_OLD_PROMOTION"}}
   jitphysicalpromotion_full:
@@ -115,12 +122,21 @@ spare:
   fullpgo_methodprofiling:
     with: defaultpgo
     env: {DOTNET_ReadyToRun: "0", DOTNET_JitDelegateProfiling: "1", DOTNET_JitVTableProfiling: "1"}
+  fullpgo_methodprofiling_always_optimized:
+    with: fullpgo_methodprofiling
+    env:
+      DOTNET_TieredPGO_InstrumentedTierAlwaysOptimized: "1"
+      DOTNET_JitGuardedDevirtualizationMaxTypeChecks: "3"
+      DOTNET_JitProfileCasts: "1"
   fullpgo_random_gdv:
     with: defaultpgo
     env:
       DOTNET_ReadyToRun: "0"
       DOTNET_JitRandomGuardedDevirtualization: "1"
       DOTNET_JitRandomlyCollect64BitCounts: "1"
+  fullpgo_random_gdv_methodprofiling_only:
+    with: [fullpgo_random_gdv, fullpgo_methodprofiling]
+    env: {DOTNET_JitClassProfiling: "0"}
   fullpgo_random_gdv_edge: {with: fullpgo_random_gdv, env: {DOTNET_JitRandomEdgeCounts: "1"}}
   syntheticpgo:
     env:
@@ -141,6 +157,7 @@ accepts:
   - '(DOTNET|COMPlus)_(JitStress\w*|JitRandom\w+|JITMinOpts|TailcallStress|GCStress|HeapVerify|GCgen0size|gcServer|gcConcurrent)=(0x)?[[:xdigit:]]+'
   - '(DOTNET|COMPlus)_(Tiered\w+|TC_\w+|OSR_\w+|ReadyToRun|ZapDisable|Enable(AVX|SSE|Arm64|HWIntrinsic)\w*)=(0x)?[[:xdigit:]]+'
   - 'DOTNET_JitStressModeNames(Not|Allow)?=STRESS_[\w ]+'
+  - 'DOTNET_GCName=(libclrgc(exp)?\.(so|dylib)|clrgc(exp)?\.dll)'
 
 switches:
   - DOTNET_JITMinOpts=1

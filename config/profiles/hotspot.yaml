@@ -2,6 +2,9 @@
 runtime:
   variable: JAVA_TOOL_OPTIONS
   first: -XX:+UnlockDiagnosticVMOptions
+  echo: '^Picked up JAVA_TOOL_OPTIONS:.*'
+  ignores: 'VM warning: Ignoring option (?<name>\w+).*'
+  rivals: ['-XX:[+-]?(\w+)(?:=.*)?', '-X(?:int|comp|mixed)', '-Xmn.+']
   refusals:
     - 'Multiple garbage collectors selected'
     - 'The Java thread stack size specified is too small'
@@ -30,7 +33,7 @@ scenarios:
 
 accepts:
   - '-XX:[+-](Stress\w+|Verify\w+|\w+ALot|Use\w+GC|UseCompressed\w+|UseCompactObjectHeaders|TieredCompilation)'
-  - '-XX:(RepeatCompilation|CompileThreshold|UseAVX|UseSSE|UseSVE)=\d+'
+  - '-XX:(RepeatCompilation|CompileThreshold|UseAVX|UseSSE|UseSVE|GuaranteedSafepointInterval)=\d+'
 
 switches:
   - -Xint

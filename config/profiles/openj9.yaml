@@ -4,6 +4,7 @@ runtime:
   variable: OPENJ9_JAVA_OPTIONS
   first: -XX:+MergeCompilerOptions
   merge: "-Xjit:"
+  rivals: ['-X(?:int|nojit|jit(?::.*)?)', '-Xgcpolicy:\w+', '-X(?:no)?compressedrefs|-XX:[+-]UseCompressedOops']
 
 scenarios:
   count0:
@@ -33,7 +34,9 @@ scenarios:
 accepts:
   - '-Xjit:(enable|disable)[A-Z]\w+'
   - '-Xjit:opt[Ll]evel=(noOpt|cold|warm|hot|veryHot|scorching)'
-  - '-Xjit:bcount=\d+'
+  - '-Xjit:(bcount|sampleInterval|scorchingSampleThreshold)=\d+'
+  - '-Xjit:(quickProfile|reserveAllLocks)'
+  - '-Xnojit|-XlockReservation|-Xgc:concurrentScavenge|-Xcheck:gc:vmthreads:all:quiet|-Xaot:forceAoT,count=0|-Xmn\d+[km]'
   - '-Xgcpolicy:(gencon|balanced|metronome|optavgpause|optthruput)'
   - '-Xcompressedrefs|-XX:[+-]UseCompressedOops'
 

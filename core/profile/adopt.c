@@ -45,7 +45,7 @@ static bool is_acceptable(const struct profile *profile, const json_t *scenarios
             return true;
     JSON_EACH (pattern, profile->accepts)
         if (matches_whole(json_string_value(pattern), setting) &&
-            matches_whole(*setting == '-' ? "[\\w=:,+-]+" : "[\\w=:,+ -]+", setting))
+            matches_whole(*setting == '-' ? "[\\w=:,+-]+" : "[\\w=:,+. -]+", setting))
             return true;
     return any_declares(profile, profile->switches, setting);
 }

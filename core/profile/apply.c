@@ -1,7 +1,8 @@
 /* Puts settings into a job: into its variables, and onto command lines that someone else wrote. */
 #include <string.h>
 
-#include "core/profile/profile.h"
+#include "core/profile/command.h"
+#include "core/profile/harness.h"
 #include "core/profile/setting.h"
 
 static const char *option_end(const char *items)
@@ -28,84 +29,6 @@ static json_t *command_extend_option(const json_t *text, const char *prefix, con
     json_t *value = json_text(g_string_append(extended, rest)->str);
     g_string_free(extended, TRUE);
     return value;
-}
-
-static char *join(const json_t *words, const char *separator, char *(*escape)(const char *))
-{
-    GString *line = g_string_new(NULL);
-    JSON_EACH (word, words) {
-        char *escaped = escape(json_string_value(word));
-        g_string_append_printf(line, "%s%s", word_index ? separator : "", escaped);
-        g_free(escaped);
-    }
-    return g_string_free(line, FALSE);
-}
-
-static char *escape_for_regex(const char *text)
-{
-    return g_regex_escape_string(text, -1);
-}
-
-static gboolean append_with_options(const GMatchInfo *match, GString *line, void *options)
-{
-    char *command = g_match_info_fetch(match, 0);
-    g_string_append_printf(line, "%s %s", command, (const char *)options);
-    g_free(command);
-    return FALSE;
-}
-
-/* Reaches the programs that a shell line names by path, which a change of PATH cannot. */
-static json_t *shell_line_with_options(const char *line, const json_t *programs, char *quoted_options)
-{
-    char *names = join(programs, "|", escape_for_regex);
-    char *pattern = g_strdup_printf("(?:^|[;&|(\\n])\\s*(?:(?:\\w+=\\S*|exec|env|time|timeout \\S+)\\s+)*"
-                                    "(?!\\w+=)[^\\s;&|(]*/(?:%s)[\"']?(?=\\s)",
-                                    names);
-    GRegex *regex = g_regex_new(pattern, 0, 0, NULL);
-    char *changed = g_regex_replace_eval(regex, line, -1, 0, 0, append_with_options, quoted_options, NULL);
-    json_t *value = json_text(changed ? changed : line);
-    g_free(changed);
-    g_regex_unref(regex);
-    g_free(pattern);
-    g_free(names);
-    return value;
-}
-
-/* npm, make and "#!/usr/bin/env node" find the program through PATH, so put one that adds the options first.
- * The folder goes away with the run's TMPDIR. */
-static json_t *wrapped(const json_t *argv, const json_t *programs, const json_t *options)
-{
-    char *names = join(programs, " ", g_strdup), *quoted = join(options, " ", g_shell_quote);
-    char *script = g_strdup_printf(
-        "d=$(mktemp -d) && command -v \"$1\" >/dev/null || exit 125; for p in %s; do "
-        "r=$(command -v $p) && test \"$r\" != $p || continue; printf '#!/bin/sh\\nexec \"%%s\" %%s \"$@\"\\n' \"$r\" \"$0\" >\"$d/$p\"; "
-        "chmod +x \"$d/$p\"; test -x \"$d/$p\" || exit 125; done; PATH=$d:$PATH exec \"$@\"",
-        names);
-    json_t *result = json_pack("[ssss]", "sh", "-c", script, quoted);
-    const char *previous = "";
-    JSON_EACH (word, argv) {
-        bool is_line = g_regex_match_simple("^-[a-z]*c$", previous, 0, 0);
-        previous = json_string_value(word);
-        json_array_append_new(result, is_line ? shell_line_with_options(previous, programs, quoted)
-                                              : json_incref(word));
-    }
-    g_free(script);
-    g_free(quoted);
-    g_free(names);
-    return result;
-}
-
-/* A copy of argv that gives the options to the programs, whether it starts them directly or through others. */
-static json_t *command_with_options(const json_t *argv, const json_t *programs, const json_t *options)
-{
-    const char *path = json_string_value(json_array_get(argv, 0));
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    if (!path || !json_has_text(programs, slash ? slash + 1 : path))
-        return wrapped(argv, programs, options);
-    json_t *result = json_deep_copy(argv);
-    JSON_EACH (option, options)
-        json_array_insert(result, 1 + option_index, option);
-    return result;
 }
 
 static json_t *copy_or_empty(const json_t *object)
@@ -142,7 +65,7 @@ static void apply_pair(struct job_build *build, struct job_test *test, const str
 
 /* Gives the items of every option with this prefix to the last of them in the command and in the variable,
  * since that is the one that counts. Returns the option to add, or NULL. */
-static char *merge_options(struct job_test *test, const struct runtime *runtime, const json_t *settings,
+static char *merge_options(struct job_test *test, const char *variable, const json_t *settings,
                            const char *prefix)
 {
     GString *items = g_string_new(NULL);
@@ -152,7 +75,6 @@ static char *merge_options(struct job_test *test, const struct runtime *runtime,
                                    json_string_value(setting) + strlen(prefix));
     char *option = NULL;
     if (items->len > 0) {
-        const char *variable = runtime->variable ? runtime->variable : "";
         JSON_EACH (word, test->argv)
             json_array_set_new(test->argv, word_index, command_extend_option(word, prefix, items->str));
         json_t *before = json_incref(json_object_get(test->env, variable));
@@ -166,35 +88,87 @@ static char *merge_options(struct job_test *test, const struct runtime *runtime,
     return option;
 }
 
-static void apply_options(struct job_test *test, const struct profile *profile, const json_t *settings)
+/* Options keep their order, since a later one may override an earlier: a switch must beat the scenario. Those that
+ * are merged stand where the first of them did. */
+static json_t *list_options(struct job_test *test, const struct profile *profile, const json_t *settings,
+                            const char *variable)
 {
-    const struct runtime *runtime = &profile->runtime;
-    json_t *options = json_array();
-    json_array_extend(options, runtime->first);
-    JSON_EACH (setting, settings)
-        if (*json_string_value(setting) == '-' && !setting_merge_prefix(profile, json_string_value(setting)))
+    json_t *options = json_array(), *merged = json_array();
+    json_array_extend(options, profile->runtime.first);
+    JSON_EACH (setting, settings) {
+        const char *prefix = setting_merge_prefix(profile, json_string_value(setting));
+        if (!prefix && *json_string_value(setting) == '-')
             json_array_append(options, setting);
-    JSON_EACH (prefix, runtime->merge) {
-        char *option = merge_options(test, runtime, settings, json_string_value(prefix));
+        if (!prefix || json_has_text(merged, prefix))
+            continue;
+        json_array_append_new(merged, json_text(prefix));
+        char *option = merge_options(test, variable ? variable : "", settings, prefix);
         if (option)
             json_array_append_new(options, json_text(option));
         g_free(option);
     }
-    const char *variable = runtime->variable;
+    json_decref(merged);
+    return options;
+}
+
+static void replace_command(struct job_test *test, json_t *argv)
+{
+    json_decref(test->argv);
+    test->argv = argv;
+}
+
+static void give_to_harness(struct job_test *test, const struct harness *harness, const char *prefix,
+                            const json_t *words)
+{
+    json_t *arguments = json_array();
+    JSON_EACH (word, words)
+        json_array_append_new(arguments, json_sprintf("%s%s", prefix, json_string_value(word)));
+    if (json_array_size(arguments))
+        replace_command(test, command_add_arguments(test->argv, harness->programs, arguments));
+    json_decref(arguments);
+}
+
+static void apply_options(struct job_test *test, const struct profile *profile, const json_t *settings,
+                          const struct harness *harness)
+{
+    const struct runtime *runtime = &profile->runtime;
+    bool by_harness = harness_takes_options(harness, runtime);
+    const char *variable = !by_harness ? runtime->variable : harness->programs ? NULL : harness->variable;
+    json_t *options = list_options(test, profile, settings, variable);
     if (variable) {
         JSON_EACH (option, options)
             set_variable(test->env, variable, json_string_value(option), " ");
+    } else if (by_harness) {
+        give_to_harness(test, harness, harness->option_prefix, options);
     } else {
-        json_t *argv = command_with_options(test->argv, runtime->programs, options);
-        json_decref(test->argv);
-        test->argv = argv;
+        replace_command(test, command_wrap_programs(test->argv, runtime->programs, options));
     }
     json_decref(options);
+}
+
+/* Names each variable that settings have changed to a harness that would clear it. */
+static void pass_variables(struct job_test *test, const json_t *before, const struct harness *harness,
+                           const json_t *settings)
+{
+    json_t *names = json_array(), *value;
+    const char *name;
+    json_object_foreach (test->env, name, value) {
+        bool is_set = !json_equal(value, json_object_get(before, name));
+        JSON_EACH (setting, settings)
+            is_set |= g_str_has_prefix(json_string_value(setting), name) &&
+                      json_string_value(setting)[strlen(name)] == '=';
+        if (is_set)
+            json_array_append_new(names, json_text(name));
+    }
+    give_to_harness(test, harness, harness->variable_prefix, names);
+    json_decref(names);
 }
 
 json_t *profile_apply(struct job_build *build, struct job_test *test, const struct profile *profile,
                       const json_t *settings)
 {
+    const json_t *before = test->env;
+    struct harness harness = harness_find(&profile->runtime, test->argv);
     build->env = copy_or_empty(build->env);
     test->env = copy_or_empty(test->env);
     test->argv = json_deep_copy(test->argv);
@@ -208,6 +182,8 @@ json_t *profile_apply(struct job_build *build, struct job_test *test, const stru
             apply_pair(build, test, profile, text);
     }
     if (has_options)
-        apply_options(test, profile, settings);
+        apply_options(test, profile, settings, &harness);
+    if (harness.programs && harness.variable_prefix)
+        pass_variables(test, before, &harness, settings);
     return json_pack("[o,o,o*,o*]", build->env, test->env, test->argv, test->host);
 }

@@ -178,7 +178,7 @@ static int check_knobs(const struct profile *profile, struct error *err)
 
 static int extend(json_t *stored, const struct written_profile *written, struct error *err)
 {
-    json_object_update(json_object_get(stored, "runtime"), written->runtime);
+    json_object_update_recursive(json_object_get(stored, "runtime"), written->runtime);
     struct profile profile = profile_decode(stored);
     json_object_update(profile.lists, written->lists);
     json_array_extend(profile.accepts, written->accepts);
@@ -193,6 +193,20 @@ static int extend(json_t *stored, const struct written_profile *written, struct 
     return check_knobs(&profile, err);
 }
 
+/* What a profile that extends no other starts from. */
+static int load_base(json_t **out, struct error *err)
+{
+    const struct asset *asset = asset_find("config/harnesses.yaml");
+    json_t *document;
+    if (document_load(&document, asset->path, asset->text, asset->end - asset->text, "profile.schema.json",
+                      err) < 0)
+        return -1;
+    *out = profile_plain();
+    json_object_update(*out, document);
+    json_decref(document);
+    return 0;
+}
+
 int profile_parse(json_t **out, const char *file_name, const char *text, size_t size, struct error *err)
 {
     json_t *document, *profile = NULL;
@@ -200,11 +214,9 @@ int profile_parse(json_t **out, const char *file_name, const char *text, size_t 
         return -1;
     struct written_profile written = {0};
     record_decode(&written, written_profile_fields, document);
-    if (!written.extends)
-        profile = profile_plain();
-    int rc = written.extends && profile_builtin(&profile, written.extends, err) < 0
-                 ? -1
-                 : extend(profile, &written, err);
+    int rc = written.extends ? profile_builtin(&profile, written.extends, err) : load_base(&profile, err);
+    if (rc == 0)
+        rc = extend(profile, &written, err);
     json_decref(document);
     if (rc < 0) {
         json_decref(profile);

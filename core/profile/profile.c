@@ -9,8 +9,9 @@ const struct field scenario_fields[] = FIELDS(struct scenario, name, settings, O
 
 static const struct field knob_fields[] = FIELDS(struct knob, setting, low, high);
 
-const struct field runtime_fields[] = FIELDS(struct runtime, OPTIONAL(variable), OPTIONAL(programs),
-                                             OPTIONAL(first), OPTIONAL(merge), OPTIONAL(refusals));
+const struct field runtime_fields[] =
+    FIELDS(struct runtime, OPTIONAL(variable), OPTIONAL(programs), OPTIONAL(first), OPTIONAL(merge),
+           OPTIONAL(harnesses), OPTIONAL(refusals), OPTIONAL(ignores), OPTIONAL(rivals), OPTIONAL(echo));
 
 const struct field profile_fields[] =
     FIELDS(struct profile, OPTIONAL(scenarios), OPTIONAL(spare), OPTIONAL(switches), OPTIONAL(knobs),

@@ -30,7 +30,12 @@ struct runtime {
     json_t *programs;     /* that take options as arguments, if there is no variable */
     json_t *first;        /* options that come before all others */
     json_t *merge;        /* prefixes whose options must be joined into one */
-    json_t *refusals;     /* regular expressions */
+    json_t *harnesses;    /* of struct harness, by name */
+    /* These are regular expressions. */
+    json_t *refusals; /* for output of a failed run */
+    json_t *ignores;  /* for output which says that a setting had no effect */
+    json_t *rivals;   /* each for options of which only the last counts */
+    const char *echo; /* for output which shows the options that it got from its variable */
 };
 
 struct profile {

@@ -213,7 +213,7 @@ char *recipe_command(const struct recipe *recipe, const char *commit, const stru
             add_value(line, "pass-code", NULL, code);
     if (test->timeout_s != DEFAULT_RUN_TIMEOUT_S)
         g_string_append_printf(line, " --timeout %gs", test->timeout_s);
-    JSON_EACH (glob, filter->collected ? test->collect : NULL)
+    JSON_EACH (glob, test->collect)
         add_option(line, "collect", json_string_value(glob));
     add_option(line, "match", filter->match);
     add_option(line, "signature", filter->signature);

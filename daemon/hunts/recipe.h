@@ -30,7 +30,6 @@ struct hit_filter {
     const char *match;
     const char *signature;            /* its key */
     const char *test_name, *job_name; /* which the key may depend on */
-    bool collected;                   /* it is read from a result file, and not from the output */
 };
 
 /* The shell line that replays a recipe in a clone of its repository, at commit or, for NULL, in the working

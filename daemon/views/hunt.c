@@ -138,13 +138,13 @@ static json_t *replay_command(struct db *db, const struct hunt_view *view)
             ? NULL
             : db_query(
                   db,
-                  "SELECT key, collected, iif(instr(unzstd(excerpt), 'no output from ' || job), job, NULL)"
+                  "SELECT key, iif(instr(unzstd(excerpt), 'no output from ' || job), job, NULL)"
                   " FROM (SELECT s.key, min(f.evidence_id) AS evidence_id FROM hunt_evidence o"
                   "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
                   "  WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)"
                   " JOIN evidence e ON e.id = evidence_id",
                   view->hunt.id);
-    if (hit && db_next(hit, &filter.signature, &filter.collected, &filter.job_name))
+    if (hit && db_next(hit, &filter.signature, &filter.job_name))
         filter.test_name = view->test;
     struct recipe recipe = recipe_decode(view->recipe);
     char *line = recipe_command(&recipe, failing_end(view), &filter, replay_runs(view));

@@ -66,3 +66,12 @@ def test_a_night_and_a_hunt_make_no_cluster_of_a_refusal(heisen, plant, vm):
 
     assert daemon.wait_for_hunts(daemon.report(FAILURE))["culprit"]["commit"] == planted.culprit
     assert heisen.sql("SELECT count(*) FROM clusters") == [(1,)]
+
+
+def test_no_run_is_recorded_under_a_setting_that_did_not_arrive(heisen):
+    (heisen.home / "stress.yaml").write_text(
+        "extends: openj9\nonly: [balanced, seeded]\nscenarios: {seeded: {env: {SEED: '1'}}}")
+    hunt = heisen.json("repro", "--stress", "stress.yaml", "--runs", "5", "--", "echo", "JVM_OPTIONS: -Xjit")
+    assert hunt["note"] == ("dropped balanced, because a stress setting has no effect: "
+                            "tkg does not show that the test got -Xgcpolicy:balanced")
+    assert heisen.sql("SELECT DISTINCT scenario FROM observations WHERE runs > 0 ORDER BY 1") == [(None,), ("seeded",)]

@@ -219,7 +219,20 @@ static void applies_settings_to_a_job(void **state)
          "{'test': {'argv': ['sh', '-c', 'java -Xjit:limit={a(I)V|b},count=9 A; java -Xjit:x=\\'y z\\' B']}}",
          "{'test': {'argv': ['sh', '-c', 'java -Xjit:limit={a(I)V|b},count=9,count=0,rtResolve A; "
          "java -Xjit:x=\\'y z\\',count=0,rtResolve B'], 'env': {'OPENJ9_JAVA_OPTIONS':"
-         "'{inherited} -XX:+MergeCompilerOptions -Xnoaot -Xjit:count=0,rtResolve'}}}"},
+         "'{inherited} -XX:+MergeCompilerOptions -Xjit:count=0,rtResolve -Xnoaot'}}}"},
+        {"openj9", "['-Xjit:count=0', '-Xint']", "{'test': {'argv': ['make', '-C', 'TKG', '_a_0']}}",
+         "{'test': {'argv': ['make', '-C', 'TKG', '_a_0'],"
+         "'env': {'EXTRA_OPTIONS': '{inherited} -XX:+MergeCompilerOptions -Xjit:count=0 -Xint'}}}"},
+        {"hotspot", "['-Xint']", "{'test': {'argv': ['make', 'test', 'TEST=tier1']}}",
+         "{'test': {'argv': ['make', 'test', 'TEST=tier1'],"
+         "'env': {'TEST_VM_OPTS': '{inherited} -XX:+UnlockDiagnosticVMOptions -Xint'}}}"},
+        {"openj9", "['-Xint', 'A=1']", "{'test': {'argv': ['timeout', '9', '/a b/jtreg', '-w', 'x/jtreg']}}",
+         "{'test': {'env': {'A': '1'}, 'argv': ['timeout', '9', '/a b/jtreg', '-e:A',"
+         "'-javaoption:-XX:+MergeCompilerOptions', '-javaoption:-Xint', '-w', 'x/jtreg']}}"},
+        {"host", "['A=1']",
+         "{'test': {'argv': ['sh', '-c', 'cd x/jtreg && java -jar $J/jtreg.jar T; jtreg U']}}",
+         "{'test': {'env': {'A': '1'},"
+         "'argv': ['sh', '-c', 'cd x/jtreg && java -jar $J/jtreg.jar -e:A T; jtreg -e:A U']}}"},
         {"openj9", "['-Xjit:count=0']",
          "{'test': {'argv': ['t'], 'env': {'OPENJ9_JAVA_OPTIONS': '-Xjit:a'}}}",
          "{'test': {'argv': ['t'], 'env': {'OPENJ9_JAVA_OPTIONS': '-Xjit:a,count=0 -XX:+MergeCompilerOptions'}}}"},

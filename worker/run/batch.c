@@ -6,6 +6,7 @@
 #include "base/protocol.h"
 #include "worker/linux/pressure.h"
 #include "worker/run/collect.h"
+#include "worker/run/turns.h"
 #include "worker/task/fault.h"
 
 enum {
@@ -19,6 +20,7 @@ struct batch {
     const struct backend *backend;
     struct process_spec command;
     int64_t runs, room_bytes;
+    int64_t largest_pass_bytes; /* the next pass needs room for its result files too */
     struct timespec run_started;
 };
 
@@ -58,7 +60,24 @@ static json_t *describe(struct batch *batch, struct test_run *run)
     json_decref(record.files);
     json_decref(record.skipped_files);
     batch->room_bytes -= json_bytes(described) + 1;
+    if (is_pass(batch->task, outcome))
+        batch->largest_pass_bytes = MAX(batch->largest_pass_bytes, json_bytes(described));
     return described;
+}
+
+/* Only the daemon can read a result file, which may say that a test failed whatever the exit status. */
+static void keep_if_it_left_files(struct batch *batch, struct test_run *run)
+{
+    struct job_result *result = &batch->task->result;
+    int64_t room_bytes = batch->room_bytes;
+    json_t *described = describe(batch, run);
+    if (json_array_size(job_run_decode(described).files)) {
+        result->later_passes = result->later_passes ? result->later_passes : json_array();
+        json_array_append(result->later_passes, described);
+    } else {
+        batch->room_bytes = room_bytes;
+    }
+    json_decref(described);
 }
 
 static int count(struct batch *batch, struct test_run *run, struct error *err)
@@ -69,6 +88,8 @@ static int count(struct batch *batch, struct test_run *run, struct error *err)
             return -1;
         if (task->result.passes++ == 0)
             task->result.first_pass = describe(batch, run);
+        else if (task_collects(task))
+            keep_if_it_left_files(batch, run);
         task->result.pass_seconds += run->outcome.seconds;
     } else if (fault_check_run(task, &run->outcome, err) < 0) {
         return error_wrap(err, "a run does not count");
@@ -102,7 +123,8 @@ static int run_once(struct batch *batch, struct error *err)
     struct task *task = batch->task;
     const struct backend *backend = batch->backend;
     struct test_run run = {0};
-    if (tree_empty(task->slot->tmp, &task->slot->stop, err) < 0)
+    struct turn turn;
+    if (tree_empty(task->slot->tmp, &task->slot->stop, err) < 0 || turn_begin(&turn, task, err) < 0)
         return -1;
     fault_watch(task);
     if (task_collects(task))
@@ -113,14 +135,17 @@ static int run_once(struct batch *batch, struct error *err)
         backend->kill(task, &ignored);
     else if (backend->kill && run.outcome.timed_out)
         rc = backend->kill(task, err);
-    /* Of the passes, only the first is reported. */
-    if (rc == 0 && backend->collect && task_collects(task) &&
-        !(task->result.passes && is_pass(task, &run.outcome))) {
+    if (rc == 0 && backend->collect && task_collects(task)) {
         output_of(&run, task); /* before the runner is used again */
         rc = backend->collect(task, err);
     }
-    if (rc == 0)
+    /* Its files decide whether this is a pass, and they may not be its own. */
+    if (rc == 0 && is_pass(task, &run.outcome) && turn_was_shared(&turn) &&
+        collect_finds_shared(task, batch->run_started))
+        turn_insist(&turn);
+    else if (rc == 0)
         rc = count(batch, &run, err);
+    turn_end(&turn);
     g_free(run.output);
     return rc;
 }
@@ -128,7 +153,7 @@ static int run_once(struct batch *batch, struct error *err)
 static bool is_complete(const struct batch *batch, int64_t started_us)
 {
     const struct job *job = &batch->task->job;
-    return batch->runs >= job->runs || batch->room_bytes < LARGEST_OUTPUT_BYTES ||
+    return batch->runs >= job->runs || batch->room_bytes < LARGEST_OUTPUT_BYTES + batch->largest_pass_bytes ||
            (batch->runs > batch->task->result.passes && job->stop_at_failure) ||
            (job->max_seconds > 0 &&
             (double)(g_get_monotonic_time() - started_us) >= job->max_seconds * G_USEC_PER_SEC);
@@ -143,7 +168,7 @@ static int repeat(struct batch *batch, struct error *err)
     int rc;
     do
         rc = task->slot->state->draining ? error_set(err, ERR_TRANSIENT, "stopped") : run_once(batch, err);
-    while (rc == 0 && !is_complete(batch, started_us));
+    while (rc == 0 && (!batch->runs || !is_complete(batch, started_us)));
     pressure_stop(pressure);
     return rc;
 }

@@ -87,3 +87,15 @@ void collect_files(struct job_run *run, const struct task *task, struct timespec
         run->skipped_files = json_incref(collection.skipped);
     json_decref(collection.skipped);
 }
+
+bool collect_finds_shared(const struct task *task, struct timespec since)
+{
+    /* With no room, files are named but not read. */
+    struct collection collection = {NULL, json_array(), since, 0};
+    char **globs = json_to_strv(task->job.test.collect);
+    add_folder(&collection, task->folder, globs);
+    bool found = json_array_size(collection.skipped) > 0;
+    g_strfreev(globs);
+    json_decref(collection.skipped);
+    return found;
+}

@@ -86,7 +86,7 @@ static int any_signal(const struct outcome *outcome)
 {
     if (outcome->was_terminated)
         return SIGTERM;
-    return outcome->signal ? outcome->signal : outcome->exit_code - SHELL_SIGNAL_BASE;
+    return outcome->signal ? outcome->signal : MAX(outcome->exit_code, 0) - SHELL_SIGNAL_BASE;
 }
 
 /* Only the first word of the line is sure to be the host's to provide. An old commit may want any tool. */

@@ -23,6 +23,7 @@ struct task task_new(struct slot *slot, const json_t *message)
 void task_clear(struct task *task)
 {
     json_decref(task->result.first_pass);
+    json_decref(task->result.later_passes);
     json_decref(task->result.failures);
     json_decref(task->result.builds);
     g_free(task->outputs_sha256);

@@ -18,7 +18,7 @@ struct leased_job {
     bool is_build;
     const char *commit, *build_key;
     int64_t faults; /* in earlier tries */
-    const json_t *stress;
+    const json_t *stress, *argv;
     const char *worker, *host;
 
     /* Of its hunt. */
@@ -213,6 +213,7 @@ struct receipt {
     char *message;            /* the result's, with no secrets */
     struct runs runs;
     char *refusal; /* the line in which the runtime refused a stress setting, or NULL */
+    char *miss;    /* why a stress setting had no effect, or NULL */
 };
 
 static bool is_fault(const struct job_result *result)
@@ -233,7 +234,8 @@ static bool read_job(struct leased_job *job, struct db *db, int64_t id, const ch
         db,
         "SELECT j.kind = 'build', j.commit_id, j.build_key, j.faults, j.message -> 'stress', l.worker, l.host,"
         " h.id, h.project_id, h.platform, h.goal, h.origin, h.cluster_id,"
-        " json_remove(h.spec, '$.source', '$.profile'), h.spec -> '$.profile.runtime'"
+        " json_remove(h.spec, '$.source', '$.profile'), h.spec -> '$.profile.runtime',"
+        " j.message -> '$.test.argv'"
         " FROM leases l JOIN jobs j ON j.id = l.job_id JOIN hunts h ON h.id = j.hunt_id"
         " WHERE l.secret = ? AND j.id = ?",
         secret, id);
@@ -241,7 +243,7 @@ static bool read_job(struct leased_job *job, struct db *db, int64_t id, const ch
     return db_next(row, &job->is_build, &job->commit, &job->build_key, &job->faults, &job->stress,
                    &job->worker, &job->host, &job->hunt_id, &job->project_id, &job->platform,
                    DB_ENUM(&job->goal, hunt_goal_names), DB_ENUM(&job->origin, hunt_origin_names),
-                   &job->cluster_id, &job->spec, &job->runtime);
+                   &job->cluster_id, &job->spec, &job->runtime, &job->argv);
 }
 
 static double setup_seconds(const struct job_result *result)
@@ -280,7 +282,7 @@ static struct observation observation_of(const struct receipt *receipt, const st
         .setup_seconds = setup_seconds(result),
         .built = result->built,
         .clean = result->clean,
-        .refused = receipt->refusal,
+        .refused = receipt->refusal || receipt->miss,
     };
     ARRAY_EACH (struct failed_run, run, runs->failed)
         observation.matches += run->matches;
@@ -351,19 +353,17 @@ static bool has_passed_before(struct db *db, const struct leased_job *job)
 }
 
 /* Makes the job untestable, so that the planner asks no more of its settings. Its runs still cost their time. */
-static void apply_refusal(struct db *db, struct receipt *receipt)
+static void drop_settings(struct receipt *receipt)
 {
-    if (has_passed_before(db, &receipt->job)) {
-        g_clear_pointer(&receipt->refusal, g_free);
-        return;
-    }
     double seconds = receipt->runs.seconds;
     runs_clear(&receipt->runs);
     runs_init(&receipt->runs);
     receipt->runs.seconds = seconds;
     receipt->result.status = JOB_UNTESTABLE;
     g_free(receipt->message);
-    receipt->message = g_strconcat("the runtime refuses a stress setting: ", receipt->refusal, NULL);
+    receipt->message = receipt->refusal
+                           ? g_strconcat("the runtime refuses a stress setting: ", receipt->refusal, NULL)
+                           : g_strconcat("a stress setting has no effect: ", receipt->miss, NULL);
 }
 
 /* The job is read again, since another result may have come while this one's output was scanned. */
@@ -374,8 +374,10 @@ static int store_receipt(bool *counted, struct app *app, int64_t job_id, struct 
     *counted = read_job(&receipt->job, db, job_id, receipt->result.lease);
     if (*counted) {
         workers_set_builds(db, receipt->job.worker, receipt->result.builds);
-        if (receipt->refusal)
-            apply_refusal(db, receipt);
+        if (receipt->refusal && has_passed_before(db, &receipt->job))
+            g_clear_pointer(&receipt->refusal, g_free);
+        if (receipt->refusal || receipt->miss)
+            drop_settings(receipt);
         charge(db, receipt);
         if (is_fault(&receipt->result) && !receipt->runs.total)
             store_fault(db, app->store, receipt);
@@ -441,12 +443,16 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
         runs_read(&receipt.runs, &masked, &spec, rules);
     char *refusal = result->status == JOB_DONE ? runs_find_refusal(&masked, job.stress, job.runtime) : NULL;
     receipt.refusal = refusal ? clean_message(refusal, config) : NULL;
+    char *miss = has_sound_runs(result) ? runs_find_miss(&masked, job.argv, job.stress, job.runtime) : NULL;
+    receipt.miss = miss ? clean_message(miss, config) : NULL;
 
     rc = store_receipt(counted, app, job_id, &receipt, err);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);
     g_free(refusal);
     g_free(receipt.refusal);
+    g_free(miss);
+    g_free(receipt.miss);
     g_free(receipt.message);
     hunt_spec_clear(&spec);
     json_decref(masked_body);

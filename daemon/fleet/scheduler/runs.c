@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/profile/arrival.h"
 #include "core/profile/refusal.h"
 
 enum { SHELL_SIGNAL_BASE = 128, LAST_SIGNAL = 64 };
@@ -205,23 +206,66 @@ void runs_init(struct runs *runs)
     outcomes_init(&runs->first_pass);
 }
 
+/* A log or a dump may show errors that a passing test expects, so only a result file counts. */
+static bool has_failure_on_file(const struct run *run, const struct rules *rules)
+{
+    bool has_failure = false;
+    JSON_EACH (file, run->job.files) {
+        GBytes *bytes = run_file_bytes(NULL, file);
+        struct report report;
+        if (read_as_report(&report, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), rules,
+                           &(struct scan_context){0})) {
+            has_failure |= report.sources & (SOURCE_RESULTS | SOURCE_STREAM) && report.failures->len > 0;
+            report_clear(&report);
+        }
+        g_bytes_unref(bytes);
+    }
+    return has_failure;
+}
+
+static void read_first_pass(struct runs *runs, const struct run *run, const struct hunt_spec *spec)
+{
+    struct scan_context context = {.test = spec->test_name};
+    struct scan_result found = scan_output(&runs->first_pass, run, runs->rules, &context);
+    outcomes_read_text(&runs->first_pass, run->job.output);
+    read_files(&runs->first_pass, NULL, run, runs->rules);
+    g_ptr_array_unref(found.failures);
+    if (found.no_test_ran) {
+        g_free(runs->no_test_ran);
+        runs->no_test_ran = found.no_test_ran;
+        runs->passes = 0;
+    }
+}
+
+/* The worker goes by the exit status, but some harnesses exit as usual when a test fails. */
+static void read_passes(struct runs *runs, const struct job_result *result, const struct hunt_spec *spec)
+{
+    json_t *passes = json_pack("[O?]", result->first_pass);
+    json_array_extend(passes, result->later_passes);
+    const json_t *first = NULL;
+    JSON_EACH (pass, passes) {
+        struct run run = decode_run(pass);
+        if (runs->passes && has_failure_on_file(&run, runs->rules)) {
+            runs->passes--, runs->total--;
+            runs->seconds -= run.job.seconds;
+            read_failed_run(runs, &run, spec, runs->rules);
+        } else if (!first) {
+            first = pass;
+        }
+    }
+    struct run run = decode_run(first);
+    if (runs->passes)
+        read_first_pass(runs, &run, spec);
+    json_decref(passes);
+}
+
 void runs_read(struct runs *runs, const struct job_result *result, const struct hunt_spec *spec,
                const struct rules *rules)
 {
     runs->rules = rules;
     runs->total = runs->passes = CLAMP(result->passes, 0, INT32_MAX);
     runs->seconds = result->pass_seconds;
-    if (runs->passes) {
-        struct run run = decode_run(result->first_pass);
-        struct scan_context context = {.test = spec->test_name};
-        struct scan_result found = scan_output(&runs->first_pass, &run, rules, &context);
-        outcomes_read_text(&runs->first_pass, run.job.output);
-        read_files(&runs->first_pass, NULL, &run, rules);
-        g_ptr_array_unref(found.failures);
-        runs->no_test_ran = found.no_test_ran;
-        if (found.no_test_ran)
-            runs->passes = 0;
-    }
+    read_passes(runs, result, spec);
     JSON_EACH (failure, result->failures) {
         struct run run = decode_run(failure);
         read_failed_run(runs, &run, spec, rules);
@@ -239,7 +283,7 @@ void runs_clear(struct runs *runs)
 
 static bool has_crashed(const struct job_run *run)
 {
-    return run->signal || run->timed_out ||
+    return run->signal || run->timed_out || run->exit_code < -1 ||
            (run->exit_code > SHELL_SIGNAL_BASE && run->exit_code <= SHELL_SIGNAL_BASE + LAST_SIGNAL);
 }
 
@@ -256,4 +300,15 @@ char *runs_find_refusal(const struct job_result *result, const json_t *stress, c
             break;
     }
     return line;
+}
+
+char *runs_find_miss(const struct job_result *result, const json_t *argv, const json_t *stress,
+                     const json_t *runtime)
+{
+    char *why = NULL;
+    if (result->passes > 0)
+        why = arrival_find_miss(job_run_decode(result->first_pass).output, argv, stress, runtime);
+    JSON_EACH (failure, result->failures)
+        why = why ? why : arrival_find_miss(job_run_decode(failure).output, argv, stress, runtime);
+    return why;
 }

@@ -31,5 +31,8 @@ void runs_read(struct runs *runs, const struct job_result *result, const struct 
 void runs_clear(struct runs *runs);
 /* What the runtime said, if every run ended with it refusing a stress setting; or NULL. Free with g_free(). */
 char *runs_find_refusal(const struct job_result *result, const json_t *stress, const json_t *runtime);
+/* Why a stress setting had no effect on one of the runs of argv; or NULL. Free with g_free(). */
+char *runs_find_miss(const struct job_result *result, const json_t *argv, const json_t *stress,
+                     const json_t *runtime);
 /* Decodes one of a run's files, which lends its name. name may be NULL. */
 GBytes *run_file_bytes(const char **name, const json_t *object);
