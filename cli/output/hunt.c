@@ -6,6 +6,7 @@
 #include "cli/output/print.h"
 #include "core/plural.h"
 #include "daemon/hunts/wording.h"
+#include "daemon/hunts/wording_pauses.h"
 
 enum { MAX_SHOWN_SUSPECTS = 5 };
 
@@ -34,6 +35,18 @@ static void print_settings(const char *label, const char *name, const json_t *se
     g_free(text);
 }
 
+static void print_pauses(const struct hunt_view *view)
+{
+    if (!view->pauses)
+        return;
+    char *sentence = wording_on_demand(view, NULL), *lines = wording_source_lines(view->pauses);
+    print_field("Race", "%s", sentence);
+    if (*lines)
+        print_field("Lines", "%s", lines);
+    g_free(lines);
+    g_free(sentence);
+}
+
 void print_hunt_heading(const json_t *shown)
 {
     struct hunt hunt = hunt_view_decode(shown).hunt;
@@ -49,6 +62,7 @@ void print_hunt_findings(const json_t *shown)
     if (view.hunt.verdict != VERDICT_NONE && view.hunt.note)
         print_field("", "%s", view.hunt.note);
     print_suspects(&view);
+    print_pauses(&view);
     if (view.reproduced)
         print_settings("Stress", view.scenario, view.stress);
     JSON_EACH (workaround, view.workarounds)

@@ -43,6 +43,12 @@ struct axis_ops {
     void (*free)(struct axis *axis);
     /* Optional. Compares a test's source at the first point and the last. */
     enum test_change (*change_of_test)(const struct axis *axis, const char *test);
+    /* Optional. Gives the place at the point that corresponds to one at the commit, for the caller to free. False if
+     * it is gone: *out is then the nearest place, or NULL. */
+    bool (*carry_place)(char **out, const struct axis *axis, uint64_t point, const char *place,
+                        const char *commit);
+    /* Optional. Appends the places at which the point's source differs from the other's. */
+    void (*add_changes)(json_t *places, const struct axis *axis, uint64_t point, uint64_t other);
 };
 
 static inline struct job_setup axis_setup(const struct axis *axis, uint64_t point,

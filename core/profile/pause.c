@@ -10,6 +10,11 @@ enum {
     LAST_ARRIVAL = 1000000
 };
 
+bool pause_is_setting(const char *setting)
+{
+    return g_str_has_prefix(setting, SETTING_PAUSE) || g_str_equal(setting, SETTING_EXPLORE);
+}
+
 int pause_place_line(size_t *file_length, const char *place)
 {
     const char *colon = strrchr(place, ':');
@@ -21,7 +26,7 @@ int pause_place_line(size_t *file_length, const char *place)
     return (int)line;
 }
 
-static bool is_place(const char *place)
+bool pause_is_place(const char *place)
 {
     size_t length;
     if (!place || strlen(place) > MAX_PLACE_BYTES || !g_utf8_validate(place, -1, NULL))
@@ -35,7 +40,7 @@ static bool is_place(const char *place)
 
 static bool is_valid(const struct job_pause *pause)
 {
-    return is_place(pause->place) && pause->hold_us > 0 && pause->hold_us <= LONGEST_HOLD_US &&
+    return pause_is_place(pause->place) && pause->hold_us > 0 && pause->hold_us <= LONGEST_HOLD_US &&
            pause->which >= PAUSE_ALL_ARRIVALS && pause->which < LAST_ARRIVAL;
 }
 

@@ -10,6 +10,8 @@
 /* Its runs draw random pauses. */
 #define SETTING_EXPLORE "host:explore=true"
 
+/* Whether it is one of those two, which a variant's own pauses replace. */
+bool pause_is_setting(const char *setting);
 /* Reads what follows SETTING_PAUSE, and adds the pause to host, which is a struct job_test's. */
 int pause_add_to_host(json_t *host, const char *text, struct error *err);
 /* What follows SETTING_PAUSE. Free with g_free(). */
@@ -24,5 +26,7 @@ json_t *pause_set_encode(const struct pause_set *set);
 /* Appends a setting for each pause. */
 void pause_set_add_settings(json_t *settings, const struct pause_set *set);
 
+/* Whether a setting can spell it. */
+bool pause_is_place(const char *place);
 /* The line of a place that is FILE:LINE, or else 0. *file_length is then that of FILE. */
 int pause_place_line(size_t *file_length, const char *place);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/profile/pause.h"
+
 const char *setting_separator(const struct profile *profile, const char *setting)
 {
     static const struct {
@@ -51,7 +53,8 @@ size_t setting_name_length(const struct profile *profile, const char *setting)
 static void add_one(json_t *settings, const struct profile *profile, const char *setting)
 {
     /* Options can be given many times over, and the runtime knows which of them override each other. */
-    bool repeatable = *setting == '-' && !setting_merge_prefix(profile, setting);
+    bool repeatable = (*setting == '-' && !setting_merge_prefix(profile, setting)) ||
+                      g_str_has_prefix(setting, SETTING_PAUSE);
     size_t length = repeatable ? strlen(setting) : setting_name_length(profile, setting);
     JSON_EACH (earlier, settings)
         if (strncmp(json_string_value(earlier), setting, length) == 0 &&

@@ -9,15 +9,16 @@ int64_t observation_add(struct db *db, const struct observation *observation)
         db,
         "INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, phase,"
         " scenario, stress, probe, worker, host, concurrency, status, message, runs, passes, matches,"
-        " run_seconds, setup_seconds, built, clean, refused)"
+        " run_seconds, setup_seconds, built, clean, refused, held, unreached, overdue)"
         " SELECT h.id, j.id, h.commands, j.commit_id, h.platform, h.emulated, j.probe ->> 'phase',"
         " j.message ->> 'scenario', j.message -> 'stress', j.probe,"
-        " ?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?"
+        " ?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?, ?, ?, ?"
         " FROM jobs j JOIN hunts h ON h.id = j.hunt_id WHERE j.id = ?",
         observation->worker, observation->host, observation->concurrency,
         observation_status_names[observation->status], observation->message, observation->runs,
         observation->passes, observation->matches, observation->run_seconds, observation->setup_seconds,
-        observation->built, observation->clean, observation->refused, observation->job_id);
+        observation->built, observation->clean, observation->refused, observation->held,
+        observation->unreached, observation->overdue, observation->job_id);
 }
 
 void observations_retire(struct db *db, const char *commands, const char *retired)

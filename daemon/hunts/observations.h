@@ -18,8 +18,11 @@ struct observation {
     int64_t matches; /* failed runs with the text that the hunt looks for; -1 if it looks for a cluster */
     double run_seconds, setup_seconds;
     bool built;
-    bool clean;   /* its hunt made the build, from clean */
-    bool refused; /* the runtime refused a stress setting */
+    bool clean;            /* its hunt made the build, from clean */
+    bool refused;          /* the runtime refused a stress setting */
+    const json_t *held;    /* of struct job_pause: those of the first failed run; or NULL */
+    const char *unreached; /* the place of a given pause that held no thread in any run */
+    int64_t overdue;       /* runs that only missed the test's own deadline, for being held */
 };
 
 int64_t observation_add(struct db *db, const struct observation *observation);

@@ -30,6 +30,7 @@ struct hunt_spec {
     json_t *labels;       /* which workers may run it */
     const char *build_on; /* and on which platform it is built */
     bool minimise;
+    bool persists; /* the whole budget may go on making it fail */
     int64_t measure_runs;
     int jobs;                /* the most that may run at once */
     const char *environment; /* a digest of whatever else the results depend on */

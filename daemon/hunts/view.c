@@ -15,10 +15,10 @@ static const struct field hunt_fields[] =
            id, project, platform, emulated, note, phase, culprit, confidence, runs, builds, seconds,
            budget_seconds, created_at, ended_at, only_in_parallel);
 
-static const struct field view_fields[] =
-    FIELDS(struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
-           suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe,
-           workarounds, since_added, exposed, any_seed, only_host, rates, other_failures, files, command);
+static const struct field view_fields[] = FIELDS(
+    struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
+    suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe, workarounds,
+    since_added, exposed, any_seed, only_host, rates, other_failures, files, pauses, unpaused, command);
 
 struct hunt_view hunt_view_decode(const json_t *object)
 {

@@ -58,6 +58,8 @@ struct hunt_view {
     struct measured_rate best;
     json_t *other_failures; /* of struct other_failure */
     json_t *files;          /* of {id, name, size} */
+    json_t *pauses;         /* of struct job_pause, with their source lines */
+    json_t *unpaused;       /* a struct measured_rate of the runs with no stress */
     const char *command;    /* the shell line that replays it */
 };
 

@@ -6,6 +6,7 @@
 #include "core/issue/body.h"
 #include "core/issue/markdown.h"
 #include "daemon/hunts/wording.h"
+#include "daemon/hunts/wording_pauses.h"
 
 enum {
     MAX_TITLE_TEST_CHARS = 60,
@@ -154,9 +155,22 @@ static void append_rates(GString *out, const json_t *rates)
         }
 }
 
+static void append_pauses(GString *out, const struct hunt_view *view)
+{
+    if (!view->pauses)
+        return;
+    append_and_free(g_string_append(out, "\nIt "), wording_on_demand(view, markdown_span));
+    char *lines = wording_source_lines(view->pauses);
+    g_string_append(out, *lines ? ":\n\n" : ".\n");
+    if (*lines)
+        markdown_block(out, "text", lines);
+    g_free(lines);
+}
+
 static void append_recipe(GString *out, const struct hunt_view *view)
 {
     markdown_block(out, "sh", view->command);
+    append_pauses(out, view);
     JSON_EACH (workaround, view->workarounds)
         if (workaround_index < MAX_WORKAROUNDS) {
             append_settings(out, "\nIt does not fail with ", workaround);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/plan/tally.h"
+#include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/recipe.h"
 
@@ -75,7 +76,7 @@ static void add_answer(json_t *json, const struct search *search, const struct p
     json_object_del(variant, "seed");
     const char *only_host =
         belief->verdict == VERDICT_ONE_HOST ? search_host_name(search, belief->only_host) : NULL;
-    struct job_setup seen = axis_setup(search->axis, belief->seen_at, &belief->best);
+    struct job_setup seen = places_setup(search, belief->seen_at, &belief->best);
     struct recipe recipe = recipe_make(&search->spec, &seen.variant);
     recipe.seen_at = seen.commit;
     json_object_set_new(json, "any_seed", json_boolean(belief->any_seed));
@@ -90,6 +91,7 @@ static void add_answer(json_t *json, const struct search *search, const struct p
 json_t *belief_to_json(const struct search *search, const struct plan_belief *belief, bool final)
 {
     const char *scenario = profile_scenario_name(&search->spec.profile, belief->best.scenario);
+    struct job_setup shown = places_setup(search, belief->seen_at, &belief->best);
     /* clang-format off */
     json_t *json = json_pack("{s:i,s:I,s:o,s:o,s:o,s:o,s:o,s:s?,s:o}",
         "searched", search->problem.commit_count,
@@ -100,7 +102,7 @@ json_t *belief_to_json(const struct search *search, const struct plan_belief *be
         "rate_after", rounded(belief->rate_after),
         "seconds_to_go", final || belief->seconds_to_go < 0 ? json_null() : rounded(belief->seconds_to_go),
         "scenario", scenario ? scenario : search->spec.scenario,
-        "stress", recipe_settings(&search->spec, &belief->best));
+        "stress", recipe_settings(&search->spec, &shown.variant));
     /* clang-format on */
     if (final)
         add_answer(json, search, belief);
@@ -209,6 +211,29 @@ static char *remark_on_refusals(struct db *db, int64_t hunt_id)
         hunt_id, MAX_REFUSALS);
 }
 
+static char *remark_on_deadlines(struct db *db, int64_t hunt_id)
+{
+    return db_text(
+        db,
+        "SELECT 'in ' || sum(overdue) || ' of the runs the test exceeded its own deadline while heisen held a"
+        " thread; that shows no race, so it is not hunted' FROM observations WHERE hunt_id = ?"
+        " HAVING sum(overdue) > 0",
+        hunt_id);
+}
+
+static char *remark_on_given_pauses(struct db *db, const struct search *search,
+                                    const struct plan_belief *belief)
+{
+    if (!search->problem.given_pauses || belief->verdict != VERDICT_NOT_REPRODUCED)
+        return NULL;
+    return db_text(
+        db,
+        "SELECT 'no thread reached the pause at ' || min(unreached) || ': the source may have changed, or the"
+        " program lacks debug information; --stress host looks for new pauses'"
+        " FROM observations WHERE hunt_id = ? AND runs > 0 HAVING min(unreached NOTNULL)",
+        search->hunt_id);
+}
+
 char *belief_remarks(struct db *db, const struct search *search, const struct plan_belief *belief, bool local)
 {
     bool can_carry = local && search->axis->labels;
@@ -223,6 +248,8 @@ char *belief_remarks(struct db *db, const struct search *search, const struct pl
         belief->any_seed && belief->best.seed
             ? g_strdup("the rate is over random seeds; the settings shown replay one that hit")
             : NULL,
+        remark_on_deadlines(db, search->hunt_id),
+        remark_on_given_pauses(db, search, belief),
         remark_on_refusals(db, search->hunt_id),
     };
     GString *note = g_string_new(NULL);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/common/app/clock.h"
+#include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/fleet/scheduler/workers.h"
 
@@ -152,8 +153,9 @@ static char *ask_for_clean(struct job_build *build, char **key, const struct hun
 void enqueue_probe(struct db *db, const struct search *search, const struct hunt *hunt,
                    const struct plan_probe *probe)
 {
-    struct job_setup setup = axis_setup(search->axis, probe->commit, &probe->variant);
+    struct job_setup setup = places_setup(search, probe->commit, &probe->variant);
     struct recipe recipe = recipe_make(&search->spec, &setup.variant);
+    places_guide(recipe.test.host, db, search, hunt, probe);
     add_isolation(recipe.test.env, search->spec.isolation);
     char *key = build_key_of(hunt, &search->spec, &recipe), *has_build = NULL;
     char *maker = ask_for_clean(&recipe.build, &key, hunt, probe->generation);
@@ -169,7 +171,7 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
     }
 
     struct plan_probe placed = *probe;
-    placed.variant = setup.variant;
+    placed.variant = axis_setup(search->axis, probe->commit, &probe->variant).variant;
     job.probe = probe_to_json(&placed, &search->spec.profile, search_host_name(search, probe->host));
     job.message = make_message(hunt, probe, &recipe, &job);
     jobs_add(db, &job);

@@ -1,6 +1,9 @@
 #include "daemon/fleet/scheduler/evidence.h"
 
+#include "core/plan/inquiry.h"
+#include "core/profile/pause.h"
 #include "daemon/fleet/scheduler/enqueue.h"
+#include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/observations.h"
 
@@ -141,7 +144,7 @@ struct job_columns {
 /* Maps a job back to the planner's probe. False if it is not on the hunt's axis, or its scenario is unknown. */
 static bool read_probe(struct plan_probe *probe, struct search *search, const struct job_columns *job)
 {
-    if (!probe_from_json(probe, job->probe, &search->spec.profile))
+    if (!probe_from_json(probe, job->probe, &search->spec.profile, search->problem.pause_pool))
         return false;
     probe->host = search_host_index(search, job->host);
     /* A round names its commits by their numbers. */
@@ -162,7 +165,7 @@ static bool means_the_same(const struct search *search, const struct plan_probe 
     if (probe->variant.knob >= problem->knob_count ||
         (problem->switch_count < PLAN_MAX_SWITCHES && probe->variant.switches >> problem->switch_count))
         return false;
-    struct job_setup setup = axis_setup(search->axis, probe->commit, &probe->variant);
+    struct job_setup setup = places_setup(search, probe->commit, &probe->variant);
     json_t *settings = recipe_settings(&search->spec, &setup.variant);
     bool same = json_equal(settings, stress);
     json_decref(settings);
@@ -187,6 +190,23 @@ static int64_t count_reworded(const struct search *search, struct db *db, int64_
         " AND EXISTS (SELECT 1 FROM clusters c CROSS JOIN events e ON e.cluster_id = c.id"
         "  WHERE c.current_id = s.cluster_id AND e.kind = 'merged' AND s.id IN (e.detail ->> 'old', e.detail ->> 'new'))",
         search->hunt_id, observation_id, most);
+}
+
+/* The pauses that are stored are those of the first failed run, which is a hit if every failed run is. */
+static void read_pauses(struct plan_trial *trial, const struct search *search, struct db *db,
+                        const char *commit)
+{
+    const struct carried *carried = places_carry(search, trial->probe.commit, &trial->probe.variant);
+    if (!carried->pauses && !variant_explores(&search->problem, &trial->probe.variant))
+        return;
+    struct db_result *row = db_query(db, "SELECT held, unreached NOTNULL FROM observations WHERE id = ?",
+                                     search->last_observation);
+    const json_t *held = NULL;
+    db_next(row, &held, &trial->unreached);
+    trial->unreached |= carried->some_gone;
+    if (trial->hits > 0 && trial->others == 0)
+        trial->found = pause_set_decode(search->problem.pause_pool, commit, held);
+    db_result_free(row);
 }
 
 static void read_new_trials(struct search *search, struct db *db, bool emulated)
@@ -222,6 +242,7 @@ static void read_new_trials(struct search *search, struct db *db, bool emulated)
         /* A measured batch is shown only as its own cluster's rate, so this hunt still needs one. */
         if (trial.probe.phase == PHASE_MEASURE && for_other_cluster)
             trial.probe.phase = PHASE_REPRODUCE;
+        read_pauses(&trial, search, db, job.commit);
         if (is_about_fix(search))
             revise_for_fix(&trial, search, db, search->last_observation);
         g_array_append_val(search->trials, trial);

@@ -89,7 +89,7 @@ bool forms_update(struct forms *forms, const struct search *search, struct db *d
          db_next(rows, &forms->last_observation, &commit, &probe,
                  DB_ENUM(&count.status, observation_status_names), &count.runs, &count.passes);) {
         uint64_t point;
-        if (!probe_from_json(&count.probe, probe, &search->spec.profile) ||
+        if (!probe_from_json(&count.probe, probe, &search->spec.profile, search->problem.pause_pool) ||
             !search->axis->ops->locate(&point, search->axis,
                                        &(struct job_setup){commit, count.probe.variant}))
             continue;

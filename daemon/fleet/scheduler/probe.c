@@ -1,6 +1,12 @@
 #include "daemon/fleet/scheduler/probe.h"
 
+#include "core/profile/pause.h"
 #include "daemon/hunts/hunts.h"
+
+struct stored_set {
+    const char *commit;
+    json_t *pauses;
+};
 
 struct stored_variant {
     const char *scenario;
@@ -9,6 +15,8 @@ struct stored_variant {
     int64_t knob_low, knob_high, seed;
     bool neighbours, apart;
     const char *setting;
+    struct stored_set held, near;
+    bool explores;
 };
 
 struct stored_probe {
@@ -22,9 +30,12 @@ struct stored_probe {
     bool warms_up;
 };
 
+static const struct field set_fields[] = FIELDS(struct stored_set, commit, pauses);
+
 static const struct field variant_fields[] =
     FIELDS(struct stored_variant, scenario, dropped, switches, knob, knob_low, knob_high, seed, neighbours,
-           OPTIONAL(apart), OPTIONAL(setting));
+           OPTIONAL(apart), OPTIONAL(setting), NESTED(held, set_fields, .if_zero = ZERO_OMITTED),
+           NESTED(near, set_fields, .if_zero = ZERO_OMITTED), OPTIONAL(explores));
 
 static const char *const scope_names[] = {"all", "older", "newer", NULL};
 
@@ -39,6 +50,17 @@ static const struct field probe_fields[] =
            stop_at_failure, alone, OPTIONAL(generation), NESTED(round, round_fields, .if_zero = ZERO_OMITTED),
            OPTIONAL(warms_up), OPTIONAL(host));
 
+static struct stored_set store_set(const struct pause_set *set)
+{
+    return (struct stored_set){set ? set->commit : NULL, pause_set_encode(set)};
+}
+
+static void stored_variant_clear(struct stored_variant *variant)
+{
+    json_decref(variant->held.pauses);
+    json_decref(variant->near.pauses);
+}
+
 static struct stored_variant store_variant(const struct plan_variant *v, const struct profile *profile)
 {
     return (struct stored_variant){profile_scenario_name(profile, v->scenario),
@@ -50,13 +72,18 @@ static struct stored_variant store_variant(const struct plan_variant *v, const s
                                    v->seed,
                                    v->neighbours,
                                    v->apart,
-                                   v->setting};
+                                   v->setting,
+                                   .held = store_set(v->pauses),
+                                   .near = store_set(v->near),
+                                   .explores = v->explores};
 }
 
 json_t *variant_to_json(const struct plan_variant *variant, const struct profile *profile)
 {
     struct stored_variant stored = store_variant(variant, profile);
-    return record_encode(&stored, variant_fields);
+    json_t *object = record_encode(&stored, variant_fields);
+    stored_variant_clear(&stored);
+    return object;
 }
 
 json_t *probe_to_json(const struct plan_probe *probe, const struct profile *profile, const char *host)
@@ -66,10 +93,13 @@ json_t *probe_to_json(const struct plan_probe *probe, const struct profile *prof
                                   probe->alone,      host,
                                   probe->generation, probe->round,
                                   probe->warms_up};
-    return record_encode(&stored, probe_fields);
+    json_t *object = record_encode(&stored, probe_fields);
+    stored_variant_clear(&stored.variant);
+    return object;
 }
 
-bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct profile *profile)
+bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct profile *profile,
+                     struct pause_pool *pool)
 {
     struct stored_probe probe = {.variant.knob = PLAN_NONE};
     record_decode(&probe, probe_fields, stored);
@@ -86,5 +116,8 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct 
         .round = probe.round,
         .warms_up = probe.warms_up,
     };
+    out->variant.pauses = pause_set_decode(pool, v->held.commit, v->held.pauses);
+    out->variant.near = pause_set_decode(pool, v->near.commit, v->near.pauses);
+    out->variant.explores = v->explores;
     return scenario != PLAN_NONE;
 }

@@ -1,6 +1,8 @@
 #include "daemon/fleet/scheduler/search.h"
 
 #include "base/text_tree.h"
+#include "core/profile/pause.h"
+#include "daemon/fleet/scheduler/places.h"
 #include "daemon/hunts/axes/commits.h"
 #include "daemon/hunts/axes/reverts.h"
 
@@ -34,17 +36,23 @@ int search_open(struct search **out, struct app *app, const struct config *confi
                 .commits = axis->points,
                 .commit_count = (int32_t)axis->last + 1,
                 .has_neighbours = spec.neighbours,
+                .pause_pool = pause_pool_new(),
+                .persists = spec.persists,
                 .minimise = spec.minimise,
                 .only_samples = hunt->origin == ORIGIN_NIGHTLY,
                 .measure_runs = spec.measure_runs,
                 .seed = (uint32_t)hunt->seed,
             },
         .hosts = g_ptr_array_new_with_free_func(g_free),
+        .places = places_cache_new(),
         .trials = g_array_new(FALSE, FALSE, sizeof(struct plan_trial)),
         .checked_names = text_tree_new(g_free, NULL),
     };
     JSON_EACH (revert, reverts)
         search->renumbered_after_job = MAX(search->renumbered_after_job, revert_decode(revert).last_job);
+    search->problem.given_pauses =
+        pause_set_decode(search->problem.pause_pool, hunt_spec_failing_end(&spec, hunt->goal),
+                         json_object_get(spec.test.host, "pauses"));
     profile_describe(&search->problem, &search->spec.profile);
     search->planner = planner_new(&search->problem);
     *out = search;
@@ -60,6 +68,8 @@ void search_close(struct search *search)
     g_free((void *)search->problem.knobs);
     search->axis->ops->free(search->axis);
     hunt_spec_clear(&search->spec);
+    g_hash_table_unref(search->places);
+    pause_pool_free(search->problem.pause_pool);
     g_ptr_array_unref(search->hosts);
     json_decref(search->reverts);
     g_array_unref(search->trials);

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/git/mirror.h"
+#include "core/profile/pause.h"
 #include "daemon/clusters/test_ids.h"
+#include "daemon/hunts/axes/lines.h"
 #include "daemon/hunts/axes/reverts.h"
 #include "daemon/hunts/axes/test_source.h"
 
@@ -136,6 +138,33 @@ static enum test_change change_of_test(const struct axis *axis, const char *test
     return repo ? test_source_change(repo, axis->labels[0], axis->labels[axis->last], test) : TEST_KEPT;
 }
 
+/* A function or a system call keeps its name. */
+static bool carry_place(char **out, const struct axis *axis, uint64_t point, const char *place,
+                        const char *commit)
+{
+    size_t length;
+    int number = pause_place_line(&length, place);
+    if (!number) {
+        *out = g_strdup(place);
+        return true;
+    }
+    struct source_line line = {g_strndup(place, length), number}, there;
+    enum line_fate fate =
+        line_follow(&there, ((const struct commit_axis *)axis)->repo, commit, axis->labels[point], &line);
+    *out = there.file ? g_strdup_printf("%s:%d", there.file, there.number) : NULL;
+    if (*out && !pause_is_place(*out))
+        g_clear_pointer(out, g_free);
+    g_free(there.file);
+    g_free(line.file);
+    return *out && fate == LINE_FOUND;
+}
+
+static void add_changes(json_t *places, const struct axis *axis, uint64_t point, uint64_t other)
+{
+    lines_add_changed(places, ((const struct commit_axis *)axis)->repo, axis->labels[point],
+                      axis->labels[other]);
+}
+
 static void free_axis(struct axis *axis)
 {
     struct commit_axis *commits = (struct commit_axis *)axis;
@@ -144,8 +173,8 @@ static void free_axis(struct axis *axis)
     g_free(commits);
 }
 
-static const struct axis_ops commit_ops = {apply_commit, locate_commit, describe_commit, free_axis,
-                                           change_of_test};
+static const struct axis_ops commit_ops = {apply_commit,   locate_commit, describe_commit, free_axis,
+                                           change_of_test, carry_place,   add_changes};
 
 git_repository *commit_axis_repository(const struct axis *axis)
 {
