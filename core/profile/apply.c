@@ -3,6 +3,7 @@
 
 #include "core/profile/command.h"
 #include "core/profile/harness.h"
+#include "core/profile/pause.h"
 #include "core/profile/setting.h"
 
 static const char *option_end(const char *items)
@@ -53,6 +54,10 @@ static void apply_pair(struct job_build *build, struct job_test *test, const str
     if (g_str_has_prefix(name, SETTING_BUILD)) {
         set_variable(build->env, name + strlen(SETTING_BUILD), value,
                      setting_separator(profile, setting + strlen(SETTING_BUILD)));
+    } else if (g_str_has_prefix(setting, SETTING_PAUSE)) {
+        struct error checked_when_read;
+        test->host = test->host ? test->host : json_object();
+        pause_add_to_host(test->host, value, &checked_when_read);
     } else if (g_str_has_prefix(name, SETTING_HOST)) {
         test->host = test->host ? test->host : json_object();
         json_object_set_new(test->host, name + strlen(SETTING_HOST),

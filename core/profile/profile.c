@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/profile/pause.h"
 #include "core/profile/setting.h"
 
 const struct field scenario_fields[] = FIELDS(struct scenario, name, settings, OPTIONAL(from_report));
@@ -92,8 +93,11 @@ void profile_describe(struct plan_problem *problem, const struct profile *profil
         scenarios[i].setting_count = json_array_size(settings);
         scenarios[i].build = build_number(builds, settings);
         scenarios[i].from_report = scenario_at(profile, i).from_report;
-        JSON_EACH (setting, settings)
+        JSON_EACH (setting, settings) {
             scenarios[i].seeded |= has_placeholder(json_string_value(setting), "seed");
+            scenarios[i].exploring |= (uint64_t)g_str_equal(json_string_value(setting), SETTING_EXPLORE)
+                                      << setting_index;
+        }
     }
     json_decref(builds);
     problem->scenarios = scenarios;
@@ -135,8 +139,12 @@ json_t *profile_settings(const struct profile *profile, const struct plan_varian
     json_t *settings = json_array();
     struct scenario scenario = scenario_at(profile, variant->scenario);
     JSON_EACH (setting, scenario.settings)
-        if (!(variant->dropped >> setting_index & 1))
+        if (!(variant->dropped >> setting_index & 1) &&
+            !(variant->pauses && pause_is_setting(json_string_value(setting))))
             add_filled(settings, profile, json_string_value(setting), variant);
+    pause_set_add_settings(settings, variant->pauses);
+    if (variant->explores)
+        setting_add(settings, profile, SETTING_EXPLORE);
     JSON_EACH (setting, profile->switches)
         if (variant->switches >> setting_index & 1)
             add_filled(settings, profile, json_string_value(setting), variant);

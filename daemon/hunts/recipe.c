@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/shell.h"
+#include "core/profile/pause.h"
 #include "daemon/common/config/secrets.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
@@ -35,7 +36,9 @@ json_t *recipe_encode(const struct recipe *recipe)
 json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant *variant)
 {
     json_t *stress = json_array(), *settings = profile_settings(&spec->profile, variant);
-    json_array_extend(stress, spec->stress);
+    JSON_EACH (setting, spec->stress)
+        if (!variant->pauses || !g_str_has_prefix(json_string_value(setting), SETTING_PAUSE))
+            json_array_append(stress, setting);
     json_array_extend(stress, settings);
     json_decref(settings);
     return stress;
@@ -48,8 +51,12 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
                             recipe_settings(spec, variant)};
     if (variant->neighbours)
         recipe.test.argv = spec->neighbours;
-    json_t *settings = profile_settings(&spec->profile, variant);
+    json_t *settings = profile_settings(&spec->profile, variant), *host = json_copy(spec->test.host);
+    if (variant->pauses)
+        json_object_del(host, "pauses");
+    recipe.test.host = host;
     recipe.storage = profile_apply(&recipe.build, &recipe.test, &spec->profile, settings);
+    json_decref(host);
     json_decref(settings);
     json_array_append_new(recipe.storage, recipe.stress);
     if (!recipe.test.pass_codes)
@@ -191,6 +198,23 @@ static void add_test_variables(GString *line, const struct job_test *test)
     json_decref(needed);
 }
 
+static void add_host(GString *line, json_t *host)
+{
+    json_t *pressure = json_copy(host);
+    json_object_del(pressure, "pauses");
+    add_pairs(line, "host", pressure);
+    json_decref(pressure);
+    GArray *pauses =
+        record_decode_all(sizeof(struct job_pause), job_pause_fields, json_object_get(host, "pauses"));
+    ARRAY_EACH (struct job_pause, pause, pauses) {
+        char *text = pause_format(pause), *pair = g_strconcat("pause=", text, NULL);
+        add_option(line, "host", pair);
+        g_free(pair);
+        g_free(text);
+    }
+    g_array_unref(pauses);
+}
+
 char *recipe_command(const struct recipe *recipe, const char *commit, const struct hit_filter *filter,
                      int64_t runs)
 {
@@ -207,7 +231,7 @@ char *recipe_command(const struct recipe *recipe, const char *commit, const stru
     if (recipe->build.command)
         add_pairs(line, "build-env", recipe->build.env);
     add_test_variables(line, test);
-    add_pairs(line, "host", test->host);
+    add_host(line, test->host);
     JSON_EACH (code, test->pass_codes)
         if (json_array_size(test->pass_codes) > 1 || json_integer_value(code) != 0)
             add_value(line, "pass-code", NULL, code);

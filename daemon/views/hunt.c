@@ -6,6 +6,7 @@
 
 #include "daemon/hunts/recipe.h"
 #include "daemon/hunts/wording.h"
+#include "daemon/views/pauses.h"
 
 enum { LEAST_REPLAY_RUNS = 20, DEFAULT_REPLAY_RUNS = 100, MAX_REPLAY_RUNS = 100000 };
 /* A pasted command should hit about this often, so that it almost never shows nothing. */
@@ -189,6 +190,7 @@ static void add_outcome(json_t *hunt, struct hunt_view *view, struct db *db)
                 "SELECT f.id, f.name, f.size FROM observations o"
                 " JOIN run_files f ON f.observation_id = o.id WHERE o.hunt_id = ? ORDER BY f.id",
                 view->hunt.id));
+    pauses_describe(hunt, db, view, failing_end(view));
     if (view->recipe && view->reproduced)
         json_object_set_new(hunt, "command", replay_command(db, view));
 }

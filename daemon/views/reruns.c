@@ -16,6 +16,7 @@ enum { LATEST_HUNTS = 12 };
     " sums AS (SELECT hunt_id, commit_id, platform, emulated, scenario, stress, variant, unbiased,"                     \
     "  sum(runs) AS runs, sum(hits) AS hits, sum(passes) AS passes, sum(run_seconds) AS seconds,"                       \
     "  min(id) AS first_id FROM o WHERE phase <> 'minimise'"                                                            \
+    "  AND NOT (phase = 'amplify' AND variant -> 'held' NOTNULL) AND variant -> 'explores' ISNULL"                      \
     "  GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
 #define RATE_COLUMNS                                                                               \
     "hunt_id AS hunt, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario," \

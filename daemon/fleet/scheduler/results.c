@@ -6,6 +6,7 @@
 #include "core/signature/redact.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/common/store/compress.h"
+#include "daemon/fleet/scheduler/deadline.h"
 #include "daemon/fleet/scheduler/outputs.h"
 #include "daemon/fleet/scheduler/runs.h"
 #include "daemon/fleet/scheduler/workers.h"
@@ -19,6 +20,7 @@ struct leased_job {
     const char *commit, *build_key;
     int64_t faults; /* in earlier tries */
     const json_t *stress, *argv;
+    const json_t *tracing; /* its test's host */
     const char *worker, *host;
 
     /* Of its hunt. */
@@ -80,6 +82,8 @@ static bool is_first_sighting(const struct finder *finder, const struct failed_r
                               const struct failure *failure)
 {
     const struct hunt_spec *spec = finder->spec;
+    if (run->overdue)
+        return false;
     if (spec->match)
         return run->matches &&
                (strstr(failure->excerpt, spec->match) || !any_shows(run->printed, spec->match));
@@ -92,6 +96,7 @@ static void store_failures(const struct finder *finder, const struct failed_run 
 {
     struct sighting sighting = finder->sighting;
     sighting.collected = failures == run->filed;
+    sighting.huntable &= !run->overdue;
     sighting.context = sighting.collected ? &(struct scan_context){0} : &run->context;
     for (guint i = 0; i < failures->len; i++) {
         int64_t signature_id = failure_record(finder->db, failures->pdata[i], &sighting);
@@ -212,6 +217,7 @@ struct receipt {
     struct job_result result; /* as it was sent, except that the daemon may change its status */
     char *message;            /* the result's, with no secrets */
     struct runs runs;
+    json_t *held;  /* the pauses of the first failed run, with no secrets; or NULL */
     char *refusal; /* the line in which the runtime refused a stress setting, or NULL */
     char *miss;    /* why a stress setting had no effect, or NULL */
 };
@@ -232,7 +238,7 @@ static bool read_job(struct leased_job *job, struct db *db, int64_t id, const ch
 {
     struct db_result *row = db_query(
         db,
-        "SELECT j.kind = 'build', j.commit_id, j.build_key, j.faults, j.message -> 'stress', l.worker, l.host,"
+        "SELECT j.kind = 'build', j.commit_id, j.build_key, j.faults, j.message -> 'stress', j.message -> '$.test.host', l.worker, l.host,"
         " h.id, h.project_id, h.platform, h.goal, h.origin, h.cluster_id,"
         " json_remove(h.spec, '$.source', '$.profile'), h.spec -> '$.profile.runtime',"
         " j.message -> '$.test.argv'"
@@ -241,7 +247,7 @@ static bool read_job(struct leased_job *job, struct db *db, int64_t id, const ch
         secret, id);
     *job = (struct leased_job){.id = id, .storage = row};
     return db_next(row, &job->is_build, &job->commit, &job->build_key, &job->faults, &job->stress,
-                   &job->worker, &job->host, &job->hunt_id, &job->project_id, &job->platform,
+                   &job->tracing, &job->worker, &job->host, &job->hunt_id, &job->project_id, &job->platform,
                    DB_ENUM(&job->goal, hunt_goal_names), DB_ENUM(&job->origin, hunt_origin_names),
                    &job->cluster_id, &job->spec, &job->runtime, &job->argv);
 }
@@ -260,6 +266,49 @@ static void charge(struct db *db, const struct receipt *receipt)
                 "INSERT INTO spending (project_id, day, seconds) VALUES (?1, unixepoch() / 86400, ?2)"
                 " ON CONFLICT DO UPDATE SET seconds = seconds + ?2",
                 receipt->job.project_id, seconds);
+}
+
+static struct job_tracing tracing_of(const struct leased_job *job)
+{
+    struct job_tracing tracing = {0};
+    record_decode(&tracing, job_tracing_fields, job->tracing);
+    return tracing;
+}
+
+/* NULL if each of the given pauses held a thread in some run. */
+static const char *unreached_place(const struct receipt *receipt)
+{
+    struct job_pause pause = {0};
+    const json_t *given = tracing_of(&receipt->job).pauses;
+    JSON_EACH (runs, receipt->result.reached)
+        if (!pause.place && json_integer_value(runs) == 0)
+            record_decode(&pause, job_pause_fields, json_array_get(given, runs_index));
+    return pause.place;
+}
+
+/* A hunt that was told its failure takes that one, whatever brings it about. */
+static void mark_overdue(struct db *db, const struct receipt *receipt, const struct hunt_spec *spec)
+{
+    const struct leased_job *job = &receipt->job;
+    struct job_tracing tracing = tracing_of(job);
+    if (job->cluster_id || spec->match || spec->keys || (!tracing.pauses && !tracing.explore.seed))
+        return;
+    double usual_seconds = -1;
+    ARRAY_EACH (struct failed_run, run, receipt->runs.failed) {
+        if (!deadline_is_named(run))
+            continue;
+        if (usual_seconds < 0) {
+            struct db_result *row = db_query(
+                db,
+                "SELECT sum(run_seconds) / sum(runs) FROM observations WHERE hunt_id = ? AND passes = runs AND stress = json(?)",
+                job->hunt_id, job->stress);
+            db_next(row, &usual_seconds);
+            db_result_free(row);
+        }
+        if (receipt->runs.passes > 0)
+            usual_seconds = MAX(usual_seconds, receipt->result.pass_seconds / (double)receipt->runs.passes);
+        run->overdue = deadline_was_missed(run, usual_seconds);
+    }
 }
 
 static struct observation observation_of(const struct receipt *receipt, const struct hunt_spec *spec)
@@ -281,11 +330,15 @@ static struct observation observation_of(const struct receipt *receipt, const st
         .run_seconds = MAX(0, runs->seconds),
         .setup_seconds = setup_seconds(result),
         .built = result->built,
+        .held = receipt->held,
+        .unreached = unreached_place(receipt),
         .clean = result->clean,
-        .refused = receipt->refusal || receipt->miss,
+        .refused = result->untraceable || receipt->refusal || receipt->miss,
     };
-    ARRAY_EACH (struct failed_run, run, runs->failed)
+    ARRAY_EACH (struct failed_run, run, runs->failed) {
         observation.matches += run->matches;
+        observation.overdue += run->overdue;
+    }
     return observation;
 }
 
@@ -310,6 +363,7 @@ static void store_measurement(struct db *db, struct store *store, const struct r
     const struct leased_job *job = &receipt->job;
     const struct job_result *result = &receipt->result;
     struct hunt_spec spec = hunt_spec_decode(json_incref(job->spec));
+    mark_overdue(db, receipt, &spec);
     struct observation observation = observation_of(receipt, &spec);
     if (receipt->runs.total || !result->stopped) {
         int64_t observation_id = observation_add(db, &observation);
@@ -398,6 +452,24 @@ static char *clean_message(const char *message, const struct config *config)
     return end;
 }
 
+/* NULL if the first failed run had no pauses. Their source lines are shown, so they lose any secrets. */
+static json_t *held_pauses(const struct job_result *result, const struct config *config)
+{
+    json_t *pauses = json_array();
+    const json_t *reported = job_run_decode(json_array_get(result->failures, 0)).pauses;
+    for (size_t i = 0; i < MIN(json_array_size(reported), PAUSE_SET_MAX); i++) {
+        struct job_pause pause = {0};
+        record_decode(&pause, job_pause_fields, json_array_get(reported, i));
+        char *text = pause.text ? clean_message(pause.text, config) : NULL;
+        pause.text = text;
+        json_array_append_new(pauses, record_encode(&pause, job_pause_fields));
+        g_free(text);
+    }
+    if (!json_array_size(pauses))
+        g_clear_pointer(&pauses, json_decref);
+    return pauses;
+}
+
 /* A build or a test may print the secrets that its own commands gave it. */
 static json_t *without_secrets(const json_t *body, const json_t *spec)
 {
@@ -437,6 +509,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
         masked.message = err->message;
     }
     receipt.message = clean_message(masked.message, config);
+    receipt.held = held_pauses(&masked, config);
     struct hunt_spec spec = hunt_spec_decode(json_incref(job.spec));
     runs_init(&receipt.runs);
     if (has_sound_runs(result))
@@ -449,6 +522,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     rc = store_receipt(counted, app, job_id, &receipt, err);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);
+    json_decref(receipt.held);
     g_free(refusal);
     g_free(receipt.refusal);
     g_free(miss);

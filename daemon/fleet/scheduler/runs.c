@@ -175,6 +175,8 @@ static void read_failed_run(struct runs *runs, const struct run *run, const stru
         .filed = g_ptr_array_new_with_free_func(failure_free),
         .vague = g_ptr_array_new_with_free_func(failure_free),
         .matches = prints(run, spec->match),
+        .seconds = run->job.seconds,
+        .held_seconds = run->job.held_seconds,
     };
     outcomes_init(&failed.outcomes);
     outcomes_read_text(&failed.outcomes, run->job.output);

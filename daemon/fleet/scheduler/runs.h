@@ -13,6 +13,8 @@ struct failed_run {
     GPtrArray *vague; /* printed with no detail, while a result file describes the failure */
     bool matches;     /* printed the text that the hunt looks for */
     struct outcomes outcomes;
+    double seconds, held_seconds;
+    bool overdue; /* see deadline.h */
 };
 
 struct runs {
