@@ -47,6 +47,19 @@ static void print_pauses(const struct hunt_view *view)
     g_free(sentence);
 }
 
+static void print_proof(const struct hunt_view *view)
+{
+    json_t *lines = wording_proof(view);
+    JSON_EACH (line, lines)
+        print_field(line_index ? "" : "Proof", "%s", json_string_value(line));
+    json_decref(lines);
+    if (!view->proof.commit || json_equal(view->proof.stress, view->stress))
+        return;
+    char *stress = wording_proof_stress(&view->proof);
+    print_field("", "those runs had %s", stress);
+    g_free(stress);
+}
+
 void print_hunt_heading(const json_t *shown)
 {
     struct hunt hunt = hunt_view_decode(shown).hunt;
@@ -62,6 +75,7 @@ void print_hunt_findings(const json_t *shown)
     if (view.hunt.verdict != VERDICT_NONE && view.hunt.note)
         print_field("", "%s", view.hunt.note);
     print_suspects(&view);
+    print_proof(&view);
     print_pauses(&view);
     if (view.reproduced)
         print_settings("Stress", view.scenario, view.stress);

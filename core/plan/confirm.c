@@ -3,97 +3,75 @@
 #include <math.h>
 
 #include "core/plan/cost.h"
+#include "core/plan/trust.h"
 
-static const double CONTROL_HITS = 0.5; /* the passes after a hit must be enough to expect this many hits */
-static const double END_HITS = 5;       /* an end that never hits is run until this many hits were expected */
+static const double END_HITS = 5; /* a commit that never hits is run until this many hits were expected */
 /* Other scenarios get this share of the time that the hunt has taken, most of it for those that have hit. */
 static const double EXPOSURE_SHARE = 0.03;
 static const double HITTING_SCENARIO_FAVOUR = 4;
 static const double FRESH_SEED_HITS = 3; /* to expect of fresh seeds, had the parent the same bug */
+
+static bool ask_clean(const struct inquiry *inquiry, struct plan_probe probe)
+{
+    probe.generation = trust_latest(inquiry);
+    return inquiry_ask(inquiry, probe);
+}
 
 static bool ask_owed(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
                      double runs, int64_t pending)
 {
     if ((double)pending >= runs)
         return inquiry_wait(inquiry, PHASE_CONFIRM);
-    return inquiry_ask(inquiry, probe_of(PHASE_CONFIRM, commit, variant, inquiry_share(inquiry, runs)));
-}
-
-struct turns {
-    int64_t passes, passes_after_hit;
-    bool hit, hit_after_pass;
-};
-
-static struct turns count_turns(const struct inquiry *inquiry, const struct plan_variant *variant,
-                                int32_t failing, int32_t passing)
-{
-    struct turns turns = {0};
-    for (size_t i = 0; i < inquiry->evidence->trial_count; i++) {
-        const struct plan_trial *trial = &inquiry->evidence->trials[i];
-        if (!inquiry_matches(inquiry, &trial->probe, variant))
-            continue;
-        if (trial->probe.commit == failing && trial->hits > 0) {
-            turns.hit = true;
-            turns.hit_after_pass |= turns.passes > 0;
-        } else if (trial->probe.commit == passing) {
-            turns.passes += trial->passes;
-            turns.passes_after_hit += turns.hit ? trial->passes : 0;
-        }
-    }
-    return turns;
-}
-
-static bool interleave(const struct inquiry *inquiry, const struct survey *survey,
-                       const struct plan_variant *variant, int32_t failing, int32_t passing, double rate)
-{
-    if (!survey_can_run(survey, failing))
-        return true;
-    struct turns turns = count_turns(inquiry, variant, failing, passing);
-    double owed = ceil(CONTROL_HITS / rate) - (double)turns.passes_after_hit;
-    if (!turns.hit || (turns.passes > 0 && !turns.hit_after_pass))
-        return inquiry_ask(inquiry,
-                           probe_of(PHASE_CONFIRM, failing, variant, inquiry_share(inquiry, 1 / rate)));
-    if (owed <= 0 || !survey_can_run(survey, passing))
-        return true;
-    const struct site *site = survey_site(survey, passing);
-    return ask_owed(inquiry, passing, variant, owed, site ? site->tally.pending : 0);
-}
-
-bool confirm_interleaved(const struct inquiry *inquiry, const struct survey *survey,
-                         const struct plan_variant *variant, int32_t commit, double rate)
-{
-    const struct plan_commit *blamed = &survey->graph.commits[commit];
-    for (int32_t p = 0; p < blamed->parent_count; p++) {
-        int32_t failing = survey->falls ? blamed->parents[p] : commit;
-        int32_t passing = survey->falls ? commit : blamed->parents[p];
-        if (!interleave(inquiry, survey, variant, failing, passing, rate))
-            return false;
-    }
-    return true;
+    return ask_clean(inquiry, probe_of(PHASE_CONFIRM, commit, variant, inquiry_share(inquiry, runs)));
 }
 
 static bool run_until_hit(const struct inquiry *inquiry, const struct survey *survey,
-                          const struct plan_variant *variant, int32_t commit, double rate)
+                          const struct plan_variant *variant, int32_t commit)
 {
-    struct tally tally = inquiry_tally(inquiry, commit, variant, ALL_PHASES);
-    double owed = ceil(END_HITS / rate) - (double)tally_runs(&tally);
+    const struct site *site = survey_site(survey, commit);
+    struct tally tally = site ? site->tally : (struct tally){0};
+    double owed = ceil(END_HITS / survey_rate(survey)) - (double)tally_runs(&tally);
     if (tally.hits > 0 || owed <= 0 || !survey_can_run(survey, commit))
         return true;
     return ask_owed(inquiry, commit, variant, owed, tally.pending);
 }
 
 bool confirm_ends(const struct inquiry *inquiry, const struct survey *survey,
-                  const struct plan_variant *variant, double rate)
+                  const struct plan_variant *variant)
 {
-    return run_until_hit(inquiry, survey, variant, survey->graph.old_end, rate) &&
-           run_until_hit(inquiry, survey, variant, survey->graph.count - 1, rate);
+    return run_until_hit(inquiry, survey, variant, survey->graph.old_end) &&
+           run_until_hit(inquiry, survey, variant, survey->graph.count - 1);
+}
+
+bool confirm_against_ci(const struct inquiry *inquiry, struct survey *survey,
+                        const struct plan_variant *variant, int32_t answer)
+{
+    struct plan_belief *belief = &inquiry->step->belief;
+    const struct graph *graph = &survey->graph;
+    int32_t first = belief->candidates[0];
+    graph_mark_ancestors(survey->marks, graph, &first, 1);
+    for (int32_t c = 0; c < graph->count; c++)
+        survey->flags[c] = c == answer;
+    graph_spread_to_descendants(survey->flags, graph);
+    for (int32_t c = graph->count - 1; c >= 0; c--) {
+        bool should_pass = survey->falls ? survey->flags[c] : survey->marks[c] && c != first;
+        if (should_pass && graph->commits[c].failed_in_ci) {
+            belief->contradicted = true;
+            belief->contradicted_at = c;
+            belief->exposed = !survey->falls;
+            return run_until_hit(inquiry, survey, variant, c);
+        }
+    }
+    return true;
 }
 
 static bool has_hit(const struct inquiry *inquiry, int32_t commit)
 {
-    for (size_t i = 0; i < inquiry->evidence->trial_count; i++)
-        if (inquiry->evidence->trials[i].probe.commit == commit && inquiry->evidence->trials[i].hits > 0)
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++) {
+        const struct plan_trial *trial = &inquiry->evidence->trials[i];
+        if (trial->probe.commit == commit && trial->hits > 0 && trial->clean)
             return true;
+    }
     return false;
 }
 
@@ -137,7 +115,7 @@ static bool try_other_scenarios(const struct inquiry *inquiry, const struct plan
         }
     }
     if (next.runs > 0 && spent + promised < EXPOSURE_SHARE * inquiry_search_seconds(inquiry))
-        return inquiry_ask(inquiry, next);
+        return ask_clean(inquiry, next);
     return promised == 0 || inquiry_wait(inquiry, PHASE_CONFIRM);
 }
 

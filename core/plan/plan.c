@@ -12,7 +12,7 @@
 
 #include "core/plan/stages.h"
 
-enum { BASELINE_MEASURE_DIVISOR = 2, BASELINE_RUNS_AFTER_SATURATION = 200 };
+enum { BASELINE_MEASURE_DIVISOR = 2, BASELINE_RUNS_AFTER_SATURATION = 200, STEADY_MEASURE_RUNS = 10 };
 
 static const double SATURATED_RATE = 0.5;
 
@@ -78,13 +78,22 @@ static void judge_reproduction(const struct inquiry *inquiry, bool scouted)
     }
 }
 
+/* A bisection needs no more than a glance at the rate of a failure that shows every time. */
+static bool measure_to_show(const struct inquiry *inquiry, const struct plan_variant *variant, int64_t runs)
+{
+    struct tally tally = inquiry_tally(inquiry, inquiry->failing_end, variant, ALL_PHASES);
+    bool is_steady = seeks_commit(inquiry->problem) && tally.hits > 0 && tally.passes == 0;
+    return measure(inquiry, variant, is_steady ? MIN(runs, STEADY_MEASURE_RUNS) : runs);
+}
+
 static bool measure_with_baseline(const struct inquiry *inquiry, const struct plan_variant *variant)
 {
     const struct plan_problem *problem = inquiry->problem;
     struct plan_variant baseline = inquiry_baseline(inquiry);
     bool wants_baseline = problem->goal != GOAL_REPRODUCE || problem->minimise;
-    return measure(inquiry, variant, problem->measure_runs) &&
-           (!wants_baseline || measure(inquiry, &baseline, problem->measure_runs / BASELINE_MEASURE_DIVISOR));
+    return measure_to_show(inquiry, variant, problem->measure_runs) &&
+           (!wants_baseline ||
+            measure_to_show(inquiry, &baseline, problem->measure_runs / BASELINE_MEASURE_DIVISOR));
 }
 
 static bool only_measures(const struct plan_problem *problem)
@@ -143,7 +152,7 @@ static bool find_commit(struct planner *planner, const struct inquiry *inquiry,
 {
     int64_t runs = planner->problem->measure_runs;
     return artefact_check_hosts(inquiry, variant) &&
-           (!measure_is_cheap(inquiry, variant, runs) || measure(inquiry, variant, runs)) &&
+           (!measure_is_cheap(inquiry, variant, runs) || measure_to_show(inquiry, variant, runs)) &&
            bisect_unsaturated(planner, inquiry, variant) && artefact_check_alone(inquiry, variant) &&
            measure_with_baseline(inquiry, variant);
 }
@@ -167,7 +176,7 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
                artefact_measure_apart(inquiry, problem->measure_runs);
     case GOAL_CULPRIT:
         return find_commit(planner, inquiry, &variant) && minimise_if_asked(planner, inquiry) &&
-               measure(inquiry, &belief->best, problem->measure_runs);
+               measure_to_show(inquiry, &belief->best, problem->measure_runs);
     case GOAL_FIX:
         return verify_new_end(inquiry, &variant) && find_commit(planner, inquiry, &variant);
     case GOAL_VERIFY:

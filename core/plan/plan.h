@@ -99,7 +99,8 @@ struct plan_counts {
 /* A round of a proof tests whether one commit fails more than another. Its terms are fixed before its first run, and
  * each of its jobs carries them. */
 struct plan_round {
-    int number; /* from 1; 0 in a job that is part of no proof */
+    int number;   /* from 1; 0 in a job that is part of no proof */
+    int failures; /* of the rounds before it */
     enum plan_scope scope;
     int32_t high, low; /* the commit that should fail more, and the other */
     struct plan_counts high_side,
@@ -165,6 +166,7 @@ struct plan_evidence {
     size_t host_count;
     int slots;           /* jobs that can run at once */
     bool failure_known;  /* false while a hunt for whatever fails first has seen nothing fail */
+    double now;          /* by the clock of the trials' ended_at */
     double seconds_left; /* of the budget, in machine time; at 0 or less the hunt must end */
 };
 
@@ -182,6 +184,15 @@ enum plan_verdict {
     VERDICT_UNTESTABLE, /* the end that must be run does not build, or its test does not run */
 };
 
+/* The runs that decided a blame, of the suspect and of the commits that it rests on. */
+struct plan_proof {
+    int32_t suspect;
+    struct plan_variant variant;
+    int controls; /* 0 if there is no proof */
+    int64_t hits, runs, control_hits, control_runs;
+    double confidence;
+};
+
 /* What is believed so far: progress while the hunt goes on, and the answer at its end. */
 struct plan_belief {
     enum plan_verdict verdict;
@@ -192,14 +203,20 @@ struct plan_belief {
     double rate_before, rate_after; /* the search's estimates under the best variant */
     struct plan_variant best;       /* minimised, if that was asked for and done */
     uint64_t workarounds;           /* bit i: switch i makes the failure go away */
-    bool since_added;               /* the test has failed for as long as it has existed */
-    bool exposed;                   /* the culprit's parent can fail too */
-    bool only_in_parallel;          /* it does not fail without heisen's other runs beside it */
-    bool untried_alone;             /* every hit came beside other runs, and too few ran alone to tell */
-    int32_t seen_at;      /* the commit to reproduce it at: the failing end, unless only others have hit */
-    int only_host;        /* for VERDICT_ONE_HOST */
-    bool any_seed;        /* the best variant draws a fresh seed for each job; best.seed is one that hit */
-    double seconds_to_go; /* a guess, in machine time; negative for none */
+    struct plan_proof proof;
+    struct plan_proof other_change; /* a second commit at which the rate rose */
+    int64_t runs_to_prove;          /* a guess, while a proof is under way */
+    bool contradicted;              /* CI saw the failure where the verdict says that it should not */
+    int32_t contradicted_at;
+    bool steady;           /* on the side that fails, every run did */
+    bool since_added;      /* the test has failed for as long as it has existed */
+    bool exposed;          /* the culprit's parent can fail too */
+    bool only_in_parallel; /* it does not fail without heisen's other runs beside it */
+    bool untried_alone;    /* every hit came beside other runs, and too few ran alone to tell */
+    int32_t seen_at;       /* the commit to reproduce it at: the failing end, unless only others have hit */
+    int only_host;         /* for VERDICT_ONE_HOST */
+    bool any_seed;         /* the best variant draws a fresh seed for each job; best.seed is one that hit */
+    double seconds_to_go;  /* a guess, in machine time; negative for none */
 };
 
 enum plan_action { PLAN_PROBE, PLAN_WAIT, PLAN_FINISH };

@@ -44,28 +44,28 @@ bool measure_is_cheap(const struct inquiry *inquiry, const struct plan_variant *
 /* bisect.c. Finds the commit at which the rate changed. */
 
 struct bisection {
-    struct survey survey;
-    GArray *candidates;    /* of int32_t */
-    double *probabilities; /* as shown: the survey's own may come to count jobs in flight */
+    struct survey survey, aside; /* of all commits, and of those on one side of the answer */
+    GArray *rounds;              /* of struct round */
+    GArray *candidates;          /* of int32_t */
+    double *probabilities;       /* as shown: the survey's own may come to count jobs in flight */
 };
 
 void bisection_init(struct bisection *out, const struct plan_problem *problem, const struct rate_grid *grid);
 void bisection_clear(struct bisection *bisection);
-/* Puts what the runs say so far into the step's belief, and returns the rate on the side that fails. */
-double bisect_describe(struct bisection *bisection, const struct inquiry *inquiry,
-                       const struct plan_variant *variant);
+/* Puts what the runs say so far into the step's belief. */
+void bisect_describe(struct bisection *bisection, const struct inquiry *inquiry,
+                     const struct plan_variant *variant);
 /* The stage. It keeps the step's belief true whether or not it is over. */
 bool bisect(struct bisection *bisection, const struct inquiry *inquiry, const struct plan_variant *variant);
 
 /* confirm.c. The checks before a verdict is given. */
 
-/* A stage: the commit and its parents have been run in turn, so that a machine that changed during the hunt
- * cannot pass for a commit that did. `rate` is that of the side that fails. */
-bool confirm_interleaved(const struct inquiry *inquiry, const struct survey *survey,
-                         const struct plan_variant *variant, int32_t commit, double rate);
+/* A stage: runs a commit at which CI's failures speak against the answer, and notes it in the belief. */
+bool confirm_against_ci(const struct inquiry *inquiry, struct survey *survey,
+                        const struct plan_variant *variant, int32_t answer);
 /* A stage: both ends have been run, before it is said that nothing changed between them. */
 bool confirm_ends(const struct inquiry *inquiry, const struct survey *survey,
-                  const struct plan_variant *variant, double rate);
+                  const struct plan_variant *variant);
 /* A stage: tries other seeds and scenarios on the culprit's parent, and sets the belief's `exposed`. */
 bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey,
                       const struct plan_variant *variant, int32_t culprit);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/plan/trust.h"
+
 enum { FAILED_BUILDS_TO_GIVE_UP = 24 };
 
 /* What is left of an answer's weight if it has the failure older than the test. */
@@ -51,6 +53,32 @@ void survey_clear(struct survey *survey)
 struct belief_cell *survey_cells(const struct survey *survey)
 {
     return &g_array_index(survey->cells, struct belief_cell, 0);
+}
+
+double survey_rate(const struct survey *survey)
+{
+    return posterior_rate(survey_cells(survey), survey->cells->len, survey->grid, SIDE_HIGH);
+}
+
+bool survey_narrow(struct survey *survey, const struct survey *whole, enum plan_scope scope, int32_t commit,
+                   double no_change)
+{
+    const struct graph *graph = &survey->graph;
+    graph_mark_ancestors(survey->marks, graph, &commit, 1);
+    double sum = 0;
+    for (int32_t c = 0; c < graph->count; c++) {
+        bool is_older = survey->marks[c] && c != commit;
+        survey->eligible[c] = scope == SCOPE_OLDER ? is_older : c == commit;
+        survey->prior.commits[c] =
+            (scope == SCOPE_OLDER ? is_older : !survey->marks[c]) ? whole->prior.commits[c] : 0;
+        sum += survey->prior.commits[c];
+    }
+    if (scope == SCOPE_NEWER)
+        graph_spread_to_descendants(survey->eligible, graph);
+    for (int32_t c = 0; sum > 0 && c < graph->count; c++)
+        survey->prior.commits[c] *= (1 - no_change) / sum;
+    survey->prior.no_change = no_change;
+    return sum > 0;
 }
 
 static struct site *site_at(const struct survey *survey, size_t index)
@@ -104,7 +132,8 @@ static void gather_sites(struct survey *survey, const struct inquiry *inquiry,
         survey->site_of[c] = PLAN_NONE;
     for (size_t i = 0; i < evidence->trial_count; i++) {
         const struct plan_probe *probe = &evidence->trials[i].probe;
-        if (survey->eligible[probe->commit] && inquiry_matches(inquiry, probe, variant))
+        if (survey->eligible[probe->commit] && inquiry_matches(inquiry, probe, variant) &&
+            trust_holds(&evidence->trials[i], survey->generation))
             tally_add(tally_at(survey, probe->commit), &evidence->trials[i]);
     }
     for (size_t i = 0; i < evidence->in_flight_count; i++) {
@@ -218,8 +247,10 @@ void survey_weigh(struct survey *survey, bool pending_passes)
         survey->probabilities[c] = survey->cell_share[c] * cells[survey->cell_of[c]].probability;
 }
 
-void survey_update(struct survey *survey, const struct inquiry *inquiry, const struct plan_variant *variant)
+void survey_update(struct survey *survey, const struct inquiry *inquiry, const struct plan_variant *variant,
+                   int generation)
 {
+    survey->generation = generation;
     gather_sites(survey, inquiry, variant);
     bool test_is_new = find_sites_before_test(survey);
     memset(survey->after, 0, (size_t)survey->graph.count * sizeof *survey->after);

@@ -25,6 +25,7 @@ struct survey {
     bool *eligible; /* by commit: its runs can say where the change is */
 
     /* Set by survey_update(). The arrays are by commit. */
+    int generation;   /* that it asks of builds; see trust.h */
     GArray *sites;    /* of struct site */
     GArray *cells;    /* of struct belief_cell */
     int32_t *site_of; /* or PLAN_NONE */
@@ -41,11 +42,17 @@ struct survey {
 
 void survey_init(struct survey *out, const struct plan_problem *problem, const struct rate_grid *grid);
 void survey_clear(struct survey *survey);
-void survey_update(struct survey *survey, const struct inquiry *inquiry, const struct plan_variant *variant);
+void survey_update(struct survey *survey, const struct inquiry *inquiry, const struct plan_variant *variant,
+                   int generation);
+/* Confines a survey to the commits before or after one of the whole. False if none of them can be an answer. */
+bool survey_narrow(struct survey *survey, const struct survey *whole, enum plan_scope scope, int32_t commit,
+                   double no_change);
 /* Weighs the cells again, perhaps taking the runs in flight for passes. */
 void survey_weigh(struct survey *survey, bool pending_passes);
 
 struct belief_cell *survey_cells(const struct survey *survey);
+/* On the side that fails more. */
+double survey_rate(const struct survey *survey);
 /* NULL if the commit has had no job. */
 const struct site *survey_site(const struct survey *survey, int32_t commit);
 /* Whether it is known that runs there can tell nothing. */

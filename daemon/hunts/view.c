@@ -6,6 +6,9 @@ static const struct field rate_fields[] = FIELDS(struct measured_rate, commit, p
 static const struct field suspect_fields[] =
     FIELDS(struct hunt_suspect, commit, subject, author, probability);
 
+const struct field hunt_proof_fields[] =
+    FIELDS(struct hunt_proof, commit, hits, runs, parents, parent_hits, parent_runs, scenario, stress);
+
 static const struct field other_failure_fields[] =
     FIELDS(struct other_failure, cluster, signature, test, failures, still_fails);
 
@@ -18,6 +21,7 @@ static const struct field hunt_fields[] =
 static const struct field view_fields[] = FIELDS(
     struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
     suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe, workarounds,
+    NESTED(proof, hunt_proof_fields), NESTED(other_change, hunt_proof_fields), contradicted_at, steady,
     since_added, exposed, any_seed, only_host, rates, other_failures, files, pauses, unpaused, command);
 
 struct hunt_view hunt_view_decode(const json_t *object)

@@ -22,6 +22,17 @@ struct hunt_suspect {
     double probability;
 };
 
+/* The runs that decided a blame: at the commit, and at its parents. */
+struct hunt_proof {
+    const char *commit; /* NULL if there is no proof */
+    int64_t hits, runs;
+    int parents;
+    int64_t parent_hits, parent_runs;
+    const char *scenario;
+    json_t *stress; /* NULL if each run drew a seed of its own */
+};
+extern const struct field hunt_proof_fields[];
+
 /* A failure that the hunt's runs met besides the hunted one. */
 struct other_failure {
     const char *cluster, *signature, *test;
@@ -50,7 +61,9 @@ struct hunt_view {
     json_t *variant;     /* only while the view is being made */
     json_t *recipe;      /* for recipe_decode() */
     json_t *workarounds; /* lists of settings */
-    bool since_added, exposed, any_seed;
+    struct hunt_proof proof, other_change;
+    const char *contradicted_at; /* where CI saw the failure although the verdict says that it should not */
+    bool steady, since_added, exposed, any_seed;
     const char *only_host;
 
     /* What the runs of a hunt that has ended showed. */

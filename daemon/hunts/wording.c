@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/plural.h"
+
 char *wording_percent(double share)
 {
     double percent = 100 * share;
@@ -51,10 +53,11 @@ static bool fails_in_another_form(const struct hunt_view *view)
 
 static char *word_blame(const struct hunt_view *view, const char *confidence)
 {
-    const char *how = view->hunt.goal == GOAL_FIX ? "fixed by"
-                      : view->since_added         ? "flaky since the test was added in"
-                      : view->exposed             ? "exposed by"
-                                                  : "caused by";
+    const char *how = view->hunt.goal == GOAL_FIX         ? "fixed by"
+                      : view->since_added && view->steady ? "failing since the test was added in"
+                      : view->since_added                 ? "flaky since the test was added in"
+                      : view->exposed                     ? "exposed by"
+                                                          : "caused by";
     const char *but = view->hunt.only_in_parallel   ? ", but only beside heisen's other runs"
                       : fails_in_another_form(view) ? ", but the test still fails in another form"
                                                     : "";
@@ -127,4 +130,49 @@ char *wording_verdict(const struct hunt_view *view)
     char *text = word_finished(view, confidence);
     g_free(confidence);
     return text;
+}
+
+static void append_trial(GString *out, const struct hunt_proof *proof)
+{
+    g_string_append_printf(out, "%" PRId64 " of %" PRId64 " here, ", proof->hits, proof->runs);
+    if (proof->parent_runs == 0)
+        g_string_append(out, "and no such test at its parent, on clean builds");
+    else
+        g_string_append_printf(out,
+                               "%" PRId64 " of %" PRId64 " at its parent%s, on clean builds, interleaved",
+                               proof->parent_hits, proof->parent_runs, plural(proof->parents));
+}
+
+json_t *wording_proof(const struct hunt_view *view)
+{
+    json_t *lines = json_array();
+    if (!view->proof.commit)
+        return lines;
+    GString *line = g_string_new(NULL);
+    append_trial(line, &view->proof);
+    if (view->steady)
+        g_string_append(line, "; it failed every time");
+    json_array_append_new(lines, json_string(line->str));
+    if (view->other_change.commit) {
+        g_string_printf(line, "the rate also rose at %.12s: ", view->other_change.commit);
+        append_trial(line, &view->other_change);
+        json_array_append_new(lines, json_string(line->str));
+    }
+    if (view->contradicted_at)
+        json_array_append_new(
+            lines,
+            json_sprintf(
+                view->hunt.goal == GOAL_FIX
+                    ? "but CI has seen it since, at %.12s, so the fix is not whole"
+                    : "CI had seen it before, at %.12s or earlier, so this commit only made it likelier, or brought it back",
+                view->contradicted_at));
+    g_string_free(line, TRUE);
+    return lines;
+}
+
+char *wording_proof_stress(const struct hunt_proof *proof)
+{
+    if (!proof->stress)
+        return g_strdup_printf("%s and random seeds", proof->scenario);
+    return json_array_size(proof->stress) ? wording_list(proof->stress) : g_strdup("no stress");
 }

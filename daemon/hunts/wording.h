@@ -12,3 +12,7 @@ char *wording_rate(const struct measured_rate *rate);
 char *wording_verdict(const struct hunt_view *view);
 /* The strings of an array, separated by spaces. */
 char *wording_list(const json_t *strings);
+/* What a blame rests on, as a list of lines that hold none of the user's text. Empty if there is no proof. */
+json_t *wording_proof(const struct hunt_view *view);
+/* The settings that a proof's runs had. */
+char *wording_proof_stress(const struct hunt_proof *proof);

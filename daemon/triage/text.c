@@ -133,6 +133,10 @@ static void append_blame(GString *out, const struct hunt_view *view)
             append_span(out, " ", suspect.subject);
             append_span(out, " by ", suspect.author);
         }
+    json_t *proof = wording_proof(view);
+    JSON_EACH (line, proof)
+        g_string_append_printf(out, "\n- %s: %s.", line_index ? "Note" : "Proof", json_string_value(line));
+    json_decref(proof);
     g_string_append(out, "\n- The rate is estimated at ");
     append_and_free(out, wording_percent(view->rate_before));
     g_string_append(out, " before and ");
@@ -140,6 +144,9 @@ static void append_blame(GString *out, const struct hunt_view *view)
     g_string_append_printf(out, " after, from %" PRId64 " runs in a search of %" PRId64 " commits",
                            view->hunt.runs, view->searched);
     append_span(out, " on ", view->hunt.platform);
+    char *stress = view->proof.commit ? wording_proof_stress(&view->proof) : NULL;
+    append_span(out, ", with ", stress);
+    g_free(stress);
     g_string_append(out, ".\n");
 }
 

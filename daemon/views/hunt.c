@@ -245,6 +245,7 @@ json_t *hunt_view(struct db *db, int64_t id, const char *scope)
     char *summary = wording_verdict(&view);
     json_object_del(hunt, "variant");
     json_object_set_new(hunt, "summary", json_text(summary));
+    json_object_set_new(hunt, "proof_lines", wording_proof(&view));
     g_free(summary);
     return hunt;
 }

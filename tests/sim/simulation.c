@@ -23,7 +23,8 @@ struct simulation {
     struct outcome outcome;
     struct job jobs[MOST_SLOTS];
     int job_count;
-    GArray *cache; /* of struct plan_build, least recently used first */
+    GArray *cache;    /* of struct plan_build, least recently used first */
+    int *generations; /* of each commit's build; 0 if it is not clean */
     double seconds_spent;
 };
 
@@ -85,6 +86,12 @@ static void schedule(struct job *job, struct simulation *sim)
     job->builds = !take_from_cache(sim, build);
     if (!job->builds)
         put_in_cache(sim, build);
+    /* Only a world with stale builds has incremental ones. */
+    int *generation = &sim->generations[probe->commit];
+    *generation = MAX(*generation, sim->world->spec.stale_share == 0);
+    job->builds |= *generation < probe->generation;
+    *generation = MAX(*generation, probe->generation);
+    job->trial.clean = *generation > 0;
     for (int i = 0; i < sim->job_count; i++) {
         const struct job *other = &sim->jobs[i];
         if (other->builds && same_build(build_of(sim, &other->trial.probe), build)) {
@@ -187,7 +194,8 @@ struct outcome simulate(const struct world *world, struct simulation_options opt
                              .options = options,
                              .outcome = {.trials = g_array_new(FALSE, FALSE, sizeof(struct plan_trial)),
                                          .planner = planner_new(&world->problem)},
-                             .cache = g_array_new(FALSE, FALSE, sizeof(struct plan_build))};
+                             .cache = g_array_new(FALSE, FALSE, sizeof(struct plan_build)),
+                             .generations = g_new0(int, world->problem.commit_count)};
     struct plan_step step;
     for (take_step(&step, &sim); step.action != PLAN_FINISH; take_step(&step, &sim)) {
         if (step.action == PLAN_PROBE)
@@ -197,6 +205,7 @@ struct outcome simulate(const struct world *world, struct simulation_options opt
     }
     sim.outcome.belief = step.belief;
     g_array_unref(sim.cache);
+    g_free(sim.generations);
     return sim.outcome;
 }
 

@@ -94,16 +94,25 @@ static void break_builds(struct world *world)
     }
 }
 
+static void spread_change(bool *changed, const struct world *world, int32_t first)
+{
+    changed[first] = true;
+    for (int32_t c = first; c <= world->spec.commits; c++)
+        for (int32_t p = 0; p < world->commits[c].parent_count; p++)
+            changed[c] |= changed[world->parents[c][p]];
+}
+
 static void plant(struct world *world)
 {
     int32_t last = world->spec.commits;
     world->culprit =
         world->spec.culprit > 0 ? world->spec.culprit : g_rand_int_range(world->random, 1, last + 1);
     world->commits[world->culprit].suspect |= chance(world->random, world->spec.suspect_chance);
-    world->changed[world->culprit] = true;
-    for (int32_t c = world->culprit; c <= last; c++)
-        for (int32_t p = 0; p < world->commits[c].parent_count; p++)
-            world->changed[c] |= world->changed[world->parents[c][p]];
+    spread_change(world->changed, world, world->culprit);
+    while (world->spec.later > 0 && !world->changed[world->second])
+        world->second = g_rand_int_range(world->random, world->culprit, last + 1);
+    if (world->second)
+        spread_change(world->changed_again, world, world->second);
 }
 
 struct world *world_new(const struct world_spec *spec, uint32_t seed)
@@ -114,6 +123,8 @@ struct world *world_new(const struct world_spec *spec, uint32_t seed)
                             .commits = g_new0(struct plan_commit, count),
                             .parents = g_malloc0_n(count, sizeof *world->parents),
                             .changed = g_new0(bool, count),
+                            .changed_again = g_new0(bool, count),
+                            .spell_left = g_new0(int64_t, 1),
                             .status = g_new0(enum plan_status, count),
                             .random = g_rand_new_with_seed(seed)};
     for (size_t i = 0; i < G_N_ELEMENTS(world->luck); i++)
@@ -136,11 +147,43 @@ void world_free(struct world *world)
     g_free(world->commits);
     g_free(world->parents);
     g_free(world->changed);
+    g_free(world->changed_again);
+    g_free(world->spell_left);
     g_free(world->status);
     g_rand_free(world->random);
     for (size_t i = 0; i < G_N_ELEMENTS(world->luck); i++)
         g_rand_free(world->luck[i]);
     g_free(world);
+}
+
+static int64_t draw_length(GRand *random, double mean)
+{
+    return 1 + (int64_t)(-log(1 - g_rand_double(random)) * mean);
+}
+
+/* Moves on by one run. */
+static bool is_in_spell(const struct world *world)
+{
+    int64_t *left = world->spell_left;
+    if (world->spec.spell == 0)
+        return true;
+    if (*left == 0 || *left == 1)
+        *left = -draw_length(world->random, world->spec.calm);
+    else if (*left == -1)
+        *left = draw_length(world->random, world->spec.spell);
+    else
+        *left += *left > 0 ? -1 : 1;
+    return *left > 0;
+}
+
+static double rate_of_build(const struct plan_trial *trial, const struct world *world)
+{
+    int32_t commit = trial->probe.commit;
+    bool is_stale =
+        !trial->clean && fmod(commit * G_SQRT2 + world->problem.seed * G_PI, 1) < world->spec.stale_share;
+    if (world->changed[commit] == is_stale)
+        return world->spec.before;
+    return world->changed_again[commit] ? world->spec.later : world->spec.after;
 }
 
 double world_run(struct plan_trial *trial, const struct world *world)
@@ -151,7 +194,7 @@ double world_run(struct plan_trial *trial, const struct world *world)
     trial->status = world->status[probe->commit];
     if (trial->status != TRIAL_RAN)
         return 0;
-    double rate = stress.gain * (world->changed[probe->commit] ? world->spec.after : world->spec.before);
+    double rate = stress.gain * rate_of_build(trial, world);
     double other_rate = world->spec.other_rate + stress.other_rate;
     if (world->adjust_rate)
         rate = world->adjust_rate(world, trial, rate);
@@ -160,7 +203,7 @@ double world_run(struct plan_trial *trial, const struct world *world)
         runs++;
         if (other_rate > 0 && chance(world->random, other_rate))
             trial->others++;
-        else if (chance(world->luck[world->changed[probe->commit]], rate))
+        else if (is_in_spell(world) && chance(world->luck[world->changed[probe->commit]], rate))
             trial->hits++;
         else
             trial->passes++;
@@ -180,7 +223,7 @@ bool world_agrees(const struct world *world, const struct plan_belief *belief)
                                      : world->spec.before >= world->spec.after)
         return belief->verdict == VERDICT_NO_CHANGE;
     for (size_t i = 0; i < belief->candidate_count; i++)
-        if (belief->candidates[i] == world->culprit)
+        if (belief->candidates[i] == world->culprit || belief->candidates[i] == world->second)
             return true;
     return false;
 }

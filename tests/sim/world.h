@@ -22,6 +22,10 @@ struct world_spec {
     double suspect_chance; /* that the culprit changes the file that the failure names */
     int32_t culprit;       /* 0 for a random one */
     bool walks_back;
+    double spell,
+        calm;     /* if set, it fails only in spells; the mean lengths of those and of the gaps, in runs */
+    double later; /* if set, a later commit raises the rate to this, and to blame either is right */
+    double stale_share; /* of the builds that are not asked to be clean: these fail as the wrong side does */
     int stress_count;
     struct stress stresses[WORLD_MAX_SCENARIOS]; /* scenario i + 1 */
 };
@@ -32,9 +36,10 @@ struct world {
     struct plan_commit *commits;
     int32_t (*parents)[2];
     struct plan_scenario scenarios[WORLD_MAX_SCENARIOS + 1];
-    int32_t culprit;
-    bool *changed;            /* by commit: the culprit or a descendant */
-    enum plan_status *status; /* by commit */
+    int32_t culprit, second;
+    bool *changed, *changed_again; /* by commit: that one or a descendant */
+    int64_t *spell_left;           /* runs; negative between spells */
+    enum plan_status *status;      /* by commit */
     GRand *random;
     GRand *luck[2]; /* of runs, by `changed`: two policies then meet the same luck, and compare closely */
     /* If set, has the last word on the rate of a trial that is about to run. */

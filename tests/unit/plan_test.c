@@ -42,7 +42,7 @@ static void check_random_history(GRand *random, const struct rate_grid *grid)
     struct survey survey;
     inquiry_init(&inquiry, &problem, &evidence, NULL);
     survey_init(&survey, &problem, grid);
-    survey_update(&survey, &inquiry, &plain);
+    survey_update(&survey, &inquiry, &plain, 0);
 
     double total = survey_cells(&survey)[NO_CHANGE_CELL].probability;
     for (int32_t c = 0; c < COMMITS; c++) {

@@ -4,9 +4,11 @@
 #include <math.h>
 
 #include "core/plan/tally.h"
+#include "core/plural.h"
 #include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/recipe.h"
+#include "daemon/hunts/view.h"
 
 enum { DISTRIBUTION_BINS = 256, MAX_REFUSALS = 10 };
 static const double LEAST_SUSPICION = 0.001;
@@ -66,6 +68,26 @@ static json_t *workarounds(const struct profile *profile, uint64_t switches)
     return settings;
 }
 
+static json_t *describe_proof(const struct search *search, const struct plan_proof *proof)
+{
+    if (!proof->controls)
+        return json_null();
+    const struct plan_variant *variant = &proof->variant;
+    const char *scenario = profile_scenario_name(&search->spec.profile, variant->scenario);
+    bool draws_seeds = search->problem.scenarios[variant->scenario].seeded && !variant->seed;
+    struct hunt_proof shown = {search_label(search, proof->suspect),
+                               proof->hits,
+                               proof->runs,
+                               proof->controls,
+                               proof->control_hits,
+                               proof->control_runs,
+                               scenario ? scenario : search->spec.scenario,
+                               draws_seeds ? NULL : recipe_settings(&search->spec, variant)};
+    json_t *json = record_encode(&shown, hunt_proof_fields);
+    json_decref(shown.stress);
+    return json;
+}
+
 static void add_answer(json_t *json, const struct search *search, const struct plan_belief *belief)
 {
     const struct profile *profile = &search->spec.profile;
@@ -85,6 +107,11 @@ static void add_answer(json_t *json, const struct search *search, const struct p
                                            workarounds(profile, belief->workarounds), "since_added",
                                            belief->since_added, "exposed", belief->exposed, "only_host",
                                            only_host));
+    json_object_update_new(
+        json, json_pack("{s:o,s:o,s:s?,s:b}", "proof", describe_proof(search, &belief->proof), "other_change",
+                        describe_proof(search, &belief->other_change), "contradicted_at",
+                        belief->contradicted ? search_label(search, belief->contradicted_at) : NULL, "steady",
+                        belief->steady));
     recipe_clear(&recipe);
 }
 
@@ -194,6 +221,30 @@ static char *remark_on_doubts(const struct search *search, const struct plan_bel
                            tally.doubts);
 }
 
+static char *remark_on_missing_proof(const struct plan_belief *belief)
+{
+    if (belief->verdict != VERDICT_INCONCLUSIVE)
+        return NULL;
+    if (belief->runs_to_prove > 0)
+        return g_strdup_printf("the top suspect is not proved yet: that takes about %" PRId64
+                               " more runs of it and its parent",
+                               belief->runs_to_prove);
+    return belief->candidate_count == 1
+               ? g_strdup(
+                     "the last suspect is not proved: it has not been compared with a parent that can be tested")
+               : NULL;
+}
+
+static char *remark_on_reuse(const struct search *search)
+{
+    int64_t runs = 0;
+    ARRAY_EACH (const struct plan_trial, trial, search->trials)
+        runs += trial->reused ? trial->hits + trial->passes + trial->others : 0;
+    return runs ? g_strdup_printf("it started from %" PRId64 " run%s of earlier hunts; --fresh uses none",
+                                  runs, plural(runs))
+                : NULL;
+}
+
 /* Says which scenarios, switches and knobs the runtime refused.
  * Minimising may leave out an option that another needs, and that drops nothing. */
 static char *remark_on_refusals(struct db *db, int64_t hunt_id)
@@ -245,6 +296,8 @@ char *belief_remarks(struct db *db, const struct search *search, const struct pl
         remark_on_doubts(search, belief),
         remark_on_other_runs(search, belief),
         remark_on_bad_end(search, belief),
+        remark_on_missing_proof(belief),
+        remark_on_reuse(search),
         belief->any_seed && belief->best.seed
             ? g_strdup("the rate is over random seeds; the settings shown replay one that hit")
             : NULL,

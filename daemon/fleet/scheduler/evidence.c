@@ -2,6 +2,7 @@
 
 #include "core/plan/inquiry.h"
 #include "core/profile/pause.h"
+#include "daemon/common/app/clock.h"
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
@@ -355,6 +356,7 @@ void evidence_gather(struct evidence *out, struct search *search, struct db *db,
                 .trial_count = search->trials->len,
                 .slots = (int)CLAMP(runners->slots, 1, search->spec.jobs),
                 .failure_known = hunt->cluster_id || search->spec.match,
+                .now = (double)clock_now_ms() / 1000,
                 .seconds_left = hunt->budget_seconds - hunt->seconds,
             },
     };

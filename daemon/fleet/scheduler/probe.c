@@ -42,8 +42,8 @@ static const char *const scope_names[] = {"all", "older", "newer", NULL};
 static const struct field counts_fields[] = FIELDS(struct plan_counts, hits, passes);
 
 static const struct field round_fields[] =
-    FIELDS(struct plan_round, number, ENUM(scope, scope_names), high, low, NESTED(high_side, counts_fields),
-           NESTED(low_side, counts_fields), search_odds, odds);
+    FIELDS(struct plan_round, number, failures, ENUM(scope, scope_names), high, low,
+           NESTED(high_side, counts_fields), NESTED(low_side, counts_fields), search_odds, odds);
 
 static const struct field probe_fields[] =
     FIELDS(struct stored_probe, ENUM(phase, hunt_phase_names), NESTED(variant, variant_fields), runs,

@@ -107,7 +107,7 @@ static void mark_suspects(struct history *history, git_repository *repo, const j
 }
 
 /* How many of the hunted test's results in CI are read, to tell the planner where to start. */
-enum { MAX_CI_RESULTS = 20000 };
+enum { MAX_CI_RESULTS = 20000, MAX_ANCESTRY_QUESTIONS = 32 };
 
 struct commit_axis {
     struct axis axis;
@@ -274,6 +274,24 @@ static void add_ci_counts(struct history *history, struct db *db, const struct h
     db_result_free(counts);
 }
 
+/* A failure from before the range is marked on the boundary that leads to it. Asking git is slow, so only the first
+ * few are looked for there. */
+static void mark_ci_failures(struct history *history, git_repository *repo, const json_t *failed)
+{
+    int asked = 0;
+    JSON_EACH (item, failed) {
+        const char *commit = json_string_value(item);
+        int32_t index = history_index(history, commit);
+        for (int32_t c = 0; index == PLAN_NONE && c < history->count && asked < MAX_ANCESTRY_QUESTIONS; c++) {
+            asked += history->commits[c].boundary;
+            if (history->commits[c].boundary && repo_contains(repo, history->ids[c], commit))
+                index = c;
+        }
+        if (index != PLAN_NONE)
+            history->commits[index].failed_in_ci = true;
+    }
+}
+
 static int add_priors(struct commit_axis *commits, struct store *store, const struct hunt *hunt,
                       const struct hunt_spec *spec, struct error *err)
 {
@@ -283,7 +301,16 @@ static int add_priors(struct commit_axis *commits, struct store *store, const st
                               "SELECT DISTINCT file.value FROM signatures s, json_each(s.files) file"
                               " WHERE s.cluster_id = ? ORDER BY file.key",
                               hunt->cluster_id);
+    json_t *failed = db_column(
+        db,
+        "SELECT r.commit_id FROM (SELECT f.report_id, f.created_at FROM signatures s"
+        "  JOIN failures f ON f.signature_id = s.id WHERE s.cluster_id = ? AND f.report_id IS NOT NULL"
+        "  ORDER BY f.created_at LIMIT ?) f JOIN reports r ON r.id = f.report_id"
+        " WHERE NOT r.pull_request AND r.commit_id IS NOT NULL GROUP BY 1 ORDER BY min(f.created_at)",
+        hunt->cluster_id, MAX_CI_RESULTS);
     int rc = store_end(store, db, 0, err);
+    mark_ci_failures(&commits->history, commits->repo, failed);
+    json_decref(failed);
     mark_suspects(&commits->history, commits->repo, files);
     json_decref(files);
     return rc;
