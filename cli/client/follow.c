@@ -72,6 +72,9 @@ static void show_progress(const json_t *hunt, const json_t *previous, int64_t re
     char *line = g_strdelimit(progress_line(&view), "\n", ' ');
     int width = terminal_width(stderr);
     erase_progress();
+    const char *warning = json_get_text(hunt, "warning", NULL);
+    if (warning && !json_get_text(previous, "warning", NULL))
+        print_to(stderr, INK_PLAIN, "%s\n", warning);
     if (width)
         print_to(stderr, INK_DIM, "%.*s", width - 1, line);
     else if (refresh % REFRESHES_PER_LOG_LINE == 0 ||

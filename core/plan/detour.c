@@ -45,9 +45,9 @@ int32_t detour_suspect(const struct inquiry *inquiry)
     return PLAN_NONE;
 }
 
-bool detour_try_revert(bool *undoes, const struct inquiry *inquiry, int32_t revert)
+bool detour_try_revert(bool *undoes, const struct inquiry *inquiry, const struct plan_belief *belief,
+                       int32_t revert)
 {
-    const struct plan_belief *belief = &inquiry->step->belief;
     struct plan_variant variant = detour_variant(belief);
     struct tally tally = inquiry_tally(inquiry, revert, &variant, ALL_PHASES);
     double high = MIN(MAX(belief->rate_before, belief->rate_after), HIGHEST_RATE);

@@ -12,8 +12,9 @@ bool detour_ask(const struct inquiry *inquiry, int32_t commit, const struct plan
 
 /* The commit that the search names or is about to, or PLAN_NONE. */
 int32_t detour_suspect(const struct inquiry *inquiry);
-/* Finds whether a commit that seems to undo the suspect's change also undoes its effect. */
-bool detour_try_revert(bool *undoes, const struct inquiry *inquiry, int32_t revert);
+/* Finds whether a commit that seems to undo the suspect's change also undoes its effect. belief is that of the step at which it became the suspect, since these very runs upset the search. */
+bool detour_try_revert(bool *undoes, const struct inquiry *inquiry, const struct plan_belief *belief,
+                       int32_t revert);
 
 /* In a search for a fix, a branch that does not contain commit 0 may never have had the bug, and would pass for its fix.
  * So the planner runs it only once the boundary at which it forked has failed, and has been made a child of commit 0. */

@@ -1,6 +1,10 @@
 #include "core/plan/tally.h"
 
+#include <glib.h>
+
 enum { BARREN_RUNS_FROM_START = 16, BARREN_RUNS_LATER = 100 };
+/* Where other failures leave fewer than one run in ten, a search would spend its budget on one commit. */
+enum { MASKED_RUNS = 64, MASKED_RUNS_PER_PASS = 9 };
 
 void tally_add(struct tally *tally, const struct plan_trial *trial)
 {
@@ -21,6 +25,7 @@ int64_t tally_runs(const struct tally *tally)
 
 bool tally_is_closed(const struct tally *tally)
 {
-    return tally->status != TRIAL_RAN ||
+    bool masked = tally->hits == 0 && tally->others >= MAX(MASKED_RUNS, MASKED_RUNS_PER_PASS * tally->passes);
+    return tally->status != TRIAL_RAN || masked ||
            tally->barren >= (tally_runs(tally) > 0 ? BARREN_RUNS_LATER : BARREN_RUNS_FROM_START);
 }

@@ -15,5 +15,5 @@ struct tally {
 void tally_add(struct tally *tally, const struct plan_trial *trial);
 /* Hits and passes. */
 int64_t tally_runs(const struct tally *tally);
-/* Whether more runs are useless: it does not build, has no test, or always fails in some other way. */
+/* Whether more runs are useless: it does not build, has no test, or nearly always fails in some other way. */
 bool tally_is_closed(const struct tally *tally);

@@ -1,9 +1,10 @@
 #include "daemon/triage/candidates.h"
 
 #include "base/text_tree.h"
+#include "daemon/clusters/renames.h"
 #include "daemon/common/app/clock.h"
 
-enum { MAX_OCCASIONS = 500 };
+enum { MAX_OCCASIONS = 500, RENAME_PATIENCE_S = 6 * 3600 };
 static const double NEARLY_ALL = 0.8;
 
 /* A run, one of its jobs, or a report that names no run. */
@@ -124,6 +125,19 @@ static struct db_result *unfiled_clusters(struct db *db, const struct sync *sync
         sync->project_id, window_start(sync), sync->settings->threshold);
 }
 
+/* A hunt that is due or under way may show that the cluster is one with an issue, reworded. */
+static bool awaits_hunt(struct db *db, const struct sync *sync, const char *cluster_id)
+{
+    bool hunts = sync->project->repository && sync->project->hunts.automatic;
+    return db_int(
+               db,
+               "SELECT created_at > ?2 AND (?3 AND unhunted_failure_id NOTNULL"
+               " OR EXISTS (SELECT 1 FROM hunts WHERE cluster_id = ?1 AND state = 'running' AND goal = 'culprit'"
+               " )) FROM clusters WHERE id = ?1",
+               cluster_id, sync->now - RENAME_PATIENCE_S, hunts) &&
+           renames_may_have_issue(db, cluster_id);
+}
+
 static void clear_candidate(void *candidate)
 {
     g_free(((struct issue_candidate *)candidate)->cluster_id);
@@ -147,7 +161,8 @@ GArray *candidates_find(struct db *db, const struct sync *sync)
     struct breakage led;
     bool confirmed;
     for (const char *id; db_next(unfiled, &id, &confirmed);)
-        if (count_occasions(&led, cache, db, sync, id) >= (confirmed ? 1 : sync->settings->threshold))
+        if (count_occasions(&led, cache, db, sync, id) >= (confirmed ? 1 : sync->settings->threshold) &&
+            !awaits_hunt(db, sync, id))
             g_array_append_vals(found, &(struct issue_candidate){g_strdup(id), room-- <= 0}, 1);
     db_result_free(unfiled);
     g_tree_unref(cache);

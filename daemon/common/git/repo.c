@@ -164,6 +164,24 @@ json_t *repo_describe(git_repository *repo, const char *commit)
     return description;
 }
 
+enum { MAX_COMPARED_BYTES = 4 << 20 };
+
+git_diff *repo_diff(git_repository *repo, const char *old, const char *new)
+{
+    git_tree *before = repo_tree(repo, old), *after = repo_tree(repo, new);
+    git_diff_options options = GIT_DIFF_OPTIONS_INIT;
+    options.context_lines = 0;
+    options.max_size = MAX_COMPARED_BYTES;
+    git_diff_find_options renames = GIT_DIFF_FIND_OPTIONS_INIT;
+    renames.flags = GIT_DIFF_FIND_RENAMES;
+    git_diff *diff = NULL;
+    if (before && after && git_diff_tree_to_tree(&diff, repo, before, after, &options) == 0)
+        git_diff_find_similar(diff, &renames);
+    git_tree_free(after);
+    git_tree_free(before);
+    return diff;
+}
+
 git_tree *repo_tree(git_repository *repo, const char *id)
 {
     git_object *commit = NULL, *tree = NULL;

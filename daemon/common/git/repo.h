@@ -27,6 +27,9 @@ json_t *repo_branch_tips(git_repository *repo, const json_t *globs);
 json_t *repo_describe(git_repository *repo, const char *commit);
 /* A commit's tree; NULL if it cannot be read, as in a partial clone. Free with git_tree_free(). */
 git_tree *repo_tree(git_repository *repo, const char *id);
+/* The change between two commits, with no lines of context, and a renamed file as one entry. NULL if either cannot be
+ * read. Free with git_diff_free(). */
+git_diff *repo_diff(git_repository *repo, const char *old, const char *new);
 /* Adds libgit2's own message. */
 int repo_error(struct error *err, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
 

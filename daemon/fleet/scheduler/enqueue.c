@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/common/app/clock.h"
+#include "daemon/fleet/scheduler/aliases.h"
 #include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/fleet/scheduler/workers.h"
@@ -173,6 +174,7 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
     struct plan_probe placed = *probe;
     placed.variant = axis_setup(search->axis, probe->commit, &probe->variant).variant;
     job.probe = probe_to_json(&placed, &search->spec.profile, search_host_name(search, probe->host));
+    aliases_apply(&recipe, job.probe, search, probe->commit);
     job.message = make_message(hunt, probe, &recipe, &job);
     jobs_add(db, &job);
     json_decref(job.message);

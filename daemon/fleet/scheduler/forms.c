@@ -1,5 +1,6 @@
 #include "daemon/fleet/scheduler/forms.h"
 
+#include "daemon/fleet/scheduler/aliases.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/observations.h"
 
@@ -89,7 +90,8 @@ bool forms_update(struct forms *forms, const struct search *search, struct db *d
          db_next(rows, &forms->last_observation, &commit, &probe,
                  DB_ENUM(&count.status, observation_status_names), &count.runs, &count.passes);) {
         uint64_t point;
-        if (!probe_from_json(&count.probe, probe, &search->spec.profile, search->problem.pause_pool) ||
+        if ((count.passes == 0 && aliases_explained(search, commit, probe)) ||
+            !probe_from_json(&count.probe, probe, &search->spec.profile, search->problem.pause_pool) ||
             !search->axis->ops->locate(&point, search->axis,
                                        &(struct job_setup){commit, count.probe.variant}))
             continue;

@@ -1,6 +1,7 @@
 #include "daemon/fleet/scheduler/review.h"
 
 #include "core/plan/detour.h"
+#include "daemon/fleet/scheduler/aliases.h"
 #include "daemon/fleet/scheduler/rivals.h"
 #include "daemon/hunts/axes/commits.h"
 #include "daemon/hunts/axes/reverts.h"
@@ -17,7 +18,9 @@ struct review {
     struct plan_commit *points; /* the planner's copy of the axis's, in a search for a fix */
 
     int32_t suspect;
-    GArray *suspect_reverts; /* int32_t */
+    GArray *suspect_reverts;           /* int32_t */
+    struct plan_belief when_suspected; /* its arrays are gone */
+    bool tries_revert;
 
     /* As of the last step. */
     bool moved_end, ends_parted;
@@ -98,7 +101,7 @@ static bool check_reverts(struct review *review, const struct inquiry *inquiry)
 {
     struct search *search = review->search;
     review->moved_end = dismiss_revert(search, inquiry->step->belief.verdict);
-    int32_t suspect = detour_suspect(inquiry);
+    int32_t suspect = review->tries_revert ? review->suspect : detour_suspect(inquiry);
     if (review->moved_end || suspect == PLAN_NONE)
         return !review->moved_end;
     if (suspect != review->suspect) {
@@ -107,8 +110,13 @@ static bool check_reverts(struct review *review, const struct inquiry *inquiry)
         review->suspect_reverts =
             reverts_find(commit_axis_repository(search->axis), commit_axis_history(search->axis), suspect);
     }
+    if (!review->tries_revert)
+        review->when_suspected = inquiry->step->belief;
     ARRAY_EACH (int32_t, commit, review->suspect_reverts) {
-        if (!was_dismissed(search, *commit) && !detour_try_revert(&review->moved_end, inquiry, *commit))
+        review->tries_revert =
+            !was_dismissed(search, *commit) &&
+            !detour_try_revert(&review->moved_end, inquiry, &review->when_suspected, *commit);
+        if (review->tries_revert)
             return false;
         if (review->moved_end) {
             struct revert revert = {search_commit(search, suspect), search_commit(search, *commit)};
@@ -261,6 +269,7 @@ char *review_remarks(const struct review *review, struct db *db, const struct pl
     JSON_EACH (join, joins)
         add_line(all, g_strdup(json_string_value(join)));
     json_decref(joins);
+    add_line(all, aliases_remark(search));
     add_line(all, rivals_remark(review->rivals, search));
     JSON_EACH (item, search->reverts) {
         struct revert revert = revert_decode(item);

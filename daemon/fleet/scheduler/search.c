@@ -30,6 +30,7 @@ int search_open(struct search **out, struct app *app, const struct config *confi
         .spec = spec,
         .axis = axis,
         .reverts = reverts,
+        .respellings = json_object(),
         .problem =
             {
                 .goal = hunt->goal,
@@ -72,6 +73,7 @@ void search_close(struct search *search)
     pause_pool_free(search->problem.pause_pool);
     g_ptr_array_unref(search->hosts);
     json_decref(search->reverts);
+    json_decref(search->respellings);
     g_array_unref(search->trials);
     g_free(search->hunted_signatures);
     g_tree_unref(search->checked_names);

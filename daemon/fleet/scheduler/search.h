@@ -15,9 +15,10 @@ struct search {
     struct axis *axis;
     struct plan_problem problem;
     struct planner *planner;
-    GPtrArray *hosts;   /* names, by index */
-    GHashTable *places; /* the cache of places.h */
-    json_t *reverts;    /* struct revert: they move the axis's old end, and are kept with the hunt's belief */
+    GPtrArray *hosts;    /* names, by index */
+    GHashTable *places;  /* the cache of places.h */
+    json_t *respellings; /* by commit: aliases.h */
+    json_t *reverts; /* struct revert: they move the axis's old end, and are kept with the hunt's belief */
     int64_t renumbered_after_job; /* the latest last_job among them */
 
     /* Observations are only ever added, so they are read once, until the clusters change. */

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-enum { MAX_SOURCE_BYTES = 4 << 20 };
 /* A message may also hold words that are made at run time. */
 static const double LEAST_SHARE_FOUND = 2.0 / 3;
 
@@ -59,9 +58,9 @@ static int read_file(const git_diff_delta *delta, float progress, void *data)
 {
     struct reading *reading = data;
     const char *path = delta->new_file.path;
-    if (delta->status == GIT_DELTA_DELETED)
-        strike_off(reading->lost, path, strlen(path));
-    if (delta->status == GIT_DELTA_ADDED)
+    if (delta->status == GIT_DELTA_DELETED || delta->status == GIT_DELTA_RENAMED)
+        strike_off(reading->lost, delta->old_file.path, strlen(delta->old_file.path));
+    if (delta->status == GIT_DELTA_ADDED || delta->status == GIT_DELTA_RENAMED)
         strike_off(reading->gained, path, strlen(path));
     if (is_named(reading->files, path)) {
         reading->changes_named_file = true;
@@ -95,18 +94,12 @@ bool refactoring_explains(git_repository *repo, const char *old, const char *new
 {
     struct reading reading = {repo, rewording, files, borrow_all(rewording->lost),
                               borrow_all(rewording->gained)};
-    git_tree *before = repo_tree(repo, old), *after = repo_tree(repo, new);
-    git_diff_options options = GIT_DIFF_OPTIONS_INIT;
-    options.context_lines = 0;
-    options.max_size = MAX_SOURCE_BYTES;
-    git_diff *diff = NULL;
-    if (before && after && git_diff_tree_to_tree(&diff, repo, before, after, &options) == 0)
+    git_diff *diff = repo_diff(repo, old, new);
+    if (diff)
         git_diff_foreach(diff, read_file, NULL, NULL, read_line, &reading);
     bool shown = (*rewording->lost || *rewording->gained) && shows_enough(reading.lost, rewording->lost) &&
                  shows_enough(reading.gained, rewording->gained);
     git_diff_free(diff);
-    git_tree_free(after);
-    git_tree_free(before);
     g_ptr_array_unref(reading.gained);
     g_ptr_array_unref(reading.lost);
     /* A name that a macro or a generator makes is in no diff. One that is in the file and was left alone belongs to

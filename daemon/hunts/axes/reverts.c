@@ -5,7 +5,7 @@
 #include "base/record.h"
 #include "base/text_tree.h"
 
-enum { MAX_REVERTS = 3, MAX_SOURCE_BYTES = 1 << 20 };
+enum { MAX_REVERTS = 3 };
 /* Each file is looked up in each later commit. */
 enum { MAX_LOOKUPS = 200000, LEAST_FILES = 4, MAX_FILES = 200 };
 static const double UNDONE_SHARE = 0.75;
@@ -108,28 +108,11 @@ static struct changed_file read_patch(git_repository *repo, git_patch *patch)
     return file;
 }
 
-/* NULL if either commit cannot be read. A renamed file is one entry. */
-static git_diff *diff_between(git_repository *repo, const char *old, const char *new)
-{
-    git_tree *before = repo_tree(repo, old), *after = repo_tree(repo, new);
-    git_diff_options options = GIT_DIFF_OPTIONS_INIT;
-    options.context_lines = 0;
-    options.max_size = MAX_SOURCE_BYTES;
-    git_diff_find_options renames = GIT_DIFF_FIND_OPTIONS_INIT;
-    renames.flags = GIT_DIFF_FIND_RENAMES;
-    git_diff *diff = NULL;
-    if (before && after && git_diff_tree_to_tree(&diff, repo, before, after, &options) == 0)
-        git_diff_find_similar(diff, &renames);
-    git_tree_free(after);
-    git_tree_free(before);
-    return diff;
-}
-
 static GArray *read_change(git_repository *repo, const char *parent, const char *commit, guint max_files)
 {
     GArray *files = g_array_new(FALSE, FALSE, sizeof(struct changed_file));
     g_array_set_clear_func(files, clear_file);
-    git_diff *diff = diff_between(repo, parent, commit);
+    git_diff *diff = repo_diff(repo, parent, commit);
     for (size_t i = 0; diff && i < git_diff_num_deltas(diff) && files->len < max_files; i++) {
         git_patch *patch = NULL;
         if (git_patch_from_diff(&patch, diff, i) == 0 && patch && git_patch_num_hunks(patch)) {
@@ -219,7 +202,7 @@ static void read_commit(int64_t *weights, GArray *files, git_repository *repo, c
         if (git_oid_equal(&id, &file->blob))
             continue;
         if (git_oid_is_zero(&id)) {
-            diff = diff ? diff : diff_between(repo, history->ids[previous], history->ids[commit]);
+            diff = diff ? diff : repo_diff(repo, history->ids[previous], history->ids[commit]);
             follow_rename(file, diff);
             id = blob_at(tree, file->path);
         }

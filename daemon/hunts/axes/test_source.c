@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "daemon/hunts/axes/respelling.h"
+
 enum { MAX_SOURCE_BYTES = 4 << 20 };
 
 #define WORD_BYTES G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
@@ -163,32 +165,46 @@ static void split_name(struct lookup *lookup, const char *test)
     g_free(bare);
 }
 
+static bool was_renamed(const struct lookup *lookup, const char *old, const char *new)
+{
+    json_t *names = json_pack("[s]", lookup->name);
+    json_t *respelling =
+        respelling_find(lookup->repo, old, new, &(struct spelling){lookup->name, NULL, names});
+    bool renamed = json_object_get(respelling, lookup->name);
+    json_decref(respelling);
+    json_decref(names);
+    return renamed;
+}
+
 enum test_change test_source_change(git_repository *repo, const char *old, const char *new, const char *test)
 {
     struct lookup lookup = {repo};
     split_name(&lookup, test);
-    git_tree *before = repo_tree(repo, old), *after = repo_tree(repo, new);
-    git_diff *diff = NULL;
+    git_tree *after = repo_tree(repo, new);
+    git_diff *diff = *lookup.name ? repo_diff(repo, old, new) : NULL;
     enum test_change change = TEST_KEPT;
     /* The changed files nearly always settle it, so the whole tree is seldom read. */
-    if (*lookup.name && before && after && git_repository_odb(&lookup.objects, repo) == 0 &&
-        git_diff_tree_to_tree(&diff, repo, before, after, NULL) == 0)
+    if (diff && git_repository_odb(&lookup.objects, repo) == 0)
         for (size_t i = 0; change != TEST_REMOVED && i < git_diff_num_deltas(diff); i++) {
             const git_diff_delta *delta = git_diff_get_delta(diff, i);
             char *first = read_text(&lookup, &delta->old_file.id);
             char *second = strstr(first, lookup.name) ? read_text(&lookup, &delta->new_file.id) : NULL;
             enum test_change here = second ? change_in_file(&lookup, first, second) : TEST_KEPT;
+            /* A runner may not look for tests under the new name. */
+            if (second && delta->status == GIT_DELTA_RENAMED)
+                here = MAX(here, TEST_MAY_SKIP);
             change = MAX(change, here);
             g_free(second);
             g_free(first);
         }
+    if (change == TEST_REMOVED && !lookup.arguments && was_renamed(&lookup, old, new))
+        change = TEST_MAY_SKIP;
     /* The name that is left may be the test in a new place, or another test's. */
     if (change == TEST_REMOVED && git_tree_walk(after, GIT_TREEWALK_PRE, stop_at_name, &lookup) != 0)
         change = TEST_MAY_BE_GONE;
     git_diff_free(diff);
     git_odb_free(lookup.objects);
     git_tree_free(after);
-    git_tree_free(before);
     g_strfreev(lookup.arguments);
     g_free(lookup.name);
     return change;
