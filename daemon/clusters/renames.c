@@ -1,5 +1,7 @@
 #include "daemon/clusters/renames.h"
 
+#include <string.h>
+
 #include "core/signature/likeness.h"
 
 enum { MAX_COMPARISONS = 2000 };
@@ -52,15 +54,22 @@ static bool were_parted(struct db *db, const struct form *one, const struct form
         one->id, other->id);
 }
 
+/* The rest of a test's path is no part of a signature, so it may have changed at any other commit. */
+static json_t *last_part(const char *path)
+{
+    const char *end = path + strlen(path) - 1, *dot = memrchr(path, '.', (size_t)(end - path));
+    return json_stringn(dot + 1, (size_t)(end - dot - 1));
+}
+
 bool renames_may_link(struct form_fields *out, struct db *db, const struct form *one,
                       const struct form *other)
 {
     if (!g_str_equal(one->kind, other->kind) || !likeness_is_close(one->fields, other->fields))
         return false;
     *out = (struct form_fields){json_copy(one->fields), json_copy(other->fields)};
-    if (!share_a_test(db, one, other)) {
-        json_object_set_new(out->one, "test", json_text(one->test));
-        json_object_set_new(out->other, "test", json_text(other->test));
+    if (!json_object_get(one->fields, "test") && !share_a_test(db, one, other)) {
+        json_object_set_new(out->one, "test", last_part(one->test));
+        json_object_set_new(out->other, "test", last_part(other->test));
     }
     if (likeness_is_close(out->one, out->other) && !were_parted(db, one, other))
         return true;

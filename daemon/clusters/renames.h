@@ -7,7 +7,7 @@
 struct form {
     int64_t id;
     const char *cluster_id, *kind, *line;
-    const char *test;       /* the one that it failed most often; or NULL */
+    const char *test;       /* the one that it failed most often, with a dot around each part; or NULL */
     json_t *fields, *files; /* as in struct failure */
     struct db_result *storage;
 };

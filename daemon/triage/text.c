@@ -148,6 +148,8 @@ static void append_blame(GString *out, const struct hunt_view *view)
     append_span(out, ", with ", stress);
     g_free(stress);
     g_string_append(out, ".\n");
+    if (view->hunt.note)
+        markdown_block(g_string_append_c(out, '\n'), "text", view->hunt.note);
 }
 
 static void append_rates(GString *out, const json_t *rates)

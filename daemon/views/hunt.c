@@ -129,11 +129,12 @@ static int64_t replay_runs(const struct hunt_view *view)
     return (int64_t)CLAMP(runs, LEAST_REPLAY_RUNS, MAX_REPLAY_RUNS);
 }
 
-/* The command must work without this database, so it names the signature that hit most often. A job's name is part
+/* The command must work without this database, so it names the signature that hit most often at its commit. A job's name is part
  * of a signature only if the run printed nothing. */
 static json_t *replay_command(struct db *db, const struct hunt_view *view)
 {
     struct hit_filter filter = {.match = view->match};
+    struct recipe recipe = recipe_decode(view->recipe);
     struct db_result *hit =
         view->match
             ? NULL
@@ -142,12 +143,12 @@ static json_t *replay_command(struct db *db, const struct hunt_view *view)
                   "SELECT key, iif(instr(unzstd(excerpt), 'no output from ' || job), job, NULL)"
                   " FROM (SELECT s.key, min(f.evidence_id) AS evidence_id FROM hunt_evidence o"
                   "  JOIN failures f ON f.observation_id = o.id JOIN signatures s ON s.id = f.signature_id"
-                  "  WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)"
+                  "  WHERE o.for_hunt = ? AND +s.cluster_id = o.cluster_id GROUP BY 1"
+                  "  ORDER BY sum(o.commit_id IS ?) DESC, count(*) DESC LIMIT 1)"
                   " JOIN evidence e ON e.id = evidence_id",
-                  view->hunt.id);
+                  view->hunt.id, recipe.seen_at);
     if (hit && db_next(hit, &filter.signature, &filter.job_name))
         filter.test_name = view->test;
-    struct recipe recipe = recipe_decode(view->recipe);
     char *line = recipe_command(&recipe, failing_end(view), &filter, replay_runs(view));
     json_t *command = json_text(line);
     g_free(line);

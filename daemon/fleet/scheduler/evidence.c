@@ -3,6 +3,7 @@
 #include "core/plan/inquiry.h"
 #include "core/profile/pause.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/fleet/scheduler/aliases.h"
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/fleet/scheduler/places.h"
 #include "daemon/fleet/scheduler/probe.h"
@@ -235,6 +236,9 @@ static void read_new_trials(struct search *search, struct db *db, bool emulated)
         if (search->spec.match && trial.hits + trial.passes < runs)
             trial.hits +=
                 count_reworded(search, db, search->last_observation, runs - trial.hits - trial.passes);
+        if (trial.status != TRIAL_UNTESTABLE && trial.hits + trial.passes == 0 &&
+            aliases_explain(search, db, trial.probe.commit, job.probe))
+            continue;
         trial.others = trial.status == TRIAL_RAN ? runs - trial.hits - trial.passes : 0;
         /* To this hunt, another's proof is only runs. */
         if (trial.reused)
