@@ -24,7 +24,7 @@ static const double WORTHWHILE_GAIN =
 static const double SHOWN_GAIN = 1.5; /* the same, when no search follows */
 static const double BASELINE_FAVOUR = 1.25; /* the simplest command wins a near tie */
 static const double REPORTED_FAVOUR = 4;    /* share of time for the failing job's settings, until a hit */
-static const double EXPLORING_FAVOUR = 3;   /* time for random pauses over that for all else, until a hit */
+static const double EXPLORING_FAVOUR = 3;   /* time for random pauses over that for all else */
 static const double BATCH_GROWTH = 0.5;
 
 /* A variant, as an arm of the bandit. */
@@ -129,13 +129,14 @@ static double proven_yield(const struct bandit *bandit, const struct arm *arm)
            (arm == bandit->arms ? BASELINE_FAVOUR : 1);
 }
 
-/* Until something hits, the time goes mostly where a hit is likeliest. */
+/* While hits are few, the time goes mostly where a hit is likeliest. */
 static double favour(const struct bandit *bandit, const struct arm *arm)
 {
+    bool is_rare = bandit->stops_at_pauses && (double)bandit->total.hits < HITS_TO_CHOOSE;
+    if (arm->explores && is_rare && tally_runs(&arm->tally) + arm->tally.pending > 0)
+        return EXPLORING_FAVOUR * (bandit->arm_count - 1);
     if (bandit->total.hits > 0)
         return 1;
-    if (arm->explores && tally_runs(&arm->tally) + arm->tally.pending > 0)
-        return EXPLORING_FAVOUR * (bandit->arm_count - 1);
     return bandit->inquiry->problem->scenarios[arm->variant.scenario].from_report ? REPORTED_FAVOUR : 1;
 }
 

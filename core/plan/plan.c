@@ -10,11 +10,14 @@
 #include <glib.h>
 #include <math.h>
 
+#include "core/plan/recheck.h"
 #include "core/plan/stages.h"
 
 enum { BASELINE_MEASURE_DIVISOR = 2, BASELINE_RUNS_AFTER_SATURATION = 200, STEADY_MEASURE_RUNS = 10 };
 
 static const double SATURATED_RATE = 0.5;
+/* A race that needs pauses is rare, so it takes longer to tell whether it shows without them. */
+static const double BASELINE_RUNS_AFTER_PAUSES = 3000, BASELINE_SHARE_AFTER_PAUSES = 0.1;
 
 /* "Not reproduced" is as sure as the runs would have been to show this rate. */
 static const double RATE_FLOOR = 0.001;
@@ -23,6 +26,7 @@ struct planner {
     const struct plan_problem *problem;
     struct rate_grid grid;
     struct bisection bisection; /* if the goal is a commit */
+    struct bisection rest;      /* for retrace(), once it is needed */
 };
 
 static bool seeks_commit(const struct plan_problem *problem)
@@ -45,6 +49,8 @@ void planner_free(struct planner *planner)
 {
     if (planner && planner->bisection.candidates)
         bisection_clear(&planner->bisection);
+    if (planner && planner->rest.candidates)
+        bisection_clear(&planner->rest);
     g_free(planner);
 }
 
@@ -123,24 +129,47 @@ static bool reproduce(struct planner *planner, const struct inquiry *inquiry)
     return over;
 }
 
+static bool bisect_under(struct planner *planner, const struct inquiry *inquiry,
+                         const struct plan_variant *variant)
+{
+    if (!variant_is_paused(planner->problem, variant))
+        return bisect(&planner->bisection, inquiry, variant);
+    if (!planner->rest.candidates)
+        bisection_init(&planner->rest, planner->problem, &planner->grid);
+    return retrace(&planner->bisection, &planner->rest, inquiry, variant);
+}
+
+static int64_t baseline_runs(const struct inquiry *inquiry, const struct tally *baseline)
+{
+    if (!inquiry->step->belief.older_race || baseline->seconds <= 0)
+        return BASELINE_RUNS_AFTER_SATURATION;
+    double budget = inquiry_seconds_spent(inquiry) + inquiry->evidence->seconds_left;
+    double affordable =
+        BASELINE_SHARE_AFTER_PAUSES * budget / baseline->seconds * (double)tally_runs(baseline);
+    return (int64_t)MIN(affordable, BASELINE_RUNS_AFTER_PAUSES);
+}
+
 /* A rate that stress has lifted near 100% cannot double, so "no change" there says nothing of the baseline. */
 static bool bisect_unsaturated(struct planner *planner, const struct inquiry *inquiry,
                                const struct plan_variant *variant)
 {
     struct plan_belief *belief = &inquiry->step->belief;
     struct plan_variant baseline = inquiry_baseline(inquiry);
-    if (!bisect(&planner->bisection, inquiry, variant))
+    if (!bisect_under(planner, inquiry, variant))
         return false;
-    if (belief->verdict != VERDICT_NO_CHANGE || belief->rate_after < SATURATED_RATE ||
+    if (belief->verdict != VERDICT_NO_CHANGE || (belief->rate_after < SATURATED_RATE && !variant->pauses) ||
         variant->scenario == baseline.scenario)
         return true;
     struct tally tally = inquiry_tally(inquiry, inquiry->failing_end, &baseline, ALL_PHASES);
-    int64_t missing = BASELINE_RUNS_AFTER_SATURATION - tally_runs(&tally);
+    int64_t missing = baseline_runs(inquiry, &tally) - tally_runs(&tally);
     if (tally.hits == 0 && (missing <= 0 || tally_is_closed(&tally)))
         return true;
     belief->since_added = false;
-    if (tally.hits > 0)
-        return bisect(&planner->bisection, inquiry, &baseline);
+    if (tally.hits > 0) {
+        bool over = bisect(&planner->bisection, inquiry, &baseline);
+        belief->exposed |= belief->older_race && belief->verdict != VERDICT_NO_CHANGE;
+        return over;
+    }
     bisect_describe(&planner->bisection, inquiry, &baseline);
     return inquiry_ask(inquiry, probe_of(PHASE_REPRODUCE, inquiry->failing_end, &baseline,
                                          inquiry_share(inquiry, (double)missing)));
@@ -181,6 +210,7 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
         return verify_new_end(inquiry, &variant) && find_commit(planner, inquiry, &variant);
     case GOAL_VERIFY:
         return artefact_check_alone(inquiry, &variant) && verify_new_end(inquiry, &variant) &&
+               recheck(inquiry, &variant, problem->commit_count - 1) != RECHECK_UNDER_WAY &&
                verify(inquiry, &variant);
     }
     g_assert_not_reached();

@@ -211,6 +211,7 @@ struct plan_belief {
     bool steady;           /* on the side that fails, every run did */
     bool since_added;      /* the test has failed for as long as it has existed */
     bool exposed;          /* the culprit's parent can fail too */
+    bool older_race;       /* under pauses, the old end fails too */
     bool only_in_parallel; /* it does not fail without heisen's other runs beside it */
     bool untried_alone;    /* every hit came beside other runs, and too few ran alone to tell */
     int32_t seen_at;       /* the commit to reproduce it at: the failing end, unless only others have hit */

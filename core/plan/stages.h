@@ -58,6 +58,13 @@ void bisect_describe(struct bisection *bisection, const struct inquiry *inquiry,
 /* The stage. It keeps the step's belief true whether or not it is over. */
 bool bisect(struct bisection *bisection, const struct inquiry *inquiry, const struct plan_variant *variant);
 
+/* retrace.c. Bisects under pauses. */
+
+/* bisect(), but where the side that passed fails under pauses of its own, it goes on from there with those, in `rest`.
+ * Otherwise the culprit would only be the commit that wrote the line. */
+bool retrace(struct bisection *whole, struct bisection *rest, const struct inquiry *inquiry,
+             const struct plan_variant *variant);
+
 /* confirm.c. The checks before a verdict is given. */
 
 /* A stage: runs a commit at which CI's failures speak against the answer, and notes it in the belief. */

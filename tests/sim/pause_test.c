@@ -10,7 +10,7 @@
 enum { LINES = 40, COMMITS = 65, SEEDS = 20, MOST_SLOTS = 4, MOST_DRAWN = 8 };
 enum { PLAIN, CONTENTION, PAUSES, SCENARIOS };
 
-static const double RUN_SECONDS = 0.002, BUILD_SECONDS = 0.1;
+static const double RUN_SECONDS = 0.002, BUILD_SECONDS = 0.04;
 
 struct race {
     enum plan_goal goal;
@@ -173,11 +173,6 @@ static struct hunt *hunt_for(struct race race, bool with_pauses, uint32_t seed)
         }
     }
     hunt->belief = step.belief;
-    if (g_getenv("TRACE"))
-        print_message("seed %u: verdict %d at %d, %d pauses, %ld runs, %.1f s, %u jobs\n", seed,
-                      step.belief.verdict, step.belief.candidate_count ? step.belief.candidates[0] : -1,
-                      step.belief.best.pauses ? step.belief.best.pauses->count : 0, hunt->runs, hunt->seconds,
-                      hunt->trials->len);
     return hunt;
 }
 
@@ -251,6 +246,83 @@ static void test_no_line_is_named_for_a_failure_that_is_no_race(void **state)
     }
 }
 
+static const struct race RARE = {GOAL_CULPRIT, {5}, 1000, 0.001, .last = COMMITS};
+
+static void assert_blames(const struct hunt *hunt, int32_t commit, bool exposed)
+{
+    assert_int_equal(hunt->belief.verdict, VERDICT_CULPRIT);
+    assert_int_equal(hunt->belief.candidates[0], commit);
+    assert_int_equal(hunt->belief.exposed, exposed);
+}
+
+static void test_a_rare_race_is_bisected_in_a_twentieth_of_the_time(void **state)
+{
+    enum { HISTORIES = 6 };
+    double paused_seconds = 0, plain_seconds = 0;
+    for (uint32_t seed = 0; seed < HISTORIES; seed++) {
+        struct race race = RARE;
+        race.first = 3 + 11 * (int32_t)seed;
+        struct hunt *paused = hunt_for(race, true, seed), *plain = hunt_for(race, false, seed);
+        assert_blames(paused, race.first, false);
+        assert_true(paused->runs < 1000);
+        paused_seconds += paused->seconds;
+        plain_seconds += plain->seconds;
+        hunt_free(paused);
+        hunt_free(plain);
+    }
+    assert_true(plain_seconds > 20 * paused_seconds);
+}
+
+static void test_the_commit_that_rewrote_the_lines_is_not_blamed(void **state)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        struct race race = RARE;
+        race.first = 1 + (int32_t)seed;
+        race.rewritten = race.first + 1 + (int32_t)seed;
+        race.slots = 1 + (int)(seed % MOST_SLOTS);
+        struct hunt *hunt = hunt_for(race, true, seed);
+        assert_blames(hunt, race.first, false);
+        hunt_free(hunt);
+    }
+}
+
+static void test_an_older_race_was_exposed_or_did_not_change(void **state)
+{
+    for (uint32_t seed = 0; seed < SEEDS / 2; seed++) {
+        struct race race = RARE;
+        race.rewritten = (int32_t)(seed % 3 * seed);
+        race.plain_rate = seed % 2 ? 0.02 : 0;
+        race.widened = 30;
+        struct hunt *hunt = hunt_for(race, true, seed);
+        assert_true(hunt->belief.older_race);
+        if (seed % 2)
+            assert_blames(hunt, race.widened, true);
+        else
+            assert_int_equal(hunt->belief.verdict, VERDICT_NO_CHANGE);
+        hunt_free(hunt);
+    }
+}
+
+static void test_a_rewrite_is_not_taken_for_the_fix(void **state)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        struct race race = RARE;
+        race.goal = GOAL_VERIFY;
+        race.rewritten = 1;
+        race.last = (int32_t)(seed % 2);
+        struct hunt *hunt = hunt_for(race, true, seed);
+        assert_int_equal(hunt->belief.verdict, race.last ? VERDICT_NOT_FIXED : VERDICT_FIXED);
+        hunt_free(hunt);
+
+        race.goal = GOAL_FIX;
+        race.rewritten = 5 + (int32_t)seed;
+        race.last = 40;
+        hunt = hunt_for(race, true, seed);
+        assert_blames(hunt, race.last + 1, false);
+        hunt_free(hunt);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +330,10 @@ int main(void)
         cmocka_unit_test(test_a_hang_is_cut_down_and_measured_within_the_budget),
         cmocka_unit_test(test_a_budget_is_spent_mostly_on_pauses),
         cmocka_unit_test(test_no_line_is_named_for_a_failure_that_is_no_race),
+        cmocka_unit_test(test_a_rare_race_is_bisected_in_a_twentieth_of_the_time),
+        cmocka_unit_test(test_the_commit_that_rewrote_the_lines_is_not_blamed),
+        cmocka_unit_test(test_an_older_race_was_exposed_or_did_not_change),
+        cmocka_unit_test(test_a_rewrite_is_not_taken_for_the_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

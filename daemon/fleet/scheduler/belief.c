@@ -301,6 +301,9 @@ char *belief_remarks(struct db *db, const struct search *search, const struct pl
         belief->any_seed && belief->best.seed
             ? g_strdup("the rate is over random seeds; the settings shown replay one that hit")
             : NULL,
+        belief->older_race
+            ? g_strdup("with pauses it fails at the old end too, so the race itself is older than this range")
+            : NULL,
         remark_on_deadlines(db, search->hunt_id),
         remark_on_given_pauses(db, search, belief),
         remark_on_refusals(db, search->hunt_id),

@@ -286,16 +286,19 @@ static const char *unreached_place(const struct receipt *receipt)
     return pause.place;
 }
 
-/* A hunt that was told its failure takes that one, whatever brings it about. */
+/* The failure that a hunt was told of counts, whatever brings it about. */
 static void mark_overdue(struct db *db, const struct receipt *receipt, const struct hunt_spec *spec)
 {
     const struct leased_job *job = &receipt->job;
     struct job_tracing tracing = tracing_of(job);
-    if (job->cluster_id || spec->match || spec->keys || (!tracing.pauses && !tracing.explore.seed))
+    if (!tracing.pauses && !tracing.explore.seed)
         return;
+    struct finder finder = {db, job, spec};
     double usual_seconds = -1;
     ARRAY_EACH (struct failed_run, run, receipt->runs.failed) {
-        if (!deadline_is_named(run))
+        if (run->matches || !deadline_is_named(run) ||
+            interest_in(&finder, run->printed) == INTEREST_HUNTED ||
+            interest_in(&finder, run->filed) == INTEREST_HUNTED)
             continue;
         if (usual_seconds < 0) {
             struct db_result *row = db_query(
