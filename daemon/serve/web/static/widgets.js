@@ -223,6 +223,14 @@ export function log(text) {
   return h("pre", { class: "log", tabindex: 0 }, text);
 }
 
+/**
+ * Nothing, unless the hunt's answer has pauses.
+ * @param {{ on_demand?: string, source_lines?: string }} hunt
+ */
+export function race({ on_demand: sentence, source_lines: lines }) {
+  return [sentence && h("p", {}, `It ${sentence}${lines ? ":" : "."}`), lines && log(lines)];
+}
+
 /** @param {Child[]} items */
 export function list(items) {
   return h(

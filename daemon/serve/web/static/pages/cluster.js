@@ -50,8 +50,9 @@ function stats(cluster) {
 }
 
 /** @param {Cluster} cluster @param {boolean} admin */
-function reproCard({ id, command, recipe_hunt: hunt, state }, admin) {
-  if (command && hunt) return ui.card("Make it fail", ["From ", ui.huntLink(hunt)], ui.commandBox(command));
+function reproCard({ id, command, recipe_hunt: hunt, hunts, state }, admin) {
+  const race = ui.race(hunts.find((other) => other.id === hunt) ?? {});
+  if (command && hunt) return ui.card("Make it fail", ["From ", ui.huntLink(hunt)], ...race, ui.commandBox(command));
   if (state === "hunting")
     return ui.card("Make it fail", null, ui.note("A hunt is looking for a way. The command will appear here."));
   return ui.card(

@@ -190,11 +190,12 @@ function failuresCard(heading, others, stillFails) {
 }
 
 /** @param {Hunt} hunt */
-function findings({ command, verdict, note, warning, workarounds = [], other_failures: others = [] }) {
+function findings(hunt) {
+  const { command, verdict, note, warning, workarounds = [], other_failures: others = [] } = hunt;
   const remarks = verdict ? note : warning;
   return [
     remarks && ui.card("Remarks", null, ui.log(remarks)),
-    command && ui.card("Make it fail", null, ui.commandBox(command)),
+    command && ui.card("Make it fail", null, ...ui.race(hunt), ui.commandBox(command)),
     workarounds.length > 0 && ui.card("It goes away with", null, ui.list(workarounds.map(ui.chips))),
     failuresCard("How the test still fails", others, true),
     failuresCard("Other failures that it met", others, false),
