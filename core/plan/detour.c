@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <math.h>
 
+#include "core/plan/trust.h"
+
 static const double SUSPECT_FROM = 0.9, FORK_FROM = 0.5;
 /* A revert moves the old end at the first odds, and is passed over at the second. */
 static const double REVERT_ODDS = 200, NO_REVERT_ODDS = 10;
@@ -15,12 +17,15 @@ struct plan_variant detour_variant(const struct plan_belief *belief)
 {
     struct plan_variant variant = variant_of_scenario(belief->best.scenario);
     variant.neighbours = belief->best.neighbours;
+    variant.pauses = belief->best.pauses;
+    variant.explores = belief->best.explores;
+    variant.near = belief->best.near;
     variant.seed = belief->any_seed ? SEED_FRESH : belief->best.seed;
     return variant;
 }
 
 bool detour_ask(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
-                double rate)
+                double rate, bool clean)
 {
     struct plan_belief *belief = &inquiry->step->belief;
     if (inquiry->evidence->seconds_left <= 0) {
@@ -28,10 +33,15 @@ bool detour_ask(const struct inquiry *inquiry, int32_t commit, const struct plan
             belief->verdict = VERDICT_INCONCLUSIVE;
         return false;
     }
-    enum plan_phase phase = inquiry->problem->goal == GOAL_VERIFY ? PHASE_VERIFY : PHASE_BISECT;
+    /* A clean build in the phase of bisecting would tell the search to trust no other. */
+    enum plan_phase phase = inquiry->problem->goal == GOAL_VERIFY ? PHASE_VERIFY
+                            : clean                               ? PHASE_CONFIRM
+                                                                  : PHASE_BISECT;
     if ((double)inquiry_tally(inquiry, commit, variant, ALL_PHASES).pending * rate >= 1)
         return inquiry_wait(inquiry, phase);
-    return inquiry_ask(inquiry, probe_of(phase, commit, variant, inquiry_share(inquiry, 1 / rate)));
+    struct plan_probe probe = probe_of(phase, commit, variant, inquiry_share(inquiry, 1 / rate));
+    probe.generation = clean ? trust_latest(inquiry) : 0;
+    return inquiry_ask(inquiry, probe);
 }
 
 int32_t detour_suspect(const struct inquiry *inquiry)
@@ -49,7 +59,13 @@ bool detour_try_revert(bool *undoes, const struct inquiry *inquiry, const struct
                        int32_t revert)
 {
     struct plan_variant variant = detour_variant(belief);
-    struct tally tally = inquiry_tally(inquiry, revert, &variant, ALL_PHASES);
+    struct tally tally = {0};
+    for (size_t i = 0; i < inquiry->evidence->trial_count; i++) {
+        const struct plan_trial *trial = &inquiry->evidence->trials[i];
+        if (trial->probe.commit == revert && inquiry_matches(inquiry, &trial->probe, &variant) &&
+            trust_holds(trial, 1))
+            tally_add(&tally, trial);
+    }
     double high = MIN(MAX(belief->rate_before, belief->rate_after), HIGHEST_RATE);
     double low =
         CLAMP(MIN(belief->rate_before, belief->rate_after), high / GREATEST_RATIO, high / LEAST_RATIO);
@@ -61,7 +77,7 @@ bool detour_try_revert(bool *undoes, const struct inquiry *inquiry, const struct
     double for_revert = inquiry->problem->goal == GOAL_FIX ? -for_low : for_low;
     *undoes = for_revert >= log(REVERT_ODDS);
     return *undoes || for_revert <= -log(NO_REVERT_ODDS) || tally_is_closed(&tally) ||
-           detour_ask(inquiry, revert, &variant, high);
+           detour_ask(inquiry, revert, &variant, high, true);
 }
 
 bool detour_link_forks(struct plan_commit *commits, const struct plan_evidence *evidence)
@@ -130,6 +146,6 @@ bool detour_try_forks(bool *parted, const struct inquiry *inquiry)
         return inquiry_finish(inquiry, VERDICT_INCONCLUSIVE, 0);
     }
     if (of_new_end > 0)
-        return detour_ask(inquiry, of_new_end, &variant, rate);
-    return total < FORK_FROM || detour_ask(inquiry, best, &variant, rate);
+        return detour_ask(inquiry, of_new_end, &variant, rate, false);
+    return total < FORK_FROM || detour_ask(inquiry, best, &variant, rate, false);
 }

@@ -6,9 +6,9 @@
 
 /* The variant that the search uses, before any minimising. */
 struct plan_variant detour_variant(const struct plan_belief *belief);
-/* Asks for about enough runs to see a failure of that rate. With the budget spent, it takes back any blame instead. */
+/* Asks for about enough runs to see a failure of that rate, perhaps on a clean build. With the budget spent, it takes back any blame instead. */
 bool detour_ask(const struct inquiry *inquiry, int32_t commit, const struct plan_variant *variant,
-                double rate);
+                double rate, bool clean);
 
 /* The commit that the search names or is about to, or PLAN_NONE. */
 int32_t detour_suspect(const struct inquiry *inquiry);

@@ -78,23 +78,26 @@ bool forms_update(struct forms *forms, const struct search *search, struct db *d
         start_over(forms, db, hunt);
         forms->hunted_ids = g_strdup(search->hunted_signatures);
     }
-    struct db_result *rows =
-        db_query(db,
-                 "SELECT e.id, e.commit_id, e.probe, e.status, e.runs, o.passes FROM hunt_evidence e"
-                 " CROSS JOIN observations o ON o.id = e.id"
-                 " WHERE for_hunt = ? AND e.id > ? AND e.emulated = ? ORDER BY e.id",
-                 hunt->id, forms->last_observation, hunt->emulated);
+    struct db_result *rows = db_query(
+        db,
+        "SELECT e.id, e.commit_id, e.probe, e.status, e.runs, o.passes, o.clean AND o.hunt_id = ?1, o.hunt_id = ?1"
+        " FROM hunt_evidence e"
+        " CROSS JOIN observations o ON o.id = e.id"
+        " WHERE for_hunt = ?1 AND e.id > ?2 AND e.emulated = ?3 ORDER BY e.id",
+        hunt->id, forms->last_observation, hunt->emulated);
     const char *commit;
     const json_t *probe;
-    for (struct form_count count = {0};
-         db_next(rows, &forms->last_observation, &commit, &probe,
-                 DB_ENUM(&count.status, observation_status_names), &count.runs, &count.passes);) {
+    bool own;
+    for (struct form_count count = {0}; db_next(rows, &forms->last_observation, &commit, &probe,
+                                                DB_ENUM(&count.status, observation_status_names), &count.runs,
+                                                &count.passes, &count.clean, &own);) {
         uint64_t point;
         if ((count.passes == 0 && aliases_explained(search, commit, probe)) ||
             !probe_from_json(&count.probe, probe, &search->spec.profile, search->problem.pause_pool) ||
             !search->axis->ops->locate(&point, search->axis,
                                        &(struct job_setup){commit, count.probe.variant}))
             continue;
+        count.clean |= own && count.probe.generation > 0;
         count.probe.commit = (int32_t)point;
         g_array_append_val(forms->counts, count);
         if (count.passes < count.runs)

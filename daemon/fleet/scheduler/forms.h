@@ -10,6 +10,7 @@ struct form_count {
     struct plan_probe probe;
     enum plan_status status;
     int64_t runs, passes;
+    bool clean; /* this hunt made the build, from clean */
 };
 
 struct forms {

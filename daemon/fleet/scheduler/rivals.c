@@ -16,6 +16,7 @@ struct succession {
     /* As of the last step. */
     struct handover handover;
     struct plan_variant variant;
+    bool only_clean; /* the runs of other builds are left out */
     /* The diff is read once for each place. */
     int32_t read_from, read_to;
     bool explained;
@@ -87,7 +88,8 @@ static GArray *gather_sites(const struct succession *succession, const struct fo
     int rival_side = succession->rival == succession->forms[FORM_OLD] ? FORM_OLD : FORM_NEW;
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct handover_site));
     ARRAY_EACH (const struct form_count, count, forms->counts) {
-        if (count->form && count->form != succession->rival && !forms_is_hunted(forms, count->form))
+        if ((succession->only_clean && !count->clean) ||
+            (count->form && count->form != succession->rival && !forms_is_hunted(forms, count->form)))
             continue;
         struct handover_site *site = site_at(sites, count->probe.commit);
         bool compared = inquiry_matches(inquiry, &count->probe, &succession->variant);
@@ -135,6 +137,11 @@ static bool is_explained(struct succession *succession, const struct search *sea
     return succession->explained;
 }
 
+static bool is_open(const struct handover *handover)
+{
+    return handover->state != HANDOVER_NONE && handover->state != HANDOVER_UNLIKE;
+}
+
 static void judge(struct succession *succession, const struct forms *forms, const struct search *search,
                   const struct inquiry *inquiry)
 {
@@ -171,22 +178,30 @@ bool rivals_settle(struct rivals *rivals, const struct forms *forms, const struc
 {
     rivals->open = NULL;
     ARRAY_EACH (struct succession, succession, rivals->successions) {
-        judge(succession, forms, search, inquiry);
         const struct handover *handover = &succession->handover;
-        if (handover->state != HANDOVER_NONE && handover->state != HANDOVER_UNLIKE &&
+        succession->only_clean = false;
+        judge(succession, forms, search, inquiry);
+        /* A stale build shows a form where it does not belong, and a proof would then blame the rename. */
+        if (!is_open(handover)) {
+            struct handover of_all = *handover;
+            succession->only_clean = true;
+            judge(succession, forms, search, inquiry);
+            succession->handover = handover->state == HANDOVER_NONE ? of_all : *handover;
+        }
+        if (is_open(handover) &&
             (!rivals->open || distance_to_go(handover) < distance_to_go(&rivals->open->handover)))
             rivals->open = succession;
     }
     const struct succession *open = rivals->open;
-    return !open || (!rivals_found_rename(rivals) &&
-                     detour_ask(inquiry, open->handover.probe, &open->variant, open->handover.rate));
+    if (open && !rivals_found_rename(rivals))
+        detour_ask(inquiry, open->handover.probe, &open->variant, open->handover.rate, open->only_clean);
+    return !open;
 }
 
 bool rivals_is_open(const struct rivals *rivals, const struct form *form)
 {
     ARRAY_EACH (const struct succession, succession, rivals->successions)
-        if (succession->rival == form && succession->handover.state != HANDOVER_NONE &&
-            succession->handover.state != HANDOVER_UNLIKE)
+        if (succession->rival == form && is_open(&succession->handover))
             return true;
     return false;
 }

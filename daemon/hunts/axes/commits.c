@@ -276,7 +276,8 @@ static void add_ci_counts(struct history *history, struct db *db, const struct h
 
 /* A failure from before the range is marked on the boundary that leads to it. Asking git is slow, so only the first
  * few are looked for there. */
-static void mark_ci_failures(struct history *history, git_repository *repo, const json_t *failed)
+static void mark_ci_failures(struct history *history, git_repository *repo, const json_t *failed,
+                             const json_t *reverts)
 {
     int asked = 0;
     JSON_EACH (item, failed) {
@@ -284,7 +285,8 @@ static void mark_ci_failures(struct history *history, git_repository *repo, cons
         int32_t index = history_index(history, commit);
         for (int32_t c = 0; index == PLAN_NONE && c < history->count && asked < MAX_ANCESTRY_QUESTIONS; c++) {
             asked += history->commits[c].boundary;
-            if (history->commits[c].boundary && repo_contains(repo, history->ids[c], commit))
+            if (history->commits[c].boundary && repo_contains(repo, history->ids[c], commit) &&
+                !reverts_account_for(reverts, repo, commit))
                 index = c;
         }
         if (index != PLAN_NONE)
@@ -293,7 +295,7 @@ static void mark_ci_failures(struct history *history, git_repository *repo, cons
 }
 
 static int add_priors(struct commit_axis *commits, struct store *store, const struct hunt *hunt,
-                      const struct hunt_spec *spec, struct error *err)
+                      const struct hunt_spec *spec, const json_t *reverts, struct error *err)
 {
     struct db *db = store_read(store);
     add_ci_counts(&commits->history, db, hunt, spec->test_name);
@@ -309,7 +311,7 @@ static int add_priors(struct commit_axis *commits, struct store *store, const st
         " WHERE NOT r.pull_request AND r.commit_id IS NOT NULL GROUP BY 1 ORDER BY min(f.created_at)",
         hunt->cluster_id, MAX_CI_RESULTS);
     int rc = store_end(store, db, 0, err);
-    mark_ci_failures(&commits->history, commits->repo, failed);
+    mark_ci_failures(&commits->history, commits->repo, failed, reverts);
     json_decref(failed);
     mark_suspects(&commits->history, commits->repo, files);
     json_decref(files);
@@ -323,7 +325,7 @@ static int load_points(struct commit_axis *commits, struct store *store, const s
         return reverts_load_history(&commits->history, commits->repo, reverts, spec->old,
                                     hunt->goal == GOAL_FIX, spec->new, err) < 0
                    ? -1
-                   : add_priors(commits, store, hunt, spec, err);
+                   : add_priors(commits, store, hunt, spec, reverts, err);
     const char *failing = hunt->goal == GOAL_VERIFY ? hunt_spec_failing_end(spec, hunt->goal) : NULL;
     if (failing && strcmp(failing, spec->new) == 0)
         return error_set(err, ERR_INPUT, "%.12s is the commit at which it failed, so it cannot hold the fix",

@@ -278,6 +278,14 @@ struct revert revert_decode(const json_t *object)
     return revert;
 }
 
+bool reverts_account_for(const json_t *reverts, git_repository *repo, const char *commit)
+{
+    JSON_EACH (item, reverts)
+        if (!revert_decode(item).dismissed && repo_contains(repo, commit, revert_decode(item).landed))
+            return true;
+    return false;
+}
+
 /* By commit, whether it contains one that comes no later than the boundaries. Free with g_free(). */
 static bool *find_descendants(const struct history *history, git_repository *repo, const char *ancestor)
 {

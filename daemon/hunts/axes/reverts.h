@@ -17,5 +17,7 @@ struct revert revert_decode(const json_t *object);
  * as the new end does. */
 int reverts_load_history(struct history *out, git_repository *repo, const json_t *reverts, const json_t *old,
                          bool old_first, const char *newest, struct error *err);
+/* Whether the commit has one of the changes that were undone. */
+bool reverts_account_for(const json_t *reverts, git_repository *repo, const char *commit);
 /* The few commits (int32_t) between this one and the new end that undo most of it, the likeliest first. */
 GArray *reverts_find(git_repository *repo, const struct history *history, int32_t commit);
