@@ -19,6 +19,11 @@ struct finder {
     json_t *found;
 };
 
+static bool is_name_byte(char byte)
+{
+    return byte && strchr(NAME_BYTES, byte);
+}
+
 static bool is_in_command(const struct finder *finder, const char *word)
 {
     return *word && likeness_has_name(finder->spelling->command, strlen(finder->spelling->command), word);
@@ -58,6 +63,17 @@ static char *stem_of(const char *path)
     return stem;
 }
 
+/* Whether the command has the folder as a whole, and not only a file in it, which may have gone elsewhere. */
+static bool names_folder(const struct finder *finder, const char *folder)
+{
+    for (const char *at = finder->spelling->command; (at = strstr(at, folder)); at++) {
+        const char *end = at + strlen(folder);
+        if (!is_name_byte(end[*end == '/']))
+            return true;
+    }
+    return false;
+}
+
 /* A command may name the file, its folder, or the module or program that is named after it. */
 static void follow_file(struct finder *finder, const char *path, const char *other)
 {
@@ -65,7 +81,8 @@ static void follow_file(struct finder *finder, const char *path, const char *oth
         return;
     char *folder = g_path_get_dirname(path), *other_folder = g_path_get_dirname(other);
     char *stem = stem_of(path), *other_stem = stem_of(other), *lower = g_ascii_strdown(stem, -1);
-    if (!g_str_equal(folder, ".") && is_gone(finder, folder))
+    if (!g_str_equal(folder, ".") && names_folder(finder, from_folder(finder, folder)) &&
+        is_gone(finder, folder))
         offer(finder, from_folder(finder, folder), from_folder(finder, other_folder));
     if (strlen(stem) >= LEAST_NAME_BYTES && (strstr(lower, "test") || strstr(lower, "spec")))
         offer(finder, stem, other_stem);
@@ -174,11 +191,6 @@ json_t *respelling_find(git_repository *repo, const char *from, const char *to,
     git_diff_free(diff);
     git_tree_free(tree);
     return finder.found;
-}
-
-static bool is_name_byte(char byte)
-{
-    return byte && strchr(NAME_BYTES, byte);
 }
 
 char *respelling_apply(const json_t *respelling, const char *text)
