@@ -72,6 +72,9 @@ static void judge_others(struct plan_trial *trial, const struct search *search, 
     const char *old = search_commit(search, 0);
     if (search->problem.goal == GOAL_VERIFY) {
         trial->other_forms = db_int(db, FAILED_RUNS " AND relation = 'own'", search->hunt_id, observation_id);
+        /* A deadline that the test missed only for being held is no form of the bug. */
+        trial->other_forms -= db_int(db, "SELECT min(overdue, ?) FROM observations WHERE id = ?",
+                                     trial->other_forms, observation_id);
         trial->doubts = db_int(db,
                                FAILED_RUNS " AND " IS_NEW " AND run NOT IN (SELECT run FROM neighbour_passes"
                                            " WHERE for_hunt = ?1 AND observation_id = ?2)",
