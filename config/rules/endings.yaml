@@ -1,7 +1,7 @@
 # How a run ended when nothing says more: hangs, signals, broken machines and bare exit statuses.
 patterns:
   # Lines that a shell, a harness or a CI server prints whatever went wrong.
-  boilerplate: '(?:[+$>] |>>> |##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: |ninja: |npm (?:ERR!|error) |ok \d|\[ +OK|(?i:pass(?:ed)?)\b|shell: |Errors while running CTest|Error Message:|Stack Trace:|Standard Output|Failed .* \[[^\]]*s\]$|Cleaning up|Uploading artifacts|(?:FAIL(?:ED)?|END EXECUTION.*)$|exit status \d|.*(?i:\b(?:0|no) (?:errors?|fail)))'
+  boilerplate: '(?:[+$>] |>>> |##\[|\[Pipeline\]|section_(?:start|end)|travis_(?:time|fold):|heisen: |g?make(?:\[\d+\])?: |ninja: |npm (?:ERR!|error) |ok \d|\[ +OK|(?i:pass(?:ed)?)\b|shell: |Errors while running CTest|BUILD FAIL|FAILURE: Build failed|Tests run: \d|.*\.\. ?FAILURE \[|Error Message:|Stack Trace:|Standard Output|Failed .* \[[^\]]*s\]$|Cleaning up|Uploading artifacts|(?:FAIL(?:ED)?|END EXECUTION.*)$|exit status \d|.*(?i:\b(?:0|no) (?:errors?|fail)))'
   alarming: '.*?(?:\b(?:FATAL|[Ff]atal|PANIC|[Pp]anic|BUG|ERROR|FAIL|FAILED|FAILURE)\b|(?:[Ee]rror|Exception)(?: \w+)?:|(?i:\bassert))'
   worrying: '.*?(?i:\b(?:errors?|fail(?:s|ed|ure)?|expected|mismatch|cannot|could not|unable|invalid|wrong|timed out|corrupt\w*)\b)'
   # A time, a process or a thread that a logger puts first
@@ -15,7 +15,7 @@ patterns:
   shell_signal: 'Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/(?:breakpoint|BPT) trap|Killed'
   shell_report: '(?:^|: line \d+: +\d+ |^\[\d+\]\+? +\d* *|\*\*\* \[.*\] )'
   shell_end: '(?:: \d+)?(?: +\(core dumped\)|$| {2,})'
-  exit_status: '(?:Process completed with exit code|(?:Bash|Cmd\.exe|PowerShell|^Process) exited with code|[Tt]he process ''[^'']+'' failed with exit code|Process finished with exit code|Git fetch failed with exit code:|did not complete successfully: exit code:|script returned exit code|Job failed: (?:command terminated with )?exit (?:code|status)|Exited with code(?: exit status)?|The command exited with status|heisen: the run failed with exit code) ''?'
+  exit_status: '(?:Process completed with exit code|(?:Bash|Cmd\.exe|PowerShell|^Process) exited with code|[Tt]he process ''[^'']+'' failed with exit code|Process finished with exit code|Git fetch failed with exit code:|did not complete successfully: exit code:|script returned exit code|Job failed: (?:command terminated with )?exit (?:code|status)|Exited with code(?: exit status)?|The command exited with status|^The command ".*" (?:failed and )?exited with|heisen: the run failed with exit code) ''?'
   aborted:
     - '%{shell_report}(?<signal>Aborted|Abort trap)%{shell_end}'
     - '(?:uncaught target|heisen: the run was ended by) signal (?<signal>6)\b'
@@ -32,7 +32,7 @@ rules:
       - 'has exceeded the maximum execution time|ran longer than the maximum time|execution took longer than'
       - '^The (?:action|task) .*has timed out|^\++ Timeout \++$|%{exit_status}124\b|The specified inactivity time of'
       - '%{ctest_test}\*\*\*Timeout|%{meson_test}TIMEOUT'
-      - '^(?<test>@?//\S+) +TIMEOUT in |^TIMEOUT: \S+ :: (?<test>\S+)'
+      - '^(?<test>@?//\S+) +TIMEOUT in |^TIMEOUT: \S+ :: (?<test>\S+)|^TIMEOUT \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?<test>\S+)$'
       - 'XHarness exit code: \d+ \(TIMED_OUT|\b(?:EXECUTION|WORKLOAD) TIMED OUT|Executor timed out after'
     lines: 12
     find: 'The test running when the crash occurred:\s+(?<test>\S+)'
@@ -120,12 +120,12 @@ rules:
   # The first line that sounds like the trouble, or else the last line of all.
   - name: unrecognised
     role: exit
-    triggers: ['exit code', exited with code, Exited with code, exited with status, 'exit status', 'heisen: the run failed',
-               'Finished: FAILURE', '] Error ', Build FAILED., Test Run Aborted]
-    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$|^Build FAILED\.$|^Test Run Aborted', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
+    triggers: ['exit code', exited with code, Exited with code, exited with status, 'exit status', '" exited with', and exited with, 'heisen: the run failed',
+               'Finished: FAILURE', '] Error ', Build FAILED., Test Run Aborted, marked build as failure, 'ERR! Test failed']
+    start: ['%{exit_status}-?[1-9]', '^heisen: the run failed$|^Finished: FAILURE$|^Build FAILED\.$|^Test Run Aborted|^Build step .* marked build as failure$|^npm ERR! Test failed', '^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$']
     before: 60
-    since: ['^##\[endgroup\]', '^\[Pipeline\] (?:sh|bat)$']
-    find_before: ['%{alarming_line}', '%{worrying_line}', '(?s:.*)%{any_line}']
+    since: ['^##\[endgroup\]', '^\[Pipeline\] (?:sh|bat)$', '^travis_time:start']
+    find_before: ['%{alarming_line}', '(?:^BUILD FAILED|What went wrong:)\n\h*(?<message>\S.*)', '%{worrying_line}', '(?s:.*)%{any_line}']
     weak: true
     key: [suite, test, message]
     title: 'Failed[ in {test}][: {message}]'

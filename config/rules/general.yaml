@@ -3,59 +3,84 @@
 patterns:
   # Signs, a log level, a clock or a counter before a line's own words
   g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#%>+|. \t\[(]|\xE2[\x94-\x96].)*+'
-  g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+)?:? +)?+'
-  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|expected|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
+  g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+(?: (?=:))?)?:? +)?+'
+  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|expected|operator|npm|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
   g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
-  g_words: '%{g_not_name}(?!(?:to|with|in|at|on|for|because|after|due) )[''"]?(?<test>[\w/@\[].*?)[''"]?'
+  # A word that could only be a name
+  g_identifier: '%{g_not_name}(?=[^\s''"]*[A-Za-z\d](?:[._/#-]|::?)[A-Za-z\d]|\w*[a-z][A-Z])(?<test>[\w/@](?:[^\s''"`:(\[]|::?(?=\w)|\([^()]*\)|\[[^\[\]]*\])*+)'
+  g_words: '%{g_not_name}(?!(?:to|with|in|at|on|for|because|after|due) |\[ *[\d.]+s\]|%{g_source}%{g_line}\b(?! \xE2\x80\xBA))[''"]?(?<test>[\w/@\[].*?)[''"]?'
   g_time: '(?:[ =]*[(\[]?(?:in |after )? *[\d.:]+ ?(?:[mnu\xC2\xB5]*s|secs?|(?:milli)?seconds?|m)\b[^\n]{0,30}| +\[ *\d+%\]| +\(\d+ of \d+\))?[.:!]?$'
   g_pass: '(?i:ok|pass(?:ed)?|success|succeeded|skip(?:ped)?|ignored|xfail|todo|pending|unsupported|expected failure)'
   g_fail: 'FAIL(?:ED|URE)?+(?! \(expected)|TIME(?:D ?)?OUT|CRASH(?:ED)?'
   g_doubt: '(?i:fail(?:ed|ure)?|err|exception|time(?:d ?)?out|crash(?:ed)?|aborted|broken|KO|NOK)'
   g_loud: '(?:(?<passed>PASS(?:ED)?|OK|SKIP(?:PED)?)|(?<doubtful>%{g_fail}))\b'
-  g_dots: '(?: *\.{2,} *\**| +[-=]+>? +|:? +)[\[(*]* *'
+  g_dots: '(?!\W*FAILURE \[)(?: *\.{2,} *\**| +[-=]+>? +|:? +)[\[(*]* *'
 
   # A line that starts a test or gives its verdict. It has the group 'test', and one of 'started', 'passed' and
   # 'failed'; or 'doubtful' or 'numbered' for a failure that other lines must bear out.
   general_test_line:
+    - '(?<failed>FAIL)\t(?<package>(?<test>\S+))\t'
     # The verdict comes first.
+    - '%{g_lead}(?<failed>FAIL|PANIC): (?:%{g_source}:\d+:|[\w./-]+(?= Test\S+ \()) (?<test>[\w./]+)(?:$| \()'
+    - '(?:==> (?<failed>X)|\[(?<failed>FAIL)\] {2,}\S+ +\d+) +%{g_words}(?: +[\d.]+s(?: (?<said>.+))?|\.)?$'
+    - '(?<failed>Error): (?<test>\w[^\s:]*:\d+:\w[^\s.]*)(?:\.| \(in the \w+\)\.)$'
     - '# +(?<failed>Failed) test ''(?<test>.+)''$'
     - '%{g_lead}(?:(?<passed>ok|not ok(?=.*# *(?i:todo|skip)))|(?<failed>not ok))(?: +\d+)? +(?:- +)?(?<test>[^\s#\d].*?)(?: +#.*| {2,}\d+ ms)?%{g_time}'
-    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*# (?:TODO|SKIP)))|(?<failed>\xE2\x9C[\x95-\x98]|\xE2\x9D\x8C|\xC3\x97))(?:\xEF\xB8\x8F)? +(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
-    - '%{g_lead}(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[[^\]]*\] +|\S+ :: |- )?%{g_kind}%{g_word}(?: *\.\.\.|:? +\(.*| - .*|, where .*|: [A-Z]+!)?%{g_time}'
+    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>\xE2\x9C[\x95-\x98]|\xE2\x9D\x8C|\xC3\x97))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
+    - '%{g_lead}(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[[^\]]*\] +|\S+ :: |- |\d+/\d+ +|<)?%{g_kind}%{g_word}(?:>| *\.\.\.|:? +\(.*|(?: \d+)? - (?<said>.*)|, where .*|: [A-Z]+!)?%{g_time}'
     - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++%{g_kind}%{g_words}%{g_time}'
-    - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |: | \| |(?<=\)) )'
+    - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
     - '%{g_lead}(?<failed>(?i:failure|error)) \((?:\W?%{g_source}:[\d:]+\W?|\?+)\): (?<test>.+)'
     - '\[(?:(?<passed>\+)|(?<doubtful>-))\] %{g_words} [\d.]+m?s\b'
     # The name comes first.
+    - '[\d:]+ \+\d+(?: ~\d+)?(?: -\d+)?: (?:\S+\.\w+: )?(?!(?:Some|All) tests )(?<test>.+?)(?: \[(?<failed>E)\]|(?<started>))$'
+    - '%{g_lead}%{g_kind}%{g_identifier}:?(?: .{0,60}?)? \[ *(?:(?<passed>%{g_pass})|(?<failed>(?i:fail(?:ed)?|timeout|error))) *\](?:[\d. ]+sec\.)?(?: - (?<said>.+)|$| +[\[\d])'
+    - '%{g_lead}%{g_identifier}(?: \w+)? \.\.\. (?:\[(?<failed>failed)\b|- (?<said>(?<failed>output mismatch).*))'
+    - '%{g_lead}%{g_identifier}:? +(?<failed>ASSERTION(?= at )|(?:%{g_fail})(?= in [\d.]+ ?s| in \d+ out))'
+    - '%{g_lead}(?i:test(?: ?case)?):? +[''"`]?%{g_identifier}[''"`]?:? +(?:(?<started>started)|(?<passed>passed)|(?<failed>failed|FAILED|timed out|crashed))(?:[:,] +(?<said>.+?)(?:, took .*)?|%{g_time})$'
     - '%{g_lead}%{g_kind}%{g_word}:?[ \t].{0,60}?(?:<<< |\[ |Caused an )(?:(?<passed>pass)|(?<doubtful>FAILURE|ERROR|fail))\b(?:!| \]|$)'
-    - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):'
+    - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):(?:\d+: (?<said>.+))?'
     - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
-    - '%{g_source}:\d+:(?<test>\w+):(?:(?<passed>PASS|IGNORE)|(?<failed>FAIL))\b'
+    - '%{g_source}:\d+:(?<test>\w+):(?:(?<passed>PASS|IGNORE)|(?<failed>FAIL))\b(?:: *(?<said>.+))?'
     - '%{g_lead}%{g_words} ?\.{3} ?[*_](?<failed>failed|timed out)[*_]$'
     - '%{g_lead}%{g_words} +\| (?:(?<passed>PASS|SKIP)|(?<failed>FAIL)) \|$'
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))?(?: - should panic)?(?:%{g_dots}(?:\(cached\) )?|_(?=[A-Z]+$))(?:(?<started>started|starting)|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|(?i:error)))\b[\])*]*(?: +\(.*| at \d.*| --? .*| (?:after|with) .*)?%{g_time}'
     # After a logger's clock or a counter, only the word next to the verdict is the name.
     - '(?=.{0,60}\d[/:]\d).{0,120}? (?=\S*\w[./_:]+\w)%{g_word} +%{g_loud}(?: \(.*\))?%{g_time}'
     - '.{0,120}?[-:\]|] +%{g_loud}[-: ]+(?=\S*\w[./_:]+\w)%{g_word}%{g_time}'
-    - '%{g_lead}%{g_kind}%{g_words}(?:(?: *\.{2,} *\**| +\[| \*+ | \(|:? (?=FAILED$))(?<failed>%{g_fail})|(?: *\.{2,} *\**|:? +\[?)(?:(?<passed>%{g_pass})|(?<doubtful>%{g_doubt}|ERROR)))\b(?:\]| \*+| - \d+\))?%{g_time}'
+    - '%{g_lead}%{g_kind}%{g_words}(?:(?: *\.{2,} *\**| +\[| \*+ | \(|:? (?=FAILED\]?$))(?!FAILURE \[)(?<failed>%{g_fail})|(?: *\.{2,} *\**|:? +\[?)(?!FAILURE \[)(?:(?<passed>%{g_pass})|(?<doubtful>%{g_doubt}|ERROR)))\b(?:\]| \*+| - \d+\))?%{g_time}'
+    - '%{g_lead}(?:\d+[:.] +)?%{g_kind}%{g_words} {3,}(?:(?<passed>ok|OK|PASS(?:ED)?|skipped)|(?<failed>%{g_fail}))(?: \(.*\))?%{g_time}'
     # A counted line may give the trouble in any words, or only the time that a pass took.
     - '(?=.*\[ *\d+/\d+)%{g_lead}%{g_word}(?: +(?<doubtful>.*?\b(?:non-zero|crashed|timed out|SIG[A-Z]+)\b)| (?<passed>=) [\d.]+ s$|(?<started>)$)'
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))? ?(?<started>\.\.\.)(?: |$)'
     - '.{0,80}\b(?<started>(?i:running test))\W+(?<test>\w[^\s'']*)(?:''.*| \.\.\.)?$'
     - '(?<test>test[A-Z_]\w+)(?<started>)$'
-    - '(?<started>TEST CASE): +(?<test>.+)'
+    - '(?<started>TEST CASE:|test: ) +(?<test>.+)'
+    - '(?<failed>Failed tests|Failures): +%{g_identifier}(?:: +(?<said>.+))?$'
     # The heading of a failure's report
     - '(?=\S*[#.]test)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
-    - '(?<numbered>\d+\)|\xE2\x97\x8F|_{3,}|-{4}(?= \S+ stdout)) +(?:(?:Failure|Error): +|test |ERROR at \w+ of )?(?!(?:Failure|Error):$)%{g_words}(?: stdout -+| _{3,})?:?$'
+    - '(?<numbered>\d+\)|x(?= \w+ )|\xE2\x97\x8F|_{3,}|-{4}(?= \S+ stdout)) +(?:(?:Failure|Error): +|test:? |ERROR at \w+ of )?(?!(?:Failure|Error):$)%{g_words}(?: stdout -+| _{3,})?:?$'
     # In any other shape, a verdict in capitals beside what is plainly a test's name
-    - '(?!.*(?i:\b(?:0|no|expected|ignored?|known|if|echo)\b|["`$=]))(?=(?:.*\W)?\b(?<doubtful>FAIL(?:ED)?)\b(?!\W*\d))(?:.*?[ (\[''])??(?<test>(?:[\w.:/-]*[._:/-])?(?:test[_A-Z-]|Test[_A-Z]|\w+(?:_test|Test)\b)[\w./-]*+)(?![\w])'
+    - '(?!.*(?i:\b(?:0|no|expected|ignored?|known|if|echo)\b|["`$=]))(?=(?:.*\W)?\b(?<doubtful>FAIL(?:ED)?)\b(?!\W*\d))(?:.*?[ (\[''])??(?<test>(?:[\w.:/-]*[._:/-])?(?:test[_A-Z-]|Test[_A-Z]|\w+(?:_test|Test)\b)[\w./-]*+)(?!:\d)'
+
+  # Where no line is plainly a verdict and nothing else has failed: a word of failure beside a name, in any shape, or
+  # by itself.
+  g_excuse: '(?!.*FAILURE \[|.*(?i:\b(?:(?:expected|known|allowed)\W+(?:to )?fail\w*|xfail|ignor(?:ed|ing)|retry|retrying|attempt|warn(?:ing)?|echo|if|non-fatal|optional)\b|\b(?:0|no) fail|fail\w*\W+(?:0\b|to )|\b(?:task|build|checking|download\w*) )|.*\$[{(\w])'
+  g_said_after: '\b[\])*]*(?:[ :,.!-]+(?:\(?[\d.]+ ?m?s\b.*|(?<said>\w.*))?|$)'
+  general_loose_line:
+    - '\W*(?i:test |result: +)?(?i:fail(?:ed|ure)?|exit status [1-9]\d*|killed by signal .*)\W*$'
+    - '%{g_lead}%{g_identifier}[ :|.=>-]{3,}(?i:fail(?:ed)?)%{g_time}'
+    - '%{g_excuse}(?<test>test[A-Z_]\w+)(?:\(\))?[,:] (?<said>.*\bfailed: .+)'
+    - '(?:rspec|cucumber) \S+[:\]]\d*''? +# (?:Scenario: )?(?<test>.+)'
+    - '(?=.*(?i:fail|time|crash))%{g_excuse}(?:%{g_lead}%{g_kind}(?:\d+ *[:.)] +)?%{g_words} ?\.{3,} *\W{0,3}(?:%{g_fail})%{g_said_after}|%{g_lead}(?i:fail(?:ed|ure) (?:in|on)):? +(?:(?<=: )(?<test>.+)|%{g_identifier}\W*$)|(?:.* )?(?i:test(?: ?case)?|spec|scenario):? (?:[''"`](?<test>[^''"`]+)[''"`]|%{g_identifier}):? (?:\S+ ){0,3}?(?i:fail(?:ed|s)|timed out|crashed)%{g_said_after}|(?:.* )?(?!%{g_source}%{g_line}|\w+://|[\d.-]+\w? )%{g_identifier}[:,]?(?: +[^\s:\]]+){0,3}? +[\[(*]{0,3} ?(?:%{g_fail})(?!\W+\d+(?![\d.]))%{g_said_after})'
 
   # A line that says how the whole run went. The group 'failed' says that tests failed, 'some' only that some passed,
   # and 'excused' that the reports which follow are not of failures.
   general_summary:
+    - '(?i)[^\w\n]*(?<list>(?<failed>(?:the following )?(?:(?:fail(?:ed|ing)|erroring) (?:test|spec|scenario|example|case)s?(?: summary| were)?|(?:test|spec)(?:s|(?=.*:)) (?:that |have )?(?:failed|in error)|failures|errors(?=:))(?: \(\d+\))?)|test summary report)[^\w\n]*$'
     - '(?<excused>(?i:pending|skipped|successes):(?:$| \()|=+ (?:PASSES|XFAILURES|XPASSES|RERUNS) =)'
-    - '(?!.*%{g_source}:\d|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?)\b(?![:=] *\d)(?! to )|(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following|failed tests|failing tests)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
-    - '(?i)(?!.*\bnot all\b)(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
+    - '(?!.*%{g_source}%{g_line}|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?)\b(?![:=] *\d)(?! to )|(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following|failed tests|failing tests)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
+    - '(?i)(?!.*\bnot all\b|.* and [1-9])(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
     - '(?i)(?<some>(?:.*[ ,(;=])?[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[ +passed +\] \d)'
 
   # An entry in a list of failed tests, whose heading is a summary with the group 'list'
@@ -69,47 +94,54 @@ patterns:
   # What a logger or a build tool puts before each line. It is left out if the line next to it has one too.
   general_margin:
     - '\[?(?:[A-Z][a-z]{2},? +|\d+ +|\d{4}[-/]\d\d[-/]\d\d[T ]){0,4}%{clock}(?: ?(?:GMT|UTC|Z|[AP]M|\d{4}))?\]?(?: \S+ kernel:)?(?: +(?:DEBUG|INFO|WARN|ERROR) +[-:|])?(?: |$)'
-    - '(?:\[(?:info|warn|error| *[\d.]+s|\w+=[^\]\s]+)\]|DEBUG:|\h*(?:[a-z][\w.+-]*)?>)(?: |$)'
+    - '(?:\[(?:info|warn|error| *[\d.]+s|\w+=[^\]\s]+)\]|DEBUG:|\h*(?:- \w+ - )?(?:DEBUG|INFO|WARN|ERROR) +[-|](?: (?!PASS|FAIL|ERROR|SKIP)[A-Z]+(?: \(\d+\))?:)?|\h*(?:[a-z][\w.+-]*)?>)(?: |$)'
 
   # What a printed name has that the test's own lacks
-  general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ']
+  general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ',
+                       '^[A-Z][\w ]+ \d[\d.]+ \([^()]+\) ', ' \([FE]\)(?: line: .*)?$']
   general_test_name: '^(?=\S+$).*(?:(?<![A-Za-z])(?:test|spec)|Test|Spec)'
   # Any line of evidence has one of these.
-  general_complaint: '(?i)err|exception|fail|assert|expect|panic|fatal|bug|abort|crash|sig|fault|bus |illegal|time|hung|reach|race|overflow|terminat|uncaught|unhandled|trace|exit|violat|died|sanitizer'
+  general_complaint: '(?i)err|exception|fail|assert|expect|panic|fatal|bug|abort|crash|sig|fault|bus |illegal|numerical|time|hung|reach|race|overflow|terminat|uncaught|unhandled|trace|exit|violat|died|sanitizer|satisf|verify|oops'
 
   # Where a shell or a CI server takes over
   g_end: '^(?:\$ |\+ \.?/|##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: \*|npm (?:ERR!|error) )'
   g_sign: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail|\b(?:result:|build|execution -) fail))(?!\W*fail\w*\W*$)'
-  g_source: '(?:file://)?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
-  g_line: '(?::(?:line | (?=\d+: ))?|"?,? +[Ll]ine:? ?| @ | ?\((?=\d+[,)]))\d+'
-  g_place: '(?<![\w.+-])(?<file>%{g_source})%{g_line}'
+  g_source: '(?:(?:file|[a-z-]+-app)://|https?://[\w.:-]+(?=/))?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
+  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?,? +[Ll]ine:? ?| @ | ?\((?=\d+[,)]))\d+'
+  g_place: '(?<![\w.+-])(?:(?<file>%{g_source})(?:\?\w+)?%{g_line}|[Ll]ine:? \d+ (?:(?:of|in) (?:file )?)?(?<file>%{g_source}))'
+  g_stack_line: '\h*(?:at \S|#\d+ |from \S+:\d|in (?:function|call from) |(?:R?IP: )?(?:\S+ +)?[\w.]+\+0x)'
   g_not_frame: '(?!\h*(?:at |from |File "|@ |#\d|\d+:? |0x|\S+\(.*0x))'
   g_brackets: '\((?:[^()\n]++|\((?:[^()\n]++|\((?:[^()\n]++|\([^()\n]*\))*\))*\))*\)'
   g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}|\[[^\]\n]*\]|<[\w:*]+>)++'
   # Operands with operators between them, which ends where prose begins
   g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
-  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:expect|assert|error\b|exception|failed|not |got\b|want|mismatch|differ))|\wError))(?!%{g_lead}not ok|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>.+)'
+  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:(?:un)?expect|assert|errors?\b|exception|failed|not |got\b|want|mismatch|differ|timed out|must ))|\wError| != ))(?!%{g_lead}not ok|error: \|-|.*\bPassed\W+\d|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>(?:Expected:?\n)?.+)'
   g_subject: '(?:values:\n\h*|Value of: )(?=[a-z])(?<expression>%{g_code})$'
-  g_asserting: '(?:Assert(?:ion)?|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
+  g_asserting: '(?:Assert(?:ion)?|(?:ASSERT|VERIFY|CHECK)(?:\d[A-Z]?|_[A-Z]+)|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
   g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'
   g_assertion:
     - '%{g_source}: ?\d+: error: expected: '
     - '%{g_asserting}(?:%{g_brackets}|:? [`''"].*[`''"])? (?i:fail(?:ed|ure)|violated|broken)\b(?!:? `\(left| stack trace)(?<!right` failed)'
     - '(?i:\bfailed ?)%{g_asserting}\b|%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
   g_signal: '(?:\b(?<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS|QUIT)|SEGV|EXCEPTION_ACCESS_VIOLATION|Segmentation fault|Bus error|Illegal instruction|Floating.point exception)\b|\b(?<signal>Segmentation (?:error|violation)|segv|(?i:access violation)|AV(?= in ))|\bsignal (?<signal>11|[4678])\b)'
-  g_any_signal: ['%{g_signal}', '(?i)\b(?:exit ?code:? -|signal:? (?:code )?)(?<signal>[4-9]|11)\b']
+  g_any_signal: ['%{g_signal}', '(?i)\b(?:exit ?code:? -|signal:? (?:code )?)(?<signal>[4-9]|11)\b',
+                 '\((?<signal>SEGFAULT|ILLEGAL|NUMERICAL|\w+ aborted)\)$']
   g_type: '(?!(?<=nhandled |ncaught |NHANDLED |atal )(?:Exception|Error):)(?<![\w.$\\:])(?:[\w$`]+(?:\.|::|\\))*+(?:(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable)|[A-Z][\w$]*[a-z](?:Failure|Fault))\b(?![./\\]\w)'
   g_said: '(?: ?[\[(]\w+[\])])?(?: ?[:)] +(?<message>(?<gist>.+))|:?$)'
   g_native_frame:
+    - '(?:\* )?frame #\d+: 0x\w+ (?<module>[^\s`]+)`(?<function>[^\s(]+)(?:.* at (?<file>%{g_source}):\d)?'
     - '(?:.*?[ /])??[^\s(]*\((?:(?<function>[A-Za-z_][\w.:]*)(?:\+0x\w+)?|\+?0x\w+)\)(?: ?\[0x\w+\]| \S+:\d+$)'
     - '#\d+ pc \w+ +(?<module>\S+)(?: \(offset \w+\))?(?: \((?!BuildId)(?<function>.+?)(?:\+\d+)?\)(?: \(B.*)?$)?'
     - '(?:0x\w+ - (?<module>\S+) :|(?<module>\w+)!(?=.* \+ ?0x)) ?(?:\(null\)|<no symbol>|(?<function>\S.*?))?(?: \+ 0x.*)?$'
-    - '(?:# \w +\[(?<module>[^+]+)\+0x\w+\] +)?(?<function>[A-Za-z_][^\s(]*)\+0x\w+'
+    - '(?:# \w +\[(?<module>[^+]+)\+0x\w+\] +|(?:R?IP: )?(?:\[<\w+>\] +|\d{4}:)|\w+\(\) at )?(?<function>[A-Za-z_][^\s(]*)\+0x\w+'
     - '(?:#\d+:? +|\[0x\w+\] +\*?|pc 0x\w+ fp 0x\w+ +|(?:#?\d+:? +(?:\S+ +)??|@ +|(?:at|by) )?0x\w+:? +)(?:0x\w+ +)?(?:in )?(?![/(\[-]|\S+\(\d+\): |is )(?<function>\S.*?)(?: ?\+ ?\d+|\+0x\w+)?(?:(?: at | \(?)(?<file>%{g_source}):\d.*| \(?(?<module>/[^\s+]+).*| \[.*| from (?<module>\S+))?$'
   g_frame:
     - 'File "(?<file>.+)", line \d+(?:,? in (?<function>\S+))?'
     - '(?:from )?(?<file>%{g_source}):\d+(?::\d+)?:? ?(?:0x\w+ )?in (?:function |method )?[`'']?(?<function>[^\s'']+)'
     - '(?:[\w.~-]+/)*(?<function>\w[^\s(]*(?:\(\*\w+\)[^\s(]*)?)\(.*\)\n\h+(?<file>%{g_source}):\d+'
+    - '(?=(?:async )?def (?<function>\w+)\()(?:.*\n){1,200}?\h*(?<file>%{g_source}):\d+:(?: \w+)?$'
+    - 'in (?:function|call from) +(?<function>[\w:]+)/\d+(?: \(%{g_place})?'
+    - '#\d+ +(?<function>[\w.]+)[^(\n]* \((?<file>(?:package|dart):\S+?|%{g_source}):\d+:\d+\)$'
     - '%{g_native_frame}'
     - '(?:#\d+ |\(\w+ [\d.]+\) )?(?<file>%{g_source})(?:\([\d, ]+\):?|:\d+:) +(?:at )?(?!%{g_type}$)(?<function>[\w.:\\<>$`|+-]+(?:\[.*?\])?)(?:\(|/\d|$)'
     - '(?:(?:Raised|Called|Re-raised) (?:at|from) |at |\[?\d+[:\]] +)(?:async |new |\S+ \[as )?(?:[\w.@-]+//?(?=[\w.$]+\())?(?!%{g_source}:\d|(?:node|file):|\w:\\)(?<function>[\w<][^\s(]*?)(?=$|\]? ?\(| [\[<]| in | at )(?:.*?[ ("](?<file>%{g_source}|node:[\w/]+)%{g_line})?'
@@ -120,15 +152,15 @@ patterns:
   # Frames that report a failure, and those of libraries, by the names that most languages give them
   g_machinery:
     - '^ @  |^\?+ @|^ @ .*\.(?:so|dylib)|^<?(?:unknown|null)>? @'
-    - '(?i)^(?:[^@]*[.:#])?_*(?:\w+_)?(?:raise|abort|g?signal|kill\w*|assert\w*|panic\w*|fatal\w*|throw(?:helper)?|unwind|unreachable\w*|fail(?:ed|ure)?|(?:print_?|dump_?)?(?:back|stack_?)trace\w*|mem(?:cpy|move|set|cmp)\w*|str(?:n?len|n?cpy|n?cmp)\w*|malloc|free|dcheck|trap|\w*crash(?:with\w+|_info)?)(?:_\w+)? @'
+    - '(?i)^(?:[^@]*[.:#])?_*(?:\w+_)?(?:raise|abort|g?signal|kill\w*|assert\w*|panic\w*|fatal\w*|throw(?:helper)?|unwind|unreachable\w*|fail(?:ed|ure)?|(?:print_?|dump_?)?(?:back|stack_?)trace\w*|dump_stack|vpanic|expect|db_trace|mem(?:cpy|move|set|cmp)\w*|str(?:n?len|n?cpy|n?cmp)\w*|malloc|free|dcheck|trap|\w*crash(?:with\w+|_info)?)(?:_\w+)? @'
     - '(?i)^[^@]*(?:assert(?:ions?)?[.:]|throwhelper|logmessage|stacktrace|panicking|exceptionalcondition)'
-    - '^(?:__|(?:std|core|alloc|runtime|testing|sync|time|reflect|java|javax|jdk|sun|kotlin|scala|junit|org\.junit|Xunit|NUnit|Stdlib|Interop|Microsoft\.Win32)(?:\.|::)|System\.(?:(?:Collections|Linq|Reflection|Threading|IO|Runtime)\.(?:Generic\.|Tasks\.|Concurrent\.|\w+Services\.)?)?\w+\.+\w+ @|Array\.|main\.main |operator )'
-    - '[ /](?:usr/(?:local/)?(?:lib|include|go)|lib/(?:std|python[\d.]*|ruby)|Lib(?!/test)|(?:site|dist)-packages|node_modules|vendor|gems|rustc|sysdeps|libsanitizer|compiler-rt)/|@ (?:node|dart):|/lib(?:c|pthread|system_\w+|stdc\+\+)\.'
+    - '^(?:__|(?:std|core|alloc|runtime|testing|sync|time|reflect|java|javax|jdk|sun|kotlin|scala|junit|org\.junit|spock|munit|Xunit|NUnit|Stdlib|Interop|Microsoft\.Win32)(?:\.|::)|System\.(?:(?:Collections|Linq|Reflection|Threading|IO|Runtime)\.(?:Generic\.|Tasks\.|Concurrent\.|\w+Services\.)?)?\w+\.+\w+ @|Array\.|main\.main |operator )'
+    - '[ /](?:usr/(?:local/)?(?:lib|include|go)|lib/(?:std|python[\d.]*|ruby)|Lib(?!/test)|(?:site|dist)-packages|node_modules|vendor|gems|rustc|sysdeps|libsanitizer|compiler-rt)/|@ (?:node:|dart:|package:(?:test|matcher))|/std@| ld-musl| lib(?:c|system_\w+)\.|/lib(?:c|pthread|system_\w+|stdc\+\+)\.'
 
 stacks:
   general:
     frame: '%{g_frame}'
-    drop: ['\[\.\.\.\]', '[(]\*|(?<=\w)[)](?=\.)', '\.func[\d.]+|__anon_\d+|lambda\$|\$\d+|`\d+|::h[0-9a-f]{16}', '<>c\w*\.|>[a-z]__.*|(?<=\.)<(?=\w+>[a-z]__)', '^(?:Timeout|\w*Context)\.<anonymous>|^Object\.(?:<anonymous>)?']
+    drop: ['^\?+$', '\[\.\.\.\]', '[(]\*|(?<=\w)[)](?=\.)', '\.func[\d.]+|__anon_\d+|lambda\$|\$\d+|`\d+|::h[0-9a-f]{16}', '<>c\w*\.|>[a-z]__.*|(?<=\.)<(?=\w+>[a-z]__)', '^(?:Timeout|\w*Context)\.<anonymous>|^main\.$|^Object\.(?:<anonymous>)?']
     below: '%{g_handler}'
     skip: '%{g_machinery}'
     overflow: '(?i)\A.*(?:stack.?overflow|maximum recursion)'
@@ -150,7 +182,7 @@ rules:
   # The end of a log is always read. Elsewhere, only the lines around one of these are.
   - name: general-verdict-sign
     role: sign
-    triggers: [FAIL, 'not ok ', ' failed (', '... fail', '[err]', '[fail', "\u2717 ", "\u2718 ", "\u2716 "]
+    triggers: [FAIL, 'not ok ', ' failed (', '... fail', '[err]', '[fail', '[ fail', '(fail)', 'Test Failed', "\u2715 ", "\u274C ", "\u2717 ", "\u2718 ", "\u2716 "]
     start: '%{g_sign}'
 
   # These are also printed by a process that a known failure has ended.
@@ -176,7 +208,8 @@ rules:
       - '\A.*\bTest\w+/(?<case>\S+)'
       - '%{g_subject}'
       - '\n%{g_complaint}'
-    find_before: ['%{g_place}', '%{g_subject}', '^%{g_complaint}']
+      - '\n\h*(?:%{g_source}:\d+: |(?=(?:FAILURE|FATAL)\W+\w))(?<message>.+)'
+    find_before: ['%{g_place}', '%{g_subject}', '^%{g_complaint}', '^.*\bFATAL\b\S*[ -]+(?<message>\w.+)']
     key: [file|suite, test, case, reason, expression]
     title: '[{suite}.]{test}[/{case}] failed[ in {file}][: {message}]'
 
@@ -184,7 +217,7 @@ rules:
     kind: assertion
     general: true
     start: '%{g_assertion}'
-    unless: '\A.*(?:AV in |%{g_type}:|(?i:not found|(?<!error: )expected:? ))'
+    unless: '\A.*(?:AV in |%{g_type}:|(?i:not found|(?<!error: )expected:? )|equality assertion failed$)'
     before: 2
     since: '%{g_assertion}'
     lines: 40
@@ -193,7 +226,7 @@ rules:
       - '\A.*?(?:%{g_asserting}|condition)(?i: failed)?[:( ]+(?:[`''](?<expression>.+?)[`'']|"(?<expression>.+?)")(?= fail| not | in |[,.)]|$)'
       - '\A.*?%{g_asserting}\((?<expression>.+?)\) fail'
       - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+))'
-      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|\[))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |%{g_asserting})(?<message>(?<gist>.+)))'
+      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |%{g_asserting})(?<message>(?<gist>.+)))'
       - '\A.*?%{g_place}'
       - '\A.*?(?:%{g_source}:\d+: (?<function>.+?): %{g_asserting}|, function (?<function>\S+), file |%{g_source}: (?<function>\w+): \d+\))'
       - '\A.*\n(?:.*\n){0,2}?%{g_not_frame}.*?%{g_place}'
@@ -214,6 +247,8 @@ rules:
     start: '(?i)^(?:panic: |fatal\W+)?(?:test timed out|timeout \(|SIGQUIT)'
     lines: 300
     until: '%{g_end}'
+    # A thread that only waits for its turn has not hung.
+    find: '^\h*goroutine \d+ .*\n(?<stack>(?:(?!.*\.(?:wait)?Parallel\(|.*\)\.Run\()\h*\S.*\n)*?\h*\S+\.Test(?!Main\b).*\n.*\n)'
     stack: general
     require: frames
     key: frames
@@ -239,10 +274,11 @@ rules:
     start:
       - '(?:(?<![\w:])(?i:panic(?:ked)?(?!::)|fatal(?: \w+)? error|internal (?:\w+ )?error|runtime error)|\bFATAL|\bBUG|\wSanitizer|^WARNING(?=: [A-Z ]+$))(?:[:\]!]| at | in | \(|\. | (?=\S+:\d))(?! *(?:Uncaught |Unhandled )?%{g_type})'
       - '^(?i:stack overflow|process terminated)\b'
+      - '^F\d{4} %{clock} +\d+ \S+:\d+\] (?<message>(?:[A-Z]+: )?(?<gist>.+))'
     # The rule for abort() reads a logger's last words.
-    unless: ['\A.*%{g_type}:', '\A\h*SUMMARY: ', '\A.*FATAL.*\n(?:.*\n){0,2}.*(?:Abort|SIGABRT)']
+    unless: ['\A.*%{g_type}:', '\A\h*SUMMARY: ', '\A.*:\d+: fatal error: ', '\A.*FATAL.*\n(?:.*\n){0,2}.*(?:Abort|SIGABRT)']
     lines: 80
-    until: '%{g_end}'
+    until: ['%{g_end}', '%{g_source}:[\d:]+ (?:runtime error|panic): ']
     find:
       - '\A.*?%{g_place}(?::(?<column>\d+))?'
       - '\A.* at ''(?<message>(?<gist>.+?))(?:'', \S+:\d+)?$'
@@ -251,7 +287,7 @@ rules:
       - '\A\h*(?<message>(?<gist>(?i:stack overflow|process terminated).*))'
     stack: general
     require: file|frames
-    key: [gist, file|frames, column]
+    key: [gist, file, frames, column]
     generic: '^(?:assertion `left|assertion failed: `\(left|explicit panic)'
     key_if_generic: test
     title: 'Crashed[ in {frames}][ at {file}][: {message}]'
@@ -286,18 +322,22 @@ rules:
     general: true
     start:
       - '^%{g_place}\)?: +(?:Failure$|FAILED:|(?i:(?:fatal )?error): (?:in "(?<test>[^"]+)": )?.*(?:NOT correct|has failed))'
-      - '\b(?:Test|Check|Expectation) [Ff]ailed at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
+      - '\b(?:(?:Test|Check|Expectation) [Ff]ailed|Failed test) at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
       - '^(?:Failure|Error) (?:->|\xE2\x86\x92) %{g_place}$'
+      - '^%{g_lead}(?:FAIL(?:ED|URE)?|(?i:test |check )(?i:fail(?:ed|ure)))[\]:! ]+(?:(?:at|in|on) )?\(?%{g_place}\)?(?: ?[:,] *(?<message>(?<gist>.+))|\.?$)'
+      - '^%{g_place}\)?:? +(?:(?i:test|check|expectation) (?i:failed)|FAIL(?:ED|URE)?)[:!] +(?<message>(?<gist>.+))'
     lines: 8
-    until: ['^%{g_source}%{g_line}\)?: (?i:fail|error)', 'Test Failed', '^(?:Failure|Error) \W']
+    until: ['^%{g_source}%{g_line}\)?: (?i:fail|error)', 'Test Failed|Failed test', '^(?:Failure|Error) \W']
     find:
       - '%{g_subject}'
       - '(?:Expression: |code: +|(?:CHECK|REQUIRE)\w*\( |: check )(?<expression>.+?)(?: \)(?: is NOT.*)?| has failed.*)?$'
       - '\A\h*(?:Failure|Error) .*\n(?<test>.+)'
+      - '\A.*(?:\d|(?i:fail(?:ed)?)): +(?=.*[=<>(])(?<expression>%{g_code})$'
       - '\n%{g_complaint}'
+      - '\n\h*%{g_source}:\d+: (?<message>.+)'
       - '%{g_place}'
     require: file|expression
-    key: [file, test, expression]
+    key: [file, test, expression|gist]
     title: 'Check[ {expression}] failed[ in {test}][ at {file}][: {message}]'
 
   - name: general-traceback
@@ -320,7 +360,7 @@ rules:
     role: error
     general: true
     start:
-      - '^(?!\S+:\d+: \w+$)(?:.{0,120}?(?:[:."\]>] +|(?i:uncaught|unhandled|exception) ))??(?:E +|\*\* \()?%{g_type}(?: ?[\[(]\w+[\])])?(?: ?[:)] |:?$|@)'
+      - '^(?!\S+:\d+: \w+$|E  |Error: ___)(?:.{0,120}?(?:[:.!"\]>] +|(?i:uncaught|unhandled|exception) ))??(?:\*\* \()?%{g_type}(?: ?[\[(]\w+[\])])?(?: ?[:)] |:?$|@)'
       - '%{g_source}:\d+:.*\(%{g_type}\)$|^(?i:.{0,20}(?:uncaught|unhandled) (?:exception|error)|fatal error: exception|exception in thread)'
     lines: 100
     until: ['%{g_end}', '^(?:\[\w+\] )?(?:FATAL )?(?i:unhandled exception)']
@@ -358,9 +398,12 @@ rules:
     kind: exception
     role: error
     general: true
-    start: '^(?:E +|\w+: unhandled exception: (?<message>(?<gist>.+)) \[(?<type>\w+)\]$)(?:(?<type>%{g_type})%{g_said}|$)'
+    start: '^(?:E +|\w+: unhandled exception: (?<message>(?<gist>.+)) \[(?<type>\w+)\]$)(?:(?<type>%{g_type})%{g_said}|(?<message>assert .*)|$)'
     before: 40
     since: '%{g_end}'
+    lines: 30
+    while: ['^E\b', '^$', '^%{g_source}:\d+: \w+$']
+    defaults: {type: AssertionError}
     stack: general_reversed
     require: frames
     key: [type, frames, gist]
@@ -371,8 +414,8 @@ rules:
     kind: timeout
     role: hang
     general: true
-    unless: '%{g_source}:\d+: '
-    start: '(?i)\btimed out\b|(?:^|[ \[*])time ?out(?:$|\]| \(| of | after | exceeded| in \d| +[\d.]+ ?s)|exceeded (?:the )?(?:time|timeout)|\bhung\b'
+    unless: ['%{g_source}:\d+: ', '["''`]time']
+    start: '(?i)\btimed out\b|(?:^|[ \[*(])time ?out(?:$|\]|\)$| [(\[]| of | after | exceeded| in \d| +[\d.]+ ?s)|exceeded (?:the )?(?:time|timeout)|\bhung\b'
     key: test
     title: 'The test timed out[: {test}]'
 
@@ -396,6 +439,71 @@ rules:
     weak: true
     key: test
     title: 'Crashed[ in {test}]'
+
+  # A stack shows that a complaint is more than chatter.
+  - name: general-complaint
+    kind: exception
+    role: error
+    general: true
+    fallback: true
+    start: '^(?!%{g_stack_line}|.*(?i:warn|deprecat|retry|ignor|debug))(?:\W*(?i:exception )?(?i:error): )?(?=.*(?i:\b(?:expected|not satisfied|fail(?:ed|ure)|bug|oops|error|exception|backtrace for)\b))(?:(?i:backtrace).*|(?<message>(?<gist>.+)))'
+    lines: 60
+    until: '%{g_end}'
+    find: '\A.*\n(?:.*\n){0,4}?(?<traced>%{g_stack_line})'
+    stack: general
+    require: [traced, frames]
+    key: [frames, gist]
+    key_if_generic: test
+    title: 'Failed in {frames}[: {message}]'
+
+  - name: general-stray-traceback
+    kind: exception
+    role: error
+    general: true
+    fallback: true
+    start: '^(?<type>%{g_type})%{g_said}'
+    before: 60
+    since: '%{g_end}'
+    find_before: '^\h*(?<traced>File ").*\n(?:\h+.*\n){0,3}\z'
+    stack: general_reversed
+    require: [traced, frames]
+    key: [type, frames, gist]
+    key_if_generic: test
+    title: '{type} in {frames}[: {message}]'
+
+  # The report of a failed check, cut off from its verdict
+  - name: general-stray-check
+    kind: unrecognised
+    role: check
+    general: true
+    fallback: true
+    start: '^Error Trace:\h+%{g_place}'
+    lines: 60
+    through: '^Test:'
+    find: ['^\h*Error:\h+(?<message>.+)', '^\h*Test:\h+(?<test>\S+)']
+    key: [file, test]
+    title: 'Check failed[ in {test}] at {file}[: {message}]'
+
+  - name: general-fatal-signal
+    kind: signal
+    role: signal
+    general: true
+    fallback: true
+    start: '(?i:\b(?:received|caught|got|(?:terminated|killed|died|crashed|exited) (?:by|with|from|due to|on)) (?:fatal |a )?)(?=signal|SIG)(?:signal:? (?=[^\d]))?%{g_signal}'
+    weak: true
+    key: [signal, test]
+    title: 'Crashed with {signal}[ in {test}]'
+
+  # It has the signature that the exit status of its run would give.
+  - name: general-outcry
+    kind: unrecognised
+    role: exit
+    general: true
+    fallback: true
+    start: '^(?=(?:\W*(?:[\w.()-]+:? ){0,2}\W*(?:FAIL(?:ED|URE)?|ASSERT\w*|PANIC)(?:[:!\]]| at | in )|panic!|(?:\w+\.)*Assertion\w*(?:Error|Exception):|\w*Assert\w+ failed:)\W*\w+\W+\w)%{g_excuse}%{alarming_line}'
+    weak: true
+    key: [suite, test, message]
+    title: 'Failed[ in {test}]: {message}'
 
   # With nothing else to go by, a count of failed tests stands for the exit status.
   - name: general-count

@@ -96,6 +96,24 @@ rules:
     key: [test, file]
     title: '{test} failed in {file}[: {message}]'
 
+  # Ginkgo 2 names a spec on one line, and Ginkgo 1 gives each of its containers a line. The last place is the failure's.
+  - name: ginkgo
+    role: check
+    triggers: ['• [FAILED]', '• Failure']
+    start: '^\xE2\x80\xA2 (?:\[FAILED\]|Failure)'
+    lines: 400
+    until: ['^-{30}$', '^Summarizing ']
+    find:
+      - '^\h*(?!In |[<>] )(?<test>\S.*?) \[It\]$'
+      - '\A.*\n\h*(?<test>.*\[It\] .+)'
+      - '\[It\] .*\n\h*\S+\.go:\d+\n(?s:.*?)^\h*\[FAILED\] (?<message>(?:Expected\n.*\n)?.+)'
+      - '\[It\]\n\h*\S+\.go:\d+\n\n\h*(?<message>(?:Expected\n.*\n)?.+)'
+      - '^\h*In \[.*\] at: (?<file>\S+\.go):\d+'
+      - '(?s:.*)\n\n\h*(?<file>\S+\.go):\d+$'
+    require: test
+    key: [test, file]
+    title: '{test} failed[ in {file}][: {message}]'
+
   - name: go-verdict
     kind: unrecognised
     role: verdict

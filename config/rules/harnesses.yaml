@@ -29,6 +29,7 @@ test_decorations:
   - '\b(?:Test|Fuzz|Example)(?!s?/)\w+\K/.*'
   - '^\S+\.(?:bats|(?:test|spec)\.[cm]?[jt]sx?)(?:\.| > )'
   - '\.(?:py|sh|cmd|dll|exe|ll|c|cpp|[cm]?js|java)\b'
+  - '^\S+\K\.(?:t|go|lua|rb|[jt]sx|ts|tcl|phpt?|jl|ml|rs|dart|swift|cc|exs?|pl|html)$'
   # Jest's console has this after each group, and its result file does not.
   - '(?<= )\xE2\x80\xBA '
 
@@ -52,6 +53,9 @@ rules:
     parts: '\n.*: Failure\n\h*(?:Expected equality.*\n\h*)?(?<name>.+?)(?:, actual: .*)?$'
     key: [test, file, expression|gist, other]
     title: '[{suite}.]{test} failed[ in {file}][: {expression}][ == {other}][: {message}]'
+
+  # A death test quotes the crash that it asked for.
+  - {name: gtest-death, role: harmless, triggers: '[  DEATH   ]', start: '\[  DEATH   \]'}
 
   - name: cmocka
     role: check
@@ -92,8 +96,9 @@ rules:
     lines: 400
     indented: true
     while: '^# +\(?(?:from function|in test file) '
+    find: '\A.* FAILED\n\h*(?<message>\S.*)'
     key: [suite, test]
-    title: '[{suite}.]{test} failed'
+    title: '[{suite}.]{test} failed[: {message}]'
 
   - name: junit-verdict
     kind: unrecognised
@@ -252,5 +257,5 @@ rules:
 
   - name: job-passed
     role: job-passed
-    triggers: ['Finished: SUCCESS', Job succeeded]
-    start: '^(?:Finished: SUCCESS|Job succeeded)$'
+    triggers: ['Finished: SUCCESS', Job succeeded, Your build exited with 0]
+    start: '^(?:Finished: SUCCESS|Job succeeded|Done\. Your build exited with 0\.)$'

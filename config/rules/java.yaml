@@ -20,7 +20,7 @@ stacks:
     frame: '(?:at )?(?:[\w.@-]*/+)*(?<function>[\w$]+\.[\w$.<> -]+)\((?:(?<file>[\w$-]+\.\w+)(?::\d+)?|Native Method|Unknown Source)'
     overflow: 'java\.lang\.StackOverflowError'
     drop: ['lambda\$', '\$\d+', '\$\$.*?(?=\.)', '[<>]']
-    skip: '^(?:javax?|jdk|sun|com\.sun|kotlinx?|scala|junit|org\.(?:junit|testng|opentest4j|assertj|hamcrest|mockito|awaitility|gradle|apache\.maven)|com\.google\.common)\.'
+    skip: '^(?:javax?|jdk|sun|com\.sun|kotlinx?|scala|junit|munit|spock|org\.(?:junit|testng|opentest4j|assertj|hamcrest|mockito|awaitility|gradle|apache\.maven)|com\.google\.common)\.'
 
 rules:
   - name: openj9-assert
@@ -33,7 +33,7 @@ rules:
     key: [expression, file]
     generic: '%{generic_expression}'
     key_if_generic: gist
-    title: "OpenJ9 assertion '{expression}' failed in {file}[: {message}]"
+    title: "Assertion[ '{expression}'] failed in {file}[: {message}]"
 
   - name: openj9-crash
     role: crash

@@ -1,9 +1,9 @@
 # V8, Node and JavaScript's test runners.
 patterns:
-  js_location: '(?:file://(?:/(?=[A-Za-z]:))?)?(?<file>(?:[A-Za-z]:|node:)?[^\s():]+):\d+:\d+'
+  js_location: '(?:file://(?:/(?=[A-Za-z]:))?|https?://[\w.:-]+(?=/))?(?<file>(?:[A-Za-z]:|node:)?[^\s():?]+)(?:\?[^\s():]*)?:\d+:\d+'
   js_bare_frame: '(?:at |\xE2\x9D\xAF (?:(?<function>\S+) )?)?(?:async )?%{js_location}(?: \{)?$'
-  js_noise: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
-  js_library: '@ (?:node:|internal/)|/node_modules/|@ node_modules/|/test/common/'
+  js_noise: ['^Object\.to[A-Z]\w+', '^(?:Object|Module|exports|Context|TestContext|UserContext|Timeout|Immediate)\.', '<anonymous>', '^_on\w+']
+  js_library: '@ (?:node:|internal/)|/node_modules/|@ node_modules/|/test/common/|/std@|/jasmine[\w-]*\.js'
   js_type: '(?:[A-Z]\w*)?(?:Error|Exception)'
   # Node prints "Class [name]" where the two differ.
   js_error: '(?:(?<type>%{js_type})(?: \[\w+\])?|\w+ \[(?<type>%{js_type})\]): (?<message>.*)'

@@ -119,7 +119,9 @@ rules:
   - name: gcc-internal-error
     triggers: 'internal compiler error: '
     start: 'internal compiler error: (?:in (?<function>\S+), at (?<file>%{path}):\d+|(?<message>.+))'
-    title: 'Internal compiler error[ in {function} at {file}][: {message}]'
+    lines: 8
+    find: '^\h*0x\w+ crash_signal\b.*\n(?:\h+\S+:\d+\n)?\h*0x\w+ (?<symbol>[A-Za-z_].*)'
+    title: 'Internal compiler error[ in {function} at {file}][ in {symbol}][: {message}]'
 
   - name: cxx-exception
     triggers: [terminate called, 'terminating with uncaught', 'terminating due to uncaught']

@@ -17,7 +17,8 @@ stacks:
     overflow: 'RecursionError: maximum'
     innermost_last: true
     with_file: true
-    skip: '%{python_library}'
+    # A project's own assert_equal() fails for every test that calls it.
+    skip: ['%{python_library}', '^_?assert_?(?i:(?:not_?)?(?:equals?|true|false|in|raises\w*|greater\w*|less\w*)) @']
   python_dump:
     frame: 'File "(?<file>.+)", line \d+,? in (?<function>\S+)'
     with_file: true

@@ -82,12 +82,13 @@ rules:
     kind: ruby-exception
     role: check
     triggers: 'Failure/Error:'
-    start: '^Failure/Error: ?(?<statement>.*)'
-    before: 1
-    find_before: '^\h*\d+\) (?<test>.+)'
+    start: '^(?:\d+\.1\) )?Failure/Error: ?(?<statement>.*)'
+    before: 3
+    since: '^Failures:$'
+    find_before: '^\h*\d+\) (?<test>.+)\n(?:\h*Got \d.*\n\n)?\z'
     lines: 200
     until: ['^\d+\) ', '^Finished in ', '^# -+$']
-    find: '\n\n\h*%{ruby_type}:\n\h*(?<message>.+)'
+    find: ['(?:\n|\A.+)\n\h*%{ruby_type}:\n\h*(?<message>.+)', '\A.*Error:\n(?<statement>(?:\h*\S.*\n)+)\n']
     defaults: {type: Expectation}
     stack: ruby
     require: frames

@@ -95,6 +95,9 @@ bool collector_take(struct collector *collector, struct scanner *scanner, const 
     if (result.flooded && !collector->report.warning)
         collector->report.warning = g_strdup_printf(
             "the rule '%s' matches too often in one log, so some failures may be missing", result.flooded);
+    if (result.partly_read && !collector->report.warning)
+        collector->report.warning = g_strdup(
+            "a log is too long to be read whole without a rule for its harness, so some failures may be missing");
     for (guint i = 0; result.unexplained && i < result.unexplained->len; i++) {
         const struct unexplained *line = result.unexplained->pdata[i];
         unexplained_add(collector->report.unexplained, line->text, "%s", line->reason);

@@ -59,7 +59,8 @@ void findings_init(struct findings *findings)
     *findings = (struct findings){.list = g_array_new(FALSE, FALSE, sizeof(struct finding)),
                                   .last_passed = -1,
                                   .last_failed = -1,
-                                  .last_job_passed = -1};
+                                  .last_job_passed = -1,
+                                  .survived_to = -1};
     g_array_set_clear_func(findings->list, finding_clear);
 }
 

@@ -30,6 +30,7 @@ struct findings {
     char *package;
     size_t bytes;
     int64_t last_passed, last_failed, last_job_passed; /* positions, or -1 */
+    int64_t survived_to; /* of a last summary without failures that the general reader has seen, or -1 */
 };
 
 #define EACH_FINDING(item, findings)                                         \

@@ -5,19 +5,27 @@
 #include "core/signature/outline.h"
 #include "core/signature/redact.h"
 
-enum { MAX_BLOCKS = 2000 };
+enum { MAX_BLOCKS = 4000 };
 
-struct reader {
-    struct findings *findings;
-    const struct scan_context *context;
-    struct window window;
-    struct outline outline;
-    bool *taken;                      /* by line: a rule has read it, or said that it is harmless */
-    bool *evident;                    /* by test's id: its own lines say why it failed */
+/* What holds for the whole log */
+struct log {
+    struct findings *findings;        /* those of the rules */
     GArray *found;                    /* struct finding */
     int64_t last_passed, last_failed; /* positions of summaries, or -1 */
     int64_t last_verdict;             /* of a failed test, or -1 */
-    unsigned blocks;
+    unsigned blocks_left;
+    bool cut_short;
+};
+
+/* The reader of one passage */
+struct reader {
+    struct log *log;
+    const struct scan_context *context;
+    struct hit hit;
+    struct window window;
+    struct outline outline;
+    bool *taken;   /* by line: a rule has read it, or said that it is harmless */
+    bool *evident; /* by test's id: its own lines say why it failed */
 };
 
 static bool is_evidence(const struct finding *finding)
@@ -55,12 +63,12 @@ static bool has_evidence(const struct findings *findings, const struct finding *
     return false;
 }
 
-static bool is_covered(const struct findings *findings, struct sign sign)
+bool general_sign_is_open(const struct findings *findings, struct sign sign)
 {
     EACH_FINDING (finding, findings)
         if (accounts_for(finding, sign.position) && (sign.weak || sign.position <= finding->end))
-            return true;
-    return is_in_known_harness(findings, sign.position);
+            return false;
+    return !is_in_known_harness(findings, sign.position);
 }
 
 /* Whether the finding is an error that was the last thing printed before the run failed. */
@@ -83,7 +91,7 @@ bool general_is_needed(const struct findings *findings, const GArray *signs)
                    (finding->role >= ROLE_CAUSE && finding->role <= ROLE_CHECK);
     }
     for (unsigned i = 0; i < signs->len; i++)
-        if (!is_covered(findings, g_array_index(signs, struct sign, i)))
+        if (general_sign_is_open(findings, g_array_index(signs, struct sign, i)))
             return true;
     return !certain && (findings->list->len || findings->last_passed <= findings->last_failed);
 }
@@ -157,6 +165,46 @@ static const char *full_name(const struct reader *reader, const struct outline_t
     return part ? given : test->name;
 }
 
+/* Secrets are removed. Free with g_free(). */
+static char *shown(const struct reader *reader, const char *text)
+{
+    return redact_with_known(text, reader->window.rules->known_secrets);
+}
+
+/* The lines that an excerpt needs besides the block to name its test again, or NULL. Free with g_free(). */
+static char *heading_of(struct reader *reader, const struct outline_test *test, int number)
+{
+    if (!test)
+        return NULL;
+    GString *heading = g_string_new(NULL);
+    int list = reader->outline.lines[test->heading].list;
+    if (list)
+        g_string_append(heading, window_line(&reader->window, list - 1)->text);
+    if (test->heading != number)
+        g_string_append_printf(heading, "%s%s", list ? "\n" : "",
+                               window_line(&reader->window, test->heading)->text);
+    char *text = heading->len ? shown(reader, heading->str) : NULL;
+    g_string_free(heading, TRUE);
+    return text;
+}
+
+/* What a verdict itself says of the trouble is the best title. */
+static void take_words(struct reduction *reduction, struct reader *reader, int number)
+{
+    size_t said = reader->outline.lines[number].said;
+    if (!said || reduction->rule->role != ROLE_VERDICT)
+        return;
+    const char *text = window_line(&reader->window, number)->text;
+    char *safe = shown(reader, text);
+    if (strncmp(safe, text, said) == 0) {
+        char *message = normalise_message(reader->window.match, reader->window.rules, safe + said);
+        if (*message)
+            json_object_set_new(reduction->values, "message", json_text(message));
+        g_free(message);
+    }
+    g_free(safe);
+}
+
 /* Reads the block at the line, as part of the test that owns the line. */
 static bool read_finding(struct finding *out, struct reader *reader, int number, const struct rule *rule)
 {
@@ -164,26 +212,30 @@ static bool read_finding(struct finding *out, struct reader *reader, int number,
     const struct outline_test *test = test_of(reader, number, rule);
     struct block block;
     struct reduction reduction;
-    reader->blocks++;
+    if (!reader->log->blocks_left) {
+        reader->log->cut_short = true;
+        return false;
+    }
+    reader->log->blocks_left--;
     block_read(&block, window, number, rule, -1);
     bool read = reduce_block(&reduction, window->match, window->rules, rule, &block);
     if (read) {
         if (test) {
             g_free(reduction.test);
-            reduction.test = redact_with_known(full_name(reader, test), window->rules->known_secrets);
+            reduction.test = shown(reader, full_name(reader, test));
         }
+        take_words(&reduction, reader, number);
         /* A helper of the tests fails for whichever of them is wrong. */
         const char *place = json_string_value(json_array_get(reduction.files, 0));
         reduction.unnamed |= rule->role == ROLE_ERROR &&
                              (!json_object_get(reduction.values, "frames") ||
                               (place && pattern_matches(window->match, window->rules->test_code, place)));
-        char *heading =
-            test && test->heading != number
-                ? redact_with_known(window_line(window, test->heading)->text, window->rules->known_secrets)
-                : NULL;
+        char *heading = heading_of(reader, test, number);
         block.delimited &= test || !rule->general;
         *out = finding_new(window, &block, &reduction, heading, reader->context->test);
         out->general = rule->general;
+        if (test && test->package && strcmp(test->package, test->name) != 0)
+            out->failure->package = shown(reader, test->package);
         /* An assertion without a place may be any program's chatter, and says less than a rule's finding. */
         bool placeless =
             rule->general && rule->role == ROLE_CAUSE && !json_object_get(reduction.values, "file");
@@ -198,11 +250,13 @@ static bool read_finding(struct finding *out, struct reader *reader, int number,
     return read;
 }
 
-/* A run that ended by a signal or a timeout did so in the test that had started. */
-static void name_endings(struct reader *reader)
+/* Rules know only some harnesses' ways to name a test. A run that ended by a signal or a timeout did so in the test
+ * that had started, and an error that says too little to be told from others is known by the test that it failed. */
+static void name_findings(struct reader *reader)
 {
-    EACH_FINDING (finding, reader->findings) {
-        if ((finding->role != ROLE_HANG && finding->role != ROLE_SIGNAL) || finding->test.leaf ||
+    EACH_FINDING (finding, reader->log->findings) {
+        bool ending = finding->role == ROLE_HANG || finding->role == ROLE_SIGNAL;
+        if (!(ending || (finding->role == ROLE_ERROR && finding->failure->weak)) || finding->test.leaf ||
             reader->context->test)
             continue;
         int number = line_of(reader, finding);
@@ -210,9 +264,12 @@ static void name_endings(struct reader *reader)
             continue;
         const struct outline_test *test = reader->outline.lines[number].test;
         struct finding named;
-        if (test && test->outcome != LINE_PASSED && block_starts_at(&reader->window, number, finding->rule) &&
+        if (test && (ending ? test->outcome != LINE_PASSED : test->outcome == LINE_FAILED) &&
+            block_starts_at(&reader->window, number, finding->rule) &&
             read_finding(&named, reader, number, finding->rule)) {
             named.next_outcome = finding->next_outcome;
+            if (!named.failure->package)
+                named.failure->package = g_steal_pointer(&finding->failure->package);
             finding_clear(finding);
             *finding = named;
         }
@@ -221,13 +278,14 @@ static void name_endings(struct reader *reader)
 
 static bool was_survived(const struct reader *reader, int64_t position)
 {
-    return reader->last_passed > MAX(position, reader->last_verdict) && reader->last_failed < position;
+    return reader->log->last_passed > MAX(position, reader->log->last_verdict) &&
+           reader->log->last_failed < position;
 }
 
 /* An error that a rule has read is noise too, if its test passed or the whole run did. */
 static void excuse_errors(struct reader *reader)
 {
-    EACH_FINDING (finding, reader->findings) {
+    EACH_FINDING (finding, reader->log->findings) {
         int number = line_of(reader, finding);
         if (number < 0 || (finding->role != ROLE_ERROR && finding->role != ROLE_INFRASTRUCTURE))
             continue;
@@ -251,22 +309,28 @@ static enum rule_role next_outcome(const struct reader *reader, int number)
 static bool may_be_evidence(const struct reader *reader, int number, const struct rule *rule)
 {
     const struct outline_test *test = reader->outline.lines[number].test;
-    if (!rule->general || rule->role < ROLE_CAUSE || rule->role > ROLE_SIGNAL)
+    if (!rule->general || rule->fallback || rule->role < ROLE_CAUSE || rule->role > ROLE_SIGNAL)
         return false;
     /* Programs speak of timeouts and signals all the time. */
     return rule->role < ROLE_HANG || (test && test->outcome == LINE_FAILED) ||
            (reader->context->known_failed && reader->context->test);
 }
 
+/* Whether the line is still unread, and sounds like trouble that nothing excuses. */
+static bool is_suspect(struct reader *reader, int number)
+{
+    const struct outline_line *line = &reader->outline.lines[number];
+    return !reader->taken[number] && line->mark <= LINE_FAILED &&
+           !(line->test && line->test->outcome == LINE_PASSED) &&
+           !was_survived(reader, position_at(reader, number)) &&
+           pattern_matches(reader->window.match, reader->window.rules->vocabulary.complaint,
+                           window_line(&reader->window, number)->text);
+}
+
 static void read_evidence(struct reader *reader, int number)
 {
     const struct rules *rules = reader->window.rules;
-    const struct outline_line *line = &reader->outline.lines[number];
-    if (reader->taken[number] || line->mark > LINE_FAILED ||
-        (line->test && line->test->outcome == LINE_PASSED) ||
-        was_survived(reader, position_at(reader, number)) ||
-        !pattern_matches(reader->window.match, rules->vocabulary.complaint,
-                         window_line(&reader->window, number)->text))
+    if (!is_suspect(reader, number))
         return;
     for (unsigned i = 0; i < rules->list->len; i++) {
         const struct rule *rule = &g_array_index(rules->list, struct rule, i);
@@ -279,7 +343,7 @@ static void read_evidence(struct reader *reader, int number)
         if (finding.role == ROLE_CAUSE || finding.role == ROLE_ERROR)
             take_lines(reader, finding.start, finding.end);
         take_lines(reader, finding.start, finding.start);
-        g_array_append_val(reader->found, finding);
+        g_array_append_val(reader->log->found, finding);
         return;
     }
 }
@@ -288,7 +352,7 @@ static const struct rule *general_rule(const struct rules *rules, enum rule_role
 {
     for (unsigned i = 0; i < rules->list->len; i++) {
         const struct rule *rule = &g_array_index(rules->list, struct rule, i);
-        if (rule->general && rule->role == role)
+        if (rule->general && !rule->fallback && rule->role == role)
             return rule;
     }
     return NULL;
@@ -304,12 +368,12 @@ static void read_verdicts(struct candidate *by_test, struct reader *reader)
 {
     const struct rule *rule = general_rule(reader->window.rules, ROLE_VERDICT);
     reader->window.margin_size = 0;
-    for (int i = 0; rule && i < reader->outline.count && reader->blocks < 2 * MAX_BLOCKS; i++) {
+    for (int i = 0; rule && i < reader->outline.count; i++) {
         const struct outline_line *line = &reader->outline.lines[i];
         struct finding finding;
         if (line->mark != LINE_FAILED || line->test->outcome != LINE_FAILED ||
             was_survived(reader, position_at(reader, i)) ||
-            is_in_known_harness(reader->findings, position_at(reader, i)))
+            is_in_known_harness(reader->log->findings, position_at(reader, i)))
             continue;
         struct candidate *best = &by_test[line->test->id];
         if ((best->line && json_array_size(best->finding.failure->files)) ||
@@ -327,9 +391,33 @@ static void read_verdicts(struct candidate *by_test, struct reader *reader)
     }
 }
 
+/* A rule may know a verdict and not the report that goes with it, whose words belong in the title. */
+static void describe_verdicts(struct reader *reader)
+{
+    struct window *window = &reader->window;
+    const struct rule *rule = general_rule(window->rules, ROLE_VERDICT);
+    window->margin_size = 0;
+    EACH_FINDING (finding, reader->log->findings) {
+        int number = rule && finding->role == ROLE_VERDICT ? line_of(reader, finding) : -1;
+        if (number < 0 || reader->outline.lines[number].mark != LINE_FAILED ||
+            !g_str_has_suffix(finding->failure->line, " failed") ||
+            has_evidence(reader->log->findings, finding))
+            continue;
+        struct block block;
+        struct reduction reduction;
+        block_read(&block, window, number, rule, -1);
+        if (reduce_block(&reduction, window->match, window->rules, rule, &block)) {
+            take_words(&reduction, reader, number);
+            reduce_extend_title(finding->failure, json_get_text(reduction.values, "message", NULL));
+            reduction_clear(&reduction);
+        }
+        block_clear(&block);
+    }
+}
+
 static bool has_verdict_at(const struct reader *reader, int64_t position)
 {
-    EACH_FINDING (finding, reader->findings)
+    EACH_FINDING (finding, reader->log->findings)
         if (finding->role == ROLE_VERDICT && finding->start == position)
             return true;
     return false;
@@ -359,7 +447,7 @@ static void add_verdicts(struct reader *reader)
         struct candidate *verdict = &by_test[id];
         if (verdict->line && g_hash_table_contains(shapes, GUINT_TO_POINTER(verdict->line->shape / 2)) &&
             !has_verdict_at(reader, verdict->finding.start))
-            g_array_append_val(reader->found, verdict->finding);
+            g_array_append_val(reader->log->found, verdict->finding);
         else
             finding_clear(&verdict->finding);
     }
@@ -367,26 +455,48 @@ static void add_verdicts(struct reader *reader)
     g_free(by_test);
 }
 
+/* The first line that each fallback rule reads stands for the failure. */
+static void add_fallbacks(struct reader *reader)
+{
+    const GArray *rules = reader->window.rules->list;
+    bool *used = g_new0(bool, rules->len);
+    for (int number = 0; number < reader->outline.count; number++) {
+        bool suspect = is_suspect(reader, number);
+        for (unsigned i = 0; suspect && i < rules->len; i++) {
+            const struct rule *rule = &g_array_index(rules, struct rule, i);
+            struct finding finding;
+            if (!rule->fallback || used[i] || !starts_at(reader, number, rule) ||
+                next_outcome(reader, number) != ROLE_FAILED || !read_finding(&finding, reader, number, rule))
+                continue;
+            used[i] = true;
+            g_array_append_val(reader->log->found, finding);
+        }
+    }
+    g_free(used);
+}
+
 /* A summary that counts failures shows that there is one, even if nothing says which. */
 static void add_count(struct reader *reader)
 {
     const struct rule *rule = general_rule(reader->window.rules, ROLE_EXIT);
-    for (int i = 0; rule && i < reader->outline.count && !reader->found->len && !reader->findings->list->len;
+    for (int i = 0;
+         rule && i < reader->outline.count && !reader->log->found->len && !reader->log->findings->list->len;
          i++) {
         struct finding finding;
-        if (reader->outline.lines[i].mark != LINE_SOME_FAILED || position_at(reader, i) < reader->last_passed)
+        if (reader->outline.lines[i].mark != LINE_SOME_FAILED ||
+            position_at(reader, i) < reader->log->last_passed)
             continue;
         for (int line = 0; line <= i; line++)
             window_set_owner(&reader->window, line, 0);
         if (starts_at(reader, i, rule) && read_finding(&finding, reader, i, rule))
-            g_array_append_val(reader->found, finding);
+            g_array_append_val(reader->log->found, finding);
         return;
     }
 }
 
 static void note_what_is_known(struct reader *reader, const GArray *harmless)
 {
-    EACH_FINDING (finding, reader->findings)
+    EACH_FINDING (finding, reader->log->findings)
         if (is_evidence(finding) || finding->role == ROLE_HANG)
             take_lines(reader, finding->start, finding->end);
         else if (finding->role == ROLE_SIGNAL)
@@ -396,43 +506,82 @@ static void note_what_is_known(struct reader *reader, const GArray *harmless)
     for (int i = 0; i < reader->outline.count; i++) {
         const struct outline_line *line = &reader->outline.lines[i];
         if (line->mark == LINE_FAILED)
-            reader->last_verdict = position_at(reader, i);
+            reader->log->last_verdict = position_at(reader, i);
         else if (line->mark == LINE_SOME_FAILED)
-            reader->last_failed = MAX(reader->last_failed, position_at(reader, i));
+            reader->log->last_failed = MAX(reader->log->last_failed, position_at(reader, i));
         else if (line->mark == LINE_ALL_PASSED ||
-                 (line->mark == LINE_SOME_PASSED && reader->last_verdict < 0))
-            reader->last_passed = MAX(reader->last_passed, position_at(reader, i));
+                 (line->mark == LINE_SOME_PASSED && reader->log->last_verdict < 0))
+            reader->log->last_passed = MAX(reader->log->last_passed, position_at(reader, i));
     }
 }
 
-void general_read(struct findings *findings, struct match *match, const struct rules *rules,
-                  const struct scan_context *context, const struct passage *passage, const GArray *harmless)
+static void reader_init(struct reader *reader, struct match *match, const struct rules *rules,
+                        const struct passage *passage, enum outline_reach reach)
 {
     const GString *text = passage->text;
     const char *feed = memchr(text->str, '\n', MIN(text->len, PREFILTER_MAX_LINE_BYTES));
-    struct hit hit = {.around = {text->str, text->len, passage->offset},
-                      .end = feed ? (size_t)(feed - text->str) : MIN(text->len, PREFILTER_MAX_LINE_BYTES),
-                      .number = passage->number};
-    struct reader reader = {.findings = findings,
-                            .context = context,
-                            .found = g_array_new(FALSE, FALSE, sizeof(struct finding)),
-                            .last_passed = findings->last_passed,
-                            .last_failed = findings->last_failed,
-                            .last_verdict = -1};
-    window_init(&reader.window, match, rules, &hit);
-    outline_read(&reader.outline, &reader.window, context);
-    reader.taken = g_new0(bool, reader.outline.count);
-    reader.evident = g_new0(bool, reader.outline.tests->len + 1);
-    note_what_is_known(&reader, harmless);
-    name_endings(&reader);
-    excuse_errors(&reader);
-    for (int i = 0; i < reader.outline.count && reader.blocks < MAX_BLOCKS; i++)
-        read_evidence(&reader, i);
-    add_verdicts(&reader);
-    add_count(&reader);
-    findings_merge(findings, reader.found);
-    g_free(reader.evident);
-    g_free(reader.taken);
-    outline_clear(&reader.outline);
-    window_clear(&reader.window);
+    reader->hit =
+        (struct hit){.around = {text->str, text->len, passage->offset},
+                     .end = feed ? (size_t)(feed - text->str) : MIN(text->len, PREFILTER_MAX_LINE_BYTES),
+                     .number = passage->number};
+    window_init(&reader->window, match, rules, &reader->hit);
+    outline_read(&reader->outline, &reader->window, reader->context, reach);
+    reader->taken = g_new0(bool, reader->outline.count);
+    reader->evident = g_new0(bool, reader->outline.tests->len + 1);
+}
+
+static void reader_clear(struct reader *reader)
+{
+    g_free(reader->evident);
+    g_free(reader->taken);
+    outline_clear(&reader->outline);
+    window_clear(&reader->window);
+}
+
+/* Every passage is outlined before any is judged, since a summary speaks for all that comes before it. */
+bool general_read(struct findings *findings, struct match *match, const struct rules *rules,
+                  const struct scan_context *context, const GArray *passages, const GArray *harmless)
+{
+    struct log log = {.findings = findings,
+                      .found = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+                      .last_passed = findings->last_passed,
+                      .last_failed = findings->last_failed,
+                      .last_verdict = -1,
+                      .blocks_left = MAX_BLOCKS};
+    bool named = false, explained = false;
+    EACH_FINDING (finding, findings) {
+        named |= finding->role == ROLE_VERDICT || (finding->test.leaf && finding->role != ROLE_EXIT);
+        explained |= finding->role != ROLE_EXIT;
+    }
+    struct reader *readers = g_new(struct reader, passages->len), *end = readers + passages->len;
+    for (struct reader *reader = readers; reader != end; reader++) {
+        *reader = (struct reader){&log, context};
+        reader_init(reader, match, rules, &g_array_index(passages, struct passage, reader - readers),
+                    named || log.last_verdict >= 0 ? REACH_VERDICTS
+                    : explained                    ? REACH_LISTS
+                                                   : REACH_LOOSE);
+        note_what_is_known(reader, harmless);
+    }
+    for (struct reader *reader = readers; reader != end; reader++) {
+        name_findings(reader);
+        excuse_errors(reader);
+        for (int i = 0; i < reader->outline.count && log.blocks_left; i++)
+            read_evidence(reader, i);
+    }
+    log.cut_short |= !log.blocks_left;
+    log.blocks_left = MAX_BLOCKS;
+    for (struct reader *reader = readers; reader != end; reader++) {
+        describe_verdicts(reader);
+        add_verdicts(reader);
+    }
+    for (unsigned i = passages->len; i > 0; i--) {
+        if (!explained && !log.found->len)
+            add_fallbacks(&readers[i - 1]);
+        add_count(&readers[i - 1]);
+        reader_clear(&readers[i - 1]);
+    }
+    g_free(readers);
+    findings_merge(findings, log.found);
+    findings->survived_to = log.last_passed > MAX(log.last_failed, log.last_verdict) ? log.last_passed : -1;
+    return !log.cut_short;
 }

@@ -12,6 +12,9 @@ struct sign {
 /* Whether the findings leave something open: a test without evidence, a struct sign that is no part of them, or the
  * whole log. */
 bool general_is_needed(const struct findings *findings, const GArray *signs);
-/* Adds to the findings. harmless holds the first and last position (int64_t) of each block that must be left out. */
-void general_read(struct findings *findings, struct match *match, const struct rules *rules,
-                  const struct scan_context *context, const struct passage *passage, const GArray *harmless);
+/* Whether the sign may be of a failure that the findings lack. */
+bool general_sign_is_open(const struct findings *findings, struct sign sign);
+/* Adds what the passages hold to the findings, and their summaries. harmless holds the first and last position
+ * (int64_t) of each block that must be left out. False if there was too much to read it all. */
+bool general_read(struct findings *findings, struct match *match, const struct rules *rules,
+                  const struct scan_context *context, const GArray *passages, const GArray *harmless);

@@ -166,6 +166,25 @@ char *normalise_message(struct match *match, const struct rules *rules, const ch
     return result;
 }
 
+char *normalise_statement(struct match *match, const struct rules *rules, const char *statement)
+{
+    GString *joined = g_string_new(NULL);
+    for (const char *line = statement; *(line += strspn(line, " \t\n"));) {
+        const char *last = joined->len ? &joined->str[joined->len - 1] : "(";
+        bool spaced = !strchr("([.", *last) && !strchr(")].", *line);
+        if (*last == ',' && strchr(")]}", *line))
+            g_string_truncate(joined, joined->len - 1);
+        if (spaced)
+            g_string_append_c(joined, ' ');
+        size_t size = strcspn(line, "\n");
+        g_string_append_len(joined, line, (gssize)size);
+        line += size;
+    }
+    char *result = normalise_message(match, rules, joined->str);
+    g_string_free(joined, TRUE);
+    return result;
+}
+
 char *normalise_gist(struct match *match, const struct rules *rules, const char *message)
 {
     static const char value_starts[] = "#:=<[{'\",";

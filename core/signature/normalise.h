@@ -18,6 +18,8 @@ char *normalise_function(const char *symbol);
 char *normalise_signal(const char *spelling);
 /* Numbers, addresses, paths and the like become "#". */
 char *normalise_message(struct match *match, const struct rules *rules, const char *message);
+/* Source text, masked like a message, and the same however it is wrapped. */
+char *normalise_statement(struct match *match, const struct rules *rules, const char *statement);
 /* The words with which a message begins, before any value. */
 char *normalise_gist(struct match *match, const struct rules *rules, const char *message);
 

@@ -14,6 +14,7 @@ struct reader {
     char **names;      /* by line */
     GPtrArray *failed; /* struct outline_test */
     GTree *by_name;    /* struct outline_test */
+    unsigned packaged; /* how many of the failed tests came before the latest package's verdict */
     bool verdicts_last;
     bool excusing;    /* the latest list is not one of failures */
     bool some_failed; /* a summary says so */
@@ -28,6 +29,27 @@ static size_t indentation_at(const struct reader *reader, int number)
 {
     const char *text = text_at(reader, number);
     return skip_indentation(text) - text;
+}
+
+static size_t margin_at(const struct reader *reader, int number)
+{
+    struct window *window = reader->window;
+    return number < reader->outline->count &&
+                   pattern_matches(window->match, window->rules->vocabulary.margin, text_at(reader, number))
+               ? window->match->end
+               : 0;
+}
+
+static void cut_margins(struct reader *reader)
+{
+    size_t above = 0, own = margin_at(reader, 0);
+    for (int i = 0; i < reader->outline->count; i++) {
+        size_t below = margin_at(reader, i + 1);
+        if (own && (above || below))
+            window_cut(reader->window, i, own);
+        above = own;
+        own = below;
+    }
 }
 
 /* What is left of a line's beginning without its name and verdict: their order, the words, and the first sign. */
@@ -78,7 +100,30 @@ static void mark_summary(struct reader *reader, struct outline_line *line)
     line->mark = match_group(&group, match, "failed")                     ? LINE_SOME_FAILED
                  : reader->excusing || match_group(&group, match, "some") ? LINE_SOME_PASSED
                                                                           : LINE_ALL_PASSED;
+    line->list = match_group(&group, match, "list") ? (int)(line - reader->outline->lines) + 1 : 0;
     reader->some_failed |= line->mark == LINE_SOME_FAILED;
+}
+
+/* Takes the name, and what is said of it, from the latest match of the line's text. */
+static void name_line(struct reader *reader, int number)
+{
+    struct match *match = reader->window->match;
+    struct outline_line *line = &reader->outline->lines[number];
+    size_t indentation = indentation_at(reader, number);
+    struct group group;
+    if (match_group(&group, match, "test")) {
+        line->name_start = indentation + group.start;
+        line->name_end = indentation + group.end;
+    }
+    line->said = match_group(&group, match, "said") ? indentation + group.start : 0;
+    line->package = match_group(&group, match, "package");
+    char *printed = reduce_test_name(match);
+    g_free(reader->names[number]);
+    reader->names[number] = g_strstrip(
+        pattern_replace(match, reader->window->rules->vocabulary.name_noise, printed ? printed : "", ""));
+    if (!reader->names[number][strspn(reader->names[number], G_CSET_DIGITS ",.:;")])
+        *line = (struct outline_line){0};
+    g_free(printed);
 }
 
 static void mark_line(struct reader *reader, int number)
@@ -115,26 +160,20 @@ static void mark_line(struct reader *reader, int number)
     for (size_t i = 0; i < G_N_ELEMENTS(words) && !line->mark; i++)
         if (match_group(&word, match, words[i].group))
             *line = (struct outline_line){.mark = words[i].mark,
-                                          .name_start = indentation + name.start,
-                                          .name_end = indentation + name.end,
                                           .shape = shape_of(text, name, word) + 4 * words[i].numbered,
                                           .doubtful = words[i].doubtful,
                                           .numbered = words[i].numbered};
     if (line->numbered && reader->excusing)
-        *line = (struct outline_line){LINE_PASSED, NULL, line->name_start, line->name_end, .numbered = true};
-    char *printed = reduce_test_name(match);
-    reader->names[number] =
-        g_strstrip(pattern_replace(match, vocabulary->name_noise, printed ? printed : "", ""));
-    if (!*reader->names[number])
-        *line = (struct outline_line){0};
-    else if (line->numbered)
+        *line = (struct outline_line){LINE_PASSED, .numbered = true};
+    name_line(reader, number);
+    if (line->numbered)
         extend_name(reader, number);
-    g_free(printed);
 }
 
 static void test_free(void *data)
 {
     g_free(((struct outline_test *)data)->name);
+    g_free(((struct outline_test *)data)->package);
     g_free(data);
 }
 
@@ -159,8 +198,8 @@ static bool is_same_name(const char *a, const char *b)
 static struct outline_test *find_alias(const struct reader *reader, int number)
 {
     const struct outline_line *lines = reader->outline->lines;
-    for (unsigned i = 0; lines[number].mark == LINE_FAILED && i < MIN(reader->failed->len, MAX_ALIASED);
-         i++) {
+    unsigned end = MIN(reader->failed->len, reader->packaged + MAX_ALIASED);
+    for (unsigned i = reader->packaged; lines[number].mark == LINE_FAILED && i < end; i++) {
         struct outline_test *test = reader->failed->pdata[i];
         if (lines[test->heading].shape / 2 != lines[number].shape / 2 &&
             is_same_name(test->name, reader->names[number]))
@@ -173,12 +212,12 @@ static struct outline_test *find_test(struct reader *reader, int number)
 {
     const char *name = reader->names[number];
     struct outline_test *test = g_tree_lookup(reader->by_name, name);
-    if (test)
+    if (test && !test->package)
         return test;
     test = find_alias(reader, number);
     if (!test) {
         test = g_new(struct outline_test, 1);
-        *test = (struct outline_test){g_strdup(name), reader->outline->tests->len + 1, .first = number};
+        *test = (struct outline_test){g_strdup(name), .id = reader->outline->tests->len + 1, .first = number};
         g_ptr_array_add(reader->outline->tests, test);
     } else if (strlen(name) > strlen(test->name)) {
         g_free(test->name);
@@ -207,8 +246,50 @@ static bool is_borne_out(struct reader *reader, int number)
         else if (pattern_matches(reader->window->match, vocabulary->complaint, text_at(reader, next)))
             return true;
     const struct outline_test *test = g_tree_lookup(reader->by_name, name);
+    bool reported = number + 1 < reader->outline->count &&
+                    indentation_at(reader, number + 1) > indentation_at(reader, number);
     return (test && test->outcome == LINE_FAILED) || find_alias(reader, number) ||
-           (reader->some_failed && pattern_matches(reader->window->match, vocabulary->test_name, name));
+           (reader->some_failed &&
+            (reported || pattern_matches(reader->window->match, vocabulary->test_name, name)));
+}
+
+/* The next package may have tests of the same names. */
+static void end_package(struct reader *reader, const char *name)
+{
+    for (; reader->packaged < reader->failed->len; reader->packaged++) {
+        struct outline_test *test = reader->failed->pdata[reader->packaged];
+        if (pattern_matches(reader->window->match, reader->window->rules->vocabulary.test_name, test->name))
+            test->package = g_strdup(name);
+    }
+}
+
+static void give_test(struct reader *reader, int number)
+{
+    struct outline_line *line = &reader->outline->lines[number];
+    struct outline_test *test = line->test = find_test(reader, number);
+    /* Tests in two groups may share a description, so a pass undoes no failure. */
+    if (test->outcome != LINE_FAILED) {
+        test->outcome = line->mark;
+        test->heading = number;
+        if (line->mark == LINE_FAILED)
+            g_ptr_array_add(reader->failed, test);
+    }
+    if (line->package)
+        end_package(reader, test->name);
+}
+
+/* A report that comes after all the verdicts may be headed by just its test's name, and where the test is written. */
+static void find_report(struct reader *reader, int number)
+{
+    const char *text = skip_indentation(text_at(reader, number)), *arrow = strstr(text, " => ");
+    char *name = arrow ? g_strndup(text, arrow - text) : NULL;
+    struct outline_test *test = g_tree_lookup(reader->by_name, name ? name : text);
+    if (test && test->outcome == LINE_FAILED && !test->package) {
+        size_t start = indentation_at(reader, number);
+        reader->outline->lines[number] =
+            (struct outline_line){LINE_STARTED, test, start, start + strlen(name ? name : text)};
+    }
+    g_free(name);
 }
 
 static void name_tests(struct reader *reader)
@@ -220,6 +301,10 @@ static void name_tests(struct reader *reader)
             g_hash_table_add(shapes, GUINT_TO_POINTER(outline->lines[i].shape));
     for (int i = 0; i < outline->count; i++) {
         struct outline_line *line = &outline->lines[i];
+        if (!line->mark && reader->failed->len) {
+            find_report(reader, i);
+            continue;
+        }
         if (!line->mark || line->mark > LINE_FAILED)
             continue;
         g_assert(reader->names[i]);
@@ -231,16 +316,68 @@ static void name_tests(struct reader *reader)
                 mark_summary(reader, line);
             continue;
         }
-        struct outline_test *test = line->test = find_test(reader, i);
-        /* Tests in two groups may share a description, so a pass undoes no failure. */
-        if (test->outcome != LINE_FAILED) {
-            test->outcome = line->mark;
-            test->heading = i;
-            if (line->mark == LINE_FAILED)
-                g_ptr_array_add(reader->failed, test);
-        }
+        give_test(reader, i);
     }
     g_hash_table_unref(shapes);
+}
+
+/* A list ends at the first line that is no entry, unless that is indented under one or only underlines the heading. */
+static void read_list(struct reader *reader, int heading)
+{
+    struct outline_line *lines = reader->outline->lines;
+    for (int i = heading + 1, entry = -1; i < reader->outline->count && !lines[i].list; i++) {
+        const char *text = skip_indentation(text_at(reader, i));
+        if (entry < 0 ? !text[strspn(text, "-=")]
+                      : *text && !g_ascii_isdigit(*text) &&
+                            indentation_at(reader, i) > indentation_at(reader, entry))
+            continue;
+        if (!pattern_matches(reader->window->match, reader->window->rules->vocabulary.listed, text))
+            return;
+        lines[i] = (struct outline_line){LINE_FAILED, .list = heading + 1};
+        name_line(reader, i);
+        if (lines[i].mark)
+            give_test(reader, i);
+        entry = i;
+    }
+}
+
+static void read_lists(struct reader *reader)
+{
+    for (int i = 0; i < reader->outline->count; i++)
+        if (reader->outline->lines[i].list == i + 1)
+            read_list(reader, i);
+}
+
+/* A verdict that has no name is on the test that has just started. A test's own output is about no other test. */
+static void read_loosely(struct reader *reader)
+{
+    const struct vocabulary *vocabulary = &reader->window->rules->vocabulary;
+    struct match *match = reader->window->match;
+    const char *given = reader->context->test;
+    struct outline_test *running = NULL;
+    for (int i = 0; i < reader->outline->count; i++) {
+        struct outline_line *line = &reader->outline->lines[i];
+        const char *text = skip_indentation(text_at(reader, i));
+        struct group name;
+        if (line->test) {
+            running = line->mark == LINE_STARTED ? line->test : NULL;
+        } else if (strlen(text) > MAX_MARKED_LINE_BYTES ||
+                   !pattern_matches(match, vocabulary->loose_line, text)) {
+            continue;
+        } else if (match_group(&name, match, "test")) {
+            *line = (struct outline_line){LINE_FAILED};
+            name_line(reader, i);
+            if (line->mark && given && strcmp(given, reader->names[i]) != 0)
+                *line = (struct outline_line){0};
+            if (line->mark)
+                give_test(reader, i);
+            running = NULL;
+        } else if (running && strcasestr(text_at(reader, running->heading), "test")) {
+            *line = (struct outline_line){LINE_FAILED, running};
+            running->outcome = LINE_FAILED;
+            g_ptr_array_add(reader->failed, g_steal_pointer(&running));
+        }
+    }
 }
 
 /* Harnesses that run tests in parallel put the test's name before each of its lines. */
@@ -264,7 +401,7 @@ static bool verdicts_come_last(const struct reader *reader)
     int first = -1, last = -1;
     for (int i = 0; i < outline->count; i++) {
         const struct outline_line *line = &outline->lines[i];
-        if (line->mark == LINE_FAILED && line->numbered)
+        if (line->mark == LINE_FAILED && (line->numbered || line->list))
             return false;
         if (line->mark == LINE_FAILED && line->test->first == i) {
             first = first < 0 ? i : first;
@@ -327,7 +464,7 @@ static void find_groups(struct reader *reader)
         }
         size_t above = before < 0 ? 0 : indentation_at(reader, before), own = indentation_at(reader, i);
         bool alike = before >= 0 && lines[before].shape / 2 == lines[i].shape / 2;
-        if (before >= 0 && lines[i].test != lines[before].test && !lines[before].numbered) {
+        if (before >= 0 && lines[i].test != lines[before].test && !lines[before].numbered && !lines[i].list) {
             if (above < own && (alike || lines[i].test->first == i))
                 lines[before].test->outcome = LINE_STARTED;
             else if (above > own && alike)
@@ -337,7 +474,8 @@ static void find_groups(struct reader *reader)
     }
 }
 
-void outline_read(struct outline *outline, struct window *window, const struct scan_context *context)
+void outline_read(struct outline *outline, struct window *window, const struct scan_context *context,
+                  enum outline_reach reach)
 {
     int count = 0;
     while (window_line(window, count))
@@ -346,9 +484,14 @@ void outline_read(struct outline *outline, struct window *window, const struct s
                                 g_ptr_array_new_with_free_func(test_free)};
     struct reader reader = {
         outline, window, context, g_new0(char *, count + 1), g_ptr_array_new(), text_tree_new(g_free, NULL)};
+    cut_margins(&reader);
     for (int i = 0; i < count; i++)
         mark_line(&reader, i);
     name_tests(&reader);
+    if (reach >= REACH_LISTS && !reader.failed->len)
+        read_lists(&reader);
+    if (reach >= REACH_LOOSE && !reader.failed->len)
+        read_loosely(&reader);
     find_groups(&reader);
     reader.verdicts_last = verdicts_come_last(&reader);
     give_owners(&reader);

@@ -16,6 +16,7 @@ enum line_mark {
 
 struct outline_test {
     char *name;
+    char *package;          /* or NULL */
     unsigned id;            /* the owner of its lines */
     enum line_mark outcome; /* LINE_STARTED if it has none, or is only a group of tests */
     int first;              /* the first line that names it */
@@ -26,9 +27,12 @@ struct outline_line {
     enum line_mark mark;
     struct outline_test *test;   /* that it names, or that printed it; or NULL */
     size_t name_start, name_end; /* where a start or a verdict has the name */
+    size_t said;                 /* where a verdict goes on to give the trouble, or 0 */
+    int list;                    /* the line that heads its list of failed tests, from 1; or 0 */
     unsigned shape;              /* equal for lines that differ only in name, verdict and numbers */
     bool doubtful;               /* its words are a verdict only if other lines bear that out */
     bool numbered;               /* it heads an entry in a list, which may be one of failures */
+    bool package;                /* it is a verdict on the package of the tests before it */
     bool backed;                 /* tests start or pass in lines of its shape */
 };
 
@@ -38,6 +42,14 @@ struct outline {
     GPtrArray *tests; /* struct outline_test */
 };
 
+/* How far to go for the name of a failed test, if no line is plainly a verdict. */
+enum outline_reach {
+    REACH_VERDICTS,
+    REACH_LISTS, /* lists of failed tests, which say no more than their names */
+    REACH_LOOSE, /* and then any line that has a word of failure beside a name */
+};
+
 /* Reads the window from its line 0 on, and gives each of its lines an owner. */
-void outline_read(struct outline *outline, struct window *window, const struct scan_context *context);
+void outline_read(struct outline *outline, struct window *window, const struct scan_context *context,
+                  enum outline_reach reach);
 void outline_clear(struct outline *outline);

@@ -40,15 +40,27 @@ static void keep(GArray *passages, const struct hit *hit, size_t from, size_t to
     g_array_append_val(passages, added);
 }
 
-bool passages_keep(GArray *passages, const struct hit *hit)
+bool passages_keep(GArray *passages, const struct hit *hit, bool weak)
 {
     const struct text_span *around = &hit->around;
-    keep(passages, hit, start_of_line(around, hit->start - MIN(hit->start, BEHIND_BYTES), hit->start),
-         start_of_line(around, hit->end + AHEAD_BYTES, around->size));
     size_t kept = 0;
     for (unsigned i = 0; i < passages->len; i++)
         kept += g_array_index(passages, struct passage, i).text->len;
-    return kept < MAX_KEPT_BYTES;
+    if (kept >= (weak ? MAX_KEPT_BYTES / 2 : MAX_KEPT_BYTES))
+        return false;
+    keep(passages, hit, start_of_line(around, hit->start - MIN(hit->start, BEHIND_BYTES), hit->start),
+         start_of_line(around, hit->end + AHEAD_BYTES, around->size));
+    return true;
+}
+
+bool passages_hold(const GArray *passages, int64_t from, int64_t to)
+{
+    for (unsigned i = 0; i < passages->len; i++) {
+        const struct passage *passage = &g_array_index(passages, struct passage, i);
+        if (passage->offset <= from && to < passage->offset + (int64_t)passage->text->len)
+            return true;
+    }
+    return false;
 }
 
 void passages_keep_tail(GArray *passages, const struct hit *tail)

@@ -12,7 +12,10 @@ struct passage {
 
 /* An array of struct passage, in order of position. */
 GArray *passages_new(void);
-/* Keeps the lines around a hit, which follows all earlier ones. False if there is no room for more. */
-bool passages_keep(GArray *passages, const struct hit *hit);
+/* Keeps the lines around a hit, which follows all earlier ones. False if there is no room for them. Weak signs
+ * abound in some logs, so they get only half of the room. */
+bool passages_keep(GArray *passages, const struct hit *hit, bool weak);
+/* Whether all between the two positions is kept. */
+bool passages_hold(const GArray *passages, int64_t from, int64_t to);
 /* Keeps the end of the log, for which there is always room. */
 void passages_keep_tail(GArray *passages, const struct hit *tail);

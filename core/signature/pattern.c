@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { MAX_GROUPS = 128, MAX_BACKTRACKS = 500000, MAX_HEAP_KIB = 8 << 10 };
+enum { MAX_GROUPS = 256, MAX_BACKTRACKS = 500000, MAX_HEAP_KIB = 8 << 10 };
 
 struct pattern {
     char *source;

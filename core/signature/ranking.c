@@ -278,12 +278,22 @@ static void choose_evidence(struct model *model)
     g_ptr_array_unref(events);
 }
 
-/* A program failed because its own tests did. Its verdict is the one that holds the finding, or else the next. */
+/* Whether the finding is in the source file that the verdict's program is named after. */
+static bool is_in_program(const struct finding *finding, const struct finding *verdict)
+{
+    const char *file = json_get_text(finding->failure->fields, "file", ""), *program = verdict->test.leaf;
+    return program && g_str_has_prefix(file, program) && file[strlen(program)] == '.';
+}
+
+/* A program failed because its own tests did. Its verdict is an earlier one that has their own or their file's name, the
+ * one that holds the finding, or else the next. */
 static void explain_program(const struct model *model, const struct finding *finding)
 {
     for (size_t i = 0; finding->claimed && !finding->outer && i < model->verdict_count; i++) {
         const struct verdict *verdict = &model->verdicts[i];
-        if (verdict->finding->outer && verdict->finding->end >= finding->start) {
+        if (verdict->finding->outer &&
+            (verdict->finding->end >= finding->start || findings_share_test(finding, verdict->finding) ||
+             is_in_program(finding, verdict->finding))) {
             verdict->test->explained |= findings_are_near(verdict->finding, finding);
             return;
         }

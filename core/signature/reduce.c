@@ -92,7 +92,9 @@ static char *normalise_value(struct reader *reader, const char *name, const char
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         if (strcmp(name, plain[i].name) == 0)
             return plain[i].normalise(text);
-    if (strcmp(name, "message") == 0 || strcmp(name, "statement") == 0)
+    if (strcmp(name, "statement") == 0)
+        return normalise_statement(reader->match, reader->rules, text);
+    if (strcmp(name, "message") == 0)
         return normalise_message(reader->match, reader->rules, text);
     if (strcmp(name, "gist") == 0 || strcmp(name, "part") == 0)
         return normalise_gist(reader->match, reader->rules, text);
@@ -289,6 +291,18 @@ static char *readable_line(const struct reduction *reduction, json_t *fields)
     append_clipped(line, g_strdelimit(whole->str, "\n", ' '), SIGNATURE_MAX_LINE_CHARS);
     g_string_free(whole, TRUE);
     return g_string_free(line, FALSE);
+}
+
+void reduce_extend_title(struct failure *failure, const char *message)
+{
+    if (!message)
+        return;
+    GString *whole = g_string_append(g_string_new(failure->line), ": "), *line = g_string_new(NULL);
+    append_clipped(whole, message, MAX_TITLE_VALUE_CHARS);
+    append_clipped(line, whole->str, SIGNATURE_MAX_LINE_CHARS);
+    g_string_free(whole, TRUE);
+    g_free(failure->line);
+    failure->line = g_string_free(line, FALSE);
 }
 
 /* Whether what the rule's key holds could as well come from another bug. */

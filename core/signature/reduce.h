@@ -28,3 +28,5 @@ char *reduce_test_name(const struct match *match);
 /* Adds the failure's parts. */
 void reduce_parts(struct failure *failure, struct match *match, const struct rules *rules,
                   const struct reduction *reduction, const struct block *block);
+/* Adds the message, which may be NULL, to the failure's readable line. */
+void reduce_extend_title(struct failure *failure, const char *message);

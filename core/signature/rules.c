@@ -266,14 +266,16 @@ static void compile_sections(struct compiler *compiler)
     rules->variable = section_pattern(compiler, "", "variables");
     rules->arch = section_patterns(compiler, "arch");
     rules->os = section_patterns(compiler, "os");
-    rules->vocabulary = (struct vocabulary){.test_line = named_pattern(compiler, "\\A", "general_test_line"),
-                                            .summary = named_pattern(compiler, "\\A", "general_summary"),
-                                            .name_noise = named_pattern(compiler, "", "general_name_noise"),
-                                            .test_name = named_pattern(compiler, "", "general_test_name"),
-                                            .complaint = named_pattern(compiler, "", "general_complaint"),
-                                            .margin = named_pattern(compiler, "\\A", "general_margin"),
-                                            .listed = named_pattern(compiler, "\\A", "general_listed"),
-                                            .place = named_pattern(compiler, "\\A", "g_place")};
+    rules->vocabulary =
+        (struct vocabulary){.test_line = named_pattern(compiler, "\\A", "general_test_line"),
+                            .summary = named_pattern(compiler, "\\A", "general_summary"),
+                            .name_noise = named_pattern(compiler, "", "general_name_noise"),
+                            .test_name = named_pattern(compiler, "", "general_test_name"),
+                            .complaint = named_pattern(compiler, "", "general_complaint"),
+                            .margin = named_pattern(compiler, "\\A", "general_margin"),
+                            .listed = named_pattern(compiler, "\\A", "general_listed"),
+                            .loose_line = named_pattern(compiler, "\\A", "general_loose_line"),
+                            .place = named_pattern(compiler, "\\A", "g_place")};
 }
 
 static int load_built_in(json_t *documents, struct error *err)

@@ -33,8 +33,9 @@ struct scanner {
     struct heading heading;
     struct unmarked unmarked;
     GArray *passages;
-    GArray *signs, *harmless; /* as general.h describes */
-    unsigned sign_hits;
+    GArray *signs, *harmless;      /* as general.h describes */
+    unsigned sign_hits[2];         /* by whether they are weak */
+    int64_t unwatched[2];          /* likewise: the position after which signs were no longer noted, or 0 */
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_LIMIT];  /* lines up to here belong to the role's latest finding */
     const char *shown[ROLE_LIMIT]; /* the title or name of the role's first rule to match */
@@ -158,12 +159,15 @@ static void note_outcome(struct scanner *scanner, unsigned index, int64_t positi
 static void note_sign(struct scanner *scanner, struct window *window, const struct line *line, unsigned index)
 {
     const struct rule *rule = rule_at(scanner, index);
-    bool room = ++scanner->sign_hits < MAX_SIGNS;
+    bool room = ++scanner->sign_hits[rule->weak] < MAX_SIGNS;
     if (pattern_matches(&scanner->match, rule->start, skip_indentation(line->text))) {
         g_array_append_vals(scanner->signs, &(struct sign){line->position, rule->weak}, 1);
-        room &= passages_keep(scanner->passages, window->hit);
+        /* A strong sign is worth a warning even if its lines cannot be kept. */
+        room &= passages_keep(scanner->passages, window->hit, rule->weak) || !rule->weak;
     }
     scanner->spent[index] = !room;
+    if (!room)
+        scanner->unwatched[rule->weak] = line->position;
 }
 
 static void offer_line(struct scanner *scanner, struct window *window, int number)
@@ -282,30 +286,61 @@ static const char *why_no_test_ran(const struct scanner *scanner)
     return shown[ROLE_TEST_PASSED] ? NULL : shown[ROLE_TEST_SKIPPED];
 }
 
-static void read_passages(struct scanner *scanner)
+/* False if there was too much in them. */
+static bool read_passages(struct scanner *scanner)
 {
     struct hit tail = prefilter_tail(scanner->prefilter);
     passages_keep_tail(scanner->passages, &tail);
+    bool complete = general_read(&scanner->findings, &scanner->match, scanner->rules, &scanner->context,
+                                 scanner->passages, scanner->harmless);
     for (unsigned i = 0; i < scanner->passages->len; i++) {
         const struct passage *passage = &g_array_index(scanner->passages, struct passage, i);
         struct hit hit = {.around = {passage->text->str, passage->text->len, passage->offset}};
-        general_read(&scanner->findings, &scanner->match, scanner->rules, &scanner->context, passage,
-                     scanner->harmless);
         EACH_FINDING (finding, &scanner->findings)
-            if (!finding->failure->stress)
+            if (!finding->failure->stress && finding->start < passage->offset + (int64_t)passage->text->len)
                 describe_environment(finding->failure, scanner, &hit, finding->end);
     }
+    return complete;
+}
+
+/* Whether a failure may be in the part of the log that the general reader has not seen. */
+static bool may_have_missed(const struct scanner *scanner)
+{
+    const struct findings *findings = &scanner->findings;
+    int64_t last = scanner->size - 1, survived = findings->survived_to;
+    if (passages_hold(scanner->passages, 0, last))
+        return false;
+    bool explained = false, failed = false;
+    EACH_FINDING (finding, findings) {
+        failed |= !finding->dropped;
+        explained |= !finding->dropped && finding->role != ROLE_EXIT;
+    }
+    if (failed && !explained)
+        return true;
+    for (int weak = 0; weak <= !explained; weak++)
+        if (scanner->unwatched[weak] && survived < scanner->unwatched[weak] &&
+            !passages_hold(scanner->passages, scanner->unwatched[weak], last))
+            return true;
+    for (unsigned i = 0; i < scanner->signs->len; i++) {
+        struct sign sign = g_array_index(scanner->signs, struct sign, i);
+        if (!sign.weak && sign.position > survived &&
+            !passages_hold(scanner->passages, sign.position, sign.position) &&
+            general_sign_is_open(findings, sign))
+            return true;
+    }
+    return false;
 }
 
 void scanner_finish(struct scan_result *out, struct scanner *scanner)
 {
     feed_ending(scanner);
     prefilter_finish(scanner->prefilter);
-    if (general_is_needed(&scanner->findings, scanner->signs))
-        read_passages(scanner);
+    bool needed = scanner->unwatched[false] || general_is_needed(&scanner->findings, scanner->signs);
+    out->partly_read = needed && !read_passages(scanner);
     const char *why = why_no_test_ran(scanner);
     out->failures = g_ptr_array_new_with_free_func(failure_free);
     rank_findings(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
+    out->partly_read |= needed && may_have_missed(scanner);
     out->unexplained = scanner->audit ? audit_finish(scanner->audit, &scanner->findings) : NULL;
     findings_take(out->failures, &scanner->findings, &scanner->context);
     for (unsigned i = 0; i < out->failures->len; i++)

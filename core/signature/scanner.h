@@ -22,6 +22,7 @@ struct scan_result {
     char *no_test_ran;
     const char
         *flooded; /* a rule that matched so often that failures may be missing, or NULL; the rules lend it */
+    bool partly_read;       /* the text is so long that a failure which no rule knows may have been missed */
     GPtrArray *unexplained; /* struct unexplained, owned; NULL unless the context asks for an audit */
 };
 

@@ -29,6 +29,17 @@ static void read_line(GPtrArray *lines, struct window *window, size_t start, siz
     }
 }
 
+/* Text that is copied from a CI server's page may have an empty line after each. The program's own have a date. */
+static bool is_spacer(const struct window *window, size_t at)
+{
+    enum { DATE_BYTES = 11 };
+    const struct text_span *around = &window->hit->around;
+    const char *own = around->text + window->line_from, *next = around->text + at + 1;
+    return around->text[at] == '\n' && at >= window->line_from + DATE_BYTES &&
+           at + DATE_BYTES < around->size && own[0] == '[' && g_ascii_isdigit(own[1]) && own[5] == '-' &&
+           memcmp(own, next, DATE_BYTES) == 0;
+}
+
 static bool read_ahead(struct window *window)
 {
     const struct text_span *around = &window->hit->around;
@@ -36,10 +47,12 @@ static bool read_ahead(struct window *window)
     start += start < around->size && around->text[start] == '\n';
     if (start >= around->size)
         return false;
+    bool spaced = is_spacer(window, start);
+    window->line_from = start += spaced;
     size_t reach = MIN(around->size - start, PREFILTER_MAX_LINE_BYTES);
     const char *feed = memchr(around->text + start, '\n', reach);
     window->read_to = feed ? (size_t)(feed - around->text) : start + reach;
-    read_line(window->ahead, window, start, window->read_to, 1);
+    read_line(window->ahead, window, start, window->read_to, 1 + spaced);
     return true;
 }
 
@@ -64,7 +77,8 @@ void window_init(struct window *window, struct match *match, const struct rules 
                               .ahead = g_ptr_array_new_with_free_func(g_free),
                               .behind = g_ptr_array_new_with_free_func(g_free),
                               .read_from = hit->start,
-                              .read_to = hit->end};
+                              .read_to = hit->end,
+                              .line_from = hit->start};
     read_line(window->ahead, window, hit->start, hit->end, 1);
     window->own_lines = (int)window->ahead->len;
 }
@@ -88,6 +102,13 @@ const struct line *window_line(struct window *window, int number)
 void window_set_owner(struct window *window, int number, unsigned owner)
 {
     ((struct line *)window->ahead->pdata[number])->owner = owner;
+}
+
+void window_cut(struct window *window, int number, size_t size)
+{
+    struct line *line = window->ahead->pdata[number];
+    const char *rest = strip_prefixes(&line->stream, window->match, window->rules, line->text + size);
+    memmove(line->text, rest, strlen(rest) + 1);
 }
 
 /* What follows margin in text, where any number stands for any other; NULL if text starts otherwise. */

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "core/signature/normalise.h"
+#include "daemon/clusters/lookalikes.h"
 #include "daemon/clusters/signatures.h"
 
-enum { MAX_CANDIDATES = 50, MAX_CUT_BYTES = 200 };
+enum { MAX_CANDIDATES = 50, MAX_CUT_BYTES = 200, MAX_DRIFT_LINES = 60 };
 
 /* A line of a wrapped statement ends in one of these. */
 static const char wrap_ends[] = "([{,";
@@ -16,6 +18,7 @@ static const struct detail {
 } details[] = {
     {"c-assert", "function", "expression"},
     {"ubsan", "frames", "file"},
+    {"panic", "frames", "file"},
     {"python-exception", "statement", "frames", true},
 };
 
@@ -89,6 +92,50 @@ static int64_t find_fuller(struct db *db, int64_t project_id, const struct detai
     return found;
 }
 
+/* The number that follows the file's name where the excerpt gives the failure's place, or 0. A traceback gives it
+ * last. */
+static int64_t line_in(const char *excerpt, const char *file, bool last)
+{
+    enum { MAX_GAP_BYTES = 10 };
+    int64_t line = 0;
+    for (const char *at = excerpt; *file && (last || !line) && (at = strstr(at, file));) {
+        at += strlen(file);
+        size_t gap = strspn(at, "\"',:( Lline");
+        if (gap && gap <= MAX_GAP_BYTES && g_ascii_isdigit(at[gap]))
+            line = g_ascii_strtoll(at + gap, NULL, 10);
+    }
+    return line;
+}
+
+/* Whether the statement or expression is one that a file may well have many of: a call without its arguments, or a
+ * single word. */
+static bool says_little(const struct detail *detail, const json_t *brief)
+{
+    if (detail->cut)
+        return !g_str_has_suffix(json_get_text(brief, detail->field, ""), ",");
+    const char *expression = json_get_text(brief, "expression", NULL);
+    return expression && !expression[strspn(expression, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_!")];
+}
+
+/* Whether the signature has failed where the failure has. Edits move lines, so a near one will do, unless the line is
+ * all that tells the briefer printing from its neighbours. */
+static bool is_at_same_place(struct db *db, int64_t signature_id, const struct failure *failure,
+                             const struct detail *detail, const json_t *brief)
+{
+    const char *path = json_string_value(json_array_get(failure->files, 0));
+    char *file = normalise_file(path ? path : "");
+    int64_t own = line_in(failure->excerpt, file, detail->cut);
+    bool exact = says_little(detail, brief), same = false;
+    struct db_result *samples = lookalikes_samples(db, signature_id);
+    for (struct kept_failure sample; !same && lookalikes_next_sample(&sample, samples);) {
+        int64_t other = line_in(sample.excerpt ? sample.excerpt : "", file, detail->cut);
+        same = own && other ? ABS(own - other) <= (exact ? 0 : MAX_DRIFT_LINES) : !exact;
+    }
+    db_result_free(samples);
+    g_free(file);
+    return same;
+}
+
 int64_t printings_find_other(struct db *db, int64_t project_id, const struct failure *failure)
 {
     const struct detail *detail = detail_of(failure->kind);
@@ -96,7 +143,7 @@ int64_t printings_find_other(struct db *db, int64_t project_id, const struct fai
         return 0;
     if (is_brief(detail, failure->fields)) {
         int64_t fuller = find_fuller(db, project_id, detail, failure->fields);
-        return MAX(fuller, 0);
+        return fuller > 0 && is_at_same_place(db, fuller, failure, detail, failure->fields) ? fuller : 0;
     }
     json_t *printings = briefer_printings(detail, failure->fields);
     int64_t found = 0;
@@ -104,7 +151,8 @@ int64_t printings_find_other(struct db *db, int64_t project_id, const struct fai
         char *key = failure_key(failure->kind, brief);
         int64_t id = signature_find(db, project_id, key);
         g_free(key);
-        if (id && find_fuller(db, project_id, detail, brief) == 0)
+        if (id && find_fuller(db, project_id, detail, brief) == 0 &&
+            is_at_same_place(db, id, failure, detail, brief))
             found = id;
     }
     json_decref(printings);

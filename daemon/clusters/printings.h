@@ -6,5 +6,6 @@
 #include "daemon/common/store/db.h"
 
 /* For a failure whose key the project does not have: the signature that is a fuller or a briefer printing of it. 0 if
- * there is none, or if the briefer of the two could as well be a printing of another bug. */
+ * there is none, if their lines are too far apart, or if the briefer of the two could as well be a printing of
+ * another bug. */
 int64_t printings_find_other(struct db *db, int64_t project_id, const struct failure *failure);

@@ -20,3 +20,13 @@ def test_an_unknown_harness_beside_a_known_crash_gives_both_failures(heisen):
     log = "pass  opens\nfail  closes\n  Check failed: lid.shut() at box.qq:3\npass  counts\n" \
           "till: till.c:9: pay: Assertion `coins > 0' failed.\n"
     assert [rule for _, rule in explained(heisen, log)] == ["general-assertion", "c-assert"]
+
+
+def test_a_crashed_program_does_not_explain_the_next_one(heisen):
+    log = "FAIL: open-test\n====\n\nSegmentation fault\n\nFAIL: shut-test\n====\n\ngot 2, not 3\n"
+    assert [test for test, _ in explained(heisen, log)] == ["open-test", "shut-test"]
+
+
+def test_a_long_log_that_was_read_in_part_gives_a_warning(heisen):
+    log = "nay  closes\n" + "copying a file\n" * 20000 + "Process completed with exit code 1.\n"
+    assert "some failures may be missing" in heisen.json("ingest", "-", input=log)["warning"]

@@ -40,6 +40,25 @@ def test_a_brief_printing_that_fits_two_bugs_joins_neither(heisen, brief, full, 
     assert len({heisen.ingest(log) for log in (full, lookalike, brief)}) == 3
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("logs", [
+    (TRACEBACK.format("self.assertEqual(").replace("line 9", "line 12"), TRACEBACK.format("self.assertEqual(a, b)")),
+    ("Assertion failed: drawer, file till.c, line 44\n", glibc("pay").replace("coins > floor", "drawer")),
+    (ubsan(line=400), ubsan("pay")),
+], ids=["next-assert", "one-word", "far"])
+def test_a_brief_printing_that_may_be_of_another_place_stays_apart(heisen, logs, order):
+    first, second = [heisen.ingest(log) for log in logs[::order]]
+    assert first != second
+
+
+def test_an_rspec_statement_is_the_same_however_it_is_wrapped(heisen):
+    report = "  1) Till adds up\n     Failure/Error:{}\n\n       got: 3\n     # ./till_spec.rb:4:in 'block in <main>'\n"
+    wrapped = "\n       expect(paid)\n         .to eq(\n           {},\n         )"
+    statements = " expect(paid).to eq(due)", wrapped.format("due"), wrapped.format("left")
+    whole, same, other = [heisen.ingest(report.format(statement)) for statement in statements]
+    assert whole == same != other
+
+
 def test_another_column_is_another_bug(heisen):
     assert heisen.ingest(ubsan("pay")) != heisen.ingest(ubsan(column=20))
 

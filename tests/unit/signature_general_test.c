@@ -38,6 +38,31 @@ static const struct {
      "- | CoinError in weigh: bent coin #\n"},
     {"worker 3 panic: drawer 9 is jammed\ntill.qq:5:1: 0x1 in pull\nshop.qq:8:1: 0x2 in sell\n",
      "- | Crashed in pull: drawer # is jammed\n"},
+    /* Look-alike places are told apart by their function. */
+    {"a.qq:4:9: runtime error: overflow\n  #0 0x1f in pay a.qq:4\na.qq:30:9: runtime error: overflow\n  #0 0x2f in refund a.qq:30\n",
+     "- | Crashed in pay at a.qq: overflow\n- | Crashed in refund at a.qq: overflow\n"},
+    {"--- FAIL: TestPay (0.1s)\n    a_test.go:5: got 2\nFAIL\tshop/till\t0.2s\n"
+     "--- FAIL: TestPay (0.1s)\n    a_test.go:9: got none\nFAIL\tshop/bank\t0.2s\n",
+     "TestPay | TestPay failed in a_test.go: got #\nTestPay | TestPay failed in a_test.go: got none\n"},
+    {"panic: test timed out after 1m\n\ngoroutine 7 [chan receive]:\ntesting.(*T).Parallel(0x1)\n\t/go/testing.go:1 +0x1\n"
+     "shop.TestWaits(0x1)\n\t/w/a_test.go:5 +0x1\n\ngoroutine 8 [select]:\nshop.TestHangs(0x1)\n\t/w/a_test.go:9 +0x1\n",
+     "- | Timed out in shop.TestHangs\n"},
+    {"Tue, 3 Mar 2026 10:00:01 GMT pass  opens\nTue, 3 Mar 2026 10:00:02 GMT fail  closes\n",
+     "closes | closes failed\n"},
+    /* A list, or a line of any shape, names the test if no verdict does. */
+    {"Failing tests:\n  till.opens\n  till.sums: got 3\n\ndone\n",
+     "till.opens | till.opens failed\ntill.sums | till.sums failed: got #\n"},
+    {"FAIL: closes\n\nFailing tests:\n  shop.AllOfThem\n", "closes | closes failed\n"},
+    {"board-2 rig shop/till.sums FAILED no reply\n", "shop/till.sums | till.sums failed: no reply\n"},
+    {"Testing: till_sums\ngot 3\nFailed.\n", "till_sums | till_sums failed: got #\n"},
+    {"till.qq:8: FAIL: coins == notes\n", "- | Check coins == notes failed at till.qq: coins == notes\n"},
+    /* With nothing else, a complaint counts if it has a stack or is loud. */
+    {"Promise not satisfied\n  at weigh (till.qq:9)\n", "- | Failed in weigh: Promise not satisfied\n"},
+    {"worker was killed by signal 11\n", "- | Crashed with SIGSEGV\n"},
+    {"FAILURE: off by 3 in 10\n", "- | Failed: FAILURE: off by # in #\n"},
+    {"Promise not satisfied\n  at weigh (till.qq:9)\n3 passed\n", ""},
+    {"fetching mirror.a/pkg FAILED, retrying\nknown failure: till.sums FAILED now and then\n", ""},
+    {"\u2716 adds up (skipped)\n\u2716 3 problems (0 errors, 3 warnings)\n", ""},
     {"Failed to load the cache\nERROR: retrying\nupload failed\nconnection timed out\n", ""},
     {"CoinError: expected\n  at weigh (till.qq:9)\npass  refuses\npass  opens\n", ""},
     {"FAIL: demo_of_failure\nAssertion failed: x at demo.qq:1\n12 tests, 0 failures\n", ""},
@@ -96,6 +121,59 @@ static void a_failure_is_found_anywhere_in_a_long_log(void **state)
     g_rand_free(rng);
 }
 
+static void append_filler(GString *log, size_t size)
+{
+    for (size_t end = log->len + size; log->len < end;)
+        g_string_append(log, "copying one more of the many files in this project\n");
+}
+
+/* Each of the lines comes that many times, far from the next and from the end. */
+static struct scan_result scan_spread(const struct rules *rules, const char *line, int count,
+                                      const char *rest)
+{
+    GString *log = g_string_new(NULL);
+    for (int i = 0; i < count; i++)
+        append_filler(g_string_append(log, line), 20 << 10);
+    append_filler(g_string_append(log, rest), 200 << 10);
+    struct scan_result result = signature_scan(rules, log->str, (struct scan_context){0}, NULL);
+    g_string_free(log, TRUE);
+    return result;
+}
+
+static void a_failure_in_a_noisy_log_is_found_or_warned_of(void **state)
+{
+    static const struct {
+        const char *line;
+        int count;
+        const char *rest;
+        unsigned failures;
+        bool warned;
+    } logs[] = {
+        {"ProbeError: still waiting\n", 60, "FAIL: closes\n", 1, false},
+        {"ProbeError: still waiting\n", 60, "Assertion failed: n > 0 at till.qq:9\n", 0, true},
+        {"FAIL: opens\n", 60, "FAIL: closes\n", 1, true},
+        {"FAIL: opens\n", 5, "FAIL: closes\n", 2, false},
+        {"", 0, "nay  closes\nProcess completed with exit code 1.\n", 1, true},
+        {"", 0, "all is well\n", 0, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        struct scan_result result = scan_spread(*state, logs[i].line, logs[i].count, logs[i].rest);
+        assert_int_equal(result.failures->len, logs[i].failures);
+        assert_int_equal(result.partly_read, logs[i].warned);
+        signature_result_clear(&result);
+    }
+}
+
+static void a_summary_excuses_what_came_long_before_it(void **state)
+{
+    GString *log = g_string_new("CoinError: bent\n  at weigh (till.qq:9)\n");
+    append_filler(log, 300 << 10);
+    char *found = describe(*state, g_string_append(log, "no failures\n")->str);
+    assert_string_equal(found, "");
+    g_free(found);
+    g_string_free(log, TRUE);
+}
+
 static void real_harnesses_give_excerpts_with_their_keys(void **state)
 {
     GDir *logs = g_dir_open(SIGNATURE_LOGS, 0, NULL);
@@ -117,6 +195,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(logs_give_their_failures),
         cmocka_unit_test(a_failure_is_found_anywhere_in_a_long_log),
+        cmocka_unit_test(a_failure_in_a_noisy_log_is_found_or_warned_of),
+        cmocka_unit_test(a_summary_excuses_what_came_long_before_it),
         cmocka_unit_test(real_harnesses_give_excerpts_with_their_keys),
     };
     return cmocka_run_group_tests(tests, setup, signature_teardown);
