@@ -70,11 +70,11 @@ static void judge_others(struct plan_trial *trial, const struct search *search, 
                          int64_t observation_id)
 {
     const char *old = search_commit(search, 0);
+    /* A deadline that the test missed only for being held is no form of the bug. */
+    int64_t overdue = db_int(db, "SELECT overdue FROM observations WHERE id = ?", observation_id);
     if (search->problem.goal == GOAL_VERIFY) {
         trial->other_forms = db_int(db, FAILED_RUNS " AND relation = 'own'", search->hunt_id, observation_id);
-        /* A deadline that the test missed only for being held is no form of the bug. */
-        trial->other_forms -= db_int(db, "SELECT min(overdue, ?) FROM observations WHERE id = ?",
-                                     trial->other_forms, observation_id);
+        trial->other_forms = MAX(trial->other_forms - overdue, 0);
         trial->doubts = db_int(db,
                                FAILED_RUNS " AND " IS_NEW " AND run NOT IN (SELECT run FROM neighbour_passes"
                                            " WHERE for_hunt = ?1 AND observation_id = ?2)",
@@ -88,8 +88,9 @@ static void judge_others(struct plan_trial *trial, const struct search *search, 
                FAILED_RUNS " AND relation = 'own' AND " IS_NEW " AND EXISTS (SELECT 1 FROM hunt_evidence"
                            " WHERE for_hunt = ?1 AND commit_id = f.commit_id AND passes > 0)",
                search->hunt_id, observation_id, old);
-    trial->hits += MIN(disguised, trial->others);
-    trial->others -= MIN(disguised, trial->others);
+    disguised = CLAMP(disguised - overdue, 0, trial->others);
+    trial->hits += disguised;
+    trial->others -= disguised;
 }
 
 /* Revises the trial of an observation, and sets search->absence if it shows that the test does not run. */
