@@ -11,7 +11,7 @@
 static const double NO_CHANGE_CONFIDENCE = 0.98;
 /* On either side of a change: the prior that there is no other, and the confidence at which the search stops. */
 static const double NO_OTHER_CHANGE_PRIOR = 0.7;
-static const double NO_OTHER_CHANGE_CONFIDENCE = 0.93;
+static const double NO_OTHER_CHANGE_CONFIDENCE[] = {[SCOPE_OLDER] = 0.92, [SCOPE_NEWER] = 0.97};
 static const double HITS_PER_NAT = 3.5; /* the time to go, in hits' worth of runs */
 
 void bisection_init(struct bisection *out, const struct plan_problem *problem, const struct rate_grid *grid)
@@ -105,7 +105,7 @@ static bool seek_other_change(struct bisection *bisection, const struct inquiry 
     if (survey_cells(aside)[NO_CHANGE_CELL].counts[SIDE_HIGH].hits == 0)
         return true;
     GArray *commits = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    struct finding finding = seek(commits, &(struct seeking){aside, scope, NO_OTHER_CHANGE_CONFIDENCE,
+    struct finding finding = seek(commits, &(struct seeking){aside, scope, NO_OTHER_CHANGE_CONFIDENCE[scope],
                                                              bisection->rounds, inquiry, variant});
     if (finding.kind == FINDING_CHANGE && commits->len == 1)
         belief->other_change = finding.proof;

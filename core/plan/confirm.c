@@ -9,6 +9,9 @@ static const double END_HITS = 5; /* a commit that never hits is run until this 
 /* Other scenarios get this share of the time that the hunt has taken, most of it for those that have hit. */
 static const double EXPOSURE_SHARE = 0.03;
 static const double HITTING_SCENARIO_FAVOUR = 4;
+/* The proof of a common failure is short, and can miss a rarer one at the parent. So that gets up to this many runs,
+ * for a share of the time that the hunt has taken. */
+static const double PARENT_RUNS = 25, PARENT_SHARE = 0.07;
 static const double FRESH_SEED_HITS = 3; /* to expect of fresh seeds, had the parent the same bug */
 
 static bool ask_clean(const struct inquiry *inquiry, struct plan_probe probe)
@@ -119,6 +122,15 @@ static bool try_other_scenarios(const struct inquiry *inquiry, const struct plan
     return promised == 0 || inquiry_wait(inquiry, PHASE_CONFIRM);
 }
 
+static bool try_parent(const struct inquiry *inquiry, const struct plan_variant *variant, int32_t parent)
+{
+    struct tally tally = inquiry_tally(inquiry, parent, variant, ALL_PHASES);
+    double run_seconds = cost_of_scenario(inquiry->problem, inquiry->evidence, variant->scenario).run_seconds;
+    double wanted = MIN(PARENT_RUNS, floor(PARENT_SHARE * inquiry_search_seconds(inquiry) / run_seconds));
+    double owed = wanted - (double)(tally_runs(&tally) + tally.others);
+    return owed <= 0 || ask_owed(inquiry, parent, variant, owed, tally.pending);
+}
+
 bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey,
                       const struct plan_variant *variant, int32_t culprit)
 {
@@ -126,9 +138,11 @@ bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey
     bool *exposed = &inquiry->step->belief.exposed;
     for (int32_t p = 0; p < blamed->parent_count; p++)
         *exposed |= has_hit(inquiry, blamed->parents[p]);
-    if (*exposed || variant->scenario == 0 || blamed->parent_count == 0 ||
+    if (*exposed || blamed->parent_count == 0 ||
         !survey_can_run(survey, blamed->parents[0]))
         return true;
-    return (variant->seed == SEED_FRESH || try_fresh_seeds(inquiry, variant, blamed->parents[0])) &&
-           try_other_scenarios(inquiry, variant, blamed->parents[0]);
+    if (!try_parent(inquiry, variant, blamed->parents[0]))
+        return false;
+    return variant->scenario == 0 || ((variant->seed == SEED_FRESH || try_fresh_seeds(inquiry, variant, blamed->parents[0])) &&
+           try_other_scenarios(inquiry, variant, blamed->parents[0]));
 }

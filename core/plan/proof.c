@@ -7,9 +7,9 @@
 #include "core/plan/trust.h"
 
 /* A round must reach the least odds, and goes on towards the most for a share of the time that the search took. */
-static const double LEAST_ODDS = 55;
+static const double LEAST_ODDS = 45;
 static const double MOST_ODDS = 2000;
-static const double CHEAP_SHARE = 0.05;
+static const double CHEAP_SHARE = 0.04;
 /* Trying again until a round passes would spend the guarantee, so each failed round makes the next harder. */
 static const double RETRY_FACTOR = 2;
 /* The search's own odds rest on its model, so they count for no more than this in the stated confidence. */
@@ -106,7 +106,7 @@ bool proof_play(const struct round *round, const struct inquiry *inquiry, const 
 {
     struct cost cost = cost_of_scenario(inquiry->problem, inquiry->evidence, variant->scenario);
     struct plan_belief *belief = &inquiry->step->belief;
-    belief->runs_to_prove = (int64_t)ceil(round_runs_for(round->terms.odds / round->odds, round->rate));
+    belief->runs_to_prove = (int64_t)ceil(round_runs_for(MAX(round->terms.odds / round->odds, 2), round->rate));
     belief->seconds_to_go = (double)belief->runs_to_prove * cost.run_seconds;
 
     struct plan_probe probe = probe_of(PHASE_PROVE, round->terms.high, variant, 1);
@@ -124,7 +124,8 @@ bool proof_play(const struct round *round, const struct inquiry *inquiry, const 
     }
     if (!is_ready)
         return inquiry_wait(inquiry, PHASE_PROVE);
-    probe.commit = round->low_is_absent || toss(round, inquiry) ? round->terms.high : round->terms.low;
+    bool runs_high = !round_needs(round, SIDE_LOW) || (round_needs(round, SIDE_HIGH) && toss(round, inquiry));
+ probe.commit = runs_high ? round->terms.high : round->terms.low;
     probe.runs = inquiry_share(inquiry, MIN(JOB_HITS * inquiry->slots, PARALLEL_JOB_HITS) / round->rate);
     return inquiry_ask(inquiry, probe);
 }
@@ -235,7 +236,7 @@ static void add_round(struct plan_proof *proof, const struct round *round, bool 
     proof->control_hits += control->hits;
     proof->control_runs += tally_runs(control);
     proof->controls++;
-    proof->confidence -= 1 / (1 + round->terms.search_odds * round->odds);
+    proof->confidence -= 1 / (1 + round->terms.search_odds * MAX(round->odds, round->terms.odds));
 }
 
 enum proof_result proof_pursue(struct plan_proof *out, const struct proposal *proposal, const GArray *rounds,

@@ -7,7 +7,7 @@
 
 /* A proof does the work of the search's last stretch, and soon refutes a wrong suspect. So the search proposes one
  * early, unless a failed proof would waste dear builds. */
-static const double LEAST_TO_PROPOSE = 0.8;
+static const double LEAST_TO_PROPOSE = 0.75;
 static const double AMPLE_TO_PROPOSE = 0.995;
 static const double BUILDS_LOST_IN_FAILED_PROOF = 6;
 static const double LEAST_FOR_BROKEN_STRETCH = 0.95;

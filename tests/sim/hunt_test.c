@@ -328,6 +328,31 @@ static bool is_sure_enough(const struct world *world, const struct outcome *outc
     return outcome->belief.confidence >= 0.99 && outcome->cost < 1300;
 }
 
+static bool names_both_steps(const struct world *world, const struct outcome *outcome)
+{
+    const struct plan_belief *belief = &outcome->belief;
+    return world->second == world->culprit ||
+           (belief->other_change.controls &&
+            belief->proof.suspect + belief->other_change.suspect == world->culprit + world->second);
+}
+
+static bool takes_the_short_way(const struct world *world, const struct outcome *outcome)
+{
+    return outcome->belief.steady && outcome->belief.proof.runs + outcome->belief.proof.control_runs <= 12 &&
+           runs_in_phase(outcome, PHASE_MEASURE, 0) <= 10;
+}
+
+/* A coin must not know the host, or the one that fails more could pass for a commit. */
+static double mostly_on_host_two(const struct world *world, const struct plan_trial *trial, double rate)
+{
+    return trial->probe.host == 2 ? rate : rate / 5;
+}
+
+static bool says_what_remains(const struct world *world, const struct outcome *outcome)
+{
+    return outcome->belief.runs_to_prove > 0;
+}
+
 #define HUNT(aim, ...)                                                                     \
     {                                                                                      \
         .goal = aim, .commits = COMMITS, .culprit = CULPRIT, .build_cost = 10, __VA_ARGS__ \
@@ -342,7 +367,37 @@ static const struct hunt_case CASES[] = {
      {.restarts = true},
      VERDICT_CULPRIT,
      .holds = has_no_remarks},
-    {"finds one that always fails", REGRESSION(.after = 1), {0}, VERDICT_CULPRIT},
+    {"finds one that always fails",
+     REGRESSION(.after = 1),
+     {0},
+     VERDICT_CULPRIT,
+     ask_for_measure,
+     .holds = takes_the_short_way},
+    {"finds one that fails in spells",
+     REGRESSION(.after = 0.8, .spell = 5, .calm = 20),
+     {.restarts = true},
+     VERDICT_CULPRIT},
+    {"blames nothing for outages",
+     REGRESSION(.after = 1, .before = 1, .spell = 10, .calm = 30),
+     {0},
+     VERDICT_NO_CHANGE},
+    {"blames nothing for a weak host",
+     REGRESSION(.after = 0.5, .before = 0.5),
+     {.slots = 4, .hosts = 4},
+     VERDICT_NO_CHANGE,
+     NULL,
+     mostly_on_host_two},
+    {"gets past stale builds", REGRESSION(.after = 1, .stale_share = 0.3), {0}, VERDICT_CULPRIT},
+    {"names both of two steps",
+     REGRESSION(.after = 0.1, .later = 1),
+     {0},
+     VERDICT_CULPRIT,
+     .holds = names_both_steps},
+    {"blames nothing unproved",
+     {GOAL_CULPRIT, 1, .after = 0.3},
+     {.budget = 25},
+     VERDICT_INCONCLUSIVE,
+     .holds = says_what_remains},
     {"finds one among merges", REGRESSION(.after = 0.3, .merge_chance = 0.5), {0}, VERDICT_CULPRIT},
     {"finds one that got worse", REGRESSION(.after = 0.6, .before = 0.03), {0}, VERDICT_CULPRIT},
     {"finds one beside another bug", REGRESSION(.after = 0.2, .other_rate = 0.3), {0}, VERDICT_CULPRIT},

@@ -8,6 +8,7 @@
 enum {
     HUNTS = 200,
     RANDOM_HUNTS = 1500,
+    KIND_HUNTS = 1000,
     PARALLEL_HUNTS = 50,
     TIMED_HUNTS = 5,
     COMMITS = 256,
@@ -49,13 +50,11 @@ static void report_costs(struct chart *chart)
     }
 }
 
-/* chart may be NULL. */
 static void report_claims(struct chart *chart, const char *name, const struct summary *sum)
 {
     double stated = 100 * sum->confidence / sum->decided, right = 100.0 * sum->right / sum->decided;
     printf("| %s | %d | %.1f%% | %.1f%% |\n", name, sum->decided, stated, right);
-    if (chart)
-        plot_add(&chart->lines[0], stated, right);
+    plot_add(&chart->lines[0], stated, right);
 }
 
 static void report_calibration(struct chart *chart)
@@ -74,11 +73,11 @@ static void report_calibration(struct chart *chart)
 
 static void report_kinds(void)
 {
-    static const char *const names[WORLD_KINDS] = {"is new", "got worse", "did not change"};
-    puts("\n| the flake | verdicts | stated | right |\n|---|---|---|---|");
+    static const char *const names[WORLD_KINDS] = {"is new", "got worse", "did not change", "is new, and comes in spells", "did not change, and comes in spells", "rose in two steps", "is new, and builds can be stale"};
+    puts("\n| the flake | verdicts | stated | right | wrong blames |\n|---|---|---|---|---|");
     for (enum world_kind kind = 0; kind < WORLD_KINDS; kind++) {
-        struct summary sum = study_kind(kind, RANDOM_HUNTS, COMMITS);
-        report_claims(NULL, names[kind], &sum);
+        struct summary sum = study_kind(kind, KIND_HUNTS, COMMITS);
+        printf("| %s | %d | %.1f%% | %.1f%% | %d |\n", names[kind], sum.decided, 100 * sum.confidence / sum.decided, 100.0 * sum.right / sum.decided, sum.wrong_blames);
     }
 }
 

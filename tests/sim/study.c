@@ -1,6 +1,6 @@
 #include "tests/sim/study.h"
 
-enum { BUDGET_DOUBLINGS = 8 };
+enum { BUDGET_DOUBLINGS = 8, ROUGH_BUDGET = 20000 };
 
 const double CONFIDENCE_BAND_STARTS[CONFIDENCE_BANDS] = {0, 0.2, 0.4, 0.6, 0.8, 0.95};
 
@@ -22,6 +22,7 @@ void study_hunt(struct summary *summary, const struct world_spec *spec, uint32_t
     summary->builds += outcome.builds;
     if (belief_is_decided(&outcome.belief))
         count_claim(summary, outcome.belief.confidence, world_agrees(world, &outcome.belief));
+    summary->wrong_blames += outcome.belief.proof.controls > 0 && !world_agrees(world, &outcome.belief);
     outcome_clear(&outcome);
     world_free(world);
 }
@@ -79,9 +80,9 @@ struct summary study_kind(enum world_kind kind, int hunts, int32_t most_commits)
 {
     struct summary summary = {0};
     for (uint32_t seed = 0; summary.hunts < hunts; seed++) {
-        struct world_spec spec = world_random_spec(seed);
+        struct world_spec spec = kind < WORLD_SPELLS ? world_random_spec(seed) : world_rough_spec(seed);
         if (spec.commits <= most_commits && world_kind_of(&spec) == kind)
-            study_hunt(&summary, &spec, seed, (struct simulation_options){0});
+            study_hunt(&summary, &spec, seed, (struct simulation_options){.budget = kind < WORLD_SPELLS ? 0 : ROUGH_BUDGET});
     }
     return summary;
 }

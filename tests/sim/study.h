@@ -4,7 +4,7 @@
 #include "tests/sim/simulation.h"
 
 struct summary {
-    int hunts, decided, right;
+    int hunts, decided, right, wrong_blames;
     double confidence; /* summed over the decided hunts */
     double cost, elapsed;
     int builds;

@@ -4,7 +4,7 @@
 #include "tests/sim/study.h"
 #include "tests/unit/check.h"
 
-enum { HUNTS = 500, MOST_COMMITS = 300, SPEEDUP_HUNTS = 40 };
+enum { HUNTS = 500, MOST_COMMITS = 300, SPEEDUP_HUNTS = 40, ROUGH_HUNTS = 25 };
 
 /* The number right is within three standard deviations of what the stated confidences add up to. */
 static void assert_calibrated(const struct summary *summary)
@@ -26,6 +26,18 @@ static void test_confidence_is_calibrated(void **state)
         assert_calibrated(&bands[i]);
 }
 
+static void test_rough_worlds_blame_almost_nobody_wrongly(void **state)
+{
+    int right = 0, wrong_blames = 0;
+    for (enum world_kind kind = WORLD_SPELLS; kind < WORLD_KINDS; kind++) {
+        struct summary summary = study_kind(kind, ROUGH_HUNTS, MOST_COMMITS);
+        right += summary.right;
+        wrong_blames += summary.wrong_blames;
+    }
+    assert_true(right >= 0.9 * ROUGH_HUNTS * (WORLD_KINDS - WORLD_SPELLS));
+    assert_in_range(wrong_blames, 0, 1);
+}
+
 static void test_eight_workers_finish_four_times_sooner(void **state)
 {
     assert_true(study_speedup(8, SPEEDUP_HUNTS) >= 4);
@@ -35,6 +47,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_confidence_is_calibrated),
+        cmocka_unit_test(test_rough_worlds_blame_almost_nobody_wrongly),
         cmocka_unit_test(test_eight_workers_finish_four_times_sooner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,9 +45,33 @@ struct world_spec world_random_spec(uint32_t seed)
     return spec;
 }
 
+struct world_spec world_rough_spec(uint32_t seed)
+{
+    GRand *random = g_rand_new_with_seed(~seed);
+    struct world_spec spec = {GOAL_CULPRIT, (int32_t)log_uniform(random, 10, 256)};
+    spec.after = log_uniform(random, 0.2, 1);
+    spec.build_cost = log_uniform(random, 1, 100);
+    enum world_kind kind = g_rand_int_range(random, WORLD_SPELLS, WORLD_KINDS);
+    if (kind == WORLD_SPELLS || kind == WORLD_OUTAGES) {
+        spec.spell = log_uniform(random, 2, 200);
+        spec.calm = spec.spell * log_uniform(random, 1, 10);
+        spec.before = kind == WORLD_OUTAGES ? spec.after : 0;
+    } else if (kind == WORLD_TWO_STEPS) {
+        spec.later = spec.after;
+        spec.after /= log_uniform(random, 2, 10);
+    } else {
+        spec.stale_share = g_rand_double_range(random, 0.05, 0.5);
+    }
+    g_rand_free(random);
+    return spec;
+}
+
 enum world_kind world_kind_of(const struct world_spec *spec)
 {
-    return spec->before == spec->after ? WORLD_UNCHANGED
+    if (spec->spell > 0)
+        return spec->before == spec->after ? WORLD_OUTAGES : WORLD_SPELLS;
+    return spec->later > 0 ? WORLD_TWO_STEPS : spec->stale_share > 0 ? WORLD_STALE
+           : spec->before == spec->after ? WORLD_UNCHANGED
            : spec->before > 0          ? WORLD_GOT_WORSE
                                        : WORLD_NEW_FLAKE;
 }

@@ -46,11 +46,13 @@ struct world {
     double (*adjust_rate)(const struct world *world, const struct plan_trial *trial, double rate);
 };
 
-enum world_kind { WORLD_NEW_FLAKE, WORLD_GOT_WORSE, WORLD_UNCHANGED, WORLD_KINDS };
+enum world_kind { WORLD_NEW_FLAKE, WORLD_GOT_WORSE, WORLD_UNCHANGED, WORLD_SPELLS, WORLD_OUTAGES, WORLD_TWO_STEPS, WORLD_STALE, WORLD_KINDS };
 
 enum world_kind world_kind_of(const struct world_spec *spec);
 /* Any kind of regression hunt that heisen is meant for. */
 struct world_spec world_random_spec(uint32_t seed);
+/* One that breaks what the search assumes, with a rate that keeps the hunt short. */
+struct world_spec world_rough_spec(uint32_t seed);
 struct world *world_new(const struct world_spec *spec, uint32_t seed);
 void world_free(struct world *world);
 /* Fills in the status and counts of a trial, and returns the time that its runs took. */
