@@ -138,11 +138,11 @@ bool confirm_exposure(const struct inquiry *inquiry, const struct survey *survey
     bool *exposed = &inquiry->step->belief.exposed;
     for (int32_t p = 0; p < blamed->parent_count; p++)
         *exposed |= has_hit(inquiry, blamed->parents[p]);
-    if (*exposed || blamed->parent_count == 0 ||
-        !survey_can_run(survey, blamed->parents[0]))
+    if (*exposed || blamed->parent_count == 0 || !survey_can_run(survey, blamed->parents[0]))
         return true;
     if (!try_parent(inquiry, variant, blamed->parents[0]))
         return false;
-    return variant->scenario == 0 || ((variant->seed == SEED_FRESH || try_fresh_seeds(inquiry, variant, blamed->parents[0])) &&
-           try_other_scenarios(inquiry, variant, blamed->parents[0]));
+    return variant->scenario == 0 ||
+           ((variant->seed == SEED_FRESH || try_fresh_seeds(inquiry, variant, blamed->parents[0])) &&
+            try_other_scenarios(inquiry, variant, blamed->parents[0]));
 }

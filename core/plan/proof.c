@@ -106,7 +106,8 @@ bool proof_play(const struct round *round, const struct inquiry *inquiry, const 
 {
     struct cost cost = cost_of_scenario(inquiry->problem, inquiry->evidence, variant->scenario);
     struct plan_belief *belief = &inquiry->step->belief;
-    belief->runs_to_prove = (int64_t)ceil(round_runs_for(MAX(round->terms.odds / round->odds, 2), round->rate));
+    belief->runs_to_prove =
+        (int64_t)ceil(round_runs_for(MAX(round->terms.odds / round->odds, 2), round->rate));
     belief->seconds_to_go = (double)belief->runs_to_prove * cost.run_seconds;
 
     struct plan_probe probe = probe_of(PHASE_PROVE, round->terms.high, variant, 1);
@@ -125,7 +126,7 @@ bool proof_play(const struct round *round, const struct inquiry *inquiry, const 
     if (!is_ready)
         return inquiry_wait(inquiry, PHASE_PROVE);
     bool runs_high = !round_needs(round, SIDE_LOW) || (round_needs(round, SIDE_HIGH) && toss(round, inquiry));
- probe.commit = runs_high ? round->terms.high : round->terms.low;
+    probe.commit = runs_high ? round->terms.high : round->terms.low;
     probe.runs = inquiry_share(inquiry, MIN(JOB_HITS * inquiry->slots, PARALLEL_JOB_HITS) / round->rate);
     return inquiry_ask(inquiry, probe);
 }

@@ -21,7 +21,8 @@ static struct belief_cell first_belief(const struct plan_round *terms, const str
 }
 
 /* Learns from a job, and gives how many times likelier its outcome was on its own side than on the other. */
-static double weigh(struct belief_cell *belief, const struct rate_grid *grid, const struct plan_trial *trial, enum side side)
+static double weigh(struct belief_cell *belief, const struct rate_grid *grid, const struct plan_trial *trial,
+                    enum side side)
 {
     struct counts seen = {(double)trial->hits, (double)trial->passes};
     double chances[SIDE_COUNT] = {DBL_MIN, DBL_MIN};
@@ -76,7 +77,8 @@ static bool is_hopeless(const struct round *round, enum side side)
 }
 
 /* Any later hit at the commit that should fail less speaks against the round, whatever it was run for. */
-static void play(struct round *round, const struct inquiry *inquiry, const struct plan_variant *variant, const struct rate_grid *grid)
+static void play(struct round *round, const struct inquiry *inquiry, const struct plan_variant *variant,
+                 const struct rate_grid *grid)
 {
     struct belief_cell belief = first_belief(&round->terms, grid);
     bool has_begun = false;
@@ -85,7 +87,8 @@ static void play(struct round *round, const struct inquiry *inquiry, const struc
         bool is_own = trial->probe.round.number == round->terms.number;
         enum side side = trial->probe.commit == round->terms.low ? SIDE_LOW : SIDE_HIGH;
         has_begun |= is_own;
-        if (!is_own && !(has_begun && side == SIDE_LOW && trial->clean && inquiry_matches(inquiry, &trial->probe, variant)))
+        if (!is_own && !(has_begun && side == SIDE_LOW && trial->clean &&
+                         inquiry_matches(inquiry, &trial->probe, variant)))
             continue;
         if (side == SIDE_LOW && trial->status == TRIAL_ABSENT && inquiry->problem->goal == GOAL_CULPRIT) {
             round->low_is_absent = true;
@@ -120,7 +123,7 @@ GArray *rounds_review(const struct inquiry *inquiry, const struct plan_variant *
             if (last && probe->round.failures > last->terms.failures)
                 last->result = ROUND_FAILED;
             struct round round = round_open(&probe->round, probe->generation, grid);
- g_array_append_val(rounds, round);
+            g_array_append_val(rounds, round);
             last = &g_array_index(rounds, struct round, rounds->len - 1);
         }
         last->tosses += !probe->warms_up && probe->round.number == last->terms.number;

@@ -16,10 +16,11 @@ struct round {
     struct plan_round terms;
     int generation; /* of its builds */
     enum round_result result;
-    double odds;                      /* against luck, so far */
-    double side_odds[SIDE_COUNT]; /* that each commit has its own rate and not the other's, if runs are independent */
+    double odds; /* against luck, so far */
+    double side_odds
+        [SIDE_COUNT];   /* that each commit has its own rate and not the other's, if runs are independent */
     int64_t quiet_runs; /* since the last hit of the commit that should fail more */
-    double rate;                      /* of the commit that should fail more, as far as is known */
+    double rate;        /* of the commit that should fail more, as far as is known */
     struct tally tallies[SIDE_COUNT]; /* without the warm-ups, if there is a coin */
     int tosses;                       /* jobs in flight included */
     bool low_is_absent;               /* it has no such test, so one hit at the other commit will do */

@@ -389,7 +389,7 @@ static const struct hunt_case CASES[] = {
      mostly_on_host_two},
     {"gets past stale builds", REGRESSION(.after = 1, .stale_share = 0.3), {0}, VERDICT_CULPRIT},
     {"names both of two steps",
-     REGRESSION(.after = 0.1, .later = 1),
+     {GOAL_CULPRIT, 30, .after = 0.15, .later = 1, .build_cost = 100},
      {0},
      VERDICT_CULPRIT,
      .holds = names_both_steps},

@@ -73,11 +73,18 @@ static void report_calibration(struct chart *chart)
 
 static void report_kinds(void)
 {
-    static const char *const names[WORLD_KINDS] = {"is new", "got worse", "did not change", "is new, and comes in spells", "did not change, and comes in spells", "rose in two steps", "is new, and builds can be stale"};
+    static const char *const names[WORLD_KINDS] = {"is new",
+                                                   "got worse",
+                                                   "did not change",
+                                                   "is new, and comes in spells",
+                                                   "did not change, and comes in spells",
+                                                   "rose in two steps",
+                                                   "is new, and builds can be stale"};
     puts("\n| the flake | verdicts | stated | right | wrong blames |\n|---|---|---|---|---|");
     for (enum world_kind kind = 0; kind < WORLD_KINDS; kind++) {
         struct summary sum = study_kind(kind, KIND_HUNTS, COMMITS);
-        printf("| %s | %d | %.1f%% | %.1f%% | %d |\n", names[kind], sum.decided, 100 * sum.confidence / sum.decided, 100.0 * sum.right / sum.decided, sum.wrong_blames);
+        printf("| %s | %d | %.1f%% | %.1f%% | %d |\n", names[kind], sum.decided,
+               100 * sum.confidence / sum.decided, 100.0 * sum.right / sum.decided, sum.wrong_blames);
     }
 }
 

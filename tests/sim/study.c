@@ -82,7 +82,8 @@ struct summary study_kind(enum world_kind kind, int hunts, int32_t most_commits)
     for (uint32_t seed = 0; summary.hunts < hunts; seed++) {
         struct world_spec spec = kind < WORLD_SPELLS ? world_random_spec(seed) : world_rough_spec(seed);
         if (spec.commits <= most_commits && world_kind_of(&spec) == kind)
-            study_hunt(&summary, &spec, seed, (struct simulation_options){.budget = kind < WORLD_SPELLS ? 0 : ROUGH_BUDGET});
+            study_hunt(&summary, &spec, seed,
+                       (struct simulation_options){.budget = kind < WORLD_SPELLS ? 0 : ROUGH_BUDGET});
     }
     return summary;
 }

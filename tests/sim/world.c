@@ -70,10 +70,11 @@ enum world_kind world_kind_of(const struct world_spec *spec)
 {
     if (spec->spell > 0)
         return spec->before == spec->after ? WORLD_OUTAGES : WORLD_SPELLS;
-    return spec->later > 0 ? WORLD_TWO_STEPS : spec->stale_share > 0 ? WORLD_STALE
+    return spec->later > 0               ? WORLD_TWO_STEPS
+           : spec->stale_share > 0       ? WORLD_STALE
            : spec->before == spec->after ? WORLD_UNCHANGED
-           : spec->before > 0          ? WORLD_GOT_WORSE
-                                       : WORLD_NEW_FLAKE;
+           : spec->before > 0            ? WORLD_GOT_WORSE
+                                         : WORLD_NEW_FLAKE;
 }
 
 static int32_t add_commit(struct world *world, int32_t parent, int32_t merged)

@@ -46,7 +46,16 @@ struct world {
     double (*adjust_rate)(const struct world *world, const struct plan_trial *trial, double rate);
 };
 
-enum world_kind { WORLD_NEW_FLAKE, WORLD_GOT_WORSE, WORLD_UNCHANGED, WORLD_SPELLS, WORLD_OUTAGES, WORLD_TWO_STEPS, WORLD_STALE, WORLD_KINDS };
+enum world_kind {
+    WORLD_NEW_FLAKE,
+    WORLD_GOT_WORSE,
+    WORLD_UNCHANGED,
+    WORLD_SPELLS,
+    WORLD_OUTAGES,
+    WORLD_TWO_STEPS,
+    WORLD_STALE,
+    WORLD_KINDS
+};
 
 enum world_kind world_kind_of(const struct world_spec *spec);
 /* Any kind of regression hunt that heisen is meant for. */

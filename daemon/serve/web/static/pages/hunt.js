@@ -135,6 +135,13 @@ function beliefCard(hunt) {
   );
 }
 
+/** @param {Hunt} hunt */
+function proofCard({ proof, proof_lines: lines = [] }) {
+  if (!proof) return null;
+  const settings = proof.stress ?? [`${proof.scenario}, with random seeds`];
+  return ui.card("Proof", settings.length > 0 ? ui.chips(settings) : "With no stress", ui.list(lines));
+}
+
 /** @param {Observation} observation */
 function result({ status, message, hits, runs, others }) {
   if (status !== "ran") return h("span", { title: message }, ui.badge(status));
@@ -226,6 +233,7 @@ export async function huntPage({ id, query, admin }) {
       ),
       h("p", "subject", hunt.cluster && ui.clusterLink(hunt.cluster, h("span", "signature", hunt.signature))),
       stats(hunt),
+      h("div", {}, proofCard(hunt)),
       h("div", {}, (hunt.goal === "culprit" || hunt.goal === "fix") && beliefCard(hunt)),
       h("div", {}, findings(hunt)),
       jobsCard(observations, query),
