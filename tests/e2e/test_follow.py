@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from support.fake_tracker import Bot, FakeTracker
-from support.planted import FAILURE, OTHER_FAILURE, write_history
+from support.planted import FAILURE, OTHER_FAILURE, git, write_history
 
 NEW_VARIABLE = FAILURE.replace("q->size", "q->count")
 NEW_FILE = NEW_VARIABLE.replace("queue", "ring")
@@ -181,7 +181,7 @@ FLAKY = fails(FAILURE)
 
 @pytest.mark.parametrize("commits, bad, fix", [
     ([FLAKY, FLAKY, (FLAKY, [0, 1]), ":"], 1, 3),
-    # A release is merged into the line of tags and into the line of work. The fix was on a branch that left before both.
+    # A release is merged into the tags' line and the main one. The fix was on a branch that left before both.
     ([FLAKY, FLAKY, FLAKY, (FLAKY, [0, 2]), (FLAKY, [1]), (FLAKY, [4, 2]), (FLAKY, [1]), ":", ":", (":", [5, 8]), ":",
       (":", [3, 10])], 3, 7),
     ([FLAKY, FLAKY, FLAKY, (FLAKY, [1]), FLAKY, ":", ":"], 2, 5)],
@@ -199,7 +199,12 @@ def test_a_branch_that_never_had_the_bug_is_no_fix(heisen):
 
 def test_a_bug_that_masks_the_hunted_one_is_told(heisen):
     mask = f"[ $((turn % 14)) = 1 ] || {{ echo {shlex.quote(OTHER_FAILURE)}; exit 134; }}"
-    history = History(heisen, [":", ":", mask, fails(FAILURE, 10), fails(FAILURE, 10)])
+    clean, flaky = (f". ./setup\n{line}\n" for line in (":", fails(FAILURE, 3)))
+    history = History(heisen, [{"body": clean, "setup": ":\n"}, {}, {"setup": mask + "\n"},
+                               {"body": flaky, "setup": ":\n"}, {}])
     answer = history.run("bisect", "--good", history.commits[0])
     assert answer["commits"] == history.commits[2:4] and "--patch" in answer["note"] and "backlog" in answer["note"]
     assert len((heisen.home / "turns-2").read_text()) < 100
+
+    (heisen.home / "fix.diff").write_text(git(history.path, "diff", *history.commits[2:4], "--", "setup") + "\n")
+    assert history.culprit("--good", history.commits[0], "--patch", heisen.home / "fix.diff") == 3

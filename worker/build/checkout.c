@@ -125,8 +125,13 @@ static int apply_patch(const char *path, const struct source_repo *repo, const c
                 CHECKOUT_ARGS("apply", "--index", "--whitespace=nowarn", ".git/heisen.patch"), err) == 0)
         return 0;
     /* git exits 1 for a patch that does not fit, and 128 when it cannot read the patch or write a file. */
-    if (runner_outcome(repo->runner)->exit_code == 1)
+    if (runner_outcome(repo->runner)->exit_code == 1) {
+        /* The fix of another bug is not needed by the commits that have it, nor by some from before that bug. */
+        if (git_run(repo->runner, path, CHECKOUT_ARGS("apply", "--reverse", "--check", ".git/heisen.patch"),
+                    &(struct error){0}) == 0)
+            return 0;
         err->code = ERR_CONFLICT;
+    }
     return error_wrap(err, "the patch does not apply");
 }
 
