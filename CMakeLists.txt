@@ -42,7 +42,7 @@ function(heisen_layer name)
   endif()
 endfunction()
 
-heisen_layer(base USES m Threads::Threads PACKAGES glib-2.0 jansson libcurl libzstd libxxhash)
+heisen_layer(base USES m Threads::Threads PACKAGES glib-2.0 jansson libcurl libzstd libxxhash libdw zlib)
 heisen_layer(worker USES base PACKAGES libarchive)
 heisen_quote(sitecustomize.inc worker/toolchains/sitecustomize.py)
 add_executable(heisen-worker worker/main.c)

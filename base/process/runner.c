@@ -169,6 +169,11 @@ char *runner_output(const struct runner *runner)
     return text;
 }
 
+const char *runner_trace_report(const struct runner *runner)
+{
+    return runner->report.trace_bytes ? runner->report.trace : "";
+}
+
 int runner_explain(const struct runner *runner, struct error *err)
 {
     const struct outcome *outcome = runner_outcome(runner);

@@ -31,6 +31,8 @@ int runner_check(struct runner *runner, const struct process_spec *command, stru
 const struct outcome *runner_outcome(const struct runner *runner);
 /* The start and the end of the last command's output, as UTF-8. Free with g_free(). */
 char *runner_output(const struct runner *runner);
+/* The JSON of a struct trace_report, if the last command was traced; otherwise empty. */
+const char *runner_trace_report(const struct runner *runner);
 /* Fills *err with how the last command ended and its last lines, and returns -1. */
 int runner_explain(const struct runner *runner, struct error *err);
 

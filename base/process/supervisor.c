@@ -18,6 +18,7 @@
 #include "base/process/environment.h"
 #include "base/process/freezer.h"
 #include "base/process/kill_tree.h"
+#include "base/trace/tracer.h"
 
 #define MODE_ARGUMENT "--as-supervisor"
 
@@ -26,6 +27,7 @@ enum {
     PROGRAM_FD, /* from which bubblewrap starts a supervisor */
     EXIT_NOT_STARTED = 127,
     LONGEST_WAIT_S = 1,
+    MAX_EVENTS_AT_ONCE = 32, /* so that busy traced threads cannot delay a timeout or the end of a hold */
     MAX_FINAL_READS = 64, /* enough for a full pipe; a writer that we cannot kill must not keep us reading */
 };
 
@@ -33,7 +35,7 @@ enum {
 enum { MESSAGE_RUN = 'r', MESSAGE_KILL = 'k', MESSAGE_MOUNT = 'm' };
 
 /* Follows MESSAGE_RUN. Its pointers only tell whether they are NULL. Then come the strings, each with its NUL:
- * argv, env, folder and stdout_path. */
+ * argv, env, folder, stdout_path and trace_request. */
 struct run_message {
     struct process_spec command;
     size_t argc, envc, text_bytes;
@@ -102,6 +104,17 @@ static _Noreturn void become_command(struct outcome *outcome, const struct proce
     _exit(EXIT_NOT_STARTED);
 }
 
+static pid_t start_traced(struct outcome *outcome, const struct process_spec *command, int output,
+                          struct tracer *tracer)
+{
+    pid_t pid = tracer_fork(tracer, command->trace_request, command->argv);
+    if (pid == 0) {
+        environ = command->env;
+        become_command(outcome, command, output);
+    }
+    return pid;
+}
+
 static pid_t start(struct outcome *outcome, const struct process_spec *command, int output)
 {
     environ = command->env; /* execvp() searches the command's own PATH */
@@ -109,6 +122,8 @@ static pid_t start(struct outcome *outcome, const struct process_spec *command, 
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (pid == 0)
         become_command(outcome, command, output); /* NOLINT(clang-analyzer-unix.Vfork) */
+    if (pid < 0)
+        outcome->start_errno = errno;
     return pid;
 }
 
@@ -124,51 +139,68 @@ static bool read_output(struct supervisor_report *report, int output)
     return size > 0;
 }
 
-/* Also reaps adopted orphans, which a test may be waiting to see gone. */
-static bool reap(struct outcome *outcome, pid_t pid, const struct freezer *freezer)
+enum reaped { REAPED_ALL, REAPED_SOME, REAPED_COMMAND };
+
+/* Also reaps adopted orphans, which a test may be waiting to see gone. tracer may be NULL. */
+static enum reaped reap(struct outcome *outcome, pid_t pid, const struct freezer *freezer,
+                        struct tracer *tracer)
 {
     int status;
     struct rusage usage;
-    for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
-        if (freezer_thaw(freezer, ended, status))
+    for (int events = 0; events < MAX_EVENTS_AT_ONCE; events++) {
+        pid_t ended = wait4(-1, &status, WNOHANG, &usage);
+        if (ended <= 0)
+            return REAPED_ALL;
+        if (tracer)
+            tracer_handle(tracer, ended, status);
+        if (freezer_thaw(freezer, ended, status) || WIFSTOPPED(status))
             continue;
         outcome->peak_bytes = MAX(outcome->peak_bytes, (int64_t)usage.ru_maxrss * 1024);
         if (ended == pid) {
             outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
             outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-            return true;
+            return REAPED_COMMAND;
         }
     }
-    return false;
+    return REAPED_SOME;
 }
 
 /* Whether the command ended by itself. */
 static bool watch(struct supervisor_report *report, double timeout_s, pid_t pid, int output,
-                  int64_t looked_us, struct freezer *freezer)
+                  int64_t looked_us, struct freezer *freezer, struct tracer *tracer)
 {
-    struct pollfd fds[] = {{output, POLLIN}, {SOCKET_FD, POLLIN}};
+    struct pollfd fds[] = {{output, POLLIN}, {SOCKET_FD, POLLIN}, {-1, POLLIN}};
+    struct tracer_state traced = {.idle_seconds = LONGEST_WAIT_S, .descriptor = -1};
     sigset_t all_but_child;
     sigfillset(&all_but_child);
     sigdelset(&all_but_child, SIGCHLD);
     for (;;) {
+        enum reaped reaped = reap(&report->outcome, pid, freezer, tracer);
+        if (tracer)
+            traced = tracer_tend(tracer, fds[2].revents);
+        fds[2] = (struct pollfd){traced.descriptor, POLLIN};
         /* A wait that overran means that the machine was paused, which must not make a test time out. */
         int64_t now_us = g_get_monotonic_time();
         report->outcome.seconds += MIN((double)(now_us - looked_us) / G_USEC_PER_SEC, 2 * LONGEST_WAIT_S);
+        report->outcome.held_seconds += traced.held_seconds;
         looked_us = now_us;
-        if (reap(&report->outcome, pid, freezer))
+        if (reaped == REAPED_COMMAND)
             return true;
 
         double ran_s = report->outcome.seconds - report->outcome.held_seconds;
-        double left_s = timeout_s > 0 ? MIN(timeout_s - ran_s, LONGEST_WAIT_S) : LONGEST_WAIT_S;
+        double left_s = timeout_s > 0 ? MIN(timeout_s + traced.allowance_seconds - ran_s, LONGEST_WAIT_S)
+                                      : LONGEST_WAIT_S;
         report->killed = fds[1].revents != 0;
         report->outcome.timed_out = left_s <= 0;
-        if (report->killed || report->outcome.timed_out)
+        if (report->killed || report->outcome.timed_out || traced.has_refused)
             return false;
         double frozen_s = freezer_freeze(freezer, ran_s, SOCKET_FD);
         report->outcome.seconds += frozen_s;
         report->outcome.held_seconds += frozen_s;
         looked_us += (int64_t)(frozen_s * G_USEC_PER_SEC);
-        left_s = frozen_s > 0 ? 0 : MIN(left_s, freezer_seconds_left(freezer, ran_s));
+        left_s = MIN(left_s, traced.idle_seconds);
+        left_s =
+            frozen_s > 0 || reaped == REAPED_SOME ? 0 : MIN(left_s, freezer_seconds_left(freezer, ran_s));
         struct timespec left = {(time_t)left_s, (long)((left_s - (double)(time_t)left_s) * 1e9)};
         if (ppoll(fds, G_N_ELEMENTS(fds), &left, &all_but_child) > 0 && fds[0].revents &&
             !read_output(report, output))
@@ -197,7 +229,7 @@ static void remove_faketime_files(pid_t pid)
 }
 
 static void run(struct supervisor_report *report, const struct process_spec *command, uint32_t mark,
-                bool adopts_orphans)
+                bool adopts_orphans, struct tracer *tracer)
 {
     memset(report, 0, offsetof(struct supervisor_report, output));
     int output[2];
@@ -207,14 +239,17 @@ static void run(struct supervisor_report *report, const struct process_spec *com
     }
     fcntl(output[0], F_SETFL, O_NONBLOCK);
     int64_t started_us = g_get_monotonic_time();
-    pid_t pid = start(&report->outcome, command, output[1]);
-    if (pid < 0)
-        report->outcome.start_errno = errno;
+    pid_t pid = tracer ? start_traced(&report->outcome, command, output[1], tracer)
+                       : start(&report->outcome, command, output[1]);
     close(output[1]);
     struct freezer freezer = freezer_start(command->freeze_seed, mark);
-    if (pid > 0 && !watch(report, command->timeout_s, pid, output[0], started_us, &freezer)) {
+    if (pid > 0 && !watch(report, command->timeout_s, pid, output[0], started_us, &freezer, tracer)) {
         report->outcome.exit_code = -1;
         kill(-pid, SIGKILL);
+    }
+    if (tracer) {
+        tracer_end(report->trace, tracer, report->outcome.seconds - report->outcome.held_seconds);
+        report->trace_bytes = strlen(report->trace) + 1;
     }
     if (!adopts_orphans || waitpid(-1, NULL, WNOHANG) >= 0)
         kill_tree(mark, true);
@@ -235,7 +270,16 @@ static char **split_strings(char **text, size_t count)
     return strings;
 }
 
-static void serve_one(struct supervisor_report *report, uint32_t mark, bool adopts_orphans)
+/* An empty string stands for each one that is NULL. */
+static const char *take_string(char **text, bool is_set)
+{
+    const char *string = *text;
+    *text += strlen(string) + 1;
+    return is_set ? string : NULL;
+}
+
+static void serve_one(struct supervisor_report *report, uint32_t mark, bool adopts_orphans,
+                      struct tracer *tracer)
 {
     struct run_message message;
     if (!receive_all(SOCKET_FD, &message, sizeof message))
@@ -245,16 +289,18 @@ static void serve_one(struct supervisor_report *report, uint32_t mark, bool adop
         struct process_spec *command = &message.command;
         command->argv = split_strings(&next, message.argc);
         command->env = split_strings(&next, message.envc);
-        command->folder = command->folder ? next : NULL;
-        command->stdout_path = command->stdout_path ? next + strlen(next) + 1 : NULL;
+        command->folder = take_string(&next, command->folder);
+        command->stdout_path = take_string(&next, command->stdout_path);
+        command->trace_request = take_string(&next, command->trace_request);
         if (message.is_sealed)
             environment_seal();
         char **own_environment = environ;
-        run(report, command, mark, adopts_orphans);
+        run(report, command, mark, adopts_orphans, command->trace_request ? tracer : NULL);
         environ = own_environment;
         send_all(SOCKET_FD, report,
                  offsetof(struct supervisor_report, output) +
                      MIN(report->output_bytes, sizeof report->output));
+        send_all(SOCKET_FD, report->trace, report->trace_bytes);
         g_free(command->argv);
         g_free(command->env);
     }
@@ -286,9 +332,10 @@ static _Noreturn void serve(void)
         mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (report == MAP_FAILED || !sandbox_withhold_privileges() || !send_all(SOCKET_FD, &mark, sizeof mark))
         _exit(1);
+    struct tracer *tracer = tracer_new();
     for (char message; receive_all(SOCKET_FD, &message, 1);)
         if (message == MESSAGE_RUN)
-            serve_one(report, mark, adopts_orphans);
+            serve_one(report, mark, adopts_orphans, tracer);
         else if (message == MESSAGE_MOUNT)
             serve_mount();
     _exit(0);
@@ -452,8 +499,9 @@ bool supervisor_send(const struct supervisor *supervisor, const struct process_s
     GString *text = g_string_new(NULL);
     message.argc = append_strings(text, command->argv);
     message.envc = append_strings(text, command->env);
-    append_strings(
-        text, (char *[]){command->folder ? (char *)command->folder : "", (char *)command->stdout_path, NULL});
+    const char *others[] = {command->folder, command->stdout_path, command->trace_request};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        g_string_append_c(g_string_append(text, others[i] ? others[i] : ""), '\0');
     message.text_bytes = text->len;
     g_string_prepend_c(g_string_prepend_len(text, (const char *)&message, sizeof message), MESSAGE_RUN);
     bool is_sent = send_all(supervisor->socket, text->str, text->len);
@@ -464,7 +512,9 @@ bool supervisor_send(const struct supervisor *supervisor, const struct process_s
 bool supervisor_receive(struct supervisor_report *report, const struct supervisor *supervisor)
 {
     return receive_all(supervisor->socket, report, offsetof(struct supervisor_report, output)) &&
-           receive_all(supervisor->socket, report->output, MIN(report->output_bytes, sizeof report->output));
+           receive_all(supervisor->socket, report->output,
+                       MIN(report->output_bytes, sizeof report->output)) &&
+           receive_all(supervisor->socket, report->trace, MIN(report->trace_bytes, sizeof report->trace));
 }
 
 void supervisor_kill(const struct supervisor *supervisor)

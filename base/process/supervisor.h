@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/process/sandbox.h"
 #include "base/protocol.h"
+#include "base/trace/messages.h"
 
 /* Everything is borrowed. */
 struct process_spec {
@@ -22,9 +23,10 @@ struct process_spec {
     int nice;
     bool pinned; /* to cores */
     cpu_set_t cores;
-    bool sandboxed;       /* see runner_open_sandbox() */
-    uint32_t freeze_seed; /* 0 for no freezes; see freezer.h */
-    bool has_faketime;    /* env preloads libfaketime */
+    bool sandboxed;            /* see runner_open_sandbox() */
+    uint32_t freeze_seed;      /* 0 for no freezes; see freezer.h */
+    bool has_faketime;         /* env preloads libfaketime */
+    const char *trace_request; /* NULL unless it is to be traced; see tracer.h */
 };
 
 struct outcome {
@@ -49,7 +51,9 @@ struct supervisor_report {
     struct outcome outcome;
     bool killed; /* by supervisor_kill() */
     uint64_t output_bytes;
+    size_t trace_bytes;
     char output[OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES]; /* the tail is a ring */
+    char trace[TRACE_REPORT_BYTES];
 };
 
 struct supervisor {
