@@ -392,6 +392,7 @@ static const struct hunt_case CASES[] = {
      {GOAL_CULPRIT, 30, .after = 0.15, .later = 1, .build_cost = 100},
      {0},
      VERDICT_CULPRIT,
+     ask_for_measure,
      .holds = names_both_steps},
     {"blames nothing unproved",
      {GOAL_CULPRIT, 1, .after = 0.3},
