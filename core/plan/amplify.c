@@ -10,7 +10,8 @@ enum {
     /* With no hit in n runs, the rate is below 3/n at 95%: 0.1% and 1%. */
     BASELINE_RUNS_TO_GIVE_UP = 3000,
     OTHER_RUNS_TO_GIVE_UP = 300,
-    RUNS_BEFORE_NEIGHBOURS = 30,
+    LEAST_RUNS_TO_GIVE_UP = 30,
+    RUNS_BEFORE_NEIGHBOURS = 3,
     EXPLORING_RUNS_FACTOR = 10, /* each run with random pauses tries something new */
 };
 
@@ -57,18 +58,28 @@ static struct bandit bandit_of(const struct inquiry *inquiry)
 {
     const struct plan_problem *problem = inquiry->problem;
     struct bandit bandit = {.inquiry = inquiry,
-                            .arms = g_new(struct arm, problem->scenario_count + 1 + INQUIRY_MAX_REPLAYS),
+                            .arms = g_new(struct arm, 2 * problem->scenario_count + INQUIRY_MAX_REPLAYS),
                             .built = g_new0(bool, problem->scenario_count)};
     struct plan_variant baseline = inquiry_baseline(inquiry);
     add_arm(&bandit, baseline, false);
     for (int i = 0; i < problem->scenario_count; i++)
         if (i != baseline.scenario)
             add_arm(&bandit, variant_of_scenario(i), false);
-    baseline.neighbours = true;
-    if (problem->has_neighbours)
-        add_arm(&bandit, baseline, true);
-    for (int i = 0; i < inquiry->replay_count; i++)
-        add_arm(&bandit, inquiry->replays[i].variant, true);
+    for (int i = 0; problem->has_neighbours && i < problem->scenario_count; i++) {
+        struct plan_variant among_others = variant_of_scenario(i);
+        among_others.neighbours = true;
+        /* A seed may decide which tests come first. */
+        if (i == baseline.scenario || (problem->scenarios[i].seeded && !problem->scenarios[i].needs_failure &&
+                                       !problem->scenarios[i].exploring))
+            add_arm(&bandit, among_others, true);
+    }
+    for (int i = 0; i < inquiry->replay_count; i++) {
+        const struct plan_variant *replay = &inquiry->replays[i].variant;
+        /* Under one order's seed, the culprit would be any commit that adds a test. */
+        if (problem->commit_count == 1 ||
+            !(replay->neighbours || problem->scenarios[replay->scenario].shuffles))
+            add_arm(&bandit, *replay, true);
+    }
     return bandit;
 }
 
@@ -168,7 +179,7 @@ static int64_t patience(const struct bandit *bandit, const struct arm *arm)
         return INT32_MAX;
     int64_t limit = arm == bandit->arms ? BASELINE_RUNS_TO_GIVE_UP : OTHER_RUNS_TO_GIVE_UP;
     if (problem->goal == GOAL_REPRODUCE && problem->measure_runs > 0)
-        limit = CLAMP(problem->measure_runs, RUNS_BEFORE_NEIGHBOURS, OTHER_RUNS_TO_GIVE_UP);
+        limit = CLAMP(problem->measure_runs, LEAST_RUNS_TO_GIVE_UP, OTHER_RUNS_TO_GIVE_UP);
     if (arm->explores && arm != bandit->arms)
         limit *= EXPLORING_RUNS_FACTOR;
     return limit * (arm->tally.hits + 1) - tally_runs(&arm->tally) - arm->tally.pending;
@@ -176,6 +187,10 @@ static int64_t patience(const struct bandit *bandit, const struct arm *arm)
 
 static bool is_open(const struct bandit *bandit, const struct arm *arm)
 {
+    const struct inquiry *inquiry = bandit->inquiry;
+    if (inquiry->problem->scenarios[arm->variant.scenario].needs_failure &&
+        !inquiry->evidence->failure_known && !inquiry->evidence->failure_given)
+        return false;
     return !arm->waiting && !tally_is_closed(&arm->tally) && patience(bandit, arm) > 0;
 }
 

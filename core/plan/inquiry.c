@@ -2,11 +2,18 @@
 
 #include <glib.h>
 #include <math.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "core/plan/cost.h"
 
 static const double MOST_RUNS_IN_JOB = 1e9;
+
+bool inquiry_is_seeded(const struct inquiry *inquiry, const struct plan_variant *variant)
+{
+    return inquiry->problem->scenarios[variant->scenario].seeded ||
+           (variant->neighbours && inquiry->problem->shuffles_neighbours);
+}
 
 static void find_replays(struct inquiry *inquiry)
 {
@@ -15,7 +22,7 @@ static void find_replays(struct inquiry *inquiry)
         const struct plan_trial *trial = &evidence->trials[i];
         const struct plan_variant *variant = &trial->probe.variant;
         if (trial->hits == 0 || trial->probe.commit != inquiry->failing_end ||
-            !inquiry->problem->scenarios[variant->scenario].seeded)
+            !inquiry_is_seeded(inquiry, variant))
             continue;
         struct plan_variant fresh = variant_of_scenario(variant->scenario);
         fresh.neighbours = variant->neighbours;
@@ -73,6 +80,7 @@ bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe 
     const struct plan_variant *tried = &probe->variant;
     return tried->scenario == variant->scenario && tried->dropped == variant->dropped &&
            tried->switches == variant->switches && tried->neighbours == variant->neighbours &&
+           memcmp(&tried->selection, &variant->selection, sizeof tried->selection) == 0 &&
            tried->apart == variant->apart && tried->pauses == variant->pauses &&
            tried->explores == variant->explores && tried->near == variant->near &&
            tried->knob == variant->knob &&
@@ -190,7 +198,7 @@ bool inquiry_ask(const struct inquiry *inquiry, struct plan_probe probe)
     bool measuring = probe.phase == PHASE_MEASURE;
     if (!measuring)
         probe.runs = MAX(probe.runs, cost_smallest_batch(&cost));
-    if (inquiry->problem->scenarios[probe.variant.scenario].seeded && probe.variant.seed == SEED_FRESH) {
+    if (inquiry_is_seeded(inquiry, &probe.variant) && probe.variant.seed == SEED_FRESH) {
         /* Runs that share a seed are not independent. */
         probe.variant.seed = fresh_seed(inquiry);
         probe.runs = measuring ? 1 : cost_smallest_batch(&cost);

@@ -34,6 +34,7 @@ struct plan_variant variant_of_scenario(int scenario);
 bool variant_explores(const struct plan_problem *problem, const struct plan_variant *variant);
 /* The scenario that the failing job used, or else the plain one. */
 struct plan_variant inquiry_baseline(const struct inquiry *inquiry);
+bool inquiry_is_seeded(const struct inquiry *inquiry, const struct plan_variant *variant);
 /* Whether a probe, which is a trial's or in flight, is one of the variant's. */
 bool inquiry_has_variant(const struct inquiry *inquiry, const struct plan_probe *probe,
                          const struct plan_variant *variant);

@@ -110,7 +110,8 @@ static bool only_measures(const struct plan_problem *problem)
 
 static bool minimise_if_asked(const struct planner *planner, const struct inquiry *inquiry)
 {
-    return !planner->problem->minimise || minimise(inquiry, &planner->grid);
+    return !planner->problem->minimise ||
+           (order_narrow(inquiry, &planner->grid) && minimise(inquiry, &planner->grid));
 }
 
 /* A stage that sets the belief's best variant. */
@@ -220,8 +221,7 @@ static bool run_stages(struct planner *planner, const struct inquiry *inquiry)
 static void name_seed(const struct inquiry *inquiry)
 {
     struct plan_belief *belief = &inquiry->step->belief;
-    belief->any_seed =
-        inquiry->problem->scenarios[belief->best.scenario].seeded && belief->best.seed == SEED_FRESH;
+    belief->any_seed = inquiry_is_seeded(inquiry, &belief->best) && belief->best.seed == SEED_FRESH;
     for (size_t i = 0;
          belief->any_seed && belief->best.seed == SEED_FRESH && i < inquiry->evidence->trial_count; i++) {
         const struct plan_trial *trial = &inquiry->evidence->trials[i];

@@ -8,7 +8,13 @@
 
 #include "core/plan/pauses.h"
 
-enum { PLAN_MAX_SETTINGS = 64, PLAN_MAX_SWITCHES = 64, PLAN_MAX_SUSPECTS = 10, PLAN_NONE = -1 };
+enum {
+    PLAN_MAX_SETTINGS = 64,
+    PLAN_MAX_SWITCHES = 64,
+    PLAN_MAX_SUSPECTS = 10,
+    PLAN_MAX_KEPT_TESTS = 8,
+    PLAN_NONE = -1
+};
 
 enum plan_goal {
     GOAL_REPRODUCE, /* the rate at the last commit, under the best scenario */
@@ -28,8 +34,11 @@ struct plan_commit {
 
 struct plan_scenario {
     int setting_count;
-    int build;          /* scenarios with the same number share builds; 0 is the plain build */
-    bool seeded;        /* takes a random seed */
+    int build;     /* scenarios with the same number share builds; 0 is the plain build */
+    bool seeded;   /* takes a random seed */
+    bool shuffles; /* its seed orders the tests, and so means something else at each commit */
+    bool
+        needs_failure; /* it can make a sound test fail, so it is tried only once the hunted failure is known */
     bool from_report;   /* what the failing job used, so the place to start */
     uint64_t exploring; /* bit i: setting i draws random pauses, unless the variant has its own */
 };
@@ -54,10 +63,26 @@ struct plan_problem {
     struct pause_pool *pause_pool; /* has every set of pauses in the evidence, and gains more */
     const struct pause_set *given_pauses; /* of every run whose variant has none; or NULL */
     bool persists;                        /* the whole budget may go on making it fail */
+    bool shuffles_neighbours;             /* they then run in the order of a seed */
+    bool can_list_tests;
     bool minimise;
     bool only_samples;    /* the runs look for failures, and whether heisen makes them is for a later hunt */
     int64_t measure_runs; /* size of the fixed batch that gives the rate to show; 0 for none */
     uint32_t seed;
+};
+
+enum plan_selection_use {
+    SELECTION_NONE,
+    SELECTION_LISTS, /* all tests run, and the job also lists them */
+    SELECTION_NAMED,
+};
+
+/* Which neighbours run. Each is known by its distance before the hunted test, from 1; those that are listed after it
+ * are the farthest. */
+struct plan_selection {
+    enum plan_selection_use use;
+    int32_t nearest;                   /* all up to this distance */
+    int32_t kept[PLAN_MAX_KEPT_TESTS]; /* and these; 0 is none */
 };
 
 /* One way to run the test. */
@@ -69,6 +94,7 @@ struct plan_variant {
     uint64_t knob_low, knob_high;
     uint32_t seed; /* of a seeded scenario */
     bool neighbours;
+    struct plan_selection selection;
     bool apart; /* every run is alone, for a rate that heisen's other runs have no part in */
     /* One more setting (core/profile/profile.h), which a point of the hunt's axis can add to its job. The planner
  * itself always sees NULL. */
@@ -155,6 +181,12 @@ struct plan_build {
     int build;
 };
 
+/* The counts of the tests that run beside the hunted one. */
+struct plan_tests {
+    bool are_listed;
+    int32_t earlier, others;
+};
+
 struct plan_evidence {
     const struct plan_trial *trials; /* oldest first */
     size_t trial_count;
@@ -164,9 +196,11 @@ struct plan_evidence {
     size_t cached_count;
     const int *hosts; /* that can take a job now */
     size_t host_count;
+    struct plan_tests tests;
     int slots;           /* jobs that can run at once */
     bool failure_known;  /* false while a hunt for whatever fails first has seen nothing fail */
     double now;          /* by the clock of the trials' ended_at */
+    bool failure_given;  /* by its signatures, even if it is not yet known which of them is the one */
     double seconds_left; /* of the budget, in machine time; at 0 or less the hunt must end */
 };
 

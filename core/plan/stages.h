@@ -91,6 +91,11 @@ bool verify(const struct inquiry *inquiry, const struct plan_variant *variant);
 /* A stage that narrows the belief's best variant as it goes, and sets its workarounds. */
 bool minimise(const struct inquiry *inquiry, const struct rate_grid *grid);
 
+/* order.c. Finds the fewest other tests that the failure needs. */
+
+/* A stage that, at its end, gives the belief's best variant a selection of its neighbours. */
+bool order_narrow(const struct inquiry *inquiry, const struct rate_grid *grid);
+
 /* knob.c. Narrows a numeric knob, by searching its values as an axis. */
 
 /* A stage. Gives the variant the knob's tightest limits that keep the failure, unless the knob has no effect. */

@@ -108,7 +108,7 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct 
     *out = (struct plan_probe){
         .phase = probe.phase,
         .variant = {scenario, v->dropped, v->switches, v->knob, v->knob_low, v->knob_high, (uint32_t)v->seed,
-                    v->neighbours, v->apart, v->setting},
+                    v->neighbours, .apart = v->apart, .setting = v->setting},
         .runs = probe.runs,
         .stop_at_failure = probe.stop_at_failure,
         .alone = probe.alone,
