@@ -25,8 +25,8 @@ const struct field job_tracing_fields[] = FIELDS(
     struct job_tracing, OPTIONAL(pauses), NESTED(explore, job_exploration_fields, .if_zero = ZERO_OMITTED));
 
 const struct field job_test_fields[] =
-    FIELDS(struct job_test, OPTIONAL(argv), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(pass_codes),
-           OPTIONAL(collect), OPTIONAL(host));
+    FIELDS(struct job_test, OPTIONAL(argv), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(learns_timeout),
+           OPTIONAL(pass_codes), OPTIONAL(collect), OPTIONAL(host));
 
 const struct field job_fields[] = FIELDS(
     struct job, NESTED(source, job_source_fields), NESTED(build, job_build_fields),

@@ -76,9 +76,10 @@ struct job_test {
     json_t *argv; /* words */
     json_t *env;  /* as in a build */
     double timeout_s;
-    json_t *pass_codes; /* integers */
-    json_t *collect;    /* globs */
-    json_t *host;       /* the members of struct job_pressure and struct job_tracing that were set */
+    bool learns_timeout; /* the worker may shorten it, from what passing runs take */
+    json_t *pass_codes;  /* integers */
+    json_t *collect;     /* globs */
+    json_t *host;        /* the members of struct job_pressure and struct job_tracing that were set */
 };
 
 struct job {

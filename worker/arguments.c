@@ -35,6 +35,7 @@ static int read_flags(struct arguments *out, int argc, char **argv, struct error
         {"cache-builds", 0, 0, G_OPTION_ARG_INT, &out->worker.cache_builds, "Builds to keep (32)", "N"},
         {"idle-exit", 0, 0, G_OPTION_ARG_FILENAME, &out->idle_exit, "Exit after this long with no job", "5m"},
         {"no-build", 0, 0, G_OPTION_ARG_NONE, &out->no_build, "Only run what other workers have built"},
+        {"require-sandbox", 0, 0, G_OPTION_ARG_NONE, &out->needs_sandbox, "Exit if there can be no sandbox"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &out->version, "Print the version"},
         {0},
     };
@@ -131,6 +132,9 @@ int arguments_parse(struct arguments *out, int argc, char **argv, struct error *
     worker->emulated = out->emulated || machine_is_emulated();
     worker->launchers = out->launchers;
     worker->labels = (const char *const *)out->labels;
+    worker->hidden_list = g_getenv("HEISEN_PRIVATE_FILES");
+    worker->token_file = out->token_file;
+    worker->needs_sandbox = out->needs_sandbox;
     worker->no_build = out->no_build;
     return 0;
 }

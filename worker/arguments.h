@@ -12,7 +12,7 @@ struct arguments {
     char *server, *token, *token_file, *ca_file, *name, *host, *cache_dir, *cache_size, *idle_exit,
         *launchers_file;
     char **platforms, **labels;
-    gboolean no_build, emulated;
+    gboolean no_build, needs_sandbox, emulated;
     struct launcher *launchers;
 };
 

@@ -16,6 +16,7 @@
 #include "worker/run/batch.h"
 #include "worker/run/launcher.h"
 #include "worker/task/fault.h"
+#include "worker/task/guard.h"
 
 enum {
     NAME_SUFFIX_BYTES = 3,
@@ -121,7 +122,8 @@ static int build_and_run(struct task *task, struct source_repo *repo, struct err
                                     : task->launcher->folder ? &backend_remote
                                                              : &backend_launcher;
     int64_t started_us = g_get_monotonic_time();
-    bool failed = build_acquire(task, repo, err) < 0 || outputs_publish(task, err) < 0 ||
+    bool failed = guard_prepare(task, err) < 0 || build_acquire(task, repo, err) < 0 ||
+                  outputs_publish(task, err) < 0 ||
                   (!task->job.builds_only && backend->prepare && backend->prepare(task, err) < 0);
     double seconds = (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
     task->result.prepare_seconds = MAX(seconds - task->result.build_seconds - task->result.wait_seconds, 0);
@@ -229,6 +231,7 @@ static void worker_free(struct worker *worker)
     for (int i = 0; i < worker->leases.size; i++)
         slot_close(&worker->leases.slots[i]);
     in_place_clear(&worker->state.in_place);
+    timeouts_clear(&worker->state.timeouts);
     g_mutex_clear(&worker->leases.mutex);
     g_cond_clear(&worker->leases.changed);
     g_ptr_array_unref(worker->threads);
@@ -236,6 +239,20 @@ static void worker_free(struct worker *worker)
     g_free(worker->name);
     free(worker->cache_dir);
     g_free(worker);
+}
+
+/* A quiet worker says nothing, since its command has the terminal. */
+static int check_sandbox(const struct worker *worker, struct error *err)
+{
+    const struct worker_options *options = &worker->state.options;
+    struct error reason;
+    if (options->quiet || options->embedded || workspace_probe(worker->cache_dir, &reason) != ISOLATION_NONE)
+        return 0;
+    if (options->needs_sandbox)
+        return error_set(err, ERR_INTERNAL, "no sandbox keeps tests from the daemon's secrets: %s",
+                         reason.message);
+    log_line(LOG_WARNING, "builds and tests run with no sandbox: %s", reason.message);
+    return 0;
 }
 
 int worker_start(struct worker **out, struct api_client *client, const struct worker_options *options,
@@ -250,6 +267,8 @@ int worker_start(struct worker **out, struct api_client *client, const struct wo
     worker->threads = g_ptr_array_new();
     int rc = open_cache_dir(worker, options->cache_dir, err);
     fill_defaults(worker);
+    if (rc == 0)
+        rc = check_sandbox(worker, err);
     int slots = worker->state.options.slots;
     leases->state = &worker->state;
     leases->slots = g_new0(struct slot, slots);

@@ -25,7 +25,7 @@ const struct option_spec run_options[] = {
     {"stress", "PROFILE", "Try the scenarios of coreclr, mono, openj9, hotspot, v8, host, or a file"},
     {"jobs", "N", "Runs at once (one for each core)"},
     {"budget", "DURATION", "Machine time to spend at most (1h)"},
-    {"timeout", "DURATION", "A run that takes longer is killed, as a hang (10m)"},
+    {"timeout", "DURATION", "A run that takes longer is killed, as a hang (learnt from passes, up to 10m)"},
     {"pass-code", "N", "An exit status that means a pass (0)", .repeats = true},
     {"env", "NAME=VALUE", "Set a variable for the test", .repeats = true},
     {"build-env", "NAME=VALUE", "Set a variable for the build", .repeats = true},
@@ -137,8 +137,10 @@ static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct e
         read_pressure(spec, cli, err) < 0 || read_pass_codes(spec, cli, err) < 0 ||
         cli_duration(&timeout_s, cli, "timeout", err) < 0)
         return -1;
-    if (timeout_s > 0)
+    if (timeout_s > 0) {
         test->timeout_s = timeout_s;
+        test->learns_timeout = false;
+    }
     add_host_platform(build->env);
     add_host_platform(test->env);
     /* Outputs are for sending a build to another machine. */

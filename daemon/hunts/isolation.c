@@ -12,23 +12,6 @@ json_t *isolation_for_any_run(void)
     return json_pack("{s:s}", "GOFLAGS", "-count=1 {inherited}");
 }
 
-int isolation_check_build(const char *line, struct error *err)
-{
-    static const char installs[] =
-        "\\bpip[\\d.]* install\\b[^;&|\n]* ['\"]?(\\.|\\./[\\w/-]*)(['\"[\\s;&|]|$)|"
-        "\\bsetup\\.py (develop|install)\\b|\\bmaturin develop\\b";
-    static const char isolates[] =
-        "(-m |uv )venv\\b|virtualenv|(conda|mamba)( env)? create|--(target|prefix|root)\\b| -t ";
-    if (!line || !g_regex_match_simple(installs, line, G_REGEX_RAW, 0) ||
-        g_regex_match_simple(isolates, line, G_REGEX_RAW, 0))
-        return 0;
-    return error_set(
-        err, ERR_USAGE,
-        "the build would install each commit over the last, in a Python environment that they all share: "
-        "leave that out, or make one in the checkout, as in "
-        "'python3 -m venv .venv && .venv/bin/pip install -e . pytest'");
-}
-
 /* Virtual environments and node_modules sit in the tree, but hold tools rather than the code under test. */
 static bool holds_tools(const char *path, const char *top)
 {
@@ -143,11 +126,33 @@ static int redirect_python(struct hunt_spec *spec, const char *top, const char *
     return 0;
 }
 
+/* What a run writes is dropped, so "cargo test" alone would compile everything at each run. */
+static void build_for_cargo(struct hunt_spec *spec)
+{
+    char **words = json_to_strv(spec->test.argv);
+    size_t at = words[0] && words[1] && words[1][0] == '+' ? 2 : 1;
+    if (!spec->build.command && g_strv_length(words) > at && strcmp(words[0], "cargo") == 0 &&
+        strcmp(words[at], "test") == 0 && !g_strv_contains((const char *const *)words, "--doc")) {
+        GString *line = g_string_new(NULL);
+        for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
+            char *quoted = g_regex_match_simple("^[-\\w+=.,:/]+$", *word, G_REGEX_RAW, 0)
+                               ? g_strdup(*word)
+                               : g_shell_quote(*word);
+            g_string_append_printf(line, "%s ", quoted);
+            g_free(quoted);
+        }
+        spec->build.command = hunt_spec_copy(spec, g_string_append(line, "--no-run")->str);
+        json_object_update_missing(spec->build.env, spec->test.env);
+        g_string_free(line, TRUE);
+    }
+    g_strfreev(words);
+}
+
 int isolation_leave_tree(struct hunt_spec *spec, const char *top, const char *cache_dir, struct error *err)
 {
     json_t *argv = spec->test.argv;
     const char *folder = spec->source.folder, *build_line = spec->build.command ? spec->build.command : "";
-    if (refuse_tree_in_line(build_line, top, err) < 0 || isolation_check_build(build_line, err) < 0)
+    if (refuse_tree_in_line(build_line, top, err) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(argv); i++) {
         json_array_set_new(
@@ -155,6 +160,7 @@ int isolation_leave_tree(struct hunt_spec *spec, const char *top, const char *ca
         if (refuse_tree_in_line(json_string_value(json_array_get(argv, i)), top, err) < 0)
             return -1;
     }
+    build_for_cargo(spec);
     move_search_paths(spec->build.env, top);
     move_search_paths(spec->test.env, top);
     return redirect_python(spec, top, cache_dir, err);

@@ -5,8 +5,6 @@
 
 /* Variables for any run. */
 json_t *isolation_for_any_run(void);
-/* Refuses a build line, which may be NULL, that installs the project where every commit's tests would find it. */
-int isolation_check_build(const char *line, struct error *err);
 /* Points a spec whose commands were typed in the user's tree, at top, to heisen's checkouts instead: its arguments,
  * search paths and Python's editable installs. Refuses a shell line that names the user's tree. */
 int isolation_leave_tree(struct hunt_spec *spec, const char *top, const char *cache_dir, struct error *err);

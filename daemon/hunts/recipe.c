@@ -63,8 +63,10 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
         json_array_append_new(recipe.storage, recipe.test.pass_codes = json_pack("[i]", 0));
     if (recipe.build.timeout_s < 0)
         recipe.build.timeout_s = DEFAULT_BUILD_TIMEOUT_S;
-    if (recipe.test.timeout_s < 0)
+    if (recipe.test.timeout_s < 0) {
         recipe.test.timeout_s = DEFAULT_RUN_TIMEOUT_S;
+        recipe.test.learns_timeout = true;
+    }
     return recipe;
 }
 
@@ -235,7 +237,7 @@ char *recipe_command(const struct recipe *recipe, const char *commit, const stru
     JSON_EACH (code, test->pass_codes)
         if (json_array_size(test->pass_codes) > 1 || json_integer_value(code) != 0)
             add_value(line, "pass-code", NULL, code);
-    if (test->timeout_s != DEFAULT_RUN_TIMEOUT_S)
+    if (!test->learns_timeout)
         g_string_append_printf(line, " --timeout %gs", test->timeout_s);
     JSON_EACH (glob, test->collect)
         add_option(line, "collect", json_string_value(glob));

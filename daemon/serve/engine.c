@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "daemon/common/app/clock.h"
+#include "daemon/common/app/private_files.h"
 #include "daemon/common/store/owner.h"
 #include "daemon/fleet/pools/instances.h"
 #include "daemon/fleet/scheduler/workers.h"
@@ -19,7 +20,7 @@ struct engine {
     struct config *config;
     int64_t local_hunt;
     int claim;
-    char *name;
+    char *name, *hidden_list;
     struct worker_options options;
     struct api_client *client;
     struct worker *worker;
@@ -77,12 +78,18 @@ int engine_clear_abandoned(struct store *store, struct error *err)
 
 static int start_parts(struct engine *engine, int slots, struct error *err)
 {
+    if (engine->local_hunt == SCHEDULER_FLEET) {
+        engine->hidden_list = private_files_list(engine->app);
+        if (private_files_write(engine->app, engine->config, err) < 0)
+            return -1;
+    }
     engine->options = (struct worker_options){
         .name = engine->name,
         .slots = slots,
         .cache_dir = engine->config->cache,
         .embedded = engine->local_hunt != SCHEDULER_FLEET,
         .quiet = true,
+        .hidden_list = engine->hidden_list,
         .secrets = engine->local_hunt == SCHEDULER_FLEET ? config_secrets(engine->config) : NULL,
     };
     engine->client = embedded_client_new(engine->app, engine->local_hunt);
@@ -145,5 +152,6 @@ void engine_stop(struct engine *engine)
     close(engine->claim);
     config_unref(engine->config);
     g_free(engine->name);
+    g_free(engine->hidden_list);
     g_free(engine);
 }

@@ -57,17 +57,6 @@ def test_a_test_that_lacked_something_is_measured_again(heisen, plant):
     assert heisen.json(*command, cwd=planted.path)["commits"] == [planted.culprit]
 
 
-@pytest.mark.parametrize("build, refused", [
-    ("pip install -e .", True), ("python3 -m pip install -q '.[test]' && make", True), ("pip3 install ./lib", True),
-    ("python setup.py develop", True), ("pip install -r ./requirements.txt", False),
-    ("python3 -m venv .venv && .venv/bin/pip install -e .", False), ("pip install --target site .", False),
-])
-def test_a_build_may_not_install_the_project_into_a_shared_python(heisen, plant, build, refused):
-    said = heisen.run("bisect", "--build", f"exit 1; {build}", "--", "true", cwd=plant(commits=5).path,
-                      status=2 if refused else 1).stderr
-    assert ("they all share" in said) == refused
-
-
 def test_an_environment_that_the_build_makes_is_the_checkouts_own(heisen, plant):
     planted = plant()
     (planted.path / ".venv").mkdir()

@@ -70,10 +70,6 @@ def test_reports_that_all_name_another_branch(heisen, doctor, planted):
     assert doctor(planted.project) == []
 
 
-def test_a_build_that_installs_into_a_shared_python(doctor, planted):
-    assert doctor(planted.project | {"build": "pip install -e ."})[0].startswith("problem rules: the build would")
-
-
 def test_the_daemon_stops_without_waiting_for_a_fetch(heisen):
     started = heisen.home / "started"
     daemon = heisen.serve({"projects": {"default": {"repository": "stuck:repository"}}},

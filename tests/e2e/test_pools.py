@@ -67,7 +67,8 @@ def test_serve_alone_finds_the_culprit_and_keeps_its_secrets_from_the_test(heise
 
 @pytest.mark.parametrize("command", ["serve", "hunt"])
 def test_no_process_above_a_test_shows_it_a_secret(heisen, plant, unanswered_url, command):
-    """Each ancestor that is heisen's tells whether /proc opens it. git, which the daemon also runs, notes its own."""
+    """Each ancestor that is heisen's tells whether /proc opens it. git, which the daemon also runs, notes its own.
+    This must hold with no sandbox."""
     seen = heisen.home / "seen"
     test = f"""env > {seen}.new; pid=$PPID
         while grep -q ^heisen /proc/$pid/comm; do
@@ -79,12 +80,13 @@ def test_no_process_above_a_test_shows_it_a_secret(heisen, plant, unanswered_url
     git.chmod(0o755)
     source = {"repository": "ours/project", "url": unanswered_url, "token_env": "CI_TOKEN"}
     project = plant().project | {"test": test, "sources": {"github": [source]}, "hunts": {"jobs": 1}}
-    (heisen.home / "heisen.yaml").write_text(json.dumps({"projects": {"default": project}}))
+    (heisen.home / "heisen.yaml").write_text(json.dumps({"pools": {"local": {"use": "local"}},
+                                                         "projects": {"default": project}}))
     cluster = heisen.ingest(FAILURE)
     unprivileged = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
     heisen.start(*unprivileged, BUILD / "heisen", command, "--config", "heisen.yaml",
                  cluster if command == "hunt" else "--listen=127.0.0.1:0",
-                 env={"CI_TOKEN": "hush-1", "PATH": f"{heisen.home}:{os.environ['PATH']}"})
+                 env={"CI_TOKEN": "hush-1", "HEISEN_SANDBOX": "off", "PATH": f"{heisen.home}:{os.environ['PATH']}"})
     wait_for(seen.exists)
     assert "hush-" not in seen.read_text() + Path(f"{git}.seen").read_text()
     assert "open" not in lines(seen) and lines(seen).count("sealed") == (4 if command == "serve" else 2)

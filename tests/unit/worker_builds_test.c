@@ -189,7 +189,7 @@ static void slots_share_one_build_and_run_in_it_together(void **state)
     const char *commit;
     commit_versions(&commit, 1, rig);
     const char *meet =
-        "touch slot.$HEISEN_SLOT; until [ $(ls slot.* | wc -l) = 3 ]; do sleep 0.01; done; cmp out version";
+        "touch \"$RIG\"/slot.$HEISEN_SLOT; until [ $(ls \"$RIG\"/slot.* | wc -l) = 3 ]; do sleep 0.01; done; cmp out version";
     int ids[3];
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
         ids[i] = rig_submit(rig, rig_job(rig, commit, meet, COUNTED_BUILD));

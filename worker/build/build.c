@@ -4,6 +4,7 @@
 #include "worker/build/checkout.h"
 #include "worker/build/outputs.h"
 #include "worker/task/fault.h"
+#include "worker/task/guard.h"
 #include "worker/toolchains/python.h"
 
 static void enter(struct task *task, const char *checkout)
@@ -41,6 +42,9 @@ static int make_environment(char ***out, const struct task *task, struct error *
         char *search = g_strjoin(":", hook, before && *before ? before : NULL, NULL);
         *out = g_environ_setenv(*out, "PYTHONPATH", search, TRUE);
         g_free(search);
+        char *folders = g_strjoinv(":", workspace_private_folders(task->slot->workspace));
+        *out = g_environ_setenv(*out, "HEISEN_PRIVATE_FOLDERS", folders, TRUE);
+        g_free(folders);
     }
     g_free(hook);
     return 0;
@@ -57,12 +61,19 @@ static int run_command(struct task *task, struct error *err)
         .argv = (char *[]){"/bin/sh", "-c", (char *)line, NULL},
         .folder = task->folder,
         .timeout_s = task->job.build.timeout_s,
+        .sandboxed = guard_has_sandbox(task),
     };
     if (make_environment(&command.env, task, err) < 0)
         return -1;
     fault_watch(task);
     struct outcome outcome;
-    int rc = runner_run(&outcome, task->slot->runner, &command, err);
+    struct workspace *workspace = task->slot->workspace;
+    int rc = task->is_in_place
+                 ? 0
+                 : workspace_enter_build(workspace, task->checkout, task->hold.start == CHECKOUT_MOVE, err);
+    if (rc == 0)
+        rc = runner_run(&outcome, task->slot->runner, &command, err);
+    workspace_leave(workspace);
     g_strfreev(command.env);
     if (rc < 0)
         return -1;
@@ -124,7 +135,7 @@ static int make_from_source(struct task *task, struct source_repo *repo, struct 
     if (checkout_commit(task->checkout, repo, task->hold.commit, task->hold.start, err) < 0 ||
         checkout_overlay(task->checkout, repo, &task->job.source, err) < 0)
         return blame_conflict(task, err);
-    return run_command(task, err);
+    return guard_make_stand_ins(task, err) < 0 ? -1 : run_command(task, err);
 }
 
 /* Only a build from nothing can show that a commit is broken. */
@@ -154,11 +165,13 @@ static int make(struct task *task, struct source_repo *repo, bool fetches, struc
     return -1;
 }
 
-/* The branches are part of it, so a cached build also proves that its commit is on one of them. */
+/* The branches are part of it, so a cached build also proves that its commit is on one of them. So are the
+ * private folders, which hold what the build installed. */
 static char *lineage_of(const struct task *task)
 {
     json_t *parts =
-        json_pack("[s s O?]", task->job.build.key, task->job.source.repository, task->job.source.branches);
+        json_pack("[s s O? o]", task->job.build.key, task->job.source.repository, task->job.source.branches,
+                  json_from_strv((const char *const *)workspace_private_folders(task->slot->workspace)));
     char *digest = json_digest(parts);
     json_decref(parts);
     return digest;

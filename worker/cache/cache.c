@@ -191,6 +191,15 @@ static GArray *choose_victims(const struct cache *cache, struct cache_index *ind
     return victims;
 }
 
+/* See worker/workspace/snapshot.h. */
+static void drop_snapshot(const struct cache *cache, size_t number, const atomic_bool *cancel)
+{
+    char *path = cache_path(cache, number, "snapshot");
+    struct error ignored;
+    tree_empty(path, cancel, &ignored);
+    g_free(path);
+}
+
 /* What cannot be deleted now is deleted, or reported, when the folder is next claimed. */
 static void evict(const struct cache *cache, GArray *victims, bool are_unlisted, const atomic_bool *cancel)
 {
@@ -198,8 +207,10 @@ static void evict(const struct cache *cache, GArray *victims, bool are_unlisted,
         struct victim *victim = &g_array_index(victims, struct victim, i);
         char *path = cache_path(cache, victim->number, "checkout");
         struct error ignored;
-        if (are_unlisted)
+        if (are_unlisted) {
             tree_empty(path, cancel, &ignored);
+            drop_snapshot(cache, victim->number, cancel);
+        }
         g_free(path);
         lock_release(&victim->lock);
     }
@@ -245,6 +256,7 @@ static void purge_folder(const struct cache *cache, struct cache_index *index, s
     if (rename(checkout, trash) == 0)
         *cache_index_entry(index, number) = (struct cache_entry){CACHE_EMPTY};
     tree_empty(trash, cancel, &ignored);
+    drop_snapshot(cache, number, cancel);
     g_free(trash);
     g_free(checkout);
 }

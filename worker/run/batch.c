@@ -8,6 +8,7 @@
 #include "worker/run/collect.h"
 #include "worker/run/turns.h"
 #include "worker/task/fault.h"
+#include "worker/task/guard.h"
 
 enum {
     RESULT_ROOM_BYTES = PROTOCOL_MAX_BODY_BYTES - (512 << 10), /* the rest is for all that is not a run */
@@ -19,6 +20,7 @@ struct batch {
     struct task *task;
     const struct backend *backend;
     struct process_spec command;
+    char *timeout_key;
     int64_t runs, room_bytes;
     int64_t largest_pass_bytes; /* the next pass needs room for its result files too */
     struct timespec run_started;
@@ -118,6 +120,15 @@ static int check_present(struct task *task, const char *program, struct error *e
     return task_absent(task);
 }
 
+/* A run counts unless it may have seen another's files, or timed out when it may only have been slow. */
+static bool is_sound(const struct batch *batch, const struct outcome *outcome, const struct timeout *timeout)
+{
+    const struct task *task = batch->task;
+    return workspace_is_undisturbed(task->slot->workspace) &&
+           timeouts_learn(&task->slot->state->timeouts, batch->timeout_key, &task->job, timeout, outcome,
+                          is_pass(task, outcome));
+}
+
 static int run_once(struct batch *batch, struct error *err)
 {
     struct task *task = batch->task;
@@ -126,6 +137,8 @@ static int run_once(struct batch *batch, struct error *err)
     struct turn turn;
     if (tree_empty(task->slot->tmp, &task->slot->stop, err) < 0 || turn_begin(&turn, task, err) < 0)
         return -1;
+    struct timeout timeout = timeouts_next(&task->slot->state->timeouts, batch->timeout_key, &task->job);
+    batch->command.timeout_s = timeout.seconds;
     fault_watch(task);
     if (task_collects(task))
         batch->run_started = collect_begin();
@@ -143,10 +156,20 @@ static int run_once(struct batch *batch, struct error *err)
     if (rc == 0 && is_pass(task, &run.outcome) && turn_was_shared(&turn) &&
         collect_finds_shared(task, batch->run_started))
         turn_insist(&turn);
+    else if (rc == 0 && !is_sound(batch, &run.outcome, &timeout))
+        task->result.prepare_seconds += run.outcome.seconds;
     else if (rc == 0)
         rc = count(batch, &run, err);
     turn_end(&turn);
     g_free(run.output);
+    return rc;
+}
+
+static int run_from_build(struct batch *batch, struct error *err)
+{
+    struct workspace *workspace = batch->task->slot->workspace;
+    int rc = workspace_begin_run(workspace, err) < 0 ? -1 : run_once(batch, err);
+    workspace_end_run(workspace);
     return rc;
 }
 
@@ -167,7 +190,8 @@ static int repeat(struct batch *batch, struct error *err)
     int64_t started_us = g_get_monotonic_time();
     int rc;
     do
-        rc = task->slot->state->draining ? error_set(err, ERR_TRANSIENT, "stopped") : run_once(batch, err);
+        rc = task->slot->state->draining ? error_set(err, ERR_TRANSIENT, "stopped")
+                                         : run_from_build(batch, err);
     while (rc == 0 && (!batch->runs || !is_complete(batch, started_us)));
     pressure_stop(pressure);
     return rc;
@@ -180,10 +204,19 @@ int batch_run(struct task *task, const struct backend *backend, struct error *er
         .backend = backend,
         .command = {json_to_strv(task->job.test.argv),
                     task_environment(task, backend->is_remote ? NULL : task->job.test.env), task->folder,
-                    .timeout_s = task->job.test.timeout_s},
+                    .sandboxed = guard_has_sandbox(task) && !backend->is_remote},
+        .timeout_key = timeouts_key(&task->job),
         .room_bytes = RESULT_ROOM_BYTES,
     };
-    int rc = check_present(task, batch.command.argv[0], err) < 0 ? -1 : repeat(&batch, err);
+    struct workspace *workspace = task->slot->workspace;
+    int rc = check_present(task, batch.command.argv[0], err);
+    if (rc == 0 && !task->is_in_place && !backend->is_remote)
+        rc = workspace_enter_runs(workspace, &(struct site){task->checkout, task->hold.id, task->lineage},
+                                  err);
+    if (rc == 0)
+        rc = repeat(&batch, err);
+    workspace_leave(workspace);
+    g_free(batch.timeout_key);
     g_strfreev(batch.command.argv);
     g_strfreev(batch.command.env);
     return rc;

@@ -79,8 +79,12 @@ void collect_files(struct job_run *run, const struct task *task, struct timespec
 {
     struct collection collection = {run->files, json_array(), since, room_bytes};
     char **globs = json_to_strv(task->job.test.collect);
+    const char *written = workspace_written(task->slot->workspace);
+    char *folder =
+        written ? g_canonicalize_filename(task->job.source.folder, written) : g_strdup(task->folder);
     add_folder(&collection, task->slot->tmp, globs);
-    add_folder(&collection, task->folder, globs);
+    add_folder(&collection, folder, globs);
+    g_free(folder);
     g_strfreev(globs);
 
     if (json_array_size(collection.skipped))

@@ -9,7 +9,7 @@ struct shared_folder {
 };
 
 static GMutex mutex;
-static GHashTable *folders; /* by path and globs. The cache reuses its paths, so there are few. */
+static GHashTable *folders; /* by path and globs */
 
 static bool try_begin(struct turn *turn, const char *key)
 {
@@ -29,7 +29,7 @@ static bool try_begin(struct turn *turn, const char *key)
 int turn_begin(struct turn *turn, const struct task *task, struct error *err)
 {
     *turn = (struct turn){0};
-    if (!task_collects(task))
+    if (!task_collects(task) || !task->is_in_place)
         return 0;
     char *globs = json_digest(task->job.test.collect), *key = g_strconcat(globs, task->folder, NULL);
     int rc = 0;

@@ -1,11 +1,11 @@
-/* Slots share a checkout, so a result file that one run finds there may be another's. Once that could have happened,
+/* Slots share a folder that is used as it stands, so a result file that one run finds there may be another's. Once that could have happened,
  * the runs of this worker that collect those files take turns. */
 #pragma once
 
 #include "worker/task/task.h"
 
 struct turn {
-    struct shared_folder *folder; /* NULL if the task collects nothing */
+    struct shared_folder *folder; /* NULL if the task collects nothing, or has a checkout */
     int64_t number;
     bool had_company;
 };

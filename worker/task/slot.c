@@ -42,12 +42,17 @@ int slot_open(struct slot *slot, struct worker_state *state, struct error *err)
         machine_claim_slot_number(&slot->number, &slot->number_claim, err) < 0 ||
         claim_scratch(slot, err) < 0)
         return -1;
+    const struct worker_options *options = &state->options;
+    slot->workspace = workspace_new(&(struct workspace_options){slot->runner, state->cache.dir, slot->scratch,
+                                                                options->hidden_list, options->token_file,
+                                                                options->needs_sandbox, options->slots == 1});
     /* A worker may wait for days, and an upgrade meanwhile may replace the files that a supervisor starts from. */
-    return state->options.embedded ? 0 : runner_start(slot->runner, err);
+    return options->embedded ? 0 : runner_start(slot->runner, err);
 }
 
 void slot_close(struct slot *slot)
 {
+    workspace_free(slot->workspace);
     runner_free(slot->runner);
     struct error ignored;
     if (slot->tmp)

@@ -4,6 +4,8 @@
 #include "base/api_client.h"
 #include "worker/cache/cache.h"
 #include "worker/cache/in_place.h"
+#include "worker/task/timeouts.h"
+#include "worker/workspace/workspace.h"
 
 struct launcher;
 
@@ -21,7 +23,9 @@ struct worker_options {
     bool emulated;                /* this program is itself under emulation */
     const struct launcher *launchers;
     const char *const *labels;
-    const char *const *secrets; /* variables that no command may inherit */
+    const char *const *secrets;           /* variables that no command may inherit */
+    const char *hidden_list, *token_file; /* what no command may read, as in struct workspace_options */
+    bool needs_sandbox;
     bool no_build;
     double idle_exit_s; /* drains after this long with no job */
 };
@@ -31,6 +35,7 @@ struct worker_state {
     struct api_client *client;
     struct cache cache;
     struct in_place in_place;
+    struct timeouts timeouts;
     atomic_bool draining; /* start no further run */
 };
 
@@ -38,6 +43,7 @@ struct slot {
     struct worker_state *state;
     atomic_bool stop; /* cancels the runner */
     struct runner *runner;
+    struct workspace *workspace;
 
     int number; /* HEISEN_SLOT */
     int number_claim;

@@ -6,6 +6,7 @@
 #include "base/process/environment.h"
 #include "worker/toolchains/cargo.h"
 #include "worker/toolchains/go_env.h"
+#include "worker/toolchains/venv.h"
 
 struct task task_new(struct slot *slot, const json_t *message)
 {
@@ -116,6 +117,8 @@ char **task_environment(const struct task *task, const json_t *settings)
     g_snprintf(number, sizeof number, "%d", task->slot->number);
     env = g_environ_setenv(env, "TMPDIR", task->slot->tmp, TRUE);
     env = apply_settings(env, settings, task->checkout);
+    if (!task->is_in_place)
+        env = venv_use_stand_ins(env, task->checkout);
     env = g_environ_setenv(env, "PWD", task->folder, TRUE);
     env = g_environ_setenv(env, "HEISEN_CHECKOUT", task->checkout, TRUE);
     return g_environ_setenv(env, "HEISEN_SLOT", number, TRUE);

@@ -20,7 +20,9 @@ def _copies(origin: str) -> "set[str]":
             with open(os.path.join(info, "direct_url.json"), encoding="utf-8") as file:
                 source = json.load(file)
             folder = os.path.join(os.path.realpath(unquote(urlparse(source["url"]).path)), "")
-            if "dir_info" in source and not source["dir_info"].get("editable") and folder.startswith(origin):
+            # What the build installed is the commit's own, even where heisen's cache is inside the tree.
+            is_users = folder.startswith(origin) and not _is_within(folder, "HEISEN_CHECKOUT")
+            if is_users and "dir_info" in source and not source["dir_info"].get("editable"):
                 with open(os.path.join(info, "RECORD"), encoding="utf-8") as file:
                     copies.update(os.path.join(site, line.split(",")[0]) for line in file)
     return copies
@@ -30,8 +32,7 @@ def _redirect() -> None:
     origin = os.path.join(os.environ["HEISEN_ORIGIN"], "")
     checkout = os.environ["HEISEN_CHECKOUT"]
     kept = tuple(os.path.join(os.path.realpath(path), "") for path in (sys.prefix, sys.base_prefix, checkout))
-    # An environment that the build made is the commit's own, even where heisen's cache is inside the tree.
-    copies = set() if kept[0].startswith(kept[-1]) else _copies(origin)
+    copies = _copies(origin)
 
     def moved(path: str) -> str:
         real = os.path.join(os.path.realpath(path), "")
@@ -67,8 +68,10 @@ def _redirect() -> None:
 
 
 def _is_within(path: str, variable: str) -> bool:
-    folder = os.environ.get(variable)
-    return bool(folder) and os.path.join(os.path.realpath(path), "").startswith(os.path.realpath(str(folder)) + os.sep)
+    """Whether path is in one of the folders that a variable lists."""
+    real = os.path.join(os.path.realpath(path), "")
+    listed = os.environ.get(variable, "")
+    return any(real.startswith(os.path.realpath(folder) + os.sep) for folder in (listed, *listed.split(":")) if folder)
 
 
 def _guard_installs() -> None:
@@ -77,7 +80,7 @@ def _guard_installs() -> None:
     elsewhere = ("-t", "--target", "--prefix", "--root", "--dry-run", "--install-dir", "--install-lib", "--home")
     if (not {"install", "develop"} & set(words) or any(word.split("=")[0] in elsewhere for word in words)
             or any(os.environ.get(name) for name in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"))
-            or _is_within(sys.prefix, "HEISEN_CHECKOUT") or _is_within(sys.prefix, "TMPDIR")):
+            or any(_is_within(sys.prefix, name) for name in ("HEISEN_CHECKOUT", "TMPDIR", "HEISEN_PRIVATE_FOLDERS"))):
         return
 
     def refuse() -> None:

@@ -137,18 +137,22 @@ static int load_own_rules(struct config *config, struct error *err)
     return 0;
 }
 
-/* A key that ends in _env names a secret's variable, except under `env`, where the operator chooses the keys. */
-static void find_secrets(GPtrArray *secrets, json_t *settings)
+/* A key that ends in _env names a secret's variable, and some name its file; except under `env`, where the operator
+ * chooses the keys. */
+static void find_secrets(struct config *config, json_t *settings)
 {
     const char *key;
     json_t *value;
     json_object_foreach (settings, key, value)
         if (g_str_has_suffix(key, "_env") && json_is_string(value))
-            g_ptr_array_add(secrets, (char *)json_string_value(value));
+            g_ptr_array_add(config->secrets, (char *)json_string_value(value));
+        else if ((g_str_has_suffix(key, "token_file") || g_str_has_suffix(key, "secret_file")) &&
+                 json_is_string(value))
+            g_ptr_array_add(config->secret_files, (char *)json_string_value(value));
         else if (strcmp(key, "env") != 0)
-            find_secrets(secrets, value);
+            find_secrets(config, value);
     JSON_EACH (item, settings)
-        find_secrets(secrets, item);
+        find_secrets(config, item);
 }
 
 static int fill_config(struct config *config, const char *path, struct error *err)
@@ -178,7 +182,7 @@ static int fill_config(struct config *config, const char *path, struct error *er
     json_object_foreach (json_object_get(root, "projects"), name, project) {
         if (add_project(config, name, project, err) < 0)
             return error_wrap(err, "%s: project %s", path, name);
-        find_secrets(config->secrets, project);
+        find_secrets(config, project);
         secrets_find(&config->command_secrets, project);
     }
     json_t *defaults;
@@ -199,6 +203,7 @@ int config_load(struct config **out, const char *path, struct error *err)
     config->profiles = json_object();
     config->own_rules = json_array();
     config->secrets = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    config->secret_files = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     secrets_init(&config->command_secrets);
     g_mutex_init(&config->rules_lock);
     g_free(folder);
@@ -226,6 +231,7 @@ static void config_clear(void *data)
     json_decref(config->profiles);
     json_decref(config->own_rules);
     g_ptr_array_unref(config->secrets);
+    g_ptr_array_unref(config->secret_files);
     secrets_clear(&config->command_secrets);
     g_mutex_clear(&config->rules_lock);
     g_free(config->folder);
@@ -255,6 +261,11 @@ int config_check_rules(const struct config *config, struct error *err)
 {
     const struct rules *rules;
     return config_rules(&rules, config, err);
+}
+
+const char *const *config_secret_files(const struct config *config)
+{
+    return (const char *const *)config->secret_files->pdata;
 }
 
 const char *const *config_secrets(const struct config *config)

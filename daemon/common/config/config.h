@@ -40,7 +40,7 @@ struct config {
     json_t *profiles;  /* by the value of each `stress` key */
     json_t *own_rules; /* the documents that `signature_rules` names */
     struct triage_config default_triage;
-    GPtrArray *secrets;
+    GPtrArray *secrets, *secret_files;
     GMutex rules_lock;
     struct rules *rules;
 };
@@ -56,6 +56,8 @@ int config_rules(const struct rules **out, const struct config *config, struct e
 int config_check_rules(const struct config *config, struct error *err);
 /* The names of the variables that hold secrets, such as a tracker's token. The list ends with NULL. */
 const char *const *config_secrets(const struct config *config);
+/* Likewise the files, as they are written, so they may be relative to the folder. */
+const char *const *config_secret_files(const struct config *config);
 /* NULL if the project is not configured. */
 const struct project *config_find_project(const struct config *config, const char *name);
 /* A project that is not configured has the defaults. */

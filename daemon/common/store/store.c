@@ -110,6 +110,11 @@ void store_close(struct store *store)
     g_free(store);
 }
 
+const char *store_path(const struct store *store)
+{
+    return store->path;
+}
+
 char *store_side_path(const struct store *store, const char *name)
 {
     return g_strconcat(store->path, "-files/", name, NULL);

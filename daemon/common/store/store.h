@@ -8,6 +8,8 @@ struct store;
 /* Creates the file and its folder if need be, for the owner alone, and brings the schema up to date. */
 int store_open(struct store **out, const char *path, struct error *err);
 void store_close(struct store *store);
+/* Of the database, without links. */
+const char *store_path(const struct store *store);
 /* A path in the folder beside the database, which holds files too large for it. Free with g_free(). */
 char *store_side_path(const struct store *store, const char *name);
 

@@ -8,6 +8,7 @@
 #include "base/files/tree.h"
 #include "base/process/environment.h"
 #include "base/process/runner.h"
+#include "daemon/common/app/private_files.h"
 
 #define WORKER_PROGRAM "heisen-worker"
 
@@ -104,7 +105,8 @@ int pool_environment_open(struct pool_environment *out, struct app *app, const c
 {
     struct config *config = app_config(app);
     const char *certificate = config->tls.certificate;
-    struct pool_environment environment = {store_side_path(app->store, "pools"), .program = find_program()};
+    struct pool_environment environment = {store_side_path(app->store, "pools"), .program = find_program(),
+                                           .private_files = private_files_list(app)};
     char *pem = NULL;
     int rc = tree_make(environment.folder, err);
     if (rc == 0 && certificate)
@@ -125,6 +127,7 @@ void pool_environment_clear(struct pool_environment *environment)
     g_free(environment->server);
     g_free(environment->ca_file);
     g_free(environment->program);
+    g_free(environment->private_files);
 }
 
 /* Free with g_free(). */
@@ -151,13 +154,14 @@ json_t *pool_environment_variables(const struct pool_environment *environment, c
     const char *own_ca_file = environment->ca_file && !pool->server ? environment->ca_file : "";
     char *token_file = token_path(environment, worker);
     /* clang-format off */
-    json_t *variables = json_pack("{s:s,s:s,s:o,s:o,s:o,s:o,s:o}",
+    json_t *variables = json_pack("{s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o}",
         "HEISEN_WORKER", worker,
         "HEISEN_PLATFORM", platform,
         "HEISEN_SLOTS", json_sprintf("%d", pool->slots),
         "HEISEN_TOKEN_FILE", json_text(token_file),
         "HEISEN_CA_FILE", json_text(pool->ca_file ? pool->ca_file : own_ca_file),
         "HEISEN_PROGRAM", json_text(environment->program),
+        "HEISEN_PRIVATE_FILES", json_text(environment->private_files),
         "HEISEN_CACHE", json_text(config->cache));
     /* clang-format on */
     add_settings(variables, pool_settings(pool, platform));

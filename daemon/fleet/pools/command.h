@@ -12,6 +12,7 @@ struct pool_environment {
     char *server;  /* the daemon's URL, for a pool that names none */
     char *ca_file; /* the daemon's certificate, or NULL */
     char *program;
+    char *private_files; /* the list of them */
 };
 
 /* url is where the daemon listens. */

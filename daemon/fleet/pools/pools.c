@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "core/signature/redact.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/common/app/private_files.h"
 #include "daemon/common/app/ticker.h"
 #include "daemon/fleet/pools/command.h"
 #include "daemon/fleet/pools/instances.h"
@@ -268,8 +269,8 @@ static int start_worker(struct pools *pools, const struct pool *pool, const char
 static int publish(struct pools *pools, struct error *err)
 {
     struct config *config = app_config(pools->app);
-    int rc = 0;
-    if (config != pools->config) {
+    int rc = config != pools->config ? private_files_write(pools->app, config, err) : 0;
+    if (rc == 0 && config != pools->config) {
         /* Tests that run as this user must not read the daemon's memory. Sealing it also rules out core dumps. */
         if (*config_secrets(config) || config->pools->len)
             environment_seal();

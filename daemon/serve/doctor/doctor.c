@@ -101,6 +101,9 @@ static int examine(struct examination *exam, struct error *err)
         if ((!exam->name || g_str_equal(exam->name, project->name)) &&
             examine_project(exam, project, err) < 0)
             return -1;
+    exam->subject = "sandbox";
+    if (doctor_check_sandbox(exam, err) < 0)
+        return -1;
     exam->subject = "fleet";
     return doctor_check_fleet(exam, err);
 }

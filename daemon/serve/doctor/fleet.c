@@ -1,10 +1,12 @@
 /* Checks that the fleet can serve a project's jobs, and that its workers and pools are sound. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/plural.h"
 #include "daemon/fleet/scheduler/overview.h"
 #include "daemon/fleet/scheduler/workers.h"
 #include "daemon/serve/doctor/doctor.h"
+#include "worker/workspace/workspace.h"
 
 /* The options with which a worker would fit. Free with g_free(). */
 static char *describe_needs(const struct job_needs *needs)
@@ -49,6 +51,39 @@ int doctor_check_workers(struct examination *exam, struct error *err)
         examination_add(exam, FINDING_OK, NULL,
                         "no daemon is running, so `heisen hunt` uses this machine alone");
     return store_end(exam->app->store, db, 0, err);
+}
+
+static bool requires_sandbox(const struct pool *pool)
+{
+    const json_t *settings = pool_settings(pool, json_string_value(json_array_get(pool->platforms, 0)));
+    return strstr(json_get_text(settings, "worker_options", ""), "--require-sandbox");
+}
+
+int doctor_check_sandbox(struct examination *exam, struct error *err)
+{
+    bool runs_here = !exam->has_daemon, is_required = false;
+    ARRAY_EACH (const struct pool, pool, exam->config->pools) {
+        runs_here |= !pool->stop;
+        is_required |= !pool->stop && exam->has_daemon && requires_sandbox(pool);
+    }
+    if (!runs_here)
+        return 0;
+    struct error why;
+    enum isolation isolation = workspace_probe(exam->config->cache, &why);
+    if (isolation == ISOLATION_OVERLAYS)
+        examination_add(exam, FINDING_OK, NULL, "builds and tests on this machine run in a sandbox");
+    else if (isolation == ISOLATION_SANDBOX)
+        examination_add(
+            exam, FINDING_NOTE, "Overlays need Linux 5.11, and a cache on a local disk.",
+            "the sandbox has no overlays, so builds are copied, and runs that write in them take turns: %s",
+            why.message);
+    else
+        examination_add(
+            exam, is_required ? FINDING_PROBLEM : FINDING_NOTE,
+            "Install bubblewrap and allow user namespaces, or start a worker as another user. To let a "
+            "daemon's tests run beside its secrets, set 'pools: {local: {use: local}}'.",
+            "there is no sandbox, without which the default pool runs no tests: %s", why.message);
+    return 0;
 }
 
 int doctor_check_fleet(struct examination *exam, struct error *err)

@@ -3,7 +3,6 @@
 
 #include "core/plural.h"
 #include "daemon/fleet/scheduler/enqueue.h"
-#include "daemon/hunts/isolation.h"
 #include "daemon/hunts/request.h"
 #include "daemon/serve/doctor/doctor.h"
 
@@ -106,14 +105,6 @@ static bool has_test_command(const struct project *project)
     return found;
 }
 
-static void check_build(struct examination *exam, const char *line)
-{
-    struct error why;
-    if (isolation_check_build(line, &why) < 0)
-        examination_add(exam, FINDING_PROBLEM, "Until then, a hunt may blame the wrong commit.", "%s",
-                        why.message);
-}
-
 int doctor_check_rules(struct examination *exam, struct error *err)
 {
     const struct project *project = exam->project;
@@ -125,9 +116,6 @@ int doctor_check_rules(struct examination *exam, struct error *err)
                         "there is no test command, so nothing can be hunted");
         return 0;
     }
-    check_build(exam, project->commands.build);
-    ARRAY_EACH (const struct project_rule, rule, project->rules)
-        check_build(exam, rule->commands.build);
     /* Before anything has failed, the project's own command shows which workers it will need. */
     JSON_EACH (platform, project->platforms)
         resolve(exam, &(struct test_names){.platform = json_string_value(platform)}, &(struct error){0});
