@@ -1,5 +1,8 @@
 # For any program: changes to scheduling and to the C library's allocator.
 scenarios:
+  # Holds threads at random places, and learns which pauses make the test fail.
+  pauses:
+    host: {explore: true}
   contention:
     host: {contention: 2}
   one_core:
