@@ -9,6 +9,7 @@
 #include "cli/local/carry.h"
 #include "cli/local/environment.h"
 #include "cli/output/print.h"
+#include "core/profile/pause.h"
 #include "core/profile/profile.h"
 #include "daemon/common/git/repo.h"
 #include "daemon/hunts/commands.h"
@@ -29,7 +30,9 @@ const struct option_spec run_options[] = {
     {"pass-code", "N", "An exit status that means a pass (0)", .repeats = true},
     {"env", "NAME=VALUE", "Set a variable for the test", .repeats = true},
     {"build-env", "NAME=VALUE", "Set a variable for the build", .repeats = true},
-    {"host", "NAME=VALUE", "Put pressure on the machine: contention=N, pin=true or nice=N", .repeats = true},
+    {"host", "NAME=VALUE",
+     "Hold a thread or load the machine: pause=FILE:LINE,1ms, contention=N, pin=true or nice=N",
+     .repeats = true},
     {"carry", "PATH", "Put this file or folder, as it is now, into every checkout", .repeats = true},
     {"patch", "FILE", "Apply this patch to every checkout"},
     {"folder", "PATH", "Run here, from the top of the checkout (where you are)"},
@@ -58,13 +61,37 @@ static int read_variables(json_t *env, const struct cli *cli, const char *option
     return 0;
 }
 
+static bool is_pause(const char *pair)
+{
+    return g_str_has_prefix(pair, "pause=");
+}
+
+/* Pauses on the command line replace those of a recipe. */
+static int read_pauses(struct hunt_spec *spec, const struct cli *cli, struct error *err)
+{
+    json_t *host = hunt_spec_keep(spec, json_object());
+    JSON_EACH (given, json_object_get(cli->options, "host"))
+        if (is_pause(json_string_value(given)) &&
+            pause_add_to_host(host, strchr(json_string_value(given), '=') + 1, err) < 0) {
+            err->code = ERR_USAGE;
+            return error_wrap(err, "--host");
+        }
+    if (json_object_size(host))
+        json_object_update(ensure_object(spec, &spec->test.host), host);
+    return 0;
+}
+
 static int read_pressure(struct hunt_spec *spec, const struct cli *cli, struct error *err)
 {
     JSON_EACH (given, json_object_get(cli->options, "host")) {
         const char *pair = json_string_value(given);
-        if (!g_regex_match_simple("^(contention=[1-9]?\\d|pin=(true|false)|nice=1?\\d)$", pair, 0, 0))
-            return error_set(err, ERR_USAGE, "--host: expected contention=N, pin=true or nice=N, found '%s'",
-                             pair);
+        if (is_pause(pair))
+            continue;
+        if (!g_regex_match_simple("^(explore=true|contention=[1-9]?\\d|pin=(true|false)|nice=1?\\d)$", pair,
+                                  0, 0))
+            return error_set(
+                err, ERR_USAGE,
+                "--host: expected pause=PLACE,HOLD, contention=N, pin=true or nice=N, found '%s'", pair);
         json_object_setn_new(ensure_object(spec, &spec->test.host), pair, strcspn(pair, "="),
                              json_loads(strchr(pair, '=') + 1, JSON_DECODE_ANY, NULL));
     }
@@ -134,8 +161,8 @@ static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct e
     if ((cli->test && check_program(cli->test[0], err) < 0) ||
         read_variables(ensure_object(spec, &build->env), cli, "build-env", err) < 0 ||
         read_variables(ensure_object(spec, &test->env), cli, "env", err) < 0 ||
-        read_pressure(spec, cli, err) < 0 || read_pass_codes(spec, cli, err) < 0 ||
-        cli_duration(&timeout_s, cli, "timeout", err) < 0)
+        read_pauses(spec, cli, err) < 0 || read_pressure(spec, cli, err) < 0 ||
+        read_pass_codes(spec, cli, err) < 0 || cli_duration(&timeout_s, cli, "timeout", err) < 0)
         return -1;
     if (timeout_s > 0) {
         test->timeout_s = timeout_s;
@@ -150,6 +177,7 @@ static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct e
     source->folder = text_or(cli, "folder", source->folder);
     source->carry = list_or(spec, cli, "carry", source->carry);
     source->patch_file = text_or(cli, "patch", source->patch_file);
+    spec->persists = cli_text(cli, "stress") && cli_text(cli, "budget");
     spec->match = cli_text(cli, "match");
     spec->test_name = cli_text(cli, "test-name");
     spec->job_name = cli_text(cli, "job-name");
