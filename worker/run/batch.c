@@ -6,6 +6,7 @@
 #include "base/protocol.h"
 #include "worker/linux/pressure.h"
 #include "worker/run/collect.h"
+#include "worker/run/tracing.h"
 #include "worker/run/turns.h"
 #include "worker/task/fault.h"
 #include "worker/task/guard.h"
@@ -13,7 +14,7 @@
 enum {
     RESULT_ROOM_BYTES = PROTOCOL_MAX_BODY_BYTES - (512 << 10), /* the rest is for all that is not a run */
     /* A run that has finished must be reported, so none starts unless its output is sure to fit. */
-    LARGEST_OUTPUT_BYTES = 6 * PROTOCOL_MAX_OUTPUT_BYTES,
+    LARGEST_OUTPUT_BYTES = 6 * PROTOCOL_MAX_OUTPUT_BYTES + TRACE_REPORT_BYTES,
 };
 
 struct batch {
@@ -24,6 +25,7 @@ struct batch {
     int64_t runs, room_bytes;
     int64_t largest_pass_bytes; /* the next pass needs room for its result files too */
     struct timespec run_started;
+    struct tracing tracing;
 };
 
 static bool is_pass(const struct task *task, const struct outcome *outcome)
@@ -53,6 +55,8 @@ static json_t *describe(struct batch *batch, struct test_run *run)
     struct job_run record = {outcome->exit_code,          outcome->signal,
                              outcome->timed_out,          outcome->seconds,
                              output_of(run, batch->task), json_array()};
+    record.pauses = json_array_size(batch->tracing.report.pauses) ? batch->tracing.report.pauses : NULL;
+    record.held_seconds = outcome->held_seconds;
     json_t *described = job_run_encode(&record);
     if (task_collects(batch->task)) {
         collect_files(&record, batch->task, batch->run_started, batch->room_bytes - json_bytes(described));
@@ -101,6 +105,7 @@ static int count(struct batch *batch, struct test_run *run, struct error *err)
     } else {
         json_array_append_new(task->result.failures, describe(batch, run));
     }
+    tracing_count_run(&batch->tracing, &task->result);
     batch->runs++;
     return 0;
 }
@@ -142,7 +147,10 @@ static int run_once(struct batch *batch, struct error *err)
     fault_watch(task);
     if (task_collects(task))
         batch->run_started = collect_begin();
+    tracing_before_run(&batch->tracing, &batch->command);
     int rc = backend->run(&run, task, &batch->command, err);
+    if (rc == 0)
+        rc = tracing_after_run(&batch->tracing, task, is_pass(task, &run.outcome), err);
     struct error ignored;
     if (backend->kill && rc < 0)
         backend->kill(task, &ignored);
@@ -188,11 +196,11 @@ static int repeat(struct batch *batch, struct error *err)
     struct pressure *pressure = pressure_start(
         &batch->command, batch->backend->is_remote ? NULL : task->job.test.host, task->slot->number);
     int64_t started_us = g_get_monotonic_time();
-    int rc;
-    do
+    int rc = tracing_start(&batch->tracing, batch->task, batch->backend, &batch->command, err);
+    while (rc == 0 && (!batch->runs || !is_complete(batch, started_us)))
         rc = task->slot->state->draining ? error_set(err, ERR_TRANSIENT, "stopped")
                                          : run_from_build(batch, err);
-    while (rc == 0 && (!batch->runs || !is_complete(batch, started_us)));
+    tracing_clear(&batch->tracing);
     pressure_stop(pressure);
     return rc;
 }

@@ -26,6 +26,7 @@ void task_clear(struct task *task)
     json_decref(task->result.first_pass);
     json_decref(task->result.later_passes);
     json_decref(task->result.failures);
+    json_decref(task->result.reached);
     json_decref(task->result.builds);
     g_free(task->outputs_sha256);
     g_free(task->outputs_upload);
