@@ -1,7 +1,9 @@
 #include "base/process/sandbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/landlock.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -47,6 +49,27 @@ int sandbox_command(char ***out, const struct sandbox_spec *spec, bool has_user_
     return 0;
 }
 
+/* The rules that each command takes on, or -1. */
+static int ruleset = -1;
+
+/* /proc/PID/root would show the files as another process sees them. A user namespace closes that way, and so does any
+ * Landlock domain, even one that allows everything as this does. */
+static bool make_ruleset(void)
+{
+    struct landlock_ruleset_attr handled = {.handled_access_fs = LANDLOCK_ACCESS_FS_REFER};
+    struct landlock_path_beneath_attr everywhere = {LANDLOCK_ACCESS_FS_REFER, open("/", O_PATH | O_CLOEXEC)};
+    ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    bool is_made = ruleset >= 0 &&
+                   syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &everywhere, 0) == 0;
+    close(everywhere.parent_fd);
+    return is_made;
+}
+
+bool sandbox_confine_command(void)
+{
+    return ruleset < 0 || syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+}
+
 /* Root's commands get whatever is in the bounding set. Each of these is a way round a mount that hides a file. */
 static bool restrain_root(void)
 {
@@ -56,7 +79,7 @@ static bool restrain_root(void)
     for (size_t i = 0; i < G_N_ELEMENTS(powers); i++)
         if (prctl(PR_CAPBSET_READ, powers[i], 0, 0, 0) == 1 && prctl(PR_CAPBSET_DROP, powers[i], 0, 0, 0) < 0)
             return false;
-    return true;
+    return g_getenv(IN_USER_NAMESPACE) || make_ruleset();
 }
 
 bool sandbox_withhold_privileges(void)

@@ -30,7 +30,9 @@ struct overlay {
  * g_strfreev(). */
 int sandbox_command(char ***out, const struct sandbox_spec *spec, bool has_user_namespace, struct error *err);
 
-/* These two are for the supervisor. This keeps its power to mount from its commands. Outside a sandbox it does nothing. */
+/* These are for the supervisor. This keeps its power to mount from its commands. Outside a sandbox it does nothing. */
 bool sandbox_withhold_privileges(void);
+/* For a command that is about to start. Sets errno. */
+bool sandbox_confine_command(void);
 /* Returns 0 or an errno. */
 int sandbox_mount(const struct overlay *overlay);

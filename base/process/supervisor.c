@@ -98,7 +98,7 @@ static _Noreturn void become_command(struct outcome *outcome, const struct proce
     sigemptyset(&none);
     if (standard_output >= 0 && dup2(standard_output, STDOUT_FILENO) >= 0 &&
         dup2(output, STDERR_FILENO) >= 0 && (!command->folder || chdir(command->folder) == 0) &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+        sandbox_confine_command() && sigprocmask(SIG_SETMASK, &none, NULL) == 0)
         execvp(command->argv[0], command->argv);
     outcome->start_errno = errno;
     _exit(EXIT_NOT_STARTED);
