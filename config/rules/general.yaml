@@ -4,7 +4,7 @@ patterns:
   # Signs, a log level, a clock or a counter before a line's own words
   g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#%>+|. \t\[(]|\xE2[\x94-\x96].)*+'
   g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+(?: (?=:))?)?:? +)?+'
-  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|expected|operator|npm|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
+  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|(?:un)?expected|timed out|operator|npm|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
   g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
   # A word that could only be a name
   g_identifier: '%{g_not_name}(?=[^\s''"]*[A-Za-z\d](?:[._/#-]|::?)[A-Za-z\d]|\w*[a-z][A-Z])(?<test>[\w/@](?:[^\s''"`:(\[]|::?(?=\w)|\([^()]*\)|\[[^\[\]]*\])*+)'
@@ -28,7 +28,7 @@ patterns:
     - '%{g_lead}(?:(?<passed>ok|not ok(?=.*# *(?i:todo|skip)))|(?<failed>not ok))(?: +\d+)? +(?:- +)?(?<test>[^\s#\d].*?)(?: +#.*| {2,}\d+ ms)?%{g_time}'
     - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>\xE2\x9C[\x95-\x98]|\xE2\x9D\x8C|\xC3\x97))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
     - '%{g_lead}(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[[^\]]*\] +|\S+ :: |- |\d+/\d+ +|<)?%{g_kind}%{g_word}(?:>| *\.\.\.|:? +\(.*|(?: \d+)? - (?<said>.*)|, where .*|: [A-Z]+!)?%{g_time}'
-    - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++%{g_kind}%{g_words}%{g_time}'
+    - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+ \[expected |\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++(?:\[expected \w+\] )?%{g_kind}%{g_words}%{g_time}'
     - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
     - '%{g_lead}(?<failed>(?i:failure|error)) \((?:\W?%{g_source}:[\d:]+\W?|\?+)\): (?<test>.+)'
     - '\[(?:(?<passed>\+)|(?<doubtful>-))\] %{g_words} [\d.]+m?s\b'
@@ -41,6 +41,7 @@ patterns:
     - '%{g_lead}%{g_kind}%{g_word}:?[ \t].{0,60}?(?:<<< |\[ |Caused an )(?:(?<passed>pass)|(?<doubtful>FAILURE|ERROR|fail))\b(?:!| \]|$)'
     - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):(?:\d+: (?<said>.+))?'
     - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
+    - '%{g_source}:\d+: (?<failed>(?i:error|failure)) in (?<test>test\w+): (?<said>.+)'
     - '%{g_source}:\d+:(?<test>\w+):(?:(?<passed>PASS|IGNORE)|(?<failed>FAIL))\b(?:: *(?<said>.+))?'
     - '%{g_lead}%{g_words} ?\.{3} ?[*_](?<failed>failed|timed out)[*_]$'
     - '%{g_lead}%{g_words} +\| (?:(?<passed>PASS|SKIP)|(?<failed>FAIL)) \|$'
@@ -89,7 +90,7 @@ patterns:
     - '(?:\w+ )?\S+[:\]]\d*''? +# (?:Scenario[\w ]*: )?(?<test>.+)'
     - '.+ \[(?<test>\S+/\S+\.\w+)\]$'
     - '(?<test>\S+) +\(Wstat: (?!0 .*Failed: 0)'
-    - '(?:[-*] +|\d+[.)] +)?(?=\S*[A-Za-z\d](?:[._/#-]|::)[A-Za-z\d]|\w*[a-z][A-Z]|test)(?<test>[\w/.](?:[^\s:(]|::|\([\w.]*\))*+)(?:$|(?::\d+\S*|:| -| \xC2\xBB) +(?<said>.+))'
+    - '(?:[-*] +|\d+[.)] +|\S+ :: )?(?=\S*[A-Za-z\d](?:[._/#-]|::)[A-Za-z\d]|\w*[a-z][A-Z]|test)(?<test>[\w/.](?:[^\s:(]|::|\([\w.]*\))*+)(?:$|(?::\d+\S*|:| -| \xC2\xBB) +(?<said>.+))'
 
   # What a logger or a build tool puts before each line. It is left out if the line next to it has one too.
   general_margin:
@@ -115,12 +116,12 @@ patterns:
   g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}|\[[^\]\n]*\]|<[\w:*]+>)++'
   # Operands with operators between them, which ends where prose begins
   g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
-  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:(?:un)?expect|assert|errors?\b|exception|failed|not |got\b|want|mismatch|differ|timed out|must ))|\wError| != ))(?!%{g_lead}not ok|error: \|-|.*\bPassed\W+\d|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>(?:Expected:?\n)?.+)'
+  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:(?:un)?expect|assert|errors?\b|exception|failed|not |got\b|want|mismatch|differ|timed out|must |doesn.t |wrong|bad |cannot |unable |invalid |no such ))|\wError|_ASSERT| != ))(?!%{g_lead}not ok|error: \|-|.*\bPassed\W+(?:\d|Failed)|.*(?:Looks like you|Errors while running)|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>(?:Expected:?\n)?.+)'
   g_subject: '(?:values:\n\h*|Value of: )(?=[a-z])(?<expression>%{g_code})$'
   g_asserting: '(?:Assert(?:ion)?|(?:ASSERT|VERIFY|CHECK)(?:\d[A-Z]?|_[A-Z]+)|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
   g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'
   g_assertion:
-    - '%{g_source}: ?\d+: error: expected: '
+    - '%{g_source}: ?\d+: (?:error: expected|assert): '
     - '%{g_asserting}(?:%{g_brackets}|:? [`''"].*[`''"])? (?i:fail(?:ed|ure)|violated|broken)\b(?!:? `\(left| stack trace)(?<!right` failed)'
     - '(?i:\bfailed ?)%{g_asserting}\b|%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
   g_signal: '(?:\b(?<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS|QUIT)|SEGV|EXCEPTION_ACCESS_VIOLATION|Segmentation fault|Bus error|Illegal instruction|Floating.point exception)\b|\b(?<signal>Segmentation (?:error|violation)|segv|(?i:access violation)|AV(?= in ))|\bsignal (?<signal>11|[4678])\b)'
@@ -137,7 +138,7 @@ patterns:
     - '(?:#\d+:? +|\[0x\w+\] +\*?|pc 0x\w+ fp 0x\w+ +|(?:#?\d+:? +(?:\S+ +)??|@ +|(?:at|by) )?0x\w+:? +)(?:0x\w+ +)?(?:in )?(?![/(\[-]|\S+\(\d+\): |is )(?<function>\S.*?)(?: ?\+ ?\d+|\+0x\w+)?(?:(?: at | \(?)(?<file>%{g_source}):\d.*| \(?(?<module>/[^\s+]+).*| \[.*| from (?<module>\S+))?$'
   g_frame:
     - 'File "(?<file>.+)", line \d+(?:,? in (?<function>\S+))?'
-    - '(?:from )?(?<file>%{g_source}):\d+(?::\d+)?:? ?(?:0x\w+ )?in (?:function |method )?[`'']?(?<function>[^\s'']+)'
+    - '(?:from )?(?<file>%{g_source}|[^\s:]+(?=:\d+:in )):\d+(?::\d+)?:? ?(?:0x\w+ )?in (?:function |method )?[`'']?(?<function>[^\s'']+)'
     - '(?:[\w.~-]+/)*(?<function>\w[^\s(]*(?:\(\*\w+\)[^\s(]*)?)\(.*\)\n\h+(?<file>%{g_source}):\d+'
     - '(?=(?:async )?def (?<function>\w+)\()(?:.*\n){1,200}?\h*(?<file>%{g_source}):\d+:(?: \w+)?$'
     - 'in (?:function|call from) +(?<function>[\w:]+)/\d+(?: \(%{g_place})?'
@@ -190,7 +191,7 @@ rules:
     role: sign
     weak: true
     triggers: [ssertion fail, ssertion Fail, 'ssert failure:', 'ssert failure(', 'heck failed', 'panic: ', 'panicked ',
-               'atal error:', 'atal error in', 'Error: ', 'Exception: ', '[BUG]', SIGSEGV]
+               'atal error:', 'atal error in', '  1) ', 'Error: ', 'Exception: ', '[BUG]', SIGSEGV]
     start: '%{g_sign}'
 
   - name: general-verdict
@@ -225,7 +226,7 @@ rules:
     find:
       - '\A.*?(?:%{g_asserting}|condition)(?i: failed)?[:( ]+(?:[`''](?<expression>.+?)[`'']|"(?<expression>.+?)")(?= fail| not | in |[,.)]|$)'
       - '\A.*?%{g_asserting}\((?<expression>.+?)\) fail'
-      - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+))'
+      - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+)|\d: assert: (?<expression>%{g_code}))'
       - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |%{g_asserting})(?<message>(?<gist>.+)))'
       - '\A.*?%{g_place}'
       - '\A.*?(?:%{g_source}:\d+: (?<function>.+?): %{g_asserting}|, function (?<function>\S+), file |%{g_source}: (?<function>\w+): \d+\))'
@@ -334,7 +335,8 @@ rules:
       - '\A\h*(?:Failure|Error) .*\n(?<test>.+)'
       - '\A.*(?:\d|(?i:fail(?:ed)?)): +(?=.*[=<>(])(?<expression>%{g_code})$'
       - '\n%{g_complaint}'
-      - '\n\h*%{g_source}:\d+: (?<message>.+)'
+      - '\n\h*%{g_source}:\d+: (?<message>\w.+)'
+      - '\A(?!.*%{g_source}%{g_line})(?s:.*?)^\h*(?=\S*[_.](?:test|spec)\.)%{g_place}'
       - '%{g_place}'
     require: file|expression
     key: [file, test, expression|gist]

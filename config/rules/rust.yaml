@@ -37,7 +37,7 @@ rules:
     find:
       - '\A.* panicked at (?!'')(?<file>.+):\d+:\d+:\n\h*%{rust_message}'
       - '\A.* panicked at ''%{rust_message}(?:'', \S+:\d+:\d+)?$'
-      - ''', (?<file>\S+):\d+:\d+$'
+      - ''', (?<file>[^\s:]+|\w:\S+?):\d+(?::\d+)?$'
       - 'on an `Err` value: (?<error>[A-Z]\w*)'
       # The standard library's words are the same at every site, and a column outlasts edits on other lines.
       - '\A.* panicked at (?:.+:\d+:(?<column>\d+):\n\h*%{rust_stock_message}|''%{rust_stock_message}(?s:.*?)'', \S+:\d+:(?<column>\d+)$)'

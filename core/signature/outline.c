@@ -246,7 +246,9 @@ static bool is_borne_out(struct reader *reader, int number)
         else if (pattern_matches(reader->window->match, vocabulary->complaint, text_at(reader, next)))
             return true;
     const struct outline_test *test = g_tree_lookup(reader->by_name, name);
-    bool reported = number + 1 < reader->outline->count &&
+    /* Programs number their own errors too, with a stack under each. */
+    bool reported = !g_ascii_isdigit(*skip_indentation(text_at(reader, number))) &&
+                    number + 1 < reader->outline->count &&
                     indentation_at(reader, number + 1) > indentation_at(reader, number);
     return (test && test->outcome == LINE_FAILED) || find_alias(reader, number) ||
            (reader->some_failed &&
