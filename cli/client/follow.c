@@ -72,9 +72,6 @@ static void show_progress(const json_t *hunt, const json_t *previous, int64_t re
     char *line = g_strdelimit(progress_line(&view), "\n", ' ');
     int width = terminal_width(stderr);
     erase_progress();
-    const char *warning = json_get_text(hunt, "warning", NULL);
-    if (warning && !json_get_text(previous, "warning", NULL))
-        print_to(stderr, INK_PLAIN, "%s\n", warning);
     if (width)
         print_to(stderr, INK_DIM, "%.*s", width - 1, line);
     else if (refresh % REFRESHES_PER_LOG_LINE == 0 ||
@@ -131,9 +128,16 @@ int follow_hunt(json_t **hunt, struct cli *cli, struct engine *engine, int64_t i
 {
     json_t *latest = NULL;
     int rc = 1;
+    bool warned = false;
     for (int64_t refresh = 0; rc > 0; refresh++) {
         json_t *previous = g_steal_pointer(&latest);
         rc = look(&latest, cli, engine, id, err) < 0 ? -1 : judge(hunt_view_decode(latest).hunt, engine, err);
+        const char *warning = json_get_text(latest, "warning", NULL);
+        if (rc > 0 && warning && !warned) {
+            erase_progress();
+            print_to(stderr, INK_PLAIN, "%s\n", warning);
+            warned = true;
+        }
         if (rc > 0)
             show_progress(latest, previous, refresh);
         json_decref(previous);
