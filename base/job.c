@@ -14,7 +14,8 @@ const struct field job_build_fields[] = FIELDS(
     struct job_build, OPTIONAL(command), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(outputs), OPTIONAL(key),
     OPTIONAL(maker), OPTIONAL(clean), NESTED(fetch, job_outputs_fields, .if_zero = ZERO_OMITTED));
 
-const struct field job_pressure_fields[] = FIELDS(struct job_pressure, contention, nice, pin);
+const struct field job_pressure_fields[] =
+    FIELDS(struct job_pressure, contention, nice, pin, freeze, clock_speed, clock_date);
 
 const struct field job_pause_fields[] = FIELDS(struct job_pause, place, hold_us, OPTIONAL(which),
                                                OPTIONAL(function), OPTIONAL(path), OPTIONAL(text));
@@ -26,7 +27,7 @@ const struct field job_tracing_fields[] = FIELDS(
 
 const struct field job_test_fields[] =
     FIELDS(struct job_test, OPTIONAL(argv), OPTIONAL(env), OPTIONAL(timeout_s), OPTIONAL(learns_timeout),
-           OPTIONAL(pass_codes), OPTIONAL(collect), OPTIONAL(host));
+           OPTIONAL(pass_codes), OPTIONAL(collect), OPTIONAL(tests), OPTIONAL(list), OPTIONAL(host));
 
 const struct field job_fields[] = FIELDS(
     struct job, NESTED(source, job_source_fields), NESTED(build, job_build_fields),
@@ -40,13 +41,16 @@ static const struct field job_run_fields[] =
     FIELDS(struct job_run, exit_code, NULLABLE(signal), timed_out, seconds, output, files,
            OPTIONAL(skipped_files), OPTIONAL(pauses), OPTIONAL(held_seconds));
 
+const struct field job_listing_fields[] = FIELDS(struct job_listing, names, OPTIONAL(problem));
+
 const struct field cached_build_fields[] = FIELDS(struct cached_build, key, commit);
 
 const struct field job_result_fields[] =
     FIELDS(struct job_result, ENUM(status, job_status_names), OPTIONAL(message), OPTIONAL(stopped), built,
            OPTIONAL(clean), build_seconds, prepare_seconds, OPTIONAL(wait_seconds), passes, pass_seconds,
-           OPTIONAL(first_pass), OPTIONAL(later_passes), failures, OPTIONAL(reached), OPTIONAL(untraceable),
-           NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds, concurrency, lease);
+           OPTIONAL(first_pass), OPTIONAL(unsupported), OPTIONAL(listing), OPTIONAL(later_passes), failures,
+           OPTIONAL(reached), NESTED(outputs, job_outputs_fields, .if_zero = ZERO_OMITTED), builds,
+           concurrency, lease);
 
 const struct field offered_platform_fields[] = FIELDS(struct offered_platform, name, emulated);
 

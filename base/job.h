@@ -46,6 +46,9 @@ struct job_pressure {
     int contention; /* busy threads for each core */
     int nice;
     bool pin;
+    int64_t freeze;     /* the seed of the freezes, or 0 */
+    int clock_speed;    /* how many times as fast the clock goes */
+    int64_t clock_date; /* the seed of the moment at which it starts, or 0 */
 };
 
 enum { PAUSE_ALL_ARRIVALS = -1 };
@@ -79,6 +82,8 @@ struct job_test {
     bool learns_timeout; /* the worker may shorten it, from what passing runs take */
     json_t *pass_codes;  /* integers */
     json_t *collect;     /* globs */
+    json_t *tests;       /* names, for the file that HEISEN_TESTS names */
+    json_t *list;        /* words that print the names of all tests, to run once */
     json_t *host;        /* the members of struct job_pressure and struct job_tracing that were set */
 };
 
@@ -117,6 +122,12 @@ struct job_run {
     double held_seconds; /* the part of seconds in which some thread was held */
 };
 
+/* What a test's list command printed. */
+struct job_listing {
+    json_t *names;
+    const char *problem; /* why there are none, or NULL */
+};
+
 /* A build in a worker's cache. */
 struct cached_build {
     const char *key, *commit;
@@ -140,7 +151,8 @@ struct job_result {
         *later_passes; /* of struct job_run: the other passes that left files, which may tell of a failure */
     json_t *failures;  /* of struct job_run */
     json_t *reached;   /* for each given pause, the number of runs in which it held a thread */
-    bool untraceable;  /* the status is untestable because the test cannot be traced; message says why */
+    bool unsupported;  /* the status is untestable because a setting cannot take effect; message says why */
+    json_t *listing;   /* a struct job_listing */
     struct job_outputs outputs;
     json_t *builds; /* of struct cached_build */
 };
@@ -163,8 +175,8 @@ struct lease_request {
 /* For record_encode(), record_decode() and NESTED(). */
 extern const struct field job_file_fields[], job_source_fields[], job_outputs_fields[], job_build_fields[],
     job_pressure_fields[], job_pause_fields[], job_tracing_fields[], job_test_fields[], job_fields[],
-    job_run_file_fields[], cached_build_fields[], job_result_fields[], offered_platform_fields[],
-    lease_request_fields[];
+    job_run_file_fields[], job_listing_fields[], cached_build_fields[], job_result_fields[],
+    offered_platform_fields[], lease_request_fields[];
 
 /* These decode with the protocol's defaults. The object may be NULL. */
 struct job job_decode(const json_t *object);

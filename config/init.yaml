@@ -33,13 +33,21 @@ kinds:
     signs: [{files: go.mod}]
     settings: |
       build: go test -exec true ./...
-      stress: host
+      stress: host,go
       # For a failure whose test no rule matches.
       test: go test ./...
       rules:
         # TestTotal/empty, or from a JUnit file: example.org/shop.TestTotal/empty
         - match: {test: '(?:^|\.)(?<name>(?:Test|Fuzz|Example)\w*)(?:/|$)'}
           test: go test -run "^$HEISEN_MATCH_name$" ./...
+          # If it passes alone: the tests of its package, or those in the file $HEISEN_TESTS.
+          list_tests: |
+            packages=$(grep -rl --include='*_test.go' "^func $HEISEN_MATCH_name(" . | sed 's,[^/]*$,,' | sort -u)
+            go test -list . $packages | grep -E '^(Test|Fuzz|Example)'
+          neighbours: |
+            packages=$(grep -rl --include='*_test.go' "^func $HEISEN_MATCH_name(" . | sed 's,[^/]*$,,' | sort -u)
+            only=${HEISEN_TESTS:+$(paste -sd '|' "$HEISEN_TESTS")}
+            exec go test -v -run "^(${only:-.*})$" $packages
 
   maven:
     signs:
@@ -54,6 +62,14 @@ kinds:
         # com.shop.TillTest.counts, with or without arguments
         - match: {test: '^(?<class>[\w.$]+)\.(?<method>[a-z_][\w$]*)(?:[(\[{].*)?$'}
           test: {runner} -B test -Dsurefire.failIfNoSpecifiedTests=false -Dtest="$HEISEN_MATCH_class#$HEISEN_MATCH_method*"
+          # If it passes alone: all tests, or those in the file $HEISEN_TESTS. Only a run shows their order.
+          list_tests: |
+            {runner} -B test -Dmaven.test.failure.ignore -Dsurefire.reportNameSuffix=list >&2 || exit
+            find . -name 'TEST-*-list.xml' -exec ls -tr {} + | while read -r file; do cat "$file"; rm "$file"; done |
+              sed -n 's/.*<testcase name="\([^"([{]*\)[^"]*" classname="\([^"(]*\).*/\2#\1/p' | awk '!seen[$0]++'
+          neighbours: |
+            only=${HEISEN_TESTS:+$(paste -sd , "$HEISEN_TESTS")}
+            exec {runner} -B test -Dsurefire.failIfNoSpecifiedTests=false ${only:+"-Dtest=$only"}
 
   gradle:
     signs:
@@ -70,6 +86,15 @@ kinds:
         # TillTest.counts(), with or without its package. If several projects have tests, give each a rule (:shop:test).
         - match: {test: '^(?<name>[\w.$]+\.[a-z_][\w$]*)(?:[(\[].*)?$'}
           test: {runner} --no-daemon --no-build-cache cleanTest test --tests "$HEISEN_MATCH_name*"
+          # If it passes alone: all tests, or those in the file $HEISEN_TESTS. Only a run shows their order.
+          list_tests: |
+            {runner} --no-daemon --no-build-cache cleanTest test >&2
+            find . -path '*/test-results/*' -name 'TEST-*.xml' | sort | while read -r file; do cat "$file"; done |
+              sed -n 's/.*<testcase name="\([[:alnum:]_$]*\)\([([][^"]*\)\?" classname="\([^"]*\).*/\3.\1/p' | awk '!seen[$0]++'
+          neighbours: |
+            set --
+            [ -z "$HEISEN_TESTS" ] || while read -r name; do set -- "$@" --tests "$name"; done <"$HEISEN_TESTS"
+            exec {runner} --no-daemon --no-build-cache cleanTest test "$@"
 
   dotnet:
     signs: [{files: ['*.sln', '*.slnx', '*.csproj', '*.fsproj']}]
@@ -99,7 +124,9 @@ kinds:
             meson test -C build --no-rebuild --print-errorlogs "$name"
 
   cmake:
-    signs: [{files: CMakeLists.txt}]
+    signs:
+      - {files: CMakeLists.txt, contains: '(?i)gtest|googletest', runner: ctest}
+      - {files: CMakeLists.txt}
     settings: |
       build: cmake -B build && cmake --build build --parallel "$(nproc)"
       stress: host
@@ -108,6 +135,25 @@ kinds:
         only="^$(printf %s "$HEISEN_TEST" | tr -c '[:alnum:]_' .)$"
         ctest --test-dir build --show-only -R "$only" | grep -q 'Test *#' || only=.
         exec ctest --test-dir build --output-on-failure -R "$only"
+    with_runner: |
+      rules:
+        # GoogleTest's Queue.Pops, or Sizes/Queue.Pops/0. Its program is the one that has the class Queue_Pops_Test.
+        - match: {test: '^(?:\w+/)?(?<suite>\w+)(?:/\w+)?\.(?<name>\w+)(?:/\w+)?$'}
+          test: |
+            only="^$(printf %s "$HEISEN_TEST" | tr -c '[:alnum:]_' .)$"
+            ctest --test-dir build --show-only -R "$only" | grep -q 'Test *#' && exec ctest --test-dir build --output-on-failure -R "$only"
+            program=$(find "$PWD/build" -type f -perm -100 -exec grep -l "${HEISEN_MATCH_suite}_${HEISEN_MATCH_name}_Test" {} + | head -n 1)
+            [ -n "$program" ] || exec ctest --test-dir build --output-on-failure
+            cd "${program%/*}" && exec "$program" --gtest_filter="$HEISEN_TEST"
+          # If it passes alone: the tests of its program, or those in the file $HEISEN_TESTS.
+          list_tests: |
+            program=$(find "$PWD/build" -type f -perm -100 -exec grep -l "${HEISEN_MATCH_suite}_${HEISEN_MATCH_name}_Test" {} + | head -n 1)
+            cd "${program%/*}" && "$program" --gtest_list_tests | awk '/^[^ ]+\.( |$)/ {suite = $1} /^  / {print suite $1}'
+          neighbours: |
+            program=$(find "$PWD/build" -type f -perm -100 -exec grep -l "${HEISEN_MATCH_suite}_${HEISEN_MATCH_name}_Test" {} + | head -n 1)
+            [ -n "$program" ] || exit 125
+            only=${HEISEN_TESTS:+$(paste -sd : "$HEISEN_TESTS")}
+            cd "${program%/*}" && exec "$program" --gtest_filter="${only:-*}"
 
   python:
     signs: [{files: [pyproject.toml, setup.py, setup.cfg, pytest.ini, tox.ini, conftest.py]}]
@@ -116,9 +162,15 @@ kinds:
       # and run .venv/bin/python below:
       # build: python3 -m venv .venv && .venv/bin/pip install -e . pytest
       env: {PYTHONPATH: src}
-      stress: host
+      stress: host,python
       # For a failure whose test no rule matches.
       test: python3 -m pytest
+      # For a test that passes alone: all tests, or those in the file $HEISEN_TESTS.
+      list_tests: python3 -m pytest --collect-only --verbosity=-1 | grep '\.py::'
+      neighbours: |
+        set --
+        [ -z "$HEISEN_TESTS" ] || while read -r name; do set -- "$@" "$name"; done <"$HEISEN_TESTS"
+        exec python3 -m pytest -v "$@"
       rules:
         # From a log: tests/test_shop.py::TestBasket::test_total[tea]
         - match: {test: '^\S+\.py::'}

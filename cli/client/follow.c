@@ -72,6 +72,11 @@ static void show_progress(const json_t *hunt, const json_t *previous, int64_t re
     char *line = g_strdelimit(progress_line(&view), "\n", ' ');
     int width = terminal_width(stderr);
     erase_progress();
+    if (view.added_stress && !hunt_view_decode(previous).added_stress) {
+        char *news = wording_added_stress(view.added_stress);
+        print_to(stderr, INK_YELLOW, "%s\n", news);
+        g_free(news);
+    }
     if (width)
         print_to(stderr, INK_DIM, "%.*s", width - 1, line);
     else if (refresh % REFRESHES_PER_LOG_LINE == 0 ||

@@ -23,7 +23,8 @@ const struct option_spec run_options[] = {
     {"test-name", "NAME", "The test's name in CI, for failures that name no test themselves"},
     {"job-name", "NAME", "The job's name in CI, for failures that print nothing"},
     {"collect", "GLOB", "Read these result files after each run", .repeats = true},
-    {"stress", "PROFILE", "Try the scenarios of coreclr, mono, openj9, hotspot, v8, host, or a file"},
+    {"stress", "PROFILE",
+     "Try a file's scenarios, or those of host, go, python, coreclr, mono, openj9, hotspot, v8 or none"},
     {"jobs", "N", "Runs at once (one for each core)"},
     {"budget", "DURATION", "Machine time to spend at most (1h)"},
     {"timeout", "DURATION", "A run that takes longer is killed, as a hang (learnt from passes, up to 10m)"},
@@ -31,12 +32,14 @@ const struct option_spec run_options[] = {
     {"env", "NAME=VALUE", "Set a variable for the test", .repeats = true},
     {"build-env", "NAME=VALUE", "Set a variable for the build", .repeats = true},
     {"host", "NAME=VALUE",
-     "Hold a thread or load the machine: pause=FILE:LINE,1ms, contention=N, pin=true or nice=N",
+     "Disturb the test: pause=FILE:LINE,1ms, contention=N, pin=true, freeze=SEED and others",
      .repeats = true},
     {"carry", "PATH", "Put this file or folder, as it is now, into every checkout", .repeats = true},
     {"patch", "FILE", "Apply this patch to every checkout"},
     {"folder", "PATH", "Run here, from the top of the checkout (where you are)"},
     {"neighbours", "CMD", "A shell line that runs the test among others, in case it passes alone"},
+    {"list-tests", "CMD", "A shell line that prints the names of those tests, in order, to narrow them down"},
+    {"select", "NAME", "Put this name in the file that HEISEN_TESTS names", .repeats = true},
     {"project", "NAME", "The project that failures are filed under (default)"},
     {0},
 };
@@ -87,11 +90,13 @@ static int read_pressure(struct hunt_spec *spec, const struct cli *cli, struct e
         const char *pair = json_string_value(given);
         if (is_pause(pair))
             continue;
-        if (!g_regex_match_simple("^(explore=true|contention=[1-9]?\\d|pin=(true|false)|nice=1?\\d)$", pair,
-                                  0, 0))
-            return error_set(
-                err, ERR_USAGE,
-                "--host: expected pause=PLACE,HOLD, contention=N, pin=true or nice=N, found '%s'", pair);
+        if (!g_regex_match_simple("^(explore=true|contention=[1-9]?\\d|pin=(true|false)|nice=1?\\d|"
+                                  "(freeze|clock_date)=[1-9]\\d{0,9}|clock_speed=[1-9]\\d?)$",
+                                  pair, 0, 0))
+            return error_set(err, ERR_USAGE,
+                             "--host: expected pause=PLACE,HOLD, contention=N, pin=true, nice=N, "
+                             "freeze=SEED, clock_speed=N or clock_date=SEED, found '%s'",
+                             pair);
         json_object_setn_new(ensure_object(spec, &spec->test.host), pair, strcspn(pair, "="),
                              json_loads(strchr(pair, '=') + 1, JSON_DECODE_ANY, NULL));
     }
@@ -124,6 +129,12 @@ static json_t *list_or(struct hunt_spec *spec, const struct cli *cli, const char
 {
     const json_t *given = json_object_get(cli->options, option);
     return given ? hunt_spec_keep(spec, json_deep_copy(given)) : fallback;
+}
+
+/* NULL for NULL. */
+static json_t *shell_words(struct hunt_spec *spec, const char *line)
+{
+    return line ? hunt_spec_keep(spec, json_pack("[s,s,o]", "sh", "-c", json_text(line))) : NULL;
 }
 
 static void add_host_platform(json_t *env)
@@ -181,9 +192,12 @@ static int read_commands(struct hunt_spec *spec, const struct cli *cli, struct e
     spec->match = cli_text(cli, "match");
     spec->test_name = cli_text(cli, "test-name");
     spec->job_name = cli_text(cli, "job-name");
-    if (cli_text(cli, "neighbours"))
-        spec->neighbours =
-            hunt_spec_keep(spec, json_pack("[s,s,o]", "sh", "-c", json_text(cli_text(cli, "neighbours"))));
+    spec->neighbours = shell_words(spec, cli_text(cli, "neighbours"));
+    test->list = shell_words(spec, cli_text(cli, "list-tests"));
+    test->tests = list_or(spec, cli, "select", test->tests);
+    if (test->list && !spec->neighbours)
+        return error_set(err, ERR_USAGE, "--list-tests needs --neighbours, to run the tests that it lists");
+    spec->adds_stress = !cli_text(cli, "stress");
 
     json_t *profile;
     if (!cli_text(cli, "stress"))

@@ -79,6 +79,8 @@ void print_hunt_findings(const json_t *shown)
     print_pauses(&view);
     if (view.reproduced)
         print_settings("Stress", view.scenario, view.stress);
+    JSON_EACH (polluter, view.polluters)
+        print_field(polluter_index ? "" : "After", "%s", json_string_value(polluter));
     JSON_EACH (workaround, view.workarounds)
         print_settings(workaround_index ? "" : "Avoided by", NULL, workaround);
     if (view.hunt.only_in_parallel)
@@ -94,9 +96,10 @@ void print_rates(const json_t *rates)
     JSON_EACH (item, rates) {
         struct measured_rate rate = measured_rate_decode(item);
         char *text = wording_rate(&rate), *settings = wording_list(rate.stress);
-        print_field(item_index ? "" : "Reruns", "%s on %s%s%s%.12s, with %s", text, rate.platform,
+        print_field(item_index ? "" : "Reruns", "%s on %s%s%s%.12s, with %s%s", text, rate.platform,
                     rate.emulated ? " (emulated)" : "", rate.commit ? " at " : "",
-                    rate.commit ? rate.commit : "", *settings ? settings : "no stress");
+                    rate.commit ? rate.commit : "", *settings ? settings : "no stress",
+                    rate.neighbours ? ", among other tests" : "");
         g_free(settings);
         g_free(text);
     }

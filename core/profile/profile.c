@@ -50,6 +50,19 @@ const char *profile_scenario_name(const struct profile *profile, int scenario)
     return scenario_at(profile, scenario).name;
 }
 
+static bool has_setting(const json_t *settings, const char *pattern)
+{
+    JSON_EACH (setting, settings)
+        if (g_regex_match_simple(pattern, json_string_value(setting), 0, 0))
+            return true;
+    return false;
+}
+
+bool profile_bends_time(const struct profile *profile, int scenario)
+{
+    return has_setting(scenario_at(profile, scenario).settings, "^" SETTING_HOST "(freeze|clock_\\w+)=");
+}
+
 int profile_scenario_index(const struct profile *profile, const char *name)
 {
     for (int index = 1; profile_scenario_name(profile, index); index++)
@@ -92,6 +105,8 @@ void profile_describe(struct plan_problem *problem, const struct profile *profil
         const json_t *settings = scenario_at(profile, i).settings;
         scenarios[i].setting_count = json_array_size(settings);
         scenarios[i].build = build_number(builds, settings);
+        scenarios[i].needs_failure = profile_bends_time(profile, i);
+        scenarios[i].shuffles = has_setting(settings, "(?i)shuffle|random.?order|randomly");
         scenarios[i].from_report = scenario_at(profile, i).from_report;
         JSON_EACH (setting, settings) {
             scenarios[i].seeded |= has_placeholder(json_string_value(setting), "seed");

@@ -68,6 +68,8 @@ void profile_adopt(struct profile *profile, const json_t *reported_settings);
 void profile_describe(struct plan_problem *problem, const struct profile *profile);
 /* NULL for scenario 0. */
 const char *profile_scenario_name(const struct profile *profile, int scenario);
+/* Whether it bends time, which can make a sound test miss its deadline. */
+bool profile_bends_time(const struct profile *profile, int scenario);
 /* PLAN_NONE if there is none. */
 int profile_scenario_index(const struct profile *profile, const char *name);
 /* The settings of a variant, with its seed and knob filled in. */

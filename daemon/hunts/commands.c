@@ -38,7 +38,7 @@ static void add_groups(json_t *variables, const char *pattern, const char *text)
 static void inherit(struct project_commands *own, json_t *env, const struct project_commands *layer)
 {
 #define INHERIT(member) own->member = own->member ? own->member : layer->member
-    INHERIT(build), INHERIT(test), INHERIT(neighbours), INHERIT(stress), INHERIT(folder);
+    INHERIT(build), INHERIT(test), INHERIT(neighbours), INHERIT(list_tests), INHERIT(stress), INHERIT(folder);
     INHERIT(pass_codes), INHERIT(collect), INHERIT(outputs), INHERIT(build_on), INHERIT(labels);
 #undef INHERIT
     own->timeout_s = own->timeout_s >= 0 ? own->timeout_s : layer->timeout_s;
@@ -142,6 +142,7 @@ static void fill_test(struct hunt_spec *spec, const struct project_commands *mer
                                    .collect = keep_copy(spec, merged->collect)};
     json_object_update(spec->test.env, variables);
     spec->neighbours = hunt_spec_keep(spec, make_argv(merged->neighbours, test));
+    spec->test.list = hunt_spec_keep(spec, make_argv(merged->list_tests, test));
 }
 
 static int check_names(json_t *variables, bool may_start_with_slash, struct error *err)
@@ -163,7 +164,7 @@ static bool splits_names(const char *line)
 {
     static const char unquoted[] =
         "(?s)(?:\\\\.|'[^']*'|\"(?:\\\\.|[^\"\\\\])*+\"|(?<!\\S)\\w+=[^\\s\"']*)(*SKIP)(*FAIL)|"
-        "\\$\\{?(?:[1@*]|HEISEN_(?:TEST|MATCH))";
+        "\\$\\{?(?:[1@*]|HEISEN_(?:TEST(?!S)|MATCH))";
     return line && g_regex_match_simple(unquoted, line, 0, 0);
 }
 
@@ -179,7 +180,8 @@ static int check_words(json_t *variables, const struct project_commands *merged,
     json_object_foreach (variables, name, value)
         if (g_regex_match_simple(" [-+@/]| \\.\\.([/ ]|$)", json_string_value(value), 0, 0) &&
             (splits_names(merged->build) || splits_names(shell_line_of(merged->test)) ||
-             splits_names(shell_line_of(merged->neighbours))))
+             splits_names(shell_line_of(merged->neighbours)) ||
+             splits_names(shell_line_of(merged->list_tests))))
             return error_set(
                 err, ERR_INPUT,
                 "a word of '%s' could act as an option or a path: put the command's variables in double quotes",
@@ -218,6 +220,7 @@ int commands_resolve(struct hunt_spec *spec, const struct config *config, const 
         fill_build(spec, &merged, variables);
         fill_test(spec, &merged, variables, names->test);
         spec->profile = profile_decode(hunt_spec_keep(spec, config_copy_profile(config, merged.stress)));
+        spec->adds_stress = !merged.stress;
         spec->labels = keep_copy(spec, merged.labels);
         spec->build_on = hunt_spec_copy(spec, merged.build_on);
         spec->test_name = hunt_spec_copy(spec, names->test);

@@ -96,7 +96,8 @@ static char *commands_digest(const struct hunt_order *order, const json_t *spec)
 
 static char *identity_digest(const struct hunt_order *order, const json_t *spec, const char *commands)
 {
-    static const char *const keys[] = {"profile", "new", "old", "keys", "minimise", "measure_runs", NULL};
+    static const char *const keys[] = {"profile", "adds_stress", "new",          "old",
+                                       "keys",    "minimise",    "measure_runs", NULL};
     if (order->origin != ORIGIN_LOCAL)
         return NULL;
     return digest_of(json_pack("[s,i,s?]", commands, order->goal, order->cluster_id), spec, keys);

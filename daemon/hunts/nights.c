@@ -61,7 +61,7 @@ static json_t *all_scenarios(const struct profile *profile)
 {
     json_t *names = json_pack("[s]", CELL_PLAIN);
     for (int i = 1; profile_scenario_name(profile, i); i++)
-        if (strcmp(profile_scenario_name(profile, i), CELL_PLAIN) != 0)
+        if (strcmp(profile_scenario_name(profile, i), CELL_PLAIN) != 0 && !profile_bends_time(profile, i))
             json_array_append_new(names, json_string(profile_scenario_name(profile, i)));
     return names;
 }

@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "core/profile/pause.h"
 #include "daemon/common/config/secrets.h"
+#include "daemon/hunts/neighbours.h"
 
 static const double DEFAULT_RUN_TIMEOUT_S = 600, DEFAULT_BUILD_TIMEOUT_S = 4 * 3600;
 
@@ -49,8 +50,7 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
     const char *scenario = profile_scenario_name(&spec->profile, variant->scenario);
     struct recipe recipe = {spec->source, spec->build, spec->test, scenario ? scenario : spec->scenario,
                             recipe_settings(spec, variant)};
-    if (variant->neighbours)
-        recipe.test.argv = spec->neighbours;
+    json_t *among_others = neighbours_apply(&recipe.test, spec, variant);
     json_t *settings = profile_settings(&spec->profile, variant), *host = json_copy(spec->test.host);
     if (variant->pauses)
         json_object_del(host, "pauses");
@@ -59,6 +59,7 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
     json_decref(host);
     json_decref(settings);
     json_array_append_new(recipe.storage, recipe.stress);
+    json_array_append_new(recipe.storage, among_others);
     if (!recipe.test.pass_codes)
         json_array_append_new(recipe.storage, recipe.test.pass_codes = json_pack("[i]", 0));
     if (recipe.build.timeout_s < 0)
@@ -234,6 +235,8 @@ char *recipe_command(const struct recipe *recipe, const char *commit, const stru
         add_pairs(line, "build-env", recipe->build.env);
     add_test_variables(line, test);
     add_host(line, test->host);
+    JSON_EACH (name, test->tests)
+        add_option(line, "select", json_string_value(name));
     JSON_EACH (code, test->pass_codes)
         if (json_array_size(test->pass_codes) > 1 || json_integer_value(code) != 0)
             add_value(line, "pass-code", NULL, code);

@@ -6,7 +6,8 @@
 /* The digests in hunts.c are made from this encoding, so a change to it parts new hunts from stored ones. */
 static const struct field spec_fields[] =
     FIELDS(struct hunt_spec, NESTED(source, job_source_fields), NESTED(build, job_build_fields),
-           NESTED(test, job_test_fields), OPTIONAL(neighbours), OPTIONAL(isolation),
+           NESTED(test, job_test_fields), OPTIONAL(neighbours), OPTIONAL(isolation), OPTIONAL(listing),
+           OPTIONAL(adds_stress), OPTIONAL(added_stress),
            NESTED(profile, profile_fields, .if_zero = ZERO_OMITTED), OPTIONAL(scenario), OPTIONAL(stress),
            OPTIONAL(new), OPTIONAL(old), OPTIONAL(pinned), OPTIONAL(guess_from), OPTIONAL(match),
            OPTIONAL(keys), OPTIONAL(test_name), OPTIONAL(job_name), OPTIONAL(labels), OPTIONAL(build_on),

@@ -1,5 +1,6 @@
 /* A hunt's spec: what it runs, at which commits, and what counts as a hit. It is fixed when the hunt is created,
- * except that new and old become full commit ids when the hunt first runs. */
+ * except that new and old become full commit ids when the hunt first runs, and that it may gain a listing and
+ * a profile. */
 #pragma once
 
 #include "base/job.h"
@@ -14,8 +15,11 @@ struct hunt_spec {
     struct job_test test;
     json_t *neighbours; /* words that run the test among the tests that ran beside it in CI */
     json_t *isolation;  /* variables that keep the test on the checkout's own code */
+    json_t *listing;    /* a struct test_listing, once test.list has run */
     struct profile profile;
-    const char *scenario; /* with stress: the settings that build and test already have */
+    bool adds_stress;         /* no profile was asked for, so it gets one if the failure is too rare */
+    const char *added_stress; /* the names of the profiles that it then got */
+    const char *scenario;     /* with stress: the settings that build and test already have */
     json_t *stress;
 
     const char *new;    /* the revision at the new end; NULL for a working tree */

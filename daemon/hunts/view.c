@@ -1,7 +1,8 @@
 #include "daemon/hunts/view.h"
 
-static const struct field rate_fields[] = FIELDS(struct measured_rate, commit, platform, emulated, scenario,
-                                                 stress, variant, runs, hits, passes, others, rate, unbiased);
+static const struct field rate_fields[] =
+    FIELDS(struct measured_rate, commit, platform, emulated, scenario, stress, neighbours, variant, runs,
+           hits, passes, others, rate, unbiased);
 
 static const struct field suspect_fields[] =
     FIELDS(struct hunt_suspect, commit, subject, author, probability);
@@ -18,11 +19,12 @@ static const struct field hunt_fields[] =
            id, project, platform, emulated, note, phase, culprit, confidence, runs, builds, seconds,
            budget_seconds, created_at, ended_at, only_in_parallel);
 
-static const struct field view_fields[] = FIELDS(
-    struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
-    suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe, workarounds,
-    NESTED(proof, hunt_proof_fields), NESTED(other_change, hunt_proof_fields), contradicted_at, steady,
-    since_added, exposed, any_seed, only_host, rates, other_failures, files, pauses, unpaused, command);
+static const struct field view_fields[] =
+    FIELDS(struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
+           suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe,
+           workarounds, polluters, added_stress, NESTED(proof, hunt_proof_fields),
+           NESTED(other_change, hunt_proof_fields), contradicted_at, steady, since_added, exposed, any_seed,
+           only_host, rates, other_failures, files, pauses, unpaused, command);
 
 struct hunt_view hunt_view_decode(const json_t *object)
 {

@@ -11,6 +11,7 @@ struct measured_rate {
     bool emulated;
     const char *scenario;
     json_t *stress;
+    bool neighbours; /* the test ran among others */
     json_t *variant; /* only while the view is being made */
     int64_t runs, hits, passes, others;
     double rate, low, high; /* the last two bound its 95% interval */
@@ -55,6 +56,7 @@ struct hunt_view {
     double seconds_to_go; /* negative if there is no guess */
     const char *scenario;
     json_t *stress;
+    const char *added_stress; /* the profiles that the hunt chose by itself */
 
     /* The answer of a finished hunt. */
     json_t *commits;     /* the ids of those that remain, oldest first */
@@ -64,6 +66,7 @@ struct hunt_view {
     struct hunt_proof proof, other_change;
     const char *contradicted_at; /* where CI saw the failure although the verdict says that it should not */
     bool steady, since_added, exposed, any_seed;
+    json_t *polluters; /* the other tests that it takes, in order; NULL unless they were narrowed down */
     const char *only_host;
 
     /* What the runs of a hunt that has ended showed. */

@@ -21,6 +21,12 @@ char *wording_list(const json_t *strings)
     return text;
 }
 
+char *wording_added_stress(const char *profiles)
+{
+    return g_strconcat("without stress it is too rare for the budget, so heisen added --stress ", profiles,
+                       NULL);
+}
+
 char *wording_rate(const struct measured_rate *rate)
 {
     int64_t runs = rate->hits + rate->passes;

@@ -16,3 +16,5 @@ char *wording_list(const json_t *strings);
 json_t *wording_proof(const struct hunt_view *view);
 /* The settings that a proof's runs had. */
 char *wording_proof_stress(const struct hunt_proof *proof);
+/* That a hunt was given these profiles, and why. */
+char *wording_added_stress(const char *profiles);

@@ -32,6 +32,7 @@ static json_t *measured_rates(struct db *db, int64_t id)
     return rates_annotate(
         db_rows(db,
                 "SELECT commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario,"
+                " variant ->> 'neighbours' AS \"neighbours:bool\","
                 " stress AS \"stress:json\", variant AS \"variant:json\", hits + passes + others AS runs,"
                 " hits, passes, others, seconds, 1 AS \"unbiased:bool\""
                 " FROM rerun_rates WHERE hunt_id = ? ORDER BY hits / seconds DESC",

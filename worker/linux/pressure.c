@@ -1,6 +1,6 @@
 #include "worker/linux/pressure.h"
 
-enum { MAX_THREADS_PER_CORE = 16, MAX_NICE = 19 };
+enum { MAX_THREADS_PER_CORE = 16, MAX_NICE = 19, MAX_CLOCK_SPEED = 99 };
 
 struct pressure {
     atomic_bool is_over;
@@ -32,6 +32,7 @@ struct job_pressure pressure_read(const json_t *host)
     record_decode(&wanted, job_pressure_fields, host);
     wanted.contention = CLAMP(wanted.contention, 0, MAX_THREADS_PER_CORE);
     wanted.nice = CLAMP(wanted.nice, 0, MAX_NICE);
+    wanted.clock_speed = CLAMP(wanted.clock_speed, 0, MAX_CLOCK_SPEED);
     return wanted;
 }
 

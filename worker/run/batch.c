@@ -6,6 +6,8 @@
 #include "base/protocol.h"
 #include "worker/linux/pressure.h"
 #include "worker/run/collect.h"
+#include "worker/run/conditions.h"
+#include "worker/run/test_list.h"
 #include "worker/run/tracing.h"
 #include "worker/run/turns.h"
 #include "worker/task/fault.h"
@@ -148,7 +150,7 @@ static int run_once(struct batch *batch, struct error *err)
     if (task_collects(task))
         batch->run_started = collect_begin();
     tracing_before_run(&batch->tracing, &batch->command);
-    int rc = backend->run(&run, task, &batch->command, err);
+    int rc = conditions_run(&run, task, backend, &batch->command, err);
     if (rc == 0)
         rc = tracing_after_run(&batch->tracing, task, is_pass(task, &run.outcome), err);
     struct error ignored;
@@ -178,6 +180,17 @@ static int run_from_build(struct batch *batch, struct error *err)
     struct workspace *workspace = batch->task->slot->workspace;
     int rc = workspace_begin_run(workspace, err) < 0 ? -1 : run_once(batch, err);
     workspace_end_run(workspace);
+    return rc;
+}
+
+static int list_tests(struct batch *batch, struct error *err)
+{
+    struct task *task = batch->task;
+    batch->command.timeout_s = task->job.test.timeout_s;
+    int rc = workspace_begin_run(task->slot->workspace, err) < 0
+                 ? -1
+                 : test_list_read(task, batch->backend, &batch->command, err);
+    workspace_end_run(task->slot->workspace);
     return rc;
 }
 
@@ -221,6 +234,10 @@ int batch_run(struct task *task, const struct backend *backend, struct error *er
     if (rc == 0 && !task->is_in_place && !backend->is_remote)
         rc = workspace_enter_runs(workspace, &(struct site){task->checkout, task->hold.id, task->lineage},
                                   err);
+    if (rc == 0)
+        rc = conditions_check(task, backend, &batch.command, err);
+    if (rc == 0 && task->job.test.list)
+        rc = list_tests(&batch, err);
     if (rc == 0)
         rc = repeat(&batch, err);
     workspace_leave(workspace);

@@ -5,7 +5,7 @@ enum { LEAST_GO_PROCESSORS = 8 };
 static int refuse(struct task *task, const char *reason, struct error *err)
 {
     error_format(err, ERR_FORBIDDEN, "threads cannot be paused: %s", reason);
-    task->result.untraceable = true;
+    task->result.unsupported = true;
     return task_untestable(task);
 }
 

@@ -28,6 +28,7 @@ void task_clear(struct task *task)
     json_decref(task->result.failures);
     json_decref(task->result.reached);
     json_decref(task->result.builds);
+    json_decref(task->result.listing);
     g_free(task->outputs_sha256);
     g_free(task->outputs_upload);
 }

@@ -78,8 +78,9 @@ static double machine_load(void)
 
 char *timeouts_key(const struct job *job)
 {
-    json_t *parts = json_pack("[s,s,b,s?,O?,O?,O?,O?]", job->build.key, job->platform, job->emulated,
-                              job->scenario, job->stress, job->test.argv, job->test.env, job->test.host);
+    json_t *parts =
+        json_pack("[s,s,b,s?,O?,O?,O?,O?,O?]", job->build.key, job->platform, job->emulated, job->scenario,
+                  job->stress, job->test.argv, job->test.env, job->test.host, job->test.tests);
     char *key = json_digest(parts);
     json_decref(parts);
     return key;

@@ -1,5 +1,7 @@
 #include "worker/toolchains/python.h"
 
+#include <string.h>
+
 #include "base/files/tree.h"
 
 static const char SOURCE[] = {
@@ -21,4 +23,19 @@ int python_hook_install(char **folder, const char *cache_dir, struct error *err)
     g_free(made);
     g_free(version);
     return rc;
+}
+
+int python_hook_add(char ***env, const char *parent, struct error *err)
+{
+    char *folder;
+    if (python_hook_install(&folder, parent, err) < 0)
+        return -1;
+    const char *before = g_environ_getenv(*env, "PYTHONPATH");
+    if (!before || !strstr(before, strrchr(folder, '/'))) {
+        char *search = g_strconcat(folder, before && *before ? ":" : NULL, before, NULL);
+        *env = g_environ_setenv(*env, "PYTHONPATH", search, TRUE);
+        g_free(search);
+    }
+    g_free(folder);
+    return 0;
 }

@@ -5,3 +5,5 @@
 
 /* Writes the hook below cache_dir. *folder is for PYTHONPATH; free it with g_free(). */
 int python_hook_install(char **folder, const char *cache_dir, struct error *err);
+/* Installs it there, and puts it on the PYTHONPATH of *env unless a copy of it is on that already. */
+int python_hook_add(char ***env, const char *parent, struct error *err);

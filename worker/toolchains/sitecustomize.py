@@ -1,7 +1,8 @@
 """Keeps Python on the code of heisen's checkout.
 
 It refuses to install the checkout where every commit would share it. Given HEISEN_ORIGIN, the user's own tree, it
-also turns the imports of an editable install from there to the checkout.
+also turns the imports of an editable install from there to the checkout. It sets the switch interval too, for which
+Python has no variable.
 """
 
 import os
@@ -116,6 +117,8 @@ def _chain() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
+if "HEISEN_PYTHON_SWITCH_INTERVAL" in os.environ:
+    sys.setswitchinterval(float(os.environ["HEISEN_PYTHON_SWITCH_INTERVAL"]))
 _guard_installs()
 if "HEISEN_ORIGIN" in os.environ:
     _redirect()

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/platform.h"
 #include "core/document/document.h"
-#include "core/profile/profile.h"
+#include "core/profile/combine.h"
 
 static const struct field tls_fields[] = FIELDS(struct tls_config, certificate, key);
 
@@ -44,7 +44,7 @@ static int load_document(json_t **out, const char *path, const char *schema, str
 
 int config_load_profile(json_t **out, const char *name, const char *folder, struct error *err)
 {
-    if (profile_builtin(out, name, err) == 0)
+    if (profile_combine(out, name, err) == 0)
         return 0;
     char *path = g_canonicalize_filename(name, folder);
     char *text = NULL;

@@ -3,9 +3,9 @@
 const char *const tracker_kind_names[] = {"", "github", "gitea", "forgejo", NULL};
 const char *const source_kind_names[] = {"github", "azure", "jenkins", NULL};
 
-static const struct field commands_fields[] =
-    FIELDS(struct project_commands, build, stress, folder, build_on, test, neighbours, env, pass_codes,
-           collect, outputs, labels, KEYED(timeout_s, "timeout"), KEYED(build_timeout_s, "build_timeout"));
+static const struct field commands_fields[] = FIELDS(
+    struct project_commands, build, stress, folder, build_on, test, neighbours, list_tests, env, pass_codes,
+    collect, outputs, labels, KEYED(timeout_s, "timeout"), KEYED(build_timeout_s, "build_timeout"));
 
 static const struct field match_fields[] = FIELDS(struct test_names, job, test, platform);
 

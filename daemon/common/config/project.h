@@ -12,7 +12,7 @@
 /* How to build and run tests. The project has a set of these, and each of its rules can override any. */
 struct project_commands {
     const char *build, *stress, *folder, *build_on;
-    const json_t *test, *neighbours; /* words, or one shell line */
+    const json_t *test, *neighbours, *list_tests; /* words, or one shell line */
     const json_t *env, *pass_codes, *collect, *outputs, *labels;
     double timeout_s, build_timeout_s; /* or DURATION_UNSET */
 };

@@ -171,8 +171,8 @@ static json_t *withhold_arguments(struct secrets *secrets, const json_t *words)
 
 static json_t *withhold(struct secrets *secrets, const char *key, json_t *json)
 {
-    static const char *const command_keys[] = {"repository", "build",      "command", "test",
-                                               "argv",       "neighbours", NULL};
+    static const char *const command_keys[] = {"repository", "build", "command",    "test", "argv",
+                                               "neighbours", "list",  "list_tests", NULL};
     bool is_command = g_strv_contains(command_keys, key);
     if (is_command && json_is_string(json))
         return withhold_word(secrets, "", json_string_value(json));

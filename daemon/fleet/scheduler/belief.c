@@ -5,7 +5,9 @@
 
 #include "core/plan/tally.h"
 #include "core/plural.h"
+#include "daemon/fleet/scheduler/escalation.h"
 #include "daemon/fleet/scheduler/places.h"
+#include "daemon/fleet/scheduler/polluters.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/recipe.h"
 #include "daemon/hunts/view.h"
@@ -101,6 +103,7 @@ static void add_answer(json_t *json, const struct search *search, const struct p
     struct job_setup seen = places_setup(search, belief->seen_at, &belief->best);
     struct recipe recipe = recipe_make(&search->spec, &seen.variant);
     recipe.seen_at = seen.commit;
+    json_object_update_new(json, json_pack("{s:o*}", "polluters", polluters_of(search, belief)));
     json_object_set_new(json, "any_seed", json_boolean(belief->any_seed));
     json_object_update_new(json, json_pack("{s:o,s:o,s:o,s:o,s:b,s:b,s:s?}", "commits", commits, "variant",
                                            variant, "recipe", recipe_encode(&recipe), "workarounds",
@@ -131,6 +134,7 @@ json_t *belief_to_json(const struct search *search, const struct plan_belief *be
         "scenario", scenario ? scenario : search->spec.scenario,
         "stress", recipe_settings(&search->spec, &shown.variant));
     /* clang-format on */
+    json_object_update_new(json, json_pack("{s:s*}", "added_stress", search->spec.added_stress));
     if (final)
         add_answer(json, search, belief);
     return json;
@@ -291,6 +295,8 @@ char *belief_remarks(struct db *db, const struct search *search, const struct pl
     if (belief->verdict == VERDICT_UNTESTABLE)
         return why_untestable(db, search, can_carry);
     char *remarks[] = {
+        escalation_remark(db, search, belief, local),
+        polluters_remark(search, belief),
         remark_on_passes(search, belief, can_carry),
         remark_on_depth(search, belief),
         remark_on_doubts(search, belief),

@@ -7,6 +7,7 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/fleet/scheduler/belief.h"
 #include "daemon/fleet/scheduler/enqueue.h"
+#include "daemon/fleet/scheduler/escalation.h"
 #include "daemon/fleet/scheduler/evidence.h"
 #include "daemon/fleet/scheduler/review.h"
 #include "daemon/hunts/automatic.h"
@@ -127,6 +128,15 @@ static void finish(struct db *db, const struct driver *driver, const struct plan
     g_free(note);
 }
 
+static int escalate(struct driver *driver, struct error *err)
+{
+    struct db *db = store_write(driver->app->store);
+    int rc = escalation_store(db, driver->search, err);
+    g_clear_pointer(&driver->search, search_close);
+    waker_signal(&driver->app->hunts_changed, NULL);
+    return store_end(driver->app->store, db, rc, err);
+}
+
 /* Fills the free slots. The belief is the first step's, which rests on real results alone. */
 static int plan(struct driver *driver, const struct hunt *hunt, struct evidence *evidence, struct error *err)
 {
@@ -135,6 +145,8 @@ static int plan(struct driver *driver, const struct hunt *hunt, struct evidence 
     struct plan_step first, step;
     struct plan_evidence view = evidence_view(evidence);
     review_step(&first, driver->review, &view);
+    if (escalation_is_due(search, &view, &first))
+        return escalate(driver, err);
     json_t *belief = belief_to_json(search, &first.belief, first.action == PLAN_FINISH);
     if (first.action != PLAN_FINISH)
         review_warn(belief, driver->review);

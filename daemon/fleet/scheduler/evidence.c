@@ -6,6 +6,7 @@
 #include "daemon/fleet/scheduler/aliases.h"
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/fleet/scheduler/places.h"
+#include "daemon/fleet/scheduler/polluters.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/observations.h"
 
@@ -243,6 +244,9 @@ static void read_new_trials(struct search *search, struct db *db, bool emulated)
         if (trial.status != TRIAL_UNTESTABLE && trial.hits + trial.passes == 0 &&
             aliases_explain(search, db, trial.probe.commit, job.probe))
             continue;
+        /* Each hunt lists the tests for itself. */
+        if (trial.reused && trial.probe.variant.selection.use != SELECTION_NONE)
+            continue;
         trial.others = trial.status == TRIAL_RAN ? runs - trial.hits - trial.passes : 0;
         /* To this hunt, another's proof is only runs. */
         if (trial.reused)
@@ -362,9 +366,11 @@ void evidence_gather(struct evidence *out, struct search *search, struct db *db,
             {
                 .trials = (const struct plan_trial *)search->trials->data,
                 .trial_count = search->trials->len,
+                .tests = polluters_read_listing(search, db),
                 .slots = (int)CLAMP(runners->slots, 1, search->spec.jobs),
                 .failure_known = hunt->cluster_id || search->spec.match,
                 .now = (double)clock_now_ms() / 1000,
+                .failure_given = search->spec.keys,
                 .seconds_left = hunt->budget_seconds - hunt->seconds,
             },
     };

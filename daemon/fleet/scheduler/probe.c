@@ -2,6 +2,7 @@
 
 #include "core/profile/pause.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/hunts/listing.h"
 
 struct stored_set {
     const char *commit;
@@ -82,6 +83,7 @@ json_t *variant_to_json(const struct plan_variant *variant, const struct profile
 {
     struct stored_variant stored = store_variant(variant, profile);
     json_t *object = record_encode(&stored, variant_fields);
+    selection_store(object, &variant->selection);
     stored_variant_clear(&stored);
     return object;
 }
@@ -94,6 +96,7 @@ json_t *probe_to_json(const struct plan_probe *probe, const struct profile *prof
                                   probe->generation, probe->round,
                                   probe->warms_up};
     json_t *object = record_encode(&stored, probe_fields);
+    selection_store(json_object_get(object, "variant"), &probe->variant.selection);
     stored_variant_clear(&stored.variant);
     return object;
 }
@@ -108,7 +111,7 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct 
     *out = (struct plan_probe){
         .phase = probe.phase,
         .variant = {scenario, v->dropped, v->switches, v->knob, v->knob_low, v->knob_high, (uint32_t)v->seed,
-                    v->neighbours, .apart = v->apart, .setting = v->setting},
+                    v->neighbours, selection_load(json_object_get(stored, "variant")), v->apart, v->setting},
         .runs = probe.runs,
         .stop_at_failure = probe.stop_at_failure,
         .alone = probe.alone,

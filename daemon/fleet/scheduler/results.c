@@ -8,9 +8,11 @@
 #include "daemon/common/store/compress.h"
 #include "daemon/fleet/scheduler/deadline.h"
 #include "daemon/fleet/scheduler/outputs.h"
+#include "daemon/fleet/scheduler/polluters.h"
 #include "daemon/fleet/scheduler/runs.h"
 #include "daemon/fleet/scheduler/workers.h"
 #include "daemon/hunts/hunts.h"
+#include "daemon/hunts/listing.h"
 #include "daemon/hunts/observations.h"
 
 /* A job whose result has come. */
@@ -87,6 +89,9 @@ static bool is_first_sighting(const struct finder *finder, const struct failed_r
     if (spec->match)
         return run->matches &&
                (strstr(failure->excerpt, spec->match) || !any_shows(run->printed, spec->match));
+    if (spec->neighbours && spec->test_name && failure->test && !spec->keys &&
+        !listing_names_agree(failure->test, spec->test_name))
+        return false;
     return g_strcmp0(finder->job->commit, hunt_spec_failing_end(spec, finder->job->goal)) == 0 &&
            (!spec->keys || json_has_text(spec->keys, failure->key));
 }
@@ -240,7 +245,7 @@ static bool read_job(struct leased_job *job, struct db *db, int64_t id, const ch
         db,
         "SELECT j.kind = 'build', j.commit_id, j.build_key, j.faults, j.message -> 'stress', j.message -> '$.test.host', l.worker, l.host,"
         " h.id, h.project_id, h.platform, h.goal, h.origin, h.cluster_id,"
-        " json_remove(h.spec, '$.source', '$.profile'), h.spec -> '$.profile.runtime',"
+        " json_remove(h.spec, '$.source', '$.profile', '$.listing'), h.spec -> '$.profile.runtime',"
         " j.message -> '$.test.argv'"
         " FROM leases l JOIN jobs j ON j.id = l.job_id JOIN hunts h ON h.id = j.hunt_id"
         " WHERE l.secret = ? AND j.id = ?",
@@ -336,7 +341,7 @@ static struct observation observation_of(const struct receipt *receipt, const st
         .held = receipt->held,
         .unreached = unreached_place(receipt),
         .clean = result->clean,
-        .refused = result->untraceable || receipt->refusal || receipt->miss,
+        .refused = result->unsupported || receipt->refusal || receipt->miss,
     };
     ARRAY_EACH (struct failed_run, run, runs->failed) {
         observation.matches += run->matches;
@@ -373,6 +378,8 @@ static void store_measurement(struct db *db, struct store *store, const struct r
         store_findings(db, job, &spec, &receipt->runs, observation_id);
         store_files(db, job, result, observation_id);
     }
+    if (result->listing)
+        polluters_store_listing(db, job->hunt_id, result->listing);
     if (result->outputs.upload && !is_fault(result))
         outputs_record(db, store, job->project_id, job->build_key, job->commit, &result->outputs);
     else if (result->status != JOB_DONE && job->is_build)
@@ -511,6 +518,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
         result->status = JOB_HOST_FAULT;
         masked.message = err->message;
     }
+    result->listing = masked.listing;
     receipt.message = clean_message(masked.message, config);
     receipt.held = held_pauses(&masked, config);
     struct hunt_spec spec = hunt_spec_decode(json_incref(job.spec));

@@ -5,6 +5,7 @@
 #include "daemon/fleet/scheduler/places.h"
 #include "daemon/hunts/axes/commits.h"
 #include "daemon/hunts/axes/reverts.h"
+#include "daemon/hunts/neighbours.h"
 
 int search_open(struct search **out, struct app *app, const struct config *config, const struct hunt *hunt,
                 const atomic_bool *cancel, struct error *err)
@@ -37,6 +38,8 @@ int search_open(struct search **out, struct app *app, const struct config *confi
                 .commits = axis->points,
                 .commit_count = (int32_t)axis->last + 1,
                 .has_neighbours = spec.neighbours,
+                .shuffles_neighbours = neighbours_are_shuffled(&spec),
+                .can_list_tests = spec.test.list,
                 .pause_pool = pause_pool_new(),
                 .persists = spec.persists,
                 .minimise = spec.minimise,

@@ -1,0 +1,2 @@
+# No stress, however rare the failure is.
+scenarios: {}
