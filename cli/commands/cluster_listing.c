@@ -55,29 +55,10 @@ static const struct column csv_columns[] = {
 const struct listing cluster_listing = {"/api/v1/clusters", "clusters", columns, csv_columns,
                                         "No cluster matches."};
 
-static int by_key(const void *a, const void *b, void *key)
-{
-    double first = json_get_real(*(json_t *const *)a, key, 0),
-           second = json_get_real(*(json_t *const *)b, key, 0);
-    return (first < second) - (first > second);
-}
-
-/* Greatest first; equals keep their order. */
-static void sort_rows(json_t *rows, const char *key)
-{
-    GPtrArray *sorted = g_ptr_array_new();
-    JSON_EACH (row, rows)
-        g_ptr_array_add(sorted, json_incref(row));
-    g_ptr_array_sort_with_data(sorted, by_key, (void *)key);
-    for (guint i = 0; i < sorted->len; i++)
-        json_array_set_new(rows, i, sorted->pdata[i]);
-    g_ptr_array_unref(sorted);
-}
-
 int cluster_listing_run(struct cli *cli, const char *words, struct error *err)
 {
     struct listing listing = cluster_listing;
-    json_t *query = cli_query(cli, cluster_filter_options), *reply;
+    json_t *query = cli_query(cli, cluster_filter_options);
     if (words)
         listing.if_empty = "No cluster matches those words.";
     else if (json_object_size(query) == 0)
@@ -89,10 +70,5 @@ int cluster_listing_run(struct cli *cli, const char *words, struct error *err)
     bool sorts_here = listing_is_whole(cli) && g_strv_contains(cluster_sorts, sort);
     if (sorts_here)
         json_object_set_new(query, "sort", json_string("id"));
-    if (listing_fetch(&reply, cli, &listing, query, err) < 0)
-        return -1;
-    if (sorts_here)
-        sort_rows(json_object_get(reply, listing.name), sort);
-    listing_print(reply, cli, &listing);
-    return 0;
+    return listing_run(cli, &listing, query, sorts_here ? sort : NULL, err);
 }

@@ -22,3 +22,7 @@ int listing_fetch(json_t **reply, struct cli *cli, const struct listing *listing
                   struct error *err);
 /* Takes reply. */
 void listing_print(json_t *reply, const struct cli *cli, const struct listing *listing);
+/* Both, in less memory. Rows with the greatest number under the key sort come first, unless that is NULL; equals keep
+ * their order. Takes query. */
+int listing_run(struct cli *cli, const struct listing *listing, json_t *query, const char *sort,
+                struct error *err);

@@ -5,9 +5,16 @@
 
 enum { LABEL_WIDTH = 11, DEFAULT_WIDTH = 80 };
 
+enum { JSON_STYLE = JSON_REAL_PRECISION(15) };
+
+char *printed_json(const json_t *value)
+{
+    return json_dumps(value, JSON_STYLE);
+}
+
 void print_json(const json_t *value)
 {
-    json_dumpf(value, stdout, JSON_REAL_PRECISION(15));
+    json_dumpf(value, stdout, JSON_STYLE);
     putchar('\n');
 }
 

@@ -8,6 +8,8 @@
 
 enum ink { INK_PLAIN, INK_BOLD, INK_DIM, INK_RED, INK_GREEN, INK_YELLOW };
 
+/* As print_json() writes it, less the line feed. Free with g_free(). */
+char *printed_json(const json_t *value);
 /* One line of JSON on standard output. */
 void print_json(const json_t *value);
 /* Control characters other than newline and tab are replaced. Ink shows only on a terminal, without NO_COLOR. */

@@ -166,7 +166,7 @@ static bool needs_apostrophe(const char *text)
     return *text && (strchr("=+-@'", *text) || !*end);
 }
 
-static void print_csv_cell(const json_t *value, enum cell_kind kind)
+static void append_csv_cell(GString *line, const json_t *value, enum cell_kind kind)
 {
     if (!value)
         return;
@@ -175,22 +175,38 @@ static void print_csv_cell(const json_t *value, enum cell_kind kind)
     GString *cell = g_string_new(text);
     if (json_is_string(value) || json_is_array(value)) {
         g_string_replace(cell, "\"", "\"\"", 0);
-        print("\"%s%s\"", needs_apostrophe(text) ? "'" : "", cell->str);
+        g_string_append_printf(line, "\"%s%s\"", needs_apostrophe(text) ? "'" : "", cell->str);
     } else {
-        print("%s", text);
+        g_string_append(line, text);
     }
     g_string_free(cell, TRUE);
     g_free(text);
     g_clear_pointer(&moment, g_date_time_unref);
 }
 
+char *table_csv_line(const json_t *row, const struct column *columns)
+{
+    GString *line = g_string_new(NULL);
+    for (const struct column *column = columns; column->key; column++) {
+        append_csv_cell(line, find_value(row, column->key), column->kind);
+        g_string_append(line, column[1].key ? "," : "");
+    }
+    return g_string_free(line, FALSE);
+}
+
+void table_print_csv_line(const char *line)
+{
+    print("%s", line);
+    fputs("\r\n", stdout);
+}
+
 void table_print_csv(const json_t *rows, const struct column *columns)
 {
     for (const struct column *column = columns; column->key; column++)
         printf("%s%s", column->title ? column->title : column->key, column[1].key ? "," : "\r\n");
-    JSON_EACH (row, rows)
-        for (const struct column *column = columns; column->key; column++) {
-            print_csv_cell(find_value(row, column->key), column->kind);
-            fputs(column[1].key ? "," : "\r\n", stdout);
-        }
+    JSON_EACH (row, rows) {
+        char *line = table_csv_line(row, columns);
+        table_print_csv_line(line);
+        g_free(line);
+    }
 }

@@ -24,5 +24,8 @@ struct column {
 void table_print(const json_t *rows, const struct column *columns);
 /* RFC 4180. A column with no title goes by its key. */
 void table_print_csv(const json_t *rows, const struct column *columns);
+/* One more row of it, to print later. Free with g_free(). */
+char *table_csv_line(const json_t *row, const struct column *columns);
+void table_print_csv_line(const char *line);
 /* As a table shows it. Free with g_free(). */
 char *table_cell(const json_t *row, const struct column *column);

@@ -123,13 +123,14 @@ const char *const cluster_sorts[] = {"impact", "failures", "last_seen", "first_s
 static const char *const ranks[] = {"coalesce(CAST(1e9 * (?1 + ln(sum(exp(impact - ?1)))) AS INTEGER), 0)",
                                     "sum(failures)", LAST_SEEN, "min(first_seen)", "0"};
 
-/* Has only the conditions that are needed, as each costs something for every signature. Free with g_free(). */
-static char *ranking_sql(const char *rank, const struct cluster_filter *filter, GBytes *const *sets)
+/* The clusters that pass. Has only the conditions that are needed, as each costs something for every signature. Free
+ * with g_free(). */
+static char *passing_sql(const char *rank, const struct cluster_filter *filter, GBytes *const *sets)
 {
     enum { FIRST_SET_PARAMETER = 4 };
     GString *sql = g_string_new(NULL);
     g_string_printf(sql,
-                    "WITH ranking AS MATERIALIZED (SELECT cluster_id AS id, %s AS rank FROM signatures s"
+                    "SELECT cluster_id AS id, %s AS rank FROM signatures s"
                     " WHERE failures + rerun_failures > 0%s GROUP BY cluster_id HAVING %s",
                     rank,
                     filter->project ? " AND +project_id = (SELECT id FROM projects WHERE name = ?2)" : "",
@@ -138,9 +139,23 @@ static char *ranking_sql(const char *rank, const struct cluster_filter *filter, 
         if (sets[i])
             g_string_append_printf(sql, " AND %smax(has_id(?%d, s.id))", i == SET_OTHER_STATES ? "NOT " : "",
                                    FIRST_SET_PARAMETER + i);
-    g_string_append(sql, ") SELECT id, rank, (SELECT count(*) FROM ranking) AS total FROM ranking"
-                         " WHERE rank < ?10 OR rank = ?10 AND id > ?11 ORDER BY rank DESC, id LIMIT ?12");
     return g_string_free(sql, FALSE);
+}
+
+/* In the order of ids, which is for reading every page, a page reads only its own clusters. The first counts them
+ * all, and that count travels in the cursor in place of a rank. Free with g_free(). */
+static char *page_sql(const char *passing, bool by_id)
+{
+    if (by_id)
+        return g_strdup_printf(
+            "WITH counted AS MATERIALIZED (SELECT iif(?11 <> '' AND ?10 > 0, ?10, (SELECT count(*) FROM (%s))) AS total)"
+            " SELECT id, total AS rank, total FROM counted,"
+            " (%s AND cluster_id > ?11 ORDER BY cluster_id LIMIT ?12) ORDER BY id",
+            passing, passing);
+    return g_strdup_printf(
+        "WITH ranking AS MATERIALIZED (%s) SELECT id, rank, (SELECT count(*) FROM ranking) AS total"
+        " FROM ranking WHERE rank < ?10 OR rank = ?10 AND id > ?11 ORDER BY rank DESC, id LIMIT ?12",
+        passing);
 }
 
 int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filter,
@@ -154,7 +169,9 @@ int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filte
     GBytes *sets[SET_COUNT];
     if (filter_sets(sets, db, filter, err) < 0)
         return -1;
-    char *sql = ranking_sql(ranks[sort], filter, sets);
+    char *passing = passing_sql(ranks[sort], filter, sets);
+    char *sql = page_sql(passing, g_str_equal(cluster_sorts[sort], "id"));
+    g_free(passing);
     *out = db_rows(db, sql, (double)clock_today() * IMPACT_DECAY_PER_DAY, filter->project, filter->since,
                    sets[SET_ARCH], sets[SET_BRANCH], sets[SET_TEST], sets[SET_WORDS], sets[SET_STATES],
                    sets[SET_OTHER_STATES], order->after_rank, order->after_id, limit);

@@ -21,6 +21,7 @@ struct cluster_order {
     const char *after_id;
 };
 
-/* [{id, rank, total}], highest rank first. total counts all that pass the filter. */
+/* [{id, rank, total}], highest rank first. total counts all that pass the filter; in the order of ids,
+ * those that did at the first page. */
 int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filter,
                  const struct cluster_order *order, int64_t limit, struct error *err);

@@ -101,7 +101,8 @@ def test_recent_failures_outrank_more_old_ones(api):
 def test_pages_hold_each_cluster_once(api, sort):
     clusters = report(api, {f"t{n}": assertion(f"f{chr(97 + n % 17)}") for n in range(25)})
     assert sorted(listed(api, sort=sort, limit=4)) == sorted(set(clusters))
-    assert api.get("/clusters", limit=4)["total"] == 17
+    first = api.get("/clusters", sort=sort, limit=4)
+    assert first["total"] == api.get("/clusters", sort=sort, limit=4, cursor=first["next"])["total"] == 17
 
 
 def test_filters(api):

@@ -18,7 +18,7 @@ def statements():
     """Those that the program holds as whole strings."""
     strings = {text.decode() for text in (BUILD / "heisen").read_bytes().split(b"\0")
                if re.match(rb"(SELECT|WITH|INSERT|UPDATE|DELETE) [ -~]+$", text)}
-    return sorted(text for text in strings if "%s AS" not in text)
+    return sorted(text for text in strings if not re.search(r"%s AS|\(%s", text))
 
 
 def parameter_count(statement):
