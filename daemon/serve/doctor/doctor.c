@@ -72,19 +72,52 @@ static const struct {
     {"tracker", doctor_check_tracker},       {"sources", doctor_check_sources},
 };
 
-static int examine_project(struct examination *whole, const struct project *project, struct error *err)
+/* Projects are examined side by side, since their checks mostly wait for other machines. */
+enum { PROJECTS_AT_ONCE = 8 };
+
+struct project_visit {
+    struct examination exam;
+    int rc;
+    struct error err;
+};
+
+static void examine_project(void *data, void *unused)
 {
-    struct examination exam = *whole;
-    exam.name = project->name;
-    exam.project = project;
-    exam.needs = json_object();
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(project_checks); i++) {
-        exam.subject = project_checks[i].subject;
-        rc = project_checks[i].run(&exam, err);
+    struct project_visit *visit = data;
+    for (size_t i = 0; visit->rc == 0 && i < G_N_ELEMENTS(project_checks); i++) {
+        visit->exam.subject = project_checks[i].subject;
+        visit->rc = project_checks[i].run(&visit->exam, &visit->err);
     }
-    whole->problems = exam.problems;
-    json_decref(exam.needs);
+}
+
+static int examine_projects(struct examination *whole, struct error *err)
+{
+    struct project_visit *visits = g_new0(struct project_visit, whole->config->projects->len);
+    size_t count = 0;
+    GThreadPool *threads = g_thread_pool_new(examine_project, NULL, PROJECTS_AT_ONCE, TRUE, NULL);
+    ARRAY_EACH (const struct project, project, whole->config->projects) {
+        if (whole->name && !g_str_equal(whole->name, project->name))
+            continue;
+        struct examination *exam = &visits[count].exam;
+        *exam = *whole;
+        exam->name = project->name;
+        exam->project = project;
+        exam->needs = json_object();
+        exam->findings = json_array();
+        exam->problems = 0;
+        g_thread_pool_push(threads, &visits[count++], NULL);
+    }
+    g_thread_pool_free(threads, FALSE, TRUE);
+    int rc = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (rc == 0 && (rc = visits[i].rc) < 0)
+            *err = visits[i].err;
+        json_array_extend(whole->findings, visits[i].exam.findings);
+        whole->problems += visits[i].exam.problems;
+        json_decref(visits[i].exam.findings);
+        json_decref(visits[i].exam.needs);
+    }
+    g_free(visits);
     return rc;
 }
 
@@ -97,10 +130,8 @@ static int examine(struct examination *exam, struct error *err)
     }
     if (!exam->name && check_configuration(exam, err) < 0)
         return -1;
-    ARRAY_EACH (const struct project, project, exam->config->projects)
-        if ((!exam->name || g_str_equal(exam->name, project->name)) &&
-            examine_project(exam, project, err) < 0)
-            return -1;
+    if (examine_projects(exam, err) < 0)
+        return -1;
     exam->subject = "sandbox";
     if (doctor_check_sandbox(exam, err) < 0)
         return -1;

@@ -17,10 +17,10 @@ struct trial {
 static struct db_result *stored_names(struct db *db, const char *project)
 {
     return db_query(db,
-                    "SELECT r.job, t.name, f.platform, max(s.cluster_id) FROM failures f"
-                    " CROSS JOIN signatures s ON s.id = f.signature_id JOIN reports r ON r.id = f.report_id"
+                    "SELECT r.job, t.name, f.platform, max(s.cluster_id) FROM signatures s"
+                    " CROSS JOIN failures f ON f.signature_id = s.id JOIN reports r ON r.id = f.report_id"
                     " LEFT JOIN tests t ON t.id = f.test_id"
-                    " WHERE f.id > (SELECT max(id) FROM failures) - ? AND NOT s.infrastructure"
+                    " WHERE +f.id > (SELECT max(id) FROM failures) - ? AND NOT s.infrastructure"
                     " AND s.project_id = (SELECT id FROM projects WHERE name = ?)"
                     " GROUP BY 1, 2, 3 ORDER BY max(f.id) DESC LIMIT ?",
                     RECENT_FAILURES, project, NAMES_TRIED);
