@@ -128,7 +128,7 @@ static struct db_result *unfiled_clusters(struct db *db, const struct sync *sync
 /* A hunt that is due or under way may show that the cluster is one with an issue, reworded. */
 static bool awaits_hunt(struct db *db, const struct sync *sync, const char *cluster_id)
 {
-    bool hunts = sync->project->repository && sync->project->hunts.automatic;
+    bool hunts = sync->project && sync->project->repository && sync->project->hunts.automatic;
     return db_int(
                db,
                "SELECT created_at > ?2 AND (?3 AND unhunted_failure_id NOTNULL"
