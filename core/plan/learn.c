@@ -133,8 +133,8 @@ static void ask(struct learner *learner, struct record *wanted, int64_t runs)
     struct plan_probe probe = probe_of(PHASE_AMPLIFY, learner->lesson->commit, &wanted->variant,
                                        inquiry_share(inquiry, (double)runs));
     /* A hit that is a hang costs a whole timeout, so then none is run that may not be needed. */
-    probe.stop_at_failure =
-        explores || !learner->champion || run_seconds(learner->champion) > DEAR_RUN_SECONDS;
+    const struct record *like = wanted->tally.hits > 0 ? wanted : learner->champion;
+    probe.stop_at_failure = explores || !like || run_seconds(like) > DEAR_RUN_SECONDS;
     if (pending >= runs && !explores)
         inquiry_wait(inquiry, PHASE_AMPLIFY);
     else
