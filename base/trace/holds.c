@@ -93,16 +93,6 @@ static bool can_go(const struct run *run, const struct thread *thread)
     return !run->stepper || !must_step(thread);
 }
 
-void holds_add(struct run *run, struct thread *thread, int64_t hold_us)
-{
-    if (thread->process->is_leaving || (!hold_us && can_go(run, thread))) {
-        release(run, thread);
-        return;
-    }
-    thread->due_us = g_get_monotonic_time() + hold_us;
-    g_ptr_array_add(run->held, thread);
-}
-
 static struct thread *next_due(const struct run *run)
 {
     struct thread *next = NULL;
@@ -114,9 +104,24 @@ static struct thread *next_due(const struct run *run)
     return next;
 }
 
+void holds_add(struct run *run, struct thread *thread, int64_t hold_us)
+{
+    if (thread->process->is_leaving || (!hold_us && can_go(run, thread))) {
+        release(run, thread);
+        return;
+    }
+    const struct thread *next = next_due(run);
+    thread->due_us = hold_us ? hold_clock_read(&run->clock, next ? next->due_us : 0) + hold_us : 0;
+    thread->is_held = true;
+    g_ptr_array_add(run->held, thread);
+}
+
 void holds_release_due(struct run *run)
 {
-    for (struct thread *thread; (thread = next_due(run)) && thread->due_us <= g_get_monotonic_time();) {
+    for (struct thread *thread; (thread = next_due(run));) {
+        if (thread->due_us && !hold_clock_has_reached(&run->clock, &run->threads, thread->due_us))
+            return;
+        thread->is_held = false;
         g_ptr_array_remove(run->held, thread);
         release(run, thread);
     }
@@ -125,7 +130,7 @@ void holds_release_due(struct run *run)
 int64_t holds_next_due_us(const struct run *run)
 {
     const struct thread *next = next_due(run);
-    return next ? next->due_us : INT64_MAX;
+    return next ? hold_clock_next_look_us(&run->clock, next->due_us) : INT64_MAX;
 }
 
 void holds_forget(struct run *run, struct thread *thread)

@@ -1,7 +1,7 @@
 /* The state of one traced run, which tracer.c, stops.c and holds.c share. */
 #pragma once
 
-#include "base/trace/threads.h"
+#include "base/trace/clock.h"
 
 struct run {
     struct pauses pauses;
@@ -10,6 +10,7 @@ struct run {
     int call_stops;
 
     GPtrArray *held; /* of threads, in the order of their arrival */
+    struct hold_clock clock;
     /* Processes may share memory without our knowing, so only one thread steps at a time. */
     struct thread *stepper;
     struct step step;

@@ -131,6 +131,21 @@ void thread_find_name(struct thread *thread)
                    thread->ordinal);
 }
 
+bool thread_can_run(const struct thread *thread)
+{
+    /* The process's own file would add up the times of all its threads. */
+    char name[32], start[64];
+    g_snprintf(name, sizeof name, "task/%d/stat", thread->id);
+    const char *state = strrchr(read_proc(start, sizeof start, thread->id, name), ')');
+    return state && (g_str_has_prefix(state, ") R") || g_str_has_prefix(state, ") t"));
+}
+
+int64_t thread_processor_ns(const struct thread *thread)
+{
+    char text[64];
+    return *read_proc(text, sizeof text, thread->id, "schedstat") ? g_ascii_strtoll(text, NULL, 10) : -1;
+}
+
 static bool is_in_mask(const struct thread *thread, const char *label, int signal)
 {
     char status[STATUS_BYTES];

@@ -18,9 +18,11 @@ struct process {
 struct thread {
     pid_t id;
     struct process *process;
-    int ordinal;                  /* in its process, from 0 */
-    bool owes_trap;               /* the SIGTRAP of a step that has been ended is still to come */
-    int64_t due_us;               /* while it is held */
+    int ordinal;    /* in its process, from 0 */
+    bool owes_trap; /* the SIGTRAP of a step that has been ended is still to come */
+    bool is_held;
+    int64_t due_us;               /* while it is held, by the run's clock; 0 for at once */
+    int64_t turn_ends_ns;         /* of its processor time, while that clock waits for it */
     struct spot spot;             /* the breakpoint that it is stopped at, if any */
     bool spot_stays;              /* it must step past that */
     const struct call_kind *kind; /* of the call that it is in, if that may hold it on the way out */
@@ -48,6 +50,10 @@ struct thread *threads_exec(struct threads *threads, pid_t id);
 
 /* Brings thread->call.thread up to date. */
 void thread_find_name(struct thread *thread);
+/* Whether it is running, or waits only for a processor or for us. */
+bool thread_can_run(const struct thread *thread);
+/* The processor time that it has used, or -1 if the kernel does not say. */
+int64_t thread_processor_ns(const struct thread *thread);
 /* Whether its process catches or ignores a signal now. */
 bool thread_catches(const struct thread *thread, int signal);
 bool thread_ignores(const struct thread *thread, int signal);
