@@ -4,14 +4,14 @@
 
 #include "base/trace/code/origin.h"
 
-static bool has_code_pauses(const struct breakpoints *breakpoints)
+static pause_set code_pauses(const struct breakpoints *breakpoints)
 {
     return breakpoints->pauses->live & ~breakpoints->pauses->at_calls;
 }
 
 bool breakpoints_are_wanted(const struct breakpoints *breakpoints)
 {
-    return breakpoints->explorer || has_code_pauses(breakpoints);
+    return breakpoints->explorer || code_pauses(breakpoints);
 }
 
 static void add_all(GArray *all, GArray *offsets, struct breakpoint breakpoint)
@@ -43,11 +43,13 @@ static void choose_load_hook(struct breakpoint_set *set)
             g_array_append_vals(set->all, &(struct breakpoint){function->offset, .is_load_hook = true}, 1);
 }
 
-static void choose(struct breakpoint_set *set, const struct breakpoints *breakpoints)
+static void choose(struct breakpoint_set *set, struct breakpoints *breakpoints, enum origin origin)
 {
     GArray *offsets = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (int i = 0; i < breakpoints->pauses->count; i++) {
         places_find(offsets, set->image, &breakpoints->pauses->all[i].name);
+        if (offsets->len && origin == ORIGIN_OWN)
+            breakpoints->placed |= (pause_set)1 << i;
         add_all(set->all, offsets, (struct breakpoint){.pauses = (pause_set)1 << i});
     }
     if (set->coverage)
@@ -81,7 +83,7 @@ static struct breakpoint_set *set_of(struct breakpoints *breakpoints, struct ima
     if (origin == ORIGIN_LOADER)
         choose_load_hook(set);
     else
-        choose(set, breakpoints);
+        choose(set, breakpoints, origin);
     return set;
 }
 
@@ -90,7 +92,7 @@ const struct breakpoint_set *breakpoints_for(struct breakpoints *breakpoints, co
     enum origin origin = origin_of_image(path, breakpoints->checkout);
     /* The lines of an installed runtime take seconds to read, so that waits until they may be of use. */
     bool needs_installed =
-        has_code_pauses(breakpoints) ||
+        (code_pauses(breakpoints) & ~breakpoints->placed) ||
         (breakpoints->explorer && explorer_looks_at_installed(breakpoints->explorer, breakpoints->focus));
     if (origin == ORIGIN_TOOL || (origin == ORIGIN_INSTALLED && !needs_installed))
         return NULL;

@@ -25,7 +25,8 @@ struct breakpoints {
     struct explorer *explorer; /* NULL unless the run explores */
     enum focus focus;
     const char *checkout;
-    GPtrArray *sets; /* NULL at first */
+    GPtrArray *sets;  /* NULL at first */
+    pause_set placed; /* those whose place the test's own code has */
 };
 
 /* False if no image would get any. */

@@ -2,20 +2,24 @@
 
 #include <math.h>
 
-enum { MAX_DRAWN = 24, LATEST_UNCOUNTED_ARRIVAL = 64 };
+enum { MAX_DRAWN = 48, MANY_DRAWN = 12, LATEST_UNCOUNTED_ARRIVAL = 64 };
 
 /* A hold must outlast what the other threads have to do, which grows with the length of the test. */
 static const double SHORTEST_HOLD_S = 0.0005, LEAST_TOP_S = 0.015, MOST_TOP_S = 0.3, RARE_FACTOR = 10;
+static const double FAR_TOP_S = 1;
+/* Brief holds only put threads in order, and cost so little that a run can have many. */
+static const double BRIEF_LOW_S = 0.0001, BRIEF_TOP_S = 0.0015;
 
 static double log_uniform(GRand *random, double low, double high)
 {
     return low * pow(high / low, g_rand_double(random));
 }
 
-/* Most races need one to three pauses. More at once find the right ones sooner, but may undo each other. */
+/* Most races need one to three pauses. More at once find the right ones sooner, and for a small
+ * test they amount to a random schedule. */
 static int draw_count(unsigned candidates, GRand *random)
 {
-    double most = CLAMP(candidates / 3.0, 3, MAX_DRAWN);
+    double most = CLAMP(candidates, 3, MAX_DRAWN);
     return (int)log_uniform(random, 1.5, most + 1);
 }
 
@@ -58,11 +62,13 @@ static int64_t rounded_us(double seconds)
     return us / unit * unit;
 }
 
-void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, GRand *random)
+void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, bool goes_far, GRand *random)
 {
-    double top_s = CLAMP(run_seconds / 2, LEAST_TOP_S, MOST_TOP_S);
+    double top_s = CLAMP(run_seconds * 1.5, LEAST_TOP_S, MOST_TOP_S);
     bool goes_near = g_rand_double(random) < 0.6, has_long_hold = g_rand_double(random) < 0.06;
-    for (int left = draw_count(candidates->len, random); left > 0; left--) {
+    int count = draw_count(candidates->len, random);
+    bool is_brief = top_s < MOST_TOP_S && g_rand_double(random) < (count > MANY_DRAWN ? 0.8 : 0.3);
+    for (int left = count; left > 0; left--) {
         const struct candidate *drawn =
             goes_near && g_rand_double(random) < 0.8 ? draw_place(candidates, true, random) : NULL;
         if (!drawn && !(drawn = draw_place(candidates, false, random)))
@@ -70,11 +76,13 @@ void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, 
         char *place = drawn->call ? g_strdup(drawn->call) : places_name(drawn->image, drawn->place);
         int which = draw_which(drawn->arrivals, random);
         double hold_s = log_uniform(random, SHORTEST_HOLD_S, top_s);
+        if (is_brief)
+            hold_s = log_uniform(random, BRIEF_LOW_S, BRIEF_TOP_S);
         /* Holds at every arrival add up. */
-        if (which == PAUSE_ALL_ARRIVALS && (!drawn->arrivals || drawn->arrivals > MAX_DRAWN))
+        else if (which == PAUSE_ALL_ARRIVALS && (!drawn->arrivals || drawn->arrivals > 2 * MANY_DRAWN))
             hold_s = log_uniform(random, SHORTEST_HOLD_S / 5, top_s / 5);
         else if (has_long_hold && which != PAUSE_ALL_ARRIVALS && left <= 2)
-            hold_s = log_uniform(random, top_s, top_s * RARE_FACTOR);
+            hold_s = log_uniform(random, top_s, MAX(top_s * RARE_FACTOR, goes_far * FAR_TOP_S));
         if (place && !pauses_have_place(pauses, place))
             pauses_add(pauses, &(struct job_pause){place, rounded_us(hold_s), which});
         g_free(place);

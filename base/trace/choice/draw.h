@@ -13,5 +13,5 @@ struct candidate {
     int nearness;
 };
 
-/* run_seconds is how long the test takes by itself. */
-void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, GRand *random);
+/* run_seconds is how long the test takes by itself. A search that goes far also tries holds that outlast timers. */
+void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, bool goes_far, GRand *random);

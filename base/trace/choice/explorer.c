@@ -5,7 +5,7 @@
 #include "base/trace/choice/draw.h"
 #include "base/trace/code/origin.h"
 
-enum { MAX_CALL_PLACES = 4096, FORGET_AFTER_RUNS = 100 };
+enum { MAX_CALL_PLACES = 4096, FORGET_AFTER_RUNS = 100, FIRST_RUNS = 100, FEW_PLACES = 500 };
 
 /* The weights of places that are unlikely to matter, where the others have 1. */
 static const double ALONE = 0.02, FIRST_ALONE = 0.2, SERVICE = 0.03;
@@ -85,16 +85,34 @@ static void list_calls(GArray *candidates, const struct explorer *explorer)
     }
 }
 
+/* Whether the test is a program with lines of its own, which is then most likely where the race is. */
+static bool is_native(const struct explorer *explorer)
+{
+    for (unsigned i = 0; i < explorer->coverages->len && !explorer->has_runtime; i++) {
+        const struct coverage *coverage = explorer->coverages->pdata[i];
+        if (coverage->is_own && coverage->image->files->len)
+            return true;
+    }
+    return false;
+}
+
+/* The lines of installed libraries are slow to read, so a native test tries its own first. */
+static bool is_time_for_libraries(const struct explorer *explorer)
+{
+    return !is_native(explorer) || explorer->runs > FIRST_RUNS;
+}
+
 static enum focus choose_focus(const struct explorer *explorer, GArray *own, GRand *random)
 {
-    bool has_lines = false;
-    ARRAY_EACH (struct candidate, candidate, own)
-        has_lines |= candidate->image->files->len > 0;
-    double own_share = !own->len ? 0 : has_lines && !explorer->has_runtime ? 0.88 : 0.5;
+    /* Lines make a better answer than calls do, so a few lines are tried well before any call. */
+    if (!is_time_for_libraries(explorer) && own->len > 0 && own->len <= FEW_PLACES)
+        return FOCUS_OWN;
+    double own_share = !own->len ? 0 : is_native(explorer) ? 0.88 : 0.5;
     double drawn = g_rand_double(random);
     if (drawn < own_share)
         return FOCUS_OWN;
-    return drawn > 0.94 && explorer->runs > 2 ? FOCUS_LIBRARIES : FOCUS_CALLS;
+    return drawn > 0.94 && explorer->runs > 2 && is_time_for_libraries(explorer) ? FOCUS_LIBRARIES
+                                                                                 : FOCUS_CALLS;
 }
 
 enum focus explorer_begin(struct explorer *explorer, struct pauses *pauses, char **argv,
@@ -114,7 +132,7 @@ enum focus explorer_begin(struct explorer *explorer, struct pauses *pauses, char
         list_code(others, explorer, false);
     if (focus == FOCUS_CALLS)
         list_calls(others, explorer);
-    draw_pauses(pauses, others->len ? others : own, explorer->seconds, random);
+    draw_pauses(pauses, others->len ? others : own, explorer->seconds, explorer->runs > FIRST_RUNS, random);
     g_array_unref(others);
     g_array_unref(own);
     g_rand_free(random);
@@ -196,5 +214,5 @@ void explorer_note_runtime(struct explorer *explorer)
 
 bool explorer_looks_at_installed(const struct explorer *explorer, enum focus focus)
 {
-    return focus == FOCUS_LIBRARIES || explorer->near;
+    return focus == FOCUS_LIBRARIES || (explorer->near && is_time_for_libraries(explorer));
 }
