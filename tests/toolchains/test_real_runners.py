@@ -5,6 +5,7 @@ import random
 import subprocess
 
 import pytest
+from support.conda import conda_programs
 from support.planted import git, write_history
 
 COMMITS = 2000
@@ -106,22 +107,46 @@ def test_pytest_with_an_editable_install(heisen, package, layout, activated):
 PIP = "-m pip install -q --no-build-isolation --no-index"
 
 
-@pytest.mark.parametrize("recipe, refused", [
-    (f"python {PIP} -e .", True), (f"python {PIP} -r requirements.txt", True), ("python setup.py develop", True),
-    (f"python -m pip wheel -q --no-build-isolation --no-index -w dist . && python {PIP} dist/*.whl", True),
-    (f"python {PIP} --target site .", False),
-    (f"/usr/bin/python3 -m venv --system-site-packages --without-pip own && own/bin/python {PIP} -e .", False),
-])
-def test_a_makefile_cannot_repoint_the_users_environment(heisen, recipe, refused):
+@pytest.mark.parametrize("sandbox", ["on", "off"])
+@pytest.mark.parametrize("recipe", [f"python {PIP} -e .", f"python {PIP} .", "uv pip install -q --reinstall ."])
+def test_a_build_installs_in_its_own_version_of_the_users_environment(heisen, recipe, sandbox):
     project = heisen.home / "project"
-    write_history(project, [{"pyproject.toml": PYPROJECT, "src/shop/__init__.py": "", "requirements.txt": "-e .\n",
-                             "setup.py": "import setuptools\nsetuptools.setup()\n", "Makefile": f"all:\n\t{recipe}\n"}])
+    write_history(project, [{"pyproject.toml": PYPROJECT, "src/shop/__init__.py": "VALUE = 1\n",
+                             "Makefile": f"all:\n\techo 'BUILT = 1' >> src/shop/__init__.py; {recipe}\n"}])
     install(project, "-e")
-    done = heisen.run("repro", "--commit", "HEAD", "--runs", 1, "--build", "make", "--", "true", cwd=project,
-                      env={"PATH": f"{project}/.venv/bin:{os.environ['PATH']}"}, status=None)
-    assert ("they all share" in done.stdout + done.stderr) == refused == bool(done.returncode)
+    before = sorted(project.glob(".venv/**/*"))
+    answer = heisen.json("repro", "--commit", "HEAD", "--runs", 1, "--build", "make", "--", "python", "-c",
+                         "from shop import BUILT", cwd=project,
+                         env={"PATH": f"{project}/.venv/bin:{os.environ['PATH']}:{conda_programs('uv', 'uv')}",
+                              "VIRTUAL_ENV": f"{project}/.venv", "HEISEN_SANDBOX": sandbox, "UV_OFFLINE": "1",
+                              "UV_NO_BUILD_ISOLATION": "1"})
+    assert answer["verdict"] == "not-reproduced"
+    assert sorted(project.glob(".venv/**/*")) == before
+
+
+@pytest.mark.parametrize("recipe", [f"{PIP} -e .", "setup.py develop"])
+def test_with_no_sandbox_pip_is_stopped_from_repointing_an_environment(heisen, recipe):
+    project = heisen.home / "project"
+    write_history(project, [{"pyproject.toml": PYPROJECT, "src/shop/__init__.py": "",
+                             "setup.py": "import setuptools\nsetuptools.setup()\n"}])
+    install(project, "-e")
+    done = heisen.run("repro", "--commit", "HEAD", "--build", f"{project}/.venv/bin/python {recipe}", "--", "true",
+                      cwd=project, env={"HEISEN_SANDBOX": "off"}, status=1)
+    assert "they all share" in done.stderr
     where = subprocess.check_output([".venv/bin/python", "-c", "import shop; print(shop.__file__)"], cwd=project)
     assert where.decode().startswith(str(project))
+
+
+def test_cargo_compiles_once_for_all_runs(heisen):
+    project = heisen.home / "project"
+    write_history(project, [{"Cargo.toml": '[package]\nname = "queue"\nversion = "0.1.0"\n',
+                             "src/lib.rs": "#[test]\nfn drains() { panic!() }\n"}])
+    compiler = heisen.home / "compiler"
+    compiler.write_text(f'#!/bin/sh\ncase "$*" in *src/lib.rs*) echo >> {compiler}.log; esac; exec "$@"\n')
+    compiler.chmod(0o755)
+    heisen.run("repro", "--commit", "HEAD", "--runs", 3, "--", "cargo", "test", "--lib", "--", "drains", cwd=project,
+               env={"RUSTC_WRAPPER": str(compiler)})
+    assert (heisen.home / "compiler.log").read_text() == "\n"
 
 
 def test_a_skipped_pytest_test_is_no_pass(heisen):
