@@ -9,6 +9,8 @@ enum { RECENT_SAMPLES = 31, JOB_OVERHEADS_IN_BATCH = 2 };
 /* Until a job has been timed. */
 static const struct cost FIRST_GUESS = {.run_seconds = 1, .setup_seconds = 20};
 static const double SHORTEST_RUN_SECONDS = 1e-5;
+/* A hit that takes this many usual runs, and this share of its job, is taken for a hang. */
+static const double RUNS_IN_HANG = 10, SHARE_OF_HANG = 0.5;
 
 struct sample {
     double value, weight;
@@ -68,6 +70,29 @@ static double typical_setup_seconds(const struct plan_problem *problem, const st
     return median(&setups, 0);
 }
 
+/* What hangs add to the mean run. A median does not see them, though they may take nearly all the time. A
+ * stall of the machine looks the same, but does not come with most hits. */
+static double hang_seconds(const struct plan_evidence *evidence, int scenario, double usual_seconds)
+{
+    double lost = 0, all_runs = 0;
+    int64_t hits = 0, hangs = 0;
+    for (size_t i = 0; i < evidence->trial_count; i++) {
+        const struct plan_trial *trial = &evidence->trials[i];
+        if (trial->probe.variant.scenario != scenario)
+            continue;
+        double runs = (double)(trial->hits + trial->passes + trial->others);
+        double excess = trial->run_seconds - runs * usual_seconds;
+        if (trial->hits > 0 && excess > RUNS_IN_HANG * usual_seconds * (double)trial->hits &&
+            excess > SHARE_OF_HANG * trial->run_seconds) {
+            lost += excess;
+            hangs += trial->hits;
+        }
+        hits += trial->hits;
+        all_runs += runs;
+    }
+    return hangs > 1 && 2 * hangs > hits ? lost / all_runs : 0;
+}
+
 static double typical_run_seconds(const struct plan_evidence *evidence, int scenario)
 {
     struct samples own = {0}, any = {0};
@@ -85,6 +110,7 @@ static double typical_run_seconds(const struct plan_evidence *evidence, int scen
         }
     }
     double seconds = median(own.count > 0 ? &own : &any, FIRST_GUESS.run_seconds);
+    seconds += hang_seconds(evidence, scenario, seconds);
     return MAX(seconds, SHORTEST_RUN_SECONDS) * all_runs / counted_runs;
 }
 

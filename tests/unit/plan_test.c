@@ -113,6 +113,16 @@ static void test_costs_ignore_stalls_cached_builds_and_the_first_build(void **st
     assert_float_equal(cost.run_seconds, 2, 1e-6);
 }
 
+static void test_a_run_costs_its_share_of_the_hangs(void **state)
+{
+    struct plan_trial trials[] = {{.passes = 8, .run_seconds = 8},
+                                  {.passes = 8, .run_seconds = 8},
+                                  {.passes = 2, .hits = 2, .run_seconds = 2 + 62}};
+    struct plan_problem problem = {.scenarios = &PLAIN, .scenario_count = 1};
+    struct cost cost = cost_of_scenario(&problem, &(struct plan_evidence){trials, G_N_ELEMENTS(trials)}, 0);
+    assert_float_equal(cost.run_seconds, 80 / 20.0, 1e-6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +130,7 @@ int main(void)
         cmocka_unit_test(test_a_rate_that_fell_is_no_regression_however_many_runs_show_it),
         cmocka_unit_test(test_a_rare_failure_is_best_sought_off_centre),
         cmocka_unit_test(test_costs_ignore_stalls_cached_builds_and_the_first_build),
+        cmocka_unit_test(test_a_run_costs_its_share_of_the_hangs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
