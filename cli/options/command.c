@@ -71,6 +71,16 @@ static GArray *list_options(const struct command *command)
     return landings;
 }
 
+/* Another spelling of an option that is taken too, or NULL. */
+static const char *other_spelling(const char *name)
+{
+    static const char *const spellings[][2] = {{"minimise", "minimize"}, {"neighbours", "neighbors"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
+        if (strcmp(spellings[i][0], name) == 0)
+            return spellings[i][1];
+    return NULL;
+}
+
 static GOptionContext *make_context(const struct command *command, GArray *landings)
 {
     GOptionContext *context = g_option_context_new(command->usage);
@@ -79,10 +89,13 @@ static GOptionContext *make_context(const struct command *command, GArray *landi
     for (guint i = 0; i < landings->len; i++) {
         struct landing *landing = &g_array_index(landings, struct landing, i);
         const struct option_spec *spec = landing->spec;
-        GOptionEntry entries[2] = {{spec->name, strcmp(spec->name, "help") == 0 ? 'h' : 0, 0,
+        GOptionEntry entries[3] = {{spec->name, strcmp(spec->name, "help") == 0 ? 'h' : 0, 0,
                                     spec->value ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
                                     spec->value ? (void *)&landing->values : &landing->flag, spec->help,
                                     spec->value}};
+        entries[1] = entries[0];
+        entries[1].long_name = other_spelling(spec->name);
+        entries[1].flags = G_OPTION_FLAG_HIDDEN;
         g_option_context_add_main_entries(context, entries, NULL);
     }
     return context;

@@ -13,6 +13,7 @@ enum {
     MAX_RATES = 12,
     MAX_SUSPECTS = 5,
     MAX_WORKAROUNDS = 5,
+    MAX_POLLUTERS = 8,
     SHORT_COMMIT_DIGITS = 12
 };
 
@@ -160,8 +161,24 @@ static void append_rates(GString *out, const json_t *rates)
             append_and_free(g_string_append(out, "- "), wording_rate(&rate));
             append_context(
                 out, &(struct run_context){.commit = rate.commit, rate.platform, rate.stress, rate.emulated});
-            g_string_append_c(out, '\n');
+            g_string_append(out, rate.neighbours ? ", among other tests\n" : "\n");
         }
+}
+
+static void append_order(GString *out, const struct hunt_view *view)
+{
+    size_t count = json_array_size(view->polluters);
+    if (count == 0 && json_get_bool(view->variant, "neighbours"))
+        g_string_append(out, "\nIt fails among other tests, and seldom or never alone.\n");
+    if (count == 0)
+        return;
+    g_string_append(out, "\nIt depends on the order of the tests, and fails after");
+    JSON_EACH (name, view->polluters)
+        if (name_index < MAX_POLLUTERS)
+            append_span(out, name_index ? ", then " : " ", json_string_value(name));
+    if (count > MAX_POLLUTERS)
+        g_string_append_printf(out, ", and %zu more", count - MAX_POLLUTERS);
+    g_string_append(out, ".\n");
 }
 
 static void append_pauses(GString *out, const struct hunt_view *view)
@@ -180,6 +197,7 @@ static void append_recipe(GString *out, const struct hunt_view *view)
 {
     markdown_block(out, "sh", view->command);
     append_pauses(out, view);
+    append_order(out, view);
     JSON_EACH (workaround, view->workarounds)
         if (workaround_index < MAX_WORKAROUNDS) {
             append_settings(out, "\nIt does not fail with ", workaround);

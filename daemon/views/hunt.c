@@ -48,7 +48,7 @@ static bool same_conditions(const struct measured_rate *one, const struct measur
                             bool at_any_commit)
 {
     return g_str_equal(one->platform, other->platform) && one->emulated == other->emulated &&
-           same_json(one->stress, other->stress) &&
+           same_json(one->stress, other->stress) && one->neighbours == other->neighbours &&
            (at_any_commit || g_strcmp0(one->commit, other->commit) == 0);
 }
 
@@ -65,7 +65,6 @@ static bool is_outweighed(const json_t *rates, size_t index)
     JSON_EACH (row, rates) {
         struct measured_rate other = measured_rate_decode(row);
         if (row_index != index && same_conditions(&rate, &other, false) && other.runs >= rate.runs &&
-            agree_on(rate.variant, other.variant, "neighbours") &&
             agree_on(rate.variant, other.variant, "apart"))
             return true;
     }

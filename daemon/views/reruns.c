@@ -20,7 +20,7 @@ enum { LATEST_HUNTS = 12 };
     "  GROUP BY hunt_id, commit_id, platform, emulated, variant, unbiased) "
 #define RATE_COLUMNS                                                                               \
     "hunt_id AS hunt, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", scenario," \
-    " stress AS \"stress:json\", hits, passes, seconds"
+    " stress AS \"stress:json\", variant ->> 'neighbours' AS \"neighbours:bool\", hits, passes, seconds"
 #define SUM_COLUMNS RATE_COLUMNS ", runs, runs - hits - passes AS others, unbiased AS \"unbiased:bool\""
 
 json_t *reruns_hunts(struct db *db, const char *cluster_id)
@@ -61,7 +61,7 @@ json_t *reruns_history(struct db *db, const char *cluster_id)
         db,
         WITH_SUMS
         "SELECT " SUM_COLUMNS " FROM (SELECT *, row_number() OVER"
-        "  (PARTITION BY platform, emulated, scenario"
+        "  (PARTITION BY platform, emulated, scenario, variant ->> 'neighbours'"
         "   ORDER BY unbiased DESC, (SELECT origin = 'nightly' FROM hunts WHERE id = hunt_id), hunt_id DESC, runs DESC) AS place"
         "  FROM sums WHERE variant ->> 'dropped' IS NOT TRUE AND variant ->> 'switches' IS NOT TRUE"
         "  AND (SELECT goal IN ('reproduce', 'culprit') AND spec ->> 'new' IS commit_id"

@@ -3,7 +3,8 @@
 import shlex
 
 import pytest
-from support.ordered import Ordered
+from support.openapi import Api
+from support.ordered import Ordered, hunt_on_fleet
 
 
 def test_a_pair_among_300_is_named_and_the_command_runs_just_those(heisen):
@@ -29,8 +30,8 @@ def test_commands_that_break_the_contract_blame_no_test(heisen, commands, said):
 def test_the_seed_of_a_shuffle_is_fixed_and_a_later_test_can_be_the_polluter(heisen):
     neighbours = '[ $((HEISEN_SEED % 2)) = 0 ] || ! grep -qx e "${HEISEN_TESTS:-names}"'
     (heisen.home / "names").write_text("a\nb\nc\nd\ne\nf\n")
-    answer = heisen.json("repro", "--test-name", "c", "--list-tests", "cat names", "--neighbours", neighbours,
-                         "--minimise", "--runs", 30, "--jobs", 1, "--", "true")
+    answer = heisen.json("repro", "--test-name", "c", "--list-tests", "cat names", "--neighbors", neighbours,
+                         "--minimize", "--runs", 30, "--jobs", 1, "--", "true")
     assert (answer["polluters"], answer["rate"]) == (["e"], 1) and "--env HEISEN_SEED=" in answer["command"]
 
 
@@ -38,3 +39,11 @@ def test_neighbours_are_tried_after_a_few_passes(heisen):
     answer = heisen.json("repro", "--neighbours", "echo others >> ran; false", "--runs", 5, "--jobs", 1, "--",
                          "sh", "-c", "sleep 0.05; echo alone >> ran")
     assert answer["rate"] == 1 and (heisen.home / "ran").read_text().split().index("others") < 10
+
+
+def test_a_daemon_names_the_polluter_and_its_commit_in_the_issue(heisen):
+    daemon, shown, culprit = hunt_on_fleet(heisen, "spoils")
+    assert shown["culprit"]["commit"] == culprit
+    assert Api(daemon).get("/hunts/1")["polluters"] == ["spoils"]
+    (post,) = Api(daemon).get("/triage")["posts"]
+    assert all(part in post["body"] for part in ("fails after `spoils`.", ", among other tests\n", "--select spoils"))

@@ -2,6 +2,8 @@
 
 import random
 
+from support.planted import FAILURE, write_history
+
 RUNNER = """#!/bin/sh
 echo >> runs
 exec awk -v run=$(wc -l < runs) -v only="$1" '
@@ -33,3 +35,18 @@ class Ordered:
     def arguments(self, list_tests="cat names", neighbours="./run"):
         return ["--test-name", self.hunted, "--list-tests", list_tests, "--neighbours", neighbours, "--minimise",
                 "--runs", 20, "--jobs", 1, "--", "./run", self.hunted]
+
+
+def hunt_on_fleet(heisen, polluter):
+    """A daemon hunts a test that fails after the polluter, which a commit added. Returns it, the cluster, and that."""
+    run = ('#!/bin/sh\nawk -v only="$1" \'only && $0 != only { next } /^spoils/ { spoilt = 1 }\n'
+           '$0 == "victim" && spoilt { exit 1 }\' "${HEISEN_TESTS:-names}" || ! cat failure\n')
+    commits = write_history(heisen.home / "suite", [
+        {"run": run, "failure": FAILURE, "names": "a\nb\nvictim\nz\n"}, {"notes": "1"},
+        {"names": f"a\n{polluter}\nb\nvictim\nz\n"}, {"notes": "2"}])
+    daemon = heisen.serve({"pools": {}, "projects": {"default": {
+        "repository": str(heisen.home / "suite"), "branches": ["main"], "test": './run "$HEISEN_TEST"',
+        "neighbours": "./run", "list_tests": "cat names", "hunts": {"measure_runs": 4}}}})
+    daemon.worker("one")
+    report = f'<testsuite><testcase name="victim"><failure>{FAILURE}</failure></testcase></testsuite>'
+    return daemon, daemon.wait_for_hunts(daemon.report(report, commit=commits[-1], branch="main")), commits[2]

@@ -5,6 +5,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 from selenium.webdriver.common.keys import Keys
+from support.ordered import hunt_on_fleet
 from support.planted import FAILURE, OTHER_FAILURE
 from support.programs import wait_for
 
@@ -70,6 +71,15 @@ def test_a_hunt_is_cancelled_and_resumed_and_a_refusal_is_explained(heisen, plan
     browser.click("Resume", "dialog")
     browser.wait_for_text("Cancel the hunt")
     assert daemon.call("GET", "/hunts/1")["state"] == "running"
+
+
+def test_a_polluter_is_named_on_the_pages_of_its_hunt_and_cluster(heisen, browser):
+    daemon, cluster, _ = hunt_on_fleet(heisen, f"spoils{MARKUP}")
+    browser.sign_in(heisen)
+    for page in "hunts/1", f"clusters/{cluster['id']}":
+        browser.open(f"{daemon.url}/{page}")
+        browser.wait_for_text(f"fails after:\n\nspoils{MARKUP}")
+    browser.wait_for_text("no stress, among other tests")
 
 
 def test_markup_in_a_report_is_shown_as_text(heisen, browser):

@@ -224,11 +224,16 @@ export function log(text) {
 }
 
 /**
- * Nothing, unless the hunt's answer has pauses.
- * @param {{ on_demand?: string, source_lines?: string }} hunt
+ * The pauses and the earlier tests that a hunt's answer has, if any.
+ * @param {{ on_demand?: string, source_lines?: string, polluters?: string[] }} hunt
  */
-export function race({ on_demand: sentence, source_lines: lines }) {
-  return [sentence && h("p", {}, `It ${sentence}${lines ? ":" : "."}`), lines && log(lines)];
+export function causes({ on_demand: sentence, source_lines: lines, polluters = [] }) {
+  return [
+    sentence && h("p", {}, `It ${sentence}${lines ? ":" : "."}`),
+    lines && log(lines),
+    polluters.length > 0 && h("p", {}, "It depends on the order of the tests, and fails after:"),
+    polluters.length > 0 && log(polluters.join("\n")),
+  ];
 }
 
 /** @param {Child[]} items */

@@ -34,7 +34,9 @@ function stats(cluster) {
     ui.stat(
       "Rerun rate",
       ui.rate(rerun),
-      rerun ? [rerun.platform, rerun.scenario && `, under ${rerun.scenario}`] : "Not reproduced yet",
+      rerun
+        ? [rerun.platform, rerun.scenario && `, under ${rerun.scenario}`, rerun.neighbours && ", among other tests"]
+        : "Not reproduced yet",
     ),
     ui.stat(
       "Culprit",
@@ -51,8 +53,8 @@ function stats(cluster) {
 
 /** @param {Cluster} cluster @param {boolean} admin */
 function reproCard({ id, command, recipe_hunt: hunt, hunts, state }, admin) {
-  const race = ui.race(hunts.find((other) => other.id === hunt) ?? {});
-  if (command && hunt) return ui.card("Make it fail", ["From ", ui.huntLink(hunt)], ...race, ui.commandBox(command));
+  const causes = ui.causes(hunts.find((other) => other.id === hunt) ?? {});
+  if (command && hunt) return ui.card("Make it fail", ["From ", ui.huntLink(hunt)], ...causes, ui.commandBox(command));
   if (state === "hunting")
     return ui.card("Make it fail", null, ui.note("A hunt is looking for a way. The command will appear here."));
   return ui.card(
@@ -103,7 +105,7 @@ function ciHeat({ scenarios }) {
 function rerunHeat(rates) {
   return heatMap(
     rates.map((rate) => ({
-      row: rate.scenario ?? "no stress",
+      row: (rate.scenario ?? "no stress") + (rate.neighbours ? ", among other tests" : ""),
       column: rate.platform + (rate.emulated ? " (emulated)" : ""),
       href: `/hunts/${rate.hunt}`,
       heat: rate.unbiased ? rate.rate : (rate.interval[0] ?? 0),

@@ -202,7 +202,7 @@ function findings(hunt) {
   const remarks = verdict ? note : warning;
   return [
     remarks && ui.card("Remarks", null, ui.log(remarks)),
-    command && ui.card("Make it fail", null, ...ui.race(hunt), ui.commandBox(command)),
+    command && ui.card("Make it fail", null, ...ui.causes(hunt), ui.commandBox(command)),
     workarounds.length > 0 && ui.card("It goes away with", null, ui.list(workarounds.map(ui.chips))),
     failuresCard("How the test still fails", others, true),
     failuresCard("Other failures that it met", others, false),
