@@ -59,20 +59,23 @@ static int ask_verdicts(json_t **answer, struct cli *cli, json_t *failures, stru
 struct conclusion {
     const json_t *failures, *unexplained_lines;
     int known, new;
+    int quarantined; /* of the known ones */
     bool unexplained, ok;
     const char *headline;
 };
 
-static const struct field conclusion_fields[] =
-    FIELDS(struct conclusion, failures, known, new, unexplained, unexplained_lines, ok, headline);
+static const struct field conclusion_fields[] = FIELDS(struct conclusion, failures, known, new, quarantined,
+                                                       unexplained, unexplained_lines, ok, headline);
 
 /* Free its headline with g_free(). */
 static struct conclusion conclude(const json_t *failures, const struct checked_files *files, bool job_failed,
                                   int bad_files)
 {
-    int known = 0;
-    JSON_EACH (failure, failures)
+    int known = 0, quarantined = 0;
+    JSON_EACH (failure, failures) {
         known += explained_failure_decode(failure).known;
+        quarantined += explained_failure_decode(failure).quarantine != NULL;
+    }
     int new = (int)json_array_size(failures) - known;
     size_t lines = json_array_size(files->unexplained);
     bool silent = job_failed && !files->any_lasting && !lines, unexplained = bad_files || lines || silent;
@@ -82,7 +85,12 @@ static struct conclusion conclude(const json_t *failures, const struct checked_f
                                                  plural(new), known, lines, plural(lines))
                      : known + new ? g_strdup_printf("%d new failure%s, %d known", new, plural(new), known)
                                    : g_strdup("No failures");
-    return (struct conclusion){failures,    files->unexplained,   known,   new,
+    if (quarantined && !unexplained) {
+        char *counts = headline;
+        headline = g_strdup_printf("%s (%d by quarantine)", counts, quarantined);
+        g_free(counts);
+    }
+    return (struct conclusion){failures,    files->unexplained,   known,   new, quarantined,
                                unexplained, !new && !unexplained, headline};
 }
 
@@ -99,10 +107,13 @@ static void append_unexplained(GString *summary, struct unexplained_line line)
 
 static void append_failure(GString *summary, const struct explained_failure *failure)
 {
-    markdown_span(g_string_append(summary, failure->known ? "- **Known**: " : "- **New**: "),
-                  failure->signature);
+    g_string_append_printf(summary, "- **%s**: ",
+                           failure->quarantine ? "Quarantined"
+                           : failure->known    ? "Known"
+                                               : "New");
+    markdown_span(summary, failure->signature);
     markdown_span(g_string_append(summary, " in "), failure->test ? failure->test : failure->file);
-    /* A reason may quote the log. */
+    /* A reason may quote the log, or a person. */
     const char *quoted = strchrnul(failure->reason, '"');
     g_string_append_len(g_string_append(summary, ": "), failure->reason, quoted - failure->reason);
     if (*quoted)
@@ -137,7 +148,11 @@ static void print_conclusion(const struct conclusion *conclusion)
 {
     JSON_EACH (item, conclusion->failures) {
         struct explained_failure failure = explained_failure_decode(item);
-        print_to(stdout, failure.known ? INK_GREEN : INK_RED, "%-7s", failure.known ? "known" : "NEW");
+        print_to(stdout,
+                 failure.quarantine ? INK_YELLOW
+                 : failure.known    ? INK_GREEN
+                                    : INK_RED,
+                 "%-7s", failure.known ? "known" : "NEW");
         print("%s  [%s]\n       %s%s%s\n", failure.signature, failure.test ? failure.test : failure.file,
               failure.reason, failure.issue ? "; see " : "", failure.issue ? failure.issue : "");
     }

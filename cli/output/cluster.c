@@ -7,6 +7,7 @@
 #include "cli/output/hunt.h"
 #include "cli/output/print.h"
 #include "cli/output/table.h"
+#include "daemon/clusters/quarantines.h"
 #include "daemon/hunts/wording.h"
 
 enum { MAX_SHOWN_COUNTS = 5, MAX_SHOWN_HUNTS = 3, MAX_SHOWN_EVENTS = 8 };
@@ -79,6 +80,9 @@ void print_cluster_summary(const json_t *view)
                 cluster.infrastructure ? "; a fault of the infrastructure" : "");
     if (cluster.issue.state)
         print_field("Issue", "%s (%s)", cluster.issue.url, cluster.issue.state);
+    struct quarantine quarantine = quarantine_decode(json_object_get(view, "quarantine"));
+    if (quarantine.id)
+        print_field("Quarantine", "until %s, by %s: %s", quarantine.until, quarantine.by, quarantine.reason);
     if (cluster.culprit.commit)
         print_field("Culprit", "%.12s  %s (%s)", cluster.culprit.commit, cluster.culprit.subject,
                     cluster.culprit.author);

@@ -13,6 +13,7 @@
 #include "daemon/fleet/scheduler/scheduler.h"
 #include "daemon/hunts/automatic.h"
 #include "daemon/hunts/nights.h"
+#include "daemon/intake/check/policy.h"
 #include "daemon/intake/reports/uploads.h"
 #include "daemon/intake/sources/poller.h"
 #include "daemon/serve/api/access.h"
@@ -78,6 +79,12 @@ static int upgrade_clusters(void *app, const atomic_bool *stopping, struct error
     return upgrade_advance(app, INT64_MAX, stopping, err);
 }
 
+static int start_policy(void **state, struct app *app, const char *url, struct error *err)
+{
+    *state = g_memdup2(&(struct quarantine_policy){app}, sizeof(struct quarantine_policy));
+    return 0;
+}
+
 static int start_triage(void **state, struct app *app, const char *url, struct error *err)
 {
     *state = triage_schedule_new(app);
@@ -115,6 +122,7 @@ static const struct service services[] = {
     {"nightly", .tick = nights_advance, .interval_ms = NIGHTS_INTERVAL_MS},
     {"housekeeping", .tick = tidy, .interval_ms = 10 * 60 * 1000},
     {"upgrade", .tick = upgrade_clusters, .interval_ms = 5000},
+    {"quarantine", start_policy, g_free, .tick = quarantine_policy_tick, .interval_ms = 1000},
     {"triage", start_triage, triage_schedule_free, .tick = triage_schedule_tick, .interval_ms = 250},
     {"pages", announce_pages},
 };

@@ -1,6 +1,7 @@
 #include "daemon/views/cluster.h"
 
 #include "core/signature/failure.h"
+#include "daemon/clusters/quarantines.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/views/hunt.h"
@@ -100,6 +101,8 @@ json_t *cluster_summary(struct db *db, const char *id)
                            json_pack("{s:o,s:O?,s:o?,s:o?,s:o?}", "trend", trend(db, id, first_day),
                                      "ci_rate", json_array_get(rates, 0), "rerun_rate",
                                      reruns_best_rate(db, id), "culprit", culprit(db, id), "issue", issue));
+    json_object_update_new(
+        cluster, json_pack("{s:o?}", "quarantine", quarantine_view(db, quarantine_of_cluster(db, id))));
     json_decref(rates);
     return cluster;
 }

@@ -1,5 +1,6 @@
 #include "daemon/views/tests.h"
 
+#include "daemon/clusters/quarantines.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/projects.h"
@@ -138,6 +139,8 @@ int test_history(json_t **out, struct db *db, const char *only, const char *name
         *out = db_row(db, "SELECT id, ? AS project, name FROM tests WHERE id = ?", project, id);
         ci_rates_add_history(*out, db, &(struct ci_subject){.test_id = id, .first_day = first_day});
         json_object_set_new(*out, "clusters", clusters_of(db, id));
+        json_object_update_new(
+            *out, json_pack("{s:o?}", "quarantine", quarantine_view(db, quarantine_naming_test(db, id))));
         json_object_set_new(*out, "results", latest_results(db, id));
     }
     db_result_free(projects);

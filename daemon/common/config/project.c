@@ -43,9 +43,12 @@ static const struct field source_fields[] = FIELDS(
     KEYED(webhook_secret.file, "webhook_secret_file"), repository, pipelines, jobs, artefacts, passes,
     KEYED(interval_s, "interval"), KEYED(backfill_s, "backfill"), max_file_mib);
 
+static const struct field quarantine_fields[] =
+    FIELDS(struct quarantine_config, KEYED(duration_s, "duration"), threshold, at_once);
+
 static const struct field project_fields[] =
     FIELDS(struct project, repository, branches, platforms, NESTED(hunts, hunts_fields),
-           NESTED(nightly, nightly_fields));
+           NESTED(nightly, nightly_fields), NESTED(quarantine, quarantine_fields));
 
 void triage_config_decode(struct triage_config *triage, const json_t *object)
 {
@@ -92,6 +95,7 @@ void project_decode(struct project *project, const char *name, const json_t *obj
         .commands = decode_commands(object),
         .rules = decode_rules(json_object_get(object, "rules")),
         .sources = decode_sources(json_object_get(object, "sources")),
+        .quarantine.duration_s = QUARANTINE_DEFAULT_S,
         .nightly.configured = json_object_get(object, "nightly"),
     };
     record_decode(project, project_fields, object);

@@ -100,6 +100,14 @@ struct source_config {
     int64_t max_file_mib;
 };
 
+enum { QUARANTINE_DEFAULT_S = 14 * 24 * 3600 };
+
+struct quarantine_config {
+    double duration_s;
+    int threshold; /* 0 if there is no policy */
+    int at_once;
+};
+
 struct project {
     const char *name, *repository;
     const json_t *branches, *platforms;
@@ -109,6 +117,7 @@ struct project {
     struct hunts_config hunts;
     struct nightly_config nightly;
     struct triage_config triage;
+    struct quarantine_config quarantine;
 };
 
 /* object has passed its schema, and must outlive the result. */

@@ -9,6 +9,7 @@
 #include "core/plural.h"
 #include "core/rate.h"
 #include "daemon/clusters/clusters.h"
+#include "daemon/clusters/quarantines.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/app/projects.h"
 
@@ -21,12 +22,14 @@ enum {
 /* A known flake is called new this rarely for failing too often. */
 static const double SURPRISE = 0.001;
 
-/* One cluster, in the job and on the target. */
+/* One cluster, in the job and either on the target or before a quarantine. */
 struct comparison {
     struct past *past;
     const GPtrArray *failures; /* struct checked_failure */
-    const GArray *earlier;     /* struct past_failure */
+    GArray *earlier;           /* struct past_failure */
     size_t breadth, usual_breadth;
+    int64_t quarantine_id; /* or 0 */
+    bool is_of_test;       /* that quarantine is */
 };
 
 static const char *test_name(const struct checked_failure *failure)
@@ -219,16 +222,10 @@ static bool is_closed(struct db *db, const char *cluster)
     return closed;
 }
 
-/* Why the failure cannot be called known, or NULL. */
-static char *find_doubt(const struct comparison *comparison, const struct checked_failure *failure)
+/* How the failure differs from the earlier ones, or NULL. where says when those were. */
+static char *find_difference(const struct comparison *comparison, const struct checked_failure *failure,
+                             const char *where)
 {
-    if (!failure->cluster)
-        return g_strdup("it has never been seen");
-    if (!comparison->earlier->len)
-        return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
-                               PAST_DAYS);
-    if (is_closed(comparison->past->db, failure->cluster))
-        return g_strdup("it is closed, or was verified as fixed");
     if (failure->given.infrastructure && !failure->given.test)
         return g_strdup("the machine or the network failed outside any test, so the tests may not have run");
 
@@ -240,34 +237,117 @@ static char *find_doubt(const struct comparison *comparison, const struct checke
     }
     if (failure->given.weak && !(failure->given.test && on_platform))
         return g_strdup("its signature says little, and this test has not shown it on this platform");
-    if (!in_test && !failure->given.any_test && !failure->given.infrastructure)
-        return g_strdup("on the target branch, only other tests have shown it");
+    if (!in_test && (comparison->is_of_test || (!failure->given.any_test && !failure->given.infrastructure)))
+        return g_strdup_printf("%s, only other tests have shown it", where);
     const char *part = in_test ? find_new_part(comparison, failure) : NULL;
     if (part)
-        return g_strdup_printf("on the target branch, it has not failed with \"%s\"", part);
+        return g_strdup_printf("%s, it has not failed with \"%s\"", where, part);
     size_t breadth = comparison->breadth, usual = comparison->usual_breadth;
     if (breadth > MAX(2 * usual, usual + SPARE_TESTS))
-        return g_strdup_printf("it failed %zu tests here, against at most %zu in a run on the target branch",
-                               breadth, usual);
-    return doubt_rate(comparison, failure);
+        return g_strdup_printf("it failed %zu tests here, against at most %zu in a run %s", breadth, usual,
+                               where);
+    return NULL;
+}
+
+/* Why the failure cannot be called known, or NULL. */
+static char *find_doubt(const struct comparison *comparison, const struct checked_failure *failure)
+{
+    if (!failure->cluster)
+        return g_strdup("it has never been seen");
+    if (!comparison->earlier->len)
+        return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
+                               PAST_DAYS);
+    if (is_closed(comparison->past->db, failure->cluster))
+        return g_strdup("it is closed, or was verified as fixed");
+    char *difference = find_difference(comparison, failure, "on the target branch");
+    return difference ? difference : doubt_rate(comparison, failure);
+}
+
+/* A log's wording of a failure that is stored in a result file's words shares the quarantine of that one. */
+static int64_t find_cluster_quarantine(struct db *db, const struct checked_failure *failure)
+{
+    int64_t id = quarantine_of_cluster(db, failure->cluster);
+    char *stored_as =
+        id ? NULL
+           : db_text(
+                 db,
+                 "SELECT kept.cluster_id FROM signatures s CROSS JOIN told_failures told ON told.signature_id = s.id"
+                 " CROSS JOIN reports r ON r.id = told.report_id CROSS JOIN failures f ON f.job_key = r.job_key"
+                 " CROSS JOIN signatures kept ON kept.id = f.signature_id"
+                 " WHERE s.cluster_id = ? AND NOT s.failures AND f.test_id = ? LIMIT 1",
+                 failure->cluster, failure->test_id);
+    if (stored_as)
+        id = quarantine_of_cluster(db, stored_as);
+    g_free(stored_as);
+    return id;
+}
+
+/* A quarantine excuses what had been seen when it began, however often that fails now. *seen is kept from one of a
+ * cluster's failures to the next. Returns why it does not excuse this one, or NULL. */
+static char *doubt_quarantine(struct comparison *seen, const struct checked_failure *failure, int64_t id)
+{
+    if (seen->quarantine_id != id) {
+        g_clear_pointer(&seen->earlier, g_array_unref);
+        *seen = (struct comparison){seen->past, seen->failures,
+                                    past_quarantined(seen->past, failure->cluster, id), .quarantine_id = id,
+                                    .is_of_test = id == quarantine_of_test(seen->past->db, failure->test_id)};
+        measure_breadth(seen);
+    }
+    return seen->earlier->len ? find_difference(seen, failure, "before the quarantine")
+                              : g_strdup("it had not been seen before the quarantine");
+}
+
+static void excuse(struct checked_failure *failure, struct db *db, int64_t quarantine_id)
+{
+    failure->quarantine = quarantine_view(db, quarantine_id);
+    struct quarantine quarantine = quarantine_decode(failure->quarantine);
+    char *words = g_strdup_printf("%s: %s", quarantine.by, quarantine.reason);
+    failure->known = true;
+    failure->reason = g_strdup_printf("%s is quarantined until %s: \"%s\"",
+                                      quarantine.cluster ? "it" : "its test", quarantine.until, words);
+    g_free(words);
+}
+
+static void judge(struct checked_failure *failure, const struct comparison *target, struct comparison *seen)
+{
+    struct db *db = target->past->db;
+    int64_t quarantines[] = {find_cluster_quarantine(db, failure), quarantine_of_test(db, failure->test_id)};
+    char *unexcused = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(quarantines); i++) {
+        if (!quarantines[i])
+            continue;
+        g_free(unexcused);
+        if (!(unexcused = doubt_quarantine(seen, failure, quarantines[i]))) {
+            excuse(failure, db, quarantines[i]);
+            return;
+        }
+    }
+    char *doubt = find_doubt(target, failure);
+    failure->known = !doubt;
+    if (!doubt)
+        failure->reason = g_strdup_printf("the target branch has had it %u time%s in %d days",
+                                          target->earlier->len, plural(target->earlier->len), PAST_DAYS);
+    else if (unexcused || quarantine_naming_test(db, failure->test_id))
+        failure->reason = g_strdup_printf("this is not the failure that was quarantined: %s",
+                                          unexcused ? unexcused : doubt);
+    else
+        failure->reason = g_steal_pointer(&doubt);
+    g_free(doubt);
+    g_free(unexcused);
 }
 
 static gboolean check_cluster(void *cluster, void *failures, void *past)
 {
-    GArray *earlier = past_failures(past, cluster);
-    struct comparison comparison = {past, failures, earlier};
-    measure_breadth(&comparison);
-    for (guint i = 0; i < comparison.failures->len; i++) {
-        struct checked_failure *failure = comparison.failures->pdata[i];
-        failure->issue = db_text(comparison.past->db, "SELECT url FROM cluster_issues WHERE cluster_id = ?",
-                                 failure->cluster);
-        failure->reason = find_doubt(&comparison, failure);
-        failure->known = !failure->reason;
-        if (failure->known)
-            failure->reason = g_strdup_printf("the target branch has had it %u time%s in %d days",
-                                              earlier->len, plural(earlier->len), PAST_DAYS);
+    struct comparison target = {past, failures, past_failures(past, cluster)}, seen = {past, failures};
+    measure_breadth(&target);
+    for (guint i = 0; i < target.failures->len; i++) {
+        struct checked_failure *failure = target.failures->pdata[i];
+        failure->issue =
+            db_text(target.past->db, "SELECT url FROM cluster_issues WHERE cluster_id = ?", failure->cluster);
+        judge(failure, &target, &seen);
     }
-    g_array_unref(earlier);
+    g_clear_pointer(&seen.earlier, g_array_unref);
+    g_array_unref(target.earlier);
     return FALSE;
 }
 
@@ -298,4 +378,38 @@ void checked_failure_clear(struct checked_failure *failure)
     g_free(failure->issue);
     g_free(failure->stored_name);
     g_free(failure->reason);
+    json_decref(failure->quarantine);
+}
+
+/* Runs in a row could be one breakage, so the newest must not be steady. */
+static int count_flaky_runs(const struct comparison *comparison, int64_t project_id)
+{
+    const struct past_failure *newest = &g_array_index(comparison->earlier, struct past_failure, 0);
+    struct checked_failure failure = {
+        {.test = newest->test, .package = newest->package, .platform = newest->platform},
+        .test_id = test_id_find(comparison->past->db, project_id, newest->test)};
+    struct test_record record = find_record(comparison, &failure);
+    GTree *runs = text_tree_new(NULL, NULL);
+    ARRAY_EACH (const struct past_failure, earlier, comparison->earlier)
+        if (is_alike(earlier, &failure) && !earlier->nightly && g_strcmp0(earlier->job, newest->job) == 0)
+            g_tree_insert(runs, (char *)earlier->run, NULL);
+    int count = record.passes && !record.steady ? g_tree_nnodes(runs) : 0;
+    g_tree_unref(runs);
+    return count;
+}
+
+int check_flaky_runs(struct db *db, const struct project *project, const char *cluster_id, const char *branch)
+{
+    struct report_origin origin = {project->name};
+    struct target_branches target = target_branches_choose(project, &origin, (struct branch_hints){branch});
+    struct past past;
+    past_init(&past, db, &origin, &target);
+    struct comparison comparison = {&past, .earlier = past_failures(&past, cluster_id)};
+    int count = comparison.earlier->len && !is_closed(db, cluster_id)
+                    ? count_flaky_runs(&comparison, project_find(db, project->name))
+                    : 0;
+    g_array_unref(comparison.earlier);
+    past_clear(&past);
+    json_decref(target.globs);
+    return count;
 }

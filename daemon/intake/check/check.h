@@ -13,9 +13,15 @@ struct checked_failure {
     char *stored_name; /* of the test, however the job spelled it; or NULL */
     bool known;
     char *reason;
+    json_t *quarantine; /* the view of the one that excuses it, or NULL */
 };
 
 /* failures come from all of a job's files. */
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
                     const struct report_origin *origin, const struct target_branches *target);
 void checked_failure_clear(struct checked_failure *failure);
+
+/* In how many of the branch's runs an open cluster failed as it last did: in one test, job and platform. 0 unless it has
+ * also gone away in between. */
+int check_flaky_runs(struct db *db, const struct project *project, const char *cluster_id,
+                     const char *branch);

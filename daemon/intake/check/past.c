@@ -72,6 +72,17 @@ void past_clear(struct past *past)
     g_ptr_array_unref(past->results);
 }
 
+/* Takes rows. */
+static GArray *read_failures(struct past *past, struct db_result *rows)
+{
+    GArray *failures = g_array_new(FALSE, FALSE, sizeof(struct past_failure));
+    for (struct past_failure f; db_next(rows, &f.test, &f.package, &f.parts, &f.platform, &f.job, &f.attempt,
+                                        &f.nightly, &f.run, &f.steady);)
+        g_array_append_val(failures, f);
+    g_ptr_array_add(past->results, rows);
+    return failures;
+}
+
 GArray *past_failures(struct past *past, const char *cluster)
 {
     struct db_result *rows = db_query(
@@ -100,12 +111,28 @@ GArray *past_failures(struct past *past, const char *cluster)
             " AND" ON_TARGET " ORDER BY r.created_at DESC, r.id DESC LIMIT ?7",
             cluster, TARGET_VALUES(past), MAX_FAILURES);
     }
-    GArray *failures = g_array_new(FALSE, FALSE, sizeof(struct past_failure));
-    for (struct past_failure f; db_next(rows, &f.test, &f.package, &f.parts, &f.platform, &f.job, &f.attempt,
-                                        &f.nightly, &f.run, &f.steady);)
-        g_array_append_val(failures, f);
-    g_ptr_array_add(past->results, rows);
-    return failures;
+    return read_failures(past, rows);
+}
+
+GArray *past_quarantined(struct past *past, const char *cluster, int64_t quarantine_id)
+{
+    int64_t last_id = db_int(past->db, "SELECT last_failure_id FROM quarantines WHERE id = ?", quarantine_id);
+    return read_failures(
+        past,
+        db_query(
+            past->db,
+            "SELECT t.name, f.package, f.parts, f.platform, r.job, r.attempt, r.id IS NULL,"
+            " iif(r.id, " RUN_NAME
+            ", f.observation_id || ' ' || f.run), 0 FROM signatures s CROSS JOIN failures f"
+            " ON f.id IN (SELECT id FROM failures WHERE signature_id = s.id AND +id <= ?2"
+            "  AND (+report_id IS NOT NULL OR +on_branch) ORDER BY created_at DESC LIMIT ?3)"
+            " LEFT JOIN reports r ON r.id = f.report_id LEFT JOIN tests t ON t.id = f.test_id WHERE s.cluster_id = ?1"
+            " UNION ALL SELECT * FROM (SELECT told.test, NULL, NULL, r.platform, r.job, r.attempt, 0, " RUN_NAME
+            ", 0"
+            "  FROM signatures s CROSS JOIN told_failures told ON told.signature_id = s.id"
+            "  CROSS JOIN reports r ON r.id = told.report_id WHERE s.cluster_id = ?1 AND NOT s.failures"
+            "  AND told.failure_id <= ?2 LIMIT ?3)",
+            cluster, last_id, MAX_FAILURES));
 }
 
 static GArray *read_runs(struct past *past, const char *job)

@@ -63,6 +63,8 @@ void past_init(struct past *past, struct db *db, const struct report_origin *ori
 void past_clear(struct past *past);
 /* struct past_failure, the newest first. The caller frees the array. */
 GArray *past_failures(struct past *past, const char *cluster);
+/* The same for what the cluster had shown when the quarantine began, on any branch and in pull requests. */
+GArray *past_quarantined(struct past *past, const char *cluster, int64_t quarantine_id);
 /* struct past_run, the newest first. The array is lent. job may be NULL. */
 const GArray *past_runs(struct past *past, const char *job);
 /* Only result files list passes. */

@@ -4,10 +4,10 @@
 #include "daemon/clusters/ancestors.h"
 #include "daemon/clusters/clusters.h"
 
-const struct field explained_failure_fields[] =
-    FIELDS(struct explained_failure, test, package, cluster, signature, key, kind, rule, lines, fields,
-           OPTIONAL(parts), weak, any_test, infrastructure, platform, arch, stress, passed, failed,
-           passed_on_retry, excerpt, OPTIONAL(file), OPTIONAL(reason), OPTIONAL(issue), OPTIONAL(known));
+const struct field explained_failure_fields[] = FIELDS(
+    struct explained_failure, test, package, cluster, signature, key, kind, rule, lines, fields,
+    OPTIONAL(parts), weak, any_test, infrastructure, platform, arch, stress, passed, failed, passed_on_retry,
+    excerpt, OPTIONAL(file), OPTIONAL(reason), OPTIONAL(issue), OPTIONAL(known), OPTIONAL(quarantine));
 
 const struct field unexplained_line_fields[] = FIELDS(struct unexplained_line, text, reason, OPTIONAL(file));
 

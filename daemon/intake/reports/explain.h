@@ -15,6 +15,7 @@ struct explained_failure {
     /* Added by a check. */
     const char *file, *reason, *issue;
     bool known;
+    const json_t *quarantine; /* if that is why it is known */
 };
 
 /* As struct unexplained. */

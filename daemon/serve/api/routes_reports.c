@@ -51,10 +51,11 @@ static int explain(json_t **reply, struct request *request, struct error *err)
 
 static void add_verdict(json_t *failure, const struct checked_failure *checked)
 {
-    json_object_update_new(
-        failure, json_pack("{s:s?,s:s?,s:b,s:s,s:s?}", "cluster", checked->cluster, "test",
-                           checked->stored_name ? checked->stored_name : checked->given.test, "known",
-                           checked->known, "reason", checked->reason, "issue", checked->issue));
+    json_object_update_new(failure,
+                           json_pack("{s:s?,s:s?,s:b,s:s,s:s?,s:O?}", "cluster", checked->cluster, "test",
+                                     checked->stored_name ? checked->stored_name : checked->given.test,
+                                     "known", checked->known, "reason", checked->reason, "issue",
+                                     checked->issue, "quarantine", checked->quarantine));
 }
 
 static int check(json_t **reply, struct request *request, struct error *err)
