@@ -9,6 +9,8 @@ enum { LOCAL_MEASURE_RUNS = 100 };
 static const struct option_spec options[] = {
     {"good", "REV", "A commit where it failed less; by default, walk back to find one"},
     {"bad", "REV", "A commit where it fails (where CI last saw it)"},
+    {"pull-request", NULL,
+     "Let workers run --bad, a full commit id, although it is on none of the project's branches"},
     {"fixed", "REV", "Find the fix instead: a later commit where it no longer fails"},
     {"platform", "NAME", "Hunt on this platform (the failure's)"},
     {"fresh", NULL, "Use nothing that was measured before"},
@@ -23,10 +25,11 @@ static int hunt_on_fleet(json_t **hunt, struct cli *cli, struct error *err)
 {
     const char *fixed = cli_text(cli, "fixed"), *bad = cli_text(cli, "bad");
     return fleet_hunt_run(hunt, cli, "/api/v1/clusters/%s/hunts", cli->arguments[0],
-                          json_pack("{s:s,s:s*,s:s*,s:s*,s:s*,s:b}", "goal", fixed ? "fix" : "culprit", "old",
-                                    fixed ? bad : cli_text(cli, "good"), "new", fixed ? fixed : bad,
+                          json_pack("{s:s,s:s*,s:s*,s:s*,s:s*,s:b,s:b}", "goal", fixed ? "fix" : "culprit",
+                                    "old", fixed ? bad : cli_text(cli, "good"), "new", fixed ? fixed : bad,
                                     "platform", cli_text(cli, "platform"), "budget", cli_text(cli, "budget"),
-                                    "fresh", cli_flag(cli, "fresh")),
+                                    "fresh", cli_flag(cli, "fresh"), "pull_request",
+                                    cli_flag(cli, "pull-request")),
                           err);
 }
 

@@ -108,6 +108,23 @@ static void print_counts(const char *label, const json_t *rows, const char *key,
     g_string_free(text, TRUE);
 }
 
+static void print_fix(const json_t *fix)
+{
+    if (!json_is_object(fix))
+        return;
+    GString *where = g_string_new(NULL);
+    for (int has_fix = 1; has_fix >= 0; has_fix--) {
+        const char *before = has_fix ? "; on " : "; not on ";
+        JSON_EACH (row, json_object_get(fix, "branches"))
+            if (json_get_bool(row, "has_fix") == has_fix) {
+                g_string_append_printf(where, "%s%s", before, json_get_text(row, "branch", ""));
+                before = ", ";
+            }
+    }
+    print_field("Fix", "%.12s%s", json_get_text(fix, "commit", ""), where->str);
+    g_string_free(where, TRUE);
+}
+
 /* Lines of an id, a count and a signature. */
 static void print_relatives(const char *label, const json_t *rows, const char *id_key, const char *line_key)
 {
@@ -167,6 +184,7 @@ void print_cluster(const json_t *view)
     struct shown_cluster cluster = decode_cluster(view);
     print_to(stdout, INK_BOLD, "%s\n\n", cluster.signature);
     print_cluster_summary(view);
+    print_fix(json_object_get(view, "fix"));
     print_rates(cluster.rates);
     print_counts("Tests", cluster.tests, "name", "\n");
     print_counts("Arches", cluster.arches, "arch", ", ");

@@ -1,6 +1,7 @@
 #include "daemon/hunts/automatic.h"
 
 #include "base/branches.h"
+#include "daemon/clusters/branch_fixes.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
@@ -47,6 +48,7 @@ static bool was_hunted(struct db *db, const char *cluster_id)
         db,
         "WITH own AS (SELECT h.* FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?1)"
         " SELECT 1 FROM own WHERE goal = 'culprit' AND origin <> 'local' AND missing_revision IS NULL"
+        " AND spec ->> 'pull_request' IS NULL"
         " AND NOT (verdict IS 'no-change' AND spec -> 'guess_from' IS NOT NULL)"
         " AND id > (SELECT coalesce(max(id), 0) FROM own WHERE verdict = 'fixed')"
         " AND (state IN ('running', 'cancelled') OR verdict IN ('culprit', 'range', 'no-change')"
@@ -116,6 +118,20 @@ void automatic_try_another_commit(struct db *db, const struct project *project, 
     db_result_free(failures);
 }
 
+/* A fixed bug goes on failing where the fix has not come yet. That is no news. */
+static bool awaits_backport(struct db *db, const struct unhunted_cluster *cluster)
+{
+    char *fix,
+        *branch =
+            db_text(db, "SELECT r.branch FROM failures f JOIN reports r ON r.id = f.report_id WHERE f.id = ?",
+                    cluster->failure_id);
+    cluster_is_closed(&fix, db, cluster->cluster_id);
+    bool awaits = branch_lacks_fix(db, cluster->project_id, branch, fix);
+    g_free(branch);
+    g_free(fix);
+    return awaits;
+}
+
 /* True if it started a hunt. */
 static bool consider(struct db *db, const struct config *config, const struct project *project,
                      const struct unhunted_cluster *cluster)
@@ -127,7 +143,7 @@ static bool consider(struct db *db, const struct config *config, const struct pr
         .failure_id = cluster->failure_id,
     };
     cluster_clear_unhunted(db, request.cluster_id);
-    if (cluster->muted || was_hunted(db, request.cluster_id))
+    if (cluster->muted || was_hunted(db, request.cluster_id) || awaits_backport(db, cluster))
         return false;
     if (commit_is_missing(db, request.failure_id)) {
         automatic_try_another_commit(db, project, request.cluster_id);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/platform.h"
+#include "daemon/common/git/repo.h"
 #include "daemon/hunts/isolation.h"
 
 /* The share of the budget for each platform on which the failure is only measured. */
@@ -52,7 +53,7 @@ static char *failing_commit(struct db *db, const struct hunt_request *request,
         db,
         "SELECT commit_id FROM observation_hits WHERE phase = 'measure' AND hits > 0 AND platform = ?2"
         " AND hunt_id IN (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
-        "  WHERE c.current_id = ?1 AND h.origin <> 'local') ORDER BY id DESC LIMIT 1",
+        "  WHERE c.current_id = ?1 AND h.origin <> 'local' AND h.spec ->> 'pull_request' IS NULL) ORDER BY id DESC LIMIT 1",
         request->cluster_id, platform);
     return commit ? commit : g_strdup(failure->commit);
 }
@@ -84,7 +85,8 @@ static int64_t join_running_hunt(struct db *db, const struct hunt_request *reque
     int64_t id = db_int(
         db,
         "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
-        " AND h.state = 'running' AND h.origin IN ('person', 'automatic') AND h.goal = ? AND h.platform = ?",
+        " AND h.state = 'running' AND h.origin IN ('person', 'automatic') AND h.goal = ? AND h.platform = ?"
+        " AND h.spec ->> 'pull_request' IS NULL",
         request->cluster_id, hunt_goal_names[request->goal], platform);
     if (id && request->origin == ORIGIN_PERSON)
         hunt_promote(db, id, request->budget_seconds);
@@ -120,6 +122,8 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
         spec.guess_from = request->failure_id;
     if (request->fresh)
         hunt_spec_forget_builds(&spec);
+    if ((spec.pull_request = request->pull_request))
+        spec.source.branches = NULL;
     int rc = set_ends(&spec, db, request, failure, platform, err);
     if (rc == 0)
         *id = hunt_create(db, &(struct hunt_order){failure->project_id, failure->home_id, request->goal,
@@ -161,9 +165,23 @@ int hunt_choose_platform(char **out, const struct project *project, const char *
     return 0;
 }
 
+/* A fork can make a commit whose id begins like another's, and can move a branch after it was reviewed. A fix that is
+ * not merged must not count as verified. */
+static int check_pull_request(const struct hunt_request *request, struct error *err)
+{
+    if (!request->new || !commit_is_id(request->new) || strlen(request->new) != GIT_OID_HEXSZ)
+        return error_set(err, ERR_USAGE, "name a pull request's commit by its full id");
+    if (hunt_fails_at_old_end(request->goal))
+        return error_set(err, ERR_USAGE,
+                         "a pull request's fix is verified in its own job, by `heisen verify --local`");
+    return 0;
+}
+
 int hunt_request(int64_t *id, struct db *db, const struct config *config, const struct hunt_request *request,
                  struct error *err)
 {
+    if (request->pull_request && check_pull_request(request, err) < 0)
+        return -1;
     struct starting_failure failure;
     struct db_result *row = read_starting_failure(&failure, db, request);
     const struct project *project = config_find_project(config, failure.project);

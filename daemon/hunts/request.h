@@ -14,6 +14,7 @@ struct hunt_request {
     const char *old, *new; /* by default, the failing end is where it was seen, and the other is open */
     double budget_seconds;
     bool fresh;
+    bool pull_request; /* a person vouches for new, a full commit id, wherever it is */
 };
 
 /* A hunt for a culprit also starts one on each of the project's other platforms, to measure the rate there.

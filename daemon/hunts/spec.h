@@ -25,6 +25,7 @@ struct hunt_spec {
     const char *new;    /* the revision at the new end; NULL for a working tree */
     json_t *old;        /* revisions at the old end */
     bool pinned;        /* both are full ids, which the daemon's clone has */
+    bool pull_request;  /* a person allowed new, which may be on none of the project's branches */
     int64_t guess_from; /* if the old end is a guess, the failure to start over from should it be wrong */
 
     const char *match;                /* if set, a hit is a failed run that prints this */

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "core/signature/redact.h"
+#include "daemon/clusters/branch_fixes.h"
 #include "daemon/common/app/ticker.h"
 #include "daemon/common/app/web_address.h"
 #include "daemon/common/store/owner.h"
@@ -85,6 +86,12 @@ static int start_policy(void **state, struct app *app, const char *url, struct e
     return 0;
 }
 
+static int start_branch_watch(void **state, struct app *app, const char *url, struct error *err)
+{
+    *state = branch_watch_new(app);
+    return 0;
+}
+
 static int start_triage(void **state, struct app *app, const char *url, struct error *err)
 {
     *state = triage_schedule_new(app);
@@ -123,6 +130,7 @@ static const struct service services[] = {
     {"housekeeping", .tick = tidy, .interval_ms = 10 * 60 * 1000},
     {"upgrade", .tick = upgrade_clusters, .interval_ms = 5000},
     {"quarantine", start_policy, g_free, .tick = quarantine_policy_tick, .interval_ms = 1000},
+    {"branches", start_branch_watch, branch_watch_free, .tick = branch_watch_tick, .interval_ms = 1000},
     {"triage", start_triage, triage_schedule_free, .tick = triage_schedule_tick, .interval_ms = 250},
     {"pages", announce_pages},
 };

@@ -1,10 +1,10 @@
 /* An issue's fix is the commit that closed it. If a person closed it, the tip of the failing branch stands for the fix,
- * unless the failure was already seen at that tip. Whatever descends from the fix has it too. */
+ * unless the failure was already seen at that tip. Whatever descends from the fix or its cherry-pick has it too. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/branches.h"
-#include "daemon/common/git/repo.h"
+#include "daemon/common/git/picks.h"
 #include "daemon/hunts/request.h"
 #include "daemon/triage/steps.h"
 #include "daemon/triage/text.h"
@@ -112,12 +112,15 @@ static int start_verifying(struct sync *sync, const struct issue *row, struct er
     return rc;
 }
 
-static bool has_fix(git_repository *repo, const char *commit, const char *fix_commit)
+/* A tip that only stands for the fix says nothing when it is cherry-picked. */
+static bool has_fix(git_repository *repo, const char *commit, const struct issue *row)
 {
     char *id = NULL;
     struct error unknown;
     bool has = is_commit_id(commit) && repo_resolve(&id, repo, commit, &unknown) == 0 &&
-               repo_contains(repo, id, fix_commit);
+               (g_strcmp0(row->fix_commit, row->closing_commit) == 0
+                    ? picks_find(NULL, repo, id, row->fix_commit, NULL) == PICK_PRESENT
+                    : repo_contains(repo, id, row->fix_commit));
     g_free(id);
     return has;
 }
@@ -147,7 +150,7 @@ static int judge_failures(bool *came_back, struct sync *sync, const struct fix *
     while (!*came_back && db_next(fix->failures, &failure.id, &run->commit, &run->job, &run->url,
                                   &run->platform, &run->stress, &failure.is_rerun)) {
         newest = MAX(newest, failure.id);
-        *came_back = has_fix(repo, run->commit, fix->issue.fix_commit);
+        *came_back = has_fix(repo, run->commit, &fix->issue);
     }
     struct db *db = store_write(sync->store);
     issue_set_judged(db, fix->issue.id, newest);
@@ -180,7 +183,8 @@ static void read_evidence(struct fix *fix, struct db *db, const struct sync *syn
     fix->failures = db_query(db,
                              "SELECT max(f.id), " FAILED_COMMIT
                              ", r.job, r.url, f.platform, f.stress, r.id IS NULL" SIGHTINGS
-                             " AND f.id > ?3 AND " SIGHTING_ON_BRANCH " GROUP BY 2 ORDER BY 1 DESC",
+                             " AND f.id > ?3 AND h.spec ->> 'pull_request' IS NULL AND " SIGHTING_ON_BRANCH
+                             " GROUP BY 2 ORDER BY 1 DESC",
                              row->cluster_id, sync->branches, row->judged_failure_id);
     fix->confirmed = !row->verified_at &&
                      db_int(db, "SELECT verdict = 'fixed' FROM hunts WHERE id = ?", row->verify_hunt_id);

@@ -1,6 +1,7 @@
 #include "daemon/views/cluster.h"
 
 #include "core/signature/failure.h"
+#include "daemon/clusters/branch_fixes.h"
 #include "daemon/clusters/quarantines.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
@@ -197,6 +198,7 @@ json_t *cluster_view(struct db *db, const char *id)
     json_object_set_new(
         cluster, "aliases",
         db_column(db, "SELECT id FROM clusters WHERE current_id = ?1 AND id <> ?1 ORDER BY id", id));
+    json_object_update_new(cluster, json_pack("{s:o?}", "fix", branch_fixes_view(db, id)));
     json_object_set_new(cluster, "evidence", latest_evidence(db, id));
     json_object_set_new(cluster, "hunts", hunts_of(db, id));
     json_object_set_new(

@@ -42,13 +42,19 @@ int repo_open(git_repository **out, const char *path, struct error *err)
 int repo_fetch(git_repository **out, const struct config *config, const char *repository,
                const atomic_bool *cancel, struct error *err)
 {
+    return repo_fetch_commit(out, config, repository, NULL, cancel, err);
+}
+
+int repo_fetch_commit(git_repository **out, const struct config *config, const char *repository,
+                      const char *commit, const atomic_bool *cancel, struct error *err)
+{
     const char *cache_dir = config->cache;
     char *mirror = mirror_path(cache_dir, repository);
     struct runner *runner = NULL;
     int rc = -1;
     if (runner_new(&runner, cancel, config_secrets(config), err) < 0)
         err->code = ERR_TRANSIENT;
-    else if (mirror_fetch(runner, cache_dir, repository, NULL, err) == 0)
+    else if (mirror_fetch(runner, cache_dir, repository, commit, err) == 0)
         rc = repo_open(out, mirror, err);
     /* git quotes the URL, and callers store and log what it said. */
     char *said = rc < 0 ? redact_with_known(err->message, secrets_known(&config->command_secrets)) : NULL;
@@ -58,6 +64,16 @@ int repo_fetch(git_repository **out, const struct config *config, const char *re
     runner_free(runner);
     g_free(mirror);
     return rc;
+}
+
+git_repository *repo_open_clone(const struct config *config, const char *repository)
+{
+    char *path = repository ? mirror_path(config->cache, repository) : NULL;
+    git_repository *repo = NULL;
+    if (path && g_file_test(path, G_FILE_TEST_IS_DIR))
+        repo_open(&repo, path, &(struct error){0});
+    g_free(path);
+    return repo;
 }
 
 void repo_close(git_repository *repo)

@@ -12,6 +12,11 @@ int repo_open(git_repository **out, const char *path, struct error *err);
 /* Fetches heisen's own clone of repository, and opens it. ERR_TRANSIENT if the fetch fails. */
 int repo_fetch(git_repository **out, const struct config *config, const char *repository,
                const atomic_bool *cancel, struct error *err);
+/* The same, but also fetches a commit that may be on no branch. commit may be NULL. */
+int repo_fetch_commit(git_repository **out, const struct config *config, const char *repository,
+                      const char *commit, const atomic_bool *cancel, struct error *err);
+/* That clone as it was last fetched. NULL if there is none, or if repository is NULL. */
+git_repository *repo_open_clone(const struct config *config, const char *repository);
 /* Accepts NULL. */
 void repo_close(git_repository *repo);
 /* The full id of the commit that rev names. Free with g_free(). */

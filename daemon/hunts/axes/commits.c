@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/git/mirror.h"
 #include "core/profile/pause.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/hunts/axes/lines.h"
@@ -189,14 +188,12 @@ const struct history *commit_axis_history(const struct axis *axis)
 /* A night's hunts, and one that resumes, have no need to fetch. NULL if the clone lacks the new end. */
 static git_repository *open_without_fetching(const struct config *config, const struct hunt_spec *spec)
 {
-    char *path = mirror_path(config->cache, spec->source.repository), *id = NULL;
-    git_repository *repo = NULL;
+    git_repository *repo = spec->pinned ? repo_open_clone(config, spec->source.repository) : NULL;
+    char *id = NULL;
     struct error ignored;
-    if (spec->pinned && g_file_test(path, G_FILE_TEST_IS_DIR) && repo_open(&repo, path, &ignored) == 0 &&
-        repo_resolve(&id, repo, spec->new ? spec->new : "", &ignored) < 0)
+    if (repo && repo_resolve(&id, repo, spec->new ? spec->new : "", &ignored) < 0)
         g_clear_pointer(&repo, repo_close);
     g_free(id);
-    g_free(path);
     return repo;
 }
 
@@ -207,7 +204,9 @@ static int open_repository(git_repository **out, const struct config *config, co
     if (hunt->origin == ORIGIN_LOCAL)
         return repository ? repo_open(out, repository, err) : 0;
     *out = open_without_fetching(config, spec);
-    return *out ? 0 : repo_fetch(out, config, repository, cancel, err);
+    return *out ? 0
+                : repo_fetch_commit(out, config, repository, spec->pull_request ? spec->new : NULL, cancel,
+                                    err);
 }
 
 /* Replaces *rev with its full id, which the spec owns. */

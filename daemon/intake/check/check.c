@@ -8,10 +8,12 @@
 #include "base/text_tree.h"
 #include "core/plural.h"
 #include "core/rate.h"
+#include "daemon/clusters/branch_fixes.h"
 #include "daemon/clusters/clusters.h"
 #include "daemon/clusters/quarantines.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/app/projects.h"
+#include "daemon/common/git/picks.h"
 
 enum {
     SPARE_TESTS = 2,
@@ -28,6 +30,7 @@ struct comparison {
     const GPtrArray *failures; /* struct checked_failure */
     GArray *earlier;           /* struct past_failure */
     size_t breadth, usual_breadth;
+    bool is_closed;        /* on the target */
     int64_t quarantine_id; /* or 0 */
     bool is_of_test;       /* that quarantine is */
 };
@@ -203,23 +206,20 @@ static char *doubt_rate(const struct comparison *comparison, const struct checke
     return NULL;
 }
 
-static bool is_closed(struct db *db, const char *cluster)
+/* A fix counts only where it is. The job's own commit says that best, if the daemon's clone has it. */
+static bool is_closed(struct past *past, const char *cluster)
 {
-    char *state = db_text(db, "SELECT state FROM cluster_issues WHERE cluster_id = ?", cluster);
-    /* An issue that was closed by disabling its test has not fixed the cluster. */
-    bool closed =
-        state ? strcmp(state, "not-planned") == 0 ||
-                    (strcmp(state, "fixed") == 0 &&
-                     db_int(db, "SELECT 1 FROM cluster_marks WHERE cluster_id = ? AND state = 'fixed'",
-                            cluster))
-              : db_int(
-                    db,
-                    "SELECT h.verdict = 'fixed' FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
-                    " WHERE c.current_id = ? AND h.origin <> 'local' AND h.verdict IN"
-                    " ('fixed', 'not-fixed', 'reproduced', 'culprit') AND h.goal <> 'fix' ORDER BY h.id DESC",
-                    cluster);
-    g_free(state);
-    return closed;
+    char *fix;
+    bool closed = cluster_is_closed(&fix, past->db, cluster);
+    git_repository *clone = fix && past->origin->commit ? past_clone(past) : NULL;
+    enum pick_answer answer = clone ? picks_find(NULL, clone, past->origin->commit, fix, NULL) : PICK_UNKNOWN;
+    const json_t *globs = past->target->globs;
+    if (answer == PICK_UNKNOWN && json_array_size(globs) == 1 &&
+        branch_lacks_fix(past->db, project_find(past->db, past->origin->project),
+                         json_string_value(json_array_get(globs, 0)), fix))
+        answer = PICK_ABSENT;
+    g_free(fix);
+    return closed && answer != PICK_ABSENT;
 }
 
 /* How the failure differs from the earlier ones, or NULL. where says when those were. */
@@ -257,7 +257,7 @@ static char *find_doubt(const struct comparison *comparison, const struct checke
     if (!comparison->earlier->len)
         return g_strdup_printf("no other commit on the target branch has shown it in the last %d days",
                                PAST_DAYS);
-    if (is_closed(comparison->past->db, failure->cluster))
+    if (comparison->is_closed)
         return g_strdup("it is closed, or was verified as fixed");
     char *difference = find_difference(comparison, failure, "on the target branch");
     return difference ? difference : doubt_rate(comparison, failure);
@@ -339,6 +339,7 @@ static void judge(struct checked_failure *failure, const struct comparison *targ
 static gboolean check_cluster(void *cluster, void *failures, void *past)
 {
     struct comparison target = {past, failures, past_failures(past, cluster)}, seen = {past, failures};
+    target.is_closed = target.earlier->len && is_closed(past, cluster);
     measure_breadth(&target);
     for (guint i = 0; i < target.failures->len; i++) {
         struct checked_failure *failure = target.failures->pdata[i];
@@ -352,7 +353,8 @@ static gboolean check_cluster(void *cluster, void *failures, void *past)
 }
 
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
-                    const struct report_origin *origin, const struct target_branches *target)
+                    const struct config *config, const struct report_origin *origin,
+                    const struct target_branches *target)
 {
     int64_t project_id = project_find(db, origin->project);
     GTree *by_cluster = text_tree_new(NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -367,6 +369,7 @@ void check_failures(struct checked_failure *failures, size_t count, struct db *d
     }
     struct past past;
     past_init(&past, db, origin, target);
+    past.config = config;
     g_tree_foreach(by_cluster, check_cluster, &past);
     past_clear(&past);
     g_tree_unref(by_cluster);
@@ -405,7 +408,7 @@ int check_flaky_runs(struct db *db, const struct project *project, const char *c
     struct past past;
     past_init(&past, db, &origin, &target);
     struct comparison comparison = {&past, .earlier = past_failures(&past, cluster_id)};
-    int count = comparison.earlier->len && !is_closed(db, cluster_id)
+    int count = comparison.earlier->len && !cluster_is_closed(NULL, db, cluster_id)
                     ? count_flaky_runs(&comparison, project_find(db, project->name))
                     : 0;
     g_array_unref(comparison.earlier);

@@ -18,7 +18,8 @@ struct checked_failure {
 
 /* failures come from all of a job's files. */
 void check_failures(struct checked_failure *failures, size_t count, struct db *db,
-                    const struct report_origin *origin, const struct target_branches *target);
+                    const struct config *config, const struct report_origin *origin,
+                    const struct target_branches *target);
 void checked_failure_clear(struct checked_failure *failure);
 
 /* In how many of the branch's runs an open cluster failed as it last did: in one test, job and platform. 0 unless it has

@@ -70,6 +70,15 @@ void past_clear(struct past *past)
 {
     g_tree_unref(past->job_runs);
     g_ptr_array_unref(past->results);
+    repo_close(past->clone);
+}
+
+git_repository *past_clone(struct past *past)
+{
+    const struct project *project = config_find_project(past->config, past->origin->project);
+    if (!past->clone && project)
+        past->clone = repo_open_clone(past->config, project->repository);
+    return past->clone;
 }
 
 /* Takes rows. */

@@ -2,6 +2,7 @@
  * any other try at its commit. */
 #pragma once
 
+#include "daemon/common/git/repo.h"
 #include "daemon/intake/reports/intake.h"
 
 /* The branches whose past a job is judged by. A branch that is not the project's is never one of them, or its second
@@ -33,8 +34,10 @@ struct past {
     const struct report_origin *origin;
     const struct target_branches *target;
     int64_t since;
-    GPtrArray *results; /* struct db_result, which lend every string below */
-    GTree *job_runs;    /* by job */
+    GPtrArray *results;          /* struct db_result, which lend every string below */
+    GTree *job_runs;             /* by job */
+    const struct config *config; /* set by a caller that needs past_clone() */
+    git_repository *clone;
 };
 
 struct past_failure {
@@ -61,6 +64,8 @@ struct test_record {
 void past_init(struct past *past, struct db *db, const struct report_origin *origin,
                const struct target_branches *target);
 void past_clear(struct past *past);
+/* The daemon's clone of the project, as it was last fetched; or NULL. It is lent. */
+git_repository *past_clone(struct past *past);
 /* struct past_failure, the newest first. The caller frees the array. */
 GArray *past_failures(struct past *past, const char *cluster);
 /* The same for what the cluster had shown when the quarantine began, on any branch and in pull requests. */

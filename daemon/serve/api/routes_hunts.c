@@ -21,6 +21,7 @@ static int start_hunt(json_t **reply, struct request *request, struct error *err
     if (hunt_goal_parse(&wanted.goal, goal ? goal : "culprit", err) < 0 ||
         request_duration(&wanted.budget_seconds, request, "budget", err) < 0 ||
         request_flag(&wanted.fresh, request, "fresh", err) < 0 ||
+        request_flag(&wanted.pull_request, request, "pull_request", err) < 0 ||
         cluster_find(&cluster, request->db, request_text(request, "id"), request_scope(request), err) < 0)
         return -1;
     wanted.cluster_id = cluster.id;
@@ -129,7 +130,7 @@ static int get_file(json_t **reply, struct request *request, struct error *err)
 
 const struct route routes_hunts[] = {
     {"POST", "/api/v1/clusters/:id/hunts", ROLE_ADMIN, ACCESS_WRITE, start_hunt,
-     "goal platform old new budget fresh"},
+     "goal platform old new budget fresh pull_request"},
     {"GET", "/api/v1/hunts", ROLE_READ, ACCESS_READ, list_hunts,
      "project state cluster nightly limit cursor"},
     {"GET", "/api/v1/hunts/:id", ROLE_READ, ACCESS_READ, get_hunt},

@@ -77,7 +77,7 @@ static int check(json_t **reply, struct request *request, struct error *err)
         config_find_project(request->config, origin.project), &origin,
         (struct branch_hints){origin_branch(request, "target"), origin_branch(request, "base"),
                               origin_branch(request, "default_branch")});
-    check_failures(checked, count, request->db, &origin, &target);
+    check_failures(checked, count, request->db, request->config, &origin, &target);
     json_t *failures = json_deep_copy(given);
     for (size_t i = 0; i < count; i++) {
         add_verdict(json_array_get(failures, i), &checked[i]);
