@@ -141,6 +141,21 @@ static int set_method(CURL *easy, const struct http_request *request, struct err
     return 0;
 }
 
+/* The portable archive's libcurl knows only where Debian keeps its authorities. NULL if they are there. */
+static const char *foreign_ca_bundle(CURL *easy)
+{
+    static const char *const bundles[] = {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+                                          "/etc/ssl/cert.pem"};
+    char *own = NULL;
+    if (curl_easy_getinfo(easy, CURLINFO_CAINFO, &own) != CURLE_OK || !own ||
+        g_file_test(own, G_FILE_TEST_EXISTS))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(bundles); i++)
+        if (g_file_test(bundles[i], G_FILE_TEST_EXISTS))
+            return bundles[i];
+    return NULL;
+}
+
 static void set_options(struct transfer *transfer, const char *host)
 {
     const struct http_request *request = transfer->request;
@@ -163,8 +178,9 @@ static void set_options(struct transfer *transfer, const char *host)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
-    if (request->ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_file);
+    const char *ca_file = request->ca_file ? request->ca_file : foreign_ca_bundle(easy);
+    if (ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
     if (is_loopback(host))

@@ -1,6 +1,6 @@
-#include <locale.h>
 #include <string.h>
 
+#include "cli/charsets.h"
 #include "cli/options/command.h"
 #include "cli/output/print.h"
 
@@ -37,7 +37,7 @@ static int run(char **words, struct error *err)
 int main(int argc, char **argv)
 {
     g_set_prgname("heisen");
-    setlocale(LC_CTYPE, "C.UTF-8");
+    charsets_init();
     bool wants_help = argc > 1 && g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]);
     struct error err;
     int status = EXIT_SUCCESS;

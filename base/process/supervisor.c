@@ -399,25 +399,50 @@ static int try_start(struct supervisor *supervisor, char **argv, struct error *e
 }
 
 /* A program that was started as "qemu-arm -L DIR PROGRAM" or "ld.so PROGRAM" can only start again that way.
- * qemu-user disguises /proc/self but not /proc/thread-self, which has the words before the program's own. */
-static int start_through_loader(struct supervisor *supervisor, struct error *err)
+ * qemu-user disguises /proc/self but not /proc/thread-self, which has the words before the program's own.
+ * Gives the loader's arguments for a supervisor, or NULL if there is no loader. Free with g_strfreev(). */
+static char **loader_arguments(void)
 {
     char *line;
     size_t size;
     if (!g_file_get_contents("/proc/thread-self/cmdline", &line, &size, NULL))
-        return -1;
-    GPtrArray *argv = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    g_ptr_array_add(argv, "/proc/thread-self/exe");
+        return NULL;
+    GPtrArray *words = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     for (char *word = line; word < line + size; word += strlen(word) + 1)
-        g_ptr_array_add(argv, word);
-    int loader_words = (int)argv->len - 1 - program_argc, rc = -1;
-    if (loader_words > 0) {
-        g_ptr_array_set_size(argv, loader_words + 2);
-        g_ptr_array_add(argv, MODE_ARGUMENT);
-        rc = try_start(supervisor, (char **)argv->pdata, err);
-    }
-    g_ptr_array_unref(argv);
+        g_ptr_array_add(words, g_strdup(word));
     g_free(line);
+    int loader_words = (int)words->len - program_argc;
+    if (loader_words <= 0) {
+        g_ptr_array_unref(words);
+        return NULL;
+    }
+    g_ptr_array_set_size(words, loader_words + 1);
+    g_ptr_array_remove_index(words, 0);
+    g_ptr_array_add(words, g_strdup(MODE_ARGUMENT));
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
+static int start_joined(struct supervisor *supervisor, const char *const *first, const char *last,
+                        const char *const *arguments, int program, struct error *err)
+{
+    GStrvBuilder *builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)first);
+    g_strv_builder_add(builder, last);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    char **argv = g_strv_builder_end(builder);
+    int rc = start_with(supervisor, argv, program, err);
+    g_strfreev(argv);
+    g_strv_builder_unref(builder);
+    return rc;
+}
+
+static int start_through_loader(struct supervisor *supervisor, struct error *err)
+{
+    char **arguments = loader_arguments();
+    int rc = arguments ? start_joined(supervisor, (const char *[]){"/proc/thread-self/exe", NULL}, "heisen",
+                                      (const char *const *)arguments, -1, err)
+                       : -1;
+    g_strfreev(arguments);
     return rc;
 }
 
@@ -440,13 +465,12 @@ static int try_sandbox(struct supervisor *supervisor, const struct sandbox_spec 
     if (sandbox_command(&words, spec, has_user_namespace, err) < 0)
         return -1;
     g_snprintf(path, sizeof path, "/proc/self/fd/%d", PROGRAM_FD);
-    GStrvBuilder *builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)words);
-    g_strv_builder_add_many(builder, path, MODE_ARGUMENT, NULL);
-    char **argv = g_strv_builder_end(builder);
-    int rc = start_with(supervisor, argv, program, err);
-    g_strfreev(argv);
-    g_strv_builder_unref(builder);
+    char **through_loader = getauxval(AT_BASE) ? NULL : loader_arguments();
+    int rc = start_joined(supervisor, (const char *const *)words, path,
+                          through_loader ? (const char *const *)through_loader
+                                         : (const char *[]){MODE_ARGUMENT, NULL},
+                          program, err);
+    g_strfreev(through_loader);
     g_strfreev(words);
     return rc;
 }

@@ -1,5 +1,7 @@
 #include <inttypes.h>
 
+#include "base/files/tree.h"
+#include "cli/client/connection.h"
 #include "cli/client/uploads.h"
 #include "cli/output/print.h"
 #include "core/plural.h"
@@ -55,9 +57,29 @@ static void print_report(void *unused, const struct cli *cli, json_t *report)
         print_failure(explained_failure_decode(failure));
 }
 
+/* Only clusters' ids come from the database, so an empty one will do where the default cannot be opened, as in a
+ * read-only home. Returns its folder, or NULL; free it with g_free(). */
+static char *borrow_database(struct cli *cli)
+{
+    struct app *app;
+    struct error why;
+    if (cli_server(cli) || cli_database(cli) || cli_app(&app, cli, &why) == 0 || cli->app)
+        return NULL;
+    char *folder = g_dir_make_tmp("heisen-XXXXXX", NULL);
+    if (folder)
+        json_object_set_new(cli->options, "db", json_sprintf("%s/heisen.db", folder));
+    if (folder && cli_app(&app, cli, &(struct error){0}) == 0)
+        print_to(stderr, INK_PLAIN, "heisen: no cluster is looked up: %s\n", why.message);
+    return folder;
+}
+
 static int run(struct cli *cli, struct error *err)
 {
+    char *scratch = borrow_database(cli);
     int bad_files = uploads_send(cli, "/api/v1/explain", NULL, print_report, NULL, err);
+    if (scratch && tree_empty(scratch, NULL, &(struct error){0}) == 0)
+        remove(scratch);
+    g_free(scratch);
     return MIN(bad_files, EXIT_FAILURE);
 }
 

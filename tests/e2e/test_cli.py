@@ -144,3 +144,11 @@ def test_shells_complete_commands_and_options(heisen, shell):
         done = subprocess.run([shell, "-c", COMPLETERS[shell]], env=heisen.env | {"LINE": line, "HOME": heisen.home},
                               cwd=heisen.home, capture_output=True, text=True, timeout=PATIENCE_S)
         assert (word in done.stdout, done.stderr) == (True, "")
+
+
+def test_explain_works_with_a_home_that_cannot_be_written(heisen):
+    (heisen.home / "scratch").mkdir()
+    env = {"HEISEN_DB": "", "XDG_STATE_HOME": "/proc/none", "TMPDIR": str(heisen.home / "scratch")}
+    done = heisen.run("explain", "-", input="t: a.c:1: f: Assertion `n > 0' failed.\n", env=env)
+    assert "n > 0" in done.stdout and "no cluster is looked up" in done.stderr
+    assert not list((heisen.home / "scratch").iterdir())
