@@ -188,17 +188,28 @@ static void find_key_endings(GArray *secrets, const char *text)
     }
 }
 
-/* The "@" after a password that holds a slash, or NULL. What follows the colon must not be a port. */
+/* Whether an "@" in what may be a path comes before a host, and not in a package's scope, version or digest. */
+static bool leads_to_host(const char *at)
+{
+    const char *host = at + 1;
+    size_t size = strspn(host, ALNUM ".-"), dots = 0;
+    for (size_t i = 0; i < size; i++)
+        dots += host[i] == '.';
+    bool version = g_ascii_isdigit(host[strspn(host, "v")]) && dots != 3;
+    return at[-1] != '/' && (size || *host == '[') && !version && !g_str_has_prefix(host, "sha256:");
+}
+
+/* The "@" after a password that holds a slash, or NULL. Digits after the colon may as well be a port. */
 static const char *end_past_slash(struct span authority)
 {
     const char *colon = memchr(authority.start, ':', authority.end - authority.start);
-    if (!colon || *authority.end != '/' || *authority.start == '[' || is_one_of(colon[1], "${%#:") ||
-        is_small_number((struct span){colon + 1, authority.end}))
+    if (!colon || *authority.end != '/' || *authority.start == '[' || is_one_of(colon[1], "${%#:"))
         return NULL;
     const char *at = authority.end;
     while (at - authority.end < MAX_LOOKAHEAD_BYTES && !strchr("@ \t\r\n\"'<>", *at))
         at++;
-    return *at == '@' ? at : NULL;
+    bool port = is_small_number((struct span){colon + 1, authority.end});
+    return *at == '@' && (!port || (leads_to_host(at) && !memchr(colon, '?', at - colon))) ? at : NULL;
 }
 
 /* Go's MySQL driver takes user:password@tcp(host), and Oracle's takes jdbc:oracle:thin:user/password@host. */

@@ -86,6 +86,7 @@ static const char *const secrets[][2] = {
      "ALTER USER bob IDENTIFIED WITH sha256_password BY '***'"},
     {"machine example.org login bob password hunter2", "machine example.org login bob password ***"},
     {"postgres://bob:a/b@db/app", "postgres://bob:***@db/app"},
+    {"amqp://bob:123/abc@mq ftp://al:4/x/y@10.0.0.1/a", "amqp://bob:***@mq ftp://al:***@10.0.0.1/a"},
     {"gsk_" RANDOM RANDOM " ATATT3" RANDOM RANDOM RANDOM "=A1", "*** ***"},
     {"/bot123456789:AA"
      "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q/getMe",
@@ -103,6 +104,7 @@ static const char *const ordinary[] = {
     "  Array cookie:            ac",
     "PWD=/src OLDPWD=/",
     "ssh://git@example.com:22/a http://localhost:8080/@scope",
+    "http://mirror:4873/till@1.2.3 oci://hub:5000/till@sha256:ab http://shop:80/mail?to=al@example.com",
     "Basic functionality of the Bearer authentication",
     "signature=(I)V sig=11 thighs_and_a_rather_long_name_for_a_test_case",
     "usage: --password --verbose",
