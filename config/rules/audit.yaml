@@ -61,6 +61,27 @@ rules:
       - '\.{3,} SKIPPED$|tests? (?:was|were) not run due to|^The operation was canceled|^Parse errors: '
     title: the run stopped early, so other tests may fail too
 
+  # Only with --no-fail-fast does Cargo go on to its other targets, and then it counts those that failed.
+  - name: cargo-stopped-early
+    role: stop
+    triggers: 'test failed, to rerun'
+    start: '^error: (?:doc)?test failed, to rerun'
+    lines: 2000
+    through: '^error: \d+ targets? failed'
+    unless: '^\h*error: \d+ targets? failed'
+    title: Cargo stops at the first target that fails, so others may fail too. Run it with --no-fail-fast
+
+  # Mocha and RSpec do not say that they stopped. Only their command line shows it.
+  - name: told-to-stop-early
+    role: stop
+    triggers: [--bail, --fail-fast]
+    start: '^(?:[$>] |\++ |##\[group\]Run |\S*ruby ).*\b(?:mocha|rspec)\b.* --(?:bail|fail-fast)(?:=true|=\d+)?(?: |$)'
+    lines: 2000
+    through: '^\d+ failing$|^\d+ examples?, \d+ failure'
+    find: '^\h*(?<failed>\d+ failing$|\d+ examples?, [1-9]\d* failure)'
+    require: failed
+    title: the run was told to stop at its first failure, so other tests may fail too
+
   - name: build-failed
     role: stop
     triggers: [build failed, setup failed, No rule to make, could not compile, COMPILATION ERROR, Failed to execute goal, FAILED TO BUILD,

@@ -5,14 +5,16 @@
 #include "base/text_tree.h"
 #include "core/report/format.h"
 #include "core/report/stray.h"
+#include "core/signature/normalise.h"
 #include "core/signature/redact.h"
 
-enum { TEST_OVERHEAD_BYTES = 160, MAX_EVENT_LINES = 20 };
+enum { TEST_OVERHEAD_BYTES = 160, MAX_EVENT_LINES = 20, MAX_MESSAGES = 100 };
 
 struct go_test {
     const char *name;
     struct clip output;   /* of the attempt in progress */
     struct clip evidence; /* of the attempts that failed */
+    json_t *messages;     /* the gists of its own, if a subtest failed; or NULL */
     enum test_outcome outcome;
     int package_run; /* in which it last ended */
     bool has_ended, running;
@@ -56,6 +58,7 @@ static void test_free(void *data)
     struct go_test *test = data;
     clip_clear(&test->output);
     clip_clear(&test->evidence);
+    json_decref(test->messages);
     g_free(test);
 }
 
@@ -280,6 +283,37 @@ static gboolean return_panic(void *name, void *data, void *unused)
     return FALSE;
 }
 
+static json_t *read_messages(const struct rules *rules, const struct go_test *test)
+{
+    static const char place[] = "_test.go:";
+    json_t *messages = json_array();
+    char *text = redact_with_known(clip_text(&test->evidence), rules->known_secrets), *rest = text;
+    struct match match;
+    match_init(&match);
+    for (const char *line; (line = strsep(&rest, "\n")) && json_array_size(messages) < MAX_MESSAGES;) {
+        const char *file = strstr(line, place), *message = file ? strstr(file, ": ") : NULL;
+        char *gist = message ? normalise_gist(&match, rules, message + 2) : NULL;
+        if (gist && !json_has_text(messages, gist))
+            json_array_append_new(messages, json_text(gist));
+        g_free(gist);
+    }
+    match_clear(&match);
+    g_free(text);
+    return messages;
+}
+
+/* Go prints an error as it does a note, so what a failed subtest's ancestors said becomes part of its failure. They
+ * have been judged by now, since their names sort first. */
+static void scan_failed_test(struct go_package *package, const struct go_test *test, const char *whole_name)
+{
+    const GPtrArray *failures = package->collector->report.failures;
+    guint first = failures->len;
+    collector_scan(package->collector, whole_name, clip_text(&test->evidence), true);
+    while (first < failures->len && (test = parent_of(package, test)))
+        JSON_EACH (message, test->messages)
+            failure_add_part(failures->pdata[first], json_string_value(message));
+}
+
 static gboolean judge_test(void *name, void *data, void *owner)
 {
     struct go_test *test = data;
@@ -288,10 +322,12 @@ static gboolean judge_test(void *name, void *data, void *owner)
     char *whole_name = g_strconcat(package->name, *package->name ? "." : "", test->name, NULL);
     if (test->outcome == TEST_FAILED || test->outcome == TEST_FLAKY) {
         package->explained = true;
-        if (test->last_failed_subtest)
+        if (test->last_failed_subtest) {
             scan_unframed(collector, whole_name, &test->evidence);
-        else
-            collector_scan(collector, whole_name, clip_text(&test->evidence), true);
+            test->messages = read_messages(collector->rules, test);
+        } else {
+            scan_failed_test(package, test, whole_name);
+        }
     }
     /* A crash or a timeout ends no test, and is printed under just one of those that were running. */
     if (!package->passed && scan_unframed(collector, whole_name, &test->output)) {

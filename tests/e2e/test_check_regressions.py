@@ -98,3 +98,31 @@ def test_a_regression_among_known_flakes_never_passes(heisen, logs):
             files[0] = rng.choice(filed[0][1])
         status, shown = check([join(rng, parts, under_make), *files])
         assert status == 1, f"seed {seed}\n{shown}"
+
+
+CARGO = ("running 1 test\ntest opens ... FAILED\n\nfailures:\n    opens\n\n"
+         "test result: FAILED. 0 passed; 1 failed; 0 ignored\n\nerror: test failed, to rerun pass `--lib`\n")
+MOCHA = "  1 passing (2ms)\n  1 failing\n\n  1) opens:\n     Error: stuck\n      at open (gate.js:3:9)\n"
+
+
+def go_parent(*lines):
+    events = [("run", "TestOpen", None), ("run", "TestOpen/wide", None),
+              ("output", "TestOpen/wide", "    gate_test.go:9: stuck\n"), ("fail", "TestOpen/wide", None),
+              *(("output", "TestOpen", line) for line in lines), ("fail", "TestOpen", None), ("fail", None, None)]
+    return "".join(json.dumps({"Action": action, "Package": "depot/gate", "Test": test, "Output": text}) + "\n"
+                   for action, test, text in events)
+
+
+@pytest.mark.parametrize("flaky, doubtful, reason", [
+    (CARGO + "error: 1 target failed:\n    `--lib`\n", CARGO, "--no-fail-fast"),
+    ("> mocha\n" + MOCHA, "> mocha --bail\n" + MOCHA, "told to stop"),
+    (go_parent("    gate_test.go:4: seed 7\n"),
+     go_parent("    gate_test.go:14: left open\n", "    gate_test.go:4: seed 8\n"), "left open"),
+], ids=["cargo", "mocha", "go parent"])
+def test_a_flake_does_not_excuse_what_it_may_hide(heisen, flaky, doubtful, reason):
+    daemon = heisen.serve()
+    for run in range(4):
+        daemon.call("POST", "/reports", "done\n" if run % 2 else flaky, branch="main", run=run)
+    options = ["check", "--failed", "--branch", "topic", "-"]
+    heisen.run(*options, input=flaky, env=daemon.client_env)
+    assert reason in heisen.run(*options, input=doubtful, env=daemon.client_env, status=1).stdout
