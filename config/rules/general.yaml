@@ -7,12 +7,13 @@ patterns:
   g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|(?:un)?expected|timed out|operator|npm|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
   g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
   # A word that could only be a name
-  g_identifier: '%{g_not_name}(?=[^\s''"]*[A-Za-z\d](?:[._/#-]|::?)[A-Za-z\d]|\w*[a-z][A-Z])(?<test>[\w/@](?:[^\s''"`:(\[]|::?(?=\w)|\([^()]*\)|\[[^\[\]]*\])*+)'
+  g_identifier: '%{g_not_name}(?![\d/.]+ )(?=[^\s''"]*[A-Za-z\d](?:[._/#-]|::?)[A-Za-z\d]|\w*[a-z][A-Z])(?<test>[\w/@](?:[^\s''"`:(\[]|::?(?=\w)|\([^()]*\)|\[[^\[\]]*\])*+)'
   g_words: '%{g_not_name}(?!(?:to|with|in|at|on|for|because|after|due) |\[ *[\d.]+s\]|%{g_source}%{g_line}\b(?! \xE2\x80\xBA))[''"]?(?<test>[\w/@\[].*?)[''"]?'
   g_time: '(?:[ =]*[(\[]?(?:in |after )? *[\d.:]+ ?(?:[mnu\xC2\xB5]*s|secs?|(?:milli)?seconds?|m)\b[^\n]{0,30}| +\[ *\d+%\]| +\(\d+ of \d+\))?[.:!]?$'
   g_pass: '(?i:ok|pass(?:ed)?|success|succeeded|skip(?:ped)?|ignored|xfail|todo|pending|unsupported|expected failure)'
   g_fail: 'FAIL(?:ED|URE)?+(?! \(expected)|TIME(?:D ?)?OUT|CRASH(?:ED)?'
   g_doubt: '(?i:fail(?:ed|ure)?|err|exception|time(?:d ?)?out|crash(?:ed)?|aborted|broken|KO|NOK)'
+  g_cross: '\xE2\x9C[\x95-\x98]|\xE2\x9D\x8C|\xC3\x97'
   g_loud: '(?:(?<passed>PASS(?:ED)?|OK|SKIP(?:PED)?)|(?<doubtful>%{g_fail}))\b'
   g_dots: '(?!\W*FAILURE \[)(?: *\.{2,} *\**| +[-=]+>? +|:? +)[\[(*]* *'
 
@@ -25,13 +26,23 @@ patterns:
     - '(?:==> (?<failed>X)|\[(?<failed>FAIL)\] {2,}\S+ +\d+) +%{g_words}(?: +[\d.]+s(?: (?<said>.+))?|\.)?$'
     - '(?<failed>Error): (?<test>\w[^\s:]*:\d+:\w[^\s.]*)(?:\.| \(in the \w+\)\.)$'
     - '# +(?<failed>Failed) test ''(?<test>.+)''$'
+    - '%{g_lead}\d+\. (?<failed>Failure|Error)(?:: (?<test>.+) \(@| \(at %{g_source}%{g_line}\): (?<test>.+))'
+    - '(?:Found )?(?<failed>[Ee]rrors?|[Ff]ailures?) in (?=\S*[Tt]est)%{g_identifier}:$'
+    - '\[ *RUN *\] (?<test>.+): (?:[\d.]+ ms )?(?:(?<passed>OK|SKIP)|(?<failed>FAIL|ERR))$'
+    - '\[ *(?<failed>FAILED|ERROR) *\] %{g_source}%{g_line}: (?<test>.+)'
+    # The trouble may follow the name on its line.
+    - '%{g_lead}(?<failed>%{g_cross}) +(?=\w*(?:_|[a-z][A-Z]))(?<test>\w+), (?<said>.+)'
+    - '\[(?:(?<passed>\+)|(?<doubtful>-))\] - (?<test>.+?)(?: -> (?<said>.+))?$'
+    # A record with named fields
+    - '##\w+\[test(?:(?<started>Started)|(?<failed>Failed)|(?<passed>Ignored|Finished)) name=''(?<test>(?:[^''|]|\|.)+)''(?: message=''(?<said>.+))?'
+    - '(?!.*expected\W+(?i:fail|time|crash))(?=.*\b(?i:test(?:_?(?:name|id|case))?|type"?[:=] ?"?test".*\bname)(?:": ?"|="?)(?<test>(?<=")[^"]+|[^\s"]+)).*\b(?i:status|result|outcome|event)(?:": ?"|="?)(?:(?<passed>%{g_pass})|(?<failed>(?i:fail(?:ed|ure)?|timeout|crash)))\b'
     - '%{g_lead}(?:(?<passed>ok|not ok(?=.*# *(?i:todo|skip)))|(?<failed>not ok))(?: +\d+)? +(?:- +)?(?<test>[^\s#\d].*?)(?: +#.*| {2,}\d+ ms)?%{g_time}'
-    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>\xE2\x9C[\x95-\x98]|\xE2\x9D\x8C|\xC3\x97))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
-    - '%{g_lead}(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[[^\]]*\] +|\S+ :: |- |\d+/\d+ +|<)?%{g_kind}%{g_word}(?:>| *\.\.\.|:? +\(.*|(?: \d+)? - (?<said>.*)|, where .*|: [A-Z]+!)?%{g_time}'
+    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>%{g_cross}))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
+    - '%{g_lead}(?!ERROR +\S+ - )(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[ *[\d.]+s\] +(?:\([ \d/]+\) )?\S+ (?=\S+$)|\[[^\]]*\] +|\S+ :: |- |\d+/\d+ +|<)?%{g_kind}%{g_word}(?:>| *\.\.\.|:? +\(.*|(?: \d+)? - (?<said>.*)|, where .*|: [A-Z]+!)?%{g_time}'
     - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+ \[expected |\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++(?:\[expected \w+\] )?%{g_kind}%{g_words}%{g_time}'
-    - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
+    - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error)(?! +%{g_type}:))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
     - '%{g_lead}(?<failed>(?i:failure|error)) \((?:\W?%{g_source}:[\d:]+\W?|\?+)\): (?<test>.+)'
-    - '\[(?:(?<passed>\+)|(?<doubtful>-))\] %{g_words} [\d.]+m?s\b'
+    - '\[(?:(?<passed>\+)|(?<failed>-))\] %{g_words} [\d.]+m?s(?:$| \()'
     # The name comes first.
     - '[\d:]+ \+\d+(?: ~\d+)?(?: -\d+)?: (?:\S+\.\w+: )?(?!(?:Some|All) tests )(?<test>.+?)(?: \[(?<failed>E)\]|(?<started>))$'
     - '%{g_lead}%{g_kind}%{g_identifier}:?(?: .{0,60}?)? \[ *(?:(?<passed>%{g_pass})|(?<failed>(?i:fail(?:ed)?|timeout|error))) *\](?:[\d. ]+sec\.)?(?: - (?<said>.+)|$| +[\[\d])'
@@ -39,6 +50,9 @@ patterns:
     - '%{g_lead}%{g_identifier}:? +(?<failed>ASSERTION(?= at )|(?:%{g_fail})(?= in [\d.]+ ?s| in \d+ out))'
     - '%{g_lead}(?i:test(?: ?case)?):? +[''"`]?%{g_identifier}[''"`]?:? +(?:(?<started>started)|(?<passed>passed)|(?<failed>failed|FAILED|timed out|crashed))(?:[:,] +(?<said>.+?)(?:, took .*)?|%{g_time})$'
     - '%{g_lead}%{g_kind}%{g_word}:?[ \t].{0,60}?(?:<<< |\[ |Caused an )(?:(?<passed>pass)|(?<doubtful>FAILURE|ERROR|fail))\b(?:!| \]|$)'
+    - '%{g_lead}(?:(?<test>\w+:\w+)|%{g_identifier}) (?<failed>failed)(?: on line \d+$| unexpectedly\b *(?<said>.*))'
+    - '%{g_lead}%{g_identifier} (?:(?<passed>passed|skipped)|(?<failed>failed)), (?i:duration|took|time)\W+\d'
+    - '.{0,200}: (?:fatal )?(?<failed>error): in "(?<test>[^"]+)": (?!check )(?<said>.+)'
     - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):(?:\d+: (?<said>.+))?'
     - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
     - '%{g_source}:\d+: (?<failed>(?i:error|failure)) in (?<test>test\w+): (?<said>.+)'
@@ -56,7 +70,7 @@ patterns:
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))? ?(?<started>\.\.\.)(?: |$)'
     - '.{0,80}\b(?<started>(?i:running test))\W+(?<test>\w[^\s'']*)(?:''.*| \.\.\.)?$'
     - '(?<test>test[A-Z_]\w+)(?<started>)$'
-    - '(?<started>TEST CASE:|test: ) +(?<test>.+)'
+    - '(?<started>TEST CASE:|test: |test_id:) +(?<test>.+)'
     - '(?<failed>Failed tests|Failures): +%{g_identifier}(?:: +(?<said>.+))?$'
     # The heading of a failure's report
     - '(?=\S*[#.]test)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
@@ -69,18 +83,27 @@ patterns:
   g_excuse: '(?!.*FAILURE \[|.*(?i:\b(?:(?:expected|known|allowed)\W+(?:to )?fail\w*|xfail|ignor(?:ed|ing)|retry|retrying|attempt|warn(?:ing)?|echo|if|non-fatal|optional)\b|\b(?:0|no) fail|fail\w*\W+(?:0\b|to )|\b(?:task|build|checking|download\w*) )|.*\$[{(\w])'
   g_said_after: '\b[\])*]*(?:[ :,.!-]+(?:\(?[\d.]+ ?m?s\b.*|(?<said>\w.*))?|$)'
   general_loose_line:
-    - '\W*(?i:test |result: +)?(?i:fail(?:ed|ure)?|exit status [1-9]\d*|killed by signal .*)\W*$'
+    - '\W*(?i:test |(?:result|status): +)?(?i:fail(?:ed|ure)?|exit status [1-9]\d*|killed by signal .*)\W*$'
     - '%{g_lead}%{g_identifier}[ :|.=>-]{3,}(?i:fail(?:ed)?)%{g_time}'
     - '%{g_excuse}(?<test>test[A-Z_]\w+)(?:\(\))?[,:] (?<said>.*\bfailed: .+)'
     - '(?:rspec|cucumber) \S+[:\]]\d*''? +# (?:Scenario: )?(?<test>.+)'
     - '(?=.*(?i:fail|time|crash))%{g_excuse}(?:%{g_lead}%{g_kind}(?:\d+ *[:.)] +)?%{g_words} ?\.{3,} *\W{0,3}(?:%{g_fail})%{g_said_after}|%{g_lead}(?i:fail(?:ed|ure) (?:in|on)):? +(?:(?<=: )(?<test>.+)|%{g_identifier}\W*$)|(?:.* )?(?i:test(?: ?case)?|spec|scenario):? (?:[''"`](?<test>[^''"`]+)[''"`]|%{g_identifier}):? (?:\S+ ){0,3}?(?i:fail(?:ed|s)|timed out|crashed)%{g_said_after}|(?:.* )?(?!%{g_source}%{g_line}|\w+://|[\d.-]+\w? )%{g_identifier}[:,]?(?: +[^\s:\]]+){0,3}? +[\[(*]{0,3} ?(?:%{g_fail})(?!\W+\d+(?![\d.]))%{g_said_after})'
+    # Those with the group 'doubtful' count only in a run that is known to have failed.
+    - '\W*(?i:(?:these )?test(?:s| cases) failed|fail(?:ing|ed) test\(?s?\)?|failures(?: on these tests)?)(?<doubtful>:) +(?:%{g_identifier}|(?<test>\d{3,}))(?:$| [\w./ -]+$)'
+    - '%{g_excuse}\W*(?:(?<doubtful>%{g_fail})[: ]+(?:\S+ ){1,4}|(?i:(?<doubtful>unexpected) (?:failure|result) (?:for|in|of) ))(?=\S*(?:/|[Tt]est|\d))(?<test>[A-Za-z][\w./-]*+)(?:\(\w+\))?:?$'
+    - '%{g_excuse}(?:.*?[ ''"])??(?<test>%{g_script})[''"]?(?: [\w(). ]{0,40})?(?: +=>|:)? +(?<doubtful>failed|crashed|timed out)(?:\.?$|[:,]? +(?!to )(?<said>.+))'
+    - '(?<doubtful>===) (?=\S*\w/\w)(?<test>\S+) ===$'
+  g_script: '[\w./-]*\w\.(?:py|sh|[cm]?js|ts|rb|pl|t|ml|lua|tcl|exp|test|sql|php|html|jl|exs?|R)\b(?![:(]\d)'
+
+  # In a run that failed without a verdict, a line is one if it differs from a passing test's in having such a word.
+  general_odd_word: '(?<![\w./:-])(?!FAILURE \[|(?:INFO|DEBUG|TRACE|WARN\w*|NOTE|NOTICE|RUN\w*|START\w*|TEST\w*|DONE|SKIP\w*|SLOW|TODO|LEAK|XFAIL|FLAKY|RETRY|TRY|CACHED|NOTRUN|NA|WAIVED?|DISABLED|OMIT\w*)\b)(?:[A-Z]{2,}(?:-[A-Z]+)*|!+|X|(?i:bad|wrong|diff(?:ers)?|mismatch|died|killed|hung|error))(?![\w./-])'
 
   # A line that says how the whole run went. The group 'failed' says that tests failed, 'some' only that some passed,
   # and 'excused' that the reports which follow are not of failures.
   general_summary:
     - '(?i)[^\w\n]*(?<list>(?<failed>(?:the following )?(?:(?:fail(?:ed|ing)|erroring) (?:test|spec|scenario|example|case)s?(?: summary| were)?|(?:test|spec)(?:s|(?=.*:)) (?:that |have )?(?:failed|in error)|failures|errors(?=:))(?: \(\d+\))?)|test summary report)[^\w\n]*$'
     - '(?<excused>(?i:pending|skipped|successes):(?:$| \()|=+ (?:PASSES|XFAILURES|XPASSES|RERUNS) =)'
-    - '(?!.*%{g_source}%{g_line}|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?)\b(?![:=] *\d)(?! to )|(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following|failed tests|failing tests)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
+    - '(?!.*%{g_source}%{g_line}|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?|unexpected(?! pass| succ))\b(?![:=] *\d)(?! to )|unexpected failures\h+[1-9]|failed [1-9]\d*(?: of |/| among )\d+ |(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following|failed tests|failing tests|unexpected failures:)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
     - '(?i)(?!.*\bnot all\b|.* and [1-9])(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
     - '(?i)(?<some>(?:.*[ ,(;=])?[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[ +passed +\] \d)'
 
@@ -99,16 +122,16 @@ patterns:
 
   # What a printed name has that the test's own lacks
   general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ',
-                       '^[A-Z][\w ]+ \d[\d.]+ \([^()]+\) ', ' \([FE]\)(?: line: .*)?$']
+                       '^[A-Z][\w ]+ \d[\d.]+ \([^()]+\) ', ' \([FE]\)(?: line: .*)?$', '\s{2,}\[[a-z ]+\]$']
   general_test_name: '^(?=\S+$).*(?:(?<![A-Za-z])(?:test|spec)|Test|Spec)'
   # Any line of evidence has one of these.
-  general_complaint: '(?i)err|exception|fail|assert|expect|panic|fatal|bug|abort|crash|sig|fault|bus |illegal|numerical|time|hung|reach|race|overflow|terminat|uncaught|unhandled|trace|exit|violat|died|sanitizer|satisf|verify|oops'
+  general_complaint: '(?i)err|exception|fail|assert|expect|panic|fatal|bug|abort|crash|sig|fault|bus |illegal|numerical|time|hung|reach|race|overflow|terminat|uncaught|unhandled|trace|exit|violat|died|sanitizer|satisf|verify|oops|warning: cpu'
 
   # Where a shell or a CI server takes over
   g_end: '^(?:\$ |\+ \.?/|##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: \*|npm (?:ERR!|error) )'
   g_sign: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail|\b(?:result:|build|execution -) fail))(?!\W*fail\w*\W*$)'
   g_source: '(?:(?:file|[a-z-]+-app)://|https?://[\w.:-]+(?=/))?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
-  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?,? +[Ll]ine:? ?| @ | ?\((?=\d+[,)]))\d+'
+  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?[,;]? +[Ll]ine:? ?|", ?"line": ?|#| @ | ?\((?=\d+[,)]))\d+'
   g_place: '(?<![\w.+-])(?:(?<file>%{g_source})(?:\?\w+)?%{g_line}|[Ll]ine:? \d+ (?:(?:of|in) (?:file )?)?(?<file>%{g_source}))'
   g_stack_line: '\h*(?:at \S|#\d+ |from \S+:\d|in (?:function|call from) |(?:R?IP: )?(?:\S+ +)?[\w.]+\+0x)'
   g_not_frame: '(?!\h*(?:at |from |File "|@ |#\d|\d+:? |0x|\S+\(.*0x))'
@@ -116,20 +139,23 @@ patterns:
   g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}|\[[^\]\n]*\]|<[\w:*]+>)++'
   # Operands with operators between them, which ends where prose begins
   g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
-  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?=.*(?:(?i:\b(?:(?:un)?expect|assert|errors?\b|exception|failed|not |got\b|want|mismatch|differ|timed out|must |doesn.t |wrong|bad |cannot |unable |invalid |no such ))|\wError|_ASSERT| != ))(?!%{g_lead}not ok|error: \|-|.*\bPassed\W+(?:\d|Failed)|.*(?:Looks like you|Errors while running)|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>(?:Expected:?\n)?.+)'
+  g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?!%{g_source}%{g_line}$)(?=.*(?:(?i:\b(?:(?:un)?expect|assert|errors?\b|exception|failed|not |got\b|want|mismatch|differ|timed out|must |doesn.t |wrong|bad |cannot |unable |invalid |no such ))|\wError|_ASSERT| != |Reason: ))(?!%{g_lead}not ok|error: \|-|.*\bPassed\W+(?:\d|Failed)|.*(?:Looks like you|Errors while running)|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>(?:Expected:?\n)?.+)'
   g_subject: '(?:values:\n\h*|Value of: )(?=[a-z])(?<expression>%{g_code})$'
   g_asserting: '(?:Assert(?:ion)?|(?:ASSERT|VERIFY|CHECK)(?:\d[A-Z]?|_[A-Z]+)|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
   g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'
   g_assertion:
     - '%{g_source}: ?\d+: (?:error: expected|assert): '
     - '%{g_asserting}(?:%{g_brackets}|:? [`''"].*[`''"])? (?i:fail(?:ed|ure)|violated|broken)\b(?!:? `\(left| stack trace)(?<!right` failed)'
-    - '(?i:\bfailed ?)%{g_asserting}\b|%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
+    - '(?i:\bfailed ?)(?:[a-z]+_(?=assert\())?(?:%{g_asserting}|assert)\b|\bASSERT: ".+" in file |%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
   g_signal: '(?:\b(?<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS|QUIT)|SEGV|EXCEPTION_ACCESS_VIOLATION|Segmentation fault|Bus error|Illegal instruction|Floating.point exception)\b|\b(?<signal>Segmentation (?:error|violation)|segv|(?i:access violation)|AV(?= in ))|\bsignal (?<signal>11|[4678])\b)'
   g_any_signal: ['%{g_signal}', '(?i)\b(?:exit ?code:? -|signal:? (?:code )?)(?<signal>[4-9]|11)\b',
                  '\((?<signal>SEGFAULT|ILLEGAL|NUMERICAL|\w+ aborted)\)$']
   g_type: '(?!(?<=nhandled |ncaught |NHANDLED |atal )(?:Exception|Error):)(?<![\w.$\\:])(?:[\w$`]+(?:\.|::|\\))*+(?:(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable)|[A-Z][\w$]*[a-z](?:Failure|Fault))\b(?![./\\]\w)'
   g_said: '(?: ?[\[(]\w+[\])])?(?: ?[:)] +(?<message>(?<gist>.+))|:?$)'
   g_native_frame:
+    - '(?<function>[A-Za-z_][\w:!]*) at (?<file>%{g_source}):\d+(?: \[inlined\])?$'
+    - '(?:.*: )??\d+\. (?:(?<file>%{g_source}):\d+: )?(?<function>[^\s(]+).* @ 0x\w+(?: in \S+)?$'
+    - '(?:\?\?:\?|(?<file>%{g_source}):\d+) (?:[\w@]+ )*(?<function>[\w.]+)(?:\(.*\))? \[0x\w+\]$'
     - '(?:\* )?frame #\d+: 0x\w+ (?<module>[^\s`]+)`(?<function>[^\s(]+)(?:.* at (?<file>%{g_source}):\d)?'
     - '(?:.*?[ /])??[^\s(]*\((?:(?<function>[A-Za-z_][\w.:]*)(?:\+0x\w+)?|\+?0x\w+)\)(?: ?\[0x\w+\]| \S+:\d+$)'
     - '#\d+ pc \w+ +(?<module>\S+)(?: \(offset \w+\))?(?: \((?!BuildId)(?<function>.+?)(?:\+\d+)?\)(?: \(B.*)?$)?'
@@ -183,7 +209,7 @@ rules:
   # The end of a log is always read. Elsewhere, only the lines around one of these are.
   - name: general-verdict-sign
     role: sign
-    triggers: [FAIL, 'not ok ', ' failed (', '... fail', '[err]', '[fail', '[ fail', '(fail)', 'Test Failed', "\u2715 ", "\u274C ", "\u2717 ", "\u2718 ", "\u2716 "]
+    triggers: [FAIL, 'not ok ', ' failed (', '... fail', 'failed on line', ' failed]', ' failed, D', '[-] ', '[err]', '[fail', '[ fail', '(fail)', 'Test Failed', "\u2715 ", "\u274C ", "\u2717 ", "\u2718 ", "\u2716 "]
     start: '%{g_sign}'
 
   # These are also printed by a process that a known failure has ended.
@@ -202,7 +228,7 @@ rules:
     before: 60
     since: '^(?!)'
     lines: 60
-    until: '%{g_end}'
+    until: ['%{g_end}', '^(?:- ){20}']
     find:
       - '%{g_place}'
       - '\A.*\b(?i:failed) \((?<message>(?<reason>[a-z][a-z ]+))\)'
@@ -226,8 +252,9 @@ rules:
     find:
       - '\A.*?(?:%{g_asserting}|condition)(?i: failed)?[:( ]+(?:[`''](?<expression>.+?)[`'']|"(?<expression>.+?)")(?= fail| not | in |[,.)]|$)'
       - '\A.*?%{g_asserting}\((?<expression>.+?)\) fail'
+      - '\A.*?(?:FAILED \w*assert\((?<expression>.+)\)$|"expr\w*": ?"(?<expression>(?:[^"\\]|\\.)+)"|\n.*Failing assertion: (?<expression>.+))'
       - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+)|\d: assert: (?<expression>%{g_code}))'
-      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |%{g_asserting})(?<message>(?<gist>.+)))'
+      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |file |%{g_asserting})(?<message>(?<gist>.+)))'
       - '\A.*?%{g_place}'
       - '\A.*?(?:%{g_source}:\d+: (?<function>.+?): %{g_asserting}|, function (?<function>\S+), file |%{g_source}: (?<function>\w+): \d+\))'
       - '\A.*\n(?:.*\n){0,2}?%{g_not_frame}.*?%{g_place}'
@@ -275,6 +302,8 @@ rules:
     start:
       - '(?:(?<![\w:])(?i:panic(?:ked)?(?!::)|fatal(?: \w+)? error|internal (?:\w+ )?error|runtime error)|\bFATAL|\bBUG|\wSanitizer|^WARNING(?=: [A-Z ]+$))(?:[:\]!]| at | in | \(|\. | (?=\S+:\d))(?! *(?:Uncaught |Unhandled )?%{g_type})'
       - '^(?i:stack overflow|process terminated)\b'
+      - '\b[A-Z]+_(?:CRASH|PANIC|ABORT)\((?<message>(?<gist>.*))\) at |^WARNING: CPU: .* at '
+      - '<Fatal> *\S*: (?<message>[A-Z][a-z]+ error: ''?(?<gist>.+))'
       - '^F\d{4} %{clock} +\d+ \S+:\d+\] (?<message>(?:[A-Z]+: )?(?<gist>.+))'
     # The rule for abort() reads a logger's last words.
     unless: ['\A.*%{g_type}:', '\A\h*SUMMARY: ', '\A.*:\d+: fatal error: ', '\A.*FATAL.*\n(?:.*\n){0,2}.*(?:Abort|SIGABRT)']
@@ -323,7 +352,7 @@ rules:
     general: true
     start:
       - '^%{g_place}\)?: +(?:Failure$|FAILED:|(?i:(?:fatal )?error): (?:in "(?<test>[^"]+)": )?.*(?:NOT correct|has failed))'
-      - '\b(?:(?:Test|Check|Expectation) [Ff]ailed|Failed test) at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
+      - '\b(?:(?:Test|Check|Expectation) [Ff]ailed|EXPECTATION FAILED|Failed test) at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
       - '^(?:Failure|Error) (?:->|\xE2\x86\x92) %{g_place}$'
       - '^%{g_lead}(?:FAIL(?:ED|URE)?|(?i:test |check )(?i:fail(?:ed|ure)))[\]:! ]+(?:(?:at|in|on) )?\(?%{g_place}\)?(?: ?[:,] *(?<message>(?<gist>.+))|\.?$)'
       - '^%{g_place}\)?:? +(?:(?i:test|check|expectation) (?i:failed)|FAIL(?:ED|URE)?)[:!] +(?<message>(?<gist>.+))'
@@ -502,7 +531,7 @@ rules:
     role: exit
     general: true
     fallback: true
-    start: '^(?=(?:\W*(?:[\w.()-]+:? ){0,2}\W*(?:FAIL(?:ED|URE)?|ASSERT\w*|PANIC)(?:[:!\]]| at | in )|panic!|(?:\w+\.)*Assertion\w*(?:Error|Exception):|\w*Assert\w+ failed:)\W*\w+\W+\w)%{g_excuse}%{alarming_line}'
+    start: '^(?=(?:\W*(?:[\w.()-]+:? ){0,2}\W*(?:FAIL(?:ED|URE)?|ASSERT\w*|PANIC)(?:[:!\]]| at | in )|panic!|\S+: internal error:|(?:\w+\.)*Assertion\w*(?:Error|Exception):|\w*Assert\w+ failed:)\W*\w+\W+\w)%{g_excuse}%{alarming_line}'
     weak: true
     key: [suite, test, message]
     title: 'Failed[ in {test}]: {message}'

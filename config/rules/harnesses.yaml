@@ -23,13 +23,14 @@ test_markers:
 
 test_decorations:
   # Arguments, the index of a case, Go's subtests, the file before a description, and the ending of a file's name
-  - '(?<=\S)[(\[].*'
-  - '(?:/\d+)+(?=\.|$)'
+  - '(?<=\S)(?:%{g_brackets}(?=,? [A-Za-z])(*SKIP)(*FAIL)|[(\[].*)'
+  - '^[a-z\d]+/\d+$(*SKIP)(*FAIL)|(?:/\d+)+(?=\.|$)'
   - '^\S+[. ](?=(?:Test|Fuzz|Example)\w*/)'
   - '\b(?:Test|Fuzz|Example)(?!s?/)\w+\K/.*'
   - '^\S+\.(?:bats|(?:test|spec)\.[cm]?[jt]sx?)(?:\.| > )'
   - '\.(?:py|sh|cmd|dll|exe|ll|c|cpp|[cm]?js|java)\b'
   - '^\S+\K\.(?:t|go|lua|rb|[jt]sx|ts|tcl|phpt?|jl|ml|rs|dart|swift|cc|exs?|pl|html)$'
+  - '^\S+/\S+\K\.(?:scala|kt|sql|test|exp|nim|zig|hs|erl|d|R|ps1|json|ya?ml|txt|wast)$'
   # Jest's console has this after each group, and its result file does not.
   - '(?<= )\xE2\x80\xBA '
 

@@ -129,7 +129,7 @@ rules:
   - name: jest-expect
     role: check
     triggers: ['expect(', '(received']
-    start: ['^(?:Error: )?(?<assertion>expect\([\w.() ]+\)(?:\.\w+)+)\(', '^(?<assertion>assert(?:\.\w+)?)\(received(?:, expected)?\)$']
+    start: ['^(?:Error: )?(?<assertion>expect\([\w.() ]+\)(?:\.\w+)+)(?<!\.to|\.toNot|\.toEventually)\(', '^(?<assertion>assert(?:\.\w+)?)\(received(?:, expected)?\)$']
     lines: 80
     until: ['^\xE2\x97\x8F ', '^(?:Test Suites:|PASS |FAIL )']
     stack: javascript

@@ -14,6 +14,7 @@ struct finding {
     struct test_name test;
     enum rule_role next_outcome; /* ROLE_PASSED or ROLE_FAILED, whichever the text said first after it */
     bool handled;                /* an error after which its step ended without failing */
+    bool excused;                /* the tests around it show that it is no failure of its own */
     bool outer;                  /* a verdict on a whole program */
     bool general;                /* the general reader found it */
     bool claimed;                /* a verdict names its test, or holds it */

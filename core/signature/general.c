@@ -282,6 +282,23 @@ static bool was_survived(const struct reader *reader, int64_t position)
            reader->log->last_failed < position;
 }
 
+/* Whether the error only repeats that tests have failed: it is right under their summary, and not in their code. */
+static bool wraps_verdicts(struct reader *reader, const struct finding *error, int number)
+{
+    enum { GAP_LINES = 5 };
+    const struct outline_line *lines = reader->outline.lines;
+    int64_t last_verdict = reader->log->last_verdict;
+    if (error->role != ROLE_ERROR || lines[number].test || error->test.leaf || last_verdict < 0)
+        return false;
+    JSON_EACH (file, error->failure->files)
+        if (pattern_matches(reader->window.match, reader->window.rules->test_code, json_string_value(file)))
+            return false;
+    for (int i = MAX(number - GAP_LINES, 0); i < number; i++)
+        if (lines[i].mark == LINE_SOME_FAILED && position_at(reader, i) > last_verdict)
+            return true;
+    return false;
+}
+
 /* An error that a rule has read is noise too, if its test passed or the whole run did. */
 static void excuse_errors(struct reader *reader)
 {
@@ -292,6 +309,7 @@ static void excuse_errors(struct reader *reader)
         const struct outline_test *test = reader->outline.lines[number].test;
         if ((test && test->outcome == LINE_PASSED) || was_survived(reader, finding->start))
             finding->next_outcome = ROLE_PASSED;
+        finding->excused = wraps_verdicts(reader, finding, number);
     }
 }
 
@@ -314,6 +332,19 @@ static bool may_be_evidence(const struct reader *reader, int number, const struc
     /* Programs speak of timeouts and signals all the time. */
     return rule->role < ROLE_HANG || (test && test->outcome == LINE_FAILED) ||
            (reader->context->known_failed && reader->context->test);
+}
+
+/* Whether tests go on to pass after a line that none owns, in a log that says elsewhere which ones failed. */
+static bool is_among_passes(const struct reader *reader, int number)
+{
+    enum { PASSES = 3 };
+    int passes = 0;
+    if (reader->outline.lines[number].test || reader->log->last_verdict < 0)
+        return false;
+    while (passes < PASSES && ++number < reader->outline.count &&
+           reader->outline.lines[number].mark < LINE_FAILED)
+        passes += reader->outline.lines[number].mark == LINE_PASSED;
+    return passes == PASSES || (passes && number == reader->outline.count);
 }
 
 /* Whether the line is still unread, and sounds like trouble that nothing excuses. */
@@ -343,6 +374,8 @@ static void read_evidence(struct reader *reader, int number)
         if (finding.role == ROLE_CAUSE || finding.role == ROLE_ERROR)
             take_lines(reader, finding.start, finding.end);
         take_lines(reader, finding.start, finding.start);
+        finding.excused = wraps_verdicts(reader, &finding, number) ||
+                          (rule->role != ROLE_CAUSE && is_among_passes(reader, number));
         g_array_append_val(reader->log->found, finding);
         return;
     }
@@ -525,7 +558,9 @@ static void reader_init(struct reader *reader, struct match *match, const struct
                      .end = feed ? (size_t)(feed - text->str) : MIN(text->len, PREFILTER_MAX_LINE_BYTES),
                      .number = passage->number};
     window_init(&reader->window, match, rules, &reader->hit);
-    outline_read(&reader->outline, &reader->window, reader->context, reach);
+    const struct findings *findings = reader->log->findings;
+    outline_read(&reader->outline, &reader->window, reader->context, reach,
+                 reader->context->known_failed || findings->last_failed > findings->last_passed);
     reader->taken = g_new0(bool, reader->outline.count);
     reader->evident = g_new0(bool, reader->outline.tests->len + 1);
 }

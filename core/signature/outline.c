@@ -5,7 +5,7 @@
 #include "base/text_tree.h"
 #include "core/signature/reduce.h"
 
-enum { MAX_MARKED_LINE_BYTES = 600, MAX_ALIASED = 200 };
+enum { MAX_MARKED_LINE_BYTES = 600, MAX_ALIASED = 200, MIN_SERIAL_DIGITS = 3, NEIGHBOUR_LINES = 20 };
 
 struct reader {
     struct outline *outline;
@@ -18,6 +18,7 @@ struct reader {
     bool verdicts_last;
     bool excusing;    /* the latest list is not one of failures */
     bool some_failed; /* a summary says so */
+    bool run_failed;
 };
 
 static const char *text_at(const struct reader *reader, int number)
@@ -121,7 +122,9 @@ static void name_line(struct reader *reader, int number)
     g_free(reader->names[number]);
     reader->names[number] = g_strstrip(
         pattern_replace(match, reader->window->rules->vocabulary.name_noise, printed ? printed : "", ""));
-    if (!reader->names[number][strspn(reader->names[number], G_CSET_DIGITS ",.:;")])
+    const char *name = reader->names[number];
+    bool serial = strlen(name) >= MIN_SERIAL_DIGITS && !name[strspn(name, G_CSET_DIGITS)];
+    if (!serial && !name[strspn(name, G_CSET_DIGITS ",.:;")])
         *line = (struct outline_line){0};
     g_free(printed);
 }
@@ -162,7 +165,9 @@ static void mark_line(struct reader *reader, int number)
             *line = (struct outline_line){.mark = words[i].mark,
                                           .shape = shape_of(text, name, word) + 4 * words[i].numbered,
                                           .doubtful = words[i].doubtful,
-                                          .numbered = words[i].numbered};
+                                          .numbered = words[i].numbered,
+                                          .prose = word.start == name.end + 1 && text[name.end] == ' ' &&
+                                                   memchr(text + name.start, ' ', name.end - name.start)};
     if (line->numbered && reader->excusing)
         *line = (struct outline_line){LINE_PASSED, .numbered = true};
     name_line(reader, number);
@@ -226,6 +231,17 @@ static struct outline_test *find_test(struct reader *reader, int number)
     }
     g_tree_insert(reader->by_name, g_strdup(name), test);
     return test;
+}
+
+/* Programs write sentences that end in "failed" or "ok" too, but seldom several in a row. */
+static bool is_among_its_like(const struct outline *outline, int number)
+{
+    const struct outline_line *own = &outline->lines[number];
+    for (int i = MAX(number - NEIGHBOUR_LINES, 0); i < MIN(number + NEIGHBOUR_LINES, outline->count); i++)
+        if (outline->lines[i].mark < LINE_FAILED && outline->lines[i].prose &&
+            outline->lines[i].shape == own->shape)
+            return true;
+    return false;
 }
 
 /* Plain words such as "failed" are a verdict if the log speaks of other tests alike, or the name is a test's. */
@@ -310,7 +326,8 @@ static void name_tests(struct reader *reader)
         if (!line->mark || line->mark > LINE_FAILED)
             continue;
         g_assert(reader->names[i]);
-        line->backed = g_hash_table_contains(shapes, GUINT_TO_POINTER(line->shape));
+        line->backed = line->prose ? is_among_its_like(outline, i)
+                                   : g_hash_table_contains(shapes, GUINT_TO_POINTER(line->shape));
         if (line->doubtful && !is_borne_out(reader, i)) {
             *line = (struct outline_line){0};
             if (pattern_matches(reader->window->match, reader->window->rules->vocabulary.summary,
@@ -350,6 +367,78 @@ static void read_lists(struct reader *reader)
             read_list(reader, i);
 }
 
+/* The pass right above or below the line, or that which the latest odd line was compared with; or -1. */
+static int pass_beside(const struct outline *outline, int number, int latest)
+{
+    for (int i = number - 1; i <= number + 1; i += 2)
+        if (i >= 0 && i < outline->count && outline->lines[i].mark == LINE_PASSED && outline->lines[i].test)
+            return i;
+    return latest >= 0 && number <= latest + NEIGHBOUR_LINES ? outline->lines[latest].list - 1 : -1;
+}
+
+/* A bit for each kind of sign that stands between the name and the verdict of a pass, in the latest match; or -1. */
+static int separators_of(const struct match *match)
+{
+    struct group name, word;
+    if (!match_group(&name, match, "test") || !match_group(&word, match, "passed"))
+        return -1;
+    int bits = 0;
+    for (size_t at = MIN(name.end, word.end); at < MAX(name.start, word.start); at++) {
+        static const char signs[] = ":.[(-|";
+        const char *sign = strchr(signs, match->text[at]);
+        bits |= sign ? 1 << (sign - signs) : 0;
+    }
+    return bits;
+}
+
+/* Marks the line as failed if it becomes a pass like the other once its odd word is swapped for that one's verdict. */
+static void compare_with_pass(struct reader *reader, int number, int pass, size_t odd_start, size_t odd_end)
+{
+    struct match *match = reader->window->match;
+    struct pattern *test_line = reader->window->rules->vocabulary.test_line;
+    struct outline_line *line = &reader->outline->lines[number];
+    const char *text = skip_indentation(text_at(reader, number)),
+               *model = skip_indentation(text_at(reader, pass));
+    struct group verdict, name, word;
+    if (!pattern_matches(match, test_line, model) || !match_group(&verdict, match, "passed"))
+        return;
+    int separators = separators_of(match);
+    char *swapped = g_strdup_printf("%.*s%.*s%s", (int)odd_start, text, (int)(verdict.end - verdict.start),
+                                    model + verdict.start, text + odd_end);
+    if (pattern_matches(match, test_line, swapped) && match_group(&word, match, "passed") &&
+        word.start == odd_start && match_group(&name, match, "test") && separators_of(match) == separators &&
+        shape_of(swapped, name, word) / 2 == reader->outline->lines[pass].shape / 2) {
+        *line = (struct outline_line){LINE_FAILED, .list = pass + 1};
+        name_line(reader, number);
+        if (!strchr(reader->names[number], ' ') != !strchr(reader->names[pass], ' '))
+            *line = (struct outline_line){0};
+        /* These were places in the swapped text. */
+        line->name_start = line->name_end = line->said = 0;
+    }
+    g_free(swapped);
+}
+
+/* A harness may have any word for failure. It stands where the lines around it say that a test passed. */
+static void read_odd_lines(struct reader *reader)
+{
+    struct match *match = reader->window->match;
+    struct outline_line *lines = reader->outline->lines;
+    for (int i = 0, latest = -1; i < reader->outline->count; i++) {
+        const char *text = skip_indentation(text_at(reader, i));
+        size_t size = strlen(text);
+        int pass =
+            lines[i].mark || size > MAX_MARKED_LINE_BYTES ? -1 : pass_beside(reader->outline, i, latest);
+        for (size_t from = 0;
+             pass >= 0 && !lines[i].mark && from < size &&
+             pattern_search(match, reader->window->rules->vocabulary.odd_word, text, size, from);) {
+            from = match->end;
+            compare_with_pass(reader, i, pass, match->start, match->end);
+            if (lines[i].mark)
+                give_test(reader, latest = i);
+        }
+    }
+}
+
 /* A verdict that has no name is on the test that has just started. A test's own output is about no other test. */
 static void read_loosely(struct reader *reader)
 {
@@ -360,11 +449,12 @@ static void read_loosely(struct reader *reader)
     for (int i = 0; i < reader->outline->count; i++) {
         struct outline_line *line = &reader->outline->lines[i];
         const char *text = skip_indentation(text_at(reader, i));
-        struct group name;
+        struct group name, word;
         if (line->test) {
             running = line->mark == LINE_STARTED ? line->test : NULL;
         } else if (strlen(text) > MAX_MARKED_LINE_BYTES ||
-                   !pattern_matches(match, vocabulary->loose_line, text)) {
+                   !pattern_matches(match, vocabulary->loose_line, text) ||
+                   (!reader->run_failed && match_group(&word, match, "doubtful"))) {
             continue;
         } else if (match_group(&name, match, "test")) {
             *line = (struct outline_line){LINE_FAILED};
@@ -477,7 +567,7 @@ static void find_groups(struct reader *reader)
 }
 
 void outline_read(struct outline *outline, struct window *window, const struct scan_context *context,
-                  enum outline_reach reach)
+                  enum outline_reach reach, bool failed)
 {
     int count = 0;
     while (window_line(window, count))
@@ -490,6 +580,9 @@ void outline_read(struct outline *outline, struct window *window, const struct s
     for (int i = 0; i < count; i++)
         mark_line(&reader, i);
     name_tests(&reader);
+    reader.run_failed = failed || reader.some_failed;
+    if (reach >= REACH_LISTS && reader.run_failed && !reader.failed->len)
+        read_odd_lines(&reader);
     if (reach >= REACH_LISTS && !reader.failed->len)
         read_lists(&reader);
     if (reach >= REACH_LOOSE && !reader.failed->len)

@@ -28,12 +28,13 @@ struct outline_line {
     struct outline_test *test;   /* that it names, or that printed it; or NULL */
     size_t name_start, name_end; /* where a start or a verdict has the name */
     size_t said;                 /* where a verdict goes on to give the trouble, or 0 */
-    int list;                    /* the line that heads its list of failed tests, from 1; or 0 */
-    unsigned shape;              /* equal for lines that differ only in name, verdict and numbers */
-    bool doubtful;               /* its words are a verdict only if other lines bear that out */
-    bool numbered;               /* it heads an entry in a list, which may be one of failures */
-    bool package;                /* it is a verdict on the package of the tests before it */
-    bool backed;                 /* tests start or pass in lines of its shape */
+    int list;       /* the line that makes it a verdict, such as a list's heading, from 1; or 0 */
+    unsigned shape; /* equal for lines that differ only in name, verdict and numbers */
+    bool doubtful;  /* its words are a verdict only if other lines bear that out */
+    bool numbered;  /* it heads an entry in a list, which may be one of failures */
+    bool prose;     /* it is a plain sentence that ends in its verdict's word */
+    bool package;   /* it is a verdict on the package of the tests before it */
+    bool backed;    /* tests start or pass in lines of its shape */
 };
 
 struct outline {
@@ -49,7 +50,8 @@ enum outline_reach {
     REACH_LOOSE, /* and then any line that has a word of failure beside a name */
 };
 
-/* Reads the window from its line 0 on, and gives each of its lines an owner. */
+/* Reads the window from its line 0 on, and gives each of its lines an owner. failed says that the run is known to have
+ * failed. */
 void outline_read(struct outline *outline, struct window *window, const struct scan_context *context,
-                  enum outline_reach reach);
+                  enum outline_reach reach, bool failed);
 void outline_clear(struct outline *outline);

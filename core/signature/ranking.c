@@ -144,11 +144,11 @@ static void place_in_test(struct finding *finding, const struct model *model)
     }
 }
 
-/* Whether the run went on to pass in spite of the finding. */
+/* Whether the run, or its tests, went on to pass in spite of the finding. */
 static bool was_survived(const struct finding *finding, const struct model *model)
 {
     const struct findings *findings = model->findings;
-    if (findings->last_job_passed > MAX(finding->start, findings->last_failed))
+    if (finding->excused || findings->last_job_passed > MAX(finding->start, findings->last_failed))
         return true;
     if (finding->confirmed || finding->role == ROLE_SIGNAL || finding->role == ROLE_HANG)
         return false;

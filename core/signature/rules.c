@@ -275,7 +275,8 @@ static void compile_sections(struct compiler *compiler)
                             .margin = named_pattern(compiler, "\\A", "general_margin"),
                             .listed = named_pattern(compiler, "\\A", "general_listed"),
                             .loose_line = named_pattern(compiler, "\\A", "general_loose_line"),
-                            .place = named_pattern(compiler, "\\A", "g_place")};
+                            .place = named_pattern(compiler, "\\A", "g_place"),
+                            .odd_word = named_pattern(compiler, "", "general_odd_word")};
 }
 
 static int load_built_in(json_t *documents, struct error *err)

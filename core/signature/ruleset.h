@@ -62,7 +62,7 @@ struct rule {
 /* The patterns with which the general reader finds tests. config/rules/general.yaml describes each. */
 struct vocabulary {
     struct pattern *test_line, *loose_line, *summary, *name_noise, *test_name, *complaint, *margin, *listed,
-        *place;
+        *place, *odd_word;
 };
 
 struct rules {

@@ -4,6 +4,8 @@
 #include "tests/unit/check.h"
 #include "tests/unit/signature_support.h"
 
+#define FILLER "a\nb\nc\nd\ne\nf\ng\nh\n"
+
 static const struct {
     const char *log, *failures;
 } cases[] = {
@@ -56,6 +58,32 @@ static const struct {
     {"board-2 rig shop/till.sums FAILED no reply\n", "shop/till.sums | till.sums failed: no reply\n"},
     {"Testing: till_sums\ngot 3\nFailed.\n", "till_sums | till_sums failed: got #\n"},
     {"till.qq:8: FAIL: coins == notes\n", "- | Check coins == notes failed at till.qq: coins == notes\n"},
+    /* In a run that failed, any loud word will do where the lines beside it say that a test passed. */
+    {"ok    opens\nWHOOPS closes\n  got 3\nWHOOPS sums\n2 of 3 tests failed\n",
+     "closes | closes failed: got #\nsums | sums failed\n"},
+    {"opens ....... ok\ncloses ...... DIFF\nsums ........ ok\n1 failed, 2 passed\n",
+     "closes | closes failed\n"},
+    {"ok    opens\nWHOOPS closes\n", ""},
+    {"PASS: opens\n  CC  till.o\nFAILURE: off by 3\n1 failed, 1 passed\n", "- | Failed: FAILURE: off by #\n"},
+    {"Failing test(s): till.sums\nFailed 1/3 tests\n", "till.sums | till.sums failed\n"},
+    {"[2/9] shop/sums.py crashed, see above\n1 failed\n", "shop/sums.py | Crashed in sums\n"},
+    {"shop/sums.py failed, see above\n", ""},
+    {"test=till.opens result=pass\ntest=till.sums result=fail took=3\n", "till.sums | till.sums failed\n"},
+    {"{\"test\": \"adds up\", \"status\": \"FAIL\", \"expected\": \"FAIL\"}\n", ""},
+    {"\u2717 test_sums, wanted 3 coins\n\u2717 test_sums, wanted a note\n",
+     "test_sums | test_sums failed: wanted # coins\n"},
+    /* A program's own sentences are no verdicts, and neither is its logger's level. */
+    {"Running shop.TillTest\nERROR shop.Till - no coins\n", ""},
+    {"the cache was read ok\n" FILLER FILLER FILLER "binding to the port failed\n", ""},
+    /* A crash that the harness expected, and an exception that only repeats the summary */
+    {"panic: jammed at till.qq:3\nXFAIL jams\nPASS opens\nPASS shuts\nFAIL sums\n", "sums | sums failed\n"},
+    {"FAIL sums\n1 failed\nBuildError: see above\n  at run (make.qq:9)\n", "sums | sums failed\n"},
+    {"till.qq: 12: FAILED shop_assert(is_open())\n", "- | Assertion 'is_open()' failed at till.qq\n"},
+    {"{\"what\":\"Invariant failure\",\"expr\":\"n > 0\",\"file\":\"till.qq\",\"line\":3}\n",
+     "- | Assertion 'n > 0' failed at till.qq\n"},
+    {"Hit SHOP_CRASH(bent coin) at till.qq:4\n", "- | Crashed at till.qq: bent coin\n"},
+    {"signal 11\nweigh at /w/till.c:3 [inlined]\nsell at /w/shop.c:8\n",
+     "- | Crashed with SIGSEGV in weigh\n"},
     /* With nothing else, a complaint counts if it has a stack or is loud. */
     {"Promise not satisfied\n  at weigh (till.qq:9)\n", "- | Failed in weigh: Promise not satisfied\n"},
     {"worker was killed by signal 11\n", "- | Crashed with SIGSEGV\n"},
