@@ -21,6 +21,8 @@ static void merge(json_t *into, json_t *more)
     json_t *value;
     json_object_foreach (more, key, value) {
         json_t *own = json_object_get(into, key);
+        if (json_equal(own, value))
+            continue;
         if (json_is_array(own))
             json_array_extend(own, value);
         else if (json_is_object(own))

@@ -91,3 +91,25 @@ def test_python_gets_its_settings_and_the_command_replays_them(heisen, scenario,
                          f"import os, sys; assert {check}")
     assert answer["scenario"] == scenario
     assert heisen.json(*shlex.split(answer["command"])[1:], env={"HEISEN_DB": "fresh.db"})["rate"] == 1
+
+
+def go_module(heisen, tests):
+    (heisen.home / "go.mod").write_text("module shop\ngo 1.19\n")
+    (heisen.home / "shop_test.go").write_text(f'package shop\nimport "testing"\nvar open bool\n{tests}')
+
+
+def test_go_is_shuffled_by_a_seed_that_the_command_replays(heisen):
+    go_module(heisen, 'func TestA(t *testing.T) { if open { t.Fatal("it is open") } }\n'
+                      "func TestB(t *testing.T) { open = true }\n")
+    answer = heisen.json("repro", *only(heisen, "go", "shuffle"), "--runs", 2, "--", "go", "test", "-vet=off")
+    assert answer["scenario"] == "shuffle"
+    replay = shlex.split(answer["command"])[1:]
+    replay[replay.index("--runs") + 1] = 2
+    assert heisen.json(*replay, env={"HEISEN_DB": "fresh.db"})["rate"] == 1
+
+
+def test_go_flags_are_not_credited_to_a_program_that_is_built_already(heisen):
+    go_module(heisen, "func TestA(t *testing.T) {}\n")
+    subprocess.run(["go", "test", "-c", "-vet=off"], cwd=heisen.home, env=heisen.env, check=True)
+    note = heisen.json("repro", "--stress", "go", "--runs", 2, "--", "./shop.test")["note"]
+    assert "shuffle" in note and "race" in note and "does not read GOFLAGS" in note

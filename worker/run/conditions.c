@@ -28,6 +28,26 @@ static bool has_pauses(const struct task *task)
     return json_array_size(tracing.pauses) || tracing.explore.seed;
 }
 
+static bool has_setting(const struct job *job, const char *prefix)
+{
+    JSON_EACH (setting, job->stress)
+        if (json_is_string(setting) && g_str_has_prefix(json_string_value(setting), prefix))
+            return true;
+    return false;
+}
+
+/* Only the go command reads GOFLAGS, and a program that "go test -c" has built does not. */
+static bool misses_go_flags(const struct job *job, const struct process_spec *test)
+{
+    if (!has_setting(job, "GOFLAGS=") || (*job->build.command && has_setting(job, "build:GOFLAGS=")))
+        return false;
+    char *line = g_strjoinv(" ", test->argv);
+    bool misses = g_regex_match_simple("\\w\\.test(\\s|$)|\\s-test\\.\\w", line, G_REGEX_RAW, 0) &&
+                  !g_regex_match_simple("\\b(go\\s+test|gotestsum|make)\\b", line, G_REGEX_RAW, 0);
+    g_free(line);
+    return misses;
+}
+
 int conditions_check(struct task *task, const struct backend *backend, const struct process_spec *test,
                      struct error *err)
 {
@@ -35,6 +55,8 @@ int conditions_check(struct task *task, const struct backend *backend, const str
     int rc = 0;
     if (backend->is_remote && (wanted.freeze || switches_python(task)))
         rc = error_set(err, ERR_INPUT, "the test runs on another machine");
+    else if (misses_go_flags(&task->job, test))
+        rc = error_set(err, ERR_INPUT, "a test program that is built already does not read GOFLAGS");
     else if (wanted.freeze && has_pauses(task))
         rc = error_set(err, ERR_INPUT, "a test cannot have both freezes and pauses");
     else if (fake_clock_is_wanted(&wanted) && task->launcher)
