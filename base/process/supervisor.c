@@ -66,8 +66,12 @@ static void wake_up(int signal)
 {
 }
 
+/* bubblewrap unblocks SIGCHLD, which could then come just before a wait and be missed. */
 static void reset_signals(void)
 {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     for (int number = 1; number < NSIG; number++)
         sigaction(number, &(struct sigaction){.sa_handler = number == SIGCHLD ? wake_up : SIG_DFL}, NULL);
 }
