@@ -238,7 +238,7 @@ void tracer_end(char report[TRACE_REPORT_BYTES], struct tracer *tracer, double s
     breakpoints_clear(&run->breakpoints);
     pauses_clear(&run->pauses);
     if (run->breakpoints.explorer)
-        explorer_end(tracer->explorer, seconds);
+        explorer_end(tracer->explorer, seconds - (double)tracer->handling_us / G_USEC_PER_SEC);
     image_cache_trim(tracer->images);
     json_decref(tracer->request);
     free(tracer->checkout);

@@ -17,7 +17,7 @@ enum {
     SHORTEST_STREAK = 3,
     LONGEST_STREAK = 8,
     FEWEST_RATING_RUNS = 6,
-    MOST_RATING_RUNS = 30,
+    MOST_RATING_RUNS = 50,
     MOST_RATING_RUNS_FOR_SEARCH = 12,
     MOST_TEST_RUNS = 40,
     /* Runs without a gain, after which the champion stands. */
@@ -27,7 +27,7 @@ enum {
     LONGER_HOLD_FACTOR = 4,
 };
 
-/* A hold below the first would not outlast a thread's waking on another machine. */
+/* A hold below the first stays only if nothing else will do, as it leaves another machine little margin. */
 static const int64_t ROUND_HOLDS_US[] = {1000, 3000, 10000, 30000, 100000, 300000, 1000000, 3000000};
 
 static const double STEADY_RATE = 0.9, ON_DEMAND_RATE = 0.6;
@@ -323,20 +323,6 @@ static void shorten_holds(struct learner *learner, const struct record *standard
     }
 }
 
-/* A search runs the pauses at other commits, where a hold with no margin may fall short. */
-static void round_holds_up(struct learner *learner, const struct record *standard)
-{
-    struct draft draft;
-    draft_init(&draft, learner);
-    for (int i = 0; i < draft.count; i++) {
-        size_t step = 0;
-        while (step + 1 < G_N_ELEMENTS(ROUND_HOLDS_US) && ROUND_HOLDS_US[step] < draft.items[i].hold_us)
-            step++;
-        draft.items[i].hold_us = ROUND_HOLDS_US[step];
-    }
-    substitute(learner, draft_set(&draft, learner), standard);
-}
-
 /* Each change passes only a short test, so the outcome is rated against the start, lest small losses add up. */
 static void simplify(struct learner *learner, void (*change)(struct learner *, const struct record *))
 {
@@ -480,7 +466,7 @@ static bool search(struct learner *learner)
         simplify(learner, drop_pauses);
     if (!beats_rival(learner))
         return false;
-    simplify(learner, search_follows(learner) ? round_holds_up : shorten_holds);
+    simplify(learner, shorten_holds);
     if (!search_follows(learner))
         run_baseline(learner);
     return true;

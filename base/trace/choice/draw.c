@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-enum { MAX_DRAWN = 48, MANY_DRAWN = 12, LATEST_UNCOUNTED_ARRIVAL = 64 };
+enum {
+    MAX_DRAWN = 48,
+    MANY_DRAWN = 12,
+    BUSY_ARRIVALS = 24,
+    MAX_BUSY_PAUSES = 3,
+    LATEST_UNCOUNTED_ARRIVAL = 64
+};
 
 /* A hold must outlast what the other threads have to do, which grows with the length of the test. */
 static const double SHORTEST_HOLD_S = 0.0005, LEAST_TOP_S = 0.015, MOST_TOP_S = 0.3, RARE_FACTOR = 10;
@@ -62,29 +68,65 @@ static int64_t rounded_us(double seconds)
     return us / unit * unit;
 }
 
-void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, bool goes_far, GRand *random)
+/* What the holds of one run have in common. */
+struct style {
+    double low_s, top_s;
+    double brief_share;
+    int long_holds; /* still to be drawn, above top_s */
+    double long_top_s;
+    int busy_pauses; /* still allowed: those that hold every arrival at a place that has many */
+};
+
+static struct style draw_style(int count, double run_seconds, bool goes_far, GRand *random)
 {
     double top_s = CLAMP(run_seconds * 1.5, LEAST_TOP_S, MOST_TOP_S);
-    bool goes_near = g_rand_double(random) < 0.6, has_long_hold = g_rand_double(random) < 0.06;
+    struct style style = {SHORTEST_HOLD_S, top_s,
+                          .long_top_s = MAX(top_s * RARE_FACTOR, goes_far * FAR_TOP_S),
+                          .busy_pauses = MAX_BUSY_PAUSES};
+    double drawn = g_rand_double(random);
+    if (drawn < 0.06)
+        style.long_holds = 2;
+    else if (drawn < 0.16 && count <= MANY_DRAWN)
+        style.low_s = top_s / 3;
+    else if (drawn > (count > MANY_DRAWN ? 0.2 : 0.7) && top_s < MOST_TOP_S)
+        style.brief_share = 0.8;
+    return style;
+}
+
+static struct job_pause draw_pause(struct style *style, const struct candidate *candidate, GRand *random)
+{
+    int which = draw_which(candidate->arrivals, random);
+    bool is_busy =
+        which == PAUSE_ALL_ARRIVALS && (!candidate->arrivals || candidate->arrivals > BUSY_ARRIVALS);
+    double hold_s;
+    if (g_rand_double(random) < style->brief_share)
+        hold_s = log_uniform(random, BRIEF_LOW_S, BRIEF_TOP_S);
+    else if (is_busy) /* its holds add up */
+        hold_s = log_uniform(random, style->low_s / 5, style->top_s / 5);
+    else if (which != PAUSE_ALL_ARRIVALS && style->long_holds-- > 0)
+        hold_s = log_uniform(random, style->top_s, style->long_top_s);
+    else
+        hold_s = log_uniform(random, style->low_s, style->top_s);
+    return (struct job_pause){.hold_us = rounded_us(hold_s),
+                              is_busy && style->busy_pauses-- <= 0 ? 0 : which};
+}
+
+void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, bool goes_far, GRand *random)
+{
     int count = draw_count(candidates->len, random);
-    bool is_brief = top_s < MOST_TOP_S && g_rand_double(random) < (count > MANY_DRAWN ? 0.8 : 0.3);
-    for (int left = count; left > 0; left--) {
+    struct style style = draw_style(count, run_seconds, goes_far, random);
+    bool goes_near = g_rand_double(random) < 0.6;
+    for (int i = 0; i < count; i++) {
         const struct candidate *drawn =
             goes_near && g_rand_double(random) < 0.8 ? draw_place(candidates, true, random) : NULL;
         if (!drawn && !(drawn = draw_place(candidates, false, random)))
             return;
         char *place = drawn->call ? g_strdup(drawn->call) : places_name(drawn->image, drawn->place);
-        int which = draw_which(drawn->arrivals, random);
-        double hold_s = log_uniform(random, SHORTEST_HOLD_S, top_s);
-        if (is_brief)
-            hold_s = log_uniform(random, BRIEF_LOW_S, BRIEF_TOP_S);
-        /* Holds at every arrival add up. */
-        else if (which == PAUSE_ALL_ARRIVALS && (!drawn->arrivals || drawn->arrivals > 2 * MANY_DRAWN))
-            hold_s = log_uniform(random, SHORTEST_HOLD_S / 5, top_s / 5);
-        else if (has_long_hold && which != PAUSE_ALL_ARRIVALS && left <= 2)
-            hold_s = log_uniform(random, top_s, MAX(top_s * RARE_FACTOR, goes_far * FAR_TOP_S));
-        if (place && !pauses_have_place(pauses, place))
-            pauses_add(pauses, &(struct job_pause){place, rounded_us(hold_s), which});
+        if (place && !pauses_have_place(pauses, place)) {
+            struct job_pause pause = draw_pause(&style, drawn, random);
+            pause.place = place;
+            pauses_add(pauses, &pause);
+        }
         g_free(place);
     }
 }
