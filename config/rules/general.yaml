@@ -4,11 +4,12 @@ patterns:
   # Signs, a log level, a clock or a counter before a line's own words
   g_lead: '(?:\[(?:info|error|warn)\] +(?=[-*+]|\S+ )|[\d:]{7,} [^\[]{0,30}(?=\[)|\[[ \d/%]+\]|\(?\d+/\d+\)?|[-=*#%>+|. \t\[(]|\xE2[\x94-\x96].)*+'
   g_kind: '(?:(?i:test(?: ?case)?|case|spec|scenario|subtest)(?: +#?\d+(?: (?=:))?)?:? +)?+'
-  g_not_name: '(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|(?:un)?expected|timed out|operator|npm|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )'
-  g_word: '%{g_not_name}(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
+  # This matches nothing. A list that has names begins with it, since a copy for each name would be too large to compile.
+  g_names: '(?(DEFINE)(?<not_name>(?!\W*(?i:(?:all|some|the|\d+|no)(?: \d+)?(?: \w+)? (?:tests?|checks?|specs?)|(?:tests?|test ?suites?|suites?|build|job|result|status|run|execution|summary|total|task|step|process|command|make|error|exit|condition|assertion|check|end|finished|in(?= \()|actual|(?:un)?expected|timed out|operator|npm|signal|got|console$|false|true)(?![\w./\\#-]|::)|\d+(?![\w./-])))(?!\S+:\d+:? )))(*FAIL)'
+  g_word: '(?&not_name)(?!\S+:\d+(?::\d+)?: )(?:''?[-+]\[(?<suite>[\w.]+) (?<test>\w+)\]''?|[''"]?(?<test>(?=\S*[A-Za-z])[\w/@](?:[^\s''"(\[]|\([^()]*\)|\[[^\[\]]*\])*?)[''"]?)'
   # A word that could only be a name
-  g_identifier: '%{g_not_name}(?![\d/.]+ )(?=[^\s''"]*[A-Za-z\d](?:[._/#-]|::?)[A-Za-z\d]|\w*[a-z][A-Z])(?<test>[\w/@](?:[^\s''"`:(\[]|::?(?=\w)|\([^()]*\)|\[[^\[\]]*\])*+)'
-  g_words: '%{g_not_name}(?!(?:to|with|in|at|on|for|because|after|due) |\[ *[\d.]+s\]|%{g_source}%{g_line}\b(?! \xE2\x80\xBA))[''"]?(?<test>[\w/@\[].*?)[''"]?'
+  g_identifier: '(?&not_name)(?![\d/.]+ )(?=[^\s''"]*[A-Za-z\d](?:[._/#-]|::?)[A-Za-z\d]|\w*[a-z][A-Z])(?<test>[\w/@](?:[^\s''"`:(\[]|::?(?=\w)|\([^()]*\)|\[[^\[\]]*\])*+)'
+  g_words: '(?&not_name)(?!(?:to|with|in|at|on|for|because|after|due) |\[ *[\d.]+s\]|%{g_source}%{g_line}\b(?! \xE2\x80\xBA))[''"]?(?<test>[\w/@\[].*?)[''"]?'
   g_time: '(?:[ =]*[(\[]?(?:in |after )? *[\d.:]+ ?(?:[mnu\xC2\xB5]*s|secs?|(?:milli)?seconds?|m)\b[^\n]{0,30}| +\[ *\d+%\]| +\(\d+ of \d+\))?[.:!]?$'
   g_pass: '(?i:ok|pass(?:ed)?|success|succeeded|skip(?:ped)?|ignored|xfail|todo|pending|unsupported|expected failure)'
   g_fail: 'FAIL(?:ED|URE)?+(?! \(expected)|TIME(?:D ?)?OUT|CRASH(?:ED)?'
@@ -20,7 +21,9 @@ patterns:
   # A line that starts a test or gives its verdict. It has the group 'test', and one of 'started', 'passed' and
   # 'failed'; or 'doubtful' or 'numbered' for a failure that other lines must bear out.
   general_test_line:
+    - '%{g_names}'
     - '(?<failed>FAIL)\t(?<package>(?<test>\S+))\t'
+    - '[\d:]+ \+\d+(?: ~\d+)?(?: -\d+)?: (?:\S+\.\w+: )?(?!(?:Some|All) tests )(?<test>.+?)(?: \[(?<failed>E)\]|(?<started>))$'
     # The verdict comes first.
     - '%{g_lead}(?<failed>FAIL|PANIC): (?:%{g_source}:\d+:|[\w./-]+(?= Test\S+ \()) (?<test>[\w./]+)(?:$| \()'
     - '(?:==> (?<failed>X)|\[(?<failed>FAIL)\] {2,}\S+ +\d+) +%{g_words}(?: +[\d.]+s(?: (?<said>.+))?|\.)?$'
@@ -37,14 +40,15 @@ patterns:
     - '##\w+\[test(?:(?<started>Started)|(?<failed>Failed)|(?<passed>Ignored|Finished)) name=''(?<test>(?:[^''|]|\|.)+)''(?: message=''(?<said>.+))?'
     - '(?!.*expected\W+(?i:fail|time|crash))(?=.*\b(?i:test(?:_?(?:name|id|case))?|type"?[:=] ?"?test".*\bname)(?:": ?"|="?)(?<test>(?<=")[^"]+|[^\s"]+)).*\b(?i:status|result|outcome|event)(?:": ?"|="?)(?:(?<passed>%{g_pass})|(?<failed>(?i:fail(?:ed|ure)?|timeout|crash)))\b'
     - '%{g_lead}(?:(?<passed>ok|not ok(?=.*# *(?i:todo|skip)))|(?<failed>not ok))(?: +\d+)? +(?:- +)?(?<test>[^\s#\d].*?)(?: +#.*| {2,}\d+ ms)?%{g_time}'
-    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>%{g_cross}))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests)%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
+    - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>%{g_cross}))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests|Exit(?:ing|ed) )(?:\[fail\]: )?%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
     - '%{g_lead}(?!ERROR +\S+ - )(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[ *[\d.]+s\] +(?:\([ \d/]+\) )?\S+ (?=\S+$)|\[[^\]]*\] +|\S+ :: |- |\d+/\d+ +|<)?%{g_kind}%{g_word}(?:>| *\.\.\.|:? +\(.*|(?: \d+)? - (?<said>.*)|, where .*|: [A-Z]+!)?%{g_time}'
     - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+ \[expected |\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++(?:\[expected \w+\] )?%{g_kind}%{g_words}%{g_time}'
-    - '%{g_lead}(?:TEST-(?:UNEXPECTED-)?)?(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error)(?! +%{g_type}:))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
+    - '(?:[A-Z]+ )?(?:TEST-(?:(?<started>START)|UNEXPECTED-(?<failed>[A-Z]+)|(?:KNOWN-|EXPECTED-)?(?<passed>PASS|OK|SKIP|FAIL|TIMEOUT|CRASH))) \| (?<test>[^\s|]+)[^|]*(?:\| (?<said>.+))?'
+    - '(?:[A-Z]+ )?[A-Z]+-(?<failed>CRASH) \| .* \| (?:\S+:)?(?<test>\S+)'
+    - '%{g_lead}(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error)(?! +%{g_type}:))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
     - '%{g_lead}(?<failed>(?i:failure|error)) \((?:\W?%{g_source}:[\d:]+\W?|\?+)\): (?<test>.+)'
     - '\[(?:(?<passed>\+)|(?<failed>-))\] %{g_words} [\d.]+m?s(?:$| \()'
     # The name comes first.
-    - '[\d:]+ \+\d+(?: ~\d+)?(?: -\d+)?: (?:\S+\.\w+: )?(?!(?:Some|All) tests )(?<test>.+?)(?: \[(?<failed>E)\]|(?<started>))$'
     - '%{g_lead}%{g_kind}%{g_identifier}:?(?: .{0,60}?)? \[ *(?:(?<passed>%{g_pass})|(?<failed>(?i:fail(?:ed)?|timeout|error))) *\](?:[\d. ]+sec\.)?(?: - (?<said>.+)|$| +[\[\d])'
     - '%{g_lead}%{g_identifier}(?: \w+)? \.\.\. (?:\[(?<failed>failed)\b|- (?<said>(?<failed>output mismatch).*))'
     - '%{g_lead}%{g_identifier}:? +(?<failed>ASSERTION(?= at )|(?:%{g_fail})(?= in [\d.]+ ?s| in \d+ out))'
@@ -52,6 +56,8 @@ patterns:
     - '%{g_lead}%{g_kind}%{g_word}:?[ \t].{0,60}?(?:<<< |\[ |Caused an )(?:(?<passed>pass)|(?<doubtful>FAILURE|ERROR|fail))\b(?:!| \]|$)'
     - '%{g_lead}(?:(?<test>\w+:\w+)|%{g_identifier}) (?<failed>failed)(?: on line \d+$| unexpectedly\b *(?<said>.*))'
     - '%{g_lead}%{g_identifier} (?:(?<passed>passed|skipped)|(?<failed>failed)), (?i:duration|took|time)\W+\d'
+    - '`(?<test>[\w./-]+)` (?<failed>failed): (?:exit code|timeout|signal)'
+    - '(?<test>[\w./-]*[A-Za-z][\w./-]*) +\d+ +T(?:(?<passed>PASS)|(?<failed>FAIL|BROK)) *: +(?<said>.+)'
     - '.{0,200}: (?:fatal )?(?<failed>error): in "(?<test>[^"]+)": (?!check )(?<said>.+)'
     - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):(?:\d+: (?<said>.+))?'
     - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
@@ -83,13 +89,14 @@ patterns:
   g_excuse: '(?!.*FAILURE \[|.*(?i:\b(?:(?:expected|known|allowed)\W+(?:to )?fail\w*|xfail|ignor(?:ed|ing)|retry|retrying|attempt|warn(?:ing)?|echo|if|non-fatal|optional)\b|\b(?:0|no) fail|fail\w*\W+(?:0\b|to )|\b(?:task|build|checking|download\w*) )|.*\$[{(\w])'
   g_said_after: '\b[\])*]*(?:[ :,.!-]+(?:\(?[\d.]+ ?m?s\b.*|(?<said>\w.*))?|$)'
   general_loose_line:
+    - '%{g_names}'
     - '\W*(?i:test |(?:result|status): +)?(?i:fail(?:ed|ure)?|exit status [1-9]\d*|killed by signal .*)\W*$'
     - '%{g_lead}%{g_identifier}[ :|.=>-]{3,}(?i:fail(?:ed)?)%{g_time}'
     - '%{g_excuse}(?<test>test[A-Z_]\w+)(?:\(\))?[,:] (?<said>.*\bfailed: .+)'
     - '(?:rspec|cucumber) \S+[:\]]\d*''? +# (?:Scenario: )?(?<test>.+)'
     - '(?=.*(?i:fail|time|crash))%{g_excuse}(?:%{g_lead}%{g_kind}(?:\d+ *[:.)] +)?%{g_words} ?\.{3,} *\W{0,3}(?:%{g_fail})%{g_said_after}|%{g_lead}(?i:fail(?:ed|ure) (?:in|on)):? +(?:(?<=: )(?<test>.+)|%{g_identifier}\W*$)|(?:.* )?(?i:test(?: ?case)?|spec|scenario):? (?:[''"`](?<test>[^''"`]+)[''"`]|%{g_identifier}):? (?:\S+ ){0,3}?(?i:fail(?:ed|s)|timed out|crashed)%{g_said_after}|(?:.* )?(?!%{g_source}%{g_line}|\w+://|[\d.-]+\w? )%{g_identifier}[:,]?(?: +[^\s:\]]+){0,3}? +[\[(*]{0,3} ?(?:%{g_fail})(?!\W+\d+(?![\d.]))%{g_said_after})'
     # Those with the group 'doubtful' count only in a run that is known to have failed.
-    - '\W*(?i:(?:these )?test(?:s| cases) failed|fail(?:ing|ed) test\(?s?\)?|failures(?: on these tests)?)(?<doubtful>:) +(?:%{g_identifier}|(?<test>\d{3,}))(?:$| [\w./ -]+$)'
+    - '\W*(?i:(?:these |\d+ )?test(?:s?| cases) failed|fail(?:ing|ed) test\(?s?\)?|failures(?: on these tests)?)(?<doubtful>:) +(?:%{g_identifier}|(?<test>\d{3,}))(?:$| [\w./ -]+$)'
     - '%{g_excuse}\W*(?:(?<doubtful>%{g_fail})[: ]+(?:\S+ ){1,4}|(?i:(?<doubtful>unexpected) (?:failure|result) (?:for|in|of) ))(?=\S*(?:/|[Tt]est|\d))(?<test>[A-Za-z][\w./-]*+)(?:\(\w+\))?:?$'
     - '%{g_excuse}(?:.*?[ ''"])??(?<test>%{g_script})[''"]?(?: [\w(). ]{0,40})?(?: +=>|:)? +(?<doubtful>failed|crashed|timed out)(?:\.?$|[:,]? +(?!to )(?<said>.+))'
     - '(?<doubtful>===) (?=\S*\w/\w)(?<test>\S+) ===$'
@@ -101,9 +108,9 @@ patterns:
   # A line that says how the whole run went. The group 'failed' says that tests failed, 'some' only that some passed,
   # and 'excused' that the reports which follow are not of failures.
   general_summary:
-    - '(?i)[^\w\n]*(?<list>(?<failed>(?:the following )?(?:(?:fail(?:ed|ing)|erroring) (?:test|spec|scenario|example|case)s?(?: summary| were)?|(?:test|spec)(?:s|(?=.*:)) (?:that |have )?(?:failed|in error)|failures|errors(?=:))(?: \(\d+\))?)|test summary report)[^\w\n]*$'
+    - '(?i)[^\w\n]*(?<list>(?<failed>(?:the following )?(?:(?:fail(?:ed|ing)|erroring) (?:test|spec|scenario|example|case)s?(?: summary| were)?|(?:test|spec)(?:s|(?=.*:)) (?:that |have )?(?:failed|in error)|failures|errors(?=:))(?: \(\d+\))?)|test summary report|(?<failed>[1-9]\d* test\(s\) failed)(?: \(.*\))?)[^\w\n]*$'
     - '(?<excused>(?i:pending|skipped|successes):(?:$| \()|=+ (?:PASSES|XFAILURES|XPASSES|RERUNS) =)'
-    - '(?!.*%{g_source}%{g_line}|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?|unexpected(?! pass| succ))\b(?![:=] *\d)(?! to )|unexpected failures\h+[1-9]|failed [1-9]\d*(?: of |/| among )\d+ |(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following|failed tests|failing tests|unexpected failures:)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
+    - '(?!.*%{g_source}%{g_line}|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?|unexpected(?! pass| succ))\b(?![:=] *\d)(?! to )|unexpected failures\h+[1-9]|failed [1-9]\d*(?: of |/| among )\d+ |(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following .*fail|failed tests|failing tests|unexpected failures:)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
     - '(?i)(?!.*\bnot all\b|.* and [1-9])(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
     - '(?i)(?<some>(?:.*[ ,(;=])?[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[ +passed +\] \d)'
 
@@ -117,8 +124,9 @@ patterns:
 
   # What a logger or a build tool puts before each line. It is left out if the line next to it has one too.
   general_margin:
+    - '(?:\[[^\]]{0,40}%{clock}[^\]]{0,40}\]|\h*(?:PID \d+|\w+\(\d+\)) \|)(?: |$)'
     - '\[?(?:[A-Z][a-z]{2},? +|\d+ +|\d{4}[-/]\d\d[-/]\d\d[T ]){0,4}%{clock}(?: ?(?:GMT|UTC|Z|[AP]M|\d{4}))?\]?(?: \S+ kernel:)?(?: +(?:DEBUG|INFO|WARN|ERROR) +[-:|])?(?: |$)'
-    - '(?:\[(?:info|warn|error| *[\d.]+s|\w+=[^\]\s]+)\]|DEBUG:|\h*(?:- \w+ - )?(?:DEBUG|INFO|WARN|ERROR) +[-|](?: (?!PASS|FAIL|ERROR|SKIP)[A-Z]+(?: \(\d+\))?:)?|\h*(?:[a-z][\w.+-]*)?>)(?: |$)'
+    - '(?:\[(?:info|warn|error| *[\d.]+s|\w+=[^\]\s]+)\]|DEBUG:|\h*(?:- \w+ - )?(?:DEBUG|INFO|WARN(?:ING)?|ERROR) +[-|](?: (?!PASS|FAIL|ERROR|SKIP)[A-Z]+(?: \(\d+\))?:)?|\h*(?:[a-z][\w.+-]*)?>)(?: |$)'
 
   # What a printed name has that the test's own lacks
   general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ',
@@ -129,9 +137,9 @@ patterns:
 
   # Where a shell or a CI server takes over
   g_end: '^(?:\$ |\+ \.?/|##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: \*|npm (?:ERR!|error) )'
-  g_sign: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail|\b(?:result:|build|execution -) fail))(?!\W*fail\w*\W*$)'
+  g_sign: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail|(?:known|(?<!un)expected|test)-fail|\b(?:result:|build|execution -) fail))(?!\W*fail\w*\W*$)'
   g_source: '(?:(?:file|[a-z-]+-app)://|https?://[\w.:-]+(?=/))?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
-  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?[,;]? +[Ll]ine:? ?|", ?"line": ?|#| @ | ?\((?=\d+[,)]))\d+'
+  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?[,;]? +(?:on )?[Ll]ine:? ?|\(\w+\):| (?=\d+:$)|> |", ?"line": ?|#| @ | ?\((?=\d+[,)]))\d+'
   g_place: '(?<![\w.+-])(?:(?<file>%{g_source})(?:\?\w+)?%{g_line}|[Ll]ine:? \d+ (?:(?:of|in) (?:file )?)?(?<file>%{g_source}))'
   g_stack_line: '\h*(?:at \S|#\d+ |from \S+:\d|in (?:function|call from) |(?:R?IP: )?(?:\S+ +)?[\w.]+\+0x)'
   g_not_frame: '(?!\h*(?:at |from |File "|@ |#\d|\d+:? |0x|\S+\(.*0x))'
@@ -144,14 +152,15 @@ patterns:
   g_asserting: '(?:Assert(?:ion)?|(?:ASSERT|VERIFY|CHECK)(?:\d[A-Z]?|_[A-Z]+)|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
   g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'
   g_assertion:
-    - '%{g_source}: ?\d+: (?:error: expected|assert): '
+    - '%{g_source}: ?\d+:(?:\w+:)? (?:error: expected|assert): '
+    - '^Assertion (?!fail)(?<expression>\S.*) failed (?:@|at|in) %{g_source}%{g_line}'
     - '%{g_asserting}(?:%{g_brackets}|:? [`''"].*[`''"])? (?i:fail(?:ed|ure)|violated|broken)\b(?!:? `\(left| stack trace)(?<!right` failed)'
     - '(?i:\bfailed ?)(?:[a-z]+_(?=assert\())?(?:%{g_asserting}|assert)\b|\bASSERT: ".+" in file |%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
   g_signal: '(?:\b(?<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS|QUIT)|SEGV|EXCEPTION_ACCESS_VIOLATION|Segmentation fault|Bus error|Illegal instruction|Floating.point exception)\b|\b(?<signal>Segmentation (?:error|violation)|segv|(?i:access violation)|AV(?= in ))|\bsignal (?<signal>11|[4678])\b)'
   g_any_signal: ['%{g_signal}', '(?i)\b(?:exit ?code:? -|signal:? (?:code )?)(?<signal>[4-9]|11)\b',
                  '\((?<signal>SEGFAULT|ILLEGAL|NUMERICAL|\w+ aborted)\)$']
   g_type: '(?!(?<=nhandled |ncaught |NHANDLED |atal )(?:Exception|Error):)(?<![\w.$\\:])(?:[\w$`]+(?:\.|::|\\))*+(?:(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable)|[A-Z][\w$]*[a-z](?:Failure|Fault))\b(?![./\\]\w)'
-  g_said: '(?: ?[\[(]\w+[\])])?(?: ?[:)] +(?<message>(?<gist>.+))|:?$)'
+  g_said: '(?: ?[\[(]\w+[\])]| after [\d:.]+(?=: ))?(?: ?[:)] +(?<message>(?<gist>.+))|:?$)'
   g_native_frame:
     - '(?<function>[A-Za-z_][\w:!]*) at (?<file>%{g_source}):\d+(?: \[inlined\])?$'
     - '(?:.*: )??\d+\. (?:(?<file>%{g_source}):\d+: )?(?<function>[^\s(]+).* @ 0x\w+(?: in \S+)?$'
@@ -209,7 +218,7 @@ rules:
   # The end of a log is always read. Elsewhere, only the lines around one of these are.
   - name: general-verdict-sign
     role: sign
-    triggers: [FAIL, 'not ok ', ' failed (', '... fail', 'failed on line', ' failed]', ' failed, D', '[-] ', '[err]', '[fail', '[ fail', '(fail)', 'Test Failed', "\u2715 ", "\u274C ", "\u2717 ", "\u2718 ", "\u2716 "]
+    triggers: [FAIL, UNEXPECTED-, CRASH, 'not ok ', ' failed (', '... fail', 'failed on line', ' failed]', ' failed, D', '[-] ', '[err]', '[fail', '[ fail', '(fail)', 'Test Failed', "\u2715 ", "\u274C ", "\u2717 ", "\u2718 ", "\u2716 "]
     start: '%{g_sign}'
 
   # These are also printed by a process that a known failure has ended.
@@ -244,7 +253,7 @@ rules:
     kind: assertion
     general: true
     start: '%{g_assertion}'
-    unless: '\A.*(?:AV in |%{g_type}:|(?i:not found|(?<!error: )expected:? )|equality assertion failed$)'
+    unless: '\A.*(?:AV in |-(?:CRITICAL|WARNING) \*\*|%{g_type}:|(?i:not found|(?<!error: )expected:? )|equality assertion failed$)'
     before: 2
     since: '%{g_assertion}'
     lines: 40
@@ -253,8 +262,8 @@ rules:
       - '\A.*?(?:%{g_asserting}|condition)(?i: failed)?[:( ]+(?:[`''](?<expression>.+?)[`'']|"(?<expression>.+?)")(?= fail| not | in |[,.)]|$)'
       - '\A.*?%{g_asserting}\((?<expression>.+?)\) fail'
       - '\A.*?(?:FAILED \w*assert\((?<expression>.+)\)$|"expr\w*": ?"(?<expression>(?:[^"\\]|\\.)+)"|\n.*Failing assertion: (?<expression>.+))'
-      - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+)|\d: assert: (?<expression>%{g_code}))'
-      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |file |%{g_asserting})(?<message>(?<gist>.+)))'
+      - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+)|\w: assert: (?<expression>%{g_code}))'
+      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:`(?<expression>[^`\n]+)`|\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |file |%{g_asserting})(?<message>(?<gist>.+)))'
       - '\A.*?%{g_place}'
       - '\A.*?(?:%{g_source}:\d+: (?<function>.+?): %{g_asserting}|, function (?<function>\S+), file |%{g_source}: (?<function>\w+): \d+\))'
       - '\A.*\n(?:.*\n){0,2}?%{g_not_frame}.*?%{g_place}'
@@ -304,7 +313,7 @@ rules:
       - '^(?i:stack overflow|process terminated)\b'
       - '\b[A-Z]+_(?:CRASH|PANIC|ABORT)\((?<message>(?<gist>.*))\) at |^WARNING: CPU: .* at '
       - '<Fatal> *\S*: (?<message>[A-Z][a-z]+ error: ''?(?<gist>.+))'
-      - '^F\d{4} %{clock} +\d+ \S+:\d+\] (?<message>(?:[A-Z]+: )?(?<gist>.+))'
+      - '^F\d{4,8} %{clock} +\d+ \S+:\d+(?:\]| .*?\] \d+) +(?!!)(?<message>(?:[A-Z]+: )?(?<gist>.+))'
     # The rule for abort() reads a logger's last words.
     unless: ['\A.*%{g_type}:', '\A\h*SUMMARY: ', '\A.*:\d+: fatal error: ', '\A.*FATAL.*\n(?:.*\n){0,2}.*(?:Abort|SIGABRT)']
     lines: 80
@@ -355,7 +364,7 @@ rules:
       - '\b(?:(?:Test|Check|Expectation) [Ff]ailed|EXPECTATION FAILED|Failed test) at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
       - '^(?:Failure|Error) (?:->|\xE2\x86\x92) %{g_place}$'
       - '^%{g_lead}(?:FAIL(?:ED|URE)?|(?i:test |check )(?i:fail(?:ed|ure)))[\]:! ]+(?:(?:at|in|on) )?\(?%{g_place}\)?(?: ?[:,] *(?<message>(?<gist>.+))|\.?$)'
-      - '^%{g_place}\)?:? +(?:(?i:test|check|expectation) (?i:failed)|FAIL(?:ED|URE)?)[:!] +(?<message>(?<gist>.+))'
+      - '^%{g_place}\)?:? +(?:(?i:test|check|expectation) (?i:failed)|T?FAIL(?:ED|URE)?|TBROK)[:!] +(?<message>(?<gist>.+))'
     lines: 8
     until: ['^%{g_source}%{g_line}\)?: (?i:fail|error)', 'Test Failed|Failed test', '^(?:Failure|Error) \W']
     find:
@@ -391,7 +400,7 @@ rules:
     role: error
     general: true
     start:
-      - '^(?!\S+:\d+: \w+$|E  |Error: ___)(?:.{0,120}?(?:[:.!"\]>] +|(?i:uncaught|unhandled|exception) ))??(?:\*\* \()?%{g_type}(?: ?[\[(]\w+[\])])?(?: ?[:)] |:?$|@)'
+      - '^(?!\S+:\d+: \w+$|E  |Error: ___)(?:.{0,120}?(?:[:.!"\]>] +|(?i:uncaught|unhandled|exception) ))??(?:\*\* \()?%{g_type}(?: ?[\[(]\w+[\])]| after [\d:.]+(?=: ))?(?: ?[:)] |:?$|@)'
       - '%{g_source}:\d+:.*\(%{g_type}\)$|^(?i:.{0,20}(?:uncaught|unhandled) (?:exception|error)|fatal error: exception|exception in thread)'
     lines: 100
     until: ['%{g_end}', '^(?:\[\w+\] )?(?:FATAL )?(?i:unhandled exception)']
@@ -446,7 +455,7 @@ rules:
     role: hang
     general: true
     unless: ['%{g_source}:\d+: ', '["''`]time']
-    start: '(?i)\btimed out\b|(?:^|[ \[*(])time ?out(?:$|\]|\)$| [(\[]| of | after | exceeded| in \d| +[\d.]+ ?s)|exceeded (?:the )?(?:time|timeout)|\bhung\b'
+    start: '(?i)\btimed out\b|(?:^|[ \[*(])time ?out(?:$|: \d|\]|\)$| [(\[]| of | after | exceeded| in \d| +[\d.]+ ?s)|exceeded (?:the )?(?:time|timeout)|\bhung\b'
     key: test
     title: 'The test timed out[: {test}]'
 
@@ -477,7 +486,7 @@ rules:
     role: error
     general: true
     fallback: true
-    start: '^(?!%{g_stack_line}|.*(?i:warn|deprecat|retry|ignor|debug))(?:\W*(?i:exception )?(?i:error): )?(?=.*(?i:\b(?:expected|not satisfied|fail(?:ed|ure)|bug|oops|error|exception|backtrace for)\b))(?:(?i:backtrace).*|(?<message>(?<gist>.+)))'
+    start: '^(?!%{g_stack_line}|.* the stack:$|.*(?i:warn|deprecat|retry|ignor|debug))(?:\W*(?i:exception )?(?i:error): )?(?=.*(?i:\b(?:expected|not satisfied|fail(?:ed|ure)|bug|oops|error|exception|backtrace for)\b))(?:(?i:backtrace).*|(?<message>(?<gist>.+)))'
     lines: 60
     until: '%{g_end}'
     find: '\A.*\n(?:.*\n){0,4}?(?<traced>%{g_stack_line})'
@@ -514,6 +523,22 @@ rules:
     find: ['^\h*Error:\h+(?<message>.+)', '^\h*Test:\h+(?<test>\S+)']
     key: [file, test]
     title: 'Check failed[ in {test}] at {file}[: {message}]'
+
+  - name: general-stray-comparison
+    kind: unrecognised
+    role: check
+    general: true
+    fallback: true
+    start: '^(?<message>(?i:expected): .+)'
+    before: 3
+    since: '%{g_end}'
+    lines: 4
+    find: ['^\h*(?<compared>(?i:actual|(?:but )?got|received)): ', '%{g_place}', '^\h*(?i:expression): +(?<expression>.+)']
+    find_before: ['^\h*(?<compared>(?i:actual)): ', '(?<blamed>FAIL|(?i:failure|failed))']
+    require: [compared, blamed]
+    key: [file, test, expression]
+    generic: '^(?i:expected)'
+    title: 'Check[ {expression}] failed[ in {test}][ at {file}]: {message}'
 
   - name: general-fatal-signal
     kind: signal

@@ -10,7 +10,7 @@ prefixes:
   # GitLab's timestamps, then those of GitHub, Azure, Jenkins, Docker and Kubernetes
   - '%{timestamp} [0-9a-f]{2}[OE][ +]'
   - '%{timestamp}(?: std(?:out|err) [FP])?(?: |$)'
-  - '\[(?:%{timestamp}|%{clock}| *\d+\.\d{3,6})\](?! :\t)(?: |$)'
+  - '\[(?:(?:[a-z:]+ )?%{timestamp}|%{clock}| *\d+\.\d{3,6})\](?! :\t)(?: |$)'
   - '%{clock}(?:  ?|$)'
   # TeamCity and Cloud Build
   - '\[%{clock}\][ A-Za-z]:\h+(?:\[Step \d+/\d+\](?: |$))?'

@@ -198,6 +198,9 @@ static void take_words(struct reduction *reduction, struct reader *reader, int n
     char *safe = shown(reader, text);
     if (strncmp(safe, text, said) == 0) {
         char *message = normalise_message(reader->window.match, reader->window.rules, safe + said);
+        char *banner = strstr(message, " ####");
+        if (banner && !banner[strspn(banner, " #")])
+            *banner = '\0';
         if (*message)
             json_object_set_new(reduction->values, "message", json_text(message));
         g_free(message);
@@ -375,7 +378,7 @@ static void read_evidence(struct reader *reader, int number)
             take_lines(reader, finding.start, finding.end);
         take_lines(reader, finding.start, finding.start);
         finding.excused = wraps_verdicts(reader, &finding, number) ||
-                          (rule->role != ROLE_CAUSE && is_among_passes(reader, number));
+                          (finding.role != ROLE_CAUSE && is_among_passes(reader, number));
         g_array_append_val(reader->log->found, finding);
         return;
     }

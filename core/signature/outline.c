@@ -5,7 +5,13 @@
 #include "base/text_tree.h"
 #include "core/signature/reduce.h"
 
-enum { MAX_MARKED_LINE_BYTES = 600, MAX_ALIASED = 200, MIN_SERIAL_DIGITS = 3, NEIGHBOUR_LINES = 20 };
+enum {
+    MAX_MARKED_LINE_BYTES = 600,
+    MAX_MARGINS = 3,
+    MAX_ALIASED = 200,
+    MIN_SERIAL_DIGITS = 3,
+    NEIGHBOUR_LINES = 20
+};
 
 struct reader {
     struct outline *outline;
@@ -41,16 +47,21 @@ static size_t margin_at(const struct reader *reader, int number)
                : 0;
 }
 
-static void cut_margins(struct reader *reader)
+/* False if there was none. */
+static bool cut_margins(struct reader *reader)
 {
+    bool cut = false;
     size_t above = 0, own = margin_at(reader, 0);
     for (int i = 0; i < reader->outline->count; i++) {
         size_t below = margin_at(reader, i + 1);
-        if (own && (above || below))
+        if (own && (above || below)) {
             window_cut(reader->window, i, own);
+            cut = true;
+        }
         above = own;
         own = below;
     }
+    return cut;
 }
 
 /* What is left of a line's beginning without its name and verdict: their order, the words, and the first sign. */
@@ -440,7 +451,7 @@ static void read_odd_lines(struct reader *reader)
 }
 
 /* A verdict that has no name is on the test that has just started. A test's own output is about no other test. */
-static void read_loosely(struct reader *reader)
+static void read_loosely(struct reader *reader, enum outline_reach reach)
 {
     const struct vocabulary *vocabulary = &reader->window->rules->vocabulary;
     struct match *match = reader->window->match;
@@ -457,6 +468,8 @@ static void read_loosely(struct reader *reader)
                    (!reader->run_failed && match_group(&word, match, "doubtful"))) {
             continue;
         } else if (match_group(&name, match, "test")) {
+            if (reach < REACH_LOOSE)
+                continue;
             *line = (struct outline_line){LINE_FAILED};
             name_line(reader, i);
             if (line->mark && given && strcmp(given, reader->names[i]) != 0)
@@ -576,7 +589,8 @@ void outline_read(struct outline *outline, struct window *window, const struct s
                                 g_ptr_array_new_with_free_func(test_free)};
     struct reader reader = {
         outline, window, context, g_new0(char *, count + 1), g_ptr_array_new(), text_tree_new(g_free, NULL)};
-    cut_margins(&reader);
+    for (int depth = 0; depth < MAX_MARGINS && cut_margins(&reader); depth++)
+        continue;
     for (int i = 0; i < count; i++)
         mark_line(&reader, i);
     name_tests(&reader);
@@ -585,8 +599,8 @@ void outline_read(struct outline *outline, struct window *window, const struct s
         read_odd_lines(&reader);
     if (reach >= REACH_LISTS && !reader.failed->len)
         read_lists(&reader);
-    if (reach >= REACH_LOOSE && !reader.failed->len)
-        read_loosely(&reader);
+    if (reach >= REACH_LISTS && !reader.failed->len)
+        read_loosely(&reader, reach);
     find_groups(&reader);
     reader.verdicts_last = verdicts_come_last(&reader);
     give_owners(&reader);

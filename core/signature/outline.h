@@ -46,7 +46,7 @@ struct outline {
 /* How far to go for the name of a failed test, if no line is plainly a verdict. */
 enum outline_reach {
     REACH_VERDICTS,
-    REACH_LISTS, /* lists of failed tests, which say no more than their names */
+    REACH_LISTS, /* lists of failed tests, odd words among passes, and verdicts without a name */
     REACH_LOOSE, /* and then any line that has a word of failure beside a name */
 };
 

@@ -39,7 +39,8 @@ struct scanner {
     bool *spent;                   /* by rule */
     int64_t consumed[ROLE_LIMIT];  /* lines up to here belong to the role's latest finding */
     const char *shown[ROLE_LIMIT]; /* the title or name of the role's first rule to match */
-    int64_t floor; /* lines up to here belong to findings that began before the current line */
+    int64_t floor;          /* lines up to here belong to findings that began before the current line */
+    GHashTable *weak_signs; /* the hashes of their lines */
     int64_t size;
     bool has_text;
     bool failed_elsewhere; /* which explains an exit status */
@@ -156,14 +157,24 @@ static void note_outcome(struct scanner *scanner, unsigned index, int64_t positi
         scanner->consumed[role] = position;
 }
 
+/* Whether a line that differs at most in its numbers has been a weak sign before. */
+static bool is_repeated(struct scanner *scanner, const char *text)
+{
+    unsigned hash = 0;
+    for (; *text; text++)
+        hash = g_ascii_isdigit(*text) ? hash : hash * 31 + (guchar)*text;
+    return !g_hash_table_add(scanner->weak_signs, GUINT_TO_POINTER(hash));
+}
+
 static void note_sign(struct scanner *scanner, struct window *window, const struct line *line, unsigned index)
 {
     const struct rule *rule = rule_at(scanner, index);
     bool room = ++scanner->sign_hits[rule->weak] < MAX_SIGNS;
     if (pattern_matches(&scanner->match, rule->start, skip_indentation(line->text))) {
         g_array_append_vals(scanner->signs, &(struct sign){line->position, rule->weak}, 1);
-        /* A strong sign is worth a warning even if its lines cannot be kept. */
-        room &= passages_keep(scanner->passages, window->hit, rule->weak) || !rule->weak;
+        /* A strong sign is worth a warning even if its lines cannot be kept. Chatter must not use up the room. */
+        if (!rule->weak || !is_repeated(scanner, line->text))
+            room &= passages_keep(scanner->passages, window->hit, rule->weak) || !rule->weak;
     }
     scanner->spent[index] = !room;
     if (!room)
@@ -227,6 +238,7 @@ struct scanner *scanner_new(const struct rules *rules, const struct scan_context
     scanner->floor = scanner->heading.end = -1;
     scanner->passages = passages_new();
     scanner->signs = g_array_new(FALSE, FALSE, sizeof(struct sign));
+    scanner->weak_signs = g_hash_table_new(NULL, NULL);
     scanner->harmless = g_array_new(FALSE, FALSE, sizeof(int64_t));
     match_init(&scanner->match);
     findings_init(&scanner->findings);
@@ -356,6 +368,7 @@ void scanner_free(struct scanner *scanner)
     prefilter_free(scanner->prefilter);
     g_array_unref(scanner->passages);
     g_array_unref(scanner->signs);
+    g_hash_table_unref(scanner->weak_signs);
     g_array_unref(scanner->harmless);
     audit_free(scanner->audit);
     log_environment_clear(&scanner->environment);

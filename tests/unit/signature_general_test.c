@@ -84,6 +84,15 @@ static const struct {
     {"Hit SHOP_CRASH(bent coin) at till.qq:4\n", "- | Crashed at till.qq: bent coin\n"},
     {"signal 11\nweigh at /w/till.c:3 [inlined]\nsell at /w/shop.c:8\n",
      "- | Crashed with SIGSEGV in weigh\n"},
+    {"[job 2026-03-03T10:00:01Z] 10:00:01 INFO - TEST-KNOWN-FAIL | a/opens.qq | as ever\n"
+     "[job 2026-03-03T10:00:02Z] 10:00:02 INFO - TEST-UNEXPECTED-FAIL | a/sums.js | got 3\n",
+     "a/sums.js | a.sums failed: got #\n"},
+    {"[10:00:01 rig] PID 7 | pass  opens\n[10:00:02 rig] PID 7 | fail  closes\n", "closes | closes failed\n"},
+    {"`sums` failed: exit code 6\nAssertion failed in till.qq on line 5: n == 0\n",
+     "sums | Assertion 'n == 0' failed at till.qq\n"},
+    {"Assertion n < 3 failed @ /w/till.qq 28:\n", "- | Assertion 'n < 3' failed at till.qq\n"},
+    {"FAILURE\nexpected: 3\nactual: 2\nlocation: till.qq:4\n", "- | Check failed at till.qq: expected: #\n"},
+    {"expected: 3\nactual: 3\n", ""},
     /* With nothing else, a complaint counts if it has a stack or is loud. */
     {"Promise not satisfied\n  at weigh (till.qq:9)\n", "- | Failed in weigh: Promise not satisfied\n"},
     {"worker was killed by signal 11\n", "- | Crashed with SIGSEGV\n"},
@@ -182,7 +191,7 @@ static void a_failure_in_a_noisy_log_is_found_or_warned_of(void **state)
         bool warned;
     } logs[] = {
         {"ProbeError: still waiting\n", 60, "FAIL: closes\n", 1, false},
-        {"ProbeError: still waiting\n", 60, "Assertion failed: n > 0 at till.qq:9\n", 0, true},
+        {"ProbeError: still waiting\n", 60, "Assertion failed: n > 0 at till.qq:9\n", 1, false},
         {"FAIL: opens\n", 60, "FAIL: closes\n", 1, true},
         {"FAIL: opens\n", 5, "FAIL: closes\n", 2, false},
         {"", 0, "nay  closes\nProcess completed with exit code 1.\n", 1, true},
