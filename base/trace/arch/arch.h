@@ -34,8 +34,9 @@ struct step {
 
 enum step_start { STEP_IMPOSSIBLE, STEP_PREPARED, STEP_EMULATED };
 
-/* ARCH_CODE_BYTES on each side of code must be readable, here and in arch_find_store(). */
-struct trap arch_trap(const uint8_t *code, bool is_thumb);
+/* ARCH_CODE_BYTES after code must be readable, here and in arch_find_store(). thumb_bytes is 0 unless it is Thumb code,
+ * and is then one more than how much of that comes before. */
+struct trap arch_trap(const uint8_t *code, size_t thumb_bytes);
 /* The offset of the first store to memory that follows a load, as in "count++", or 0. The stack does not count. */
 size_t arch_find_store(const uint8_t *code, size_t size);
 

@@ -1,11 +1,11 @@
 /* For processors on which tracing is refused before any of these is called. */
 #include "base/trace/arch/arch.h"
 
-#if !defined __x86_64__
+#if !defined __x86_64__ && !defined __aarch64__ && !defined __arm__
 
 const struct arch arch = {0};
 
-struct trap arch_trap(const uint8_t *code, bool is_thumb)
+struct trap arch_trap(const uint8_t *code, size_t thumb_bytes)
 {
     return (struct trap){0};
 }

@@ -23,7 +23,7 @@ static struct user_regs_struct registers_of(pid_t thread)
     return registers;
 }
 
-struct trap arch_trap(const uint8_t *code, bool is_thumb)
+struct trap arch_trap(const uint8_t *code, size_t thumb_bytes)
 {
     return (struct trap){*code != INT3, {INT3}};
 }

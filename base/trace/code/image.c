@@ -66,7 +66,7 @@ static struct image *image_new(const GElf_Phdr *code)
         .address = code->p_vaddr,
         .file_offset = code->p_offset,
         .size = (uint32_t)code->p_filesz,
-        .code = (uint8_t *)g_malloc0((size_t)code->p_filesz + (size_t)2 * ARCH_CODE_BYTES) + ARCH_CODE_BYTES,
+        .code = g_malloc0((size_t)code->p_filesz + ARCH_CODE_BYTES),
         .functions = g_array_new(FALSE, FALSE, sizeof(struct function)),
         .kinds = g_array_new(FALSE, FALSE, sizeof(struct code_kind)),
         .sites = g_array_new(FALSE, FALSE, sizeof(struct site)),
@@ -100,7 +100,7 @@ struct image *image_ref(struct image *image)
 static void clear(void *data)
 {
     struct image *image = data;
-    g_free(image->code - ARCH_CODE_BYTES);
+    g_free(image->code);
     GArray *arrays[] = {image->functions, image->kinds,   image->sites,
                         image->places,    image->offsets, image->files};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -154,8 +154,11 @@ const struct function *image_function_at(const struct image *image, uint32_t off
 struct trap image_trap_at(const struct image *image, uint32_t offset)
 {
     unsigned after = offset_search(image->kinds, offset + 1);
-    int kind = after ? g_array_index(image->kinds, struct code_kind, after - 1).kind : 'a';
-    return kind == 'd' ? (struct trap){0} : arch_trap(image->code + offset, kind == 't');
+    struct code_kind kind =
+        after ? g_array_index(image->kinds, struct code_kind, after - 1) : (struct code_kind){0};
+    if (kind.kind == 'd')
+        return (struct trap){0};
+    return arch_trap(image->code + offset, kind.kind == 't' ? offset - kind.offset + 1 : 0);
 }
 
 const uint32_t *image_offsets_of(unsigned *count, const struct image *image, uint32_t place)

@@ -40,7 +40,7 @@ struct code_kind {
 struct image {
     uint64_t address, file_offset; /* of the code segment */
     uint32_t size;
-    uint8_t *code;     /* with ARCH_CODE_BYTES of zeros on each side */
+    uint8_t *code;     /* followed by ARCH_CODE_BYTES of zeros */
     GArray *functions; /* by offset */
     GArray *kinds;     /* by offset */
     GArray *sites;     /* by offset */
