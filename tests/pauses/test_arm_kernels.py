@@ -28,7 +28,7 @@ RACES = {
     "symbols": (["./bare"], "fill()", "fill"),
     "go": (["./race.test"], place_of("race_test.go"), "race.fill"),
 }
-ROUNDS = place_of("sound.c", "own_count++")
+ROUNDS = place_of("sound.c", "pthread_mutex_unlock")
 
 
 def add_libraries(root, program, folders):

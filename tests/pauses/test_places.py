@@ -31,7 +31,7 @@ def held_at(heisen, folder, place, *test, runs=2):
     ("c++ -g race.cpp -o race", "./race", "race.cpp", "shop::Shelf::fill"),
     ("rustc -g --test race.rs", "./race", "race.rs", "race::fill"),
     (GO, "./race.test", "race_test.go", "race.fill"),
-    (f"{GO} -buildmode=pie -trimpath -ldflags=-s", "./race.test", "race_test.go", "race.fill"),
+    (f"{GO} -ldflags='-s -linkmode=external'", "./race.test", "race_test.go", "race.fill"),
 ])
 def test_a_line_is_held_and_named(heisen, tmp_path, line, test, source, function):
     hunt = held_at(heisen, build(tmp_path / "work", line), place_of(source), *test.split())
@@ -89,7 +89,7 @@ def test_plain_go_test_is_followed_to_the_program_that_it_builds(heisen, tmp_pat
 @pytest.mark.parametrize("which, is_reached", [(36, True), (37, False)])
 def test_every_arrival_is_counted_once(heisen, tmp_path, which, is_reached):
     # Three threads come here twelve times each.
-    place = place_of("sound.c", "own_count++")
+    place = place_of("sound.c", "pthread_mutex_unlock")
     done = heisen.run("repro", "--runs", 3, "--host", f"pause={place},1ms,{which}", "--", "./sound",
                       cwd=build(tmp_path / "work", "cc -g sound.c -o sound"))
     assert ("reached" not in done.stdout + done.stderr) == is_reached

@@ -87,7 +87,7 @@ int64_t pauses_arrive(struct pauses *pauses, pause_set set, const struct image *
 
 static json_t *describe(const struct pause *pause, const char *checkout)
 {
-    char *function = pause->image ? places_function(pause->image, pause->offset) : NULL;
+    char *function = pause->image ? places_function(pause->image, pause->offset, &pause->name) : NULL;
     const char *built_as = pause->image ? places_path(pause->image, pause->offset, &pause->name) : NULL;
     char *path = built_as ? source_find(built_as, checkout) : NULL;
     char *text = path ? source_line(checkout, path, pause->name.line) : NULL;

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ROWS_BEFORE_REOPENING = 1 << 19 };
 
@@ -111,25 +112,42 @@ static int find_function(Dwarf_Die *function, void *data)
     return dwarf_haspc(function, search->address) > 0 ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
-static const char *innermost_name(Dwarf_Die scope, uint64_t address)
+/* The line at which a function starts, if that is in a file of this name and not after line; or else 0. */
+static int start_before(Dwarf_Die *function, const char *file_name, uint32_t line)
 {
-    const char *name = dwarf_diename(&scope);
+    const char *path = dwarf_decl_file(function), *slash = path ? strrchr(path, '/') : NULL;
+    int start;
+    return path && g_str_equal(slash ? slash + 1 : path, file_name) && dwarf_decl_line(function, &start) == 0 &&
+                   (uint32_t)start <= line
+               ? start
+               : 0;
+}
+
+/* One instruction starts a line in each of the functions that were inlined there. */
+static const char *inlined_name(Dwarf_Die scope, uint64_t address, const char *file_name, uint32_t line)
+{
+    const char *name = NULL;
+    int latest = start_before(&scope, file_name, line);
     for (int rc = dwarf_child(&scope, &scope); rc == 0;) {
         bool is_inside = dwarf_haspc(&scope, address) > 0;
-        if (is_inside && dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+        if (is_inside && dwarf_tag(&scope) == DW_TAG_inlined_subroutine &&
+            start_before(&scope, file_name, line) > latest) {
+            latest = start_before(&scope, file_name, line);
             name = dwarf_diename(&scope);
+        }
         rc = is_inside ? dwarf_child(&scope, &scope) : dwarf_siblingof(&scope, &scope);
     }
     return name;
 }
 
-const char *dwarf_lines_function(Dwarf *dwarf, uint64_t address)
+const char *dwarf_lines_inlined(Dwarf *dwarf, uint64_t address, const char *path, uint32_t line)
 {
     /* dwarf_addrdie() needs .debug_aranges, which Clang leaves out. */
     struct function_search search = {address};
+    const char *slash = strrchr(path, '/');
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
         if (dwarf_haspc(&unit, address) > 0 && dwarf_getfuncs(&unit, find_function, &search, 0) > 0)
-            return innermost_name(search.found, address);
+            return inlined_name(search.found, address, slash ? slash + 1 : path, line);
     return NULL;
 }

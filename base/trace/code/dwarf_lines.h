@@ -5,5 +5,5 @@
 
 /* Adds the rows that begin statements. Code starts at code_address. */
 void dwarf_lines_read(struct rows *rows, Elf *elf, uint64_t code_address);
-/* The innermost function at an address, even an inlined one; or NULL. */
-const char *dwarf_lines_function(Dwarf *dwarf, uint64_t address);
+/* The name of the inlined function at an address that has this line of a file, or NULL if the line is not inlined. */
+const char *dwarf_lines_inlined(Dwarf *dwarf, uint64_t address, const char *path, uint32_t line);

@@ -101,16 +101,14 @@ const char *places_path(const struct image *image, uint32_t offset, const struct
     return NULL;
 }
 
-char *places_function(const struct image *image, uint32_t offset)
+char *places_function(const struct image *image, uint32_t offset, const struct place_name *name)
 {
     const struct function *function = image_function_at(image, offset);
     unsigned site = offset_search(image->sites, offset);
     if (!function || (site < image->sites->len && g_array_index(image->sites, struct site, site).is_inlined))
         return NULL;
-    char *plain = symbol_plain_name(function->symbol);
-    const char *inner = image->dwarf ? dwarf_lines_function(image->dwarf, image->address + offset) : NULL;
-    if (!inner || symbol_has_name(function->symbol, inner))
-        return plain;
-    g_free(plain);
-    return g_strdup(inner);
+    const char *inlined = image->dwarf && name->file
+                              ? dwarf_lines_inlined(image->dwarf, image->address + offset, name->file, name->line)
+                              : NULL;
+    return inlined ? g_strdup(inlined) : symbol_plain_name(function->symbol);
 }

@@ -20,5 +20,5 @@ void places_find(GArray *offsets, const struct image *image, const struct place_
 char *places_name(const struct image *image, uint32_t place);
 /* The path of the file, if name is a line with a site at offset; or NULL. */
 const char *places_path(const struct image *image, uint32_t offset, const struct place_name *name);
-/* The function that the code at offset was written in, or NULL. Free with g_free(). */
-char *places_function(const struct image *image, uint32_t offset);
+/* The function that a place with a site at offset was written in, or NULL. Free with g_free(). */
+char *places_function(const struct image *image, uint32_t offset, const struct place_name *name);
