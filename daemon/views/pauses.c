@@ -3,8 +3,8 @@
 #include "daemon/hunts/recipe.h"
 #include "daemon/hunts/wording_pauses.h"
 
-/* Gives the pause its function and source line, as a run reported them. */
-static json_t *with_source(struct db *db, const struct hunt_view *view, const char *commit,
+/* Gives the pause its function and source line, as a run reported them. Sets *has_held if one did. */
+static json_t *with_source(bool *has_held, struct db *db, const struct hunt_view *view, const char *commit,
                            const json_t *given)
 {
     struct job_pause pause = {.place = ""}, held = {0};
@@ -16,6 +16,7 @@ static json_t *with_source(struct db *db, const struct hunt_view *view, const ch
         view->hunt.id, commit, pause.place);
     const json_t *reported = NULL;
     db_next(row, &reported);
+    *has_held |= reported != NULL;
     record_decode(&held, job_pause_fields, reported);
     pause.function = held.function;
     pause.path = held.path;
@@ -43,9 +44,15 @@ void pauses_describe(json_t *hunt, struct db *db, const struct hunt_view *view, 
     record_decode(&tracing, job_tracing_fields, recipe.test.host);
     if (!json_array_size(tracing.pauses) || !view->reproduced || !view->best.hits)
         return;
-    json_t *pauses = json_array(), *unpaused = unpaused_runs(db, view, commit);
+    json_t *pauses = json_array();
+    bool has_held = false;
     JSON_EACH (given, tracing.pauses)
-        json_array_append_new(pauses, with_source(db, view, commit, given));
+        json_array_append_new(pauses, with_source(&has_held, db, view, commit, given));
+    if (!has_held) {
+        json_decref(pauses);
+        return;
+    }
+    json_t *unpaused = unpaused_runs(db, view, commit);
     struct hunt_view described = *view;
     described.pauses = pauses;
     described.unpaused = unpaused;

@@ -53,7 +53,7 @@ def test_a_crash_dumper_can_attach(heisen, tmp_path):
 def test_a_debugger_can_run_the_test_and_no_pause_gets_the_credit(heisen, tmp_path):
     gdb = "gdb -nx -batch -return-child-result -ex run -ex bt --args ./odd crash; exit 1"
     hunt = held(heisen, build(tmp_path / "work", ODD), "sh", "-c", gdb,
-                options=["--match", place_of("odd.c", "the crash")])
+                options=["--match", place_of("odd.c", "the bad store")])
     assert hunt["hits"] == 1 and "on_demand" not in hunt
 
 

@@ -117,8 +117,8 @@ static int start_before(Dwarf_Die *function, const char *file_name, uint32_t lin
 {
     const char *path = dwarf_decl_file(function), *slash = path ? strrchr(path, '/') : NULL;
     int start;
-    return path && g_str_equal(slash ? slash + 1 : path, file_name) && dwarf_decl_line(function, &start) == 0 &&
-                   (uint32_t)start <= line
+    return path && g_str_equal(slash ? slash + 1 : path, file_name) &&
+                   dwarf_decl_line(function, &start) == 0 && (uint32_t)start <= line
                ? start
                : 0;
 }

@@ -107,8 +107,9 @@ char *places_function(const struct image *image, uint32_t offset, const struct p
     unsigned site = offset_search(image->sites, offset);
     if (!function || (site < image->sites->len && g_array_index(image->sites, struct site, site).is_inlined))
         return NULL;
-    const char *inlined = image->dwarf && name->file
-                              ? dwarf_lines_inlined(image->dwarf, image->address + offset, name->file, name->line)
-                              : NULL;
+    const char *inlined =
+        image->dwarf && name->file
+            ? dwarf_lines_inlined(image->dwarf, image->address + offset, name->file, name->line)
+            : NULL;
     return inlined ? g_strdup(inlined) : symbol_plain_name(function->symbol);
 }

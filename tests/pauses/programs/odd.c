@@ -29,7 +29,8 @@ static void dump(int signal)
     snprintf(pid, sizeof pid, "%d", getpid());
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     if (fork() == 0)
-        execlp("gdb", "gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-p", pid, "-ex", "bt", NULL);
+        execlp("gdb", "gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-p", pid, "-ex", "bt",
+               NULL);
     wait(NULL);
     _exit(1);
 }
@@ -46,7 +47,7 @@ static void misbehave(const char *how)
         signal(SIGABRT, dump);
         abort();
     } else if (strcmp(how, "crash") == 0) {
-        *(volatile int *)kept = 0; /* the crash */
+        *(volatile int *)kept = 0; /* the bad store */
     } else if (strcmp(how, "trap") == 0) {
         signal(SIGTRAP, on_trap);
         raise(SIGTRAP);
