@@ -176,10 +176,11 @@ void stops_handle(struct run *run, pid_t id, int status)
         holds_end_step(run);
         thread->owes_trap = (signal == SIGTRAP && !event) || holds_has_pending_trap(thread);
     }
+    thread->is_suspended = event == PTRACE_EVENT_STOP && signal != SIGTRAP && !thread->process->is_leaving;
     if (event == PTRACE_EVENT_EXEC)
         on_exec(run, thread);
-    else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP && !thread->process->is_leaving)
-        ptrace(PTRACE_LISTEN, id, NULL, NULL); /* job control has stopped it, until SIGCONT */
+    else if (thread->is_suspended)
+        ptrace(PTRACE_LISTEN, id, NULL, NULL);
     else if (event == PTRACE_EVENT_STOP)
         holds_resume(run, thread, 0);
     else if (event)

@@ -133,6 +133,8 @@ void thread_find_name(struct thread *thread)
 
 bool thread_can_run(const struct thread *thread)
 {
+    if (thread->is_suspended)
+        return false;
     /* The process's own file would add up the times of all its threads. */
     char name[32], start[64];
     g_snprintf(name, sizeof name, "task/%d/stat", thread->id);

@@ -21,6 +21,7 @@ struct thread {
     int ordinal;    /* in its process, from 0 */
     bool owes_trap; /* the SIGTRAP of a step that has been ended is still to come */
     bool is_held;
+    bool is_suspended;            /* by job control, until SIGCONT */
     int64_t due_us;               /* while it is held, by the run's clock; 0 for at once */
     int64_t turn_ends_ns;         /* of its processor time, while that clock waits for it */
     struct spot spot;             /* the breakpoint that it is stopped at, if any */

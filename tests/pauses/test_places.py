@@ -53,8 +53,8 @@ def test_a_function_is_held_where_there_are_only_symbols(heisen, tmp_path, line,
 
 def test_the_debug_file_of_another_build_is_not_believed(heisen, tmp_path):
     folder = build(tmp_path / "work", f"{SPLIT} && cc -g -O2 race.c main.c -o race.debug")
-    done = heisen.run("repro", "--runs", 2, "--match", "no such text", "--host", f"pause={C_WINDOW},60s", "--", "./race",
-                      cwd=folder)
+    done = heisen.run("repro", "--runs", 2, "--match", "no such text", "--host", f"pause={C_WINDOW},60s", "--",
+                      "./race", cwd=folder)
     assert "reached" in done.stdout + done.stderr
 
 

@@ -78,9 +78,9 @@ def test_pauses_are_dropped_with_a_reason_where_tracing_is_refused(heisen, tmp_p
 
     def traced(*arguments):
         # A process has only one tracer. LeakSanitizer needs to be that, if heisen was built with it.
-        return subprocess.run(["strace", "-f", "-e", "none", "-o", "/dev/null", BUILD / "heisen", "repro", "--runs", "3",
-                               *arguments, "--", "sh", "-c", "./odd $HOW"], cwd=folder, capture_output=True, text=True,
-                              env=heisen.env | {"ASAN_OPTIONS": "detect_leaks=0"})
+        return subprocess.run(["strace", "-f", "-e", "none", "-o", "/dev/null", BUILD / "heisen", "repro",
+                               "--runs", "3", *arguments, "--", "sh", "-c", "./odd $HOW"], cwd=folder,
+                              capture_output=True, text=True, env=heisen.env | {"ASAN_OPTIONS": "detect_leaks=0"})
 
     asked = traced("--host", f"pause={WORK},1ms")
     assert asked.returncode == 1 and "ptrace is refused here" in asked.stderr

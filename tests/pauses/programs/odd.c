@@ -44,7 +44,7 @@ static void misbehave(const char *how)
         kept = malloc(1);
         ((volatile char *)kept)[shared] = 0;
     } else if (strcmp(how, "dump") == 0) {
-        signal(SIGABRT, dump);
+        sigaction(SIGABRT, &(struct sigaction){.sa_handler = dump}, NULL);
         abort();
     } else if (strcmp(how, "crash") == 0) {
         *(volatile int *)kept = 0; /* the bad store */

@@ -8,7 +8,9 @@
 
 static atomic_int is_ready, value;
 
-__attribute__((noinline)) void fill(void)
+void race(void);
+
+__attribute__((noinline)) static void fill(void)
 {
     value = 42; /* the window */
 }

@@ -1,5 +1,4 @@
 /* A correct program that does what a tracer might disturb. It must pass on every schedule. */
-#define _GNU_SOURCE
 #include <assert.h>
 #include <errno.h>
 #include <pthread.h>
@@ -131,7 +130,7 @@ static void use_processes(char *path)
     kill(child, SIGCONT);
     assert(WEXITSTATUS(status_of(child, 0)) == 3);
 
-    posix_spawn(&child, path, NULL, NULL, (char *[]){path, "again", NULL}, environ);
+    posix_spawn(&child, path, NULL, NULL, (char *[]){path, "again", NULL}, (char *[]){NULL});
     assert(WEXITSTATUS(status_of(child, 0)) == 5);
 
     if ((child = fork()) == 0) {
