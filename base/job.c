@@ -4,9 +4,13 @@ const char *const job_status_names[] = {"done", "untestable", "absent", "refused
 
 const struct field job_file_fields[] = FIELDS(struct job_file, path, base64, executable);
 
+const struct field job_companion_fields[] =
+    FIELDS(struct job_companion, path, OPTIONAL(repository), OPTIONAL(branches), OPTIONAL(clone));
+
 const struct field job_source_fields[] =
     FIELDS(struct job_source, OPTIONAL(repository), OPTIONAL(branches), OPTIONAL(folder), OPTIONAL(carry),
-           OPTIONAL(patch_file), OPTIONAL(in_place), OPTIONAL(files), OPTIONAL(patch), OPTIONAL(commit));
+           OPTIONAL(patch_file), OPTIONAL(in_place), OPTIONAL(files), OPTIONAL(patch), OPTIONAL(commit),
+           OPTIONAL(companions), OPTIONAL(pins));
 
 const struct field job_outputs_fields[] = FIELDS(struct job_outputs, sha256, size, OPTIONAL(upload));
 
@@ -91,4 +95,19 @@ json_t *job_run_encode(const struct job_run *run)
     if (run->exit_code == -1)
         json_object_set_new(object, "exit_code", json_null());
     return object;
+}
+
+struct job_companion job_companion_decode(const json_t *object)
+{
+    struct job_companion companion = {"", ""};
+    record_decode(&companion, job_companion_fields, object);
+    return companion;
+}
+
+struct job_companion job_companion_find(const struct job_source *source, const char *path)
+{
+    JSON_EACH (item, source->companions)
+        if (g_str_equal(job_companion_decode(item).path, path))
+            return job_companion_decode(item);
+    return (struct job_companion){0};
 }

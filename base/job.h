@@ -12,6 +12,13 @@ struct job_file {
     bool executable;
 };
 
+/* Another repository, which is checked out inside the project's. */
+struct job_companion {
+    const char *path, *repository;
+    json_t *branches;
+    const char *clone; /* where the user has it, if not at that path; only shown */
+};
+
 struct job_source {
     const char *repository, *commit;
     json_t *branches;     /* globs */
@@ -22,6 +29,8 @@ struct job_source {
     /* The paths that the user gave for files and patch. They are only shown; a worker ignores them. */
     json_t *carry;
     const char *patch_file;
+    json_t *companions; /* of struct job_companion */
+    json_t *pins;       /* from the path of a companion, or of a submodule to move, to its commit */
 };
 
 /* A build's outputs, packed into one file. */
@@ -173,10 +182,10 @@ struct lease_request {
 };
 
 /* For record_encode(), record_decode() and NESTED(). */
-extern const struct field job_file_fields[], job_source_fields[], job_outputs_fields[], job_build_fields[],
-    job_pressure_fields[], job_pause_fields[], job_tracing_fields[], job_test_fields[], job_fields[],
-    job_run_file_fields[], job_listing_fields[], cached_build_fields[], job_result_fields[],
-    offered_platform_fields[], lease_request_fields[];
+extern const struct field job_file_fields[], job_companion_fields[], job_source_fields[],
+    job_outputs_fields[], job_build_fields[], job_pressure_fields[], job_pause_fields[], job_tracing_fields[],
+    job_test_fields[], job_fields[], job_run_file_fields[], job_listing_fields[], cached_build_fields[],
+    job_result_fields[], offered_platform_fields[], lease_request_fields[];
 
 /* These decode with the protocol's defaults. The object may be NULL. */
 struct job job_decode(const json_t *object);
@@ -185,3 +194,6 @@ struct job_result job_result_decode(const json_t *object);
 struct lease_request lease_request_decode(const json_t *object);
 
 json_t *job_run_encode(const struct job_run *run);
+/* Its path is NULL if there is none there. */
+struct job_companion job_companion_find(const struct job_source *source, const char *path);
+struct job_companion job_companion_decode(const json_t *object);

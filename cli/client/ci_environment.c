@@ -15,7 +15,7 @@ struct system {
     struct {
         const char *key;
         const char *templates[MAX_ALTERNATIVES];
-    } fields[6];
+    } fields[7];
 };
 
 static const struct system systems[] = {
@@ -27,6 +27,7 @@ static const struct system systems[] = {
       {"job", {"${GITHUB_JOB}"}},
       {"run", {"${GITHUB_RUN_ID}"}},
       {"attempt", {"${GITHUB_RUN_ATTEMPT}"}},
+      {"with", {"image=${ImageOS} ${ImageVersion}"}},
       {"url", {"${GITHUB_SERVER_URL}/${GITHUB_REPOSITORY}/actions/runs/${GITHUB_RUN_ID}"}}}},
     /* Older servers do not count retries, but each is a new job, so the job's id tells attempts apart. */
     {"GITLAB_CI",
@@ -37,6 +38,7 @@ static const struct system systems[] = {
       {"job", {"${CI_JOB_NAME}"}},
       {"run", {"${CI_PIPELINE_ID}"}},
       {"attempt", {"${CI_JOB_ID}"}},
+      {"with", {"image=${CI_JOB_IMAGE}"}},
       {"url", {"${CI_JOB_URL}"}}}},
     {"TF_BUILD",
      "^PullRequest$",
@@ -46,6 +48,7 @@ static const struct system systems[] = {
       {"job", {"${SYSTEM_JOBDISPLAYNAME}"}},
       {"run", {"${BUILD_BUILDID}"}},
       {"attempt", {"${SYSTEM_JOBATTEMPT}"}},
+      {"with", {"image=${ImageOS} ${ImageVersion}"}},
       {"url", {"${SYSTEM_COLLECTIONURI}${SYSTEM_TEAMPROJECT}/_build/results?buildId=${BUILD_BUILDID}"}}}},
     {"JENKINS_URL",
      ".",

@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "cli/client/connection.h"
 #include "cli/output/print.h"
+#include "core/label.h"
 #include "core/plural.h"
 #include "daemon/hunts/wording.h"
 #include "daemon/views/hunt.h"
@@ -53,8 +54,8 @@ static char *progress_line(const struct hunt_view *view)
     if (json_array_size(view->suspects) && view->remaining && view->searched > 2) {
         struct hunt_suspect suspect = hunt_suspect_decode(json_array_get(view->suspects, 0));
         char *share = wording_percent(suspect.probability);
-        g_string_append_printf(line, "; %" PRId64 " suspect%s, led by %.8s (%s)", view->remaining,
-                               plural(view->remaining), suspect.commit, share);
+        g_string_append_printf(line, "; %" PRId64 " suspect%s, led by %.*s (%s)", view->remaining,
+                               plural(view->remaining), SHORT_LABEL(suspect.commit), share);
         g_free(share);
     }
     return g_string_free(line, FALSE);

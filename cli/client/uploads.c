@@ -20,6 +20,8 @@ const struct option_spec origin_options[] = {
     {"arch", "ARCH", "x86-64, x86, arm or arm64; by default, what the log says"},
     {"platform", "NAME", "Or in full: OS-ARCH[-FLAVOUR]"},
     {"test", "NAME", "The test whose output this is"},
+    {"with", "NAME=VERSION", "What else it ran with: a companion's revision, a compiler, an image",
+     .repeats = true},
     {"failed", NULL, "The job failed, so a log holds a failure even if no rule finds one"},
     {"pull-request", NULL, "The job tested a pull request"},
     {"backfill", NULL, "This is old history: start no hunt and file no issue for it"},
@@ -41,10 +43,22 @@ struct sender {
     int bad_files;
 };
 
+static void set_joined(json_t *query, const char *key, const json_t *values, const char *separator)
+{
+    char **items = json_to_strv(values), *line = g_strjoinv(separator, items);
+    if (*line)
+        json_object_set_new(query, key, json_text(line));
+    g_free(line);
+    g_strfreev(items);
+}
+
 json_t *uploads_origin(const struct cli *cli)
 {
-    json_t *query = ci_environment_origin();
+    json_t *query = ci_environment_origin(), *with = json_pack("[O*]", json_object_get(query, "with"));
     json_object_update_new(query, cli_query(cli, origin_options));
+    json_array_extend(with, json_object_get(cli->options, "with"));
+    set_joined(query, "with", with, ",");
+    json_decref(with);
     revision_pin(query, "commit");
     return query;
 }

@@ -7,6 +7,8 @@ static const struct option_spec options[] = {
      .repeats = true},
     {"bad", "REV", "A commit where it fails (HEAD)"},
     {"fixed", "REV", "Find the fix instead: a commit after --bad where it no longer fails"},
+    {"values", "NAME=GOOD,...,BAD",
+     "Search these values of a variable instead of commits, such as compilers"},
     {"minimise", NULL, "Also find the fewest settings that keep the failure"},
     {"fresh", NULL, "Use nothing that was measured before"},
     {0},

@@ -12,6 +12,7 @@ static const struct option_spec options[] = {
     {"pull-request", NULL,
      "Let workers run --bad, a full commit id, although it is on none of the project's branches"},
     {"fixed", "REV", "Find the fix instead: a later commit where it no longer fails"},
+    {"vary", "NAME", "Search the values of this variable of the project, instead of commits"},
     {"platform", "NAME", "Hunt on this platform (the failure's)"},
     {"fresh", NULL, "Use nothing that was measured before"},
     {"detach", NULL, "Start the hunt and return"},
@@ -25,20 +26,22 @@ static int hunt_on_fleet(json_t **hunt, struct cli *cli, struct error *err)
 {
     const char *fixed = cli_text(cli, "fixed"), *bad = cli_text(cli, "bad");
     return fleet_hunt_run(hunt, cli, "/api/v1/clusters/%s/hunts", cli->arguments[0],
-                          json_pack("{s:s,s:s*,s:s*,s:s*,s:s*,s:b,s:b}", "goal", fixed ? "fix" : "culprit",
-                                    "old", fixed ? bad : cli_text(cli, "good"), "new", fixed ? fixed : bad,
-                                    "platform", cli_text(cli, "platform"), "budget", cli_text(cli, "budget"),
-                                    "fresh", cli_flag(cli, "fresh"), "pull_request",
-                                    cli_flag(cli, "pull-request")),
+                          json_pack("{s:s,s:s*,s:s*,s:s*,s:s*,s:b,s:b,s:s*}", "goal",
+                                    fixed ? "fix" : "culprit", "old", fixed ? bad : cli_text(cli, "good"),
+                                    "new", fixed ? fixed : bad, "platform", cli_text(cli, "platform"),
+                                    "budget", cli_text(cli, "budget"), "fresh", cli_flag(cli, "fresh"),
+                                    "pull_request", cli_flag(cli, "pull-request"), "vary",
+                                    cli_text(cli, "vary")),
                           err);
 }
 
 static int hunt_here(json_t **hunt, struct cli *cli, struct error *err)
 {
     const char *bad = cli_text(cli, "bad");
-    if (cli_text(cli, "fixed") || cli_text(cli, "platform") || cli_flag(cli, "detach"))
+    if (cli_text(cli, "fixed") || cli_text(cli, "vary") || cli_text(cli, "platform") ||
+        cli_flag(cli, "detach"))
         return error_set(err, ERR_USAGE,
-                         "--fixed, --platform and --detach are for the fleet; see `heisen bisect`");
+                         "--fixed, --vary, --platform and --detach are for the fleet; see `heisen bisect`");
     json_t *good = json_pack("[s*]", cli_text(cli, "good"));
     struct local_request request = {GOAL_CULPRIT,       cli->arguments[0], {bad ? bad : "HEAD", good},
                                     LOCAL_MEASURE_RUNS, .minimise = true,  .fresh = cli_flag(cli, "fresh")};

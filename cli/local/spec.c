@@ -8,6 +8,7 @@
 #include "cli/client/connection.h"
 #include "cli/local/carry.h"
 #include "cli/local/environment.h"
+#include "cli/local/ranges.h"
 #include "cli/output/print.h"
 #include "core/profile/pause.h"
 #include "core/profile/profile.h"
@@ -36,6 +37,8 @@ const struct option_spec run_options[] = {
      .repeats = true},
     {"carry", "PATH", "Put this file or folder, as it is now, into every checkout", .repeats = true},
     {"patch", "FILE", "Apply this patch to every checkout"},
+    {"companion", "CLONE[=GOOD..BAD]", "Put this other repository into every checkout, and search it too",
+     .repeats = true},
     {"folder", "PATH", "Run here, from the top of the checkout (where you are)"},
     {"neighbours", "CMD", "A shell line that runs the test among others, in case it passes alone"},
     {"list-tests", "CMD", "A shell line that prints the names of those tests, in order, to narrow them down"},
@@ -272,7 +275,7 @@ static int use_checkouts(struct hunt_spec *spec, struct cli *cli, const struct e
     struct config *config = app_config(app);
     spec->source.repository = hunt_spec_copy(spec, top);
     if (rc < 0 || settle_folder(spec, top, err) < 0 || carry_load(spec, top, err) < 0 ||
-        isolation_leave_tree(spec, top, config->cache, err) < 0)
+        ranges_from_cli(spec, cli, top, err) < 0 || isolation_leave_tree(spec, top, config->cache, err) < 0)
         rc = -1;
     config_unref(config);
     free(top);
@@ -285,13 +288,15 @@ static int use_working_tree(struct hunt_spec *spec, const struct cli *cli, struc
 {
     git_repository *repo = NULL;
     struct error no_repository;
-    if (cli_text(cli, "patch") || json_object_get(cli->options, "carry"))
-        return error_set(err, ERR_USAGE,
-                         "--carry and --patch change a checkout of heisen's own: add --commit HEAD");
+    if (cli_text(cli, "patch") || json_object_get(cli->options, "carry") ||
+        json_object_get(cli->options, "companion"))
+        return error_set(
+            err, ERR_USAGE,
+            "--carry, --patch and --companion change a checkout of heisen's own: add --commit HEAD");
     char *top = repo_open(&repo, ".", &no_repository) == 0 ? top_of(repo) : realpath(".", NULL);
     int rc = top ? settle_folder(spec, top, err) : error_from_errno(err, "cannot find the current folder");
     spec->source.in_place = hunt_spec_copy(spec, top);
-    spec->source.carry = NULL;
+    spec->source.carry = spec->source.companions = spec->source.pins = NULL;
     spec->source.patch_file = NULL;
     free(top);
     repo_close(repo);

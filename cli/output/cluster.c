@@ -7,6 +7,7 @@
 #include "cli/output/hunt.h"
 #include "cli/output/print.h"
 #include "cli/output/table.h"
+#include "core/label.h"
 #include "daemon/clusters/quarantines.h"
 #include "daemon/hunts/wording.h"
 
@@ -84,8 +85,8 @@ void print_cluster_summary(const json_t *view)
     if (quarantine.id)
         print_field("Quarantine", "until %s, by %s: %s", quarantine.until, quarantine.by, quarantine.reason);
     if (cluster.culprit.commit)
-        print_field("Culprit", "%.12s  %s (%s)", cluster.culprit.commit, cluster.culprit.subject,
-                    cluster.culprit.author);
+        print_field("Culprit", *cluster.culprit.author ? "%.*s  %s (%s)" : "%.*s",
+                    SHORT_LABEL(cluster.culprit.commit), cluster.culprit.subject, cluster.culprit.author);
     print_frequency(&cluster, view);
 }
 

@@ -4,27 +4,38 @@
 
 #include "base/duration.h"
 #include "cli/output/print.h"
+#include "core/label.h"
 #include "core/plural.h"
 #include "daemon/hunts/wording.h"
 #include "daemon/hunts/wording_pauses.h"
 
 enum { MAX_SHOWN_SUSPECTS = 5 };
 
+static void print_commits(const json_t *suspects, bool named)
+{
+    for (size_t i = 0; i < MIN(json_array_size(suspects), named ? 1 : MAX_SHOWN_SUSPECTS); i++) {
+        struct hunt_suspect suspect = hunt_suspect_decode(json_array_get(suspects, i));
+        char *share = wording_percent(suspect.probability);
+        const char *in = suspect.path;
+        if (named)
+            print_field("Commit", "%s%s%s\n%s (%s)", suspect.commit, in ? " in " : "", in ? in : "",
+                        suspect.subject, suspect.author);
+        else
+            print_field(i ? "" : "Suspects", "%5s  %.*s%s%s  %s", share, SHORT_LABEL(suspect.commit),
+                        in ? " in " : "", in ? in : "", suspect.subject);
+        g_free(share);
+    }
+}
+
 static void print_suspects(const struct hunt_view *view)
 {
     enum plan_verdict verdict = view->hunt.verdict;
     bool named = verdict == VERDICT_CULPRIT;
-    if (!named && verdict != VERDICT_RANGE && verdict != VERDICT_INCONCLUSIVE && verdict != VERDICT_NONE)
-        return;
-    for (size_t i = 0; i < MIN(json_array_size(view->suspects), named ? 1 : MAX_SHOWN_SUSPECTS); i++) {
-        struct hunt_suspect suspect = hunt_suspect_decode(json_array_get(view->suspects, i));
-        char *share = wording_percent(suspect.probability);
-        if (named)
-            print_field("Commit", "%s\n%s (%s)", suspect.commit, suspect.subject, suspect.author);
-        else
-            print_field(i ? "" : "Suspects", "%5s  %.12s  %s", share, suspect.commit, suspect.subject);
-        g_free(share);
-    }
+    if (named ? !view->variable
+              : verdict == VERDICT_RANGE || verdict == VERDICT_INCONCLUSIVE || verdict == VERDICT_NONE)
+        print_commits(view->suspects, named);
+    if (hunt_view_has_inner_answer(view))
+        print_commits(view->within.suspects, json_array_size(view->within.commits) == 1);
 }
 
 static void print_settings(const char *label, const char *name, const json_t *settings)

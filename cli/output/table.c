@@ -6,6 +6,7 @@
 
 #include "base/duration.h"
 #include "cli/output/print.h"
+#include "core/label.h"
 #include "core/plural.h"
 #include "daemon/hunts/wording.h"
 
@@ -76,8 +77,9 @@ char *table_cell(const json_t *row, const struct column *column)
     case CELL_DURATION:
         return duration_format(json_number_value(value));
     case CELL_COMMIT:
-        return g_utf8_substring(json_string_value(value), 0,
-                                MIN(SHORT_COMMIT_DIGITS, g_utf8_strlen(json_string_value(value), -1)));
+        return g_utf8_substring(
+            json_string_value(value), 0,
+            MIN(label_width(json_string_value(value)), g_utf8_strlen(json_string_value(value), -1)));
     case CELL_TREND:
         return draw_trend(value);
     case CELL_RATE:

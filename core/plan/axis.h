@@ -3,7 +3,7 @@
  *
  * Each hunt has one axis, whose points the planner calls commits. A stage can search another with line.h.
  * To add a kind of axis, write one file with its struct, which starts with a struct axis, and its axis_ops.
- * core/plan/knob.c is a short example. search_open() in daemon/fleet/scheduler/search.c chooses a hunt's axis. */
+ * core/plan/knob.c is a short example. daemon/hunts/axes/choice.c chooses a hunt's axis. */
 #pragma once
 
 #include "base/json.h"
@@ -13,6 +13,8 @@
 struct job_setup {
     const char *commit; /* NULL for a working tree */
     struct plan_variant variant;
+    /* From the path of a companion or a submodule to its commit, and from a variable to its value. NULL for none. */
+    const json_t *pins;
 };
 
 struct axis {

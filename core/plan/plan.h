@@ -96,9 +96,6 @@ struct plan_variant {
     bool neighbours;
     struct plan_selection selection;
     bool apart; /* every run is alone, for a rate that heisen's other runs have no part in */
-    /* One more setting (core/profile/profile.h), which a point of the hunt's axis can add to its job. The planner
- * itself always sees NULL. */
-    const char *setting;
     const struct pause_set *pauses; /* or NULL. The axis carries them to the commit that is run. */
     bool explores;                  /* each run also draws random pauses */
     const struct pause_set *near;   /* whose places those favour; or NULL */

@@ -166,7 +166,5 @@ json_t *profile_settings(const struct profile *profile, const struct plan_varian
     const json_t *knob = json_array_get(profile->knobs, variant->knob);
     if (knob)
         add_filled(settings, profile, knob_decode(knob).setting, variant);
-    if (variant->setting)
-        setting_add(settings, profile, variant->setting);
     return settings;
 }

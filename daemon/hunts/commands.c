@@ -145,6 +145,19 @@ static void fill_test(struct hunt_spec *spec, const struct project_commands *mer
     spec->test.list = hunt_spec_keep(spec, make_argv(merged->list_tests, test));
 }
 
+static json_t *list_companions(const struct project *project)
+{
+    json_t *list = json_array();
+    ARRAY_EACH (const struct project_part, part, project->parts)
+        if (part->repository)
+            json_array_append_new(list, record_encode(&(struct job_companion){part->name, part->repository,
+                                                                              (json_t *)part->branches},
+                                                      job_companion_fields));
+    json_t *copy = json_array_size(list) ? json_deep_copy(list) : NULL;
+    json_decref(list);
+    return copy;
+}
+
 static int check_names(json_t *variables, bool may_start_with_slash, struct error *err)
 {
     const char *name;
@@ -216,7 +229,8 @@ int commands_resolve(struct hunt_spec *spec, const struct config *config, const 
         *spec = hunt_spec_decode(NULL);
         spec->source = (struct job_source){.repository = hunt_spec_copy(spec, project->repository),
                                            .branches = keep_copy(spec, project->branches),
-                                           .folder = hunt_spec_copy(spec, merged.folder)};
+                                           .folder = hunt_spec_copy(spec, merged.folder),
+                                           .companions = hunt_spec_keep(spec, list_companions(project))};
         fill_build(spec, &merged, variables);
         fill_test(spec, &merged, variables, names->test);
         spec->profile = profile_decode(hunt_spec_keep(spec, config_copy_profile(config, merged.stress)));

@@ -96,8 +96,9 @@ static char *commands_digest(const struct hunt_order *order, const json_t *spec)
 
 static char *identity_digest(const struct hunt_order *order, const json_t *spec, const char *commands)
 {
-    static const char *const keys[] = {"profile", "adds_stress", "new",          "old",
-                                       "keys",    "minimise",    "measure_runs", NULL};
+    static const char *const keys[] = {"profile",  "adds_stress",  "new",      "old",      "keys",
+                                       "minimise", "measure_runs", "old_pins", "variable", "values",
+                                       NULL};
     if (order->origin != ORIGIN_LOCAL)
         return NULL;
     return digest_of(json_pack("[s,i,s?]", commands, order->goal, order->cluster_id), spec, keys);
@@ -245,6 +246,11 @@ void hunt_set_progress(struct db *db, int64_t id, enum plan_phase phase, const j
 {
     db_exec(db, "UPDATE hunts SET phase = ?, belief = ?, emulated = ?, note = NULL WHERE id = ?",
             hunt_phase_names[phase], belief, emulated, id);
+}
+
+void hunt_set_belief(struct db *db, int64_t id, const json_t *belief)
+{
+    db_exec(db, "UPDATE hunts SET belief = ? WHERE id = ?", belief, id);
 }
 
 void hunt_set_spec(struct db *db, int64_t id, const json_t *spec)

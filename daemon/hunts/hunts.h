@@ -91,6 +91,7 @@ void hunt_replan_all(struct db *db);
 void hunt_set_note(struct db *db, int64_t id, const char *note);
 /* Stores what the planner believes so far, and clears the note. */
 void hunt_set_progress(struct db *db, int64_t id, enum plan_phase phase, const json_t *belief, bool emulated);
+void hunt_set_belief(struct db *db, int64_t id, const json_t *belief);
 /* Stores the spec again, once its ends are full commit ids. */
 void hunt_set_spec(struct db *db, int64_t id, const json_t *spec);
 /* Gives a hunt that has no cluster yet that of this signature. */

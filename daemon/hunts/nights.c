@@ -118,7 +118,8 @@ static int create_cells(struct db *db, const struct config *config, const struct
 static void fix_scenario(struct hunt_spec *spec, int scenario)
 {
     struct recipe recipe = recipe_make(
-        spec, &(struct plan_variant){.scenario = scenario, .knob = PLAN_NONE, .seed = g_random_int()});
+        spec,
+        &(struct job_setup){.variant = {.scenario = scenario, .knob = PLAN_NONE, .seed = g_random_int()}});
     hunt_spec_use_recipe(spec, &recipe);
     hunt_spec_keep(spec, recipe.storage);
     struct profile plain = profile_decode(hunt_spec_keep(spec, profile_plain()));

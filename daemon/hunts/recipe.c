@@ -26,10 +26,15 @@ json_t *recipe_encode(const struct recipe *recipe)
     struct recipe visible = *recipe;
     visible.source = (struct job_source){.folder = recipe->source.folder,
                                          .carry = recipe->source.carry,
-                                         .patch_file = recipe->source.patch_file};
+                                         .patch_file = recipe->source.patch_file,
+                                         .companions = json_deep_copy(recipe->source.companions),
+                                         .pins = recipe->source.pins};
+    JSON_EACH (companion, visible.source.companions)
+        json_object_del(companion, "repository");
     json_t *object = record_encode(&visible, recipe_fields);
     hunt_spec_encode_timeouts(object, recipe->build.timeout_s, recipe->test.timeout_s);
     json_t *shown = secrets_withhold(object);
+    json_decref(visible.source.companions);
     json_decref(object);
     return shown;
 }
@@ -45,8 +50,22 @@ json_t *recipe_settings(const struct hunt_spec *spec, const struct plan_variant 
     return stress;
 }
 
-struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_variant *variant)
+/* The hunt's variable goes to the build and the test, and the other pins to the checkout. */
+static void apply_pins(struct recipe *recipe, const char *variable, const json_t *pins)
 {
+    json_t *rest = json_copy((json_t *)pins), *value = variable ? json_object_get(pins, variable) : NULL;
+    json_array_append_new(recipe->storage, rest);
+    if (value) {
+        json_object_set(recipe->build.env, variable, value);
+        json_object_set(recipe->test.env, variable, value);
+        json_object_del(rest, variable);
+    }
+    recipe->source.pins = json_object_size(rest) ? rest : NULL;
+}
+
+struct recipe recipe_make(const struct hunt_spec *spec, const struct job_setup *setup)
+{
+    const struct plan_variant *variant = &setup->variant;
     const char *scenario = profile_scenario_name(&spec->profile, variant->scenario);
     struct recipe recipe = {spec->source, spec->build, spec->test, scenario ? scenario : spec->scenario,
                             recipe_settings(spec, variant)};
@@ -60,6 +79,7 @@ struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_varian
     json_decref(settings);
     json_array_append_new(recipe.storage, recipe.stress);
     json_array_append_new(recipe.storage, among_others);
+    apply_pins(&recipe, spec->variable, setup->pins);
     if (!recipe.test.pass_codes)
         json_array_append_new(recipe.storage, recipe.test.pass_codes = json_pack("[i]", 0));
     if (recipe.build.timeout_s < 0)
@@ -218,6 +238,15 @@ static void add_host(GString *line, json_t *host)
     g_array_unref(pauses);
 }
 
+static void add_companions(GString *line, const struct job_source *source)
+{
+    JSON_EACH (item, source->companions) {
+        struct job_companion companion = job_companion_decode(item);
+        add_value(line, "companion", companion.clone ? companion.clone : companion.path,
+                  json_object_get(source->pins, companion.path));
+    }
+}
+
 char *recipe_command(const struct recipe *recipe, const char *commit, const struct hit_filter *filter,
                      int64_t runs)
 {
@@ -227,6 +256,7 @@ char *recipe_command(const struct recipe *recipe, const char *commit, const stru
     add_option(line, "commit", commit && recipe->seen_at ? recipe->seen_at : commit);
     if (commit && folder && *folder)
         add_option(line, "folder", folder);
+    add_companions(line, &recipe->source);
     JSON_EACH (file, recipe->source.carry)
         add_option(line, "carry", json_string_value(file));
     add_option(line, "patch", recipe->source.patch_file);

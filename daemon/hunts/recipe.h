@@ -1,6 +1,7 @@
 /* A recipe is one exact way to run a test: a spec's commands under one variant's stress. */
 #pragma once
 
+#include "core/plan/axis.h"
 #include "daemon/hunts/spec.h"
 
 struct recipe {
@@ -14,7 +15,7 @@ struct recipe {
 };
 
 /* It borrows from spec, except that the caller may change test.env. Release it with recipe_clear(). */
-struct recipe recipe_make(const struct hunt_spec *spec, const struct plan_variant *variant);
+struct recipe recipe_make(const struct hunt_spec *spec, const struct job_setup *setup);
 void recipe_clear(struct recipe *recipe);
 /* Borrows from object, which may be NULL. */
 struct recipe recipe_decode(const json_t *object);

@@ -5,6 +5,7 @@
 #include "base/platform.h"
 #include "daemon/common/git/repo.h"
 #include "daemon/hunts/isolation.h"
+#include "daemon/hunts/versions.h"
 
 /* The share of the budget for each platform on which the failure is only measured. */
 static const double MEASURING_SHARE = 0.25;
@@ -17,6 +18,7 @@ struct starting_failure {
     json_t *stress;
     const char *home_id; /* the cluster that its signature started */
     const char *commit;  /* NULL for a pull request's */
+    int64_t id;
 };
 
 /* A failure in CI is preferred to one in a rerun, and one on a branch to one in a pull request. One whose commit is
@@ -29,7 +31,7 @@ static struct db_result *read_starting_failure(struct starting_failure *out, str
         "SELECT p.name, p.id, r.branch, f.platform,"
         " coalesce(h.spec ->> 'test_name', t.name), coalesce(r.job, h.spec ->> 'job_name'),"
         " f.stress, coalesce((SELECT home_id FROM signatures WHERE id = f.signature_id), c.id),"
-        " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END"
+        " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END, f.id"
         " FROM clusters c JOIN projects p ON p.id = c.project_id"
         " LEFT JOIN failures f ON f.id = coalesce(nullif(?2, 0),"
         "  (SELECT f.id FROM signatures s JOIN failures f ON f.signature_id = s.id"
@@ -41,7 +43,7 @@ static struct db_result *read_starting_failure(struct starting_failure *out, str
         request->cluster_id, request->failure_id);
     *out = (struct starting_failure){.project = ""};
     db_next(row, &out->project, &out->project_id, &out->branch, &out->platform, &out->test, &out->job,
-            &out->stress, &out->home_id, &out->commit);
+            &out->stress, &out->home_id, &out->commit, &out->id);
     return row;
 }
 
@@ -52,6 +54,7 @@ static char *failing_commit(struct db *db, const struct hunt_request *request,
     char *commit = db_text(
         db,
         "SELECT commit_id FROM observation_hits WHERE phase = 'measure' AND hits > 0 AND platform = ?2"
+        " AND probe -> 'pins' ISNULL"
         " AND hunt_id IN (SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id"
         "  WHERE c.current_id = ?1 AND h.origin <> 'local' AND h.spec ->> 'pull_request' IS NULL) ORDER BY id DESC LIMIT 1",
         request->cluster_id, platform);
@@ -76,17 +79,31 @@ static int set_ends(struct hunt_spec *spec, struct db *db, const struct hunt_req
     return rc;
 }
 
+static int set_versions(struct hunt_spec *spec, struct db *db, const struct project *project,
+                        const struct hunt_request *request, const struct starting_failure *failure,
+                        struct error *err)
+{
+    if (request->vary && (request->goal != GOAL_CULPRIT || request->old))
+        return error_set(err, ERR_USAGE, "a variable's values are searched at one commit, for a culprit");
+    json_t *versions = versions_of_failure(db, failure->id);
+    versions_apply(spec, project, request->goal, versions);
+    int rc = request->vary ? versions_vary(spec, project, request->vary, versions, err) : 0;
+    json_decref(versions);
+    return rc;
+}
+
 /* A running hunt that will answer the request, or 0. Hunts about a fix are never shared, because the running one
  * may be behind today's tip. */
 static int64_t join_running_hunt(struct db *db, const struct hunt_request *request, const char *platform)
 {
-    if (request->old || request->new || request->fresh || hunt_fails_at_old_end(request->goal))
+    if (request->old || request->new || request->fresh || request->vary ||
+        hunt_fails_at_old_end(request->goal))
         return 0;
     int64_t id = db_int(
         db,
         "SELECT h.id FROM clusters c JOIN hunts h ON h.cluster_id = c.id WHERE c.current_id = ?"
         " AND h.state = 'running' AND h.origin IN ('person', 'automatic') AND h.goal = ? AND h.platform = ?"
-        " AND h.spec ->> 'pull_request' IS NULL",
+        " AND h.spec ->> 'pull_request' IS NULL AND h.spec -> 'variable' ISNULL",
         request->cluster_id, hunt_goal_names[request->goal], platform);
     if (id && request->origin == ORIGIN_PERSON)
         hunt_promote(db, id, request->budget_seconds);
@@ -124,7 +141,9 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
         hunt_spec_forget_builds(&spec);
     if ((spec.pull_request = request->pull_request))
         spec.source.branches = NULL;
-    int rc = set_ends(&spec, db, request, failure, platform, err);
+    int rc = set_versions(&spec, db, project, request, failure, err) < 0
+                 ? -1
+                 : set_ends(&spec, db, request, failure, platform, err);
     if (rc == 0)
         *id = hunt_create(db, &(struct hunt_order){failure->project_id, failure->home_id, request->goal,
                                                    request->origin, platform, &spec, request->budget_seconds,
@@ -199,7 +218,7 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
                                   request->platform ? request->platform : failure.platform, err) < 0 ||
              start_on(id, db, config, &filled, &failure, platform, err) < 0)
         rc = -1;
-    else if (request->goal == GOAL_CULPRIT && !request->platform)
+    else if (request->goal == GOAL_CULPRIT && !request->platform && !request->vary)
         measure_elsewhere(db, config, filled, &failure, platform);
     g_free(platform);
     db_result_free(row);

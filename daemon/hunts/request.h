@@ -15,6 +15,7 @@ struct hunt_request {
     double budget_seconds;
     bool fresh;
     bool pull_request; /* a person vouches for new, a full commit id, wherever it is */
+    const char *vary;  /* a variable of the project, whose values to search instead of commits */
 };
 
 /* A hunt for a culprit also starts one on each of the project's other platforms, to measure the rate there.

@@ -11,7 +11,8 @@ static const struct field spec_fields[] =
            NESTED(profile, profile_fields, .if_zero = ZERO_OMITTED), OPTIONAL(scenario), OPTIONAL(stress),
            OPTIONAL(new), OPTIONAL(old), OPTIONAL(pinned), OPTIONAL(pull_request), OPTIONAL(guess_from),
            OPTIONAL(match), OPTIONAL(keys), OPTIONAL(test_name), OPTIONAL(job_name), OPTIONAL(labels),
-           OPTIONAL(build_on), minimise, measure_runs, jobs, OPTIONAL(environment), OPTIONAL(persists));
+           OPTIONAL(build_on), minimise, measure_runs, jobs, OPTIONAL(environment), OPTIONAL(persists),
+           OPTIONAL(old_pins), OPTIONAL(variable), OPTIONAL(values), OPTIONAL(descent));
 
 struct hunt_spec hunt_spec_decode(json_t *object)
 {

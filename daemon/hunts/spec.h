@@ -1,6 +1,6 @@
 /* A hunt's spec: what it runs, at which commits, and what counts as a hit. It is fixed when the hunt is created,
- * except that new and old become full commit ids when the hunt first runs, and that it may gain a listing and
- * a profile. */
+ * except that new and old become full commit ids when the hunt first runs, and that it may gain a listing,
+ * a profile and a descent. */
 #pragma once
 
 #include "base/job.h"
@@ -22,11 +22,15 @@ struct hunt_spec {
     const char *scenario;     /* with stress: the settings that build and test already have */
     json_t *stress;
 
-    const char *new;    /* the revision at the new end; NULL for a working tree */
-    json_t *old;        /* revisions at the old end */
-    bool pinned;        /* both are full ids, which the daemon's clone has */
-    bool pull_request;  /* a person allowed new, which may be on none of the project's branches */
-    int64_t guess_from; /* if the old end is a guess, the failure to start over from should it be wrong */
+    const char *new;      /* the revision at the new end; NULL for a working tree */
+    json_t *old;          /* revisions at the old end */
+    bool pinned;          /* both are full ids, which the daemon's clone has */
+    bool pull_request;    /* a person allowed new, which may be on none of the project's branches */
+    int64_t guess_from;   /* if the old end is a guess, the failure to start over from should it be wrong */
+    json_t *old_pins;     /* as source.pins, at the old end; a companion that has none goes by the date */
+    const char *variable; /* instead of commits, search the values of this, at the new end */
+    json_t *values;       /* from one that passes to one that fails */
+    json_t *descent;      /* daemon/fleet/scheduler/descent.h */
 
     const char *match;                /* if set, a hit is a failed run that prints this */
     json_t *keys;                     /* the first of these signatures to be seen is hunted; NULL for any */

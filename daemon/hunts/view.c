@@ -5,10 +5,13 @@ static const struct field rate_fields[] =
            hits, passes, others, rate, unbiased);
 
 static const struct field suspect_fields[] =
-    FIELDS(struct hunt_suspect, commit, subject, author, probability);
+    FIELDS(struct hunt_suspect, commit, subject, author, probability, path);
 
 const struct field hunt_proof_fields[] =
     FIELDS(struct hunt_proof, commit, hits, runs, parents, parent_hits, parent_runs, scenario, stress);
+
+static const struct field within_fields[] =
+    FIELDS(struct hunt_within, path, commits, suspects, NESTED(proof, hunt_proof_fields));
 
 static const struct field other_failure_fields[] =
     FIELDS(struct other_failure, cluster, signature, test, failures, still_fails);
@@ -19,12 +22,12 @@ static const struct field hunt_fields[] =
            id, project, platform, emulated, note, phase, culprit, confidence, runs, builds, seconds,
            budget_seconds, created_at, ended_at, only_in_parallel);
 
-static const struct field view_fields[] =
-    FIELDS(struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
-           suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe,
-           workarounds, polluters, added_stress, NESTED(proof, hunt_proof_fields),
-           NESTED(other_change, hunt_proof_fields), contradicted_at, steady, since_added, exposed, any_seed,
-           only_host, rates, other_failures, files, pauses, unpaused, command);
+static const struct field view_fields[] = FIELDS(
+    struct hunt_view, signature, test, match, new, old, hits, reproduced, summary, searched, remaining,
+    suspects, rate_before, rate_after, seconds_to_go, scenario, stress, commits, variant, recipe, workarounds,
+    polluters, added_stress, NESTED(proof, hunt_proof_fields), NESTED(other_change, hunt_proof_fields),
+    NESTED(within, within_fields), pins, variable, contradicted_at, steady, since_added, exposed, any_seed,
+    only_host, rates, other_failures, files, pauses, unpaused, command);
 
 struct hunt_view hunt_view_decode(const json_t *object)
 {
@@ -58,4 +61,9 @@ struct other_failure other_failure_decode(const json_t *object)
     struct other_failure failure = {.cluster = "", .signature = ""};
     record_decode(&failure, other_failure_fields, object);
     return failure;
+}
+
+bool hunt_view_has_inner_answer(const struct hunt_view *view)
+{
+    return view->within.path && !json_equal(view->within.commits, view->commits);
 }

@@ -21,6 +21,7 @@ struct measured_rate {
 struct hunt_suspect {
     const char *commit, *subject, *author;
     double probability;
+    const char *path; /* of the submodule or companion that it is a commit of; or NULL */
 };
 
 /* The runs that decided a blame: at the commit, and at its parents. */
@@ -41,10 +42,18 @@ struct other_failure {
     bool still_fails; /* it is the hunted test's own, at the commit whose fix is in question */
 };
 
+/* The answer inside another repository: a submodule that the culprit moves, or the companion that the culprit is in. */
+struct hunt_within {
+    const char *path; /* NULL if there is none */
+    json_t *commits, *suspects;
+    struct hunt_proof proof;
+};
+
 struct hunt_view {
     struct hunt hunt; /* members that the API does not show are zero */
     const char *signature, *test, *match, *new;
     json_t *old;
+    const char *variable; /* whose values are searched instead of commits */
     int64_t hits;
     bool reproduced;
     const char *summary;
@@ -64,6 +73,8 @@ struct hunt_view {
     json_t *recipe;      /* for recipe_decode() */
     json_t *workarounds; /* lists of settings */
     struct hunt_proof proof, other_change;
+    struct hunt_within within;
+    json_t *pins;                /* those of the failing end, as in struct job_setup */
     const char *contradicted_at; /* where CI saw the failure although the verdict says that it should not */
     bool steady, since_added, exposed, any_seed;
     json_t *polluters; /* the other tests that it takes, in order; NULL unless they were narrowed down */
@@ -84,3 +95,5 @@ struct hunt_view hunt_view_decode(const json_t *object);
 struct measured_rate measured_rate_decode(const json_t *object);
 struct hunt_suspect hunt_suspect_decode(const json_t *object);
 struct other_failure other_failure_decode(const json_t *object);
+/* Whether the culprit is a step that moves a submodule, and within has the closer answer. */
+bool hunt_view_has_inner_answer(const struct hunt_view *view);

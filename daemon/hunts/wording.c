@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/label.h"
 #include "core/plural.h"
 
 char *wording_percent(double share)
@@ -57,6 +58,20 @@ static bool fails_in_another_form(const struct hunt_view *view)
     return other_failure_decode(json_array_get(view->other_failures, 0)).still_fails;
 }
 
+/* A commit or a value, or a stretch of them. Free with g_free(). */
+static char *word_points(const json_t *labels, const char *path)
+{
+    size_t count = json_array_size(labels);
+    const char *first = count ? json_string_value(json_array_get(labels, 0)) : "",
+               *last = count ? json_string_value(json_array_get(labels, count - 1)) : "";
+    GString *text = g_string_new(NULL);
+    if (count > 1)
+        g_string_printf(text, "one of %zu %s from %.*s to ", count, strchr(first, '=') ? "values" : "commits",
+                        SHORT_LABEL(first));
+    g_string_append_printf(text, "%.*s%s%s", SHORT_LABEL(last), path ? " in " : "", path ? path : "");
+    return g_string_free(text, FALSE);
+}
+
 static char *word_blame(const struct hunt_view *view, const char *confidence)
 {
     const char *how = view->hunt.goal == GOAL_FIX         ? "fixed by"
@@ -67,13 +82,17 @@ static char *word_blame(const struct hunt_view *view, const char *confidence)
     const char *but = view->hunt.only_in_parallel   ? ", but only beside heisen's other runs"
                       : fails_in_another_form(view) ? ", but the test still fails in another form"
                                                     : "";
-    const char *first = json_string_value(json_array_get(view->commits, 0));
-    size_t count = json_array_size(view->commits);
-    if (view->hunt.verdict == VERDICT_CULPRIT)
-        return g_strdup_printf("%s %.12s, with %s confidence%s", how, first, confidence, but);
-    return g_strdup_printf(
-        "%s one of %zu commits from %.12s to %.12s, with %s confidence%s; untestable commits hide which", how,
-        count, first, json_string_value(json_array_get(view->commits, count - 1)), confidence, but);
+    bool has_inner = hunt_view_has_inner_answer(view);
+    char *points = word_points(view->commits, has_inner ? NULL : view->within.path);
+    char *inner = has_inner ? word_points(view->within.commits, view->within.path) : NULL;
+    char *text = g_strdup_printf("%s %s%s%s, with %s confidence%s%s", how, points,
+                                 inner ? ", which brings in " : "", inner ? inner : "", confidence, but,
+                                 view->hunt.verdict == VERDICT_CULPRIT ? ""
+                                 : view->variable                      ? "; untestable values hide which"
+                                                                       : "; untestable commits hide which");
+    g_free(inner);
+    g_free(points);
+    return text;
 }
 
 static char *word_measurement(const struct hunt_view *view)
@@ -123,8 +142,8 @@ static char *word_finished(const struct hunt_view *view, const char *confidence)
         break;
     }
     if (view->remaining && view->searched > 2)
-        return g_strdup_printf("inconclusive: %" PRId64 " of %" PRId64 " commits remain", view->remaining,
-                               view->searched);
+        return g_strdup_printf("inconclusive: %" PRId64 " of %" PRId64 " %s remain", view->remaining,
+                               view->searched, view->variable ? "values" : "commits");
     return g_strdup("inconclusive");
 }
 
@@ -140,13 +159,13 @@ char *wording_verdict(const struct hunt_view *view)
 
 static void append_trial(GString *out, const struct hunt_proof *proof)
 {
+    const char *before = strchr(proof->commit, '=') ? "with the value before" : "at its parent";
     g_string_append_printf(out, "%" PRId64 " of %" PRId64 " here, ", proof->hits, proof->runs);
     if (proof->parent_runs == 0)
-        g_string_append(out, "and no such test at its parent, on clean builds");
+        g_string_append_printf(out, "and no such test %s, on clean builds", before);
     else
-        g_string_append_printf(out,
-                               "%" PRId64 " of %" PRId64 " at its parent%s, on clean builds, interleaved",
-                               proof->parent_hits, proof->parent_runs, plural(proof->parents));
+        g_string_append_printf(out, "%" PRId64 " of %" PRId64 " %s%s, on clean builds, interleaved",
+                               proof->parent_hits, proof->parent_runs, before, plural(proof->parents));
 }
 
 json_t *wording_proof(const struct hunt_view *view)
@@ -159,8 +178,13 @@ json_t *wording_proof(const struct hunt_view *view)
     if (view->steady)
         g_string_append(line, "; it failed every time");
     json_array_append_new(lines, json_string(line->str));
+    if (hunt_view_has_inner_answer(view) && view->within.proof.commit) {
+        g_string_printf(line, "inside the submodule, at %.12s: ", view->within.proof.commit);
+        append_trial(line, &view->within.proof);
+        json_array_append_new(lines, json_string(line->str));
+    }
     if (view->other_change.commit) {
-        g_string_printf(line, "the rate also rose at %.12s: ", view->other_change.commit);
+        g_string_printf(line, "the rate also rose at %.*s: ", SHORT_LABEL(view->other_change.commit));
         append_trial(line, &view->other_change);
         json_array_append_new(lines, json_string(line->str));
     }

@@ -122,18 +122,30 @@ static void append_verdict(GString *out, const struct hunt_view *view)
     out->str[start] = g_ascii_toupper(out->str[start]);
 }
 
-static void append_blame(GString *out, const struct hunt_view *view)
+static void append_suspects(GString *out, const json_t *suspects, const json_t *commits)
 {
-    append_verdict(out, view);
-    if (view->hunt.verdict == VERDICT_NO_CHANGE)
-        return;
-    JSON_EACH (item, view->suspects)
-        if (item_index < (view->hunt.verdict == VERDICT_RANGE ? MAX_SUSPECTS : 1)) {
+    JSON_EACH (item, suspects)
+        if (item_index < (json_array_size(commits) > 1 ? MAX_SUSPECTS : 1)) {
             struct hunt_suspect suspect = hunt_suspect_decode(item);
             append_commit(out, "\n- ", suspect.commit);
+            append_span(out, " in ", suspect.path);
             append_span(out, " ", suspect.subject);
             append_span(out, " by ", suspect.author);
         }
+}
+
+static void append_blame(GString *out, const struct hunt_view *view)
+{
+    append_verdict(out, view);
+    if (view->hunt.verdict == VERDICT_NO_CHANGE) {
+        if (view->hunt.note)
+            markdown_block(g_string_append_c(out, '\n'), "text", view->hunt.note);
+        return;
+    }
+    if (!view->variable)
+        append_suspects(out, view->suspects, view->commits);
+    if (hunt_view_has_inner_answer(view))
+        append_suspects(out, view->within.suspects, view->within.commits);
     json_t *proof = wording_proof(view);
     JSON_EACH (line, proof)
         g_string_append_printf(out, "\n- %s: %s.", line_index ? "Note" : "Proof", json_string_value(line));
@@ -142,8 +154,8 @@ static void append_blame(GString *out, const struct hunt_view *view)
     append_and_free(out, wording_percent(view->rate_before));
     g_string_append(out, " before and ");
     append_and_free(out, wording_percent(view->rate_after));
-    g_string_append_printf(out, " after, from %" PRId64 " runs in a search of %" PRId64 " commits",
-                           view->hunt.runs, view->searched);
+    g_string_append_printf(out, " after, from %" PRId64 " runs in a search of %" PRId64 " %s",
+                           view->hunt.runs, view->searched, view->variable ? "values" : "commits");
     append_span(out, " on ", view->hunt.platform);
     char *stress = view->proof.commit ? wording_proof_stress(&view->proof) : NULL;
     append_span(out, ", with ", stress);

@@ -104,8 +104,9 @@ static json_t *pooled_rate(struct db *db, const struct hunt_view *view)
         "SELECT coalesce(sum(runs), 0) AS runs, coalesce(sum(hits), 0) AS hits,"
         " coalesce(sum(passes), 0) AS passes, coalesce(sum(runs - hits - passes), 0) AS others,"
         " NOT ?4 AS \"unbiased:bool\" FROM hunt_evidence WHERE for_hunt = ?1 AND commit_id IS ?2"
-        " AND emulated = ?5 AND status = 'ran' AND (NOT ?4 OR json_remove(probe -> 'variant', '$.seed') = ?3)",
-        view->hunt.id, failing_end(view), view->variant, view->reproduced, view->hunt.emulated);
+        " AND emulated = ?5 AND status = 'ran' AND probe -> 'pins' IS ?6"
+        " AND (NOT ?4 OR json_remove(probe -> 'variant', '$.seed') = ?3)",
+        view->hunt.id, failing_end(view), view->variant, view->reproduced, view->hunt.emulated, view->pins);
     rate_annotate(row);
     return row;
 }

@@ -31,18 +31,23 @@ def git(repository, *arguments, **options):
                           **options).stdout.strip()
 
 
-def write_history(path, commits, branch="main"):
-    """Each commit is {path: text, or None to delete}, or that and its parents' indexes. Returns the ids."""
+class Gitlink(str):
+    """A submodule's commit."""
+
+
+def write_history(path, commits, branch="main", start=0):
+    """Each commit is {path: text, Gitlink, or None to delete}, or that and its parents' indexes. Returns the ids."""
     stream = []
     for index, commit in enumerate(commits):
         files, parents = commit if isinstance(commit, tuple) else (commit, [index - 1] if index else [])
         message = f"Change {index}"
         stream.append(f"commit refs/heads/{branch}\nmark :{index + 1}\n"
-                      f"committer Test <test@example.invalid> {1_700_000_000 + 600 * index} +0000\n"
+                      f"committer Test <test@example.invalid> {1_700_000_000 + start + 600 * index} +0000\n"
                       f"data {len(message)}\n{message}\n")
         stream += [f"{word} :{parent + 1}\n" for word, parent in zip(("from", "merge"), parents)]
         for name, text in files.items():
             stream.append(f"D {name}\n" if text is None else
+                          f"M 160000 {text} {name}\n" if isinstance(text, Gitlink) else
                           f"M {755 if text.startswith('#!') else 644} inline {name}\n"
                           f"data {len(text.encode())}\n{text}\n")
     path.mkdir(parents=True, exist_ok=True)

@@ -70,8 +70,6 @@ static void reads_the_minimal_form(void **state)
     assert_null(profile_scenario_name(DECODED(profile), 0));
     assert_int_equal(profile_scenario_index(DECODED(profile), "other"), PLAN_NONE);
     assert_variant(profile, (struct plan_variant){.knob = PLAN_NONE}, "[]");
-    assert_variant(profile, (struct plan_variant){.knob = PLAN_NONE, .setting = "build:CC=cc"},
-                   "['build:CC=cc']");
     json_decref(profile);
 }
 

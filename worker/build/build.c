@@ -2,6 +2,7 @@
 
 #include "base/files/tree.h"
 #include "worker/build/checkout.h"
+#include "worker/build/companions.h"
 #include "worker/build/outputs.h"
 #include "worker/task/fault.h"
 #include "worker/task/guard.h"
@@ -132,7 +133,8 @@ static int acquire_entry(struct task *task, bool claim, struct error *err)
 
 static int make_from_source(struct task *task, struct source_repo *repo, struct error *err)
 {
-    if (checkout_commit(task->checkout, repo, task->hold.commit, task->hold.start, err) < 0 ||
+    if (checkout_commit(task->checkout, repo, &task->job.source, task->hold.start, err) < 0 ||
+        companions_check_out(task->checkout, repo, &task->job.source, err) < 0 ||
         checkout_overlay(task->checkout, repo, &task->job.source, err) < 0)
         return blame_conflict(task, err);
     return guard_make_stand_ins(task, err) < 0 ? -1 : run_command(task, err);

@@ -70,39 +70,55 @@ static int update_submodules(const char *path, const struct source_repo *repo, c
         CHECKOUT_ARGS("submodule", "--quiet", "foreach", "--recursive", "git", "clean", clean_flags), err);
 }
 
-static int switch_to(const char *path, const struct source_repo *repo, const char *commit,
+/* "git submodule update" takes each commit from the index. */
+static int move_submodules(const char *path, const struct source_repo *repo, const struct job_source *source,
+                           struct error *err)
+{
+    const char *name;
+    json_t *commit;
+    json_object_foreach (source->pins, name, commit)
+        if (!job_companion_find(source, name).path &&
+            git_run(repo->runner, path,
+                    CHECKOUT_ARGS("update-index", "--cacheinfo", "160000", json_string_value(commit), name),
+                    err) < 0)
+            return -1;
+    return 0;
+}
+
+static int switch_to(const char *path, const struct source_repo *repo, const struct job_source *source,
                      const char *clean_flags, struct error *err)
 {
     if (copy_history_marks(path, repo, err) < 0 ||
-        git_run(repo->runner, path, CHECKOUT_ARGS("checkout", "--quiet", "--force", "--detach", commit, "--"),
-                err) < 0 ||
+        git_run(repo->runner, path,
+                CHECKOUT_ARGS("checkout", "--quiet", "--force", "--detach", source->commit, "--"), err) < 0 ||
+        move_submodules(path, repo, source, err) < 0 ||
         (clean_flags && git_run(repo->runner, path, CHECKOUT_ARGS("clean", clean_flags), err) < 0))
         return -1;
     return update_submodules(path, repo, clean_flags, err);
 }
 
-static int start_afresh(const char *path, const struct source_repo *repo, const char *commit,
+static int start_afresh(const char *path, const struct source_repo *repo, const struct job_source *source,
                         bool borrows_submodules, struct error *err)
 {
-    if (create(path, repo, commit, borrows_submodules, err) < 0)
+    if (create(path, repo, source->commit, borrows_submodules, err) < 0)
         return -1;
-    return switch_to(path, repo, commit, NULL, err);
+    return switch_to(path, repo, source, NULL, err);
 }
 
-int checkout_commit(const char *path, const struct source_repo *repo, const char *commit,
+int checkout_commit(const char *path, const struct source_repo *repo, const struct job_source *source,
                     enum checkout_start start, struct error *err)
 {
     if (start != CHECKOUT_AFRESH &&
-        switch_to(path, repo, commit, start == CHECKOUT_SCRUB ? "-ffdqx" : "-ffdq", err) == 0)
+        switch_to(path, repo, source, start == CHECKOUT_SCRUB ? "-ffdqx" : "-ffdq", err) == 0)
         return 0;
     /* The user's clone of a submodule saves a download, but may lack this commit's version of it. */
-    if (repo->submodules->len && start_afresh(path, repo, commit, true, err) == 0)
+    if (repo->submodules->len && start_afresh(path, repo, source, true, err) == 0)
         return 0;
-    if (start_afresh(path, repo, commit, false, err) == 0)
+    if (start_afresh(path, repo, source, false, err) == 0)
         return 0;
     if (g_regex_match_simple(FLAWS_OF_A_COMMIT, err->message, 0, 0))
         err->code = ERR_CONFLICT;
-    return error_wrap(err, "cannot check out %s", commit);
+    return error_wrap(err, "cannot check out %s", source->commit);
 }
 
 static int write_base64(const char *path, const char *name, mode_t mode, const char *base64,

@@ -131,6 +131,21 @@ static bool is_commit_id(const char *text)
     return g_regex_match_simple("^([0-9a-f]{40}|[0-9a-f]{64})\\z", text, 0, 0);
 }
 
+static int check_pins(const struct job_source *source, struct error *err)
+{
+    const char *path;
+    json_t *commit;
+    json_object_foreach (source->pins, path, commit)
+        if (!*path || *path == '-' || !tree_is_inside(path) ||
+            !is_commit_id(json_get_text(source->pins, path, "")))
+            return error_set(err, ERR_INPUT,
+                             "source.pins: '%s' is not a path in the checkout with a full commit id", path);
+    JSON_EACH (companion, source->companions)
+        if (!json_object_get(source->pins, job_companion_decode(companion).path))
+            return error_set(err, ERR_INPUT, "source.pins has no commit for a companion");
+    return 0;
+}
+
 int task_check_job(const struct task *task, struct error *err)
 {
     const struct worker_options *options = &task->slot->state->options;
@@ -148,7 +163,7 @@ int task_check_job(const struct task *task, struct error *err)
         return error_set(err, ERR_INPUT, "source.folder leads out of the checkout");
     if (!task->job.builds_only && !json_is_string(json_array_get(task->job.test.argv, 0)))
         return error_set(err, ERR_INPUT, "test.argv is empty");
-    if (check_settings(task->job.build.env, err) < 0)
+    if (check_pins(&task->job.source, err) < 0 || check_settings(task->job.build.env, err) < 0)
         return -1;
     return check_settings(task->job.test.env, err);
 }

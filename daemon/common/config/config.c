@@ -108,6 +108,11 @@ static int add_project(struct config *config, const char *name, json_t *object, 
 {
     if (complete_repository(object, config->folder, err) < 0)
         return -1;
+    const char *path;
+    json_t *companion;
+    json_object_foreach (json_object_get(object, "companions"), path, companion)
+        if (complete_repository(companion, config->folder, err) < 0)
+            return error_wrap(err, "companions: %s", path);
     if (!json_object_get(object, "platforms")) {
         struct platform host = platform_host();
         char *platform = platform_name(&host);

@@ -43,11 +43,13 @@ static const struct field source_fields[] = FIELDS(
     KEYED(webhook_secret.file, "webhook_secret_file"), repository, pipelines, jobs, artefacts, passes,
     KEYED(interval_s, "interval"), KEYED(backfill_s, "backfill"), max_file_mib);
 
+static const struct field part_fields[] = FIELDS(struct project_part, pattern, repository, branches, values);
+
 static const struct field quarantine_fields[] =
     FIELDS(struct quarantine_config, KEYED(duration_s, "duration"), threshold, at_once);
 
 static const struct field project_fields[] =
-    FIELDS(struct project, repository, branches, platforms, NESTED(hunts, hunts_fields),
+    FIELDS(struct project, repository, commit_pattern, branches, platforms, NESTED(hunts, hunts_fields),
            NESTED(nightly, nightly_fields), NESTED(quarantine, quarantine_fields));
 
 void triage_config_decode(struct triage_config *triage, const json_t *object)
@@ -88,10 +90,22 @@ static GArray *decode_sources(const json_t *by_kind)
     return sources;
 }
 
+static void add_parts(GArray *parts, json_t *by_name)
+{
+    const char *name;
+    json_t *object;
+    json_object_foreach (by_name, name, object) {
+        struct project_part part = {name};
+        record_decode(&part, part_fields, object);
+        g_array_append_val(parts, part);
+    }
+}
+
 void project_decode(struct project *project, const char *name, const json_t *object)
 {
     *project = (struct project){
         .name = name,
+        .parts = g_array_new(FALSE, FALSE, sizeof(struct project_part)),
         .commands = decode_commands(object),
         .rules = decode_rules(json_object_get(object, "rules")),
         .sources = decode_sources(json_object_get(object, "sources")),
@@ -99,12 +113,15 @@ void project_decode(struct project *project, const char *name, const json_t *obj
         .nightly.configured = json_object_get(object, "nightly"),
     };
     record_decode(project, project_fields, object);
+    add_parts(project->parts, json_object_get(object, "companions"));
+    add_parts(project->parts, json_object_get(object, "variables"));
     triage_config_decode(&project->triage, json_object_get(object, "triage"));
 }
 
 void project_clear(void *data)
 {
     struct project *project = data;
+    g_array_unref(project->parts);
     g_array_unref(project->rules);
     g_array_unref(project->sources);
     g_array_unref(project->triage.rules);

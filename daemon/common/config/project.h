@@ -108,8 +108,18 @@ struct quarantine_config {
     int at_once;
 };
 
+/* Besides its commit, what a run of the project was made with: a companion repository or a variable. */
+struct project_part {
+    const char *name;       /* a companion's is its folder in the checkout */
+    const char *pattern;    /* finds the revision or value in a log */
+    const char *repository; /* NULL for a variable */
+    const json_t *branches, *values;
+};
+
 struct project {
     const char *name, *repository;
+    const char *commit_pattern;
+    GArray *parts; /* of struct project_part */
     const json_t *branches, *platforms;
     struct project_commands commands;
     GArray *rules;   /* of struct project_rule */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/label.h"
 #include "core/plan/tally.h"
 #include "core/plural.h"
 #include "daemon/fleet/scheduler/escalation.h"
@@ -10,6 +11,7 @@
 #include "daemon/fleet/scheduler/polluters.h"
 #include "daemon/fleet/scheduler/probe.h"
 #include "daemon/hunts/recipe.h"
+#include "daemon/hunts/versions.h"
 #include "daemon/hunts/view.h"
 
 enum { DISTRIBUTION_BINS = 256, MAX_REFUSALS = 10 };
@@ -101,9 +103,12 @@ static void add_answer(json_t *json, const struct search *search, const struct p
     const char *only_host =
         belief->verdict == VERDICT_ONE_HOST ? search_host_name(search, belief->only_host) : NULL;
     struct job_setup seen = places_setup(search, belief->seen_at, &belief->best);
-    struct recipe recipe = recipe_make(&search->spec, &seen.variant);
+    struct recipe recipe = recipe_make(&search->spec, &seen);
     recipe.seen_at = seen.commit;
     json_object_update_new(json, json_pack("{s:o*}", "polluters", polluters_of(search, belief)));
+    int32_t failing = hunt_fails_at_old_end(search->problem.goal) ? 0 : search->problem.commit_count - 1;
+    const json_t *pins = axis_setup(search->axis, failing, &belief->best).pins;
+    json_object_update_new(json, json_pack("{s:O*}", "pins", json_object_size(pins) ? pins : NULL));
     json_object_set_new(json, "any_seed", json_boolean(belief->any_seed));
     json_object_update_new(json, json_pack("{s:o,s:o,s:o,s:o,s:b,s:b,s:s?}", "commits", commits, "variant",
                                            variant, "recipe", recipe_encode(&recipe), "workarounds",
@@ -134,7 +139,8 @@ json_t *belief_to_json(const struct search *search, const struct plan_belief *be
         "scenario", scenario ? scenario : search->spec.scenario,
         "stress", recipe_settings(&search->spec, &shown.variant));
     /* clang-format on */
-    json_object_update_new(json, json_pack("{s:s*}", "added_stress", search->spec.added_stress));
+    json_object_update_new(json, json_pack("{s:s*,s:s*}", "added_stress", search->spec.added_stress,
+                                           "variable", search->spec.variable));
     if (final)
         add_answer(json, search, belief);
     return json;
@@ -177,8 +183,8 @@ static char *remark_on_bad_end(const struct search *search, const struct plan_be
     if (search->problem.goal != GOAL_CULPRIT || belief->seen_at == bad_end)
         return NULL;
     struct tally tally = tally_at(search, bad_end, true);
-    return g_strdup_printf("it was seen as late as %.12s; the bad end %s",
-                           search_label(search, belief->seen_at),
+    return g_strdup_printf("it was seen as late as %.*s; the bad end %s",
+                           SHORT_LABEL(search_label(search, belief->seen_at)),
                            tally.status != TRIAL_RAN         ? "cannot be tested"
                            : tally.passes + tally.others > 0 ? "did not show it"
                                                              : "was not run");
@@ -299,6 +305,9 @@ char *belief_remarks(struct db *db, const struct search *search, const struct pl
         polluters_remark(search, belief),
         remark_on_passes(search, belief, can_carry),
         remark_on_depth(search, belief),
+        belief->verdict == VERDICT_NO_CHANGE && search->problem.goal == GOAL_CULPRIT && !search->spec.variable
+            ? versions_remark(db, search->hunt_id)
+            : NULL,
         remark_on_doubts(search, belief),
         remark_on_other_runs(search, belief),
         remark_on_bad_end(search, belief),

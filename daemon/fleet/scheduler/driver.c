@@ -6,6 +6,7 @@
 #include "daemon/clusters/clusters.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/fleet/scheduler/belief.h"
+#include "daemon/fleet/scheduler/descent.h"
 #include "daemon/fleet/scheduler/enqueue.h"
 #include "daemon/fleet/scheduler/escalation.h"
 #include "daemon/fleet/scheduler/evidence.h"
@@ -116,16 +117,19 @@ static void close_search(struct driver *driver)
     g_clear_pointer(&driver->review, review_free);
 }
 
-static void finish(struct db *db, const struct driver *driver, const struct plan_belief *belief, bool local)
+/* True if the hunt goes on, along another axis. */
+static bool conclude(struct db *db, const struct driver *driver, const struct plan_belief *belief,
+                     json_t *shown, bool local)
 {
     const struct search *search = driver->search;
-    bool named = belief->verdict == VERDICT_CULPRIT && belief->candidate_count == 1;
     char *note = review_remarks(driver->review, db, belief, belief_remarks(db, search, belief, local));
-    hunt_finish(db, search->hunt_id, belief, named ? search_label(search, belief->candidates[0]) : NULL,
-                note);
-    if (belief->verdict == VERDICT_NO_CHANGE && search->spec.guess_from)
+    bool goes_on = descent_conclude(
+        db, search, belief,
+        (struct ending){belief->verdict, belief->confidence, belief->only_in_parallel, note, shown});
+    if (belief->verdict == VERDICT_NO_CHANGE && search->spec.guess_from && !search->spec.descent)
         cluster_set_unhunted(db, search->spec.guess_from);
     g_free(note);
+    return goes_on;
 }
 
 static int escalate(struct driver *driver, struct error *err)
@@ -158,7 +162,7 @@ static int plan(struct driver *driver, const struct hunt *hunt, struct evidence 
     }
 
     struct db *db = store_write(driver->app->store);
-    bool discovered = false;
+    bool discovered = false, descends = false;
     if (db_int(db, "SELECT state = 'running' FROM hunts WHERE id = ?", hunt->id)) {
         discovered = review_store(belief, driver->review, db);
         hunt_set_progress(db, hunt->id, first.phase, belief, hunt->emulated);
@@ -171,13 +175,13 @@ static int plan(struct driver *driver, const struct hunt *hunt, struct evidence 
             enqueue_probe(db, search, hunt, &g_array_index(evidence->in_flight, struct plan_probe, i));
         enqueue_builds(db, hunt);
         if (first.action == PLAN_FINISH)
-            finish(db, driver, &first.belief, hunt->origin == ORIGIN_LOCAL);
+            descends = conclude(db, driver, &first.belief, belief, hunt->origin == ORIGIN_LOCAL);
     }
     json_decref(belief);
     int rc = store_end(driver->app->store, db, 0, err);
-    if (review_moved_end(driver->review))
+    if (descends || review_moved_end(driver->review))
         close_search(driver);
-    if (discovered)
+    if (discovered || descends)
         waker_signal(&driver->app->hunts_changed, NULL);
     return rc;
 }
@@ -196,9 +200,13 @@ static int open_search(struct driver *driver, const struct config *config, const
         return set_note(driver, why.message, err);
     }
     struct db *db = store_write(driver->app->store);
-    hunt_end(db, hunt->id, HUNT_FAILED, why.message);
-    if (why.code == ERR_NOT_FOUND && hunt->origin == ORIGIN_AUTOMATIC)
-        automatic_try_another_commit(db, config_find_project(config, hunt->project), hunt->cluster_id);
+    if (descent_skip(db, hunt->id, why.message)) {
+        waker_signal(&driver->app->hunts_changed, NULL);
+    } else {
+        hunt_end(db, hunt->id, HUNT_FAILED, why.message);
+        if (why.code == ERR_NOT_FOUND && hunt->origin == ORIGIN_AUTOMATIC)
+            automatic_try_another_commit(db, config_find_project(config, hunt->project), hunt->cluster_id);
+    }
     return store_end(driver->app->store, db, 0, err);
 }
 

@@ -155,7 +155,7 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
                    const struct plan_probe *probe)
 {
     struct job_setup setup = places_setup(search, probe->commit, &probe->variant);
-    struct recipe recipe = recipe_make(&search->spec, &setup.variant);
+    struct recipe recipe = recipe_make(&search->spec, &setup);
     places_guide(recipe.test.host, db, search, hunt, probe);
     add_isolation(recipe.test.env, search->spec.isolation);
     char *key = build_key_of(hunt, &search->spec, &recipe), *has_build = NULL;
@@ -171,9 +171,9 @@ void enqueue_probe(struct db *db, const struct search *search, const struct hunt
         job.shared_ms = clock_now_ms() + PREFERENCE_MS;
     }
 
-    struct plan_probe placed = *probe;
-    placed.variant = axis_setup(search->axis, probe->commit, &probe->variant).variant;
-    job.probe = probe_to_json(&placed, &search->spec.profile, search_host_name(search, probe->host));
+    job.probe = probe_to_json(probe, &search->spec.profile, search_host_name(search, probe->host));
+    if (json_object_size(setup.pins))
+        json_object_set(job.probe, "pins", (json_t *)setup.pins);
     aliases_apply(&recipe, job.probe, search, probe->commit);
     job.message = make_message(hunt, probe, &recipe, &job);
     jobs_add(db, &job);

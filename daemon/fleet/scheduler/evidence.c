@@ -158,10 +158,11 @@ static bool read_probe(struct plan_probe *probe, struct search *search, const st
     if (job->id <= search->renumbered_after_job)
         probe->round.number = 0;
     uint64_t point;
-    if (!search->axis->ops->locate(&point, search->axis, &(struct job_setup){job->commit, probe->variant}))
+    if (!search->axis->ops->locate(
+            &point, search->axis,
+            &(struct job_setup){job->commit, probe->variant, json_object_get(job->probe, "pins")}))
         return false;
     probe->commit = (int32_t)point;
-    probe->variant.setting = NULL;
     return true;
 }
 
@@ -312,12 +313,12 @@ static void gather_in_flight(GArray *in_flight, struct search *search, struct db
     db_result_free(rows);
 }
 
-/* Finds the points whose commit a worker has built for the scenario. */
+/* Finds the points with these pins whose commit a worker has built for the scenario. */
 static void gather_builds(GArray *cached, const struct search *search, struct db *db, const struct hunt *hunt,
-                          int scenario)
+                          int scenario, const json_t *pins)
 {
-    struct job_setup setup = {.variant = {.scenario = scenario, .knob = PLAN_NONE}};
-    struct recipe recipe = recipe_make(&search->spec, &setup.variant);
+    struct job_setup setup = {.variant = {.scenario = scenario, .knob = PLAN_NONE}, .pins = pins};
+    struct recipe recipe = recipe_make(&search->spec, &setup);
     char *key = build_key_of(hunt, &search->spec, &recipe);
     struct db_result *commits = db_query(db,
                                          "SELECT commit_id FROM worker_builds WHERE build_key = ?1"
@@ -330,6 +331,21 @@ static void gather_builds(GArray *cached, const struct search *search, struct db
     db_result_free(commits);
     g_free(key);
     recipe_clear(&recipe);
+}
+
+/* Pins are part of a build's key, so builds are looked for under those of each point that was tried, and under none. */
+static json_t *tried_pins(const struct search *search)
+{
+    json_t *all = json_pack("[n]");
+    ARRAY_EACH (const struct plan_trial, trial, search->trials) {
+        const json_t *pins = axis_setup(search->axis, trial->probe.commit, &trial->probe.variant).pins;
+        bool is_new = json_object_size(pins) > 0;
+        JSON_EACH (earlier, all)
+            is_new = is_new && !json_equal(earlier, pins);
+        if (is_new)
+            json_array_append(all, (json_t *)pins);
+    }
+    return all;
 }
 
 static bool is_first_with_its_build(const struct plan_problem *problem, int scenario)
@@ -375,9 +391,12 @@ void evidence_gather(struct evidence *out, struct search *search, struct db *db,
             },
     };
     gather_in_flight(out->in_flight, search, db);
+    json_t *all_pins = tried_pins(search);
     for (int scenario = 0; scenario < search->problem.scenario_count; scenario++)
         if (is_first_with_its_build(&search->problem, scenario))
-            gather_builds(out->cached, search, db, hunt, scenario);
+            JSON_EACH (pins, all_pins)
+                gather_builds(out->cached, search, db, hunt, scenario, pins);
+    json_decref(all_pins);
     gather_hosts(out->hosts, search, db, hunt, runners->hosts);
 }
 

@@ -15,7 +15,6 @@ struct stored_variant {
     int knob;
     int64_t knob_low, knob_high, seed;
     bool neighbours, apart;
-    const char *setting;
     struct stored_set held, near;
     bool explores;
 };
@@ -35,7 +34,7 @@ static const struct field set_fields[] = FIELDS(struct stored_set, commit, pause
 
 static const struct field variant_fields[] =
     FIELDS(struct stored_variant, scenario, dropped, switches, knob, knob_low, knob_high, seed, neighbours,
-           OPTIONAL(apart), OPTIONAL(setting), NESTED(held, set_fields, .if_zero = ZERO_OMITTED),
+           OPTIONAL(apart), NESTED(held, set_fields, .if_zero = ZERO_OMITTED),
            NESTED(near, set_fields, .if_zero = ZERO_OMITTED), OPTIONAL(explores));
 
 static const char *const scope_names[] = {"all", "older", "newer", NULL};
@@ -73,7 +72,7 @@ static struct stored_variant store_variant(const struct plan_variant *v, const s
                                    v->seed,
                                    v->neighbours,
                                    v->apart,
-                                   v->setting,
+
                                    .held = store_set(v->pauses),
                                    .near = store_set(v->near),
                                    .explores = v->explores};
@@ -111,7 +110,7 @@ bool probe_from_json(struct plan_probe *out, const json_t *stored, const struct 
     *out = (struct plan_probe){
         .phase = probe.phase,
         .variant = {scenario, v->dropped, v->switches, v->knob, v->knob_low, v->knob_high, (uint32_t)v->seed,
-                    v->neighbours, selection_load(json_object_get(stored, "variant")), v->apart, v->setting},
+                    v->neighbours, selection_load(json_object_get(stored, "variant")), v->apart},
         .runs = probe.runs,
         .stop_at_failure = probe.stop_at_failure,
         .alone = probe.alone,

@@ -2,8 +2,9 @@
 
 #include "base/text_tree.h"
 #include "core/profile/pause.h"
+#include "daemon/fleet/scheduler/descent.h"
 #include "daemon/fleet/scheduler/places.h"
-#include "daemon/hunts/axes/commits.h"
+#include "daemon/hunts/axes/choice.h"
 #include "daemon/hunts/axes/reverts.h"
 #include "daemon/hunts/neighbours.h"
 
@@ -18,9 +19,12 @@ int search_open(struct search **out, struct app *app, const struct config *confi
     json_t *reverts = json_incref(json_object_get(stored, "reverts"));
     json_decref(stored);
     struct axis *axis;
-    /* Another kind of axis is chosen here, by what the spec asks for. */
+    struct leg leg;
+    int64_t leg_after_job;
+    bool is_inside = descent_leg(&leg, &leg_after_job, &spec);
     if (store_end(app->store, db, 0, err) < 0 ||
-        commit_axis_open(&axis, app, config, hunt, &spec, reverts, cancel, err) < 0) {
+        (is_inside ? inside_open(&axis, &leg, app, config, hunt, &spec, cancel, err)
+                   : axis_open(&axis, app, config, hunt, &spec, reverts, cancel, err)) < 0) {
         json_decref(reverts);
         hunt_spec_clear(&spec);
         return -1;
@@ -31,6 +35,7 @@ int search_open(struct search **out, struct app *app, const struct config *confi
         .spec = spec,
         .axis = axis,
         .reverts = reverts,
+        .renumbered_after_job = leg_after_job,
         .respellings = json_object(),
         .problem =
             {
@@ -42,9 +47,9 @@ int search_open(struct search **out, struct app *app, const struct config *confi
                 .can_list_tests = spec.test.list,
                 .pause_pool = pause_pool_new(),
                 .persists = spec.persists,
-                .minimise = spec.minimise,
+                .minimise = spec.minimise && !is_inside,
                 .only_samples = hunt->origin == ORIGIN_NIGHTLY,
-                .measure_runs = spec.measure_runs,
+                .measure_runs = is_inside ? 0 : spec.measure_runs,
                 .seed = (uint32_t)hunt->seed,
             },
         .hosts = g_ptr_array_new_with_free_func(g_free),

@@ -19,7 +19,7 @@ struct search {
     GHashTable *places;  /* the cache of places.h */
     json_t *respellings; /* by commit: aliases.h */
     json_t *reverts; /* struct revert: they move the axis's old end, and are kept with the hunt's belief */
-    int64_t renumbered_after_job; /* the latest last_job among them */
+    int64_t renumbered_after_job; /* the last job before that, or before the hunt went to another axis */
 
     /* Observations are only ever added, so they are read once, until the clusters change. */
     GArray *trials; /* struct plan_trial */

@@ -123,7 +123,7 @@ static bool locate_commit(uint64_t *point, const struct axis *axis, const struct
 {
     int32_t index = history_index(&((const struct commit_axis *)axis)->history, setup->commit);
     *point = (uint64_t)index;
-    return index != PLAN_NONE && !setup->variant.setting;
+    return index != PLAN_NONE && !json_object_size(setup->pins);
 }
 
 static json_t *describe_commit(const struct axis *axis, uint64_t point)
@@ -245,6 +245,19 @@ static int pin_ends(git_repository *repo, struct store *store, int64_t hunt_id, 
     return store_end(store, db, 0, err) < 0 ? -1 : rc;
 }
 
+int commit_axis_pin(git_repository **out, struct app *app, const struct config *config,
+                    const struct hunt *hunt, struct hunt_spec *spec, const atomic_bool *cancel,
+                    struct error *err)
+{
+    *out = NULL;
+    if (open_repository(out, config, hunt, spec, cancel, err) < 0)
+        return -1;
+    if (!*out || pin_ends(*out, app->store, hunt->id, spec, err) == 0)
+        return 0;
+    g_clear_pointer(out, repo_close);
+    return -1;
+}
+
 /* Hits from before the passes that were read would make old commits look bad, so they are left out. */
 static void add_ci_counts(struct history *history, struct db *db, const struct hunt *hunt,
                           const char *test_name)
@@ -329,7 +342,8 @@ static int load_points(struct commit_axis *commits, struct store *store, const s
     if (failing && strcmp(failing, spec->new) == 0)
         return error_set(err, ERR_INPUT, "%.12s is the commit at which it failed, so it cannot hold the fix",
                          spec->new);
-    history_of_ends(&commits->history, failing, spec->new);
+    const char *ends[] = {failing, spec->new};
+    history_of_line(&commits->history, failing ? ends : ends + 1, failing ? 2 : 1, failing);
     return 0;
 }
 
@@ -338,8 +352,7 @@ int commit_axis_open(struct axis **out, struct app *app, const struct config *co
                      struct error *err)
 {
     struct commit_axis *commits = g_new0(struct commit_axis, 1);
-    if (open_repository(&commits->repo, config, hunt, spec, cancel, err) < 0 ||
-        (commits->repo && pin_ends(commits->repo, app->store, hunt->id, spec, err) < 0) ||
+    if (commit_axis_pin(&commits->repo, app, config, hunt, spec, cancel, err) < 0 ||
         load_points(commits, app->store, hunt, spec, reverts, err) < 0) {
         free_axis(&commits->axis);
         return -1;

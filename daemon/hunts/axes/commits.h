@@ -9,8 +9,12 @@
 #include "daemon/hunts/hunts.h"
 #include "daemon/hunts/spec.h"
 
-/* Turns the spec's ends into full ids, and stores it. For the fleet this fetches the repository, and the error is
- * ERR_TRANSIENT if that fails. reverts lists struct revert (reverts.h). */
+/* Opens the repository, turns the spec's ends into full ids, and stores it. For the fleet this fetches, and the error is
+ * ERR_TRANSIENT if that fails. *out is NULL for a working tree. */
+int commit_axis_pin(git_repository **out, struct app *app, const struct config *config,
+                    const struct hunt *hunt, struct hunt_spec *spec, const atomic_bool *cancel,
+                    struct error *err);
+/* Does that first. reverts lists struct revert (reverts.h). */
 int commit_axis_open(struct axis **out, struct app *app, const struct config *config, const struct hunt *hunt,
                      struct hunt_spec *spec, const json_t *reverts, const atomic_bool *cancel,
                      struct error *err);

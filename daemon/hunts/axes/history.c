@@ -255,15 +255,15 @@ void history_drop(struct history *history, const bool *marked)
     history_clear(&all);
 }
 
-void history_of_ends(struct history *out, const char *older, const char *newest)
+void history_of_line(struct history *out, const char *const *ids, int32_t count, bool starts_at_boundary)
 {
-    history_allocate(out, older ? 2 : 1, 1);
-    if (older) {
-        set_id(out, 0, older);
-        out->commits[0].boundary = true;
-        out->commits[1] = (struct plan_commit){.parents = out->parents, .parent_count = 1};
+    history_allocate(out, count, (size_t)count);
+    for (int32_t c = 0; c < count; c++) {
+        out->parents[c] = c - 1;
+        out->commits[c] = (struct plan_commit){
+            .parents = out->parents + c, .parent_count = c > 0, .boundary = c == 0 && starts_at_boundary};
+        set_id(out, c, ids[c]);
     }
-    set_id(out, out->count - 1, newest);
 }
 
 void history_clear(struct history *history)

@@ -21,8 +21,8 @@ int history_load(struct history *out, git_repository *repo, const json_t *old, b
                  const char *newest, struct error *err);
 /* Leaves out the commits that are marked, and the links to them. */
 void history_drop(struct history *history, const bool *marked);
-/* Just these commits, the first as the other's parent. older may be NULL; newest is NULL for a working tree. */
-void history_of_ends(struct history *out, const char *older, const char *newest);
+/* Just these, each as the next one's parent. A working tree is one NULL. */
+void history_of_line(struct history *out, const char *const *ids, int32_t count, bool starts_at_boundary);
 void history_clear(struct history *history);
 /* PLAN_NONE if the commit is not there. */
 int32_t history_index(const struct history *history, const char *id);

@@ -19,8 +19,6 @@ struct known_set {
     struct db_result *rows;   /* compiled on first use, since most reports have no failure to try them on */
     GArray *rules;            /* struct known */
     enum known_source source; /* of the text being read */
-    off_t start;
-    FILE *copy;
 };
 
 enum known_source known_source_of(const char *file, bool has_passes)
@@ -123,42 +121,10 @@ int known_set_try_report(struct known_set *set, const struct report *report, con
     const char *key = only_key(report);
     if (!key || !input)
         return 0;
-    if (fseeko(input, set->start, SEEK_SET) < 0)
-        return error_from_errno(err, "cannot read it again");
     int rc = log_lines_read(input, try_line, set, err);
     ARRAY_EACH (struct known, known, set->rules)
         if (known->in_text)
             g_ptr_array_add(known->keys, g_strdup(key));
-    return rc;
-}
-
-/* For a pipe, which cannot be read twice. */
-static int spool(FILE **out, FILE *input, struct error *err)
-{
-    char buffer[BUFSIZ];
-    if (!(*out = tmpfile()))
-        return error_from_errno(err, "cannot make a temporary file");
-    while (!feof(input) && !ferror(input) && !ferror(*out))
-        fwrite(buffer, 1, fread(buffer, 1, sizeof buffer, input), *out);
-    return ferror(input) || ferror(*out) || fseeko(*out, 0, SEEK_SET) < 0
-               ? error_from_errno(err, "cannot copy it to a temporary file")
-               : 0;
-}
-
-int known_set_watch(struct known_set **out, FILE **input, struct store *store, const char *project,
-                    struct error *err)
-{
-    if (known_set_load(out, store, project, false, err) < 0)
-        return -1;
-    struct known_set *set = *out;
-    if (!set)
-        return 0;
-    set->start = ftello(*input);
-    if (set->start >= 0)
-        return 0;
-    set->start = 0;
-    int rc = spool(&set->copy, *input, err);
-    *input = set->copy;
     return rc;
 }
 
@@ -179,8 +145,6 @@ void known_set_free(struct known_set *set)
         known_matcher_free(known->matcher);
         g_ptr_array_unref(known->keys);
     }
-    if (set->copy)
-        fclose(set->copy);
     g_array_unref(set->rules);
     db_result_free(set->rows);
     g_free(set);

@@ -19,14 +19,10 @@ int known_set_load(struct known_set **out, struct store *store, const char *proj
 /* key is the signature's. */
 void known_set_try_excerpt(struct known_set *set, const char *key, const char *excerpt,
                            enum known_source source);
-/* Loads the set before a report is read from *input. If that cannot be read twice, it becomes a copy, which belongs
- * to the set. Free the set even if this fails. */
-int known_set_watch(struct known_set **out, FILE **input, struct store *store, const char *project,
-                    struct error *err);
 
 /* These accept a NULL set. */
 
-/* Tries the set on the report's failures and, unless input is NULL, on the whole text that it was read from. */
+/* Tries the set on the report's failures and, unless input is NULL, on the whole text, from where input stands. */
 int known_set_try_report(struct known_set *set, const struct report *report, const char *file, FILE *input,
                          struct error *err);
 void known_set_store(struct db *db, const struct known_set *set);

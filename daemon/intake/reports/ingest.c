@@ -7,7 +7,9 @@
 #include "daemon/intake/known/known_set.h"
 #include "daemon/intake/reports/repeats.h"
 #include "daemon/intake/reports/reports.h"
+#include "daemon/intake/reports/reread.h"
 #include "daemon/intake/reports/results.h"
+#include "daemon/intake/reports/versions.h"
 
 /* Uploads that name neither a run nor a time are of one job only if they come this close together. */
 enum { UNNAMED_JOB_S = 10 * 60 };
@@ -166,13 +168,14 @@ static void deliver(struct db *db, void *data)
 }
 
 static int store_intake(json_t **reply, struct app *app, const struct intake *intake,
-                        const struct known_set *known, struct error *err)
+                        const struct known_set *known, const json_t *versions, struct error *err)
 {
     const struct report_origin *origin = intake->origin;
     struct platform chosen;
     struct report_row row = {.platform = intake_platform(&chosen, intake, NULL),
                              .ran_at = origin->ran_at ? origin->ran_at : time(NULL),
                              .identity = identify(intake),
+                             .versions = json_object_size(versions) ? versions : NULL,
                              .url = origin->url ? redact_secrets(origin->url) : NULL};
     row.job_key = origin->job_reports ? NULL : identify_job(origin, row.identity);
     struct delivery delivery = {intake, known, row,
@@ -195,18 +198,50 @@ static int store_intake(json_t **reply, struct app *app, const struct intake *in
     return rc;
 }
 
+/* text is only read if there is a known set, or the project has patterns. */
+static int finish_intake(json_t **reply, struct app *app, struct intake intake, struct known_set *known,
+                         const struct reread *text, struct error *err)
+{
+    struct report_origin origin = *intake.origin;
+    struct report_versions versions = {0};
+    intake.origin = &origin;
+    int rc = -1;
+    if (reread_rewind(text, err) == 0 &&
+        known_set_try_report(known, &intake.report, origin.file, text->input, err) == 0 &&
+        reread_rewind(text, err) == 0 &&
+        versions_read(&versions, intake.project, origin.with, text->input, err) == 0) {
+        /* A log often has a shorter id of the same commit. */
+        if (versions.commit && !g_str_has_prefix(origin.commit ? origin.commit : "", versions.commit))
+            origin.commit = versions.commit;
+        rc = store_intake(reply, app, &intake, known, versions.named, err);
+    }
+    versions_clear(&versions);
+    return rc;
+}
+
+static bool has_patterns(struct app *app, const char *project)
+{
+    struct config *config = app_config(app);
+    bool has = versions_need_text(config_find_project(config, project));
+    config_unref(config);
+    return has;
+}
+
 int ingest_report(json_t **reply, struct app *app, const struct report_origin *origin, FILE *input,
                   struct error *err)
 {
     struct intake intake;
     struct known_set *known = NULL;
-    int rc = -1;
-    if (known_set_watch(&known, &input, app->store, origin->project, err) == 0 &&
-        intake_read(&intake, app, origin, input, false, err) == 0) {
-        if (known_set_try_report(known, &intake.report, origin->file, input, err) == 0)
-            rc = store_intake(reply, app, &intake, known, err);
+    struct reread text = {0};
+    int rc = known_set_load(&known, app->store, origin->project, false, err);
+    if (rc == 0 && (known || has_patterns(app, origin->project)))
+        rc = reread_begin(&text, input, err);
+    if (rc == 0 &&
+        (rc = intake_read(&intake, app, origin, text.input ? text.input : input, false, err)) == 0) {
+        rc = finish_intake(reply, app, intake, known, &text, err);
         intake_clear(&intake);
     }
+    reread_clear(&text);
     known_set_free(known);
     return rc;
 }
@@ -220,10 +255,9 @@ int ingest_parsed(int64_t *report_id, struct app *app, const struct report_origi
     intake.report = *report;
     struct known_set *known = NULL;
     json_t *reply = NULL;
-    int rc = -1;
-    if (known_set_load(&known, app->store, origin->project, false, err) == 0 &&
-        known_set_try_report(known, report, origin->file, input, err) == 0)
-        rc = store_intake(&reply, app, &intake, known, err);
+    int rc = known_set_load(&known, app->store, origin->project, false, err);
+    if (rc == 0)
+        rc = finish_intake(&reply, app, intake, known, &(struct reread){input}, err);
     *report_id = json_get_int(reply, "report", 0);
     json_decref(reply);
     known_set_free(known);

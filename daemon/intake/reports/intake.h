@@ -10,6 +10,7 @@ struct report_origin {
     const char *project, *file, *commit, *branch, *job, *run, *url;
     const char *platform; /* in any spelling; an arch alone leaves the OS to the log */
     const char *test;     /* whose output the file is */
+    const char *with;     /* versions, as NAME=VALUE with commas between them */
     int64_t attempt;
     int64_t ran_at; /* 0 for now */
     bool failed;    /* the job is known to have failed */

@@ -11,12 +11,12 @@ void reports_insert(struct db *db, struct report_row *row, const struct report_o
     row->id = db_insert(
         db,
         "INSERT INTO reports (project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
-        " pull_request, backfill, tests, failed, skipped, created_at, job_key, result_sources, received_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
+        " pull_request, backfill, tests, failed, skipped, created_at, job_key, result_sources, versions, received_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unixepoch())",
         row->project_id, row->identity, origin->file, origin->commit, origin->branch, origin->job,
         origin->run, origin->attempt, row->platform, row->url, origin->pull_request, origin->backfill,
         report->tests, report->failed, report->skipped, row->ran_at, row->job_key,
-        report->sources & (SOURCE_RESULTS | SOURCE_STREAM));
+        report->sources & (SOURCE_RESULTS | SOURCE_STREAM), row->versions);
     project_count_report(db, row->project_id);
 }
 

@@ -6,9 +6,10 @@
 /* What a report's row holds besides its origin and its counts. */
 struct report_row {
     int64_t id, project_id, ran_at;
-    char *identity;       /* equal for the same bytes with the same origin */
-    char *job_key;        /* equal for the uploads of one job; NULL if the origin lists the job's reports */
-    char *platform, *url; /* or NULL */
+    char *identity;         /* equal for the same bytes with the same origin */
+    char *job_key;          /* equal for the uploads of one job; NULL if the origin lists the job's reports */
+    char *platform, *url;   /* or NULL */
+    const json_t *versions; /* NULL for none */
 };
 
 /* Sets the row's id and project_id. */

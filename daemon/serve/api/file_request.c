@@ -36,6 +36,7 @@ int origin_read(struct report_origin *origin, const struct request *request, str
         .run = request_text(request, "run"),
         .url = request_text(request, "url"),
         .test = request_text(request, "test"),
+        .with = request_text(request, "with"),
         .platform = platform ? platform : request_text(request, "arch"),
         .attempt = 1,
     };

@@ -16,6 +16,7 @@ static int start_hunt(json_t **reply, struct request *request, struct error *err
         .platform = request_text(request, "platform"),
         .old = request_text(request, "old"),
         .new = request_text(request, "new"),
+        .vary = request_text(request, "vary"),
     };
     struct cluster_ref cluster;
     if (hunt_goal_parse(&wanted.goal, goal ? goal : "culprit", err) < 0 ||
@@ -130,7 +131,7 @@ static int get_file(json_t **reply, struct request *request, struct error *err)
 
 const struct route routes_hunts[] = {
     {"POST", "/api/v1/clusters/:id/hunts", ROLE_ADMIN, ACCESS_WRITE, start_hunt,
-     "goal platform old new budget fresh pull_request"},
+     "goal platform old new vary budget fresh pull_request"},
     {"GET", "/api/v1/hunts", ROLE_READ, ACCESS_READ, list_hunts,
      "project state cluster nightly limit cursor"},
     {"GET", "/api/v1/hunts/:id", ROLE_READ, ACCESS_READ, get_hunt},

@@ -70,6 +70,19 @@ static int check_reported_branches(struct examination *exam, struct error *err)
     return store_end(exam->app->store, db, 0, err);
 }
 
+static void check_companion(struct examination *exam, const struct project_part *companion)
+{
+    git_repository *repo = NULL;
+    struct error why;
+    char *tip = NULL;
+    if (repo_fetch(&repo, exam->config, companion->repository, &exam->app->stopping, &why) < 0 ||
+        repo_resolve_on(&tip, repo, NULL, companion->branches, &why) < 0)
+        examination_add(exam, FINDING_PROBLEM, "Check its 'repository' and 'branches'.",
+                        "the companion %s: %s", companion->name, why.message);
+    g_free(tip);
+    repo_close(repo);
+}
+
 int doctor_check_repository(struct examination *exam, struct error *err)
 {
     const char *repository = exam->project->repository;
@@ -87,5 +100,8 @@ int doctor_check_repository(struct examination *exam, struct error *err)
     else if (check_branches(exam, repo))
         rc = check_commits(exam, repo, err) < 0 ? -1 : check_reported_branches(exam, err);
     repo_close(repo);
+    ARRAY_EACH (const struct project_part, part, exam->project->parts)
+        if (part->repository)
+            check_companion(exam, part);
     return rc;
 }

@@ -59,7 +59,7 @@ export function day(time) {
 
 /** @param {string} id */
 export function shortCommit(id) {
-  return id.slice(0, 8);
+  return id.includes("=") ? id : id.slice(0, 8);
 }
 
 /** @param {string} text */
