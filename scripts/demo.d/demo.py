@@ -1,4 +1,5 @@
-"""Plants a data race in a small C project, and lets a daemon and two workers find the commit from one CI log."""
+"""Plants a data race in a small C project, and lets a daemon and two workers find its commit and lines from one
+CI log."""
 
 import argparse
 import json
@@ -9,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -17,7 +19,7 @@ import made_up
 import project
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-BUILD_LINE = "gcc -pthread -o test_cache test_cache.c src/*.c"
+BUILD_LINE = "gcc -g -pthread -o test_cache test_cache.c src/*.c"
 SETTINGS = {"repository": "project", "branches": ["main"], "build": BUILD_LINE, "test": "./test_cache",
             "stress": "host", "hunts": {"budget": "3m"}}
 
@@ -69,7 +71,7 @@ class Demo:
         while (run := subprocess.run(["./test_cache"], cwd=folder, capture_output=True, text=True)).returncode == 0:
             runs += 1
         (self.home / "ci.log").write_text(f"+ {BUILD_LINE}\n+ ./test_cache\n{run.stderr}Aborted\n")
-        print(f"CI's run {runs} of the test fails.")
+        print(f"CI passes {runs - 1:,} times, and then fails once.")
 
     def await_hunt(self, cluster: str) -> None:
         while not (hunts := json.loads(self.heisen("show", "--json", cluster))["hunts"]):
@@ -86,9 +88,13 @@ class Demo:
         self.await_hunt(cluster)
         self.show("show", cluster)
         self.show("triage", "--dry-run")
-        named = (json.loads(self.heisen("show", "--json", cluster))["culprit"] or {}).get("commit")
+        shown = json.loads(self.heisen("show", "--json", cluster))
+        named = (shown["culprit"] or {}).get("commit")
         print(f"\nThe race was planted in {planted[:12]}: heisen {'named it' if named == planted else 'MISSED it'}.")
-        return named == planted
+        hunt = json.loads(self.heisen("hunt", "--json", "--resume", str(shown["hunts"][0]["id"])))
+        if lines := hunt.get("source_lines"):
+            print(f"The test {hunt['on_demand']}:\n\n{textwrap.indent(lines, '    ')}")
+        return named == planted and bool(lines)
 
     def make_up_history(self) -> None:
         print(f"\nMaking up {made_up.DAYS} days of CI for a second project, '{made_up.NAME}'...", flush=True)

@@ -1,4 +1,4 @@
-"""A small C project whose history hides a data race."""
+"""A small C project whose history hides a data race, with a window of about a microsecond."""
 
 import random
 from pathlib import Path
@@ -13,11 +13,11 @@ CACHE = """#include <assert.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {{ int loaded, loads; }} entry;
+static struct {{ int loaded, loads, readable; }} entry;
 
 static void load(void)
 {{
-    usleep(300); /* the disk */
+    entry.readable = access("/etc/hosts", R_OK) == 0;
     entry.loads++;
     assert(entry.loads == 1);
     entry.loaded = 1;
@@ -44,7 +44,7 @@ static void *client(void *unused)
 {
     unsigned arrival;
     getrandom(&arrival, sizeof arrival, 0);
-    usleep(arrival % 4000);
+    usleep(arrival % 1000);
     cache_get();
     return NULL;
 }
