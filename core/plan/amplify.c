@@ -15,7 +15,7 @@ enum {
     EXPLORING_RUNS_FACTOR = 10, /* each run with random pauses tries something new */
 };
 
-static const double HITS_TO_CHOOSE = 4;
+static const double HITS_TO_CHOOSE = 4, RARE_RATE = 0.05;
 /* When asking whether a variant may be the best, add this many hits and standard deviations to its count. */
 static const double HOPED_HITS = 1;
 static const double HOPED_DEVIATIONS = 2;
@@ -140,11 +140,19 @@ static double proven_yield(const struct bandit *bandit, const struct arm *arm)
            (arm == bandit->arms ? BASELINE_FAVOUR : 1);
 }
 
-/* While hits are few, the time goes mostly where a hit is likeliest. */
+/* A search is content with a few hits, but whoever asks to reproduce a failure wants it often. */
+static bool is_rare(const struct bandit *bandit)
+{
+    double hits = (double)bandit->total.hits;
+    return hits < HITS_TO_CHOOSE || (bandit->inquiry->problem->goal == GOAL_REPRODUCE &&
+                                     hits < RARE_RATE * (double)tally_runs(&bandit->total));
+}
+
+/* While hits are rare, the time goes mostly where a hit is likeliest. */
 static double favour(const struct bandit *bandit, const struct arm *arm)
 {
-    bool is_rare = bandit->stops_at_pauses && (double)bandit->total.hits < HITS_TO_CHOOSE;
-    if (arm->explores && is_rare && tally_runs(&arm->tally) + arm->tally.pending > 0)
+    if (arm->explores && bandit->stops_at_pauses && is_rare(bandit) &&
+        tally_runs(&arm->tally) + arm->tally.pending > 0)
         return EXPLORING_FAVOUR * (bandit->arm_count - 1);
     if (bandit->total.hits > 0)
         return 1;

@@ -21,12 +21,16 @@ static double log_uniform(GRand *random, double low, double high)
     return low * pow(high / low, g_rand_double(random));
 }
 
-/* Most races need one to three pauses. More at once find the right ones sooner, and for a small
- * test they amount to a random schedule. */
-static int draw_count(unsigned candidates, GRand *random)
+/* Most races need one to three pauses. More at once find the right ones sooner. In a small test, a pause at every
+ * place gives a random schedule, which is the best hope when few pauses have failed. */
+static int draw_count(GArray *candidates, bool may_fill, GRand *random)
 {
-    double most = CLAMP(candidates, 3, MAX_DRAWN);
-    return (int)log_uniform(random, 1.5, most + 1);
+    double places = 0;
+    ARRAY_EACH (struct candidate, candidate, candidates)
+        places += candidate->weight;
+    double most = CLAMP(places, 3, MAX_DRAWN);
+    bool fills = may_fill && places <= 2 * MAX_DRAWN && g_rand_double(random) < 0.4;
+    return (int)(fills ? most : log_uniform(random, 1.5, most + 1));
 }
 
 static double weight_of(const struct candidate *candidate, bool only_near)
@@ -35,7 +39,7 @@ static double weight_of(const struct candidate *candidate, bool only_near)
 }
 
 /* NULL if none has any weight. */
-static const struct candidate *draw_place(GArray *candidates, bool only_near, GRand *random)
+static struct candidate *draw_place(GArray *candidates, bool only_near, GRand *random)
 {
     double left = 0;
     ARRAY_EACH (struct candidate, candidate, candidates)
@@ -113,14 +117,15 @@ static struct job_pause draw_pause(struct style *style, const struct candidate *
 
 void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, bool goes_far, GRand *random)
 {
-    int count = draw_count(candidates->len, random);
+    int count = draw_count(candidates, goes_far && !pauses->count, random);
     struct style style = draw_style(count, run_seconds, goes_far, random);
     bool goes_near = g_rand_double(random) < 0.6;
     for (int i = 0; i < count; i++) {
-        const struct candidate *drawn =
+        struct candidate *drawn =
             goes_near && g_rand_double(random) < 0.8 ? draw_place(candidates, true, random) : NULL;
         if (!drawn && !(drawn = draw_place(candidates, false, random)))
             return;
+        drawn->weight = 0;
         char *place = drawn->call ? g_strdup(drawn->call) : places_name(drawn->image, drawn->place);
         if (place && !pauses_have_place(pauses, place)) {
             struct job_pause pause = draw_pause(&style, drawn, random);

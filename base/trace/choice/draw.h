@@ -13,5 +13,6 @@ struct candidate {
     int nearness;
 };
 
-/* run_seconds is how long the test takes by itself. A search that goes far also tries holds that outlast timers. */
+/* run_seconds is how long the test takes by itself. A search that goes far also tries holds that outlast timers,
+ * and pauses everywhere. The candidates that are drawn lose their weight. */
 void draw_pauses(struct pauses *pauses, GArray *candidates, double run_seconds, bool goes_far, GRand *random);
