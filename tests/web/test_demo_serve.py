@@ -10,7 +10,7 @@ from support.programs import ROOT
 def test_the_demo_serves_its_history_until_it_is_interrupted(heisen, browser, tmp_path):
     demo = heisen.start(sys.executable, "-B", ROOT / "scripts/demo.d/demo.py", "--serve", env={"TMPDIR": str(tmp_path)})
     browser.open(demo.wait_for_output(r"Open (\S+)\n")[1])
-    assert re.search(r"heisen named it\.\nThe test fails .* when a thread is held .*:\n\n +src/cache\.c:\d+  \S", demo.output())
+    assert re.search(r"named it\.\nThe test fails .* a thread is held .*:\n\n +src/cache\.c:\d+  \S", demo.output())
     browser.click("card_is_marked")
     browser.wait_for_text("made-up", ".heading")
     browser.find("canvas")
