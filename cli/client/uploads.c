@@ -22,6 +22,8 @@ const struct option_spec origin_options[] = {
     {"test", "NAME", "The test whose output this is"},
     {"with", "NAME=VERSION", "What else it ran with: a companion's revision, a compiler, an image",
      .repeats = true},
+    {"stress", "SETTINGS", "What it ran under, as NAME=value or -option; by default, what the log says",
+     .repeats = true},
     {"failed", NULL, "The job failed, so a log holds a failure even if no rule finds one"},
     {"pull-request", NULL, "The job tested a pull request"},
     {"backfill", NULL, "This is old history: start no hunt and file no issue for it"},
@@ -59,6 +61,7 @@ json_t *uploads_origin(const struct cli *cli)
     json_array_extend(with, json_object_get(cli->options, "with"));
     set_joined(query, "with", with, ",");
     json_decref(with);
+    set_joined(query, "stress", json_object_get(cli->options, "stress"), " ");
     revision_pin(query, "commit");
     return query;
 }

@@ -6,18 +6,22 @@
 #include "base/platform.h"
 #include "core/signature/redact.h"
 
-enum { MAX_SETTINGS = 32, MAX_SETTING_BYTES = 300 };
+enum { MAX_SETTINGS = 32, MAX_SOURCES = 8, MAX_SETTING_BYTES = 300 };
 
 void log_environment_init(struct log_environment *known)
 {
-    *known = (struct log_environment){
-        .arch.doubt = UINT_MAX, .os.doubt = UINT_MAX, .variables = json_object(), .options = json_object()};
+    *known = (struct log_environment){.arch.doubt = UINT_MAX,
+                                      .os.doubt = UINT_MAX,
+                                      .variables = json_object(),
+                                      .options = json_object(),
+                                      .sourced = json_object()};
 }
 
 void log_environment_clear(struct log_environment *known)
 {
     json_decref(known->variables);
     json_decref(known->options);
+    json_decref(known->sourced);
 }
 
 /* The patterns are slow, and worth trying only near a word that could name an arch or an OS. */
@@ -121,14 +125,30 @@ void log_environment_search(struct log_environment *known, struct match *match, 
     known->searched = text->offset + (int64_t)text->size;
 }
 
+/* Forgets the options that came from source, which is NULL for a command line. Returns where its new ones go. */
+static json_t *begin_options(struct log_environment *known, const char *source)
+{
+    bool has_room =
+        source && (json_object_size(known->sourced) < MAX_SOURCES || json_object_get(known->sourced, source));
+    if (!has_room) {
+        json_object_clear(known->options);
+        return known->options;
+    }
+    json_t *options = json_object();
+    json_object_set_new(known->sourced, source, options);
+    return options;
+}
+
 void log_environment_read_settings(struct log_environment *known, struct match *match,
                                    const struct rule *rule, const char *line)
 {
-    json_t *settings = rule->replaces ? known->options : known->variables;
+    json_t *settings = known->variables;
     size_t size = strlen(line);
     for (size_t from = 0; pattern_search(match, rule->start, line, size, from); from = match_resume(match)) {
-        if (rule->replaces && from == 0)
-            json_object_clear(settings);
+        char *source = rule->replaces ? match_text(match, "source") : NULL;
+        if (source || (rule->replaces && from == 0))
+            settings = begin_options(known, source);
+        g_free(source);
         char *name = match_text(match, "name"), *value = match_text(match, "value");
         char *setting = name ? g_strjoin("=", name, value, NULL) : NULL;
         if (setting && strlen(setting) <= MAX_SETTING_BYTES &&
@@ -146,7 +166,16 @@ void log_environment_read_settings(struct log_environment *known, struct match *
 static void append_settings(json_t *stress, json_t *settings)
 {
     for (void *i = json_object_iter(settings); i; i = json_object_iter_next(settings, i))
-        json_array_append(stress, json_object_iter_value(i));
+        if (!json_has_text(stress, json_string_value(json_object_iter_value(i))))
+            json_array_append(stress, json_object_iter_value(i));
+}
+
+/* Those that do not belong to one command line. */
+static void append_lasting(json_t *stress, const struct log_environment *known)
+{
+    append_settings(stress, known->variables);
+    for (void *i = json_object_iter(known->sourced); i; i = json_object_iter_next(known->sourced, i))
+        append_settings(stress, json_object_iter_value(i));
 }
 
 void log_environment_describe(struct failure *failure, const struct log_environment *known)
@@ -154,7 +183,7 @@ void log_environment_describe(struct failure *failure, const struct log_environm
     failure->arch = known->arch.value;
     failure->os = known->os.value;
     failure->stress = json_array();
-    append_settings(failure->stress, known->variables);
+    append_lasting(failure->stress, known);
     append_settings(failure->stress, known->options);
 }
 
@@ -163,5 +192,5 @@ void log_environment_complete(struct failure *failure, const struct log_environm
     failure->arch = failure->arch ? failure->arch : known->arch.value;
     failure->os = failure->os ? failure->os : known->os.value;
     if (!json_array_size(failure->stress))
-        append_settings(failure->stress, known->variables);
+        append_lasting(failure->stress, known);
 }

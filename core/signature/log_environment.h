@@ -14,6 +14,7 @@ struct log_environment {
     int64_t searched;  /* the stream has been searched for clues up to here */
     json_t *variables; /* settings that last, by name */
     json_t *options;   /* settings of the latest command line, by name */
+    json_t *sourced;   /* like options, for each of their other sources, such as a variable */
 };
 
 void log_environment_init(struct log_environment *known);

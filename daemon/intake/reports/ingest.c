@@ -34,6 +34,8 @@ static char *identify(const struct intake *intake)
     /* With no run named, only these can tell one run from another. */
     if (!origin->run)
         json_array_append_new(parts, json_pack("[I,s?]", (json_int_t)origin->ran_at, origin->url));
+    if (origin->stress)
+        json_array_append_new(parts, json_text(origin->stress));
     json_t *run = json_pack("[s,s?,s?]", origin->project, origin->commit, origin->run);
     char *run_digest = json_digest(run), *digest = json_digest(parts);
     /* A run's reports come together, and so should lie together in the index. */
@@ -54,6 +56,8 @@ static char *identify_job(const struct report_origin *origin, const char *identi
         json_pack("[s?,I,b,I,s?]", origin->job, (json_int_t)origin->attempt, origin->pull_request,
                   (json_int_t)(origin->run ? 0 : origin->ran_at), origin->run ? NULL : origin->url);
     json_array_append_new(parts, json_pack("[s,s?,s?]", origin->project, origin->commit, origin->run));
+    if (origin->stress)
+        json_array_append_new(parts, json_text(origin->stress));
     char *digest = json_digest(parts), *key = g_strdup_printf("%.8s%.16s", identity, digest);
     g_free(digest);
     json_decref(parts);

@@ -1,5 +1,7 @@
 #include "daemon/intake/reports/intake.h"
 
+#include "core/profile/setting_list.h"
+
 int intake_init(struct intake *out, struct app *app, const struct report_origin *origin, struct error *err)
 {
     *out = (struct intake){
@@ -19,16 +21,33 @@ int intake_init(struct intake *out, struct app *app, const struct report_origin 
     return -1;
 }
 
+static void replace_stress(struct report *report, const json_t *settings)
+{
+    for (guint i = 0; i < report->failures->len; i++) {
+        struct failure *failure = report->failures->pdata[i];
+        json_decref(failure->stress);
+        failure->stress = json_deep_copy(settings);
+    }
+}
+
 int intake_read(struct intake *out, struct app *app, const struct report_origin *origin, FILE *input,
                 bool count_lines, struct error *err)
 {
-    if (intake_init(out, app, origin, err) < 0)
+    json_t *settings = NULL;
+    if (origin->stress && setting_list_parse(&settings, origin->stress, err) < 0)
+        return error_wrap(err, "stress");
+    if (intake_init(out, app, origin, err) < 0) {
+        json_decref(settings);
         return -1;
+    }
     out->context.count_lines = out->context.audit = count_lines;
-    if (report_read(&out->report, input, out->rules, &out->context, err) == 0)
-        return 0;
-    config_unref(out->config);
-    return -1;
+    int rc = report_read(&out->report, input, out->rules, &out->context, err);
+    if (rc < 0)
+        config_unref(out->config);
+    else if (settings)
+        replace_stress(&out->report, settings);
+    json_decref(settings);
+    return rc;
 }
 
 void intake_clear(struct intake *intake)

@@ -11,6 +11,7 @@ struct report_origin {
     const char *platform; /* in any spelling; an arch alone leaves the OS to the log */
     const char *test;     /* whose output the file is */
     const char *with;     /* versions, as NAME=VALUE with commas between them */
+    const char *stress;   /* settings with spaces between them, which replace those that the file shows */
     int64_t attempt;
     int64_t ran_at; /* 0 for now */
     bool failed;    /* the job is known to have failed */

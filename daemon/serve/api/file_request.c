@@ -37,6 +37,7 @@ int origin_read(struct report_origin *origin, const struct request *request, str
         .url = request_text(request, "url"),
         .test = request_text(request, "test"),
         .with = request_text(request, "with"),
+        .stress = request_text(request, "stress"),
         .platform = platform ? platform : request_text(request, "arch"),
         .attempt = 1,
     };

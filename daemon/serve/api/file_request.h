@@ -5,7 +5,7 @@
 #include "daemon/serve/api/request.h"
 
 #define ORIGIN_QUERY \
-    "project file commit branch job run attempt arch platform url test with ran_at failed pull_request backfill upload"
+    "project file commit branch job run attempt arch platform url test with stress ran_at failed pull_request backfill upload"
 
 /* The origin borrows from the request. */
 int origin_read(struct report_origin *origin, const struct request *request, struct error *err);
