@@ -67,12 +67,13 @@ rules:
     role: signal
     triggers: [Aborted, Abort trap, Segmentation fault, Bus error, Illegal instruction, Floating point exc,
                Trace/b, Trace/B, Killed, target signal, ended by signal, 'code 13', "code '13", 'status 13', 'code -10737',
+               'code -21474836', 'code 32212',
                '***Excep', '(signal: ', killed by signal]
     start:
       - '%{aborted}'
       - '%{shell_report}(?<signal>%{shell_signal})%{shell_end}'
       - '(?:uncaught target|heisen: the run was ended by) signal (?<signal>\d+)'
-      - '%{exit_status}(?<signal>13[2-9]|-10737\d+)\b'
+      - '%{exit_status}(?<signal>13[2-9]|-10737\d+|-21474836[34]\d|32212\d{5})\b'
       - '%{ctest_test}(?:\*\*\*Exception: (?<signal>[A-Z]\w+)|(?<signal>\w[\w ]*)\*\*\*Exception)'
       - '%{meson_test}\w+ +[\d.]+s +killed by signal (?<signal>\d+)'
       - 'process didn''t exit successfully: .*\(signal: (?<signal>\d+)'

@@ -128,3 +128,19 @@ def test_a_run_that_is_ended_leaves_nothing_on_the_board(heisen, plant, board, e
         assert worker.stop() == 0
         assert heisen.sql("SELECT 1 FROM observations WHERE runs > 0") == []
     wait_for(lambda: not any(Path("/proc", pid, "exe").exists() for pid in first_run), "the run's processes to go")
+
+
+@pytest.mark.parametrize("tools", ["setsid", "no setsid"])
+def test_a_run_that_times_out_is_ended_on_a_target_with_no_proc(heisen, plant, board, tools):
+    pids, target = heisen.home / "pids", heisen.home / "target.sh"
+    hide = "mount --bind /dev/null $(command -v setsid)" if tools == "no setsid" else "true"
+    target.write_text(f"mount -t tmpfs none /proc && {hide} && exec sh -c \"$SSH_ORIGINAL_COMMAND\"")
+    key = board.home / "user.pub"
+    key.write_text(f'command="exec unshare --map-root-user --mount sh {target}" {key.read_text()}')
+    project = {"platforms": "arm", "timeout": "2s",
+               "test": f"test ! -e /proc/self || exit 0; env -i sleep 1000 & echo $$ $! >>{pids}; wait"}
+    daemon = heisen.serve({"projects": {"default": plant().project | project}})
+    board.join(daemon)
+    daemon.report(FAILURE)
+    first_run = wait_for(lambda: pids.exists() and pids.read_text().split()[:2])
+    wait_for(lambda: not any(Path("/proc", pid, "exe").exists() for pid in first_run), "the run's processes to go")

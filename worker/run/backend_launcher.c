@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "worker/run/backend.h"
 #include "worker/run/script.h"
+#include "worker/run/windows.h"
 #include "worker/task/pack.h"
 
 enum {
@@ -163,11 +164,47 @@ static int launch(struct test_run *run, const struct task *task, struct process_
     return rc;
 }
 
+static int read_windows_status(struct test_run *run, const struct task *task, const char *program,
+                               const char *label, struct error *err)
+{
+    if (read_status(&run->outcome, run->output, task, label, err) < 0)
+        return -1;
+    return windows_never_started(program, run->outcome.exit_code)
+               ? error_set(err, ERR_INTERNAL, "the target cannot run the test: %s", run->output)
+               : 0;
+}
+
+/* Such a target, as Wine is, sees this host's files on its current drive. */
+static int run_prefixed_cmd(struct test_run *run, struct task *task, struct process_spec command,
+                            const char *run_name, struct error *err)
+{
+    char *line;
+    if (windows_command_line(&line, command.argv, err) < 0)
+        return task_untestable(task);
+    char *label = random_hex(LABEL_BYTES), **shell = windows_shell(label);
+    char *temp = g_strdelimit(g_strdup(task->slot->tmp), "/", '\\');
+    command.env = g_environ_setenv(g_strdupv(command.env), WINDOWS_COMMAND, line, TRUE);
+    command.env = windows_without_debugger(g_environ_setenv(command.env, WINDOWS_TEMP, temp, TRUE));
+    int rc = launch(run, task, command, prefixed(task, shell), run_name, err);
+    if (rc == 0 && !run->outcome.timed_out) {
+        run->output = runner_output(task->slot->runner);
+        rc = read_windows_status(run, task, command.argv[0], label, err);
+    }
+    g_strfreev(command.env);
+    g_strfreev(shell);
+    g_free(temp);
+    g_free(label);
+    g_free(line);
+    return rc;
+}
+
 static int run_prefixed(struct test_run *run, struct task *task, const struct process_spec *test,
                         struct error *err)
 {
     char *run_name = script_run_name(task);
-    int rc = launch(run, task, *test, prefixed(task, test->argv), run_name, err);
+    int rc = windows_runs(task, test->argv[0])
+                 ? run_prefixed_cmd(run, task, *test, run_name, err)
+                 : launch(run, task, *test, prefixed(task, test->argv), run_name, err);
     g_free(run_name);
     return rc;
 }
@@ -175,16 +212,24 @@ static int run_prefixed(struct test_run *run, struct task *task, const struct pr
 static int run_remote(struct test_run *run, struct task *task, const struct process_spec *test,
                       struct error *err)
 {
+    char *windows_line = NULL;
     if (strchr(test->argv[0], '='))
         return error_set(err, ERR_INPUT, "env cannot start a program with '=' in its name");
+    if (windows_runs(task, test->argv[0]) && windows_command_line(&windows_line, test->argv, err) < 0)
+        return task_untestable(task);
     char *label = random_hex(LABEL_BYTES);
+    char **argv = windows_line ? windows_shell(label) : g_strdupv(test->argv);
     /* The launcher gets no run name: the target may be this very host, and kills whatever bears that name. */
-    int rc = launch(run, task, *test, on_target(task, script_run(task, test->argv, label)), "", err);
+    int rc = launch(run, task, *test, on_target(task, script_run(task, argv, windows_line, label)), "", err);
     if (rc == 0 && !run->outcome.timed_out) {
         run->output = runner_output(task->slot->runner);
         rc = read_status(&run->outcome, run->output, task, label, err);
+        if (rc == 0 && windows_line)
+            rc = read_windows_status(run, task, test->argv[0], label, err);
     }
+    g_strfreev(argv);
     g_free(label);
+    g_free(windows_line);
     return rc;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/protocol.h"
 #include "worker/linux/pressure.h"
+#include "worker/run/windows.h"
 #include "worker/toolchains/go_env.h"
 
 enum { NAME_DIGITS = 16 };
@@ -36,11 +37,27 @@ char *script_run_name(const struct task *task)
     return name_after(task->slot->scratch);
 }
 
-/* Kills what has $r in its environment, a few times over in case it forks. */
-static const char KILL_RUN[] =
-    "for i in 1 2 3 4 5 6 7 8; do p=$(grep -ls HEISEN_RUN=$r /proc/[0-9]*/environ); "
+/* Kills what has $r in its environment, a few times over in case it forks. With no /proc, ps shows environments. */
+static const char KILL_NAMED[] =
+    "for i in 1 2 3 4 5 6 7 8; do if [ -e /proc/self/environ ]; then "
+    "p=$(grep -ls HEISEN_RUN=$r /proc/[0-9]*/environ); else "
+    "p=$(ps axeww 2>/dev/null | grep \"[H]EISEN_RUN=$r\" | while read -r f _; do echo \"$f\"; done); fi; "
     "[ -n \"$p\" ] || break; "
-    "for f in $p; do f=${f#/proc/}; kill -9 \"${f%/*}\" 2>/dev/null; done; done; ";
+    "for f in $(echo \"$p\"); do f=${f#/proc/}; kill -9 \"${f%/*}\" 2>/dev/null; done; done; ";
+
+/* Goes before a test, which then notes its id and, if it can, leads a process group. That reaches processes whose
+ * environment was cleared, or cannot be read. */
+static const char NOTE_ID[] = "$(command -v setsid) sh -c 'echo $$ $PPID >\"$0\"; exec \"$@\"' \"$t.pid\" ";
+
+/* Kills the test's group, and leaves the id of the script that started it in $g. In Git's shell, only taskkill
+ * knows the children of a Windows program. */
+static const char KILL_NOTED[] =
+    "g=; if [ -s \"$t.pid\" ] && read -r p g <\"$t.pid\"; then "
+    "if [ -e /proc/$p/winpid ]; then taskkill //F //T //PID \"$(cat /proc/$p/winpid)\"; fi; "
+    "kill -s KILL -- -$p; fi >/dev/null 2>&1; rm -f \"$t.pid\"; ";
+
+/* Without setsid, the test is in the group that the server made for the script. */
+static const char KILL_SCRIPT[] = "[ -z \"$g\" ] || { kill -9 $p; kill -s KILL -- -$g; } 2>/dev/null; ";
 
 /* Starts a script in which $b is the build's folder, $r the run's name and $t its temporary folder. */
 static GString *begin(const struct task *task)
@@ -61,7 +78,9 @@ static char *finish(GString *script, const char *end)
 
 char *script_prepare(const struct task *task)
 {
-    GString *script = g_string_append(begin(task), KILL_RUN);
+    GString *script = g_string_append(begin(task), KILL_NAMED);
+    /* An id that was noted before the target restarted is now some other process's. */
+    g_string_append(script, "rm -f \"$t.pid\"; ");
     append_word(script, "[ -d \"$b\" ] && grep -s ", task->hold.id);
     return finish(script, " \"$b.id\" || { rm -rf \"$b\" \"$b.id\" && mkdir -p \"$b\"; }");
 }
@@ -75,7 +94,9 @@ char *script_stamp(const struct task *task)
 
 char *script_kill(const struct task *task)
 {
-    return finish(g_string_append(begin(task), KILL_RUN), "true");
+    GString *script = begin(task);
+    g_string_append_printf(script, "%s%s%s", KILL_NOTED, KILL_SCRIPT, KILL_NAMED);
+    return finish(script, "true");
 }
 
 static void append_enter(GString *script, const struct task *task)
@@ -161,7 +182,16 @@ static void append_pressure(GString *script, const struct task *task)
         g_string_append_printf(script, "nice -n %d ", wanted.nice);
 }
 
-char *script_run(const struct task *task, char **argv, const char *label)
+/* Git's shell would otherwise take cmd's options, and parts of the command, for paths to convert. */
+static void append_windows_variables(GString *script, const char *line)
+{
+    append_word(script, " " WINDOWS_COMMAND "=", line);
+    g_string_append(script,
+                    " " WINDOWS_TEMP "=\"$(cygpath -w \"$t\" 2>/dev/null || printf %s \"$t\" | tr / '\\\\')\""
+                    " MSYS2_ARG_CONV_EXCL='*' MSYS2_ENV_CONV_EXCL=" WINDOWS_COMMAND);
+}
+
+char *script_run(const struct task *task, char **argv, const char *windows_line, const char *label)
 {
     GString *script = g_string_append(begin(task), "rm -rf \"$t\" && mkdir \"$t\" && ");
     append_enter(script, task);
@@ -170,10 +200,12 @@ char *script_run(const struct task *task, char **argv, const char *label)
     if (task_collects(task))
         g_string_append(script, "echo >\"$t.start\"; sleep 0.02; ");
     append_pressure(script, task);
-    append_environment(script, task);
+    append_environment(g_string_append(script, NOTE_ID), task);
+    if (windows_line)
+        append_windows_variables(script, windows_line);
     for (char **argument = argv; *argument; argument++)
         append_word(script, " ", *argument);
-    g_string_append_printf(script, " </dev/null 2>&1; s=$?; %s", KILL_RUN);
+    g_string_append_printf(script, " </dev/null 2>&1; s=$?; %s%s", KILL_NOTED, KILL_NAMED);
     append_word(script, "printf %s ", label);
     return finish(script, "$s");
 }

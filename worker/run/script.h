@@ -16,8 +16,9 @@ char *script_run_name(const struct task *task);
 char *script_prepare(const struct task *task);
 /* Records that the target has the build. */
 char *script_stamp(const struct task *task);
-/* Runs the test, kills what it left, and prints label and the exit status. */
-char *script_run(const struct task *task, char **argv, const char *label);
+/* Runs the test, kills what it left, and prints label and the exit status. windows_line is NULL unless argv is
+ * from windows_shell(). */
+char *script_run(const struct task *task, char **argv, const char *windows_line, const char *label);
 char *script_kill(const struct task *task);
 /* Prints a tar archive of what the last run wrote in its temporary folder, or in the folder where it ran. */
 char *script_collect(const struct task *task, bool from_tmp);
