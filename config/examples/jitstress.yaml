@@ -1,5 +1,5 @@
-# Shaped like the jitstress pipelines of the .NET runtime. The addresses are placeholders, and the build line is a
-# sketch: take yours from your pipeline.
+# The jitstress pipelines of dotnet/runtime. The addresses are placeholders. docs/examples.md says how much of this has
+# been run.
 listen: 0.0.0.0:7337
 tls: {certificate: fullchain.pem, key: key.pem}
 
@@ -27,11 +27,11 @@ projects:
     stress: coreclr
     timeout: 30m
 
-    # One x86-64 machine builds each commit, with only the failing test's area (JIT, GC), and the others fetch the outputs.
+    # One x86-64 machine builds each commit, and the others fetch the outputs.
     build_on: linux-x86-64
     build: |
       ./build.sh clr+libs -rc checked -lc release -arch "$ARCH" $CROSS &&
-        src/tests/build.sh checked "$ARCH" $CROSS -priority1 -tree:"$HEISEN_MATCH_area"
+        src/tests/build.sh checked "$ARCH" $CROSS -priority1
     outputs: [artifacts/tests/coreclr/*.Checked]
 
     rules:
@@ -47,20 +47,40 @@ projects:
       - match: {test: '^GC[\\/]'}
         timeout: 2h
 
-      # JIT\Regression\JitBlue\GitHub_1\GitHub_1.cmd, or with slashes and .sh or .dll. A test passes by returning 100.
+      # A test with a project of its own: JIT\Regression\JitBlue\GitHub_1\GitHub_1.cmd, or with slashes and .sh or .dll.
+      # Most are libraries unless they are built as standalone. Only the test's area (JIT, GC) is built.
+      # The wrapper script knows the test's arguments and exit code, and skips it under a stress that it forbids.
       - match: {test: '^(?<area>\w+)[\\/].*\.(cmd|sh|dll)$'}
+        build: |
+          ./build.sh clr+libs -rc checked -lc release -arch "$ARCH" $CROSS &&
+            BuildAllTestsAsStandalone=true src/tests/build.sh checked "$ARCH" $CROSS -priority1 -tree:"$HEISEN_MATCH_area"
         test: |
-          tests=artifacts/tests/coreclr/linux.$ARCH.Checked
-          test -e "$tests/${HEISEN_TEST_PATH%.*}.dll" || exit 125
-          exec "$tests/Tests/Core_Root/corerun" "$tests/${HEISEN_TEST_PATH%.*}.dll"
-        pass_codes: [100]
+          tests=$PWD/artifacts/tests/coreclr/linux.$ARCH.Checked
+          test -e "$tests/${HEISEN_TEST_PATH%.*}.sh" || exit 125
+          exec bash "$tests/${HEISEN_TEST_PATH%.*}.sh" -coreroot="$tests/Tests/Core_Root"
+
+      # A method in a merged runner: global::JitTest.Arrays.TestEntryPoint(). The runner is the program that names both the
+      # class and TestSummary. It passes even if the test fails, so its result file decides. It writes files of fixed names
+      # beside its script, so each run has a folder of links.
+      - match: {test: '^\w+::(?<method>(?:\w+\.)*?(?<class>\w+)\.\w+)\('}
+        test: |
+          tests=$PWD/artifacts/tests/coreclr/linux.$ARCH.Checked ran=
+          for script in $(cd "$tests" && find . -name '*.sh' ! -path './Tests/*'); do
+            runner=$tests/${script%.sh}.dll
+            grep -qsF TestSummary "$runner" && grep -qF "$HEISEN_MATCH_class" "$runner" || continue
+            folder=$(mktemp -d) && cp -rs "${runner%/*}/." "$folder" || exit 125
+            bash "$folder/${script##*/}" -coreroot="$tests/Tests/Core_Root" "$HEISEN_MATCH_method" || exit
+            grep -qs '<test ' "$folder"/*.testResults.xml && ran=yes
+          done
+          test -n "$ran" || exit 125
+        collect: ["*/*.testResults.xml"]
 
     hunts: {budget: 12h, daily_budget: 400h}
 
     nightly:
       tests:
         - JIT\Regression\JitBlue\GitHub_1\GitHub_1.cmd
-        - JIT\Methodical\Methodical_d1\Methodical_d1.cmd
+        - global::JitTest.Arrays.TestEntryPoint()
         - GC\Scenarios\LeakWheel\leakwheel\leakwheel.cmd
       scenarios: [jitminopts, jitstress1, jitstress2, jitstress2_tiered, gcstress0xc]
       runs: 20

@@ -13,6 +13,16 @@ EXAMPLES = ROOT / "config/examples"
 JOB = "net12.0-linux-Release-{}-CoreCLR_checked-jitstress2-Ubuntu.2204.Open"
 
 
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def run_test(test, folder):
+    return subprocess.run(test["argv"], env=test["env"] | {"PATH": os.defpath}, cwd=folder, capture_output=True,
+                          text=True)
+
+
 def test_the_minimal_example(heisen):
     spec = hunt_spec(heisen, EXAMPLES / "minimal.yaml", "queue; pop")[1]
     assert (spec["build"]["command"], spec["test"]["env"]["HEISEN_TEST"]) == ("make", "queue; pop")
@@ -27,20 +37,41 @@ def test_the_jitstress_example(heisen, tmp_path, arch, name, platform, timeout_s
     origin = "--project", "runtime", "--job", JOB.format(arch)
     hunted_on, spec = hunt_spec(heisen, EXAMPLES / "jitstress.yaml", name, *origin)
     build, test = spec["build"], spec["test"]
-    assert (hunted_on, test["timeout_s"], test["pass_codes"]) == (platform, timeout_s, [100])
+    assert (hunted_on, test["timeout_s"]) == (platform, timeout_s)
     assert (build["env"]["ARCH"], build["env"]["HEISEN_MATCH_area"]) == (arch, name[:3].strip("\\"))
     assert ("CROSS" in build["env"]) == (arch != "x64") and "HEISEN_TEST" not in build["env"]
 
-    def run():
-        return subprocess.run(test["argv"], env=test["env"] | {"PATH": os.defpath}, cwd=tmp_path).returncode
-    assert run() == 125
+    assert run_test(test, tmp_path).returncode == 125
     tests = tmp_path / f"artifacts/tests/coreclr/linux.{arch}.Checked"
-    for path, text in [("Tests/Core_Root/corerun", '#!/bin/sh\n. "$1"'),
-                       (name.replace("\\", "/").rsplit(".", 1)[0] + ".dll", "exit 100")]:
-        (tests / path).parent.mkdir(parents=True)
-        (tests / path).write_text(text)
-        (tests / path).chmod(0o755)
-    assert run() == 100
+    write(tests / (name.replace("\\", "/").rsplit(".", 1)[0] + ".sh"), 'echo "$@"')
+    assert run_test(test, tmp_path).stdout == f"-coreroot={tests}/Tests/Core_Root\n"
+
+
+def test_the_jitstress_example_judges_a_merged_runner_by_its_results(heisen):
+    name = "global::JitTest.Arrays.Sum()"
+    origin = "--project", "runtime", "--job", JOB.format("x64")
+    test = hunt_spec(heisen, EXAMPLES / "jitstress.yaml", name, *origin)[1]["test"]
+    tests = heisen.home / "artifacts/tests/coreclr/linux.x64.Checked"
+    write(tests / "JIT/Other/Other.dll", "TestSummary Lists")
+    write(tests / "JIT/Other/Other.sh", "exit 1")
+    assert run_test(test, heisen.home).returncode == 125
+    write(tests / "JIT/Runner/Runner.dll", "TestSummary Arrays")
+    write(tests / "JIT/Runner/Runner.sh", """cd "$(dirname "$0")"
+        echo "<assemblies><assembly><collection><test name='global::$2()' result='Fail'><failure><message>wrong sum
+              </message></failure></test></collection></assembly></assemblies>" > Runner.testResults.xml""")
+    variables = [f"--env={variable}={value}" for variable, value in test["env"].items()]
+    hunt = heisen.json("repro", *variables, "--collect", *test["collect"], "--runs", "2", "--", *test["argv"])
+    assert hunt["hits"] == hunt["runs"] > 0 and not list(tests.rglob("*.xml"))
+
+
+def test_the_openj9_example_gives_tkg_the_options(heisen):
+    test = hunt_spec(heisen, EXAMPLES / "openj9.yaml", "jit_jar_4", "--project", "openj9")[1]["test"]
+    write(heisen.home / "out/jdk/openj9/test/TKG/makefile", """_jit_jar_4:
+\t@echo "JVM_OPTIONS: -Xjit -Xgcpolicy:gencon $(EXTRA_OPTIONS)"
+\t@case "$(EXTRA_OPTIONS)" in *count=0*-Xint) ;; *count=0*) echo "error: wrong sum"; exit 1;; esac""")
+    write(heisen.home / "stress.yaml", "{extends: openj9, only: count0}")
+    hunt = heisen.json("repro", "--stress", "stress.yaml", "--minimise", "--runs", "3", "--", *test["argv"])
+    assert (hunt["stress"], hunt["workarounds"]) == (["-Xjit:count=0"], [["-Xint"]])
 
 
 def test_the_jitstress_night_has_its_scenarios(heisen):
