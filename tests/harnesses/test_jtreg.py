@@ -45,15 +45,17 @@ def test_a_flag_and_a_variable_reach_the_test(repro):
 
 
 def test_scenarios_that_do_not_arrive_are_dropped(heisen, repro):
-    scenarios = {"overridden": {"options": "-XX:-Inline"}, "forbidden": {"options": "-XX:-DoEscapeAnalysis"}}
-    hunt = repro(scenarios, ["jtreg", "-noreport", "-verbose:all", "Sum.java"])
+    """jtreg is slow to start, so the thirty runs with no stress leave it out."""
+    scenarios = {"overridden": {"options": "-XX:-Inline", "env": {"RUN": "1"}},
+                 "forbidden": {"options": "-XX:-DoEscapeAnalysis", "env": {"RUN": "1"}}}
+    hunt = repro(scenarios, ["sh", "-c", 'test -z "$RUN" || jtreg -noreport -verbose:all Sum.java'])
     assert hunt["verdict"] == "not-reproduced"
     assert "-XX:+Inline overrides -XX:-Inline" in hunt["note"] and "dropped forbidden" in hunt["note"]
     assert heisen.sql("SELECT DISTINCT scenario FROM observations WHERE runs > 0") == [(None,)]
 
 
 def test_a_script_that_hides_jtreg_gets_no_credit_for_stress(heisen, repro):
-    (heisen.home / "run.sh").write_text("jtreg -noreport Sum.java")
+    (heisen.home / "run.sh").write_text('test -z "$JAVA_TOOL_OPTIONS" || jtreg -noreport Sum.java')
     hunt = repro({"gcm": {"options": "-XX:+StressGCM"}}, ["sh", "run.sh"])
     assert "jtreg does not show that the test got -XX:+StressGCM" in hunt["note"]
     assert heisen.sql("SELECT DISTINCT scenario FROM observations WHERE runs > 0") == [(None,)]

@@ -416,6 +416,19 @@ static bool has_passed_before(struct db *db, const struct leased_job *job)
         job->id, job->host);
 }
 
+/* A harness skips a test under a stress that the test forbids. That is no reason to think it absent. */
+static void notice_forbidden_stress(struct db *db, struct receipt *receipt)
+{
+    const struct leased_job *job = &receipt->job;
+    if (receipt->runs.no_test_ran && !receipt->miss && json_array_size(job->stress) &&
+        db_int(
+            db,
+            "SELECT 1 FROM observations WHERE hunt_id = ? AND commit_id IS ? AND status = 'ran' AND runs > 0",
+            job->hunt_id, job->commit) &&
+        !has_passed_before(db, job))
+        receipt->miss = g_strdup(receipt->runs.no_test_ran);
+}
+
 /* Makes the job untestable, so that the planner asks no more of its settings. Its runs still cost their time. */
 static void drop_settings(struct receipt *receipt)
 {
@@ -440,6 +453,7 @@ static int store_receipt(bool *counted, struct app *app, int64_t job_id, struct 
         workers_set_builds(db, receipt->job.worker, receipt->result.builds);
         if (receipt->refusal && has_passed_before(db, &receipt->job))
             g_clear_pointer(&receipt->refusal, g_free);
+        notice_forbidden_stress(db, receipt);
         if (receipt->refusal || receipt->miss)
             drop_settings(receipt);
         charge(db, receipt);
