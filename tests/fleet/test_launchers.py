@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -144,3 +145,23 @@ def test_a_run_that_times_out_is_ended_on_a_target_with_no_proc(heisen, plant, b
     daemon.report(FAILURE)
     first_run = wait_for(lambda: pids.exists() and pids.read_text().split()[:2])
     wait_for(lambda: not any(Path("/proc", pid, "exe").exists() for pid in first_run), "the run's processes to go")
+
+
+@pytest.mark.parametrize("login, tools", [("mksh", "toybox"), ("fish", "busybox"), ("tcsh", "busybox")])
+def test_a_target_with_another_shell_and_small_tools(heisen, plant, login, tools):
+    """mksh and toybox are Android's."""
+    folder = heisen.home / "bin"
+    folder.mkdir()
+    names = subprocess.run([tools] + ["--list"] * (tools == "busybox"), capture_output=True, text=True).stdout.split()
+    for name, program in ({name: tools for name in names} | {"sh": "mksh" if login == "mksh" else tools}).items():
+        (folder / name).symlink_to(shutil.which(program))
+    (heisen.home / "stress.yaml").write_text("scenarios: {squeezed: {env: {HARD: '1'}, host: {pin: true}}}")
+    word = AWKWARD + " !x \\\\"
+    test = f'test -z "$HARD" || ! printf %s "$WORD" >"$TMPDIR/seen.txt" || ! echo {shlex.quote(FAILURE.strip())}'
+    daemon = heisen.serve({"projects": {"default": plant().project | {
+        "platforms": "arm", "test": test, "env": {"WORD": word}, "stress": "stress.yaml", "collect": "seen.txt"}}})
+    launch(daemon, "linux-arm", run=f"env PATH={folder} {shutil.which(login)} -c", folder=heisen.home / "the target",
+           deploy='cp -r . "$HEISEN_TARGET"')
+    daemon.report(FAILURE)
+    ((packed,), *_) = wait_for(lambda: heisen.sql("SELECT content FROM run_files"))
+    assert subprocess.run(["zstd", "-d"], input=packed, capture_output=True, check=True).stdout.decode() == word

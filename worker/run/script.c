@@ -1,5 +1,7 @@
 #include "worker/run/script.h"
 
+#include <string.h>
+
 #include "base/protocol.h"
 #include "worker/linux/pressure.h"
 #include "worker/run/windows.h"
@@ -71,9 +73,18 @@ static GString *begin(const struct task *task)
     return script;
 }
 
+/* ssh gives the line to the user's login shell, so that only starts sh. Within single quotes, fish still reads a
+ * backslash and csh an exclamation mark. */
 static char *finish(GString *script, const char *end)
 {
-    return g_string_free(g_string_append(script, end), FALSE);
+    GString *line = g_string_new("exec sh -c '");
+    for (const char *at = g_string_append(script, end)->str; *at; at++)
+        if (strchr("'\\!", *at))
+            g_string_append_printf(line, "'\\%c'", *at);
+        else
+            g_string_append_c(line, *at);
+    g_string_free(script, TRUE);
+    return g_string_free(g_string_append_c(line, '\''), FALSE);
 }
 
 char *script_prepare(const struct task *task)
