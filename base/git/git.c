@@ -24,6 +24,8 @@ static int run(struct runner *runner, const char *folder, const char *stdout_pat
     char **env = environment_without_git(runner_environment(runner));
     env = g_environ_setenv(env, "LANGUAGE", "C", TRUE); /* some failures are told apart by their message */
     env = g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
+    /* libgit2 cannot read the reftable format, which git may be set to prefer for new clones. */
+    env = g_environ_setenv(env, "GIT_DEFAULT_REF_FORMAT", "files", TRUE);
     env = g_environ_setenv(env, "GCM_INTERACTIVE", "never", TRUE);
     env = g_environ_setenv(env, "SSH_ASKPASS_REQUIRE", "never", TRUE);
     env = g_environ_unsetenv(env, "SSH_ASKPASS");

@@ -2,6 +2,7 @@
 
 import stat
 import signal
+import socket
 import ssl
 import subprocess
 
@@ -99,3 +100,11 @@ def test_every_client_verifies_tls(heisen, plant, certificate):
     trusting = daemon.client_env | {"HEISEN_CA_FILE": str(certificate)}
     daemon.worker("trusting", "--ca-file", certificate)
     assert heisen.json("hunt", heisen.ingest(FAILURE, env=trusting), env=trusting)["culprit"] == planted.culprit
+
+
+def test_a_reply_to_head_has_no_body(heisen):
+    host, port = heisen.serve({}).address.split(":")
+    with socket.create_connection((host, port)) as client:
+        client.sendall(b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+        reply = client.makefile("rb").read()
+    assert b"Content-Length: 16\r\n" in reply and reply.endswith(b"\r\n\r\n")

@@ -19,7 +19,7 @@ static const char *method_name(enum evhttp_cmd_type method)
     case EVHTTP_REQ_DELETE:
         return "DELETE";
     default:
-        return "GET"; /* evhttp leaves the body out for HEAD */
+        return "GET"; /* or HEAD, whose body is dropped later */
     }
 }
 
@@ -158,9 +158,21 @@ static void write_headers(const struct exchange *exchange)
     }
 }
 
+/* libevent 2.1 would send it, and the client would read it as the start of the next reply. */
+static void drop_body(const struct exchange *exchange)
+{
+    size_t size = evbuffer_get_length(exchange->output);
+    char *length = g_strdup_printf("%zu", size);
+    evhttp_add_header(evhttp_request_get_output_headers(exchange->http), "Content-Length", length);
+    evbuffer_drain(exchange->output, size);
+    g_free(length);
+}
+
 void exchange_finish(struct exchange *exchange)
 {
     write_headers(exchange);
+    if (evhttp_request_get_command(exchange->http) == EVHTTP_REQ_HEAD)
+        drop_body(exchange);
     evhttp_send_reply(exchange->http, exchange->status, NULL, exchange->output);
 
     if (exchange->request.file)
