@@ -110,13 +110,31 @@ def test_tests_that_only_made_their_job_warn_are_read(polled, azure):
     assert polled.failures("t.name") == [TEST]
 
 
-def test_a_test_that_passed_on_a_retry_has_a_failure_and_a_pass(polled, azure):
+@pytest.mark.parametrize("reason, others", [("schedule", (1, 0)), ("pullRequest", (None, None))])
+def test_a_test_that_passed_on_a_retry_has_a_failure_and_a_pass(polled, azure, reason, others):
     at = ago(HOUR)
-    build = azure.build(at, result="succeeded")
-    azure.publish(build, azure.job(build, "test", at), "all",
-                  [passed(resultGroupType="rerun", subResults=[failed(), passed()])])
+    build = azure.build(at, result="succeeded", reason=reason)
+    item = azure.work_item("Acme.Tests", "+ export DOTNET_JitStress=2\nAll passed\n")
+    azure.publish(build, azure.job(build, "test", at), "all", [
+        passed(resultGroupType="rerun", subResults=[failed(), passed()], comment=item), passed("Other", comment=item)])
     polled.poll()
-    assert (polled.failures("s.kind"), polled.tally(TEST)) == (["dotnet-exception"], (1, 1))
+    assert polled.failures("s.kind, f.stress") == [("dotnet-exception", '["DOTNET_JitStress=2"]')]
+    assert (polled.tally(TEST), polled.tally("Other")) == ((1, 1), others)
+
+
+@pytest.mark.parametrize("jobs, systems", [(".", ["linux", "windows"]), ("linux", ["linux"])])
+def test_each_test_run_of_the_job_monitor_is_a_job(heisen, azure, jobs, systems):
+    polled, at = Polled(heisen, azure, jobs=jobs), ago(HOUR)
+    build = azure.build(at)
+    monitor = azure.job(build, "Monitor Helix Jobs", at, SEND_LOG)
+    azure.retry(build, monitor, at + 600, SEND_LOG)
+    for system in ("linux", "windows"):
+        azure.job(build, f"send {system}", at - 300)
+        for ended in (at - 10, at + 590):
+            azure.publish(build, None, f"coreclr {system} x64", [failed(comment=azure.work_item("A", CONSOLE))], ended)
+    polled.poll()
+    assert polled.failures("r.job, r.attempt") == [
+        (f"runtime / coreclr {system} x64", attempt) for system in systems for attempt in (1, 2)]
 
 
 def test_results_from_junit_get_the_signature_of_the_file(polled, azure):

@@ -1,4 +1,4 @@
-"""GitHub Actions, Azure Pipelines with Helix, and Jenkins, on loopback, as their documentation describes them.
+"""GitHub Actions, Azure Pipelines with Helix, and Jenkins, on loopback, as their manuals and sources describe them.
 
 Each has `settings` for a source, `listing` and `log` (patterns for those requests), and `fail(text, at)`, which adds
 a run on main with one failed job.
@@ -11,6 +11,7 @@ import json
 import re
 import time
 import zipfile
+from collections import Counter
 from datetime import datetime, timezone
 from urllib.parse import quote
 
@@ -202,7 +203,8 @@ class FakeAzure(FakeCi):
     def job(self, build, name, at, log=None, **fields):
         number = next(self.ids)
         job = {"id": f"job-{number}", "type": "Job", "name": name, "identifier": f"Build.phase{number}.__default",
-               "state": "completed", "result": "failed" if log else "succeeded", "attempt": 1, "finishTime": stamp(at),
+               "state": "completed", "result": "failed" if log else "succeeded", "attempt": 1,
+               "startTime": stamp(at - 50), "finishTime": stamp(at),
                "log": {"id": number, "url": f"{self.storage.url}/never"} if log else None} | fields
         self.timelines.setdefault((build["id"], ""), []).append(job)
         self.get(f"{self.listing}/{build['id']}/logs/{number}",
@@ -219,15 +221,21 @@ class FakeAzure(FakeCi):
         return self.job(build, job["name"], at, log, identifier=job["identifier"], attempt=job["attempt"] + 1,
                         previousAttempts=earlier)
 
-    def publish(self, build, job, name, results):
+    def publish(self, build, job, name, results, at=None):
+        """With no job, as Helix's Job Monitor does it."""
         number = next(self.ids)
-        stage, phase, own = job["identifier"].split(".")
         self.results[number] = [result | {"id": index} for index, result in enumerate(results)]
-        self.test_runs.append({
-            "id": number, "name": name, "buildUri": build["uri"], "totalTests": len(results),
-            "passedTests": sum(result["outcome"] == "Passed" for result in results),
-            "pipelineReference": {"stageReference": {"stageName": stage}, "phaseReference": {"phaseName": phase},
-                                  "jobReference": {"jobName": own, "attempt": job["attempt"]}}})
+        counts = Counter((result["outcome"], result.get("resultGroupType") == "rerun") for result in results)
+        run = {"id": number, "name": name, "buildUri": build["uri"], "totalTests": len(results),
+               "passedTests": sum(result["outcome"] == "Passed" for result in results),
+               "completedDate": stamp(at) if at else build["finishTime"],
+               "runStatistics": [{"outcome": outcome, "count": count} | ({"resultMetadata": "rerun"} if rerun else {})
+                                 for (outcome, rerun), count in counts.items()]}
+        if job:
+            stage, phase, own = job["identifier"].split(".")
+            run["pipelineReference"] = {"stageReference": {"stageName": stage}, "phaseReference": {"phaseName": phase},
+                                        "jobReference": {"jobName": own, "attempt": job["attempt"]}}
+        self.test_runs.append(run)
 
     def work_item(self, name, console):
         """The comment that its results carry."""
@@ -286,6 +294,17 @@ class FakeJenkins(FakeCi):
         if report:
             self.get(re.escape(f"{job['path']}/{number}/testReport/api/json"), report)
         return build
+
+    def matrix(self, job, at, result, configurations, report=None):
+        """configurations has the result and the log of each. One whose result is None was left out of this build."""
+        build = self.build(job, at, result, "Triggering each\n", report, _class="hudson.matrix.MatrixBuild")
+        runs = []
+        for name, (outcome, log) in configurations.items():
+            number = build["number"] - (outcome is None)
+            runs.append({"_class": "hudson.matrix.MatrixRun", "actions": [{}], "number": number,
+                         "result": outcome or "FAILURE", "url": f"{self.storage.url}/job/x/{name}/{number}/"})
+            self.get(re.escape(f"{job['path']}/{name}/{number}/consoleText"), f"{log}Finished: {outcome}\n")
+        self.get(re.escape(f"{job['path']}/{build['number']}/api/json"), {"runs": runs})
 
     def fail(self, text, at):
         return self.build(self.main, at, "FAILURE", text)

@@ -20,6 +20,7 @@ struct polled_run {
     bool passed;          /* nothing in it failed, in any attempt */
     bool failed;          /* it must hold a failure */
     bool has_tests;       /* the service has test results for it */
+    bool has_parts;       /* each of which has a log of its own */
     const char *location; /* how the service's API refers to it */
 };
 
@@ -34,8 +35,9 @@ struct run_listing {
 struct adapter {
     enum remote_auth auth;
     const char *const *headers;
-    const char *file_type; /* what to ask for in a download, or NULL */
-    int64_t lookback_s;    /* how long after the time that it is listed by a run can still change */
+    const char *const *app_needs; /* the permissions that a GitHub App needs */
+    const char *file_type;        /* what to ask for in a download, or NULL */
+    int64_t lookback_s;           /* how long after the time that it is listed by a run can still change */
     const struct field *run_fields;
     int (*list)(struct run_listing *listing, struct error *err);
     /* Called again after an error or a rerun. The import then leaves out the files that it has stored already. */

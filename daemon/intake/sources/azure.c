@@ -35,7 +35,7 @@ struct azure_build {
 
 /* A stage, a job, a task or another step in a build's timeline. */
 struct timeline_record {
-    const char *id, *type, *name, *identifier, *state, *result, *finish_time;
+    const char *id, *type, *name, *identifier, *state, *result, *start_time, *finish_time;
     int64_t attempt;
     const json_t *log, *issues, *previous_attempts;
 };
@@ -44,13 +44,13 @@ struct azure_job {
     struct ci_job job;
     const char *identifier; /* STAGE.PHASE.JOB, or PHASE.JOB in a pipeline without stages */
     int64_t log_id;         /* 0 if it has no log */
-    bool has_warnings;
 };
 
 struct azure_test_run {
     int64_t id, total, passed;
     const char *name;
     struct ci_job job; /* that published it */
+    bool has_retries;  /* a test passed when it was run again */
 };
 
 /* A test's result, or one of the results under it. */
@@ -72,9 +72,9 @@ static const struct field build_fields[] =
            KEYED(finish_time, "finishTime"), NESTED(definition, reference_fields),
            NESTED(repository, reference_fields));
 
-static const struct field record_fields[] = FIELDS(struct timeline_record, id, type, name, identifier, state,
-                                                   result, KEYED(finish_time, "finishTime"), attempt, log,
-                                                   issues, KEYED(previous_attempts, "previousAttempts"));
+static const struct field record_fields[] = FIELDS(
+    struct timeline_record, id, type, name, identifier, state, result, KEYED(start_time, "startTime"),
+    KEYED(finish_time, "finishTime"), attempt, log, issues, KEYED(previous_attempts, "previousAttempts"));
 
 static const struct field test_run_fields[] =
     FIELDS(struct azure_test_run, id, KEYED(total, "totalTests"), KEYED(passed, "passedTests"), name);
@@ -178,13 +178,13 @@ static struct azure_job job_of(struct import *import, const struct timeline_reco
                 .name = import_text(import, "%s", record->name),
                 .url = import_text(import, "%s&view=logs&j=%s", import->run->url, record->id),
                 .attempt = record->attempt,
+                .started_at = timestamp_parse(record->start_time),
                 .finished_at = timestamp_parse(record->finish_time),
                 .failed = hung || is_word(record->result, "failed"),
                 .cancelled = (stopped && !hung) || !is_word(record->state, "completed"),
                 .ending = errors},
         .identifier = import_text(import, "%s", record->identifier),
         .log_id = json_get_int(record->log, "id", 0),
-        .has_warnings = is_word(record->result, "succeededWithIssues"),
     };
 }
 
@@ -255,10 +255,31 @@ static int list_by_skipping(struct source_client *client, const char *path, json
     return rc;
 }
 
-static struct ci_job publisher_of(const json_t *test_run, const GPtrArray *jobs)
+/* Helix's Job Monitor is one job that publishes the results of all the others, in test runs that name no job. Such a
+ * run stands for a job itself, in the attempt that was under way when it ended. */
+static struct ci_job as_job(struct import *import, const json_t *test_run, const GPtrArray *jobs)
+{
+    const char *name = json_get_text(test_run, "name", NULL);
+    struct ci_job own = {.name = name ? import_text(import, "%s", name) : NULL,
+                         .url = import_text(import,
+                                            "%s&view=ms.vss-test-web.build-test-results-tab&runId=%" PRId64,
+                                            import->run->url, json_get_int(test_run, "id", 0)),
+                         .attempt = 1,
+                         .finished_at = timestamp_parse(json_get_text(test_run, "completedDate", NULL))};
+    for (guint i = 0; i < jobs->len; i++) {
+        const struct azure_job *other = jobs->pdata[i];
+        if (other->job.started_at <= own.finished_at && own.finished_at <= other->job.finished_at)
+            own.attempt = MAX(own.attempt, other->job.attempt);
+    }
+    return own;
+}
+
+static struct ci_job publisher_of(struct import *import, const json_t *test_run, const GPtrArray *jobs)
 {
     const json_t *place = json_object_get(test_run, "pipelineReference");
     const json_t *reference = json_object_get(place, "jobReference");
+    if (!json_get_text(reference, "jobName", NULL))
+        return as_job(import, test_run, jobs);
     const char *stage = json_get_text(json_object_get(place, "stageReference"), "stageName", "");
     char *identifier =
         g_strjoin(".", stage, json_get_text(json_object_get(place, "phaseReference"), "phaseName", ""),
@@ -277,6 +298,17 @@ static struct ci_job publisher_of(const json_t *test_run, const GPtrArray *jobs)
     return publisher;
 }
 
+static bool shows_retries(const json_t *test_run)
+{
+    JSON_EACH (count, json_object_get(test_run, "runStatistics")) {
+        const char *kind = json_get_text(count, "resultMetadata", NULL);
+        if (is_word(json_get_text(count, "outcome", NULL), "Passed") &&
+            (is_word(kind, "rerun") || is_word(kind, "flaky")))
+            return true;
+    }
+    return false;
+}
+
 static int list_test_runs(GArray *test_runs, struct import *import, const GPtrArray *jobs, struct error *err)
 {
     json_t *query = new_query(), *items = json_array();
@@ -285,7 +317,10 @@ static int list_test_runs(GArray *test_runs, struct import *import, const GPtrAr
     int rc = list_by_skipping(&import->source->client, "/_apis/test/runs", query, RUNS_PER_PAGE,
                               remote_collect, items, err);
     JSON_EACH (item, items) {
-        struct azure_test_run test_run = {.total = -1, .name = "", .job = publisher_of(item, jobs)};
+        struct azure_test_run test_run = {.total = -1,
+                                          .name = "",
+                                          .job = publisher_of(import, item, jobs),
+                                          .has_retries = shows_retries(item)};
         record_decode(&test_run, test_run_fields, item);
         test_run.name = import_text(import, "%s", test_run.name);
         g_array_append_val(test_runs, test_run);
@@ -300,6 +335,7 @@ struct test_run_reader {
     struct source_file file;
     const char *path;
     bool is_stored;            /* already, so that only its work items are wanted */
+    bool with_passes;          /* otherwise, a pass counts only if it followed a failure */
     struct case_reader *cases; /* NULL until the first result, which shows their style */
     int details;               /* how many have been asked for */
     GPtrArray *work_items;     /* those that failed */
@@ -401,11 +437,11 @@ static int add_result(void *context, const json_t *item, struct error *err)
     struct test_run_reader *reader = context;
     struct azure_result test = decode_result(item);
     bool failed = outcome_of(&test) == TEST_FAILED;
-    if ((failed && note_work_item(reader, &test)) || reader->is_stored)
-        return 0;
     /* The retries of a test, and the cases of a parameterised one, have their messages in results under it. */
     bool hides_failures =
         is_word(test.group_type, "rerun") || (failed && is_word(test.group_type, "dataDriven"));
+    if (failed || hides_failures ? note_work_item(reader, &test) || reader->is_stored : !reader->with_passes)
+        return 0;
     json_t *details = NULL;
     int rc = 0;
     if (hides_failures && reader->details++ < MAX_DETAILS) {
@@ -420,19 +456,33 @@ static int add_result(void *context, const json_t *item, struct error *err)
     return rc;
 }
 
+/* outcomes is NULL for all. */
+static int list_results(struct test_run_reader *reader, const char *outcomes, struct error *err)
+{
+    json_t *query = json_pack("{s:s,s:s*}", "api-version", AZURE_API_VERSION, "outcomes", outcomes);
+    return list_by_skipping(&reader->import->source->client, reader->path, query, RESULTS_PER_PAGE,
+                            add_result, reader, err);
+}
+
+/* Azure cannot list just the tests that were retried, so those are sought among all that passed. */
+static int list_wanted_results(struct test_run_reader *reader, const struct azure_test_run *test_run,
+                               struct error *err)
+{
+    if (reader->with_passes)
+        return list_results(reader, NULL, err);
+    if (test_run->total != test_run->passed && list_results(reader, "Failed,Error,Timeout,Aborted", err) < 0)
+        return -1;
+    bool can_list = test_run->passed < (int64_t)MAX_PAGES * RESULTS_PER_PAGE;
+    return test_run->has_retries && can_list ? list_results(reader, "Passed", err) : 0;
+}
+
 static int read_results(struct test_run_reader *reader, const struct azure_test_run *test_run,
                         struct error *err)
 {
     struct import *import = reader->import;
-    bool with_passes = !reader->is_stored && test_run->total <= MAX_PASSES &&
-                       source_wants_passes(import->source, import->run);
-    if (!with_passes && test_run->total == test_run->passed)
-        return 0;
-    json_t *query = new_query();
-    if (!with_passes)
-        json_object_set_new(query, "outcomes", json_string("Failed,Error,Timeout,Aborted"));
-    if (list_by_skipping(&import->source->client, reader->path, query, RESULTS_PER_PAGE, add_result, reader,
-                         err) < 0)
+    reader->with_passes = !reader->is_stored && test_run->total <= MAX_PASSES &&
+                          source_wants_passes(import->source, import->run);
+    if (list_wanted_results(reader, test_run, err) < 0)
         return import_skip_or_retry(import, &reader->file, err);
     for (guint i = 0; i < reader->work_items->len; i++)
         if (fetch_console(import, reader->work_items->pdata[i], &reader->file, err) < 0)
@@ -466,7 +516,9 @@ static int read_test_runs(struct import *import, const GArray *test_runs, const 
                           struct error *err)
 {
     ARRAY_EACH (struct azure_test_run, test_run, test_runs)
-        if (g_strcmp0(test_run->job.key, job_key) == 0 && read_test_run(import, test_run, err) < 0)
+        if (g_strcmp0(test_run->job.key, job_key) == 0 &&
+            (!test_run->job.name || pattern_allows(import->source->settings->jobs, test_run->job.name)) &&
+            read_test_run(import, test_run, err) < 0)
             return -1;
     return 0;
 }
@@ -492,16 +544,6 @@ static int read_job(struct import *import, const struct azure_job *job, const GA
     return import_store_held(import, FILE_LOG, err);
 }
 
-static bool may_have_failed_tests(const GPtrArray *jobs)
-{
-    for (guint i = 0; i < jobs->len; i++) {
-        const struct azure_job *job = jobs->pdata[i];
-        if (job->job.failed || job->has_warnings)
-            return true;
-    }
-    return false;
-}
-
 static int read_build(struct import *import, struct error *err)
 {
     GPtrArray *jobs = g_ptr_array_new_with_free_func(g_free);
@@ -511,7 +553,7 @@ static int read_build(struct import *import, struct error *err)
     JSON_EACH (id, timelines.ids)
         if (rc == 0)
             rc = read_timeline(&timelines, import, json_string_value(id), err);
-    if (rc == 0 && (may_have_failed_tests(jobs) || source_wants_passes(import->source, import->run)))
+    if (rc == 0)
         rc = list_test_runs(test_runs, import, jobs, err);
     if (rc == 0)
         rc = read_test_runs(import, test_runs, NULL, err);

@@ -15,7 +15,8 @@ enum {
 
 #define BUILD_TREE                                                                                     \
     "number,result,building,timestamp,duration,actions[totalCount,remoteUrls,revision[hash,pullHash]," \
-    "lastBuiltRevision[SHA1,branch[name]]]"
+    "lastBuiltRevision[SHA1,branch[name]],causes[shortDescription]]"
+#define MATRIX_TREE "runs[number,result,url,actions[causes[shortDescription]]]"
 #define ITEM_TREE "name,fullName,nextBuildNumber,jobs[name,nextBuildNumber,lastBuild[timestamp]]"
 
 /* A job or a folder. */
@@ -26,9 +27,10 @@ struct jenkins_item {
 };
 
 struct jenkins_build {
+    const char *class, *url;
     int64_t number, started_ms, duration_ms;
     bool building;
-    enum { NO_VERDICT, SUCCESS, UNSTABLE, FAILURE } result;
+    enum { NO_VERDICT, SUCCESS, UNSTABLE, FAILURE, ABORTED } result;
     const json_t *actions;
 };
 
@@ -38,7 +40,7 @@ struct jenkins_case {
     const json_t *flaky_failures;
 };
 
-static const char *const results[] = {"", "SUCCESS", "UNSTABLE", "FAILURE", NULL};
+static const char *const results[] = {"", "SUCCESS", "UNSTABLE", "FAILURE", "ABORTED", NULL};
 static const char *const statuses[] = {"PASSED", "FAILED", "REGRESSION", "SKIPPED", NULL};
 
 static const struct field item_fields[] =
@@ -46,16 +48,13 @@ static const struct field item_fields[] =
            KEYED(next_build_number, "nextBuildNumber"), KEYED(last_build, "lastBuild"), jobs);
 
 static const struct field build_fields[] =
-    FIELDS(struct jenkins_build, number, KEYED(started_ms, "timestamp"), KEYED(duration_ms, "duration"),
-           building, ENUM(result, results), actions);
+    FIELDS(struct jenkins_build, KEYED(class, "_class"), url, number, KEYED(started_ms, "timestamp"),
+           KEYED(duration_ms, "duration"), building, ENUM(result, results), actions);
 
 static const struct field case_fields[] = FIELDS(
     struct jenkins_case, KEYED(test.class, "className"), KEYED(test.name, "name"),
     KEYED(test.message, "errorDetails"), KEYED(test.stack, "errorStackTrace"), KEYED(test.output, "stdout"),
     KEYED(test.errors, "stderr"), ENUM(status, statuses), KEYED(flaky_failures, "flakyFailures"));
-
-static const struct field flaky_failure_fields[] =
-    FIELDS(struct test_case, type, message, KEYED(stack, "stackTrace"));
 
 struct jenkins_job {
     const char *path, *pipeline;
@@ -120,6 +119,54 @@ static const json_t *action_member(const struct jenkins_build *build, const char
     return NULL;
 }
 
+/* Why it was aborted, if Jenkins was told. */
+static const json_t *interruptions_of(const struct jenkins_build *build)
+{
+    JSON_EACH (action, build->actions)
+        if (g_str_has_suffix(json_get_text(action, "_class", ""), ".InterruptedBuildAction"))
+            return json_object_get(action, "causes");
+    return NULL;
+}
+
+static bool timed_out(const struct jenkins_build *build)
+{
+    JSON_EACH (cause, interruptions_of(build))
+        if (g_str_has_suffix(json_get_text(cause, "_class", ""), "$ExceededTimeout"))
+            return true;
+    return false;
+}
+
+/* A build is unstable for mere warnings too. */
+static bool has_failed(const struct jenkins_build *build)
+{
+    return build->result == FAILURE || (build->result == ABORTED && timed_out(build));
+}
+
+/* A build that a person or a newer build stopped has none. One that was aborted for no recorded reason may have met a
+ * freestyle job's time limit, which only its log tells. */
+static bool has_verdict(const struct jenkins_build *build)
+{
+    if (build->result == ABORTED)
+        return !build->building && (timed_out(build) || !json_array_size(interruptions_of(build)));
+    return !build->building && build->result != NO_VERDICT;
+}
+
+/* Whether the Jenkinsfile is at a commit that the build checked out from some other repository, and that is not the
+ * project's checkout. */
+static bool is_foreign(const struct project *project, const struct jenkins_build *build, const char *commit)
+{
+    bool theirs = false, has_own = false;
+    JSON_EACH (action, build->actions) {
+        const char *built = json_get_text(json_object_get(action, "lastBuiltRevision"), "SHA1", NULL);
+        bool is_own = is_of_project(project, action), is_same = built && g_strcmp0(built, commit) == 0;
+        if (is_own && is_same)
+            return false;
+        has_own |= is_own;
+        theirs |= is_same;
+    }
+    return theirs && has_own;
+}
+
 static bool is_pull_request(const char *branch)
 {
     return branch &&
@@ -132,8 +179,9 @@ static void add_build(struct run_listing *listing, const struct jenkins_job *job
 {
     const json_t *checkout = checkout_of(listing->source->project, build);
     const json_t *revision = action_member(build, "revision");
+    bool foreign = is_foreign(listing->source->project, build, json_get_text(revision, "hash", NULL));
     const char *built = json_get_text(json_array_get(json_object_get(checkout, "branch"), 0), "name", NULL);
-    const char *branch = job->branch ? job->branch : built ? source_branch(built) : NULL;
+    const char *branch = job->branch && !foreign ? job->branch : built ? source_branch(built) : NULL;
     const char *proposed = json_get_text(revision, "pullHash", NULL);
     char *id = g_strdup_printf("%" PRId64, build->number), *path = g_strdup_printf("%s/%s/", job->path, id);
     /* A branch that is deleted and made again counts its builds from 1 again. */
@@ -145,13 +193,14 @@ static void add_build(struct run_listing *listing, const struct jenkins_job *job
         .finished_at = build->started_ms / 1000 + build->duration_ms / 1000,
         .pipeline = job->pipeline,
         .id = id,
-        .commit =
-            json_get_text(revision, "hash", proposed ? proposed : json_get_text(checkout, "SHA1", NULL)),
+        .commit = json_get_text(foreign ? NULL : revision, "hash",
+                                proposed ? proposed : json_get_text(checkout, "SHA1", NULL)),
         .branch = branch,
         .url = url,
-        .pull_request = proposed || is_pull_request(branch),
+        .pull_request = proposed || is_pull_request(branch) || is_pull_request(job->branch),
         .passed = build->result == SUCCESS,
-        .failed = build->result == FAILURE, /* a build is unstable for mere warnings too */
+        .failed = has_failed(build),
+        .has_parts = g_strcmp0(build->class, "hudson.matrix.MatrixBuild") == 0,
         .has_tests = action_member(build, "totalCount") != NULL,
         .location = path,
     };
@@ -179,7 +228,7 @@ static int list_job(struct run_listing *listing, const struct jenkins_job *job, 
         ARRAY_EACH (struct jenkins_build, build, builds)
             if (build->started_ms / 1000 < listing->from)
                 more = false;
-            else if (!build->building && build->result != NO_VERDICT)
+            else if (has_verdict(build))
                 add_build(listing, job, build);
         g_array_unref(builds);
         json_decref(page);
@@ -250,18 +299,25 @@ static void add_case(struct case_reader *cases, const json_t *item)
         [PASSED] = TEST_PASSED, [FAILED] = TEST_FAILED, [REGRESSION] = TEST_FAILED, [SKIPPED] = TEST_SKIPPED};
     struct jenkins_case last = {0};
     record_decode(&last, case_fields, item);
-    JSON_EACH (failure, last.flaky_failures) {
-        struct test_case earlier = {last.test.class, last.test.name, TEST_FAILED};
-        record_decode(&earlier, flaky_failure_fields, failure);
-        case_reader_add(cases, &earlier);
-    }
+    /* Jenkins lists the attempts that failed, but nothing about them. */
+    for (size_t i = 0; i < json_array_size(last.flaky_failures); i++)
+        case_reader_add(cases, &(struct test_case){last.test.class, last.test.name, TEST_FAILED});
     last.test.outcome = outcomes[last.status];
     case_reader_add(cases, &last.test);
 }
 
+/* From the URL of a matrix's run, .../job/NAME/CONFIGURATION/NUMBER/, and still escaped. "" if it is not such a URL. */
+static const char *configuration_of(struct import *import, const char *url)
+{
+    char **pieces = g_regex_split_simple("/(?!\\.\\.?/)([^/?#\\s]+)/\\d+/\\z", url ? url : "", 0, 0);
+    const char *name = import_text(import, "%s", pieces[0] && pieces[1] ? pieces[1] : "");
+    g_strfreev(pieces);
+    return name;
+}
+
 /* The suites of one Pipeline stage, or of one configuration of a matrix, share a platform, so each such part is a
  * report. parts holds arrays of suites, by name. */
-static void sort_suites(json_t *parts, const json_t *report, const char *configuration)
+static void sort_suites(json_t *parts, struct import *import, const json_t *report, const char *configuration)
 {
     JSON_EACH (suite, json_object_get(report, "suites")) {
         char **blocks = json_to_strv(json_object_get(suite, "enclosingBlockNames"));
@@ -272,21 +328,16 @@ static void sort_suites(json_t *parts, const json_t *report, const char *configu
         g_free(name);
         g_strfreev(blocks);
     }
-    JSON_EACH (child, json_object_get(report, "childReports")) {
-        /* .../job/NAME/CONFIGURATION/NUMBER/ */
-        char **steps = g_strsplit(json_get_text(json_object_get(child, "child"), "url", ""), "/", -1);
-        guint count = g_strv_length(steps);
-        sort_suites(parts, json_object_get(child, "result"), count >= 3 ? steps[count - 3] : "");
-        g_strfreev(steps);
-    }
+    JSON_EACH (child, json_object_get(report, "childReports"))
+        sort_suites(parts, import, json_object_get(child, "result"),
+                    configuration_of(import, json_get_text(json_object_get(child, "child"), "url", NULL)));
 }
 
-static int store_part(struct import *import, const struct source_file *whole, const char *name,
-                      const json_t *suites, struct error *err)
+static int store_part(struct import *import, struct ci_job job, const char *name, const json_t *suites,
+                      struct error *err)
 {
-    struct source_file file = {FILE_RESULTS, import_text(import, "%s/%s", whole->key, name), whole->name,
-                               whole->job};
-    file.job.name = *name ? name : NULL;
+    job.name = *name ? name : NULL;
+    struct source_file file = {FILE_RESULTS, import_text(import, "tests/%s", name), "test report", job};
     if (import_has(import, file.key))
         return 0;
     struct case_reader *cases = import_begin_cases(import, &file, CASES_JUNIT);
@@ -302,16 +353,16 @@ static int get_report(json_t **out, struct import *import, bool with_output, str
 {
     const char *suites = import_text(import,
                                      "suites[enclosingBlockNames,cases[className,name,status,errorDetails,"
-                                     "errorStackTrace,flakyFailures[type,message,stackTrace]%s]]",
+                                     "errorStackTrace,flakyFailures[type]%s]]",
                                      with_output ? ",stdout,stderr" : "");
     return get_tree(out, import->source, import_text(import, "%stestReport", import->run->location),
                     import_text(import, "%s,childReports[child[url],result[%s]]", suites, suites), NULL, err);
 }
 
-static int read_tests(struct import *import, const struct ci_job *job, struct error *err)
+static int read_parts(json_t *parts, struct import *import, struct error *err)
 {
-    struct source_file whole = {FILE_RESULTS, "tests", "test report", *job};
-    json_t *report = NULL, *parts = json_object(), *suites;
+    struct source_file whole = {FILE_RESULTS, "tests", "test report", .job.attempt = 1};
+    json_t *report = NULL;
     bool with_output = !import->run->passed;
     int rc = get_report(&report, import, with_output, err);
     /* Jenkins repeats a suite's output in each of its cases. */
@@ -319,35 +370,87 @@ static int read_tests(struct import *import, const struct ci_job *job, struct er
         rc = get_report(&report, import, false, err);
     if (rc == 0 && !json_object_get(report, "suites") && !json_object_get(report, "childReports"))
         rc = error_set(err, ERR_INPUT, "the test report has no suites");
-    if (rc < 0)
-        rc = import_skip_or_retry(import, &whole, err);
-    sort_suites(parts, report, "");
-    const char *name;
-    json_object_foreach (parts, name, suites)
-        if (rc == 0)
-            rc = store_part(import, &whole, name, suites, err);
-    json_decref(parts);
+    sort_suites(parts, import, report, "");
     json_decref(report);
+    return rc < 0 ? import_skip_or_retry(import, &whole, err) : 0;
+}
+
+/* Stores parts, and the log of the build or run at path. */
+static int read_job(struct import *import, struct ci_job job, bool needs_log, const char *path, json_t *parts,
+                    struct error *err)
+{
+    const char *name, *key = job.name ? import_text(import, "console/%s", job.name) : "console";
+    json_t *suites;
+    if (needs_log &&
+        import_fetch(import, &(struct source_file){FILE_LOG, key, "consoleText", job},
+                     &import->source->client, import_text(import, "%sconsoleText", path), err) < 0)
+        return -1;
+    json_object_foreach (parts, name, suites)
+        if (store_part(import, job, name, suites, err) < 0)
+            return -1;
+    return import_store_held(import, FILE_LOG, err);
+}
+
+/* Takes the configuration's own suites out of parts. */
+static int read_configuration(struct import *import, const struct jenkins_build *run, const char *name,
+                              json_t *parts, struct error *err)
+{
+    const char *location = import->run->location;
+    int job_length = (int)(strlen(location) - strlen(import->run->id) - strlen("/"));
+    const char *path = import_text(import, "%.*s%s/%s/", job_length, location, name, import->run->id);
+    char *url = http_url(import->source->settings->endpoint.url, path, NULL);
+    struct ci_job job = {name, name, import_text(import, "%s", url), .attempt = 1, .failed = has_failed(run)};
+    json_t *own = json_pack("{s:O*}", name, json_object_get(parts, name));
+    json_object_del(parts, name);
+    int rc = has_verdict(run) ? read_job(import, job, run->result != SUCCESS, path, own, err) : 0;
+    json_decref(own);
+    g_free(url);
+    return rc;
+}
+
+/* Each configuration of a matrix has a log of its own. Sets *to_blame if one of them did not pass. */
+static int read_matrix(bool *to_blame, struct import *import, json_t *parts, struct error *err)
+{
+    json_t *reply = NULL;
+    char *path = g_strndup(import->run->location, strlen(import->run->location) - strlen("/"));
+    int rc = get_tree(&reply, import->source, path, MATRIX_TREE, "runs", err);
+    JSON_EACH (item, json_object_get(reply, "runs")) {
+        struct jenkins_build run = {0};
+        record_decode(&run, build_fields, item);
+        const char *name = configuration_of(import, run.url);
+        /* For a configuration that this build left out, Jenkins lists an earlier run. */
+        if (run.number != g_ascii_strtoll(import->run->id, NULL, 10))
+            json_object_del(parts, name);
+        else if (rc == 0 && *name) {
+            *to_blame |= run.result != SUCCESS;
+            rc = read_configuration(import, &run, name, parts, err);
+        }
+    }
+    json_decref(reply);
+    g_free(path);
     return rc;
 }
 
 static int read_build(struct import *import, struct error *err)
 {
     const struct polled_run *run = import->run;
-    struct source_file log = {
-        FILE_LOG, "console", "consoleText", {.key = "build", .attempt = 1, .failed = run->failed}};
-    const char *path = import_text(import, "%sconsoleText", run->location);
-    if ((!run->passed && import_fetch(import, &log, &import->source->client, path, err) < 0) ||
-        (run->has_tests && read_tests(import, &log.job, err) < 0))
-        return -1;
-    return import_store_held(import, FILE_LOG, err);
+    struct ci_job job = {.key = "build", .attempt = 1, .failed = run->failed};
+    json_t *parts = json_object();
+    bool is_explained = run->passed;
+    int rc = run->has_tests ? read_parts(parts, import, err) : 0;
+    if (rc == 0 && run->has_parts)
+        rc = read_matrix(&is_explained, import, parts, err);
+    if (rc == 0)
+        rc = read_job(import, job, !is_explained, run->location, parts, err);
+    json_decref(parts);
+    return rc;
 }
 
 const struct adapter adapter_jenkins = {
     .auth = REMOTE_BASIC,
     .lookback_s = LONGEST_BUILD_S,
-    .run_fields =
-        (const struct field[])FIELDS(struct polled_run, passed, failed, has_tests, KEYED(location, "path")),
+    .run_fields = (const struct field[])FIELDS(struct polled_run, passed, failed, has_tests, has_parts,
+                                               KEYED(location, "path")),
     .list = list_builds,
     .read = read_build,
 };
