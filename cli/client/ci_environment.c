@@ -110,12 +110,35 @@ static void read_system(json_t *origin, const struct system *system)
     json_decref(queued_for);
 }
 
+static json_t *github_event(void)
+{
+    const char *path = variable("GITHUB_EVENT_PATH");
+    return path ? json_load_file(path, 0, NULL) : NULL;
+}
+
+/* The variables of a workflow that another one started name the default branch, though it tests what that one did. */
+static void read_starting_run(json_t *origin, const struct system *github)
+{
+    json_t *event = github_event();
+    const json_t *run = json_object_get(event, "workflow_run");
+    bool is_fork = json_get_int(json_object_get(run, "head_repository"), "id", -1) !=
+                   json_get_int(json_object_get(event, "repository"), "id", 0);
+    json_object_set(origin, "commit", json_object_get(run, "head_sha"));
+    if (json_get_text(run, "head_branch", NULL))
+        json_object_set(origin, "branch", json_object_get(run, "head_branch"));
+    if (is_fork || g_regex_match_simple(github->pull_request, json_get_text(run, "event", ""), 0, 0))
+        json_object_set_new(origin, "pull_request", json_true());
+    json_decref(event);
+}
+
 json_t *ci_environment_origin(void)
 {
     json_t *origin = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(systems) && !json_object_size(origin); i++)
         if (variable(systems[i].marker))
             read_system(origin, &systems[i]);
+    if (variable(systems[0].marker) && g_strcmp0(variable("GITHUB_EVENT_NAME"), "workflow_run") == 0)
+        read_starting_run(origin, &systems[0]);
     return origin;
 }
 
@@ -131,8 +154,8 @@ json_t *ci_environment_base(const char *branch)
 
 json_t *ci_environment_default_branch(void)
 {
-    const char *name = variable("CI_DEFAULT_BRANCH"), *event_path = variable("GITHUB_EVENT_PATH");
-    json_t *event = event_path ? json_load_file(event_path, 0, NULL) : NULL;
+    const char *name = variable("CI_DEFAULT_BRANCH");
+    json_t *event = github_event();
     name = json_get_text(json_object_get(event, "repository"), "default_branch", name);
     json_t *branch = name ? json_text(name) : revision_default_branch();
     json_decref(event);

@@ -171,7 +171,7 @@ static int create(struct sync *sync, const struct issue *row, const struct draft
     json_t *labels;
     if (sync->tracker->ops->resolve_labels(&labels, sync->tracker, draft->labels, err) < 0)
         return -1;
-    struct tracker_new_issue request = {draft->title, draft->body, labels, draft->assignees};
+    struct tracker_new_issue request = {draft->title, draft->body, labels, draft->labels, draft->assignees};
     struct db *db = store_write(sync->store);
     issue_set_sending(db, row->id, draft->section);
     int rc = store_end(sync->store, db, 0, err);

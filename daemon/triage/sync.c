@@ -88,6 +88,19 @@ static int read_row(struct sync *sync, struct error *err)
     return rc;
 }
 
+static int read_shortfalls(struct sync *sync, struct error *err)
+{
+    struct db_result *row;
+    const json_t *stored = NULL;
+    int rc =
+        sync_query(&row, sync, err, "SELECT shortfalls FROM trackers WHERE project_id = ? AND tracker = ?",
+                   sync->project_id, sync->address);
+    if (db_next(row, &stored))
+        json_object_update(sync->tracker->shortfalls, (json_t *)stored);
+    db_result_free(row);
+    return rc;
+}
+
 int sync_connect(struct sync *sync, struct error *err)
 {
     if (!sync->address)
@@ -96,8 +109,10 @@ int sync_connect(struct sync *sync, struct error *err)
     if (add_row(sync, err) < 0 || claim(sync, err) < 0 || read_row(sync, err) < 0)
         return -1;
     sync->now = time(NULL);
-    return tracker_open(&sync->tracker, &sync->settings->tracker, sync->config->folder, &sync->backoff,
-                        sync->cancel, err);
+    if (tracker_open(&sync->tracker, &sync->settings->tracker, sync->config->folder, &sync->backoff,
+                     sync->cancel, err) < 0)
+        return -1;
+    return read_shortfalls(sync, err);
 }
 
 void sync_save(struct db *db, const struct sync *sync)
@@ -117,20 +132,22 @@ void sync_reset_others(struct db *db, const struct sync *sync)
             sync->project_id, sync->address);
 }
 
-static int save_backoff(struct sync *sync, const char *problem, struct error *err)
+static int save_troubles(struct sync *sync, const char *problem, struct error *err)
 {
     struct db *db = store_write(sync->store);
-    db_exec(db,
-            "UPDATE trackers SET not_before_ms = ?3, failures = ?4, problem = ?5 WHERE project_id = ?1"
-            " AND tracker = ?2 AND (not_before_ms, failures, problem) IS NOT (?3, ?4, ?5)",
-            sync->project_id, sync->address, sync->backoff.not_before_ms, sync->backoff.failures, problem);
+    db_exec(
+        db,
+        "UPDATE trackers SET not_before_ms = ?3, failures = ?4, problem = ?5, shortfalls = ?6 WHERE project_id = ?1"
+        " AND tracker = ?2 AND (not_before_ms, failures, problem, shortfalls) IS NOT (?3, ?4, ?5, ?6)",
+        sync->project_id, sync->address, sync->backoff.not_before_ms, sync->backoff.failures, problem,
+        sync->tracker->shortfalls);
     return store_end(sync->store, db, 0, err);
 }
 
 int sync_close(struct sync *sync, int rc, struct error *err)
 {
     struct error second;
-    if (sync->tracker && save_backoff(sync, rc < 0 ? err->message : NULL, rc < 0 ? &second : err) < 0)
+    if (sync->tracker && save_troubles(sync, rc < 0 ? err->message : NULL, rc < 0 ? &second : err) < 0)
         rc = -1;
     tracker_close(sync->tracker);
     repo_close(sync->repo);

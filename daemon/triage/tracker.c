@@ -1,7 +1,9 @@
 #include "daemon/triage/tracker.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "core/issue/body.h"
 
 enum {
@@ -40,8 +42,12 @@ int tracker_open(struct tracker **out, const struct tracker_config *config, cons
 {
     const struct tracker_ops *ops = back_ends[config->kind];
     struct tracker *tracker = g_new(struct tracker, 1);
-    *tracker = (struct tracker){ops, NULL, config->repository, api_url_of(config),
-                                config->lag_s == DURATION_UNSET ? ops->lag_s : config->lag_s};
+    *tracker = (struct tracker){ops,
+                                NULL,
+                                config->repository,
+                                api_url_of(config),
+                                config->lag_s == DURATION_UNSET ? ops->lag_s : config->lag_s,
+                                json_object()};
     struct endpoint endpoint = config->endpoint;
     endpoint.url = tracker->api_url;
     struct remote_options options = {&endpoint,
@@ -50,12 +56,15 @@ int tracker_open(struct tracker **out, const struct tracker_config *config, cons
                                      ops->headers,
                                      backoff,
                                      cancel,
-                                     config->pace_s == DURATION_UNSET ? ops->pace_s : config->pace_s};
+                                     config->pace_s == DURATION_UNSET ? ops->pace_s : config->pace_s,
+                                     config->repository,
+                                     ops->app_needs};
     int rc;
     if (!endpoint.url)
         rc = error_set(err, ERR_INPUT, "expected the key 'url'");
-    else if (!endpoint.token.env && !endpoint.token.file)
-        rc = error_set(err, ERR_INPUT, "expected the key 'token_env' or 'token_file'");
+    else if (remote_is_anonymous(&endpoint))
+        rc = error_set(err, ERR_INPUT, "expected the key 'token_env' or 'token_file'%s",
+                       ops->app_needs ? ", or 'app_id'" : "");
     else
         rc = remote_open(&tracker->remote, &options, err);
     if (rc < 0) {
@@ -71,8 +80,21 @@ void tracker_close(struct tracker *tracker)
     if (!tracker)
         return;
     remote_close(tracker->remote);
+    json_decref(tracker->shortfalls);
     g_free(tracker->api_url);
     g_free(tracker);
+}
+
+/* Takes text, which is NULL if all went well this time. */
+static void note_shortfall(struct tracker *tracker, const char *topic, char *text)
+{
+    if (text) {
+        log_line(LOG_WARNING, "tracker %s: %s", tracker->repository, text);
+        json_object_set_new(tracker->shortfalls, topic, json_text(text));
+    } else {
+        json_object_del(tracker->shortfalls, topic);
+    }
+    g_free(text);
 }
 
 bool tracker_has_label(const struct tracker_issue *issue, const char *name)
@@ -180,8 +202,13 @@ int tracker_read_closing(struct tracker_closing *out, struct tracker *tracker,
     /* The numbers that its comments name are those of another repository. */
     if (issue->transferred)
         return 0;
-    if (tracker->ops->closing(out, tracker, issue, err) < 0 && err->code == ERR_TRANSIENT)
+    bool failed = tracker->ops->closing(out, tracker, issue, err) < 0;
+    if (failed && err->code == ERR_TRANSIENT)
         return -1;
+    note_shortfall(
+        tracker, "closing",
+        failed ? g_strdup_printf("cannot read what closed #%" PRId64 ": %s", issue->number, err->message)
+               : NULL);
     if (!out->original && issue->comments) {
         GArray *comments;
         int64_t since = issue->state == ISSUE_DUPLICATE ? 0 : issue->closed_at - CLOSING_REMARK_S;
@@ -195,16 +222,33 @@ int tracker_read_closing(struct tracker_closing *out, struct tracker *tracker,
     return 0;
 }
 
+/* From a user who may not set labels, a tracker takes the issue and drops them without a word. */
+static void check_labels(struct tracker *tracker, const struct tracker_issue *issue, const json_t *names)
+{
+    char *text = NULL;
+    JSON_EACH (name, names)
+        if (!text && !tracker_has_label(issue, json_string_value(name)))
+            text = g_strdup_printf("#%" PRId64
+                                   " did not get the label '%s', which takes write access to the repository",
+                                   issue->number, json_string_value(name));
+    note_shortfall(tracker, "labels", text);
+}
+
 int tracker_create(struct tracker_issue *out, struct tracker *tracker, struct tracker_new_issue issue,
                    struct error *err)
 {
     int rc = tracker->ops->create(out, tracker, &issue, err);
-    if (rc == 0 || remote_in_doubt(tracker->remote) || err->code == ERR_TRANSIENT ||
-        !json_array_size(issue.assignees))
-        return rc;
     /* An owner who has left must not keep a bug from being filed. */
-    issue.assignees = NULL;
-    return tracker->ops->create(out, tracker, &issue, err);
+    if (rc < 0 && !remote_in_doubt(tracker->remote) && err->code != ERR_TRANSIENT &&
+        json_array_size(issue.assignees)) {
+        log_line(LOG_WARNING, "tracker %s: filing with no assignees, after: %s", tracker->repository,
+                 err->message);
+        issue.assignees = NULL;
+        rc = tracker->ops->create(out, tracker, &issue, err);
+    }
+    if (rc == 0)
+        check_labels(tracker, out, issue.label_names);
+    return rc;
 }
 
 int tracker_edit(struct tracker *tracker, int64_t number, const char *title, const char *body,

@@ -80,7 +80,7 @@ static const struct column {
     {"observations", "message", redact_with_known}, {"workers", "fault", redact_with_known},
     {"pools", "problem", redact_with_known},        {"issues", "written", body_redact},
     {"issues", "problem", redact_with_known},       {"issue_news", "text", body_redact},
-    {"trackers", "problem", redact_with_known},
+    {"trackers", "problem", redact_with_known},     {"trackers", "shortfalls", clean_json},
 };
 
 struct cleaning {

@@ -77,6 +77,15 @@ def test_a_ci_job_supplies_the_origin(heisen, variables, origin):
     assert (first, second[2]) == (("a" * 40, *origin), "chosen")
 
 
+@pytest.mark.parametrize("event, repository, is_pull_request", [("push", 1, 0), ("pull_request", 1, 1), ("push", 2, 1)])
+def test_a_workflow_takes_the_origin_of_the_one_that_started_it(heisen, event, repository, is_pull_request):
+    (heisen.home / "event.json").write_text(json.dumps({"repository": {"id": 1}, "workflow_run": {
+        "event": event, "head_sha": "b" * 40, "head_branch": "topic", "head_repository": {"id": repository}}}))
+    heisen.ingest(FAILURE, env={"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": "workflow_run", "GITHUB_SHA": "a" * 40,
+                                "GITHUB_REF": "refs/heads/main", "GITHUB_EVENT_PATH": "event.json"})
+    assert heisen.sql("SELECT commit_id, branch, pull_request FROM reports") == [("b" * 40, "topic", is_pull_request)]
+
+
 def test_log_text_cannot_drive_the_terminal(heisen):
     cluster = heisen.ingest(FAILURE, "--test", "a\x1b]0;title\x07b")
     assert "\x1b" not in heisen.run("show", cluster).stdout

@@ -68,9 +68,11 @@ def test_pull_requests_merge_queues_and_forks_are_not_ours(polled, github):
     github.fail(crash(), at, event="workflow_run", head_repository={"id": 2, "full_name": "eve/app"})
     github.fail(crash(), at, event="pull_request_target", head_repository=None)
     github.fail(crash(), at, event="schedule")
+    github.fail(crash(), at, event="workflow_run")
     polled.poll()
     assert polled.failures("r.branch, r.pull_request") == [
-        ("eve/app:main", 1), ("fix", 1), ("fork:main", 1), ("gh-readonly-queue/main/pr-1", 1), ("main", 0)]
+        ("eve/app:main", 1), ("fix", 1), ("fork:main", 1), ("gh-readonly-queue/main/pr-1", 1), ("main", 0),
+        ("main", 1)]
 
 
 def test_a_failure_in_both_log_and_artefact_counts_once_for_each_job(polled, github):

@@ -26,6 +26,7 @@ class FakeTracker(FakeService):
         self.kind, self.issues, self.comments, self.originals = kind, {}, {}, {}
         self.closers, self.authors = {}, {}
         self.labels, self.unlisted, self.users = [], set(), {"ada", "ben"}
+        self.may_label = True
         self.repository = f"/api/{'v3' if kind == 'github' else 'v1'}/repos/acme/widget"
         self.path = self.repository + "/issues"
         self.settings = {"kind": kind, "url": self.url, "repository": "acme/widget", "token_env": "TRACKER_TOKEN",
@@ -35,7 +36,7 @@ class FakeTracker(FakeService):
             ("PATCH", r"/issues/(\d+)", self._edit), ("GET", r"/issues/(\d+)/comments", self._list_comments),
             ("POST", r"/issues/(\d+)/comments", self._comment), ("POST", "/labels", self._create_label),
             ("PATCH", r"/issues/comments/(\d+)(\d{3})", self._edit_comment),
-            ("GET", "/labels", lambda request: self.page(request, self.labels, most=2)),
+            ("GET", "/labels", lambda request: self.page(request, self.labels, most=2).body),
         ]:
             self.route(method, self.repository + path, self._authorised(handler))
         self.route("POST", "/api/graphql", self._authorised(self._graphql))
@@ -91,6 +92,8 @@ class FakeTracker(FakeService):
             return Reply(422, {"message": "Validation Failed", "errors": [{"field": "assignees", "code": "invalid"}]})
         if len(fields["title"]) > 255 or len(fields["body"]) > 65536:
             return Reply(422, {"message": "Validation Failed", "errors": [{"field": "body", "code": "custom"}]})
+        if not self.may_label:
+            fields["labels"] = []
         if self.kind != "github":
             fields["labels"] = [self.labels[number - 1]["name"] for number in fields["labels"]]
         return Reply(201, self.issues[self.add(**fields)])

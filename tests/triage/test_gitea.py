@@ -210,3 +210,13 @@ def test_secrets_that_a_release_wrote_are_removed(bot, gitea):
     issue, (comment,) = gitea.call("GET", path), gitea.call("GET", f"{path}/comments")
     assert all(leak.replace("MadeUp", "***") in text and "MadeUp" not in text
                for text in (issue["title"], issue["body"], comment["body"]))
+
+
+def test_a_label_on_a_later_page_is_not_made_again(bot, gitea):
+    for number in range(55):
+        gitea.call("POST", f"/repos/{bot.repository}/labels", name=f"area-{number:02}", color="#000000")
+    bot.configure(labels="area-54")
+    bot.fail(assertion("queue"))
+    bot.round()
+    assert [label["name"] for label in gitea.call("GET", bot.path + "/1")["labels"]] == ["area-54"]
+    assert not bot.tracker.seen("POST", ".*/labels")

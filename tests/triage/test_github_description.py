@@ -40,7 +40,7 @@ class Description:
             jsonschema.validate(name, {"enum": list(parameters)})
             jsonschema.validate(int(text) if parameters[name]["type"] == "integer" else text, parameters[name])
             assert parameters[name].get("format") != "date-time" or re.fullmatch(r"[\d-]{10}T[\d:]{8}Z", text)
-        if request.method != "GET":
+        if request.body or operation.get("requestBody", {}).get("required"):
             schema = self.resolve(operation["requestBody"])["content"][request.headers["Content-Type"]]["schema"]
             jsonschema.Draft4Validator(schema).validate(request.json)
         return operation["operationId"]

@@ -20,7 +20,8 @@ static const struct field nightly_fields[] =
     FIELDS(struct nightly_config, tests, scenarios, platforms, job, runs, KEYED(budget_s, "budget"));
 
 static const struct field endpoint_fields[] = FIELDS(
-    struct endpoint, url, user, ca_file, KEYED(token.env, "token_env"), KEYED(token.file, "token_file"));
+    struct endpoint, url, user, ca_file, KEYED(token.env, "token_env"), KEYED(token.file, "token_file"),
+    app_id, KEYED(app_key.env, "app_key_env"), KEYED(app_key.file, "app_key_file"));
 
 static const struct field tracker_fields[] = FIELDS(struct tracker_config, ENUM(kind, tracker_kind_names),
                                                     repository, KEYED(lag_s, "lag"), KEYED(pace_s, "pace"));

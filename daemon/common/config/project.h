@@ -52,6 +52,8 @@ struct secret_place {
 struct endpoint {
     const char *url, *user, *ca_file;
     struct secret_place token;
+    const char *app_id; /* of a GitHub App, instead of a token */
+    struct secret_place app_key;
 };
 
 enum tracker_kind { TRACKER_NONE, TRACKER_GITHUB, TRACKER_GITEA, TRACKER_FORGEJO };

@@ -46,7 +46,8 @@ bool backoff_observe(struct backoff *backoff, const struct http_reply *reply, in
 {
     int64_t asked_s = asked_wait_s(reply, now_ms);
     bool limited = reply->status == 429 ||
-                   (reply->status == 403 && (asked_s >= 0 || strstr(reply->body, "secondary rate")));
+                   (reply->status == 403 && (asked_s >= 0 || strstr(reply->body, "secondary rate"))) ||
+                   (reply->status == 422 && strstr(reply->body, "was submitted too quickly"));
     bool faulty = reply->status >= 500 || reply->status == 408;
     if (limited || faulty)
         wait_longer(backoff, limited ? FIRST_LIMIT_WAIT_MS : FIRST_FAULT_WAIT_MS, now_ms);

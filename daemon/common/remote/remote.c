@@ -5,6 +5,7 @@
 #include "base/retry.h"
 #include "core/signature/redact.h"
 #include "daemon/common/app/clock.h"
+#include "daemon/common/remote/github_app.h"
 #include "daemon/common/remote/url.h"
 
 enum { MAX_REDIRECTS = 5, MAX_PAGES = 10000, MAX_JSON_BYTES = 64 << 20, JSON_TIMEOUT_S = 120 };
@@ -16,6 +17,8 @@ struct remote {
     const atomic_bool *cancel;
     int64_t pace_us, next_write_us;
     bool in_doubt;
+    char *app_id, *app_key, *repository; /* of a GitHub App, which then provides the token */
+    const char *const *app_needs;
 };
 
 int remote_secret(char **out, const struct secret_place *place, const char *name, const char *folder,
@@ -55,12 +58,31 @@ static char *authorization_header(const struct remote_options *options, const ch
     return header;
 }
 
+bool remote_is_anonymous(const struct endpoint *endpoint)
+{
+    return !endpoint->token.env && !endpoint->token.file && !endpoint->app_id;
+}
+
+static int read_app_key(char **out, const struct remote_options *options, struct error *err)
+{
+    const struct endpoint *endpoint = options->endpoint;
+    if (!endpoint->app_id != !(endpoint->app_key.env || endpoint->app_key.file))
+        return error_set(err, ERR_INPUT, "expected app_id together with app_key_env or app_key_file");
+    if (endpoint->app_id && (endpoint->token.env || endpoint->token.file))
+        return error_set(err, ERR_INPUT, "expected app_id or a token, not both");
+    if (endpoint->app_id && !options->app_needs)
+        return error_set(err, ERR_INPUT, "app_id is only for GitHub");
+    return remote_secret(out, &endpoint->app_key, "app_key", options->folder, err);
+}
+
 int remote_open(struct remote **out, const struct remote_options *options, struct error *err)
 {
-    char *origin = url_origin(options->endpoint->url), *token;
+    char *origin = url_origin(options->endpoint->url), *token, *app_key = NULL;
     if (!origin)
         return error_set(err, ERR_INPUT, "expected a URL such as https://host/path, with no password in it");
-    if (remote_secret(&token, &options->endpoint->token, "token", options->folder, err) < 0) {
+    if (read_app_key(&app_key, options, err) < 0 ||
+        remote_secret(&token, &options->endpoint->token, "token", options->folder, err) < 0) {
+        g_free(app_key);
         g_free(origin);
         return -1;
     }
@@ -76,6 +98,10 @@ int remote_open(struct remote **out, const struct remote_options *options, struc
         .backoff = options->backoff,
         .cancel = options->cancel,
         .pace_us = (int64_t)(options->pace_s * G_USEC_PER_SEC),
+        .app_id = g_strdup(options->endpoint->app_id),
+        .app_key = app_key,
+        .repository = g_strdup(options->repository),
+        .app_needs = options->app_needs,
     };
     return 0;
 }
@@ -89,6 +115,9 @@ void remote_close(struct remote *remote)
     g_free(remote->token);
     g_free(remote->authorization);
     g_free(remote->ca_file);
+    g_free(remote->app_id);
+    g_free(remote->app_key);
+    g_free(remote->repository);
     g_free(remote);
 }
 
@@ -178,6 +207,9 @@ static int report_refusal(const struct remote *remote, const struct http_reply *
     JSON_EACH (detail, json_object_get(body, "errors"))
         g_string_append_printf(said, "; %s %s", json_get_text(detail, "field", ""),
                                json_get_text(detail, "message", json_get_text(detail, "code", "")));
+    const char *accepted = json_get_text(reply->headers, "x-accepted-github-permissions", NULL);
+    if (accepted && reply->status == 403 && !later)
+        g_string_append_printf(said, " (it takes the permission %s)", accepted);
     if (remote->token)
         g_string_replace(said, remote->token, "***", 0);
     char *clean = redact_secrets(g_strdelimit(said->str, "\r\n", ' '));
@@ -245,8 +277,8 @@ static int read_reply(struct remote_reply *out, const struct remote *remote, con
     return 0;
 }
 
-int remote_send(struct remote_reply *out, struct remote *remote, const struct remote_call *call,
-                struct error *err)
+static int send_once(struct remote_reply *out, struct remote *remote, const struct remote_call *call,
+                     struct error *err)
 {
     *out = (struct remote_reply){0};
     if (clock_now_ms() < remote->backoff->not_before_ms)
@@ -259,6 +291,64 @@ int remote_send(struct remote_reply *out, struct remote *remote, const struct re
                  : read_reply(out, remote, call, &reply, url, err);
     http_reply_clear(&reply);
     g_free(url);
+    return rc;
+}
+
+/* Takes token. */
+static void set_bearer(struct remote *remote, char *token)
+{
+    g_free(remote->token);
+    g_free(remote->authorization);
+    remote->token = token;
+    remote->authorization = authorization_header(&(struct remote_options){.auth = REMOTE_BEARER}, token);
+}
+
+static int send_as_app(json_t **out, void *remote, const char *claim, const char *method, const char *path,
+                       struct error *err)
+{
+    struct remote_reply reply;
+    set_bearer(remote, g_strdup(claim));
+    int rc = send_once(&reply, remote, &(struct remote_call){method, path}, err);
+    if (rc == 0)
+        *out = g_steal_pointer(&reply.body);
+    remote_reply_clear(&reply);
+    return rc;
+}
+
+static struct github_app app_of(struct remote *remote)
+{
+    return (struct github_app){remote->url,       remote->app_id, remote->app_key, remote->repository,
+                               remote->app_needs, send_as_app,    remote};
+}
+
+int remote_send(struct remote_reply *out, struct remote *remote, const struct remote_call *call,
+                struct error *err)
+{
+    if (!remote->app_id)
+        return send_once(out, remote, call, err);
+    struct github_app app = app_of(remote);
+    /* A kept token may have been revoked. A request that it could not pass for was not carried out. */
+    for (bool may_retry = true;; may_retry = false) {
+        char *token;
+        *out = (struct remote_reply){0};
+        if (github_app_token(&token, &app, err) < 0)
+            return -1;
+        set_bearer(remote, token);
+        int rc = send_once(out, remote, call, err);
+        if (out->status != 401 || !may_retry)
+            return rc;
+        github_app_forget(&app);
+    }
+}
+
+int remote_check_app(struct remote *remote, struct error *err)
+{
+    struct github_app app = app_of(remote);
+    char *lacks = NULL;
+    int rc = app.id ? github_app_renew(&lacks, &app, err) : 0;
+    if (lacks)
+        rc = error_set(err, ERR_FORBIDDEN, "the App %s lacks permissions: %s", app.id, lacks);
+    g_free(lacks);
     return rc;
 }
 

@@ -11,7 +11,7 @@ enum remote_auth {
     REMOTE_BASIC,  /* Azure with no user, Jenkins with one */
 };
 
-/* backoff, cancel and headers must outlive the remote. Only endpoint and backoff are required. */
+/* backoff, cancel, headers and app_needs must outlive the remote. Only endpoint and backoff are required. */
 struct remote_options {
     const struct endpoint *endpoint; /* with no token, calls are anonymous */
     const char *folder;              /* that the endpoint's relative paths start from */
@@ -20,6 +20,9 @@ struct remote_options {
     struct backoff *backoff;
     const atomic_bool *cancel;
     double pace_s; /* the least time between two calls of remote_write() */
+    /* For a GitHub App: where it must be installed, and with what permissions. */
+    const char *repository;
+    const char *const *app_needs;
 };
 
 /* Borrows everything. */
@@ -45,6 +48,9 @@ struct remote;
 int remote_open(struct remote **out, const struct remote_options *options, struct error *err);
 /* Accepts NULL. */
 void remote_close(struct remote *remote);
+bool remote_is_anonymous(const struct endpoint *endpoint);
+/* Signs in again, if it is a GitHub App, and fails if that lacks a permission which it needs. */
+int remote_check_app(struct remote *remote, struct error *err);
 
 /* Follows redirects; anything but a 2xx at their end is an error, and then *out holds only its status.
  * ERR_TRANSIENT (the network, a rate limit, a 5xx, a reply that is not JSON) means "not before the backoff's

@@ -7,7 +7,7 @@ enum { LONGEST_PAUSE_MS = 30 * 1000 };
 
 int client_open(struct source_client *client, struct remote_options options, struct error *err)
 {
-    client->anonymous = !options.endpoint->token.env && !options.endpoint->token.file;
+    client->anonymous = remote_is_anonymous(options.endpoint);
     client->cancel = options.cancel;
     options.backoff = &client->backoff;
     return remote_open(&client->remote, &options, err);

@@ -67,11 +67,12 @@ static int get_all(json_t *items, size_t most, struct source *source, const char
     return rc;
 }
 
-/* A comment starts a run on the default branch, but what it checks out is nearly always the pull request. */
+/* A run that a comment or another workflow starts is listed on the default branch, whatever it checks out. That is
+ * mostly a pull request. */
 static bool tests_a_pull_request(const struct github_run *run)
 {
     return g_str_has_prefix(run->event, "pull_request") || g_str_equal(run->event, "merge_group") ||
-           g_str_equal(run->event, "issue_comment") ||
+           g_str_equal(run->event, "issue_comment") || g_str_equal(run->event, "workflow_run") ||
            g_str_has_prefix(run->head_branch, "gh-readonly-queue/");
 }
 
@@ -180,10 +181,13 @@ static int find_timeouts(GArray *jobs, struct import *import, struct error *err)
             continue;
         const char *path = import_text(import, "/repos/%s/check-runs/%s/annotations",
                                        source->settings->repository, job->key);
-        json_t *annotations;
+        struct source_file file = {.key = import_text(import, "annotations/%s", job->key),
+                                   .name = import_text(import, "the reason why %s was cancelled", job->name),
+                                   .job = *job};
+        json_t *annotations = NULL;
         if (client_get(&annotations, &source->client, path, json_pack("{s:i}", "per_page", PAGE_SIZE), NULL,
                        err) < 0)
-            return err->code == ERR_TRANSIENT ? -1 : 0;
+            return err->code == ERR_TRANSIENT ? -1 : import_skip(import, &file, err);
         JSON_EACH (annotation, annotations) {
             const char *message = json_get_text(annotation, "message", "");
             if (strstr(message, "has exceeded the maximum execution time")) {
@@ -344,6 +348,7 @@ static int read_run(struct import *import, struct error *err)
 const struct adapter adapter_github = {
     .auth = REMOTE_BEARER,
     .headers = (const char *const[]){"X-GitHub-Api-Version: 2022-11-28", NULL},
+    .app_needs = (const char *const[]){"actions:read", "checks:read", NULL},
     .lookback_s = RERUN_LIMIT_S,
     .run_fields = (const struct field[])FIELDS(struct polled_run, passed),
     .list = list_runs,

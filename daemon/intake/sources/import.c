@@ -55,6 +55,14 @@ static int note_file(struct import *import, const struct source_file *file, int6
     return store_end(store, db, 0, err);
 }
 
+int import_skip(struct import *import, const struct source_file *file, struct error *err)
+{
+    if (!import_has(import, file->key))
+        log_line(LOG_WARNING, "source %s: %s %s: skipped %s: %s", import->source->name, import->run->pipeline,
+                 import->run->id, file->name, err->message);
+    return note_file(import, file, 0, err->message, err);
+}
+
 /* A rate limit, an outage or our own stopping is not the run's fault, and costs it no try. */
 static bool is_interrupted(const struct source *source)
 {
@@ -67,7 +75,7 @@ int import_skip_or_retry(struct import *import, const struct source_file *file, 
     bool hopeless =
         err->code == ERR_TOO_LARGE || err->code == ERR_USAGE || (err->code == ERR_NOT_FOUND && settled);
     if (hopeless || (import->entry.is_last_try && !is_interrupted(import->source)))
-        return note_file(import, file, 0, err->message, err);
+        return import_skip(import, file, err);
     return -1;
 }
 
@@ -205,8 +213,8 @@ static int store_file(struct import *import, const struct source_file *file, FIL
         rc = error_from_errno(err, "cannot write a temporary file");
     if (rc < 0 || report_read(&report, content, import->rules, &context, err) < 0 ||
         store_report(import, file, &report, content, err) < 0)
-        rc = err->code == ERR_INPUT ? note_file(import, file, 0, err->message, err)
-                                    : import_skip_or_retry(import, file, err);
+        rc =
+            err->code == ERR_INPUT ? import_skip(import, file, err) : import_skip_or_retry(import, file, err);
     fclose(content);
     return rc;
 }
@@ -289,6 +297,9 @@ static int try_run(struct import *import, struct error *err)
     g_string_chunk_free(import->texts);
     if (failed && is_interrupted(source))
         return -1;
+    if (failed && !import->entry.tries)
+        log_line(LOG_WARNING, "source %s: %s %s will be tried again: %s", source->name, import->run->pipeline,
+                 import->run->id, err->message);
     struct db *db = store_write(source->app->store);
     queue_end_try(db, &import->entry, failed ? err->message : NULL);
     return store_end(source->app->store, db, 0, err);

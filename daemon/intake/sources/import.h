@@ -26,7 +26,9 @@ int import_next_run(struct source *source, struct error *err);
 const char *import_text(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Whether the file has been stored or skipped. */
 bool import_has(const struct import *import, const char *key);
-/* err says why the file could not be had. If waiting will not help, notes it as skipped and returns 0. */
+/* err says why the file could not be had. Notes that for the log, `heisen sources` and `heisen doctor`. */
+int import_skip(struct import *import, const struct source_file *file, struct error *err);
+/* The same if waiting will not help; otherwise -1. */
 int import_skip_or_retry(struct import *import, const struct source_file *file, struct error *err);
 
 /* Unless the run has the file, downloads it. Results are stored at once. Anything else is held back, so the text in

@@ -100,9 +100,7 @@ static bool wants_listing(const struct source *source)
 /* 1 if the time ran out with work left; otherwise 0, or -1. */
 static int work(struct source *source, const atomic_bool *stopping, struct error *err)
 {
-    struct remote_options options = {&source->settings->endpoint, source->config->folder,
-                                     source->adapter->auth, source->adapter->headers, .cancel = stopping};
-    if (client_open(&source->client, options, err) < 0)
+    if (client_open(&source->client, source_remote_options(source, stopping), err) < 0)
         return -1;
     int64_t end_ms = clock_now_ms() + TURN_MS;
     int rc = wants_listing(source) && list_recent(source, err) < 0 ? -1 : 1;

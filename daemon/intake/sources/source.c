@@ -50,6 +50,17 @@ GArray *sources_configured(const struct config *config, const char *project)
     return sources;
 }
 
+struct remote_options source_remote_options(const struct source *source, const atomic_bool *cancel)
+{
+    return (struct remote_options){&source->settings->endpoint,
+                                   source->config->folder,
+                                   source->adapter->auth,
+                                   source->adapter->headers,
+                                   .cancel = cancel,
+                                   .repository = source->settings->repository,
+                                   .app_needs = source->adapter->app_needs};
+}
+
 bool source_wants_passes(const struct source *source, const struct polled_run *run)
 {
     return source->settings->passes && !run->pull_request &&

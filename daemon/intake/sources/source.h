@@ -33,6 +33,8 @@ struct source {
 /* Those of one project or, for NULL, of all, as struct source. They borrow config. */
 GArray *sources_configured(const struct config *config, const char *project);
 
+/* How to reach its service. They lack a backoff. */
+struct remote_options source_remote_options(const struct source *source, const atomic_bool *cancel);
 /* Whether the run's passes count towards a rate, and the operator wants them. */
 bool source_wants_passes(const struct source *source, const struct polled_run *run);
 /* A branch's name without the prefixes that services put before it. Points into ref. */

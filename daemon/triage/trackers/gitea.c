@@ -9,6 +9,7 @@
 
 enum {
     PAGE_ITEMS = 50,
+    MAX_PAGES = 1000,
     /* Gitea does not record what closed an issue, but closes it this soon after the push or the merge. */
     PUSH_TO_CLOSING_S = 5,
     MERGE_TO_CLOSING_S = 60,
@@ -31,6 +32,32 @@ static int set_open(struct tracker *tracker, int64_t number, bool open, struct e
     return rest_patch(tracker, number, json_pack("{s:s}", "state", open ? "open" : "closed"), err);
 }
 
+/* Labels and timelines come with no Link header, a timeline's X-Total-Count counts only its page, and a page may be
+ * short. So this goes on to a page that is empty, or that repeats the last because the server does not page. */
+static int visit_pages(struct tracker *tracker, const char *path, remote_visitor *visit, void *context,
+                       struct error *err)
+{
+    json_t *last = NULL;
+    int rc = 0;
+    for (int number = 1; rc == 0 && (number == 1 || json_array_size(last)); number++) {
+        json_t *page = NULL;
+        rc = number > MAX_PAGES
+                 ? error_set(err, ERR_TOO_LARGE, "the tracker lists more than %d pages", MAX_PAGES)
+                 : remote_get(&page, tracker->remote, path,
+                              json_pack("{s:i,s:i}", "limit", PAGE_ITEMS, "page", number), err);
+        if (rc == 0 && !json_is_array(page) && !json_is_null(page))
+            rc = error_set(err, ERR_TRANSIENT, "the tracker did not answer with a list");
+        if (json_equal(page, last))
+            json_array_clear(page);
+        JSON_EACH (item, page)
+            rc = rc == 0 ? visit(context, item, err) : rc;
+        json_decref(last);
+        last = page;
+    }
+    json_decref(last);
+    return rc;
+}
+
 static int note_label(void *ids, const json_t *label, struct error *err)
 {
     json_object_set(ids, json_get_text(label, "name", ""), json_object_get(label, "id"));
@@ -41,8 +68,7 @@ static int list_labels(json_t *ids, struct tracker *tracker, const char *kind, c
                        struct error *err)
 {
     char *path = g_strdup_printf("/%s/%s/labels", kind, name);
-    int rc =
-        remote_list(tracker->remote, path, json_pack("{s:i}", "limit", PAGE_ITEMS), note_label, ids, err);
+    int rc = visit_pages(tracker, path, note_label, ids, err);
     g_free(path);
     return rc;
 }
@@ -117,8 +143,8 @@ static int read_closing(struct tracker_closing *closing, struct tracker *tracker
                         const struct tracker_issue *issue, struct error *err)
 {
     char *path = g_strdup_printf("/repos/%s/issues/%" PRId64 "/timeline", tracker->repository, issue->number);
-    json_t *events = NULL;
-    int rc = remote_get_all(&events, tracker->remote, path, NULL, err);
+    json_t *events = json_array();
+    int rc = visit_pages(tracker, path, remote_collect, events, err);
     const json_t *pull = NULL;
     const char *by = NULL, *pushed = NULL;
     JSON_EACH (raw, events) {
@@ -135,7 +161,7 @@ static int read_closing(struct tracker_closing *closing, struct tracker *tracker
             pull = event.ref_issue;
     }
     closing->by = closing->by ? closing->by : g_strdup(by);
-    if (pull)
+    if (rc == 0 && pull)
         rc = find_merge_commit(closing, tracker, pull, err);
     else
         closing->commit = g_strdup(pushed);

@@ -54,10 +54,14 @@ static int query_issue(json_t **out, struct tracker *tracker, const struct track
                              names[1], "number", (json_int_t)issue->number);
     struct remote_reply reply;
     int rc = remote_send(&reply, tracker->remote, &(struct remote_call){"POST", url, .body = body}, err);
-    /* GraphQL reports a rate limit with status 200. */
+    /* GraphQL reports a rate limit, and a refusal, with status 200. */
     JSON_EACH (error, json_object_get(reply.body, "errors"))
         if (g_str_has_prefix(json_get_text(error, "type", ""), "RATE_LIMIT"))
             rc = error_set(err, ERR_TRANSIENT, "the rate limit of GitHub's GraphQL API is spent");
+        else if (rc == 0 && g_regex_match_simple("^(FORBIDDEN|INSUFFICIENT_SCOPES)$",
+                                                 json_get_text(error, "type", ""), 0, 0))
+            rc = error_set(err, ERR_FORBIDDEN, "GitHub's GraphQL API says: %s",
+                           json_get_text(error, "message", ""));
     *out = NULL;
     json_unpack(reply.body, "{s:{s:{s:O}}}", "data", "repository", "issue", out);
     remote_reply_clear(&reply);
@@ -107,6 +111,7 @@ static int read_closing(struct tracker_closing *closing, struct tracker *tracker
 const struct tracker_ops tracker_github = {
     .auth = REMOTE_BEARER,
     .headers = (const char *const[]){"X-GitHub-Api-Version: 2022-11-28", NULL},
+    .app_needs = (const char *const[]){"issues:write", "pull_requests:read", "contents:read", NULL},
     .lag_s = 15 * 60,
     .pace_s = 3,
     .api_url = api_url,

@@ -42,7 +42,8 @@ struct tracker_closing {
 
 struct tracker_new_issue {
     const char *title, *body;
-    const json_t *labels;    /* from resolve_labels() */
+    const json_t *labels; /* from resolve_labels() */
+    const json_t *label_names;
     const json_t *assignees; /* logins, or NULL */
 };
 
@@ -61,14 +62,16 @@ struct tracker {
     struct remote *remote;
     const char *repository; /* OWNER/NAME */
     char *api_url;
-    double lag_s; /* how long a write may take to show in a list */
+    double lag_s;       /* how long a write may take to show in a list */
+    json_t *shortfalls; /* what the bot had to do without at its latest try, and why; by topic */
 };
 
 /* An issue that does not exist gives ERR_NOT_FOUND. Writes go through remote_write(), which sends each at most once. */
 struct tracker_ops {
     enum remote_auth auth;
     const char *const *headers;
-    double lag_s, pace_s; /* the defaults of those settings */
+    const char *const *app_needs; /* the permissions that a GitHub App needs */
+    double lag_s, pace_s;         /* the defaults of those settings */
     /* url is the configured one without final slashes, or NULL. Returns NULL if one is needed. Free with g_free(). */
     char *(*api_url)(const char *url);
 
@@ -78,7 +81,7 @@ struct tracker_ops {
     int (*read)(struct tracker_issue *out, struct tracker *tracker, int64_t number, struct error *err);
     /* The struct tracker_comment since a time, oldest first. Free with g_array_unref(). */
     int (*comments)(GArray **out, struct tracker *tracker, int64_t number, int64_t since, struct error *err);
-    /* Fills in what the tracker records. A token or a server may lack this, so only ERR_TRANSIENT is heeded. */
+    /* Fills in what the tracker records. A token or a server may lack this, so only ERR_TRANSIENT stops the bot. */
     int (*closing)(struct tracker_closing *closing, struct tracker *tracker,
                    const struct tracker_issue *issue, struct error *err);
 
