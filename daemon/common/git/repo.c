@@ -19,8 +19,8 @@ int repo_error(struct error *err, const char *fmt, ...)
 
 static void *start_libgit2(void *unused)
 {
-    /* Sparse checkouts and partial clones turn these on; neither changes how commits are read. */
-    const char *extensions[] = {"worktreeconfig", "partialclone"};
+    /* Sparse checkouts, partial clones and other features of git turn these on; none changes how commits are read. */
+    const char *extensions[] = {"worktreeconfig", "partialclone", "preciousobjects", "relativeworktrees"};
     git_libgit2_init();
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS(extensions));
     /* The check guards against hooks and filters in another user's repository, which libgit2 never runs. */
