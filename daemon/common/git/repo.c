@@ -36,6 +36,10 @@ int repo_open(git_repository **out, const char *path, struct error *err)
     int rc = git_repository_open_ext(out, path, 0, NULL);
     if (rc == GIT_ENOTFOUND)
         return error_set(err, ERR_INPUT, "%s is not in a git repository", path);
+    if (rc < 0 && git_error_last() && strstr(git_error_last()->message, "extensions.refstorage"))
+        return error_set(err, ERR_INPUT,
+                         "cannot read the reftable of %s: run `git refs migrate --ref-format=files` there",
+                         path);
     return rc < 0 ? repo_error(err, "cannot open the repository at %s", path) : 0;
 }
 
