@@ -115,6 +115,12 @@ static void append_enter(GString *script, const struct task *task)
     append_word(script, "cd \"$b\"/", task->job.source.folder);
 }
 
+/* Files are stamped by a clock that moves once a tick, and BusyBox's find compares whole seconds. So this waits until
+ * a new file counts as newer than the mark. */
+static const char MARK_START[] =
+    "echo >\"$t.start\"; for i in 0.02 0.1 0.2 0.3 0.5 1 1; do sleep $i; echo >\"$t.now\"; "
+    "[ -z \"$(find \"$t.now\" -newer \"$t.start\")\" ] || break; done 2>/dev/null; rm -f \"$t.now\"; ";
+
 char *script_collect(const struct task *task, bool from_tmp)
 {
     GString *script = begin(task);
@@ -122,8 +128,11 @@ char *script_collect(const struct task *task, bool from_tmp)
         g_string_append(script, "cd \"$t\"");
     else
         append_enter(script, task);
+    /* A small tar cannot read a list of names. */
     g_string_append_printf(script,
-                           " && find . -type f -newer \"$t.start\" -size -%dc | tar -cf - -T - | head -c %d",
+                           " && set -- . -type f -newer \"$t.start\" -size -%dc && "
+                           "if tar -cf - -T /dev/null >/dev/null 2>&1; then find \"$@\" | tar -cf - -T -; "
+                           "else find \"$@\" -exec tar -cf - {} +; fi | head -c %d",
                            PROTOCOL_MAX_BODY_BYTES, SCRIPT_MAX_COLLECTED_BYTES);
     return finish(script, "");
 }
@@ -207,9 +216,8 @@ char *script_run(const struct task *task, char **argv, const char *windows_line,
     GString *script = g_string_append(begin(task), "rm -rf \"$t\" && mkdir \"$t\" && ");
     append_enter(script, task);
     g_string_append(script, " || exit; ");
-    /* Files are stamped by a clock that moves once a tick. */
     if (task_collects(task))
-        g_string_append(script, "echo >\"$t.start\"; sleep 0.02; ");
+        g_string_append(script, MARK_START);
     append_pressure(script, task);
     append_environment(g_string_append(script, NOTE_ID), task);
     if (windows_line)
