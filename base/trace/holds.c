@@ -133,6 +133,15 @@ int64_t holds_next_due_us(const struct run *run)
     return next ? hold_clock_next_look_us(&run->clock, next->due_us) : INT64_MAX;
 }
 
+void holds_cut_short(struct run *run, const struct process *process)
+{
+    for (unsigned i = 0; i < run->held->len; i++) {
+        struct thread *thread = run->held->pdata[i];
+        if (thread->process == process)
+            thread->due_us = 0;
+    }
+}
+
 void holds_forget(struct run *run, struct thread *thread)
 {
     g_ptr_array_remove(run->held, thread);
@@ -145,6 +154,7 @@ void holds_leave(struct run *run, struct process *process)
     if (process->is_leaving)
         return;
     process->is_leaving = true;
+    holds_cut_short(run, process);
     GHashTableIter each;
     g_hash_table_iter_init(&each, run->threads.by_id);
     for (struct thread *thread; g_hash_table_iter_next(&each, NULL, (void **)&thread);) {
@@ -152,7 +162,6 @@ void holds_leave(struct run *run, struct process *process)
             continue;
         if (!space_abandon(&process->space, thread->id))
             run->doubt = "breakpoints could not be removed before a debugger attached";
-        thread->due_us = 0;
         ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
     }
 }

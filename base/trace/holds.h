@@ -11,6 +11,8 @@ void holds_add(struct run *run, struct thread *thread, int64_t hold_us);
 void holds_release_due(struct run *run);
 /* When that next has something to do, or INT64_MAX. */
 int64_t holds_next_due_us(const struct run *run);
+/* Makes the holds of its threads due now. */
+void holds_cut_short(struct run *run, const struct process *process);
 /* For a thread that has ended. */
 void holds_forget(struct run *run, struct thread *thread);
 

@@ -100,7 +100,11 @@ static void on_call(struct run *run, struct thread *thread)
                   (info.exit.rval < FIRST_RESTART || info.exit.rval > LAST_RESTART);
         thread->kind = NULL;
     }
-    holds_add(run, thread, arrives ? arrive_at_call(run, thread) : 0);
+    int64_t hold_us = arrives ? arrive_at_call(run, thread) : 0;
+    /* Threads that are still held would end unseen, so they get their turn while the exit waits. */
+    if (hold_us && strcmp(thread->call.name, "exit") == 0)
+        holds_cut_short(run, thread->process);
+    holds_add(run, thread, hold_us);
 }
 
 static void on_breakpoint(struct run *run, struct thread *thread)

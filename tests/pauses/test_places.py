@@ -95,6 +95,13 @@ def test_every_arrival_is_counted_once(heisen, tmp_path, which, is_reached):
     assert ("reached" not in done.stdout + done.stderr) == is_reached
 
 
+def test_a_pause_at_the_exit_lets_held_threads_go_on(heisen, tmp_path):
+    hunt = heisen.json("repro", "--runs", 1, "--match", FAILURE, "--host", f"pause={place_of('late.c')},60s",
+                       "--host", "pause=syscall:exit,30s", "--", "./late",
+                       cwd=build(tmp_path / "work", "cc -g late.c -o late"))
+    assert hunt["hits"] == 1
+
+
 @pytest.mark.parametrize("line, test, places", [
     (f"{LIBRARY} && cc main.c -o race", "./race ./librace.so", "race.c:"),
     ("cc race.c main.c -o race", "./race", "fill()"),

@@ -5,6 +5,9 @@
 #include "base/trace/choice/draw.h"
 #include "base/trace/code/origin.h"
 
+#define EXIT_PLACE "syscall:exit"
+
+enum { EXIT_HOLD_US = 1000 };
 enum { MAX_CALL_PLACES = 4096, FORGET_AFTER_RUNS = 100, FIRST_RUNS = 100, FEW_PLACES = 500 };
 
 /* The weights of places that are unlikely to matter, where the others have 1. */
@@ -102,10 +105,15 @@ static bool is_time_for_libraries(const struct explorer *explorer)
     return !is_native(explorer) || explorer->runs > FIRST_RUNS;
 }
 
+/* Lines make a better answer than calls do, so a few lines are tried well before any call. */
+static bool keeps_to_lines(const struct explorer *explorer, GArray *own)
+{
+    return !is_time_for_libraries(explorer) && own->len > 0 && own->len <= FEW_PLACES;
+}
+
 static enum focus choose_focus(const struct explorer *explorer, GArray *own, GRand *random)
 {
-    /* Lines make a better answer than calls do, so a few lines are tried well before any call. */
-    if (!is_time_for_libraries(explorer) && own->len > 0 && own->len <= FEW_PLACES)
+    if (keeps_to_lines(explorer, own))
         return FOCUS_OWN;
     double own_share = !own->len ? 0 : is_native(explorer) ? 0.88 : 0.5;
     double drawn = g_rand_double(random);
@@ -113,6 +121,16 @@ static enum focus choose_focus(const struct explorer *explorer, GArray *own, GRa
         return FOCUS_OWN;
     return drawn > 0.94 && explorer->runs > 2 && is_time_for_libraries(explorer) ? FOCUS_LIBRARIES
                                                                                  : FOCUS_CALLS;
+}
+
+/* A long hold may outlast its process. With a pause at the exit, the thread goes on among what has been torn down. */
+static void add_exit(struct pauses *pauses, double run_seconds, GRand *random)
+{
+    bool has_long_hold = false;
+    for (int i = 0; i < pauses->count; i++)
+        has_long_hold |= (double)pauses->all[i].hold_us > run_seconds * G_USEC_PER_SEC / 4;
+    if (has_long_hold && g_rand_boolean(random) && !pauses_have_place(pauses, EXIT_PLACE))
+        pauses_add(pauses, &(struct job_pause){EXIT_PLACE, EXIT_HOLD_US, PAUSE_ALL_ARRIVALS});
 }
 
 enum focus explorer_begin(struct explorer *explorer, struct pauses *pauses, char **argv,
@@ -133,6 +151,8 @@ enum focus explorer_begin(struct explorer *explorer, struct pauses *pauses, char
     if (focus == FOCUS_CALLS)
         list_calls(others, explorer);
     draw_pauses(pauses, others->len ? others : own, explorer->seconds, explorer->runs > FIRST_RUNS, random);
+    if (!keeps_to_lines(explorer, own))
+        add_exit(pauses, explorer->seconds, random);
     g_array_unref(others);
     g_array_unref(own);
     g_rand_free(random);
