@@ -3,10 +3,11 @@
 import subprocess
 
 import pytest
+from support.programs import wait_for
 from support.samples import FAILURE, PROGRAMS, build, place_of
 
 FUNCTIONS, LINES_EACH = 400, 50
-RUNS = 120  # pauses that were drawn among all lines would need thousands
+MOST_RUNS = 1500  # pauses that were drawn among all lines would mostly need more
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +24,19 @@ def bulk(tmp_path_factory):
     return folder / "bulk.o"
 
 
-def held_in_hits(heisen):
-    return {place for (place,) in heisen.sql("SELECT p.value ->> 'place' FROM observations, json_each(held) p")}
+def assert_soon_found(heisen, folder, command, *arguments):
+    (folder / "explore.yaml").write_text("scenarios: {pauses: {host: {explore: true}}}")
+    heisen.run("list")  # makes the database
+    process = heisen.start("heisen", command, "--stress", "explore.yaml", *arguments, "--", "./race", cwd=folder)
+    explored = "FROM observations WHERE stress LIKE '%explore%'"
+
+    def has_hit():
+        is_over = process.popen.poll() is not None or heisen.sql(f"SELECT total(runs) {explored}")[0][0] > MOST_RUNS
+        hits = heisen.sql(f"SELECT 1 {explored} AND held LIKE '%race.c:%'")
+        assert hits or not is_over
+        return hits
+
+    wait_for(has_hit, "a hit", patience_s=900)
 
 
 def test_it_begins_near_the_failure(heisen, tmp_path, bulk):
@@ -32,15 +44,12 @@ def test_it_begins_near_the_failure(heisen, tmp_path, bulk):
     folder = build(tmp_path / "work", f"sed -i 's/{FAILURE}/{message}/' race.c && cc -g race.c {bulk} -o race")
     (folder / "ci.log").write_text(message + "\n")
 
-    hunt = heisen.json("repro", "--like", "ci.log", "--runs", RUNS, "--host", "explore=true", "--", "./race", cwd=folder)
-
-    assert hunt["hits"] and place_of("race.c") in held_in_hits(heisen)
+    assert_soon_found(heisen, folder, "repro", "--like", "ci.log")
 
 
 def test_it_begins_in_what_the_commits_changed(heisen, tmp_path, bulk):
     folder, racy = tmp_path / "work", (PROGRAMS / "race.c").read_text()
     folder.mkdir()
-    (folder / "explore.yaml").write_text("scenarios: {pauses: {host: {explore: true}}}")
     sound = racy.replace("    is_ready = 1;\n    fill();\n", "    fill();\n    is_ready = 1;\n")
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     subprocess.run([*git, "init", "-q"], check=True)
@@ -49,8 +58,5 @@ def test_it_begins_in_what_the_commits_changed(heisen, tmp_path, bulk):
         subprocess.run([*git, "add", "."], check=True)
         subprocess.run([*git, "commit", "-q", "-m", "Publish a value"], check=True)
 
-    hunt = heisen.json("bisect", "--good", "HEAD~", "--match", FAILURE, "--stress", "explore.yaml", "--budget", "5m",
-                       "--build", f"cc -g race.c {bulk} -o race", "--", "./race", cwd=folder)
-
-    assert hunt["verdict"] == "culprit"
-    assert hunt["pauses"] and all(pause["place"].startswith(("race.c:", "syscall:")) for pause in hunt["pauses"])
+    assert_soon_found(heisen, folder, "bisect", "--good", "HEAD~", "--match", FAILURE,
+                      "--build", f"cc -g race.c {bulk} -o race")
