@@ -84,7 +84,8 @@ static int lease(json_t **reply, struct worker *worker, struct slot *slot, struc
     return rc;
 }
 
-static void send_result(struct worker *worker, struct slot *slot, const json_t *result)
+/* Returns the reply, or NULL. */
+static json_t *send_result(struct worker *worker, struct slot *slot, const json_t *result)
 {
     char *path = g_strconcat(slot->job_path, "/result", NULL);
     struct api_call call = {"POST", path, .body = result, .cancel = &worker->leases.is_closed};
@@ -99,13 +100,14 @@ static void send_result(struct worker *worker, struct slot *slot, const json_t *
         worker->refusal = err;
         g_mutex_unlock(&worker->leases.mutex);
     }
-    json_decref(reply);
     g_free(path);
+    return reply;
 }
 
-static void log_result(const struct job *job, const struct job_result *result)
+/* The result's message quotes builds and git, and only the daemon can mask their secrets. So its copy is logged. */
+static void log_result(const struct job *job, const struct job_result *result, const json_t *reply)
 {
-    const char *message = result->message ? result->message : "";
+    const char *message = json_get_text(reply, "message", "");
     log_line(result->status == JOB_HOST_FAULT ? LOG_WARNING : LOG_INFO,
              "job %" G_GINT64_FORMAT " at %.12s: %s, %" G_GINT64_FORMAT " passed, %zu failed%s%s", job->id,
              job->source.commit, job_status_names[result->status], result->passes,
@@ -161,12 +163,13 @@ static void serve(struct worker *worker, struct slot *slot, struct source_repo *
     leases_begin(&worker->leases, slot, &task.job);
     perform(&task, repo, &err);
     task.result.concurrency = leases_finish(&worker->leases, slot);
+    json_t *result = record_encode(&task.result, job_result_fields);
+    json_t *reply = send_result(worker, slot, result);
     if (!worker->state.options.embedded &&
         (task.result.status == JOB_HOST_FAULT || !worker->state.options.quiet))
-        log_result(&task.job, &task.result);
-    json_t *result = record_encode(&task.result, job_result_fields);
-    send_result(worker, slot, result);
+        log_result(&task.job, &task.result, reply);
     leases_release(&worker->leases, slot);
+    json_decref(reply);
     json_decref(result);
     task_clear(&task);
 }

@@ -69,6 +69,15 @@ def test_a_failed_build_does_not_tell_its_secret(heisen, plant):
     assert "refused ***" in shown and "MadeUp" not in shown
 
 
+def test_a_workers_log_does_not_tell_a_builds_secret(heisen, plant):
+    build = f'NPM_TOKEN={BUILD_SECRET}; echo "refused $NPM_TOKEN"; false'
+    daemon = heisen.serve({"projects": {"default": plant(commits=6).project | {"build": build}}})
+    worker = daemon.worker("one")
+    daemon.report(FAILURE, branch="main")
+    worker.wait_for_output(r"the build failed.*refused \*\*\*")
+    assert "MadeUp" not in worker.output()
+
+
 def test_a_failed_fetch_does_not_tell_its_secret(heisen, plant):
     project = plant(commits=6).project | {"repository": f"file://{heisen.home}/gone?private_token={BUILD_SECRET}"}
     daemon = heisen.serve({"projects": {"default": project}})

@@ -505,8 +505,8 @@ static json_t *without_secrets(const json_t *body, const json_t *spec)
     return clean;
 }
 
-int result_accept(bool *counted, struct app *app, const struct config *config, int64_t job_id,
-                  const json_t *body, struct error *err)
+int result_accept(bool *counted, json_t **message, struct app *app, const struct config *config,
+                  int64_t job_id, const json_t *body, struct error *err)
 {
     struct receipt receipt = {.result = job_result_decode(body)};
     struct job_result *result = &receipt.result;
@@ -520,6 +520,7 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     bool found = read_job(&job, db, job_id, result->lease);
     int rc = store_end(app->store, db, 0, err);
     *counted = false;
+    *message = NULL;
     if (rc < 0 || !found) {
         db_result_free(job.storage);
         return rc;
@@ -545,6 +546,8 @@ int result_accept(bool *counted, struct app *app, const struct config *config, i
     receipt.miss = miss ? clean_message(miss, config) : NULL;
 
     rc = store_receipt(counted, app, job_id, &receipt, err);
+    if (rc == 0 && *receipt.message)
+        *message = json_text(receipt.message);
     waker_signal(&app->hunts_changed, NULL);
     runs_clear(&receipt.runs);
     json_decref(receipt.held);

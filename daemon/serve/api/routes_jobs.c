@@ -77,10 +77,11 @@ static int post_result(json_t **reply, struct request *request, struct error *er
 {
     int64_t id = 0;
     bool counted;
+    json_t *message;
     if (request_int(&id, request, "id", 1, INT64_MAX, err) < 0 ||
-        result_accept(&counted, request->app, request->config, id, request->body, err) < 0)
+        result_accept(&counted, &message, request->app, request->config, id, request->body, err) < 0)
         return -1;
-    *reply = json_pack("{s:b}", "counted", counted);
+    *reply = json_pack("{s:b,s:o*}", "counted", counted, "message", message);
     return 0;
 }
 
