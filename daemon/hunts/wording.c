@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "core/label.h"
-#include "core/plural.h"
 
 char *wording_percent(double share)
 {
@@ -157,15 +156,20 @@ char *wording_verdict(const struct hunt_view *view)
     return text;
 }
 
-static void append_trial(GString *out, const struct hunt_proof *proof)
+static void append_counts(GString *out, const struct hunt_proof *proof, const char *here, const char *before)
 {
-    const char *before = strchr(proof->commit, '=') ? "with the value before" : "at its parent";
-    g_string_append_printf(out, "%" PRId64 " of %" PRId64 " here, ", proof->hits, proof->runs);
+    g_string_append_printf(out, "%" PRId64 " of %" PRId64 " %s, ", proof->hits, proof->runs, here);
     if (proof->parent_runs == 0)
         g_string_append_printf(out, "and no such test %s, on clean builds", before);
     else
-        g_string_append_printf(out, "%" PRId64 " of %" PRId64 " %s%s, on clean builds, interleaved",
-                               proof->parent_hits, proof->parent_runs, before, plural(proof->parents));
+        g_string_append_printf(out, "%" PRId64 " of %" PRId64 " %s, on clean builds, interleaved",
+                               proof->parent_hits, proof->parent_runs, before);
+}
+
+static void append_trial(GString *out, const struct hunt_proof *proof)
+{
+    const char *parents = proof->parents > 1 ? "at its parents" : "at its parent";
+    append_counts(out, proof, "here", strchr(proof->commit, '=') ? "with the value before" : parents);
 }
 
 json_t *wording_proof(const struct hunt_view *view)
@@ -174,7 +178,10 @@ json_t *wording_proof(const struct hunt_view *view)
     if (!view->proof.commit)
         return lines;
     GString *line = g_string_new(NULL);
-    append_trial(line, &view->proof);
+    if (view->hunt.verdict == VERDICT_RANGE)
+        append_counts(line, &view->proof, "at the last of them", "before the first");
+    else
+        append_trial(line, &view->proof);
     if (view->steady)
         g_string_append(line, "; it failed every time");
     json_array_append_new(lines, json_string(line->str));

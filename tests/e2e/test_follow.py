@@ -204,6 +204,7 @@ def test_a_bug_that_masks_the_hunted_one_is_told(heisen):
                                {"body": flaky, "setup": ":\n"}, {}])
     answer = history.run("bisect", "--good", history.commits[0])
     assert answer["commits"] == history.commits[2:4] and "--patch" in answer["note"] and "backlog" in answer["note"]
+    assert "at the last of them" in answer["proof_lines"][0]
     assert len((heisen.home / "turns-2").read_text()) < 100
 
     (heisen.home / "fix.diff").write_text(git(history.path, "diff", *history.commits[2:4], "--", "setup") + "\n")

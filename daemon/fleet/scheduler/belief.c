@@ -183,11 +183,15 @@ static char *remark_on_bad_end(const struct search *search, const struct plan_be
     if (search->problem.goal != GOAL_CULPRIT || belief->seen_at == bad_end)
         return NULL;
     struct tally tally = tally_at(search, bad_end, true);
-    return g_strdup_printf("it was seen as late as %.*s; the bad end %s",
-                           SHORT_LABEL(search_label(search, belief->seen_at)),
-                           tally.status != TRIAL_RAN         ? "cannot be tested"
-                           : tally.passes + tally.others > 0 ? "did not show it"
+    int64_t runs = tally.passes + tally.others;
+    char *unseen = g_strdup_printf("did not show it in %" PRId64 " run%s", runs, plural(runs));
+    char *remark = g_strdup_printf("it was seen as late as %.*s; the bad end %s",
+                                   SHORT_LABEL(search_label(search, belief->seen_at)),
+                                   tally.status != TRIAL_RAN ? "cannot be tested"
+                                   : runs > 0                ? unseen
                                                              : "was not run");
+    g_free(unseen);
+    return remark;
 }
 
 static char *remark_on_other_runs(const struct search *search, const struct plan_belief *belief)
