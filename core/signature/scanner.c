@@ -12,6 +12,7 @@
 #include "core/signature/ranking.h"
 #include "core/signature/redact.h"
 #include "core/signature/reduce.h"
+#include "core/signature/reread.h"
 
 enum { CLUES_AHEAD_BYTES = 4 << 10, CLUES_HEAD_BYTES = 16 << 10, MAX_SIGNS = 20000, MAX_HARMLESS = 20000 };
 
@@ -343,6 +344,31 @@ static bool may_have_missed(const struct scanner *scanner)
     return false;
 }
 
+/* Ranking may give a failure the test of a verdict, which can be part of its signature. So it takes the signature that
+ * its excerpt will give from now on. */
+static void sign_with_late_tests(struct scanner *scanner)
+{
+    EACH_FINDING (finding, &scanner->findings) {
+        struct failure *own = finding->failure;
+        if (finding->dropped || own->any_test || !own->test || finding->test.leaf || scanner->context.test)
+            continue;
+        struct failure *named = reread_failure(
+            scanner->rules,
+            &(struct kept_failure){
+                .key = own->key, .line = own->line, .test = own->test, .excerpt = own->excerpt});
+        if (named && strcmp(named->rule, own->rule) == 0) {
+            g_free(own->key);
+            g_free(own->line);
+            json_decref(own->fields);
+            own->key = g_steal_pointer(&named->key);
+            own->line = g_steal_pointer(&named->line);
+            own->fields = g_steal_pointer(&named->fields);
+            own->weak = named->weak;
+        }
+        failure_free(named);
+    }
+}
+
 void scanner_finish(struct scan_result *out, struct scanner *scanner)
 {
     feed_ending(scanner);
@@ -352,6 +378,7 @@ void scanner_finish(struct scan_result *out, struct scanner *scanner)
     const char *why = why_no_test_ran(scanner);
     out->failures = g_ptr_array_new_with_free_func(failure_free);
     rank_findings(&scanner->findings, &scanner->context, !why && !scanner->failed_elsewhere);
+    sign_with_late_tests(scanner);
     out->partly_read |= needed && may_have_missed(scanner);
     out->unexplained = scanner->audit ? audit_finish(scanner->audit, &scanner->findings) : NULL;
     findings_take(out->failures, &scanner->findings, &scanner->context);

@@ -30,3 +30,9 @@ def test_a_crashed_program_does_not_explain_the_next_one(heisen):
 def test_a_long_log_that_was_read_in_part_gives_a_warning(heisen):
     log = "nay  closes\n" + "copying a file\n" * 20000 + "Process completed with exit code 1.\n"
     assert "some failures may be missing" in heisen.json("ingest", "-", input=log)["warning"]
+
+
+def test_a_bare_exception_is_told_apart_by_the_test_of_a_distant_verdict(heisen):
+    log = "Passed: gc/TestA.java\nFAILED: gc/{}.java\nTEST RESULT: Failed. It threw: java.lang.RuntimeException: no\n"
+    assert heisen.ingest(log.format("TestB")) != heisen.ingest(log.format("TestC"))
+    assert heisen.json("recluster")["changes"] == []
