@@ -42,7 +42,7 @@ patterns:
     - '%{g_lead}(?:(?<passed>ok|not ok(?=.*# *(?i:todo|skip)))|(?<failed>not ok))(?: +\d+)? +(?:- +)?(?<test>[^\s#\d].*?)(?: +#.*| {2,}\d+ ms)?%{g_time}'
     - '%{g_lead}(?:(?<passed>\xE2\x9C[\x93\x94\x85]|\xE2\x88\x9A|\S+(?= .*(?:# (?:TODO|SKIP)|\((?:skipped|pending)\)$)))|(?<failed>%{g_cross}))(?:\xEF\xB8\x8F)? +(?!\d+ (?:problem|error|warning)s?\b)(?:\d+ +)?(?!failing tests|Exit(?:ing|ed) )(?:\[fail\]: )?%{g_kind}%{g_words}(?: (?:failed|passed|recorded an issue) .*)?%{g_time}'
     - '%{g_lead}(?!ERROR +\S+ - )(?:(?<started>RUN|CONT|NAME|(?i:run(?:ning)?|start(?:ing|ed)?|testing|executing))|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR))\b(?: +\d+(?=:))?[ \t\]):!]++(?:\[ *[\d.]+s\] +(?:\([ \d/]+\) )?\S+ (?=\S+$)|\[[^\]]*\] +|\S+ :: |- |\d+/\d+ +|<)?%{g_kind}%{g_word}(?:>| *\.\.\.|:? +\(.*|(?: \d+)? - (?<said>.*)|, where .*|: [A-Z]+!)?%{g_time}'
-    - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+ \[expected |\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):]++(?:\[expected \w+\] )?%{g_kind}%{g_words}%{g_time}'
+    - '%{g_lead}(?:(?<passed>%{g_pass})|(?:(?<=\[)|(?=\w+ +".+"$|\w+ \[expected |\w+:? +\S*\w[./]\w|.* \[\S+\.\w+\]$))(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|ERROR(?= +\])))\b[ \t\]):|]++(?:\[expected \w+\] )?%{g_kind}%{g_words}%{g_time}'
     - '(?:[A-Z]+ )?(?:TEST-(?:(?<started>START)|UNEXPECTED-(?<failed>[A-Z]+)|(?:KNOWN-|EXPECTED-)?(?<passed>PASS|OK|SKIP|FAIL|TIMEOUT|CRASH))) \| (?<test>[^\s|]+)[^|]*(?:\| (?<said>.+))?'
     - '(?:[A-Z]+ )?[A-Z]+-(?<failed>CRASH) \| .* \| (?:\S+:)?(?<test>\S+)'
     - '%{g_lead}(?:(?<passed>PASS|OK)|(?<failed>%{g_fail})|(?<doubtful>ERROR|Failure|Error)(?! +%{g_type}:))\b(?:[ !:|]++|(?: in)? \()%{g_word}(?:\) |(?:: | \| |(?<=\)) )(?!\()(?<said>.*)|(?<=\)) )'
@@ -61,8 +61,9 @@ patterns:
     - '.{0,200}: (?:fatal )?(?<failed>error): in "(?<test>[^"]+)": (?!check )(?<said>.+)'
     - '%{g_source}:\d+:(?:(?<passed>P)|(?<failed>[EF])):[^:]+:(?<test>\w+):(?:\d+: (?<said>.+))?'
     - '%{g_source}%{g_line}\)?: error: (?<failed>Failure) in \w*TEST\((?<suite>\w+), (?<test>\w+)'
-    - '%{g_source}:\d+: (?<failed>(?i:error|failure)) in (?<test>test\w+): (?<said>.+)'
+    - '%{g_source}:[\d:]+ (?:error: )?(?<failed>(?i:error|failure)) in (?<test>test\w+|(?<=Failure in )\w+): (?<said>.+)'
     - '%{g_source}:\d+:(?<test>\w+):(?:(?<passed>PASS|IGNORE)|(?<failed>FAIL))\b(?:: *(?<said>.+))?'
+    - '\w+:\d+: .*\((?<test>\w+)\)\.{3}(?:(?:\[.*\] )?(?<passed>ok)|\*(?<failed>failed|timed out)\*)$'
     - '%{g_lead}%{g_words} ?\.{3} ?[*_](?<failed>failed|timed out)[*_]$'
     - '%{g_lead}%{g_words} +\| (?:(?<passed>PASS|SKIP)|(?<failed>FAIL)) \|$'
     - '%{g_lead}%{g_kind}%{g_word}(?: \([\w.]+\))?(?: - should panic)?(?:%{g_dots}(?:\(cached\) )?|_(?=[A-Z]+$))(?:(?<started>started|starting)|(?<passed>%{g_pass})|(?<failed>%{g_fail})|(?<doubtful>%{g_doubt}|(?i:error)))\b[\])*]*(?: +\(.*| at \d.*| --? .*| (?:after|with) .*)?%{g_time}'
@@ -79,6 +80,7 @@ patterns:
     - '(?<started>TEST CASE:|test: |test_id:) +(?<test>.+)'
     - '(?<failed>Failed tests|Failures): +%{g_identifier}(?:: +(?<said>.+))?$'
     # The heading of a failure's report
+    - '(?:\w+ (?<numbered>>) )++(?=\w*[Tt]est)(?<test>\w+)$'
     - '(?=\S*[#.]test)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
     - '(?<numbered>\d+\)|x(?= \w+ )|\xE2\x97\x8F|_{3,}|-{4}(?= \S+ stdout)) +(?:(?:Failure|Error): +|test:? |ERROR at \w+ of )?(?!(?:Failure|Error):$)%{g_words}(?: stdout -+| _{3,})?:?$'
     # In any other shape, a verdict in capitals beside what is plainly a test's name
@@ -108,7 +110,7 @@ patterns:
   # A line that says how the whole run went. The group 'failed' says that tests failed, 'some' only that some passed,
   # and 'excused' that the reports which follow are not of failures.
   general_summary:
-    - '(?i)[^\w\n]*(?<list>(?<failed>(?:the following )?(?:(?:fail(?:ed|ing)|erroring) (?:test|spec|scenario|example|case)s?(?: summary| were)?|(?:test|spec)(?:s|(?=.*:)) (?:that |have )?(?:failed|in error)|failures|errors(?=:))(?: \(\d+\))?)|test summary report|(?<failed>[1-9]\d* test\(s\) failed)(?: \(.*\))?)[^\w\n]*$'
+    - '(?i)[^\w\n]*(?<list>(?<failed>(?:the following )?(?:(?:fail(?:ed|ing)|erroring) (?:test|spec|scenario|example|case)s?(?: summary| were)?|(?:test|spec)(?:s|(?=.*:)) (?:that |have )?(?:failed|in error)|failures|errors(?=:))(?: \(\d+\))?)|test summary report|(?<failed>[1-9]\d* test\(s\) failed)(?: \(.*\))?|(?<failed>list of failed tests|.*\b[1-9]\d* tests? failed\b.*(?=:)))[^\w\n]*$'
     - '(?<excused>(?i:pending|skipped|successes):(?:$| \()|=+ (?:PASSES|XFAILURES|XPASSES|RERUNS) =)'
     - '(?!.*%{g_source}%{g_line}|Test Failed$)(?<failed>(?i)(?:[^"''`\n]*[ ,(;=*](?<!retry |attempt |step |line ))?(?:[1-9]\d* (?:of \d+ )?(?:tests? |specs? |examples? |checks? |cases? )?(?:fail(?:ed|ures?|ing|s)?|errors?|unexpected(?! pass| succ))\b(?![:=] *\d)(?! to )|unexpected failures\h+[1-9]|failed [1-9]\d*(?: of |/| among )\d+ |(?<!expected )(?:fail(?:ed|ures?)?|errors)(?:: *|=| )[1-9]\d*(?:[,;.)]|$| +[a-z]+:))|[^\w\n]*(?:fail(?:ed|ures?)?|errors)[^\w\n]*$|.{0,20}\b(?:result|finished|status|build|tests?|suite .*):? fail(?:ed|ure)\b|\W*(?:the following .*fail|failed tests|failing tests|unexpected failures:)|\[ +failed +\] \d|heisen: the run failed$|.{0,30}exit(?:ed with)? (?:code|status) [1-9]\.?$)'
     - '(?i)(?!.*\bnot all\b|.* and [1-9])(?:(?:.*[ ,(;=])?(?:(?:0|no) (?:tests? )?fail(?:ed|ures?|ing)|fail(?:ed|ures?)?(?:: *|=| )0\b|all (?:\d+ )?(?:tests?|checks|specs) (?:passed|ok|successful))|(?:ok|pass(?:ed)?|success)(?:$|[,!] | \()|.{0,20}\b(?:result|finished|status|build|job|execution -):? (?:success(?:ful)?|succeeded|pass(?:ed)?|ok)\b)'
@@ -119,8 +121,11 @@ patterns:
     - '\d+ - (?<test>.+) \((?!Not Run|Skipped|Disabled)[\w ]+\)'
     - '(?:\w+ )?\S+[:\]]\d*''? +# (?:Scenario[\w ]*: )?(?<test>.+)'
     - '.+ \[(?<test>\S+/\S+\.\w+)\]$'
+    - '%{g_source}:\d+ {2,}(?<test>\w.+)'
     - '(?<test>\S+) +\(Wstat: (?!0 .*Failed: 0)'
     - '(?:[-*] +|\d+[.)] +|\S+ :: )?(?=\S*[A-Za-z\d](?:[._/#-]|::)[A-Za-z\d]|\w*[a-z][A-Z]|test)(?<test>[\w/.](?:[^\s:(]|::|\([\w.]*\))*+)(?:$|(?::\d+\S*|:| -| \xC2\xBB) +(?<said>.+))'
+    # One with the group 'doubtful' must be indented under the heading.
+    - '(?<doubtful>)(?<test>(?=\S*\w[./|]\S*[A-Za-z])[\w/][^\s:]*)(?: |$)'
 
   # What a logger or a build tool puts before each line. It is left out if the line next to it has one too.
   general_margin:
@@ -139,27 +144,31 @@ patterns:
   g_end: '^(?:\$ |\+ \.?/|##\[|\[Pipeline\]|section_(?:start|end)|heisen: |g?make(?:\[\d+\])?: \*|npm (?:ERR!|error) )'
   g_sign: '(?i)^(?!.*(?:\b0 fail|fail\w*:? +0|xfail|_fail|(?:known|(?<!un)expected|test)-fail|\b(?:result:|build|execution -) fail))(?!\W*fail\w*\W*$)'
   g_source: '(?:(?:file|[a-z-]+-app)://|https?://[\w.:-]+(?=/))?(?:/?[A-Za-z]:(?=[/\\]))?[^\s:''"`()\[\]<>,=]*[\w+-]\.(?!(?:com|org|net|io|so|dll|exe|log|local)\b)(?:[a-z][a-z0-9]{0,6}|[RSC])\b'
-  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?[,;]? +(?:on )?[Ll]ine:? ?|\(\w+\):| (?=\d+:$)|> |", ?"line": ?|#| @ | ?\((?=\d+[,)]))\d+'
+  g_line: '(?::(?:line | (?=\d+: ))?| (?=\d+:\d+ )|"?[,;]? +(?:on |at )?[Ll]ine:? ?|\(\w+\):| (?=\d+:$)|> |", ?"line": ?|#| @ | ?\((?=\d+[,)]))\d+'
   g_place: '(?<![\w.+-])(?:(?<file>%{g_source})(?:\?\w+)?%{g_line}|[Ll]ine:? \d+ (?:(?:of|in) (?:file )?)?(?<file>%{g_source}))'
   g_stack_line: '\h*(?:at \S|#\d+ |from \S+:\d|in (?:function|call from) |(?:R?IP: )?(?:\S+ +)?[\w.]+\+0x)'
   g_not_frame: '(?!\h*(?:at |from |File "|@ |#\d|\d+:? |0x|\S+\(.*0x))'
   g_brackets: '\((?:[^()\n]++|\((?:[^()\n]++|\((?:[^()\n]++|\([^()\n]*\))*\))*\))*\)'
-  g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}|\[[^\]\n]*\]|<[\w:*]+>)++'
+  g_operand: '[!~*&-]*+(?:[\w$]++|(?:\.|::|->)(?=[\w~])|"[^"\n]*"|''[^''\n]''|%{g_brackets}| %{g_brackets}(?= [=!<>]=)|\[[^\]\n]*\]|<[\w:*]+>)++'
   # Operands with operators between them, which ends where prose begins
-  g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
+  g_code: '(?=[^a-zA-Z\n]*[a-zA-Z])(?![A-Za-z\d]+ [A-Za-z''"\d])%{g_operand}(?: ?(?:[=!<>]==?|&&|\|\||<<|>>|[-+*/%&|^<>?]) ?%{g_operand})*+'
   g_complaint: '\h*+(?:E +|\[\w+\] +|# +)?+(?!%{g_source}%{g_line}$)(?=.*(?:(?i:\b(?:(?:un)?expect|assert|errors?\b|exception|failed|not |got\b|want|mismatch|differ|timed out|must |doesn.t |wrong|bad |cannot |unable |invalid |no such ))|\wError|_ASSERT| != |Reason: ))(?!%{g_lead}not ok|error: \|-|.*\bPassed\W+(?:\d|Failed)|.*(?:Looks like you|Errors while running)|.*\bFAIL(?:ED)?\b|%{general_summary})(?:\S*%{g_source}%{g_line}\S* )?(?<message>(?:Expected:?\n)?.+)'
   g_subject: '(?:values:\n\h*|Value of: )(?=[a-z])(?<expression>%{g_code})$'
-  g_asserting: '(?:Assert(?:ion)?|(?:ASSERT|VERIFY|CHECK)(?:\d[A-Z]?|_[A-Z]+)|(?<![A-Za-z.])(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
+  g_asserting: '(?:Assert(?:ion)?|(?:ASSERT|VERIFY|CHECK)(?:\d[A-Z]?|_[A-Z]+)|(?<![A-Za-z.])(?<![a-z]-)(?i:assert(?:ion)?|d?check|guarantee|invariant|(?:pre|post)condition|verify|requirement))'
   g_unreached: '(?i:should (?:never|not) (?:be )?reach(?:ed| here)|unreachable executed)'
   g_assertion:
     - '%{g_source}: ?\d+:(?:\w+:)? (?:error: expected|assert): '
     - '^Assertion (?!fail)(?<expression>\S.*) failed (?:@|at|in) %{g_source}%{g_line}'
     - '%{g_asserting}(?:%{g_brackets}|:? [`''"].*[`''"])? (?i:fail(?:ed|ure)|violated|broken)\b(?!:? `\(left| stack trace)(?<!right` failed)'
     - '(?i:\bfailed ?)(?:[a-z]+_(?=assert\())?(?:%{g_asserting}|assert)\b|\bASSERT: ".+" in file |%{g_asserting}\b.*\bnot (?:met|satisfied)|%{g_unreached}'
+    - '%{g_loose_assertion}'
+  # In any other words: a line that has a place, and says that an assertion failed or shouts its name
+  g_alarm: '(?<![\w/\\.-])(?:(?i:assert(?:at)?(?:ion)?|check|verification|invariant) (?i:fail(?:ed|ure)?|triggered|violat\w+)|ASSERT(?:ION|_[A-Z]+)?(?=[(:]))'
+  g_loose_assertion: '^(?!\h*(?:at |from |#\d|\d+ +\|)|.*(?:warning|note|error): |.*\bin expansion)(?=.*%{g_source}%{g_line}).*?%{g_alarm}'
   g_signal: '(?:\b(?<signal>SIG(?:SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS|QUIT)|SEGV|EXCEPTION_ACCESS_VIOLATION|Segmentation fault|Bus error|Illegal instruction|Floating.point exception)\b|\b(?<signal>Segmentation (?:error|violation)|segv|(?i:access violation)|AV(?= in ))|\bsignal (?<signal>11|[4678])\b)'
   g_any_signal: ['%{g_signal}', '(?i)\b(?:exit ?code:? -|signal:? (?:code )?)(?<signal>[4-9]|11)\b',
                  '\((?<signal>SEGFAULT|ILLEGAL|NUMERICAL|\w+ aborted)\)$']
-  g_type: '(?!(?<=nhandled |ncaught |NHANDLED |atal )(?:Exception|Error):)(?<![\w.$\\:])(?:[\w$`]+(?:\.|::|\\))*+(?:(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable)|[A-Z][\w$]*[a-z](?:Failure|Fault))\b(?![./\\]\w)'
+  g_type: '(?!(?<=nhandled |ncaught |NHANDLED |atal |nternal )(?:Exception|Error):)(?<![\w.$\\:])(?:[\w$`]+(?:\.|::|\\))*+(?:(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable)|[A-Z][\w$]*[a-z](?:Failure|Fault))\b(?![./\\]\w)'
   g_said: '(?: ?[\[(]\w+[\])]| after [\d:.]+(?=: ))?(?: ?[:)] +(?<message>(?<gist>.+))|:?$)'
   g_native_frame:
     - '(?<function>[A-Za-z_][\w:!]*) at (?<file>%{g_source}):\d+(?: \[inlined\])?$'
@@ -263,7 +272,8 @@ rules:
       - '\A.*?%{g_asserting}\((?<expression>.+?)\) fail'
       - '\A.*?(?:FAILED \w*assert\((?<expression>.+)\)$|"expr\w*": ?"(?<expression>(?:[^"\\]|\\.)+)"|\n.*Failing assertion: (?<expression>.+))'
       - '\A.*?(?:(?<expression>%{g_unreached})|: error: expected: (?<expression>.+)|\w: assert: (?<expression>%{g_code}))'
-      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:`(?<expression>[^`\n]+)`|\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |file |%{g_asserting})(?<message>(?<gist>.+)))'
+      - '\A.*?(?i:fail(?:ed|ure)|violated|broken)(?:%{g_brackets})?[ *]*(?:(?::|at|in) *\S*%{g_source}%{g_line}\)?)?(?::\w+(?=:\S))?(?:: ?|(?<![''"`)] failed)\.?\n\h*+(?!Traceback|\W*$|[\[*]|[A-Z]: ))(?:`(?<expression>[^`\n]+)`|\((?<expression>(?:[^()\n]|%{g_brackets})+)\)(?=[,.]|$)|(?<expression>%{g_code})(?![\w:/\\])|(?!at |file |%{g_asserting}|(?:.* )?@?%{g_source}%{g_line} )(?<message>(?<gist>.+)))'
+      - '\A.*?%{g_alarm}(?: \[(?<expression>.+)\] |: (?<expression>%{g_code}), |.*?%{g_source}%{g_line}:? +(?=.*[=<>(!&])(?<expression>%{g_code})$)'
       - '\A.*?%{g_place}'
       - '\A.*?(?:%{g_source}:\d+: (?<function>.+?): %{g_asserting}|, function (?<function>\S+), file |%{g_source}: (?<function>\w+): \d+\))'
       - '\A.*\n(?:.*\n){0,2}?%{g_not_frame}.*?%{g_place}'
@@ -362,6 +372,7 @@ rules:
     start:
       - '^%{g_place}\)?: +(?:Failure$|FAILED:|(?i:(?:fatal )?error): (?:in "(?<test>[^"]+)": )?.*(?:NOT correct|has failed))'
       - '\b(?:(?:Test|Check|Expectation) [Ff]ailed|EXPECTATION FAILED|Failed test) at %{g_place}|^(?:Test Failed|Assertion with \S+ failed)$'
+      - '^%{g_lead}ERROR\W+%{g_place} failed'
       - '^(?:Failure|Error) (?:->|\xE2\x86\x92) %{g_place}$'
       - '^%{g_lead}(?:FAIL(?:ED|URE)?|(?i:test |check )(?i:fail(?:ed|ure)))[\]:! ]+(?:(?:at|in|on) )?\(?%{g_place}\)?(?: ?[:,] *(?<message>(?<gist>.+))|\.?$)'
       - '^%{g_place}\)?:? +(?:(?i:test|check|expectation) (?i:failed)|T?FAIL(?:ED|URE)?|TBROK)[:!] +(?<message>(?<gist>.+))'
@@ -369,7 +380,7 @@ rules:
     until: ['^%{g_source}%{g_line}\)?: (?i:fail|error)', 'Test Failed|Failed test', '^(?:Failure|Error) \W']
     find:
       - '%{g_subject}'
-      - '(?:Expression: |code: +|(?:CHECK|REQUIRE)\w*\( |: check )(?<expression>.+?)(?: \)(?: is NOT.*)?| has failed.*)?$'
+      - '(?:Expression: |code: +|failed with:\n\h*expected: |(?:CHECK|REQUIRE)\w*\( |: check )(?<expression>.+?)(?: \)(?: is NOT.*)?| has failed.*)?$'
       - '\A\h*(?:Failure|Error) .*\n(?<test>.+)'
       - '\A.*(?:\d|(?i:fail(?:ed)?)): +(?=.*[=<>(])(?<expression>%{g_code})$'
       - '\n%{g_complaint}'
@@ -556,7 +567,7 @@ rules:
     role: exit
     general: true
     fallback: true
-    start: '^(?=(?:\W*(?:[\w.()-]+:? ){0,2}\W*(?:FAIL(?:ED|URE)?|ASSERT\w*|PANIC)(?:[:!\]]| at | in )|panic!|\S+: internal error:|(?:\w+\.)*Assertion\w*(?:Error|Exception):|\w*Assert\w+ failed:)\W*\w+\W+\w)%{g_excuse}%{alarming_line}'
+    start: '^(?=(?:\W*(?:[\w.()-]+:? ){0,2}\W*(?:FAIL(?:ED|URE)?|ASSERT\w*|PANIC)(?:[:!\]]| at | in )|panic!|\S+: internal error:|(?i:fatal error):|(?:\w+\.)*Assertion\w*(?:Error|Exception):|\w*Assert\w+ failed:)\W*\w+\W+\w)%{g_excuse}%{alarming_line}'
     weak: true
     key: [suite, test, message]
     title: 'Failed[ in {test}]: {message}'

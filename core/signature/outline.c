@@ -361,7 +361,10 @@ static void read_list(struct reader *reader, int heading)
                       : *text && !g_ascii_isdigit(*text) &&
                             indentation_at(reader, i) > indentation_at(reader, entry))
             continue;
-        if (!pattern_matches(reader->window->match, reader->window->rules->vocabulary.listed, text))
+        struct group doubt;
+        if (!pattern_matches(reader->window->match, reader->window->rules->vocabulary.listed, text) ||
+            (match_group(&doubt, reader->window->match, "doubtful") &&
+             indentation_at(reader, i) <= indentation_at(reader, heading)))
             return;
         lines[i] = (struct outline_line){LINE_FAILED, .list = heading + 1};
         name_line(reader, i);

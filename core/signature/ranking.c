@@ -91,10 +91,11 @@ static bool is_from_test(const struct finding *finding)
     return finding->role == ROLE_CHECK || finding->role == ROLE_ERROR;
 }
 
-/* Some runtimes end an uncaught error with abort(). */
+/* Some runtimes end an uncaught error with abort(), and some harnesses a failed check. */
 static bool ends_in_abort(const struct finding *error, const struct finding *signal)
 {
-    return error->role == ROLE_ERROR && signal->role == ROLE_SIGNAL && signal->start > error->end &&
+    return (error->role == ROLE_ERROR || (error->role == ROLE_CHECK && error->general)) &&
+           signal->role == ROLE_SIGNAL && signal->start > error->end &&
            signal->start <= error->end + ADJACENT_BYTES &&
            strcmp(json_get_text(signal->failure->fields, "signal", ""), "SIGABRT") == 0;
 }

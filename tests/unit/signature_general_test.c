@@ -93,6 +93,15 @@ static const struct {
     {"Assertion n < 3 failed @ /w/till.qq 28:\n", "- | Assertion 'n < 3' failed at till.qq\n"},
     {"FAILURE\nexpected: 3\nactual: 2\nlocation: till.qq:4\n", "- | Check failed at till.qq: expected: #\n"},
     {"expected: 3\nactual: 3\n", ""},
+    /* Any line will do that has a place and says that an assertion failed. */
+    {"ASSERTION FAIL [n > 0] @ /w/till.qq:9\n", "- | Assertion 'n > 0' failed at till.qq\n"},
+    {"<Shop 3. Debug check failure: /w/till.qq:51 is_open(lid) || n\n",
+     "- | Assertion 'is_open(lid) || n' failed at till.qq\n"},
+    {"till.qq:3:5: warning: ASSERT(n) has no effect\n", ""},
+    {"9 passed, 2 tests failed, sadly:\n  fast|till.sums\n  shop/opens.qq with 2 (slow)\nout/a.log is kept\n",
+     "fast|till.sums | fast|till.sums failed\nshop/opens.qq | opens.qq failed\n"},
+    {"Success || it opens\nFail    || it closes\n", "it closes | it closes failed\n"},
+    {"Fatal error: the drawer is jammed\n", "- | Failed: Fatal error: the drawer is jammed\n"},
     /* With nothing else, a complaint counts if it has a stack or is loud. */
     {"Promise not satisfied\n  at weigh (till.qq:9)\n", "- | Failed in weigh: Promise not satisfied\n"},
     {"worker was killed by signal 11\n", "- | Crashed with SIGSEGV\n"},
