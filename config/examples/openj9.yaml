@@ -4,13 +4,22 @@ projects:
   openj9:
     repository: https://git.example.org/example/openj9.git
     branches: [master]
+    # "java -version" prints all three revisions.
+    commit_pattern: '\bOpenJ9 +- ([0-9a-f]{7,})'
+    companions:
+      omr:
+        repository: https://git.example.org/example/openj9-omr.git
+        branches: [openj9]
+        pattern: '\bOMR +- ([0-9a-f]{7,})'
+      extensions:
+        repository: https://git.example.org/example/openj9-openjdk-jdk21.git
+        branches: [openj9]
+        pattern: '\bJCL +- ([0-9a-f]{7,}) based on'
     platforms: [linux-x86-64]
     stress: openj9
     timeout: 2h
     env:
       BOOT_JDK: /opt/boot-jdk
-      EXTENSIONS_REPOSITORY: https://git.example.org/example/openj9-openjdk-jdk21.git
-      OMR_REPOSITORY: https://git.example.org/example/openj9-omr.git
       TKG_REPOSITORY: https://git.example.org/example/TKG.git
       TEST_JDK_HOME: "{checkout}/out/jdk/build/heisen/images/jdk"
       NATIVE_TEST_LIBS: "{checkout}/out/jdk/build/heisen/images/test/openj9"
@@ -20,8 +29,8 @@ projects:
     build: |
       set -e
       rm -rf out
-      git clone --depth 1 --branch openj9 "$EXTENSIONS_REPOSITORY" out/jdk
-      git clone --depth 1 --branch openj9 "$OMR_REPOSITORY" out/jdk/omr
+      git clone --shared extensions out/jdk
+      git clone --shared omr out/jdk/omr
       mkdir out/jdk/openj9
       git ls-files -z | tar -c --null -T - | tar -x -C out/jdk/openj9
       git clone --depth 1 "$TKG_REPOSITORY" out/jdk/openj9/test/TKG

@@ -18,7 +18,7 @@ struct starting_failure {
     json_t *stress;
     const char *home_id; /* the cluster that its signature started */
     const char *commit;  /* NULL for a pull request's */
-    int64_t id;
+    json_t *versions;    /* owned; see versions.h */
 };
 
 /* A failure in CI is preferred to one in a rerun, and one on a branch to one in a pull request. One whose commit is
@@ -31,7 +31,7 @@ static struct db_result *read_starting_failure(struct starting_failure *out, str
         "SELECT p.name, p.id, r.branch, f.platform,"
         " coalesce(h.spec ->> 'test_name', t.name), coalesce(r.job, h.spec ->> 'job_name'),"
         " f.stress, coalesce((SELECT home_id FROM signatures WHERE id = f.signature_id), c.id),"
-        " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END, f.id"
+        " CASE WHEN NOT coalesce(r.pull_request, 0) THEN coalesce(r.commit_id, o.commit_id) END, f.id, coalesce(r.pull_request, 0)"
         " FROM clusters c JOIN projects p ON p.id = c.project_id"
         " LEFT JOIN failures f ON f.id = coalesce(nullif(?2, 0),"
         "  (SELECT f.id FROM signatures s JOIN failures f ON f.signature_id = s.id"
@@ -42,8 +42,13 @@ static struct db_result *read_starting_failure(struct starting_failure *out, str
         " LEFT JOIN hunts h ON h.id = o.hunt_id LEFT JOIN tests t ON t.id = f.test_id WHERE c.id = ?1",
         request->cluster_id, request->failure_id);
     *out = (struct starting_failure){.project = ""};
+    int64_t id = 0;
+    bool is_pull_request = false;
     db_next(row, &out->project, &out->project_id, &out->branch, &out->platform, &out->test, &out->job,
-            &out->stress, &out->home_id, &out->commit, &out->id);
+            &out->stress, &out->home_id, &out->commit, &id, &is_pull_request);
+    out->versions = versions_of_failure(db, id);
+    if (!is_pull_request)
+        out->commit = json_get_text(out->versions, VERSION_OF_COMMIT, out->commit);
     return row;
 }
 
@@ -79,17 +84,14 @@ static int set_ends(struct hunt_spec *spec, struct db *db, const struct hunt_req
     return rc;
 }
 
-static int set_versions(struct hunt_spec *spec, struct db *db, const struct project *project,
+static int set_versions(struct hunt_spec *spec, const struct project *project,
                         const struct hunt_request *request, const struct starting_failure *failure,
                         struct error *err)
 {
     if (request->vary && (request->goal != GOAL_CULPRIT || request->old))
         return error_set(err, ERR_USAGE, "a variable's values are searched at one commit, for a culprit");
-    json_t *versions = versions_of_failure(db, failure->id);
-    versions_apply(spec, project, request->goal, versions);
-    int rc = request->vary ? versions_vary(spec, project, request->vary, versions, err) : 0;
-    json_decref(versions);
-    return rc;
+    versions_apply(spec, project, request->goal, failure->versions);
+    return request->vary ? versions_vary(spec, project, request->vary, failure->versions, err) : 0;
 }
 
 /* A running hunt that will answer the request, or 0. Hunts about a fix are never shared, because the running one
@@ -141,7 +143,7 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
         hunt_spec_forget_builds(&spec);
     if ((spec.pull_request = request->pull_request))
         spec.source.branches = NULL;
-    int rc = set_versions(&spec, db, project, request, failure, err) < 0
+    int rc = set_versions(&spec, project, request, failure, err) < 0
                  ? -1
                  : set_ends(&spec, db, request, failure, platform, err);
     if (rc == 0)
@@ -221,6 +223,7 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
     else if (request->goal == GOAL_CULPRIT && !request->platform && !request->vary)
         measure_elsewhere(db, config, filled, &failure, platform);
     g_free(platform);
+    json_decref(failure.versions);
     db_result_free(row);
     return rc;
 }

@@ -95,6 +95,7 @@ struct ci_run {
 static json_t *facts_of(struct db *db, const struct ci_run *run)
 {
     json_t *facts = versions_of_report(db, run->report_id);
+    json_object_del(facts, VERSION_OF_COMMIT);
     json_object_update_new(facts, json_pack("{s:s*}", "the platform", run->platform));
     return facts;
 }

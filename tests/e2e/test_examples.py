@@ -64,6 +64,14 @@ def test_the_jitstress_example_judges_a_merged_runner_by_its_results(heisen):
     assert hunt["hits"] == hunt["runs"] > 0 and not list(tests.rglob("*.xml"))
 
 
+def test_the_openj9_example_reads_three_revisions_from_the_banner(heisen):
+    origin = ["--project", "openj9", "--run", "7"]
+    banner = "OpenJ9   - 1a2b3c4d5\nOMR      - 6e7f8a9b0\nJCL      - c1d2e3f4a5b based on jdk-21.0.4+7)\n"
+    heisen.run("ingest", "--config", EXAMPLES / "openj9.yaml", *origin, "-", input=banner)
+    spec = hunt_spec(heisen, EXAMPLES / "openj9.yaml", "jit_jar_4", *origin)[1]
+    assert spec["source"]["pins"] == {"omr": "6e7f8a9b0", "extensions": "c1d2e3f4a5b"} and spec["new"] == "1a2b3c4d5"
+
+
 def test_the_openj9_example_gives_tkg_the_options(heisen):
     test = hunt_spec(heisen, EXAMPLES / "openj9.yaml", "jit_jar_4", "--project", "openj9")[1]["test"]
     write(heisen.home / "out/jdk/openj9/test/TKG/makefile", """_jit_jar_4:

@@ -123,7 +123,7 @@ static void builtin_profiles_load_and_survive_storage(void **state)
     struct error err;
     assert_int_equal(profile_builtin(&none, "jvm", &err), -1);
     assert_int_equal(err.code, ERR_NOT_FOUND);
-    assert_contains(err.message, "coreclr, host, hotspot, mono, openj9, v8");
+    assert_contains(err.message, "coreclr, go, host, hotspot, mono, none, openj9, python, v8");
 }
 
 static void extends_a_builtin_profile(void **state)

@@ -118,6 +118,9 @@ struct project_part {
     const json_t *branches, *values;
 };
 
+/* The name under which a report's versions hold what commit_pattern found. No part can have it. */
+#define VERSION_OF_COMMIT "the commit"
+
 struct project {
     const char *name, *repository;
     const char *commit_pattern;

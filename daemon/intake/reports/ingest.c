@@ -207,19 +207,20 @@ static int finish_intake(json_t **reply, struct app *app, struct intake intake, 
                          const struct reread *text, struct error *err)
 {
     struct report_origin origin = *intake.origin;
-    struct report_versions versions = {0};
+    json_t *versions = json_object();
     intake.origin = &origin;
     int rc = -1;
     if (reread_rewind(text, err) == 0 &&
         known_set_try_report(known, &intake.report, origin.file, text->input, err) == 0 &&
         reread_rewind(text, err) == 0 &&
-        versions_read(&versions, intake.project, origin.with, text->input, err) == 0) {
+        versions_read(versions, intake.project, origin.with, text->input, err) == 0) {
         /* A log often has a shorter id of the same commit. */
-        if (versions.commit && !g_str_has_prefix(origin.commit ? origin.commit : "", versions.commit))
-            origin.commit = versions.commit;
-        rc = store_intake(reply, app, &intake, known, versions.named, err);
+        const char *commit = json_get_text(versions, VERSION_OF_COMMIT, "");
+        if (!g_str_has_prefix(origin.commit ? origin.commit : "", commit))
+            origin.commit = commit;
+        rc = store_intake(reply, app, &intake, known, versions, err);
     }
-    versions_clear(&versions);
+    json_decref(versions);
     return rc;
 }
 

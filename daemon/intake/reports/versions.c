@@ -9,7 +9,7 @@
 enum { MAX_GIVEN = 64, MAX_VERSION_LENGTH = 200 };
 
 struct finder {
-    const char *name; /* NULL for the project's commit */
+    const char *name;
     GRegex *regex;
     char *found;
 };
@@ -55,19 +55,16 @@ static void set_version(json_t *named, const char *name, const char *version)
     g_free(masked);
 }
 
-static int find_in_text(struct report_versions *out, const struct project *project, FILE *input,
-                        struct error *err)
+static int find_in_text(json_t *out, const struct project *project, FILE *input, struct error *err)
 {
     GArray *finders = g_array_new(FALSE, FALSE, sizeof(struct finder));
-    add_finder(finders, NULL, project->commit_pattern);
+    add_finder(finders, VERSION_OF_COMMIT, project->commit_pattern);
     ARRAY_EACH (const struct project_part, part, project->parts)
         add_finder(finders, part->name, part->pattern);
     int rc = log_lines_read(input, try_line, finders, err);
     ARRAY_EACH (struct finder, finder, finders) {
-        if (finder->found && finder->name)
-            set_version(out->named, finder->name, finder->found);
-        else if (finder->found && commit_is_id(finder->found))
-            out->commit = g_steal_pointer(&finder->found);
+        if (finder->found && (commit_is_id(finder->found) || !g_str_equal(finder->name, VERSION_OF_COMMIT)))
+            set_version(out, finder->name, finder->found);
         g_free(finder->found);
         g_regex_unref(finder->regex);
     }
@@ -97,17 +94,10 @@ static int read_given(json_t *named, const char *given, struct error *err)
     return rc;
 }
 
-int versions_read(struct report_versions *out, const struct project *project, const char *given, FILE *input,
+int versions_read(json_t *out, const struct project *project, const char *given, FILE *input,
                   struct error *err)
 {
-    *out = (struct report_versions){json_object()};
     if (input && versions_need_text(project) && find_in_text(out, project, input, err) < 0)
         return -1;
-    return given ? read_given(out->named, given, err) : 0;
-}
-
-void versions_clear(struct report_versions *versions)
-{
-    json_decref(versions->named);
-    g_free(versions->commit);
+    return given ? read_given(out, given, err) : 0;
 }

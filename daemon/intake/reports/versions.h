@@ -6,14 +6,8 @@
 #include "base/error.h"
 #include "daemon/common/config/project.h"
 
-struct report_versions {
-    json_t *named; /* from names to versions */
-    char *commit;  /* what the project's commit_pattern found, or NULL */
-};
-
 /* project may be NULL. */
 bool versions_need_text(const struct project *project);
-/* Reads them from the rest of input, which may be NULL, and from given, as NAME=VALUE,..., which wins. */
-int versions_read(struct report_versions *out, const struct project *project, const char *given, FILE *input,
+/* Adds them to out: from the rest of input, which may be NULL, and from given, as NAME=VALUE,..., which wins. */
+int versions_read(json_t *out, const struct project *project, const char *given, FILE *input,
                   struct error *err);
-void versions_clear(struct report_versions *versions);
