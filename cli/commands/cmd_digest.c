@@ -14,12 +14,14 @@ static const struct option_spec options[] = {
 static const struct {
     const char *key, *title;
 } sections[] = {
+    {"back", "Came back"},
+    {"nights", "Nights that ran little"},
     {"new", "New"},
     {"worse", "Worse"},
+    {"stalled", "Stalled"},
+    {"capped", "Not filed, because of the daily cap"},
     {"culprits", "Culprits found"},
     {"fixed", "Fixed"},
-    {"capped", "Not filed, because of the daily cap"},
-    {"stalled", "Stalled"},
 };
 
 static void print_span(const char *before, const char *text)
@@ -34,8 +36,14 @@ static void print_span(const char *before, const char *text)
 
 static void print_entry(const json_t *entry)
 {
-    print("- %s (%s)", json_get_text(entry, "cluster", ""), json_get_text(entry, "project", ""));
-    print_span(" ", json_get_text(entry, "signature", ""));
+    const char *project = json_get_text(entry, "project", "");
+    if (json_object_get(entry, "night"))
+        print("- Night %" PRId64 " (%s) finished %" PRId64 " of %" PRId64 " cell%s",
+              json_get_int(entry, "night", 0), project, json_get_int(entry, "finished", 0),
+              json_get_int(entry, "cells", 0), plural(json_get_int(entry, "cells", 0)));
+    else
+        print("- %s (%s)", json_get_text(entry, "cluster", ""), project);
+    print_span(" ", json_get_text(entry, "signature", NULL));
     if (json_object_get(entry, "failures"))
         print(": %" PRId64 " failure%s", json_get_int(entry, "failures", 0),
               plural(json_get_int(entry, "failures", 0)));
@@ -55,13 +63,17 @@ static void print_digest(const json_t *digest)
     char *date = g_date_time_format(since, "%F %R UTC");
     bool quiet = true;
     print("# Flaky failures since %s\n", date);
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         JSON_EACH (entry, json_object_get(digest, sections[i].key)) {
             if (entry_index == 0)
                 print("\n## %s\n\n", sections[i].title);
             print_entry(entry);
             quiet = false;
         }
+        int64_t omitted = json_get_int(json_object_get(digest, "omitted"), sections[i].key, 0);
+        if (omitted)
+            print("- and %" PRId64 " more\n", omitted);
+    }
     if (quiet)
         print("\nNothing is new, worse, fixed, capped or stalled.\n");
     g_free(date);
@@ -75,7 +87,7 @@ static int run(struct cli *cli, struct error *err)
 
 const struct command command_digest = {
     .name = "digest",
-    .summary = "Write the morning's summary in Markdown: new, worse, fixed, capped and stalled",
+    .summary = "Write the morning's summary in Markdown, bad news first",
     .examples = "heisen digest --project runtime --since 3d",
     .options = {options},
     .run = run,

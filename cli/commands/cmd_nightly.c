@@ -32,6 +32,26 @@ static const struct column columns[] = {
     {0},
 };
 
+static const struct column change_columns[] = {
+    {"change", "CHANGE"},
+    {"hits", "HITS", CELL_NUMBER},
+    {"runs", "RUNS", CELL_NUMBER},
+    {"hits_before", "HITS THEN", CELL_NUMBER},
+    {"runs_before", "RUNS THEN", CELL_NUMBER},
+    {"cluster", "CLUSTER"},
+    {"signature", "SIGNATURE"},
+    {0},
+};
+
+static void print_changes(const json_t *night)
+{
+    const json_t *changes = json_object_get(night, "changes");
+    if (!json_get_int(night, "against", 0) || !json_array_size(changes))
+        return;
+    print("\nAgainst night %" PRId64 ":\n", json_get_int(night, "against", 0));
+    table_print(changes, change_columns);
+}
+
 /* Only the cells that are worth a look. */
 static void print_night(const json_t *night)
 {
@@ -57,6 +77,7 @@ static void print_night(const json_t *night)
     if (json_array_size(notable))
         table_print(notable, columns);
     json_decref(notable);
+    print_changes(night);
 }
 
 static int await_night(json_t **night, struct cli *cli, struct error *err)

@@ -4,6 +4,7 @@
 
 #include "daemon/clusters/ancestors.h"
 #include "daemon/clusters/clusters.h"
+#include "daemon/clusters/failed_reports.h"
 #include "daemon/clusters/signatures.h"
 #include "daemon/clusters/test_ids.h"
 #include "daemon/common/store/compress.h"
@@ -64,6 +65,7 @@ void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned source
                  "SELECT DISTINCT s.cluster_id FROM failures f JOIN signatures s ON s.id = f.signature_id"
                  " WHERE f.id IN (?, ?)",
                  id, repeat_id);
+    json_t *reports = db_column(db, "SELECT report_id FROM failures WHERE id IN (?, ?)", id, repeat_id);
     signature_retract(db, id);
     signature_retract(db, repeat_id);
     db_exec(db, "DELETE FROM evidence WHERE id = (SELECT evidence_id FROM failures WHERE id = ?)",
@@ -78,6 +80,8 @@ void failures_join(struct db *db, int64_t id, int64_t repeat_id, unsigned source
         id, repeat_id, sources, takes_signature);
     db_exec(db, "DELETE FROM failures WHERE id = ?", repeat_id);
     signature_count(db, id);
+    failed_reports_refresh(db, reports);
+    json_decref(reports);
     for (const char *cluster_id; db_next(clusters, &cluster_id);) {
         cluster_replace_unhunted(db, cluster_id, repeat_id, id);
         cluster_pass_on_unhunted(db, cluster_id);
@@ -93,11 +97,16 @@ void failures_move(struct db *db, const json_t *ids, int64_t signature_id)
         db_exec(db, "UPDATE failures SET signature_id = ? WHERE id = ?", signature_id, id);
         signature_count(db, id);
     }
+    json_t *reports = db_column(
+        db, "SELECT DISTINCT f.report_id FROM json_each(?) CROSS JOIN failures f ON f.id = value", ids);
+    failed_reports_refresh(db, reports);
+    json_decref(reports);
 }
 
 void failures_move_all(struct db *db, int64_t from_id, int64_t to_id)
 {
     signature_transfer_counts(db, from_id, to_id);
+    failed_reports_transfer(db, from_id, to_id);
     db_exec(db, "UPDATE failures SET signature_id = ? WHERE signature_id = ?", to_id, from_id);
 }
 

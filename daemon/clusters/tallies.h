@@ -12,7 +12,17 @@
 /* Whether a hunt went looking for the failure f, which neither CI nor a night does. */
 #define WAS_HUNTED "(f.report_id IS NULL AND NOT f.on_branch)"
 
-/* Counts a stored failure in the tables `tallies` and `hit_days`: once if change is 1, and once less if it is -1. */
+/* The branch of the night that met the failure f, or NULL. */
+#define NIGHTS_BRANCH                                                                        \
+    "(SELECT n.branch FROM observations o CROSS JOIN night_cells c ON c.hunt_id = o.hunt_id" \
+    " CROSS JOIN nights n ON n.id = c.night_id WHERE o.id = f.observation_id)"
+
+/* The branches or arches under which place_tallies may have a signature. */
+#define TALLIED(signature, facet)                                                                           \
+    "SELECT '' UNION ALL SELECT +value FROM tallies WHERE signature_id = " signature " AND facet = '" facet \
+    "'"
+
+/* Counts a stored failure in each of the roll-ups: once if change is 1, and once less if it is -1. */
 void tallies_count(struct db *db, int64_t failure_id, int change);
 /* Moves all that was ever counted for one signature to another, failures that retention has deleted included. */
 void tallies_transfer(struct db *db, int64_t from_id, int64_t to_id);

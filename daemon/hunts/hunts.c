@@ -216,6 +216,20 @@ void hunt_finish(struct db *db, int64_t id, const struct plan_belief *belief, co
     hunt_end(db, id, HUNT_FINISHED, note);
 }
 
+void hunt_cancel(struct db *db, int64_t id)
+{
+    struct db_result *hunts =
+        db_query(db, "SELECT ?1 UNION ALL SELECT id FROM hunts WHERE started_with = ?1", id);
+    for (int64_t each; db_next(hunts, &each);)
+        hunt_end(db, each, HUNT_CANCELLED, NULL);
+    db_result_free(hunts);
+}
+
+void hunt_set_started_with(struct db *db, int64_t id, int64_t first_id)
+{
+    db_exec(db, "UPDATE hunts SET started_with = ? WHERE id = ?", first_id, id);
+}
+
 void hunt_promote(struct db *db, int64_t id, double budget_seconds)
 {
     db_exec(db, "UPDATE hunts SET origin = 'person', budget_seconds = max(budget_seconds, ?) WHERE id = ?",

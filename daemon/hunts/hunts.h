@@ -77,6 +77,9 @@ void hunt_resume(struct db *db, int64_t id, double budget_seconds);
 void hunt_note_missing(struct db *db, int64_t id, const char *revision);
 /* Does nothing unless the hunt is running. */
 void hunt_end(struct db *db, int64_t id, enum hunt_state state, const char *note);
+/* Also cancels those that were started with it. */
+void hunt_cancel(struct db *db, int64_t id);
+void hunt_set_started_with(struct db *db, int64_t id, int64_t first_id);
 /* Ends it with the belief's verdict. culprit and note may be NULL. */
 void hunt_finish(struct db *db, int64_t id, const struct plan_belief *belief, const char *culprit,
                  const char *note);

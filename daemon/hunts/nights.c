@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/branches.h"
 #include "core/profile/profile.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/events.h"
@@ -213,9 +214,9 @@ static bool has_work(struct db *db, int64_t night_id)
                   clock_now_ms() - (int64_t)WORKER_PATIENCE_S * 1000);
 }
 
-/* Leaves *commit alone if the night has one already. Free it with g_free(). */
-static int resolve_commit(char **commit, const struct night *night, const struct config *config,
-                          const atomic_bool *stopping, struct error *err)
+/* Leaves *commit and *branch alone if the night has them already. Free them with g_free(). */
+static int resolve_commit(char **commit, char **branch, const struct night *night,
+                          const struct config *config, const atomic_bool *stopping, struct error *err)
 {
     const struct project *project = night->project;
     git_repository *repo;
@@ -226,6 +227,11 @@ static int resolve_commit(char **commit, const struct night *night, const struct
     if (repo_fetch(&repo, config, project->repository ? project->repository : "", stopping, err) < 0)
         return -1;
     int rc = repo_resolve_on(commit, repo, night->revision, project->branches, err);
+    if (rc == 0)
+        *branch = night->revision && !commit_is_id(night->revision) &&
+                          branches_include(project->branches, night->revision)
+                      ? g_strdup(night->revision)
+                      : repo_first_branch_with(repo, project->branches, *commit);
     repo_close(repo);
     return rc;
 }
@@ -247,10 +253,11 @@ static bool retry_later(struct db *db, const struct night *night, const struct e
 static int advance(struct app *app, const struct config *config, struct night night,
                    const atomic_bool *stopping, struct error *err)
 {
-    char *resolved = NULL;
+    char *resolved = NULL, *branch = NULL;
     struct error why;
-    bool pinned = resolve_commit(&resolved, &night, config, stopping, &why) == 0;
+    bool pinned = resolve_commit(&resolved, &branch, &night, config, stopping, &why) == 0;
     if (*stopping) {
+        g_free(branch);
         g_free(resolved);
         return 0;
     }
@@ -258,8 +265,8 @@ static int advance(struct app *app, const struct config *config, struct night ni
         night.commit = resolved;
 
     struct db *db = store_write(app->store);
-    db_exec(db, "UPDATE nights SET commit_id = ?, note = NULL WHERE id = ? AND commit_id IS NULL",
-            night.commit, night.id);
+    db_exec(db, "UPDATE nights SET commit_id = ?, branch = ?, note = NULL WHERE id = ? AND commit_id IS NULL",
+            night.commit, branch, night.id);
     if (!pinned) {
         if (!retry_later(db, &night, &why))
             end_night(db, &night, NIGHT_FAILED, why.message);
@@ -271,6 +278,7 @@ static int advance(struct app *app, const struct config *config, struct night ni
         if (!has_work(db, night.id))
             end_night(db, &night, NIGHT_FINISHED, NULL);
     }
+    g_free(branch);
     g_free(resolved);
     int rc = store_end(app->store, db, 0, err);
     waker_signal(&app->hunts_changed, NULL);

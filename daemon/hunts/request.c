@@ -155,18 +155,22 @@ static int start_on(int64_t *id, struct db *db, const struct config *config,
 }
 
 static void measure_elsewhere(struct db *db, const struct config *config, struct hunt_request request,
-                              const struct starting_failure *failure, const char *hunted_on)
+                              const struct starting_failure *failure, int64_t hunt_id, const char *hunted_on)
 {
     const struct project *project = config_find_project(config, failure->project);
     request.goal = GOAL_REPRODUCE;
     request.old = NULL;
     request.budget_seconds *= MEASURING_SHARE;
+    int64_t newest_id = db_int(db, "SELECT max(id) FROM hunts");
     JSON_EACH (platform, project->platforms) {
         /* A platform for which the rules have no command is simply not measured. */
         struct error ignored;
-        int64_t id;
+        int64_t id = 0;
         if (strcmp(json_string_value(platform), hunted_on) != 0)
             start_on(&id, db, config, &request, failure, json_string_value(platform), &ignored);
+        /* One that was running already is somebody else's. */
+        if (id > newest_id)
+            hunt_set_started_with(db, id, hunt_id);
     }
 }
 
@@ -221,7 +225,7 @@ int hunt_request(int64_t *id, struct db *db, const struct config *config, const 
              start_on(id, db, config, &filled, &failure, platform, err) < 0)
         rc = -1;
     else if (request->goal == GOAL_CULPRIT && !request->platform && !request->vary)
-        measure_elsewhere(db, config, filled, &failure, platform);
+        measure_elsewhere(db, config, filled, &failure, *id, platform);
     g_free(platform);
     json_decref(failure.versions);
     db_result_free(row);

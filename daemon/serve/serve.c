@@ -20,6 +20,7 @@
 #include "daemon/serve/api/access.h"
 #include "daemon/serve/engine.h"
 #include "daemon/serve/http/server.h"
+#include "daemon/serve/journal.h"
 #include "daemon/triage/triage.h"
 #include "daemon/upkeep/retention.h"
 #include "daemon/upkeep/upgrade.h"
@@ -122,6 +123,7 @@ static int announce_pages(void **state, struct app *app, const char *url, struct
  * a hunt that no worker serves it. Then come those that make work for the two. The pages come last, so that their
  * one-time link is not spent on a start that fails. Sources and triage tick only to see whose turn has come. */
 static const struct service services[] = {
+    {"journal", journal_start, journal_stop, .tick = journal_round, .interval_ms = 500},
     {"pools", start_pools, stop_pools},
     {"scheduler", start_scheduler, stop_scheduler},
     {"sources", start_poller, stop_poller, .tick = poller_round, .interval_ms = 250},

@@ -178,9 +178,18 @@ static int check_undoable(struct db *db, const struct decision *decision, int64_
                "SELECT max(d.event_id) FROM decisions d, json_each(d.clusters) c WHERE d.event_id > ?"
                " AND d.undone_by IS NULL AND c.value ->> 'id' IN (SELECT value ->> 'id' FROM json_each(?))",
                id, decision->before.clusters);
-    return later ? error_set(err, ERR_CONFLICT,
-                             "undo decision %" PRId64 " first: it changed the same clusters", later)
-                 : 0;
+    if (!later)
+        return 0;
+    char *deed = db_text(
+        db,
+        "SELECT CASE kind WHEN 'merged' THEN printf('merged %s into %s', detail ->> 'from', detail ->> 'into')"
+        " WHEN 'split' THEN printf('split %s off %s', detail ->> 'into', detail ->> 'from')"
+        " ELSE kind || ' ' || cluster_id END FROM events WHERE id = ?",
+        later);
+    error_set(err, ERR_CONFLICT, "undo decision %" PRId64 " first, which %s: it changed the same clusters",
+              later, deed);
+    g_free(deed);
+    return -1;
 }
 
 int decision_undo(int64_t *undoing, struct db *db, int64_t id, const char *scope, const char *by,

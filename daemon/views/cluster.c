@@ -78,6 +78,11 @@ static json_t *culprit(struct db *db, const char *id)
 
 json_t *cluster_summary(struct db *db, const char *id)
 {
+    return cluster_summary_in(db, id, &(struct place){0});
+}
+
+json_t *cluster_summary_in(struct db *db, const char *id, const struct place *place)
+{
     int64_t today = clock_today(), first_day = today - RECENT_DAYS + 1;
     json_t *cluster = db_row(
         db,
@@ -93,18 +98,22 @@ json_t *cluster_summary(struct db *db, const char *id)
         .test_id =
             test_find(db, json_get_text(cluster, "project", NULL), json_get_text(cluster, "test", NULL)),
         .cluster_id = id,
-        .first_day = first_day,
+        .first_day = MAX(first_day, place->since / SECONDS_PER_DAY),
+        .arch = place->arch,
+        .branch = place->branch,
     };
     json_t *rates = ci_rates_by_platform(db, &subject);
     json_t *issue =
         db_row(db, "SELECT number, url, state FROM cluster_issues WHERE cluster_id = ? AND number", id);
-    json_object_update_new(cluster,
-                           json_pack("{s:o,s:O?,s:o?,s:o?,s:o?}", "trend", trend(db, id, first_day),
-                                     "ci_rate", json_array_get(rates, 0), "rerun_rate",
-                                     reruns_best_rate(db, id), "culprit", culprit(db, id), "issue", issue));
+    json_object_update_new(cluster, json_pack("{s:o,s:O?,s:o?,s:o?,s:o?}", "trend", trend(db, id, first_day),
+                                              "ci_rate", json_array_get(rates, 0), "rerun_rate",
+                                              reruns_best_rate(db, id, place->arch), "culprit",
+                                              culprit(db, id), "issue", issue));
     json_object_update_new(
         cluster, json_pack("{s:o?}", "quarantine", quarantine_view(db, quarantine_of_cluster(db, id))));
     json_decref(rates);
+    if (place_is_narrow(place))
+        place_narrow_counts(cluster, db, place);
     return cluster;
 }
 

@@ -1,7 +1,7 @@
 /* Clusters and their failures, as the API shows them. */
 #pragma once
 
-#include "daemon/common/store/db.h"
+#include "daemon/views/place.h"
 
 /* A place in the order of time. Ids only break ties, as a backfill sends the newest run first. */
 struct failure_place {
@@ -19,5 +19,7 @@ json_t *failure_list(struct db *db, const char *cluster_id, bool with_reruns, st
 
 /* A cluster as lists show it. id is one that is not merged. */
 json_t *cluster_summary(struct db *db, const char *id);
+/* The same, with the counts and rates of one place. */
+json_t *cluster_summary_in(struct db *db, const char *id, const struct place *place);
 /* The summary, and all else that is known. */
 json_t *cluster_view(struct db *db, const char *id);

@@ -6,7 +6,7 @@
 #include "daemon/views/lookup.h"
 
 /* Each part of a filter becomes a set of signatures, for the SQL function has_id(). */
-enum filter_set { SET_ARCH, SET_BRANCH, SET_TEST, SET_WORDS, SET_STATES, SET_OTHER_STATES, SET_COUNT };
+enum filter_set { SET_TEST, SET_WORDS, SET_STATES, SET_OTHER_STATES, SET_COUNT };
 
 /* Bit n of a mask stands for state n. A state's number is its precedence in the view cluster_marks, where the
  * last has no rows. */
@@ -54,14 +54,6 @@ static GBytes *in_states(struct db *db, unsigned mask)
         mask));
 }
 
-static GBytes *with_tally(struct db *db, const char *facet, const char *value)
-{
-    return or_empty(db_bytes(db,
-                             "SELECT id_set(signature_id) FROM tallies WHERE facet = ? AND value = ?"
-                             " AND (facet = 'arch' OR facet = 'branch' OR facet = 'test')",
-                             facet, value));
-}
-
 /* Each word as an FTS5 string, in which nothing is syntax, that may be the start of a longer word. */
 static char *quote_words(const char *words)
 {
@@ -104,8 +96,6 @@ static int filter_sets(GBytes *sets[SET_COUNT], struct db *db, const struct clus
     bool takes_seen = mask >> STATE_SEEN;
     sets[SET_STATES] = mask && !takes_seen ? in_states(db, mask) : NULL;
     sets[SET_OTHER_STATES] = takes_seen ? in_states(db, ALL_STATES & ~mask) : NULL;
-    sets[SET_ARCH] = filter->arch ? with_tally(db, "arch", filter->arch) : NULL;
-    sets[SET_BRANCH] = filter->branch ? with_tally(db, "branch", filter->branch) : NULL;
     sets[SET_TEST] =
         filter->test
             ? or_empty(db_bytes(db, "SELECT id_set(signature_id)" FAILING_TESTS_WITH_WORDS, filter->test))
@@ -119,22 +109,36 @@ static int filter_sets(GBytes *sets[SET_COUNT], struct db *db, const struct clus
 
 const char *const cluster_sorts[] = {"impact", "failures", "last_seen", "first_seen", "id", NULL};
 
+/* The signature's measure in the filter's place. */
+#define MEASURE "id_value(?4, s.id)"
+#define IMPACT_RANK(sum) "coalesce(CAST(1e9 * (?1 + ln(" sum ")) AS INTEGER), 0)"
+
 /* Whole numbers, so that a cursor holds them exactly. In the order of cluster_sorts. */
-static const char *const ranks[] = {"coalesce(CAST(1e9 * (?1 + ln(sum(exp(impact - ?1)))) AS INTEGER), 0)",
-                                    "sum(failures)", LAST_SEEN, "min(first_seen)", "0"};
+static const struct rank {
+    const char *anywhere, *in_place;
+    enum place_measure measure;
+} ranks[] = {
+    {IMPACT_RANK("sum(exp(impact - ?1))"), IMPACT_RANK("sum(" MEASURE ")"), PLACE_IMPACT},
+    {"sum(failures)", "CAST(sum(" MEASURE ") AS INTEGER)", PLACE_FAILURES},
+    {LAST_SEEN, "coalesce(nullif(CAST(max(" MEASURE ") AS INTEGER), 0), " LAST_SEEN ")", PLACE_LAST_SEEN},
+    {"min(first_seen)", "min(first_seen)", PLACE_LAST_SEEN},
+    {"0", "0", PLACE_LAST_SEEN},
+};
 
 /* The clusters that pass. Has only the conditions that are needed, as each costs something for every signature. Free
  * with g_free(). */
-static char *passing_sql(const char *rank, const struct cluster_filter *filter, GBytes *const *sets)
+static char *passing_sql(const struct rank *rank, const struct cluster_filter *filter, GBytes *const *sets)
 {
-    enum { FIRST_SET_PARAMETER = 4 };
+    enum { FIRST_SET_PARAMETER = 5 };
+    bool narrow = place_is_narrow(&filter->place);
     GString *sql = g_string_new(NULL);
     g_string_printf(sql,
                     "SELECT cluster_id AS id, %s AS rank FROM signatures s"
-                    " WHERE failures + rerun_failures > 0%s GROUP BY cluster_id HAVING %s",
-                    rank,
+                    " WHERE failures + rerun_failures > 0%s GROUP BY cluster_id HAVING %s%s",
+                    narrow ? rank->in_place : rank->anywhere,
                     filter->project ? " AND +project_id = (SELECT id FROM projects WHERE name = ?2)" : "",
-                    filter->since ? LAST_SEEN " >= ?3" : "true");
+                    filter->place.since ? LAST_SEEN " >= ?3" : "true",
+                    narrow ? " AND sum(" MEASURE ") NOTNULL" : "");
     for (int i = 0; i < SET_COUNT; i++)
         if (sets[i])
             g_string_append_printf(sql, " AND %smax(has_id(?%d, s.id))", i == SET_OTHER_STATES ? "NOT " : "",
@@ -148,13 +152,13 @@ static char *page_sql(const char *passing, bool by_id)
 {
     if (by_id)
         return g_strdup_printf(
-            "WITH counted AS MATERIALIZED (SELECT iif(?11 <> '' AND ?10 > 0, ?10, (SELECT count(*) FROM (%s))) AS total)"
+            "WITH counted AS MATERIALIZED (SELECT iif(?10 <> '' AND ?9 > 0, ?9, (SELECT count(*) FROM (%s))) AS total)"
             " SELECT id, total AS rank, total FROM counted,"
-            " (%s AND cluster_id > ?11 ORDER BY cluster_id LIMIT ?12) ORDER BY id",
+            " (%s AND cluster_id > ?10 ORDER BY cluster_id LIMIT ?11) ORDER BY id",
             passing, passing);
     return g_strdup_printf(
         "WITH ranking AS MATERIALIZED (%s) SELECT id, rank, (SELECT count(*) FROM ranking) AS total"
-        " FROM ranking WHERE rank < ?10 OR rank = ?10 AND id > ?11 ORDER BY rank DESC, id LIMIT ?12",
+        " FROM ranking WHERE rank < ?9 OR rank = ?9 AND id > ?10 ORDER BY rank DESC, id LIMIT ?11",
         passing);
 }
 
@@ -169,14 +173,17 @@ int cluster_list(json_t **out, struct db *db, const struct cluster_filter *filte
     GBytes *sets[SET_COUNT];
     if (filter_sets(sets, db, filter, err) < 0)
         return -1;
-    char *passing = passing_sql(ranks[sort], filter, sets);
+    GBytes *measures =
+        place_is_narrow(&filter->place) ? place_measure(db, &filter->place, ranks[sort].measure) : NULL;
+    char *passing = passing_sql(&ranks[sort], filter, sets);
     char *sql = page_sql(passing, g_str_equal(cluster_sorts[sort], "id"));
     g_free(passing);
-    *out = db_rows(db, sql, (double)clock_today() * IMPACT_DECAY_PER_DAY, filter->project, filter->since,
-                   sets[SET_ARCH], sets[SET_BRANCH], sets[SET_TEST], sets[SET_WORDS], sets[SET_STATES],
+    *out = db_rows(db, sql, (double)clock_today() * IMPACT_DECAY_PER_DAY, filter->project,
+                   filter->place.since, measures, sets[SET_TEST], sets[SET_WORDS], sets[SET_STATES],
                    sets[SET_OTHER_STATES], order->after_rank, order->after_id, limit);
     for (int i = 0; i < SET_COUNT; i++)
         g_bytes_unref(sets[i]);
+    g_bytes_unref(measures);
     g_free(sql);
     return 0;
 }

@@ -1,15 +1,15 @@
 /* Filters and ranks clusters. */
 #pragma once
 
-#include "daemon/common/store/db.h"
+#include "daemon/views/place.h"
 
 /* Borrows everything. NULL or 0 lets every cluster through. */
 struct cluster_filter {
-    const char *project, *arch, *branch;
+    const char *project;
+    struct place place; /* only the failures there count towards a rank */
     const char *states; /* with commas between them */
     const char *test;   /* words in its name */
     const char *words;
-    int64_t since; /* last seen no earlier */
 };
 
 /* Each is a field of a summary. The default is first, and NULL last. */

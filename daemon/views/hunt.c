@@ -217,6 +217,18 @@ json_t *hunt_list(struct db *db, const struct hunt_filter *filter, int64_t befor
         filter->project, filter->state, filter->cluster_id, before, limit, filter->with_nightly);
 }
 
+void hunt_add_relatives(json_t *hunt, struct db *db)
+{
+    int64_t id = json_get_int(hunt, "id", 0);
+    json_object_update_new(
+        hunt,
+        db_row(db, "SELECT night_id AS night, scenario AS cell_scenario FROM night_cells WHERE hunt_id = ?",
+               id));
+    json_object_set_new(
+        hunt, "started_with_it",
+        db_rows(db, "SELECT " SUMMARY_COLUMNS FROM_HUNTS " WHERE h.started_with = ? ORDER BY h.id", id));
+}
+
 /* Its own runs may have no hit, if an earlier hunt's had enough. */
 static bool is_reproduced(const struct hunt_view *view)
 {

@@ -20,3 +20,5 @@ json_t *rates_annotate(json_t *rows);
 /* Appends those of the hunt's rates that earlier hunts have not given. A night's must be of new conditions, and not
  * just of a new commit, or every night would add some. */
 void rates_gather(json_t *rates, const json_t *hunt);
+/* Adds the hunts that were started with it and, if it is a night's cell, that night. */
+void hunt_add_relatives(json_t *hunt, struct db *db);

@@ -1,6 +1,6 @@
 #include "daemon/views/nights.h"
 
-#include <time.h>
+#include <inttypes.h>
 
 #include "core/rate.h"
 
@@ -24,126 +24,128 @@ static json_t *cells_view(struct db *db, int64_t night_id)
         night_id);
 }
 
-json_t *nights_view(struct db *db, const char *project, int64_t id, int64_t limit)
+#define SELECT_NIGHTS                                                                                                \
+    "SELECT n.id, p.name AS project, n.commit_id AS \"commit\", n.branch, n.state, n.note, n.created_at, n.ended_at" \
+    " FROM nights n CROSS JOIN projects p ON p.id = n.project_id WHERE (?1 IS NULL OR p.name = ?1)"
+
+json_t *night_list(struct db *db, const char *project, int64_t before, int64_t limit)
 {
-    json_t *nights =
-        db_rows(db,
-                "SELECT n.id, p.name AS project, n.commit_id AS \"commit\", n.state, n.note, n.created_at,"
-                " n.ended_at FROM nights n JOIN projects p ON p.id = n.project_id"
-                " WHERE (?1 IS NULL OR p.name = ?1) AND (?2 = 0 OR n.id = ?2) ORDER BY n.id DESC LIMIT ?3",
-                project, id, limit);
-    JSON_EACH (night, nights)
-        json_object_set_new(night, "cells", cells_view(db, json_get_int(night, "id", 0)));
-    return nights;
+    return db_rows(db, SELECT_NIGHTS " AND n.id < ?2 ORDER BY n.id DESC LIMIT ?3", project, before, limit);
 }
 
-/* The usual rate comes from this many periods before the digest's own. */
-enum { BASELINE_PERIODS = 7, LEAST_WORSE_FAILURES = 3 };
-
-/* The rows x, which have a cluster_id, with their clusters. ?1 is the project, and ?2 the start. */
-#define SELECT_CLUSTER                                                                \
-    "SELECT c.current_id AS cluster, p.name AS project, (SELECT line FROM signatures" \
-    " WHERE cluster_id = c.current_id ORDER BY failures DESC, line) AS signature, "
-#define JOIN_CLUSTER                                                                         \
-    " x CROSS JOIN clusters c ON c.id = x.cluster_id JOIN projects p ON p.id = c.project_id" \
-    " WHERE (?1 IS NULL OR p.name = ?1) AND NOT c.muted"
-/* The fleet's hunts that are running or have ended since ?2. */
-#define FROM_FLEET_HUNTS                                                                             \
-    " FROM (SELECT * FROM hunts INDEXED BY hunts_on_request WHERE origin IN ('person', 'automatic')" \
-    " AND coalesce(ended_at, 1e18) >= ?2)" JOIN_CLUSTER
-
-/* Each cluster's failures on the branches since ?2. */
-#define WITH_RECENT                                                                      \
-    "WITH recent AS MATERIALIZED (SELECT s.cluster_id, sum(n) AS failures FROM"          \
-    " (SELECT signature_id, count(*) AS n FROM failures INDEXED BY failures_on_branches" \
-    "  WHERE on_branch AND created_at >= ?2 GROUP BY 1) JOIN signatures s ON s.id = signature_id GROUP BY 1)"
-
-static json_t *new_clusters(struct db *db, const char *project, int64_t since)
+void night_add_cells(json_t *night, struct db *db)
 {
-    return db_rows(
+    json_object_set_new(night, "cells", cells_view(db, json_get_int(night, "id", 0)));
+}
+
+/* In order of urgency. */
+enum change { CHANGE_NEW, CHANGE_BACK, CHANGE_WORSE, CHANGE_SAME, CHANGE_UNSEEN, CHANGE_FIXED, CHANGE_COUNT };
+static const char *const change_names[] = {"new", "back", "worse", "same", "unseen", "fixed"};
+
+/* A cluster's runs in the cells where it failed on either night. */
+struct comparison {
+    const char *cluster, *signature;
+    int64_t hits, runs, hits_before, runs_before;
+    /* The same, of the cells that ran on both. */
+    int64_t shared_hits, shared_runs, shared_hits_before, shared_runs_before;
+    bool known; /* to the earlier night, or to one before that */
+};
+
+/* If nothing had changed, tonight's share of the hits would be its share of the runs. */
+static enum change judge(const struct comparison *seen)
+{
+    if (!seen->known)
+        return CHANGE_NEW;
+    if (!seen->shared_runs)
+        return seen->hits ? CHANGE_SAME : CHANGE_UNSEEN;
+    struct rate share = rate_of(seen->shared_hits, seen->shared_hits + seen->shared_hits_before);
+    double expected = (double)seen->shared_runs / (double)(seen->shared_runs + seen->shared_runs_before);
+    if (!seen->hits)
+        return share.high < expected ? CHANGE_FIXED : CHANGE_UNSEEN;
+    if (!seen->hits_before && seen->shared_hits)
+        return CHANGE_BACK;
+    return share.low > expected ? CHANGE_WORSE : CHANGE_SAME;
+}
+
+static struct db_result *compare_nights(struct db *db, int64_t id, int64_t against)
+{
+    return db_query(
         db,
-        WITH_RECENT SELECT_CLUSTER
-        "failures FROM recent" JOIN_CLUSTER " AND NOT EXISTS"
-        " (SELECT 1 FROM signatures s JOIN failures f INDEXED BY failures_by_signature ON f.signature_id = s.id"
-        "  WHERE s.cluster_id = x.cluster_id AND s.first_seen < ?2 AND f.on_branch AND f.created_at < ?2)"
-        " ORDER BY failures DESC",
-        project, since);
+        "WITH hits AS MATERIALIZED (SELECT s.cluster_id, c.test, c.platform, c.scenario,"
+        "  count(DISTINCT o.id || ' ' || f.run) FILTER (WHERE c.night_id = ?1) AS now,"
+        "  count(DISTINCT o.id || ' ' || f.run) FILTER (WHERE c.night_id = ?2) AS before"
+        "  FROM night_cells c CROSS JOIN observations o ON o.hunt_id = c.hunt_id"
+        "  CROSS JOIN failures f ON f.observation_id = o.id CROSS JOIN signatures s ON s.id = f.signature_id"
+        "  WHERE c.night_id IN (?1, ?2) GROUP BY 1, 2, 3, 4),"
+        " cells AS MATERIALIZED (SELECT x.*, total(h.runs) FILTER (WHERE c.night_id = ?1) AS runs,"
+        "  total(h.runs) FILTER (WHERE c.night_id = ?2) AS runs_before FROM hits x"
+        "  CROSS JOIN night_cells c INDEXED BY night_cells_alike USING (test, platform, scenario)"
+        "  CROSS JOIN hunts h ON h.id = c.hunt_id WHERE c.night_id IN (?1, ?2) GROUP BY 1, 2, 3, 4)"
+        " SELECT cluster_id, (SELECT line FROM signatures WHERE cluster_id = cells.cluster_id ORDER BY failures DESC, line),"
+        " sum(now), sum(runs), sum(before), sum(runs_before),"
+        " sum(now * (runs_before > 0)), sum(runs * (runs_before > 0)), sum(before * (runs > 0)), sum(runs_before * (runs > 0)),"
+        " EXISTS (SELECT 1 FROM signatures s CROSS JOIN failures f INDEXED BY failures_in_nights"
+        "  ON f.signature_id = s.id AND f.observation_id IS NOT NULL AND f.on_branch"
+        "  CROSS JOIN observations o ON o.id = f.observation_id LEFT JOIN night_cells c ON c.hunt_id = o.hunt_id"
+        "  WHERE s.cluster_id = cells.cluster_id AND coalesce(c.night_id, 0) <= ?2)"
+        " FROM cells GROUP BY 1 ORDER BY 3 DESC, 5 DESC, 1",
+        id, against);
 }
 
-/* How much testing there was, so that a busy day does not look like a bad one: reports, and nights' runs. */
-static int64_t exposure(struct db *db, const char *project, int64_t from, int64_t to)
+static json_t *changes_view(struct db *db, int64_t id, int64_t against)
 {
-    return db_int(db,
-                  "SELECT (SELECT count(*) FROM reports WHERE project_id = p.id AND NOT pull_request"
-                  "  AND created_at >= ?2 AND created_at < ?3) + (SELECT coalesce(sum(runs), 0) FROM hunts"
-                  "  WHERE project_id = p.id AND origin = 'nightly' AND created_at >= ?2 AND created_at < ?3)"
-                  " FROM projects p WHERE p.name = ?1",
-                  project, from, to);
-}
-
-static bool is_worse(json_t *row, const json_t *exposures)
-{
-    int64_t now = json_get_int(row, "failures", 0), before = json_get_int(row, "failures_before", 0);
-    double share = json_get_real(exposures, json_get_text(row, "project", ""), 1);
-    /* If nothing had changed, this period's share of the failures would be its share of the testing. A cluster is
- * worse if even the low end of its interval means twice the earlier rate. */
-    return rate_of(now, now + before).low > 2 * share / (1 + share);
-}
-
-static json_t *worse_clusters(struct db *db, const char *project, int64_t since)
-{
-    int64_t start = since - BASELINE_PERIODS * (time(NULL) - since);
-    json_t *rows = db_rows(
-        db,
-        WITH_RECENT
-        ", often AS MATERIALIZED (SELECT * FROM recent WHERE failures >= ?4"
-        "  AND EXISTS (SELECT 1 FROM signatures WHERE cluster_id = recent.cluster_id AND first_seen < ?2)),"
-        " earlier AS MATERIALIZED (SELECT s.cluster_id, sum(n) AS failures_before FROM"
-        "  (SELECT signature_id, count(*) AS n FROM failures INDEXED BY failures_on_branches"
-        "   WHERE on_branch AND created_at >= ?3 AND created_at < ?2"
-        "   AND +signature_id IN (SELECT id FROM often JOIN signatures USING (cluster_id)) GROUP BY 1)"
-        "  JOIN signatures s ON s.id = signature_id GROUP BY 1) " SELECT_CLUSTER
-        "failures, coalesce(failures_before, 0) AS failures_before"
-        " FROM (SELECT * FROM often LEFT JOIN earlier USING (cluster_id))" JOIN_CLUSTER
-        " ORDER BY failures DESC",
-        project, since, start, LEAST_WORSE_FAILURES);
-    json_t *worse = json_array(), *shares = json_object();
-    JSON_EACH (row, rows) {
-        const char *name = json_get_text(row, "project", "");
-        if (!json_object_get(shares, name))
-            json_object_set_new(shares, name,
-                                json_real((double)exposure(db, name, since, INT64_MAX) /
-                                          (double)MAX(1, exposure(db, name, start, INT64_MAX))));
-        if (is_worse(row, shares))
-            json_array_append(worse, row);
+    json_t *by_change[CHANGE_COUNT], *changes = json_array();
+    for (int i = 0; i < CHANGE_COUNT; i++)
+        by_change[i] = json_array();
+    struct db_result *rows = compare_nights(db, id, against);
+    struct comparison seen;
+    while (db_next(rows, &seen.cluster, &seen.signature, &seen.hits, &seen.runs, &seen.hits_before,
+                   &seen.runs_before, &seen.shared_hits, &seen.shared_runs, &seen.shared_hits_before,
+                   &seen.shared_runs_before, &seen.known)) {
+        enum change change = judge(&seen);
+        json_array_append_new(by_change[change],
+                              json_pack("{s:s,s:o,s:s,s:I,s:I,s:I,s:I}", "cluster", seen.cluster, "signature",
+                                        json_text(seen.signature), "change", change_names[change], "hits",
+                                        (json_int_t)seen.hits, "runs", (json_int_t)seen.runs, "hits_before",
+                                        (json_int_t)seen.hits_before, "runs_before",
+                                        (json_int_t)seen.runs_before));
     }
-    json_decref(shares);
-    json_decref(rows);
-    return worse;
+    db_result_free(rows);
+    for (int i = 0; i < CHANGE_COUNT; i++) {
+        json_array_extend(changes, by_change[i]);
+        json_decref(by_change[i]);
+    }
+    return changes;
 }
 
-json_t *digest_view(struct db *db, const char *project, int64_t since)
+/* The other nights n of the project of the night ?1. */
+#define FROM_SIBLINGS " FROM nights n WHERE +project_id = (SELECT project_id FROM nights WHERE id = ?1)"
+
+int night_view(json_t **out, struct db *db, const char *scope, int64_t id, int64_t against, struct error *err)
 {
-    json_t *culprits = db_rows(
-        db,
-        SELECT_CLUSTER "x.id AS hunt, culprit, confidence" FROM_FLEET_HUNTS
-                       " AND ended_at >= ?2 AND goal = 'culprit' AND culprit IS NOT NULL ORDER BY x.id",
-        project, since);
-    json_t *fixed = db_rows(db,
-                            SELECT_CLUSTER "max(x.id) AS hunt, spec ->> 'new' AS \"commit\"" FROM_FLEET_HUNTS
-                                           " AND ended_at >= ?2 AND verdict = 'fixed' GROUP BY 1",
-                            project, since);
-    json_t *capped = db_rows(db,
-                             SELECT_CLUSTER "max(x.created_at) AS capped_at FROM events" JOIN_CLUSTER
-                                            " AND kind = 'issue-capped' AND x.created_at >= ?2 GROUP BY 1",
-                             project, since);
-    json_t *stalled = db_rows(
-        db,
-        SELECT_CLUSTER "x.id AS hunt, platform, coalesce(note, verdict) AS note" FROM_FLEET_HUNTS
-                       " AND (state = 'running' AND note IS NOT NULL OR ended_at >= ?2 AND"
-                       "  (state = 'failed' OR verdict IN ('inconclusive', 'untestable'))) ORDER BY x.id",
-        project, since);
-    return json_pack("{s:I,s:o,s:o,s:o,s:o,s:o,s:o}", "since", (json_int_t)since, "new",
-                     new_clusters(db, project, since), "worse", worse_clusters(db, project, since),
-                     "culprits", culprits, "fixed", fixed, "capped", capped, "stalled", stalled);
+    json_t *night = db_row(db, SELECT_NIGHTS " AND n.id = ?2", scope, id);
+    if (!night)
+        return error_set(err, ERR_NOT_FOUND, "there is no night %" PRId64, id);
+    if (against && !db_int(db, "SELECT 1" FROM_SIBLINGS " AND id = ?2 AND id < ?1", id, against)) {
+        json_decref(night);
+        return error_set(err, ERR_USAGE, "against: %" PRId64 " is not an earlier night of the same project",
+                         against);
+    }
+    if (!against)
+        against = db_int(db,
+                         "SELECT id" FROM_SIBLINGS
+                         " AND id < ?1 AND branch <> (SELECT branch FROM nights WHERE id = ?1) IS NOT TRUE"
+                         " AND EXISTS (SELECT 1 FROM night_cells c CROSS JOIN hunts h ON h.id = c.hunt_id"
+                         "  WHERE c.night_id = n.id AND h.runs > 0) ORDER BY id DESC",
+                         id);
+    night_add_cells(night, db);
+    json_object_update_new(night, db_row(db,
+                                         "SELECT (SELECT id" FROM_SIBLINGS
+                                         " AND id < ?1 ORDER BY id DESC) AS earlier,"
+                                         " (SELECT id" FROM_SIBLINGS
+                                         " AND id > ?1 ORDER BY id) AS later, nullif(?2, 0) AS against",
+                                         id, against));
+    json_object_set_new(night, "changes", changes_view(db, id, against));
+    *out = night;
+    return 0;
 }

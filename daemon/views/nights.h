@@ -1,11 +1,13 @@
-/* Nights and the digest, as the API shows them. */
+/* Nights, and how each differs from an earlier one. */
 #pragma once
 
 #include "daemon/common/store/db.h"
 
-/* The newest first, with their cells. project may be NULL, and id 0. */
-json_t *nights_view(struct db *db, const char *project, int64_t id, int64_t limit);
-
-/* What changed since then: {since, new, worse, culprits, fixed, capped, stalled}, each a list of
- * {cluster, project, signature, ...}. project may be NULL. */
-json_t *digest_view(struct db *db, const char *project, int64_t since);
+/* Those before the night with this id, newest first, without their cells. project may be NULL. */
+json_t *night_list(struct db *db, const char *project, int64_t before, int64_t limit);
+/* Adds its cells to a night of that list. */
+void night_add_cells(json_t *night, struct db *db);
+/* A night with its cells, and with its changes against another. If that is 0, it is the latest earlier night that ran
+ * anything on its branch. scope is the one project that may be shown, or NULL. */
+int night_view(json_t **out, struct db *db, const char *scope, int64_t id, int64_t against,
+               struct error *err);

@@ -1,6 +1,7 @@
 #include "daemon/views/reruns.h"
 
 #include "daemon/views/hunt.h"
+#include "daemon/views/place.h"
 
 enum { LATEST_HUNTS = 12 };
 
@@ -30,7 +31,7 @@ json_t *reruns_hunts(struct db *db, const char *cluster_id)
 }
 
 /* The best of a night's many small batches overstates the rate, so it is the last resort. */
-json_t *reruns_best_rate(struct db *db, const char *cluster_id)
+json_t *reruns_best_rate(struct db *db, const char *cluster_id, const char *arch)
 {
     json_t *hunts = reruns_hunts(db, cluster_id), *best = NULL;
     JSON_EACH (hunt, hunts) {
@@ -42,7 +43,8 @@ json_t *reruns_best_rate(struct db *db, const char *cluster_id)
                     " FROM rerun_rates WHERE hunt_id = ?",
                     json_get_int(hunt, "id", 0)));
         JSON_EACH (rate, rates)
-            if (json_get_real(rate, "rate", 0) > json_get_real(best, "rate", 0)) {
+            if (place_has_arch(rate, arch) &&
+                json_get_real(rate, "rate", 0) > json_get_real(best, "rate", 0)) {
                 json_decref(best);
                 best = json_incref(rate);
             }

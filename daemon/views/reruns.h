@@ -6,8 +6,8 @@
 
 /* [{id, nightly}]: the few hunts that stand for a cluster, the most informative first. */
 json_t *reruns_hunts(struct db *db, const char *cluster_id);
-/* The highest unbiased rate of those hunts; NULL if none had a hit. */
-json_t *reruns_best_rate(struct db *db, const char *cluster_id);
+/* The highest unbiased rate of those hunts; NULL if none had a hit. arch may be NULL. */
+json_t *reruns_best_rate(struct db *db, const char *cluster_id, const char *arch);
 /* {commits, scenarios} of those hunts. */
 json_t *reruns_history(struct db *db, const char *cluster_id);
 /* A hunt's observations after the one with this id, oldest first. */

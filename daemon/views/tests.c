@@ -5,18 +5,20 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/projects.h"
 #include "daemon/views/hunt.h"
+#include "daemon/views/place.h"
 
 /* How many of a test's results are read one by one. */
 enum { LATEST_RESULTS = 1000 };
 
-/* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4. One failed run can show several of a
- * cluster's signatures, so there are never more hits than failed runs. */
-#define WITH_COUNTS                                                                                                     \
-    "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                       \
-    " counts AS (SELECT t.day, nullif(t.platform, '') AS platform, t.passed AS passes, iif(?2 IS NULL, t.failed,"       \
-    "  (SELECT min(coalesce(sum(hits), 0), t.failed) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1"            \
-    "   AND h.platform = t.platform AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits" \
-    "  FROM days CROSS JOIN test_days t ON t.day = days.day AND t.test_id = ?1) "
+/* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4, on the branch ?5 or on any. One failed run can
+ * show several of a cluster's signatures, so there are never more hits than failed runs. */
+#define WITH_COUNTS                                                                                                               \
+    "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                                 \
+    " counts AS (SELECT t.day, nullif(t.platform, '') AS platform, t.passed AS passes, iif(?2 IS NULL OR NOT t.failed, t.failed," \
+    "  (SELECT min(coalesce(sum(hits), 0), t.failed) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1"                      \
+    "   AND h.platform = t.platform AND h.branch = t.branch"                                                                      \
+    "   AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits"                                       \
+    "  FROM days CROSS JOIN test_days t ON t.day = days.day AND t.test_id = ?1 WHERE ?5 IS NULL OR t.branch = ?5) "
 
 int64_t test_find(struct db *db, const char *project, const char *name)
 {
@@ -49,7 +51,11 @@ json_t *ci_rates_by_platform(struct db *db, const struct ci_subject *subject)
     json_t *rows = db_rows(db,
                            WITH_COUNTS "SELECT platform, sum(hits) AS hits, sum(passes) AS passes FROM counts"
                                        " GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1",
-                           subject->test_id, subject->cluster_id, subject->first_day, clock_today() + 1);
+                           subject->test_id, subject->cluster_id, subject->first_day, clock_today() + 1,
+                           subject->branch);
+    for (size_t i = json_array_size(rows); i-- > 0;)
+        if (!place_has_arch(json_array_get(rows, i), subject->arch))
+            json_array_remove(rows, i);
     return with_rates(rows, rows);
 }
 
@@ -58,8 +64,10 @@ static json_t *counts_by_day(struct db *db, const struct ci_subject *subject)
     return db_rows(
         db,
         WITH_COUNTS
-        "SELECT date(day * ?5, 'unixepoch') AS day, platform, hits, passes FROM counts ORDER BY 1, 2",
-        subject->test_id, subject->cluster_id, subject->first_day, clock_today() + 1, SECONDS_PER_DAY);
+        "SELECT date(day * ?6, 'unixepoch') AS day, platform, sum(hits) AS hits, sum(passes) AS passes FROM counts"
+        " GROUP BY 1, 2 ORDER BY 1, 2",
+        subject->test_id, subject->cluster_id, subject->first_day, clock_today() + 1, subject->branch,
+        SECONDS_PER_DAY);
 }
 
 static json_t *counts_by_commit(struct db *db, const struct ci_subject *subject)
@@ -88,17 +96,6 @@ void ci_rates_add_history(json_t *history, struct db *db, const struct ci_subjec
 
 enum { MAX_CLUSTERS = 20, SHOWN_RESULTS = 100 };
 
-json_t *test_list(struct db *db, const char *project, const char *words, int64_t after, int64_t limit)
-{
-    return db_rows(
-        db,
-        "SELECT t.id, p.name AS project, t.name,"
-        " (SELECT coalesce(sum(failures), 0) FROM tallies WHERE facet = 'test' AND value = +t.id) AS failures"
-        " FROM tests t CROSS JOIN projects p ON p.id = t.project_id WHERE t.id > ?3"
-        " AND (?1 IS NULL OR p.name = ?1) AND (?2 IS NULL OR has_words(t.name, ?2)) ORDER BY t.id LIMIT ?4",
-        project, words, after, limit);
-}
-
 static json_t *clusters_of(struct db *db, int64_t test_id)
 {
     return db_rows(
@@ -109,16 +106,29 @@ static json_t *clusters_of(struct db *db, int64_t test_id)
         test_id, MAX_CLUSTERS);
 }
 
+#define SELECT_RESULTS                                                                                     \
+    "SELECT t.passed, t.failed, r.commit_id AS \"commit\", r.branch, r.platform, r.job, r.url,"            \
+    " r.pull_request AS \"pull_request:bool\", r.created_at, (SELECT s.cluster_id FROM failures f"         \
+    "  JOIN signatures s ON s.id = f.signature_id WHERE f.report_id = r.id AND f.test_id = ?1) AS cluster" \
+    " FROM test_results t CROSS JOIN reports r ON r.id = t.report_id WHERE t.test_id = ?1"
+
 static json_t *latest_results(struct db *db, int64_t test_id)
 {
-    return db_rows(
-        db,
-        "SELECT t.passed, t.failed, r.commit_id AS \"commit\", r.branch, r.platform, r.job, r.url,"
-        " r.pull_request AS \"pull_request:bool\", r.created_at, (SELECT s.cluster_id FROM failures f"
-        "  JOIN signatures s ON s.id = f.signature_id WHERE f.report_id = r.id AND f.test_id = ?1) AS cluster"
-        " FROM test_results t CROSS JOIN reports r ON r.id = t.report_id WHERE t.test_id = ?1"
-        " ORDER BY t.created_at DESC, t.report_id DESC LIMIT ?2",
-        test_id, SHOWN_RESULTS);
+    return db_rows(db, SELECT_RESULTS " ORDER BY t.created_at DESC, t.report_id DESC LIMIT ?2", test_id,
+                   SHOWN_RESULTS);
+}
+
+/* There is no need to look further back than its oldest signature. */
+static json_t *first_failure(struct db *db, int64_t test_id)
+{
+    json_t *result =
+        db_row(db,
+               SELECT_RESULTS
+               " AND t.failed AND t.created_at >= (SELECT min(s.first_seen) FROM tallies y"
+               "  CROSS JOIN signatures s ON s.id = y.signature_id WHERE y.facet = 'test' AND y.value = ?1)"
+               " ORDER BY t.created_at, t.report_id LIMIT 1",
+               test_id);
+    return result ? result : json_null();
 }
 
 int test_history(json_t **out, struct db *db, const char *only, const char *name, int64_t first_day,
@@ -142,6 +152,7 @@ int test_history(json_t **out, struct db *db, const char *only, const char *name
         json_object_update_new(
             *out, json_pack("{s:o?}", "quarantine", quarantine_view(db, quarantine_naming_test(db, id))));
         json_object_set_new(*out, "results", latest_results(db, id));
+        json_object_set_new(*out, "first_failure", first_failure(db, id));
     }
     db_result_free(projects);
     return rc;

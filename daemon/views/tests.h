@@ -10,6 +10,7 @@ struct ci_subject {
     int64_t test_id;        /* 0 gives no rows */
     const char *cluster_id; /* a hit is a failure in this cluster; NULL for any failure */
     int64_t first_day;
+    const char *arch, *branch; /* or NULL; only for ci_rates_by_platform() */
 };
 
 /* 0 if there is no such test. */
@@ -19,9 +20,6 @@ json_t *ci_rates_by_platform(struct db *db, const struct ci_subject *subject);
 /* Adds platforms, days and commits to history. Commits come from the test's latest results. Oldest first. */
 void ci_rates_add_history(json_t *history, struct db *db, const struct ci_subject *subject);
 
-/* The tests whose names hold the words, in order of arrival, after the one with this id. project and words may be
- * NULL. */
-json_t *test_list(struct db *db, const char *project, const char *words, int64_t after, int64_t limit);
 /* only is the project to look in. It may be NULL if just one has a test of that name. */
 int test_history(json_t **out, struct db *db, const char *only, const char *name, int64_t first_day,
                  struct error *err);

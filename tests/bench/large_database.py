@@ -17,6 +17,7 @@ from support.programs import Heisen
 CLUSTERS, FAILURES, TESTS, REPORTS, TESTS_PER_REPORT = 20_000, 1_000_000, 20_000, 200_000, 50
 SUITES = TESTS // TESTS_PER_REPORT
 DAYS, WIDE_CLUSTERS, HUNTS, OBSERVATIONS_PER_HUNT = 180, 5, 4_000, 40
+NIGHTS, CELLS = 30, 500
 PLATFORMS = ["linux-x86-64", "linux-arm64", "linux-arm", "windows-x86-64", "windows-x86"]
 WORDS = ("socket queue buffer thread timer parser cache stream handle frame heap lock index table token route block "
          "node range scope value entry state event").split()
@@ -45,7 +46,8 @@ def junit(failing, passing=()):
 
 def add_reports(db, rng):
     start = int(time.time()) - DAYS * 86400
-    for table in "failures", "result_blocks", "reports", "tallies", "test_days", "hit_days":
+    for table in ("failures", "result_blocks", "reports", "tallies", "test_days", "hit_days", "place_tallies",
+                  "failed_reports"):
         db.execute(f"DELETE FROM {table}")
     db.executemany(
         "INSERT INTO reports (id, project_id, identity, file, commit_id, branch, job, run, attempt, platform, url,"
@@ -99,10 +101,18 @@ def add_roll_ups(db):
         db.execute(f"""INSERT INTO tallies SELECT signature_id, '{facet}', {value}, count(*), 0
                        FROM failures f NOT INDEXED JOIN reports r ON r.id = report_id GROUP BY 1, 3""")
     db.executescript("""
-        INSERT INTO test_days SELECT r.created_at / 86400, test_id, platform, sum(passed), sum(t.failed)
-        FROM test_results t CROSS JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3;
-        INSERT INTO hit_days SELECT r.created_at / 86400, test_id, r.platform, signature_id, count(*)
-        FROM failures JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3, 4;
+        INSERT INTO test_days SELECT r.created_at / 86400, test_id, platform, branch, sum(passed), sum(t.failed)
+        FROM test_results t CROSS JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3, 4;
+        INSERT INTO hit_days SELECT r.created_at / 86400, test_id, r.platform, branch, signature_id, count(*)
+        FROM failures JOIN reports r ON r.id = report_id WHERE NOT pull_request GROUP BY 1, 2, 3, 4, 5;
+        INSERT INTO place_tallies
+        SELECT place, arch, signature_id, sum(n), 0, max(last_seen), json_group_object(CAST(day AS TEXT), n)
+        FROM (SELECT iif(column1, branch, '') AS place, arch, signature_id, r.created_at / 86400 AS day, count(*) AS n,
+                     max(r.created_at) AS last_seen
+              FROM failures NOT INDEXED JOIN reports r ON r.id = report_id CROSS JOIN (VALUES (0), (1))
+              GROUP BY 1, 2, 3, 4) GROUP BY 1, 2, 3;
+        INSERT INTO failing_branches VALUES (1, 'main', unixepoch() / 86400);
+        INSERT INTO failed_reports SELECT * FROM fresh_failed_reports WHERE signatures IS NOT NULL;
         UPDATE tests SET has_failed = 1;
         UPDATE signatures SET (failures, first_seen, last_seen, impact) = (
             SELECT count(*), min(created_at), max(created_at),
@@ -114,11 +124,11 @@ def add_hunts(db):
     """The hottest clusters have each had a hunt, and have an issue."""
     db.execute(f"""
         INSERT INTO hunts (id, project_id, cluster_id, goal, origin, platform, emulated, spec, commands, seed,
-                           budget_seconds, state, served_ms, belief, verdict, culprit, confidence, ended_at)
+                           budget_seconds, state, served_ms, belief, verdict, culprit, confidence, seconds, ended_at)
         SELECT id, 1, cluster_id, 'culprit', 'automatic', 'linux-arm', 0,
                json_object('new', printf('%040x', 0), 'profile', hex(zeroblob(3000))), id, id, 3600, 'finished', 0,
                json_object('distribution', hex(zeroblob(500))), iif(id % 2, 'culprit', 'no-change'),
-               iif(id % 2, printf('%040x', id), NULL), 0.98, last_seen FROM signatures WHERE id <= {HUNTS}""")
+               iif(id % 2, printf('%040x', id), NULL), 0.98, 2600, last_seen FROM signatures WHERE id <= {HUNTS}""")
     db.executescript(f"""
         WITH RECURSIVE steps (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM steps WHERE n + 1 < {OBSERVATIONS_PER_HUNT})
         INSERT INTO observations (hunt_id, job_id, commands, commit_id, platform, emulated, worker, host, concurrency,
@@ -135,6 +145,29 @@ def add_hunts(db):
                unixepoch() - 2 * 86400 FROM hunts;""")
 
 
+def add_nights(db):
+    """Every twentieth cell meets a failure."""
+    db.executescript(f"""
+        INSERT INTO nights (id, project_id, commit_id, branch, state, deadline_ms, created_at, ended_at)
+        SELECT id, 1, printf('%040x', id), 'main', 'finished', 0, unixepoch() - ({NIGHTS} - id) * 86400 - 7200,
+               unixepoch() - ({NIGHTS} - id) * 86400 - 3600 FROM tests WHERE id <= {NIGHTS};
+        INSERT INTO night_cells (id, night_id, test, platform, scenario, last_finished, hunt_id)
+        SELECT (n.id - 1) * {CELLS} + t.id, n.id, 'test' || (t.id / 10), 'linux-arm', 'scenario' || (t.id % 10), 0,
+               {HUNTS} + (n.id - 1) * {CELLS} + t.id FROM nights n CROSS JOIN tests t WHERE t.id <= {CELLS};
+        INSERT INTO hunts (id, project_id, goal, origin, platform, emulated, spec, commands, seed, budget_seconds,
+                           state, served_ms, verdict, runs, seconds, created_at, ended_at)
+        SELECT hunt_id, 1, 'reproduce', 'nightly', platform, 0, json_object('profile', hex(zeroblob(300))), hunt_id, 1,
+               3600, 'finished', 0, 'not-reproduced', 20, 60, created_at, ended_at
+        FROM night_cells JOIN nights n ON n.id = night_id;
+        INSERT INTO observations (hunt_id, job_id, commands, platform, emulated, worker, host, concurrency, phase,
+                                  stress, probe, status, runs, passes, run_seconds, setup_seconds, built, created_at)
+        SELECT id, -id, commands, platform, 0, 'worker', 'host', 4, 'measure', '[]', '{{"variant":{{"seed":1}}}}',
+               'ran', 20, 20 - (id % 20 = 0), 60, 5, 0, created_at FROM hunts WHERE origin = 'nightly';
+        INSERT INTO failures (signature_id, evidence_id, observation_id, run, platform, stress, created_at)
+        SELECT 1 + hunt_id % {CELLS} / 20, 1, id, 1, platform, '[]', created_at FROM observations
+        WHERE job_id < 0 AND passes < runs;""")
+
+
 def generate(heisen, seed=1):
     """Signature n, from 1, fails test n most often."""
     for first in range(1, CLUSTERS + 1, 500):
@@ -148,6 +181,7 @@ def generate(heisen, seed=1):
         add_results(db)
         add_roll_ups(db)
         add_hunts(db)
+        add_nights(db)
         db.execute("PRAGMA journal_mode = WAL")
 
 

@@ -32,14 +32,16 @@ def queries(heisen):
     (hot,), (middling,) = heisen.sql("SELECT cluster_id FROM signatures WHERE id IN (1, 1000) ORDER BY id")
     filters = ["", "sort=failures", "project=default", "state=open", "state=blamed", "arch=arm64", "branch=main",
                "since=7d", "test=socket", "test=HandlesCase1234", "q=assertion", "q=socket+heap", "q=HandlesCase1234",
-               "state=open&arch=arm64&branch=main&since=30d&q=socket"]
+               "state=open&arch=arm64&branch=main&since=30d&q=socket", "branch=main&sort=failures", "since=30d"]
     paths = [f"clusters?{query}" for query in filters]
     paths += [f"clusters/{cluster}{part}" for cluster in (hot, middling) for part in ("", "/history", "/failures")]
     paths += [f"tests/history?name={test_name(test)}" for test in (1, 2, 1000)]
     paths += ["tests?q=HandlesCase19999", "tests", "projects", "hunts", "hunts?state=running", f"hunts?cluster={hot}",
-              "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest"]
+              "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest", "branches", "cost",
+              "cost?days=7&sort=retries", "tests?sort=failures", "tests?sort=rate", "nightly?cells=false&limit=60",
+              f"nightly/{large_database.NIGHTS}"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],
-                ["search", "socket"], ["hunts"], ["digest"], ["check", "hot.xml"]]
+                ["search", "socket"], ["hunts"], ["digest"], ["cost"], ["check", "hot.xml"]]
     (heisen.home / "hot.xml").write_text(junit({1: 1}))
     return [("GET", "/api/v1/" + path, None) for path in paths] + [
         ("POST", "/api/v1/search", failure_text(1)), ("POST", "/api/v1/check/file", junit({1: 1})),

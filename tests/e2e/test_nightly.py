@@ -2,6 +2,8 @@ import time
 from pathlib import Path
 
 import pytest
+from support.ci_results import failure_in
+from support.openapi import Api
 from support.planted import FAILURE, OTHER_FAILURE
 from support.programs import wait_for
 
@@ -40,6 +42,8 @@ def test_a_nights_failures_count_as_cis_do(heisen, project):
     assert failures == cluster["failures"] == cluster["nightly_failures"] == sum(cluster["trend"]) > 0
     assert (cluster["rerun_failures"], cluster["impact"]) == (0, pytest.approx(failures, rel=0.1))
     assert cluster["state"] == "reproduced"
+    (on_main,) = heisen.json("list", "--branch", "main")["clusters"]
+    assert (on_main["failures"], on_main["nightly_failures"]) == (failures, failures)
     assert f"0 in CI, {failures} in nightly runs, 0 in reruns" in heisen.run("show", cluster["id"]).stdout
     assert len(daemon.call("GET", f"/clusters/{cluster['id']}/failures")["failures"]) == failures
 
@@ -69,6 +73,8 @@ def test_a_night_ends_on_time_and_says_what_it_did_not_attempt(heisen, project):
     night = heisen.json("nightly", "--budget", "1s", env=daemon.client_env)
     assert (night["note"], {cell["state"] for cell in night["cells"]}) == ("the night's time ran out",
                                                                            {"not-attempted"})
+    assert "Night 1 (default) finished 0 of 6 cells" in heisen.run("digest").stdout
+    assert Api(daemon).get("/digest")["nights"][0]["note"]
 
 
 def test_a_night_needs_no_daemon(heisen, project):
@@ -116,3 +122,34 @@ def test_a_night_outlasts_an_outage_of_a_repository_that_has_worked(heisen, plan
     wait_for(lambda: daemon.call("GET", path)["state"] != "running")
     night = daemon.call("GET", path)
     assert (night["state"], night["note"], night["commit"]) == ("finished", None, planted.bad)
+
+
+def test_hunts_that_spent_the_days_budget_leave_the_night_its_own(heisen, plant):
+    daemon = heisen.serve({"projects": {"default": plant().project | {"nightly": {"runs": 1}}}})
+    daemon.call("POST", "/reports", "1..1\nok 1 pop\n")
+    heisen.sql("INSERT INTO spending SELECT 1, unixepoch() / 86400 + column1, 1e9, 0 FROM (VALUES (0), (1))")
+    daemon.worker("one")
+    assert [cell["state"] for cell in heisen.json("nightly", env=daemon.client_env)["cells"]] == ["finished"]
+    daemon.process.wait_for_output('night-ended: project=default night=1 state="finished"')
+
+
+def test_the_digest_leads_with_what_came_back_and_is_bounded(heisen, plant):
+    planted = plant(culprit=3, fixed=17)
+    daemon = heisen.serve({"projects": {"default": planted.project | {"hunts": {"automatic": False}}}})
+    daemon.worker("one")
+    cluster = daemon.report(FAILURE, commit=planted.commits[9], ran_at=int(time.time()) - 3 * 86400)
+    assert heisen.json("verify", cluster, env=daemon.client_env)["verdict"] == "fixed"
+    daemon.process.wait_for_output(f'hunt-finished: project=default cluster={cluster} .*hunt=1 .*verdict="fixed"')
+    digest = heisen.json("digest")
+    assert (digest["back"], [entry["cluster"] for entry in digest["fixed"]]) == ([], [cluster])
+    cost = heisen.json("cost")
+    assert 0 < cost["clusters"][0]["seconds"] == pytest.approx(cost["total"]["seconds"])
+
+    heisen.sql("UPDATE hunts SET ended_at = ended_at - 10")
+    daemon.report(FAILURE, commit=planted.bad)
+    daemon.call("POST", "/reports", "\n".join(failure_in("x" * length) for length in range(1, 24)))
+    digest = Api(daemon).get("/digest")
+    assert ([entry["cluster"] for entry in digest["back"]], digest["fixed"]) == ([cluster], [])
+    assert (len(digest["new"]), digest["omitted"]) == (20, {"new": 3})
+    text = heisen.run("digest").stdout
+    assert text.split("## ")[1].startswith("Came back") and "- and 3 more" in text

@@ -11,7 +11,8 @@ SMALL = set("p projects workers jobs leases offers pools pool_workers sources tr
 # A search for a value that much of the table shares is a scan.
 READS_MUCH = re.compile(r"SCAN (?!CONSTANT)|SEARCH .* \((project_id|origin|facet)=\?\)$|SEARCH .* AUTOMATIC")
 # Each repeats for a project at most.
-ALLOWED = ["SELECT not_before_ms, coalesce(t.problem", "SELECT name FROM projects p WHERE EXISTS"]
+ALLOWED = ["SELECT max(0, min(?3, ?2 - min((SELECT min(created_at) FROM reports",
+           "SELECT not_before_ms, coalesce(t.problem", "SELECT name FROM projects p WHERE EXISTS"]
 
 
 def statements():
@@ -42,7 +43,8 @@ def repeated_scans(db, statement):
 def test_no_statement_reads_a_growing_table_again_for_each_row(heisen):
     heisen.run("list")
     with closing(sqlite3.connect(heisen.db)) as db:
-        for name in "unzstd", "has_words", "branch_matches", "id_set", "has_id", "filtered":
+        for name in ("unzstd", "has_words", "branch_matches", "id_set", "has_id", "id_sums", "id_maxima", "id_value",
+                     "days_sum", "filtered"):
             db.create_function(name, -1, lambda *_: None)
         scans = {statement: repeated_scans(db, statement) for statement in statements()}
     assert len(scans) > 300

@@ -57,9 +57,12 @@ def three_hunts(heisen, plant):
     return worker
 
 
-def test_people_come_before_automatic_hunts_and_those_before_nightly_runs(heisen, plant):
+@pytest.mark.parametrize("night_seconds, order", [(40, [3, 1, 2]), (60, [3, 2, 1])])
+def test_people_come_first_and_then_nights_until_they_have_had_half_the_time(heisen, plant, night_seconds, order):
     worker = three_hunts(heisen, plant)
-    assert [hunt_of(heisen, worker.take(slot)) for slot in range(3)] == [3, 2, 1]
+    heisen.sql("INSERT INTO spending SELECT 1, unixepoch() / 86400 + column1, 100, ? FROM (VALUES (0), (1))",
+               night_seconds)
+    assert [hunt_of(heisen, worker.take(slot)) for slot in range(3)] == order
 
 
 def test_a_hunt_that_has_waited_for_long_moves_up(heisen, plant):

@@ -60,6 +60,8 @@ static char *roll_ups(guint32 seed, bool by_move)
         "SELECT json_array((SELECT json_group_array(json_array(line, failures, rerun_failures, first_seen,"
         "  last_seen, round(impact, 6), main_test_id)) FROM (SELECT * FROM signatures ORDER BY id)),"
         " (SELECT json_group_array(json_array(signature_id, facet, value, failures)) FROM tallies),"
+        " (SELECT json_group_array(json_array(branch, arch, signature_id, failures, last_seen / 86400,"
+        "  (SELECT group_concat(key || ':' || value) FROM (SELECT * FROM json_each(days) ORDER BY key)))) FROM place_tallies),"
         " (SELECT json_group_array(json_array(day, test_id, platform, signature_id, hits)) FROM hit_days WHERE hits))");
     assert_worked(store_end(store, db, 0, &err), &err);
     json_decref(strays);

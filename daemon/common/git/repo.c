@@ -152,9 +152,10 @@ bool repo_contains(git_repository *repo, const char *commit, const char *ancesto
     return git_oid_equal(&newer, &older) || git_graph_descendant_of(repo, &newer, &older) == 1;
 }
 
-json_t *repo_branch_tips(git_repository *repo, const json_t *globs)
+/* Their tips by their names, in the globs' order. */
+static json_t *matching_branches(git_repository *repo, const json_t *globs)
 {
-    json_t *tips = json_array();
+    json_t *tips = json_object();
     JSON_EACH (glob, globs) {
         char *pattern = g_strconcat("refs/heads/", json_string_value(glob), NULL);
         git_reference_iterator *branches = NULL;
@@ -163,11 +164,34 @@ json_t *repo_branch_tips(git_repository *repo, const json_t *globs)
         if (git_reference_iterator_glob_new(&branches, repo, pattern) == 0)
             while (git_reference_next_name(&name, branches) == 0)
                 if (git_reference_name_to_id(&tip, repo, name) == 0)
-                    json_array_append_new(tips, json_string(git_oid_tostr_s(&tip)));
+                    json_object_set_new_nocheck(tips, name + strlen("refs/heads/"),
+                                                json_string(git_oid_tostr_s(&tip)));
         git_reference_iterator_free(branches);
         g_free(pattern);
     }
     return tips;
+}
+
+json_t *repo_branch_tips(git_repository *repo, const json_t *globs)
+{
+    json_t *branches = matching_branches(repo, globs), *tips = json_array(), *tip;
+    const char *name;
+    json_object_foreach (branches, name, tip)
+        json_array_append(tips, tip);
+    json_decref(branches);
+    return tips;
+}
+
+char *repo_first_branch_with(git_repository *repo, const json_t *globs, const char *commit)
+{
+    json_t *branches = matching_branches(repo, globs), *tip;
+    const char *name;
+    char *found = NULL;
+    json_object_foreach (branches, name, tip)
+        if (!found && repo_contains(repo, json_string_value(tip), commit))
+            found = g_utf8_make_valid(name, -1);
+    json_decref(branches);
+    return found;
 }
 
 json_t *repo_describe(git_repository *repo, const char *commit)

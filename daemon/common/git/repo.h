@@ -28,6 +28,8 @@ int repo_resolve_on(char **id, git_repository *repo, const char *rev, const json
 bool repo_contains(git_repository *repo, const char *commit, const char *ancestor);
 /* The tips of the branches that match globs, in the globs' order. */
 json_t *repo_branch_tips(git_repository *repo, const json_t *globs);
+/* The first of those branches that reaches commit, or NULL. Free with g_free(). */
+char *repo_first_branch_with(git_repository *repo, const json_t *globs, const char *commit);
 /* {commit, subject, author, time}, or just {commit} if it is unknown. */
 json_t *repo_describe(git_repository *repo, const char *commit);
 /* A commit's tree; NULL if it cannot be read, as in a partial clone. Free with git_tree_free(). */

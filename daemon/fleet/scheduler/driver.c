@@ -54,12 +54,16 @@ static void choose_runners(struct situation *now, struct db *db)
     fleet_survey_clear(&native);
 }
 
+/* A night goes by what nights alone have spent, so that a day's hunts cannot leave it nothing. */
 static bool is_over_daily_budget(struct db *db, const struct config *config, const struct hunt *hunt)
 {
     const struct project *project = config_find_project(config, hunt->project);
     return (hunt->origin == ORIGIN_AUTOMATIC || hunt->origin == ORIGIN_NIGHTLY) &&
-           db_int(db, "SELECT seconds >= ? FROM spending WHERE project_id = ? AND day = unixepoch() / 86400",
-                  project ? project->hunts.daily_budget_s : 0.0, hunt->project_id);
+           db_int(
+               db,
+               "SELECT iif(?, night_seconds, seconds) >= ? FROM spending WHERE project_id = ? AND day = unixepoch() / 86400",
+               hunt->origin == ORIGIN_NIGHTLY, project ? project->hunts.daily_budget_s : 0.0,
+               hunt->project_id);
 }
 
 /* Says why no worker meets the needs, or gives NULL if one does. Free with g_free(). */

@@ -1,7 +1,11 @@
 #include "daemon/fleet/scheduler/overview.h"
 
+#include "base/protocol.h"
 #include "daemon/common/app/clock.h"
 #include "daemon/fleet/scheduler/workers.h"
+
+/* A busy worker renews its leases every five seconds or sooner. An idle one calls once for each long poll. */
+enum { BUSY_SILENCE_MS = 12 * 1000, IDLE_SILENCE_MS = PROTOCOL_MAX_WAIT_MS + 2000 };
 
 #define OFFER_SERVES_PROJECT "(?1 IS NULL OR coalesce(offer ->> 'project', ?1) = ?1)"
 
@@ -13,7 +17,8 @@ static json_t *list_workers(struct db *db, const char *project)
         " offer -> 'platforms' AS \"platforms:json\","
         " iif(json_type(offer, '$.labels') = 'array', offer -> 'labels', '[]') AS \"labels:json\","
         " offer ->> 'project' AS project, offer ->> 'can_build' AS \"can_build:bool\", slots, busy,"
-        " CASE WHEN busy THEN 'busy' WHEN EXISTS (SELECT 1 FROM worker_rests r JOIN projects p ON p.id = r.project_id"
+        " CASE WHEN seen_ms < ?2 - iif(busy, ?3, ?4) THEN 'silent' WHEN busy THEN 'busy'"
+        "  WHEN EXISTS (SELECT 1 FROM worker_rests r JOIN projects p ON p.id = r.project_id"
         "  WHERE r.worker = w.name AND until_ms > ?2 AND coalesce(?1, p.name) = p.name) THEN 'resting' ELSE 'idle' END AS state,"
         " (SELECT json_group_array(json_object('id', j.id, 'kind', j.kind, 'hunt', h.id, 'project', p.name,"
         "   'cluster', h.cluster_id, 'commit', j.commit_id, 'platform', h.platform))"
@@ -25,7 +30,7 @@ static json_t *list_workers(struct db *db, const char *project)
         " seen_ms / 1000 AS seen_at, created_at"
         " FROM (SELECT *, " WORKER_BUSY_SLOTS " AS busy FROM workers w) w"
         " WHERE NOT offer ->> 'local_hunt' AND " OFFER_SERVES_PROJECT " ORDER BY name",
-        project, clock_now_ms());
+        project, clock_now_ms(), BUSY_SILENCE_MS, IDLE_SILENCE_MS);
 }
 
 static json_t *list_queue(struct db *db, const char *project)

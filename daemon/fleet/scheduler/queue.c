@@ -44,7 +44,8 @@ static json_t *shapes_met(struct db *db, const char *worker, const struct worker
     return met;
 }
 
-/* By rank; then the project that has had least; then a build that the worker has; then the longest wait. */
+/* By rank; then the project that has had least; then a build that the worker has; then the longest wait. Nights
+ * go before automatic hunts while they have had less than half of the day's machine time, and otherwise after. */
 static struct db_result *hunts_in_turn(struct db *db, const struct applicant *applicant)
 {
     return db_query(
@@ -55,7 +56,9 @@ static struct db_result *hunts_in_turn(struct db *db, const struct applicant *ap
         " AND NOT EXISTS (SELECT 1 FROM worker_rests WHERE worker = ?3 AND project_id = h.project_id AND until_ms > ?2)"
         " AND EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_waiting"
         "  WHERE lease IS NULL AND shape IN (SELECT value FROM json_each(?1)) AND hunt_id = h.id)"
-        " ORDER BY CASE h.origin WHEN 'automatic' THEN 1 WHEN 'nightly' THEN 2 ELSE 0 END - (?2 - h.served_ms) / ?4,"
+        " ORDER BY CASE h.origin WHEN 'automatic' THEN 1 WHEN 'nightly' THEN"
+        "  (SELECT iif(2 * total(night_seconds) <= total(seconds), 0.5, 1.5) FROM projects p"
+        "   CROSS JOIN spending ON project_id = p.id AND day = ?2 / 1000 / ?6) ELSE 0 END - (?2 - h.served_ms) / ?4,"
         "  coalesce(l.jobs, 0), coalesce(s.seconds, 0),"
         "  h.id NOT IN (SELECT j.hunt_id FROM worker_builds b CROSS JOIN jobs j INDEXED BY jobs_waiting_by_build"
         "   USING (build_key, commit_id) WHERE b.worker = ?3 AND j.lease IS NULL), h.served_ms, h.id",

@@ -267,10 +267,11 @@ static void charge(struct db *db, const struct receipt *receipt)
     double seconds = setup_seconds(&receipt->result) + MAX(0, receipt->runs.seconds);
     hunt_charge(db, receipt->job.hunt_id, seconds, receipt->runs.total, receipt->result.built);
     if (receipt->job.origin != ORIGIN_LOCAL)
-        db_exec(db,
-                "INSERT INTO spending (project_id, day, seconds) VALUES (?1, unixepoch() / 86400, ?2)"
-                " ON CONFLICT DO UPDATE SET seconds = seconds + ?2",
-                receipt->job.project_id, seconds);
+        db_exec(
+            db,
+            "INSERT INTO spending (project_id, day, seconds, night_seconds) VALUES (?1, unixepoch() / 86400, ?2, ?3)"
+            " ON CONFLICT DO UPDATE SET seconds = seconds + ?2, night_seconds = night_seconds + ?3",
+            receipt->job.project_id, seconds, receipt->job.origin == ORIGIN_NIGHTLY ? seconds : 0.0);
 }
 
 static struct job_tracing tracing_of(const struct leased_job *job)

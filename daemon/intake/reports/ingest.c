@@ -3,6 +3,7 @@
 #include "base/branches.h"
 #include "core/signature/redact.h"
 #include "daemon/clusters/clusters.h"
+#include "daemon/clusters/failed_reports.h"
 #include "daemon/clusters/failures.h"
 #include "daemon/intake/known/known_set.h"
 #include "daemon/intake/reports/repeats.h"
@@ -151,6 +152,7 @@ static void store_new(struct db *db, struct delivery *delivery)
     json_decref(earlier);
     store_failures(db, delivery);
     repeats_finish(repeats, db, row->id);
+    failed_reports_add(db, row->id);
     known_set_store(db, delivery->known);
 }
 

@@ -126,13 +126,14 @@ static const struct count *store_block(struct db *db, const struct results_origi
 
 static void add_to_day(struct db *db, int64_t first_id, int64_t last_id, const struct results_origin *origin)
 {
-    db_exec(db,
-            "INSERT INTO test_days (day, test_id, platform, passed, failed)"
-            " SELECT ?, test_id, coalesce(?, ''), passed, failed FROM test_results"
-            " WHERE created_at = ? AND report_id = ? AND test_id BETWEEN ? AND ?"
-            " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
-            origin->ran_at / SECONDS_PER_DAY, origin->platform, origin->ran_at, origin->report_id, first_id,
-            last_id);
+    db_exec(
+        db,
+        "INSERT INTO test_days (day, test_id, platform, branch, passed, failed)"
+        " SELECT ?1, test_id, coalesce(?2, ''), (SELECT coalesce(branch, '') FROM reports WHERE id = ?4), passed, failed"
+        " FROM test_results WHERE created_at = ?3 AND report_id = ?4 AND test_id BETWEEN ?5 AND ?6"
+        " ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed",
+        origin->ran_at / SECONDS_PER_DAY, origin->platform, origin->ran_at, origin->report_id, first_id,
+        last_id);
 }
 
 void results_store(struct db *db, const struct report *report, const struct results_origin *origin)
@@ -155,15 +156,16 @@ void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, b
     /* An archive's own result files may count the test too. */
     struct db_result *result = db_query(
         db,
-        "SELECT x.passed, x.failed, r.created_at, coalesce(r.platform, ''), r.pull_request FROM reports r"
+        "SELECT x.passed, x.failed, r.created_at, coalesce(r.platform, ''), coalesce(r.branch, ''), r.pull_request"
+        " FROM reports r"
         " CROSS JOIN test_results x ON x.test_id = ?2 AND x.created_at = r.created_at AND x.report_id = r.id"
         " WHERE r.id = ?1 AND x.failed"
         " AND NOT EXISTS (SELECT 1 FROM failures WHERE report_id = ?1 AND test_id = ?2 AND sources & ?3)",
         report_id, test_id, SOURCE_RESULTS);
     int64_t passed, failed, ran_at;
-    const char *platform;
+    const char *platform, *branch;
     bool pull_request;
-    if (!db_next(result, &passed, &failed, &ran_at, &platform, &pull_request)) {
+    if (!db_next(result, &passed, &failed, &ran_at, &platform, &branch, &pull_request)) {
         db_result_free(result);
         return;
     }
@@ -173,12 +175,14 @@ void results_forget_failure(struct db *db, int64_t report_id, int64_t test_id, b
             " WHERE block = ?1 AND created_at = ?2 AND report_id = ?3",
             test_id / TESTS_PER_BLOCK, ran_at, report_id, test_id % TESTS_PER_BLOCK, passed);
     if (!pull_request) {
-        db_exec(db, "UPDATE test_days SET failed = failed - ? WHERE day = ? AND test_id = ? AND platform = ?",
-                failed, ran_at / SECONDS_PER_DAY, test_id, platform);
         db_exec(
             db,
-            "DELETE FROM test_days WHERE day = ? AND test_id = ? AND platform = ? AND passed + failed = 0",
-            ran_at / SECONDS_PER_DAY, test_id, platform);
+            "UPDATE test_days SET failed = failed - ? WHERE day = ? AND test_id = ? AND platform = ? AND branch = ?",
+            failed, ran_at / SECONDS_PER_DAY, test_id, platform, branch);
+        db_exec(
+            db,
+            "DELETE FROM test_days WHERE day = ? AND test_id = ? AND platform = ? AND branch = ? AND passed + failed = 0",
+            ran_at / SECONDS_PER_DAY, test_id, platform, branch);
     }
     if (elsewhere)
         reports_add_repeated(db, report_id, failed);

@@ -10,17 +10,16 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
 {
     const char *arch = request_text(request, "arch");
     struct cluster_filter filter = {
-        .arch = arch ? platform_arch(arch) : NULL,
-        .branch = request_text(request, "branch"),
+        .place = {arch ? platform_arch(arch) : NULL, request_text(request, "branch")},
         .states = request_text(request, "state"),
         .test = request_text(request, "test"),
         .words = request_text(request, "q"),
         .project = request->project,
     };
-    if (arch && !filter.arch)
+    if (arch && !filter.place.arch)
         return error_set(err, ERR_USAGE, "arch: expected x86-64, x86, arm or arm64, found '%s'", arch);
     struct page page = {.rank_key = "rank", .rank = INT64_MAX, .text_cursor = ""};
-    if (paging_read(&page, request, err) < 0 || request_since(&filter.since, request, err) < 0)
+    if (paging_read(&page, request, err) < 0 || request_since(&filter.place.since, request, err) < 0)
         return -1;
     struct cluster_order order = {request_text(request, "sort"), page.rank, page.text_cursor};
     json_t *ranked;
@@ -29,8 +28,15 @@ static int list_clusters(json_t **reply, struct request *request, struct error *
     json_t *next = paging_trim(&page, ranked);
     json_int_t total = json_get_int(json_array_get(ranked, 0), "total", 0);
     JSON_EACH (row, ranked)
-        json_array_set_new(ranked, row_index, cluster_summary(request->db, json_get_text(row, "id", NULL)));
+        json_array_set_new(ranked, row_index,
+                           cluster_summary_in(request->db, json_get_text(row, "id", NULL), &filter.place));
     *reply = json_pack("{s:o,s:I,s:o}", "clusters", ranked, "total", total, "next", next);
+    return 0;
+}
+
+static int list_branches(json_t **reply, struct request *request, struct error *err)
+{
+    *reply = json_pack("{s:o}", "branches", place_branches(request->db, request->project));
     return 0;
 }
 
@@ -72,6 +78,7 @@ static int get_failure(json_t **reply, struct request *request, struct error *er
 const struct route routes_clusters[] = {
     {"GET", "/api/v1/clusters", ROLE_READ, ACCESS_READ, list_clusters,
      "project state arch branch test since q sort limit cursor"},
+    {"GET", "/api/v1/branches", ROLE_READ, ACCESS_READ, list_branches, "project"},
     {"GET", "/api/v1/clusters/:id", ROLE_READ, ACCESS_READ, get_cluster},
     {"GET", "/api/v1/clusters/:id/failures", ROLE_READ, ACCESS_READ, list_failures, "reruns limit cursor"},
     {"GET", "/api/v1/failures/:id", ROLE_READ, ACCESS_READ, get_failure},

@@ -2,6 +2,7 @@
 #include "daemon/common/app/clock.h"
 #include "daemon/serve/api/request.h"
 #include "daemon/views/reruns.h"
+#include "daemon/views/test_list.h"
 #include "daemon/views/tests.h"
 
 enum { DEFAULT_DAYS = 90, MAX_DAYS = 3660 };
@@ -47,12 +48,18 @@ static int get_cluster_history(json_t **reply, struct request *request, struct e
 
 static int list_tests(json_t **reply, struct request *request, struct error *err)
 {
-    struct page page = {0};
+    const char *sort = request_text(request, "sort");
+    struct page page = {.rank_key = sort && !g_str_equal(sort, "id") ? "rank" : NULL, .rank = INT64_MAX};
     if (paging_read(&page, request, err) < 0)
         return -1;
-    *reply = paging_reply(
-        &page, "tests",
-        test_list(request->db, request->project, request_text(request, "q"), page.cursor, page.limit + 1));
+    struct test_query query = {request->project, request_text(request, "q"), sort, page.rank, page.cursor,
+                               page.limit + 1};
+    json_t *tests;
+    if (test_list(&tests, request->db, &query, err) < 0)
+        return -1;
+    *reply = paging_reply(&page, "tests", tests);
+    JSON_EACH (test, tests)
+        json_object_del(test, "rank");
     return 0;
 }
 
@@ -103,7 +110,7 @@ static int list_events(json_t **reply, struct request *request, struct error *er
 const struct route routes_history[] = {
     {"GET", "/api/v1/projects", ROLE_READ, ACCESS_READ, list_projects},
     {"GET", "/api/v1/clusters/:id/history", ROLE_READ, ACCESS_READ, get_cluster_history, "days test"},
-    {"GET", "/api/v1/tests", ROLE_READ, ACCESS_READ, list_tests, "project q limit cursor"},
+    {"GET", "/api/v1/tests", ROLE_READ, ACCESS_READ, list_tests, "project q sort limit cursor"},
     {"GET", "/api/v1/tests/history", ROLE_READ, ACCESS_READ, get_test_history, "project name days"},
     {"GET", "/api/v1/events", ROLE_READ, ACCESS_READ, list_events, "project limit cursor"},
     {0},

@@ -40,7 +40,10 @@ static int get_hunt(json_t **reply, struct request *request, struct error *err)
         return -1;
     json_decref(*reply);
     *reply = hunt_view(request->db, id, request_scope(request));
-    return *reply ? 0 : error_set(err, ERR_NOT_FOUND, "there is no hunt %" PRId64, id);
+    if (!*reply)
+        return error_set(err, ERR_NOT_FOUND, "there is no hunt %" PRId64, id);
+    hunt_add_relatives(*reply, request->db);
+    return 0;
 }
 
 static int list_hunts(json_t **reply, struct request *request, struct error *err)
@@ -90,7 +93,7 @@ static int cancel_hunt(json_t **reply, struct request *request, struct error *er
 {
     if (get_fleet_hunt(reply, request, err) < 0)
         return -1;
-    hunt_end(request->db, json_get_int(*reply, "id", 0), HUNT_CANCELLED, NULL);
+    hunt_cancel(request->db, json_get_int(*reply, "id", 0));
     return get_hunt(reply, request, err);
 }
 

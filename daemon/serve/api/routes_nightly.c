@@ -1,20 +1,11 @@
-#include <inttypes.h>
-
 #include "daemon/common/app/clock.h"
 #include "daemon/common/app/projects.h"
 #include "daemon/hunts/nights.h"
 #include "daemon/serve/api/request.h"
+#include "daemon/views/digest.h"
 #include "daemon/views/nights.h"
 
 enum { DEFAULT_NIGHTS = 7, MAX_NIGHTS = 60 };
-
-static int reply_with_night(json_t **reply, struct request *request, int64_t id, struct error *err)
-{
-    json_t *nights = nights_view(request->db, request_scope(request), id, 1);
-    *reply = json_incref(json_array_get(nights, 0));
-    json_decref(nights);
-    return *reply ? 0 : error_set(err, ERR_NOT_FOUND, "there is no night %" PRId64, id);
-}
 
 static int start_night(json_t **reply, struct request *request, struct error *err)
 {
@@ -24,22 +15,31 @@ static int start_night(json_t **reply, struct request *request, struct error *er
         night_create(&id, request->db, request->config, request->project ? request->project : PROJECT_DEFAULT,
                      request_text(request, "commit"), budget_s, err) < 0)
         return -1;
-    return reply_with_night(reply, request, id, err);
+    return night_view(reply, request->db, NULL, id, 0, err);
 }
 
 static int get_night(json_t **reply, struct request *request, struct error *err)
 {
-    int64_t id = 0;
-    return request_int(&id, request, "id", 1, INT64_MAX, err) < 0 ? -1
-                                                                  : reply_with_night(reply, request, id, err);
+    int64_t id = 0, against = 0;
+    if (request_int(&id, request, "id", 1, INT64_MAX, err) < 0 ||
+        request_int(&against, request, "against", 1, INT64_MAX, err) < 0)
+        return -1;
+    return night_view(reply, request->db, request_scope(request), id, against, err);
 }
 
 static int list_nights(json_t **reply, struct request *request, struct error *err)
 {
-    int64_t limit = DEFAULT_NIGHTS;
-    if (request_int(&limit, request, "limit", 1, MAX_NIGHTS, err) < 0)
+    struct page page = {.limit = DEFAULT_NIGHTS, .cursor = INT64_MAX};
+    bool with_cells = true;
+    if (request_int(&page.limit, request, "limit", 1, MAX_NIGHTS, err) < 0 ||
+        request_int(&page.cursor, request, "cursor", 1, INT64_MAX, err) < 0 ||
+        request_flag(&with_cells, request, "cells", err) < 0)
         return -1;
-    *reply = json_pack("{s:o}", "nights", nights_view(request->db, request->project, 0, limit));
+    *reply =
+        paging_reply(&page, "nights", night_list(request->db, request->project, page.cursor, page.limit + 1));
+    if (with_cells)
+        JSON_EACH (night, json_object_get(*reply, "nights"))
+            night_add_cells(night, request->db);
     return 0;
 }
 
@@ -54,8 +54,8 @@ static int get_digest(json_t **reply, struct request *request, struct error *err
 
 const struct route routes_nightly[] = {
     {"POST", "/api/v1/nightly", ROLE_ADMIN, ACCESS_WRITE, start_night, "project commit budget"},
-    {"GET", "/api/v1/nightly", ROLE_READ, ACCESS_READ, list_nights, "project limit"},
-    {"GET", "/api/v1/nightly/:id", ROLE_READ, ACCESS_READ, get_night},
+    {"GET", "/api/v1/nightly", ROLE_READ, ACCESS_READ, list_nights, "project cells limit cursor"},
+    {"GET", "/api/v1/nightly/:id", ROLE_READ, ACCESS_READ, get_night, "against"},
     {"GET", "/api/v1/digest", ROLE_READ, ACCESS_READ, get_digest, "project since"},
     {0},
 };
