@@ -82,6 +82,18 @@ class Browser:
             return found
         wait_on_page(clicked, f"'{text}' to click")
 
+    def choose(self, name, value):
+        """In a menu, with the focus left on it."""
+        def chosen():
+            self.find(f"select[name={name}] [value='{value}']").click()
+            return True
+        wait_on_page(chosen, f"'{value}' to choose")
+
+    def cut_off(self):
+        """The tables that do not fit, and the page if it does not."""
+        return self.evaluate("""[document.documentElement, ...document.querySelectorAll('.scroll')]
+            .filter(each => each.scrollWidth > each.clientWidth).map(each => each.innerText)""")
+
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
 

@@ -100,7 +100,7 @@ def test_markup_in_a_report_is_shown_as_text(heisen, browser):
     assert shown_as_text(".log") == ["https://ci.example.org/1"]
     browser.click(MARKUP, "[aria-label=Tests]")
     browser.wait_for_text("A test of")
-    assert shown_as_text("h1") == ["https://ci.example.org/1"]
+    assert set(shown_as_text("h1")) == {"https://ci.example.org/1"}
     browser.click("Look up a log")
     browser.find("textarea").send_keys(log, Keys.CONTROL, Keys.ENTER)
     shown_as_text("#matches")
@@ -144,6 +144,8 @@ def test_merge_split_mute_and_undo(heisen, browser):
     browser.open(f"{daemon.url}/clusters/{absorbed}")
     browser.click("Merge…")
     browser.find("[name=into]").send_keys(f"{daemon.url}/clusters/{kept}?over=commits", Keys.ENTER)
+    browser.wait_for_text("q->size > 0", "dialog")
+    browser.click("Merge", "dialog")
     browser.wait_for_text(kept, ".heading")
     assert browser.driver.current_url == f"{daemon.url}/clusters/{kept}"
     browser.click("Split…")
@@ -214,10 +216,11 @@ def test_every_page_fits_a_phone_and_loads_nothing_from_elsewhere(heisen, plant,
     browser.emulate(width=360, scheme="dark")
     for path, text in [("/", "blamed"), (f"/clusters/{cluster}", "heisen repro"), ("/hunts", "culprit found"),
                        ("/hunts/1", "Finished jobs"), ("/tests", "queue"), ("/tests?name=queue", "1 of 2"),
-                       ("/nightly", "2 of 4 failed"), ("/workers", "one"), ("/lookup", "not stored")]:
+                       ("/nightly", "2 of 4 failed"), ("/workers", "one"), ("/lookup", "not stored"),
+                       ("/cost", "What costs most")]:
         browser.open(daemon.url + path)
         assert text in browser.text(), path
-        assert browser.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth"), path
+        assert not browser.cut_off(), path
         loaded = browser.evaluate("performance.getEntriesByType('resource').map(each => each.name)")
         assert loaded and all(url.startswith(daemon.url + "/") for url in loaded)
 

@@ -43,7 +43,6 @@ def test_open_reading_shows_the_pages_without_the_controls(heisen, browser):
     assert "q->size > 0" in browser.text("h1") and browser.text("main button") == "Copy"
     browser.click("Sign in")
     browser.find("[name=token]").send_keys(daemon.admin, Keys.ENTER)
-    browser.click("q->size > 0", "tbody")
     browser.wait_for_text("Hunt…")
 
 
@@ -68,3 +67,29 @@ def test_a_page_on_another_port_cannot_use_the_session(heisen, browser, tmp_path
     browser.wait_for_text("forbidden", "body")
     assert not daemon.call("GET", f"/clusters/{cluster}")["muted"]
     assert all("CORS" in complaint for complaint in browser.complaints())
+
+
+def test_a_link_in_another_tab_leads_to_the_page_that_was_asked_for(heisen, browser):
+    daemon = heisen.serve()
+    wanted = f"{daemon.url}/clusters/{daemon.report(FAILURE)}?over=commits"
+    browser.open(wanted)
+    browser.wait_for_text("Sign in", "h1")
+    browser.driver.switch_to.new_window("tab")
+    browser.sign_in(heisen)
+    assert (browser.driver.current_url, browser.evaluate("localStorage.length")) == (wanted, 0)
+    browser.driver.close()
+    browser.driver.switch_to.window(browser.driver.window_handles[0])
+
+
+def test_a_change_after_the_session_has_ended_offers_to_sign_in(heisen, browser):
+    daemon = heisen.serve()
+    browser.sign_in(heisen)
+    browser.open(f"{daemon.url}/clusters/{daemon.report(FAILURE)}")
+    heisen.sql("DELETE FROM sessions")
+    browser.click("Mute")
+    browser.wait_for_text("Your session has ended", "#toast")
+    browser.click("Hunt…")
+    browser.click("Start", "dialog")
+    browser.click("Sign in", "dialog")
+    browser.find("[name=token]").send_keys(daemon.admin, Keys.ENTER)
+    browser.wait_for_text("q->size > 0", "h1")

@@ -13,10 +13,6 @@
 
 enum { STATUS_NOT_MODIFIED = 304 };
 
-/* One document serves them all; static/main.js tells them apart. */
-static const char *const page_patterns[] = {"/",        "/clusters/*", "/hunts",  "/hunts/*", "/tests",
-                                            "/nightly", "/workers",    "/lookup", "/sign-in"};
-
 static const struct {
     const char *suffix, *type;
 } types[] = {
@@ -26,11 +22,21 @@ static const struct {
     {".svg", "image/svg+xml"},
 };
 
+/* One document serves them all; static/main.js tells them apart, and explains a path that goes on to name nothing. */
+static bool is_page(const char *path)
+{
+    static const char *const sections[] = {"",        "clusters", "cost",   "hunts",   "tests",
+                                           "nightly", "workers",  "lookup", "sign-in", NULL};
+    char *section = *path == '/' ? g_strndup(path + 1, strcspn(path + 1, "/")) : NULL;
+    bool found = section && g_strv_contains(sections, section) && (*section || !path[1]);
+    g_free(section);
+    return found;
+}
+
 static const struct asset *find_file(const char *path)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(page_patterns); i++)
-        if (g_pattern_match_simple(page_patterns[i], path))
-            return asset_find(FOLDER "/static/index.html");
+    if (is_page(path))
+        return asset_find(FOLDER "/static/index.html");
     if (!g_str_has_prefix(path, "/static/"))
         return NULL;
     char *name = g_strconcat(FOLDER, path, NULL);

@@ -19,6 +19,7 @@ export type Failure = Schemas["Failure"];
 export type Hunt = Schemas["Hunt"];
 export type HuntSummary = Schemas["HuntSummary"];
 export type Observation = Schemas["Observation"];
+export type Quarantine = Schemas["Quarantine"];
 export type RerunRate = Schemas["RerunRate"];
 export type Rate = Pick<CiRate, "hits" | "passes" | "rate" | "interval">;
 export type Matches = paths["/api/v1/search"]["post"]["responses"][200]["content"]["application/json"];

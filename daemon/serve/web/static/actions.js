@@ -1,11 +1,12 @@
 // Asking before a change, making it, and saying how it went.
 
-import { h, part } from "./dom.js";
+import { ApiError } from "./api.js";
+import { h, nodes, part } from "./dom.js";
 import { sentence } from "./format.js";
 import { refresh } from "./navigation.js";
-import { button } from "./widgets.js";
+import { button, signInLink } from "./widgets.js";
 
-const TOAST_MS = 6000;
+const TOAST_MS = 12_000;
 let toastTimer = 0;
 
 /** @param {unknown} problem */
@@ -13,9 +14,15 @@ export function explain(problem) {
   return sentence(problem instanceof Error ? problem.message : String(problem));
 }
 
-/** @param {string} text */
-export function toast(text) {
-  part("#toast").replaceChildren(h("p", {}, text));
+/** @param {unknown} problem */
+function complain(problem) {
+  const signedOut = problem instanceof ApiError && problem.status === 401 && !document.querySelector("[name=token]");
+  return signedOut ? nodes("Your session has ended. ", signInLink()) : nodes(explain(problem));
+}
+
+/** @param {Node[]} content */
+function toast(content) {
+  part("#toast").replaceChildren(h("p", {}, content));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => part("#toast").replaceChildren(), TOAST_MS);
 }
@@ -27,7 +34,7 @@ export function toast(text) {
  * @param {string} [kind]
  */
 export function action(label, change, kind) {
-  return button(label, () => change().then(refresh, (problem) => toast(explain(problem))), kind);
+  return button(label, () => change().then(refresh, (problem) => toast(complain(problem))), kind);
 }
 
 /** @param {string} label @param {HTMLElement} control */
@@ -36,7 +43,7 @@ export function field(label, control) {
 }
 
 /**
- * A form that shows why it failed, and keeps what was typed.
+ * A form that shows why it failed, and keeps what was typed. Spaces around a value are dropped.
  * @param {import("./dom.js").Child} fields
  * @param {import("./dom.js").Child} buttons
  * @param {(values: Record<string, string>) => Promise<unknown>} submit
@@ -48,9 +55,8 @@ export function form(fields, buttons, submit) {
     const complaint = /** @type {HTMLElement} */ (target.querySelector("[role=alert]"));
     if (target.ariaBusy) return;
     [target.ariaBusy, complaint.textContent] = ["true", ""];
-    await submit(Object.fromEntries([...new FormData(target)].map(([name, value]) => [name, String(value)]))).catch(
-      (problem) => (complaint.textContent = explain(problem)),
-    );
+    const values = [...new FormData(target)].map(([name, value]) => [name, String(value).trim()]);
+    await submit(Object.fromEntries(values)).catch((problem) => complaint.replaceChildren(...complain(problem)));
     target.ariaBusy = null;
   };
   return h("form", { onsubmit }, fields, h("p", { role: "alert" }), h("div", "actions", buttons));

@@ -2,6 +2,9 @@
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
 
+/** A change may be a large upload, or wait for the database. */
+const [READ_TIMEOUT_MS, CHANGE_TIMEOUT_MS] = [8000, 60_000];
+
 export class ApiError extends Error {
   /** @param {number} status 0 if the daemon did not answer @param {string} message */
   constructor(status, message) {
@@ -29,12 +32,14 @@ export async function call(method, path, query = {}, { body, headers } = {}) {
     method,
     body,
     headers: { "X-Heisen-Page": "1", ...headers },
+    signal: AbortSignal.timeout(method === "GET" ? READ_TIMEOUT_MS : CHANGE_TIMEOUT_MS),
   });
-  const reply = await fetch(request).catch(() => {
+  const silence = () => {
     throw new ApiError(0, "the daemon does not answer");
-  });
+  };
+  const reply = await fetch(request).catch(silence);
   // A proxy's error page, and the refusal of a body that is too large, are not JSON.
-  const content = await reply.json().catch(() => null);
+  const content = await reply.json().catch((problem) => (problem instanceof SyntaxError ? null : silence()));
   if (reply.ok && content) return content;
   throw new ApiError(
     reply.status,

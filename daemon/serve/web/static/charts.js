@@ -62,13 +62,14 @@ class ChartElement extends HTMLElement {
 customElements.define("heisen-chart", ChartElement);
 
 /**
- * Shares from 0 to 1, against labels.
+ * Values against labels.
  * @param {string} description
  * @param {string[]} labels
  * @param {(index: number) => string[]} tip its title, then lines
  * @param {(ink: Ink) => import("chart.js").ChartDataset[]} datasets
+ * @param {(value: number) => string} tick
  */
-function chart(description, labels, tip, datasets) {
+function chart(description, labels, tip, datasets, tick = format.percent) {
   const element = new ChartElement();
   element.setAttribute("role", "img");
   element.setAttribute("aria-label", description);
@@ -91,7 +92,7 @@ function chart(description, labels, tip, datasets) {
             color: ink("muted"),
             maxTicksLimit: 5,
             padding: 8,
-            callback: (value) => format.percent(Number(value)),
+            callback: (value) => tick(Number(value)),
           },
         },
       },
@@ -169,5 +170,16 @@ export function probabilityChart(description, bins) {
         borderRadius: 2,
       },
     ],
+  );
+}
+
+/** @param {string} description @param {{label: string, count: number}[]} bars @param {string} noun */
+export function countChart(description, bars, noun) {
+  return chart(
+    description,
+    bars.map(({ label }) => label),
+    (index) => [bars[index]?.label ?? "", format.count(bars[index]?.count ?? 0, noun)],
+    (ink) => [{ type: "bar", data: bars.map(({ count }) => count), backgroundColor: ink("accent"), borderRadius: 2 }],
+    (value) => (Number.isInteger(value) ? format.number(value) : ""),
   );
 }

@@ -36,6 +36,7 @@ export function count(value, noun) {
 
 /** @param {number} seconds */
 export function duration(seconds) {
+  if (seconds === 0) return "0 s";
   if (seconds < 1) return `${Math.floor(seconds * 1000)} ms`;
   if (seconds < 10) return `${Number(seconds.toPrecision(2))} s`;
   if (seconds < 120) return `${Math.round(seconds)} s`;

@@ -1,15 +1,16 @@
 import { action } from "./actions.js";
-import { address, call } from "./api.js";
+import { address, ApiError, call } from "./api.js";
 import { h } from "./dom.js";
 import { go } from "./navigation.js";
 import { options } from "./parameters.js";
-import { link } from "./widgets.js";
+import { signInLink } from "./widgets.js";
 
 /** @typedef {import("../types.js").Reply<"/api/v1/session"> & {projects: string[]}} Identity */
 
 /** @type {[string, string][]} */
 const SECTIONS = [
   ["/", "Clusters"],
+  ["/cost", "Cost"],
   ["/hunts", "Hunts"],
   ["/tests", "Tests"],
   ["/nightly", "Nightly"],
@@ -39,7 +40,9 @@ function projectMenu(projects, chosen) {
 }
 
 async function signOut() {
-  await call("DELETE", "/session");
+  await call("DELETE", "/session").catch((problem) => {
+    if (!(problem instanceof ApiError && problem.status === 401)) throw problem;
+  });
   location.assign("/");
 }
 
@@ -63,7 +66,7 @@ export function header(identity) {
         "div",
         "actions",
         identity.projects.length > 1 && projectMenu(identity.projects, project),
-        identity.signed_in ? action("Sign out", signOut, "plain") : link("/sign-in", "Sign in"),
+        identity.signed_in ? action("Sign out", signOut, "plain") : signInLink(),
       ),
     ],
   );

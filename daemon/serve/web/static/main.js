@@ -8,6 +8,7 @@ import { onKey } from "./keys.js";
 import { go } from "./navigation.js";
 import { clusterPage } from "./pages/cluster.js";
 import { clustersPage } from "./pages/clusters.js";
+import { costPage } from "./pages/cost.js";
 import { huntPage } from "./pages/hunt.js";
 import { huntsPage } from "./pages/hunts.js";
 import { lookupPage } from "./pages/lookup.js";
@@ -27,6 +28,7 @@ import { empty, link } from "./widgets.js";
 const PAGES = {
   "/": clustersPage,
   "/clusters/": clusterPage,
+  "/cost": costPage,
   "/hunts": huntsPage,
   "/hunts/": huntPage,
   "/tests": testsPage,
@@ -53,11 +55,17 @@ async function identify() {
 
 /** @returns {Promise<View>} */
 async function load() {
-  if (location.pathname === "/sign-in") return signInPage();
-  const [, start = "", id = ""] = /^(\/[^/]*\/?)(.*)/.exec(location.pathname) ?? [];
+  const path = location.pathname.replace(/(\/|%20)+$/, "").replace(/^(\/clusters)?$/, "/");
+  if (path !== location.pathname) history.replaceState(history.state, "", path + location.search + location.hash);
+  if (path === "/sign-in") {
+    identity = undefined;
+    return signInPage();
+  }
+  const [, start = "", id = ""] = /^(\/[^/]*\/?)(?:%20)*([^/]*)$/.exec(path) ?? [];
   const query = new URLSearchParams(location.search);
   identity ??= await identify();
-  const page = PAGES[start] ?? clustersPage;
+  const page = PAGES[start];
+  if (!page) throw new ApiError(404, "there is no such page");
   return page({ id, query, project: query.get("project"), admin: identity.role === "admin" });
 }
 
@@ -82,6 +90,8 @@ function show({ title, content }) {
     patch(main, nodes(...content));
     return;
   }
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  part("#toast").replaceChildren();
   main.replaceChildren(...nodes(...content));
   if (shownPage) main.focus({ preventScroll: true });
   /** @type {HTMLElement | null} */ (main.querySelector("[autofocus]"))?.focus();
@@ -106,6 +116,13 @@ async function draw() {
   if (live) refreshTimer = setTimeout(drawIfWatched, pauseMs);
 }
 
+/** A control that has the focus keeps what was typed into it, which would contradict the address that came back. */
+function drawAfterBack() {
+  if (document.activeElement instanceof HTMLElement && document.activeElement.matches("input, select"))
+    document.activeElement.blur();
+  draw();
+}
+
 function drawIfWatched() {
   if (live && !document.hidden) draw();
 }
@@ -121,7 +138,7 @@ function followLink(event) {
 
 addEventListener("click", followLink);
 addEventListener("keydown", onKey);
-addEventListener("popstate", draw);
+addEventListener("popstate", drawAfterBack);
 addEventListener("heisen-changed", draw);
 addEventListener("visibilitychange", drawIfWatched);
 draw();

@@ -2,6 +2,9 @@
 
 import { address } from "./api.js";
 
+const WANTED = "heisen-wanted-page";
+const WANTED_FOR_MS = 30 * 60_000;
+
 export function refresh() {
   dispatchEvent(new Event("heisen-changed"));
 }
@@ -23,4 +26,17 @@ export function here(changes) {
     cursor: null,
     ...changes,
   });
+}
+
+/** A link that signs in is opened in a new tab, so the page to come back to cannot be kept in this one. */
+export function rememberPage() {
+  localStorage.setItem(WANTED, JSON.stringify({ url: location.href, until: Date.now() + WANTED_FOR_MS }));
+}
+
+/** The page that was last remembered, once; or the first page. */
+export function recallPage() {
+  /** @type {{url?: string, until?: number}} */
+  const { url = "", until = 0 } = JSON.parse(localStorage.getItem(WANTED) ?? "{}");
+  localStorage.removeItem(WANTED);
+  return until > Date.now() && url.startsWith(`${location.origin}/`) ? url : "/";
 }

@@ -23,9 +23,10 @@ export function searchBox(query, name, label) {
     value: query.get(name) ?? "",
     autocomplete: "off",
     oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => {
+      const typedAt = location.href;
       clearTimeout(typingTimer);
       typingTimer = setTimeout(
-        () => target.isConnected && go(here({ [name]: target.value }), { replace: true }),
+        () => target.isConnected && location.href === typedAt && go(here({ [name]: target.value }), { replace: true }),
         TYPING_PAUSE_MS,
       );
     },

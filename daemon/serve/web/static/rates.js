@@ -72,12 +72,12 @@ function byCommit(rates) {
  * @param {string | null} test
  */
 export function ciRateCard({ platforms, days, commits }, query, test) {
-  const rated = platforms.filter(({ rate }) => rate !== null);
-  const chosen = rated.find((rate) => platformOf(rate) === query.get("platform")) ?? rated[0];
-  if (!chosen) {
+  const chosen = platforms.find((rate) => platformOf(rate) === query.get("platform")) ?? platforms[0];
+  if (!chosen || platforms.every(({ rate }) => rate === null)) {
     return ui.card(
       "Rate in CI",
       null,
+      platforms.length > 0 && ui.list(platforms.map((rate) => ui.counted(platformOf(rate), rate.hits))),
       ui.note("A rate needs passes as well as failures. Ingest the result files of every run, green ones too."),
     );
   }
@@ -92,7 +92,7 @@ export function ciRateCard({ platforms, days, commits }, query, test) {
     h(
       "nav",
       { class: "platforms", "aria-label": "Platform" },
-      rated.map((rate) =>
+      platforms.map((rate) =>
         h(
           "a",
           { href: here({ platform: platformOf(rate) }), "aria-current": rate === chosen },
@@ -101,11 +101,19 @@ export function ciRateCard({ platforms, days, commits }, query, test) {
         ),
       ),
     ),
-    rateChart(
-      `The rate on ${platformOf(chosen)} by ${overCommits ? "commit" : "day"}`,
-      overCommits ? byCommit(commits.filter(ofChosen)) : byDay(days.filter(ofChosen)),
-    ),
-    h("p", "sub", `Runs of ${test} in the last 90 days. Each dot is a rate, and its bar the 95% interval.`),
+    ...(chosen.rate === null
+      ? [
+          ui.note(
+            `Every reported run of ${test} on ${platformOf(chosen)} failed. Either it always fails there, or passes are not uploaded.`,
+          ),
+        ]
+      : [
+          rateChart(
+            `The rate on ${platformOf(chosen)} by ${overCommits ? "commit" : "day"}`,
+            overCommits ? byCommit(commits.filter(ofChosen)) : byDay(days.filter(ofChosen)),
+          ),
+          h("p", "sub", `Runs of ${test} outside pull requests. Each dot is a rate, and its bar the 95% interval.`),
+        ]),
   );
 }
 
@@ -126,7 +134,7 @@ export function heatMap(cells, corner) {
     return cell
       ? h(
           "td",
-          { style: `--heat: ${cell.heat && Math.max(cell.heat / hottest, LEAST_HEAT)}` },
+          { style: `--heat: ${cell.heat && Math.max(cell.heat / hottest, LEAST_HEAT)}`, "data-column": column },
           cell.href ? ui.link(cell.href, cell.content) : cell.content,
         )
       : h("td", "absent", ui.nothing());

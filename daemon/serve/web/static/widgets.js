@@ -3,6 +3,7 @@
 import { address } from "./api.js";
 import { h, svg } from "./dom.js";
 import * as format from "./format.js";
+import { rememberPage } from "./navigation.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {"good" | "bad" | "warn" | "live" | "quiet"} Tone */
@@ -13,6 +14,11 @@ const TONES = {
   untestable: "bad",
   reproduced: "warn",
   resting: "warn",
+  silent: "bad",
+  new: "bad",
+  back: "bad",
+  worse: "bad",
+  better: "good",
   "backing-off": "warn",
   blamed: "bad",
   running: "live",
@@ -87,7 +93,7 @@ export function table(rows, columns) {
           h(
             "tr",
             {},
-            columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+            columns.map(([title, cell, kind]) => h("td", { class: kind, "data-column": title }, cell(row))),
           ),
         ),
       ),
@@ -98,6 +104,10 @@ export function table(rows, columns) {
 /** @param {string} href @param {Child[]} content */
 export function link(href, ...content) {
   return h("a", { href }, ...content);
+}
+
+export function signInLink() {
+  return h("a", { href: "/sign-in", onclick: rememberPage }, "Sign in");
 }
 
 /**
@@ -149,20 +159,24 @@ export function chips(words) {
 }
 
 /**
- * A rate never appears without its count and interval.
+ * A rate never appears without its count and interval. Where passes are not reported, there are only failures to show.
  * @param {import("../types.js").Rate | null | undefined} value
  * @param {string | null} [where]
  */
 export function rate(value, where) {
-  if (!value || value.rate === null) return nothing();
+  if (!value || value.hits + value.passes === 0) return nothing();
+  const [figure, basis] =
+    value.rate === null
+      ? [`${format.number(value.hits)} failed`, "no pass reported"]
+      : [format.percent(value.rate), format.rateBasis(value)];
   return h(
     "span",
     "rate",
-    h("b", {}, format.percent(value.rate)),
+    h("b", {}, figure),
     " ",
     where && h("span", "sub", where),
     " ",
-    h("span", "sub basis", format.rateBasis(value)),
+    h("span", "sub basis", basis),
   );
 }
 
@@ -195,8 +209,16 @@ export function trend(counts) {
   );
 }
 
-/** @param {string} text @param {(event: MouseEvent) => unknown} onclick @param {string} [kind] */
-export function button(text, onclick, kind) {
+/**
+ * The second click of a double click is ignored, since the first may have put another button in this one's place.
+ * @param {string} text
+ * @param {(event: MouseEvent) => unknown} press
+ * @param {string} [kind]
+ */
+export function button(text, press, kind) {
+  const onclick = (/** @type {MouseEvent} */ event) => {
+    if (event.detail < 2) press(event);
+  };
   return h("button", { type: "button", class: kind, onclick }, text);
 }
 

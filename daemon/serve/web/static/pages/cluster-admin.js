@@ -1,11 +1,13 @@
 // What admins can do to a cluster.
 
 import { action, ask, field } from "../actions.js";
-import { call } from "../api.js";
+import { call, get } from "../api.js";
 import { h } from "../dom.js";
+import { count } from "../format.js";
 import { go } from "../navigation.js";
 import { options } from "../parameters.js";
-import { button, note } from "../widgets.js";
+import { badge, button, detail, note } from "../widgets.js";
+import { quarantineButton } from "./quarantine.js";
 
 /** @import {Cluster, Hunt} from "../../types.js" */
 
@@ -51,24 +53,48 @@ function askHunt({ id }) {
   );
 }
 
-/** @param {Cluster} cluster @param {string} [into] */
-export function askMerge({ id }, into) {
+/** @param {Cluster} cluster @param {string} into an id or the start of one */
+export async function confirmMerge({ id, muted }, into) {
+  /** @type {Cluster} */
+  const target = await get(`/clusters/${encodeURIComponent(into)}`);
+  if (target.id === id) throw new Error("that is this cluster");
   ask(
-    "Merge into another cluster",
+    "Merge into this cluster?",
     "Merge",
     [
-      note("Its failures and hunts move there, and its links lead there. The timeline can undo this."),
-      field(
-        "The other cluster's id or address",
-        h("input", { name: "into", required: true, value: into, autocomplete: "off" }),
+      h(
+        "div",
+        "quoted",
+        h("b", "signature", target.signature),
+        detail(badge(target.state), h("code", {}, target.id), target.project, count(target.failures, "failure")),
       ),
+      target.muted !== muted &&
+        h(
+          "p",
+          "warning",
+          target.muted
+            ? "It is muted, so merging mutes this bug too: it will be neither hunted nor filed."
+            : "It is not muted, so this bug will no longer be.",
+        ),
+      note("This cluster's failures and hunts move there, and its links lead there. The timeline can undo this."),
     ],
-    async (values) => {
-      /** @type {{cluster: string}} */
-      const { cluster } = await call("POST", `/clusters/${id}/merge`, {
-        into: values.into?.trim().replace(/^.*\/|[?#].*$/g, ""),
-      });
-      go(`/clusters/${cluster}`);
+    async () => {
+      await call("POST", `/clusters/${id}/merge`, { into: target.id });
+      go(`/clusters/${target.id}`);
+    },
+  );
+}
+
+/** @param {Cluster} cluster */
+function askMerge(cluster) {
+  ask(
+    "Merge into another cluster",
+    "Show it",
+    field("The other cluster's id or address", h("input", { name: "into", required: true, autocomplete: "off" })),
+    async ({ into = "" }) => {
+      const id = into.replace(/\/*([?#].*)?$/, "").replace(/^.*\//, "");
+      if (!id) throw new Error("that names no cluster");
+      await confirmMerge(cluster, id);
     },
   );
 }
@@ -92,6 +118,7 @@ export function adminActions(cluster) {
     action(cluster.muted ? "Unmute" : "Mute", () =>
       call("POST", `/clusters/${cluster.id}/mute`, { muted: !cluster.muted }),
     ),
+    !cluster.quarantine && quarantineButton({ project: cluster.project, cluster: cluster.id }),
     button("Merge…", () => askMerge(cluster)),
     cluster.signatures.length > 1 && button("Split…", () => askSplit(cluster)),
     button("Hunt…", () => askHunt(cluster), "primary"),

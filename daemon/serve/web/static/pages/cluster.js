@@ -1,3 +1,4 @@
+import { action } from "../actions.js";
 import { address, ApiError, get } from "../api.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
@@ -5,9 +6,10 @@ import { here } from "../navigation.js";
 import { pager, tabs } from "../parameters.js";
 import { ciRateCard, heatMap } from "../rates.js";
 import * as ui from "../widgets.js";
-import { adminActions, askMerge } from "./cluster-admin.js";
+import { adminActions, confirmMerge } from "./cluster-admin.js";
 import { issueLink } from "./clusters.js";
 import { outcome } from "./hunts.js";
+import { quarantineNotice } from "./quarantine.js";
 import { timelineCard } from "./timeline.js";
 
 /** @import {Cluster, Failure, Reply, RerunRate, View, Visit} from "../../types.js" */
@@ -15,28 +17,45 @@ import { timelineCard } from "./timeline.js";
 const FAILURES_PER_PAGE = 8;
 const [HUNTING_REFRESH_MS, REFRESH_MS] = [2000, 30_000];
 
+/**
+ * For a cluster whose rate no rerun has measured.
+ * @param {Cluster} cluster
+ */
+function reproduction({ hunts, rerun_failures: hits }) {
+  const hunt = hunts.find(({ reproduced }) => reproduced);
+  if (hunt) return ["Reproduced by ", ui.huntLink(hunt.id), ", but not measured"];
+  return hits > 0 ? "Met in reruns, but not measured" : "Not reproduced yet";
+}
+
+/** @param {Cluster} cluster */
+function sightings({ failures, nightly_failures: nightly, first_seen: first, last_seen: last }) {
+  if (failures === 0) return "Only reruns have met it";
+  const split = `${format.number(failures - nightly)} in CI, ${format.number(nightly)} in nights`;
+  return [nightly > 0 && h("div", {}, split), "First seen ", ui.time(first), ", last ", ui.time(last)];
+}
+
 /** @param {Cluster} cluster */
 function stats(cluster) {
-  const { failures, first_seen: first, last_seen: last, test, ci_rate: ci, rerun_rate: rerun, culprit } = cluster;
+  const { failures, test, ci_rate: ci, rerun_rate: rerun, culprit } = cluster;
   return h(
     "dl",
     "stats",
     ui.stat(
       cluster.nightly_failures > 0 ? "Failures in CI and nightly runs" : "Failures in CI",
       format.number(failures),
-      failures > 0 ? ["First seen ", ui.time(first), ", last ", ui.time(last)] : "Only reruns have met it",
+      sightings(cluster),
     ),
     ui.stat(
       "CI rate, 30 days",
       ui.rate(ci),
-      ci?.interval ? [ci.platform && `${ci.platform}, `, `in ${test}`] : "No passes were reported",
+      ci ? [ci.platform && `${ci.platform}, `, `in ${test}`] : "No passes were reported",
     ),
     ui.stat(
       "Rerun rate",
       ui.rate(rerun),
       rerun
         ? [rerun.platform, rerun.scenario && `, under ${rerun.scenario}`, rerun.neighbours && ", among other tests"]
-        : "Not reproduced yet",
+        : reproduction(cluster),
     ),
     ui.stat(
       "Culprit",
@@ -53,8 +72,14 @@ function stats(cluster) {
 
 /** @param {Cluster} cluster @param {boolean} admin */
 function reproCard({ id, command, recipe_hunt: hunt, hunts, state }, admin) {
-  const causes = ui.causes(hunts.find((other) => other.id === hunt) ?? {});
-  if (command && hunt) return ui.card("Make it fail", ["From ", ui.huntLink(hunt)], ...causes, ui.commandBox(command));
+  const finder = hunts.find((other) => other.id === hunt);
+  if (command && finder)
+    return ui.card(
+      "Make it fail",
+      [`On ${finder.platform}, from `, ui.huntLink(finder.id)],
+      ...ui.causes(finder),
+      ui.commandBox(command),
+    );
   if (state === "hunting")
     return ui.card("Make it fail", null, ui.note("A hunt is looking for a way. The command will appear here."));
   return ui.card(
@@ -163,11 +188,31 @@ function failuresCard({ failures, next }, query) {
   );
 }
 
+/** @param {Cluster} cluster */
+function fixCard({ fix }) {
+  return (
+    fix &&
+    ui.card(
+      "The fix",
+      ui.commit(fix.commit),
+      fix.branches.length > 0 &&
+        ui.list(
+          fix.branches.map(({ branch, has_fix: fixed }) =>
+            h("div", "pair", h("span", {}, branch), fixed ? ui.badge("has it", "good") : ui.badge("lacks it", "warn")),
+          ),
+        ),
+      fix.branches.some(({ has_fix: fixed }) => !fixed) &&
+        h("p", "sub", "Where the fix is lacking, the failure is still known."),
+    )
+  );
+}
+
 /** @param {Cluster} cluster @param {boolean} admin */
 function sideCards(cluster, admin) {
   const { project, tests, signatures, similar = [], branches } = cluster;
   const hunts = cluster.hunts.filter((hunt) => hunt.origin !== "nightly");
   return [
+    fixCard(cluster),
     hunts.length > 0 &&
       ui.card(
         "Hunts",
@@ -210,7 +255,7 @@ function sideCards(cluster, admin) {
             ui.clusterLink(other.id, other.signature),
             ui.detail(
               `shares its ${other.shares.join(", ")}`,
-              admin && ui.button("Merge…", () => askMerge(cluster, other.id), "plain"),
+              admin && action("Merge…", () => confirmMerge(cluster, other.id), "plain"),
             ),
           ]),
         ),
@@ -264,6 +309,7 @@ export async function clusterPage({ id, query, admin }) {
         ],
         admin && adminActions(cluster),
       ),
+      h("div", {}, quarantineNotice(cluster.quarantine, admin, cluster.id)),
       stats(cluster),
       h(
         "div",

@@ -3,6 +3,7 @@ import { h } from "../dom.js";
 import * as format from "../format.js";
 import { chooser, pager, searchBox } from "../parameters.js";
 import * as ui from "../widgets.js";
+import { quarantineBadge } from "./quarantine.js";
 
 /** @import {ClusterSummary, Reply, View, Visit} from "../../types.js" */
 
@@ -35,15 +36,25 @@ export function clusterTable(clusters) {
       "wide",
     ],
     ["Last 30 days", ({ trend }) => ui.trend(trend), "optional"],
-    ["Failures", ({ failures }) => format.number(failures), "number"],
+    [
+      "Failures",
+      ({ failures, all_failures: all = failures }) => [
+        format.number(failures),
+        all > failures && h("div", "sub", `of ${format.number(all)} in all`),
+      ],
+      "number",
+    ],
     ["CI rate", ({ ci_rate: rate }) => ui.rate(rate, rate?.platform), "stacked optional"],
     ["Rerun rate", ({ rerun_rate: rate }) => ui.rate(rate, rate?.scenario ?? rate?.platform), "stacked optional"],
-    ["State", (cluster) => [ui.badge(cluster.state), ui.detail(issueLink(cluster))]],
+    [
+      "State",
+      (cluster) => [ui.badge(cluster.state), ui.detail(quarantineBadge(cluster.quarantine), issueLink(cluster))],
+    ],
   ]);
 }
 
-/** @param {URLSearchParams} query */
-function filters(query) {
+/** @param {URLSearchParams} query @param {string[]} branches */
+function filters(query, branches) {
   return h(
     "div",
     "toolbar",
@@ -71,7 +82,10 @@ function filters(query) {
       ["7d", "Last 7 days"],
       ["30d", "Last 30 days"],
     ]),
-    query.has("branch") && chooser(query, "branch", [["", "Any branch"]]),
+    chooser(query, "branch", [
+      ["", "Any branch"],
+      ...branches.map((name) => /** @type {[string, string]} */ ([name, name])),
+    ]),
     query.has("test") && chooser(query, "test", [["", "Any test"]]),
     chooser(query, "sort", [
       ["", "By recent impact"],
@@ -80,6 +94,13 @@ function filters(query) {
       ["first_seen", "By newest"],
     ]),
   );
+}
+
+/** @param {URLSearchParams} query */
+function counting(query) {
+  const places = [query.get("arch"), query.get("branch")].filter(Boolean).join(" and ");
+  const parts = [places && `on ${places}`, query.get("since") && "in that time, by whole days of UTC"].filter(Boolean);
+  return parts.length > 0 ? `, counting failures ${parts.join(" ")}` : "";
 }
 
 export function nothingIngested() {
@@ -96,11 +117,12 @@ export function nothingIngested() {
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function clustersPage({ query, project }) {
-  /** @type {Reply<"/api/v1/clusters">} */
-  const { clusters, total, next } = await get(
-    "/clusters",
-    Object.fromEntries([...FILTERS, "project", "sort", "cursor"].map((name) => [name, query.get(name)])),
-  );
+  const parameters = [...FILTERS, "project", "sort", "cursor"].map((name) => [name, query.get(name)?.trim()]);
+  /** @type {[Reply<"/api/v1/clusters">, Reply<"/api/v1/branches">]} */
+  const [{ clusters, total, next }, { branches }] = await Promise.all([
+    get("/clusters", Object.fromEntries(parameters)),
+    get("/branches", { project }),
+  ]);
   const filtered = FILTERS.some((name) => query.get(name));
   const none = filtered
     ? ui.empty("No cluster matches", [
@@ -116,9 +138,9 @@ export async function clustersPage({ query, project }) {
     content: [
       ui.heading(
         "Clusters",
-        total > 0 && `${format.count(total, "cluster")}${filtered ? " found" : ", one for each bug"}`,
+        total > 0 && `${format.count(total, "cluster")}${filtered ? ` found${counting(query)}` : ", one for each bug"}`,
       ),
-      (filtered || total > 0) && filters(query),
+      (filtered || total > 0) && filters(query, branches),
       h("div", "card", clusters.length ? clusterTable(clusters) : none),
       pager(query, next),
     ],

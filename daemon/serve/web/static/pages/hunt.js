@@ -1,5 +1,5 @@
 import { action, ask, field } from "../actions.js";
-import { call, get } from "../api.js";
+import { address, call, get } from "../api.js";
 import { probabilityChart } from "../charts.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
@@ -9,7 +9,8 @@ import { GOALS, outcome } from "./hunts.js";
 
 /** @import {Hunt, Observation, Reply, View, Visit} from "../../types.js" */
 
-const REFRESH_MS = 1000;
+/** One that has ended may be resumed from elsewhere. */
+const [RUNNING_REFRESH_MS, ENDED_REFRESH_MS] = [1000, 4000];
 const LATEST_JOBS = 15;
 const SHOWN_SUSPECTS = 5;
 const OBSERVATIONS_PER_CALL = 1000;
@@ -85,7 +86,7 @@ function stats(hunt) {
       ui.rate(best?.unbiased ? best : null),
       hunt.stress?.length
         ? ui.chips(hunt.stress)
-        : (hunt.scenario ?? (best ? "No stress" : "Shown when the hunt ends")),
+        : (hunt.scenario ?? (best ? (best.runs > 0 ? "No stress" : "Nothing ran") : "Shown when the hunt ends")),
     ),
   );
 }
@@ -142,7 +143,68 @@ function proofCard({ proof, proof_lines: lines = [] }) {
   return ui.card("Proof", settings.length > 0 ? ui.chips(settings) : "With no stress", ui.list(lines));
 }
 
-/** @param {Observation} observation */
+/** @param {Hunt} hunt @param {boolean} admin */
+function companionsCard({ id, state, started_with_it: hunts = [] }, admin) {
+  const outlive = state !== "running" && hunts.some((other) => other.state === "running");
+  return (
+    hunts.length > 0 &&
+    ui.card(
+      "Started with it, to measure other platforms",
+      admin && outlive && action("Cancel these", () => call("POST", `/hunts/${id}/cancel`), "plain"),
+      ui.list(
+        hunts.map((other) =>
+          h("div", "pair", ui.huntLink(other.id, `Hunt ${other.id} on ${other.platform}`), outcome(other)),
+        ),
+      ),
+    )
+  );
+}
+
+/**
+ * Counts and no rates, since a commit's runs differ in their stress, and many stop at a hit.
+ * @param {Hunt} hunt
+ * @param {Observation[]} observations
+ */
+function commitsCard({ culprit, new: newest, old = [] }, observations) {
+  const commits = [...Map.groupBy(observations, ({ commit }) => commit)].map(([commit, jobs]) => ({ commit, jobs }));
+  const total = (/** @type {Observation[]} */ jobs, /** @type {"hits" | "runs" | "others"} */ key) =>
+    format.sum(jobs, (job) => job[key]);
+  /** @param {string | null} commit */
+  const role = (commit) =>
+    commit &&
+    [commit === culprit && "the answer", commit === newest && "newest", old.includes(commit) && "oldest"]
+      .filter(Boolean)
+      .join(", ");
+  return (
+    commits.length > 0 &&
+    ui.card(
+      "Totals by commit",
+      "This hunt's own runs, under any stress",
+      ui.table(commits, [
+        ["Commit", ({ commit }) => [ui.commit(commit), " ", h("span", "sub", role(commit))], "wide"],
+        [
+          "Hits",
+          ({ jobs }) =>
+            result({
+              status: jobs.some(({ status }) => status === "ran") ? "ran" : (jobs.at(-1)?.status ?? "ran"),
+              message: null,
+              hits: total(jobs, "hits"),
+              runs: total(jobs, "runs"),
+              others: total(jobs, "others"),
+            }),
+        ],
+        ["Jobs", ({ jobs }) => jobs.length, "number"],
+        [
+          "Machine time",
+          ({ jobs }) => format.duration(format.sum(jobs, (job) => job.setup_seconds + job.run_seconds)),
+          "number",
+        ],
+      ]),
+    )
+  );
+}
+
+/** @param {Pick<Observation, "status" | "message" | "hits" | "runs" | "others">} observation */
 function result({ status, message, hits, runs, others }) {
   if (status !== "ran") return h("span", { title: message }, ui.badge(status));
   if (!runs) return h("span", "sub", "built only");
@@ -196,13 +258,22 @@ function failuresCard(heading, others, stillFails) {
   return rows.length > 0 && ui.card(heading, null, ui.list(rows));
 }
 
+/**
+ * What qualifies the answer comes before it. The title may have said it already.
+ * @param {Hunt} hunt
+ */
+function remarks(hunt) {
+  const { note, warning } = hunt;
+  return [note, warning && !note?.includes(warning) && warning].map(
+    (text) => text && !title(hunt).includes(text) && h("p", { class: "warning", role: "note" }, format.sentence(text)),
+  );
+}
+
 /** @param {Hunt} hunt */
 function findings(hunt) {
-  const { command, verdict, note, warning, workarounds = [], other_failures: others = [] } = hunt;
-  const remarks = verdict ? note : warning;
+  const { command, workarounds = [], other_failures: others = [] } = hunt;
   return [
-    remarks && ui.card("Remarks", null, ui.log(remarks)),
-    command && ui.card("Make it fail", null, ...ui.causes(hunt), ui.commandBox(command)),
+    command && ui.card("Make it fail", `On ${hunt.platform}`, ...ui.causes(hunt), ui.commandBox(command)),
     workarounds.length > 0 && ui.card("It goes away with", null, ui.list(workarounds.map(ui.chips))),
     failuresCard("How the test still fails", others, true),
     failuresCard("Other failures that it met", others, false),
@@ -215,14 +286,19 @@ export async function huntPage({ id, query, admin }) {
   const [hunt, observations] = await Promise.all([get(`/hunts/${id}`), observationsOf(id)]);
   return {
     title: title(hunt),
-    refreshMs: hunt.state === "running" ? REFRESH_MS : undefined,
+    refreshMs: hunt.state === "running" ? RUNNING_REFRESH_MS : ENDED_REFRESH_MS,
     content: [
       ui.heading(
         h("span", { "aria-live": "polite" }, title(hunt)),
         [
           outcome(hunt),
           [
-            hunt.origin === "nightly" ? "Nightly" : GOALS[hunt.goal],
+            hunt.night
+              ? ui.link(address("/nightly", { project: hunt.project, night: hunt.night }), `Night ${hunt.night}`)
+              : hunt.origin === "nightly"
+                ? "Nightly"
+                : GOALS[hunt.goal],
+            hunt.cell_scenario,
             hunt.project,
             hunt.test,
             hunt.platform + (hunt.emulated ? " (emulated)" : ""),
@@ -232,10 +308,12 @@ export async function huntPage({ id, query, admin }) {
         admin && controls(hunt),
       ),
       h("p", "subject", hunt.cluster && ui.clusterLink(hunt.cluster, h("span", "signature", hunt.signature))),
+      h("div", {}, remarks(hunt)),
       stats(hunt),
       h("div", {}, proofCard(hunt)),
       h("div", {}, (hunt.goal === "culprit" || hunt.goal === "fix") && beliefCard(hunt)),
       h("div", {}, findings(hunt)),
+      h("div", {}, companionsCard(hunt, admin), commitsCard(hunt, observations)),
       jobsCard(observations, query),
     ],
   };

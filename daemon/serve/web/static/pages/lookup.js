@@ -12,10 +12,10 @@ import { clusterTable } from "./clusters.js";
 const MAX_BODY_BYTES = 8 << 20;
 
 /**
- * What was last looked up, for whoever comes back from a cluster.
- * @type {{text: string, matches?: Matches}}
+ * For whoever comes back from a cluster. A verdict goes as soon as its log or project does.
+ * @type {{text: string, project?: string | null, matches?: Matches}}
  */
-const last = { text: "" };
+let last = { text: "" };
 
 /** @param {Matches} matches */
 function results({ failures, total, similar }) {
@@ -49,17 +49,25 @@ function fileInput() {
 }
 
 /** @param {string | null} project */
+function forgetVerdict(project) {
+  last = { text: /** @type {HTMLTextAreaElement} */ (part("textarea")).value, project };
+  part("#matches").replaceChildren();
+}
+
+/** @param {string | null} project */
 async function lookUp(project) {
+  forgetVerdict(project);
+  const asked = last;
   const file = fileInput().files?.[0];
-  last.text = /** @type {HTMLTextAreaElement} */ (part("textarea")).value;
   const body = file ?? new Blob([last.text]);
   if (body.size === 0) throw new Error("paste a log, or choose a file");
   if (body.size > MAX_BODY_BYTES)
     throw new Error("this page takes up to 8 MiB: compress the file, or use “heisen search”");
   /** @type {Matches} */
   const matches = await call("POST", "/search", { project }, { body });
+  if (last !== asked) return;
   last.matches = matches;
-  part("#matches").replaceChildren(...nodes(results(matches)));
+  document.querySelector("#matches")?.replaceChildren(...nodes(results(matches)));
 }
 
 /** @param {KeyboardEvent & {target: HTMLTextAreaElement}} event */
@@ -69,6 +77,7 @@ function submitOnControlEnter({ key, ctrlKey, metaKey, target }) {
 
 /** @param {Visit} visit @returns {View} */
 export function lookupPage({ project }) {
+  if (last.project !== project) last = { text: last.text, project };
   const box = h(
     "textarea",
     {
@@ -78,7 +87,10 @@ export function lookupPage({ project }) {
       "aria-label": "Log",
       placeholder: "Paste the output of the failed job",
       onkeydown: submitOnControlEnter,
-      oninput: () => (fileInput().value = ""),
+      oninput: () => {
+        fileInput().value = "";
+        forgetVerdict(project);
+      },
     },
     last.text,
   );
@@ -89,8 +101,13 @@ export function lookupPage({ project }) {
       h(
         "div",
         "card",
-        form(box, [h("input", { type: "file", "aria-label": "Or a file" }), h("button", "primary", "Look up")], () =>
-          lookUp(project),
+        form(
+          box,
+          [
+            h("input", { type: "file", "aria-label": "Or a file", onchange: () => forgetVerdict(project) }),
+            h("button", "primary", "Look up"),
+          ],
+          () => lookUp(project),
         ),
       ),
       h("div", { id: "matches", "aria-live": "polite" }, last.matches && results(last.matches)),

@@ -1,40 +1,55 @@
-import { get } from "../api.js";
+import { address, get } from "../api.js";
 import { h } from "../dom.js";
 import * as format from "../format.js";
+import { go, here } from "../navigation.js";
 import { chooser } from "../parameters.js";
 import { heatMap } from "../rates.js";
 import * as ui from "../widgets.js";
 
 /** @import {Reply, View, Visit} from "../../types.js" */
-/** @typedef {Reply<"/api/v1/nightly">["nights"][number]} Night */
+/** @typedef {Required<Reply<"/api/v1/nightly/{id}">>} Night */
 
-const REFRESH_MS = 2000;
+const [RUNNING_REFRESH_MS, ENDED_REFRESH_MS] = [2000, 60_000];
+const MENU_NIGHTS = 60;
 const UNNAMED_TEST = "The project's test";
+const BAD_NEWS = ["new", "back", "worse"];
 
-/** @type {{key: string, choices: [string, string][]}} */
-let menu = { key: "", choices: [] };
+/** @type {Record<string, string>} */
+const MEANINGS = {
+  new: "no night had met it",
+  back: "an older night had met it",
+  unseen: "too few runs to call it fixed",
+};
 
-/** @param {Night["cells"][number]} cell */
-function tile({ platform, scenario, hunt, state, note, runs, failures }) {
+/** @param {Night["cells"][number]} cell @param {Night["changes"]} news */
+function tile({ platform, scenario, hunt, state, note, runs, failures, clusters }, news) {
   const counts = failures
     ? h("b", {}, `${format.number(failures)} of ${format.number(runs)} failed`)
     : runs > 0 && h("span", "sub", `${format.number(runs)} passed`);
+  const change = news.find(({ cluster }) => clusters.includes(cluster))?.change;
   return {
     row: scenario,
     column: platform,
     href: hunt ? `/hunts/${hunt}` : undefined,
     heat: failures && failures / runs,
-    content: [counts, state !== "finished" && h("div", { class: "sub", title: note }, state.replace("-", " "))],
+    content: [
+      counts,
+      change && h("span", "badge flag", change),
+      state !== "finished" && h("div", { class: "sub", title: note }, state.replace("-", " ")),
+    ],
   };
 }
 
-/** @param {string} test @param {Night["cells"]} cells */
-function testCard(test, cells) {
+/** @param {string} test @param {Night["cells"]} cells @param {Night["changes"]} news */
+function testCard(test, cells, news) {
   const clusters = [...new Set(cells.flatMap((cell) => cell.clusters))];
   return ui.card(
     test || UNNAMED_TEST,
     clusters.length > 0 && ui.detail("Clusters", ...clusters.map((id) => ui.clusterLink(id))),
-    heatMap(cells.map(tile), "Scenario"),
+    heatMap(
+      cells.map((cell) => tile(cell, news)),
+      "Scenario",
+    ),
   );
 }
 
@@ -42,7 +57,8 @@ function testCard(test, cells) {
  * Tests that failed come first, and those with nothing to show share one card.
  * @param {Night} night
  */
-function matrix({ cells }) {
+function matrix({ cells, changes, against }) {
+  const news = against ? changes.filter(({ change }) => BAD_NEWS.includes(change)) : [];
   const tests = [...Map.groupBy(cells, ({ test }) => test)]
     .map(([test, own]) => ({
       test,
@@ -53,7 +69,7 @@ function matrix({ cells }) {
     .sort((one, other) => other.failures - one.failures);
   const quiet = tests.filter(({ failures, ended }) => ended && !failures);
   return [
-    tests.filter(({ failures, ended }) => failures || !ended).map(({ test, own }) => testCard(test, own)),
+    tests.filter(({ failures, ended }) => failures || !ended).map(({ test, own }) => testCard(test, own, news)),
     quiet.length > 0 &&
       ui.card(
         "Passed everywhere",
@@ -68,32 +84,103 @@ function matrix({ cells }) {
 }
 
 /**
- * Nights can be large, so the earlier ones are fetched again only when a new one starts.
- * @param {string | null} project
- * @param {number | undefined} latest
+ * A cell that did not run has no failures, which is no good news.
+ * @param {Night} night
  */
-async function choices(project, latest) {
-  if (menu.key !== `${project} ${latest}`) {
-    /** @type {Reply<"/api/v1/nightly">} */
-    const { nights } = await get("/nightly", { project });
-    menu = {
-      key: `${project} ${latest}`,
-      choices: nights.map((night) => [
-        String(night.id),
-        `${format.day(night.created_at)}: night ${night.id} of ${night.project}`,
-      ]),
-    };
-  }
-  return menu.choices;
+function tally({ cells }) {
+  const ran = cells.filter(({ runs }) => runs > 0);
+  const idle = [
+    ...Map.groupBy(
+      cells.filter(({ runs }) => runs === 0),
+      ({ state }) => state,
+    ),
+  ];
+  const failing = ran.filter(({ failures }) => failures).length;
+  return [
+    h(
+      "span",
+      {},
+      ran.length > 0
+        ? `${failing} of ${format.count(ran.length, "cell")}${idle.length > 0 ? " that ran" : ""} had failures`
+        : "No cell has run",
+    ),
+    idle.map(([state, own]) =>
+      ui.badge(`${format.number(own.length)} ${state}`, ["waiting", "running"].includes(state) ? "live" : "bad"),
+    ),
+  ];
+}
+
+/** @param {Night} night */
+function obstacles({ cells, note }) {
+  const untestable = cells.find(({ state }) => state === "untestable");
+  const notes = new Set([
+    note,
+    ...cells.filter(({ state }) => state !== "finished" && state !== "untestable").map((cell) => cell.note),
+  ]);
+  return [
+    untestable?.hunt &&
+      h(
+        "p",
+        "warning",
+        `The build or the test could not run on ${untestable.platform}. `,
+        ui.huntLink(untestable.hunt, "See why"),
+        ".",
+      ),
+    [...notes]
+      .filter((text) => text !== null)
+      .slice(0, 3)
+      .map((text) => h("p", "warning", format.sentence(text))),
+  ];
+}
+
+/** @param {Reply<"/api/v1/nightly">["nights"]} nights @returns {[string, string][]} */
+function choices(nights) {
+  return nights.map(({ id, project, created_at: time }) => [
+    String(id),
+    `${format.day(time)}: night ${id} of ${project}`,
+  ]);
+}
+
+/** @param {Night} night @param {Reply<"/api/v1/nightly">["nights"]} earlier @param {URLSearchParams} query */
+function changesCard({ changes, against }, earlier, query) {
+  const counts = (/** @type {number} */ hits, /** @type {number} */ runs) =>
+    runs > 0 ? `${format.number(hits)} of ${format.number(runs)}` : h("span", "sub", "not run");
+  return (
+    against &&
+    ui.card(
+      `Against night ${against}`,
+      chooser(query, "against", [["", "The night before"], ...choices(earlier)]),
+      changes.length === 0
+        ? ui.note("Neither night met a failure.")
+        : ui.table(changes, [
+            [
+              "Cluster",
+              ({ cluster, signature, change }) => [
+                ui.clusterLink(cluster, h("span", "signature", signature)),
+                ui.detail(ui.badge(change), MEANINGS[change]),
+              ],
+              "wide",
+            ],
+            ["This night", ({ hits, runs }) => counts(hits, runs), "number"],
+            [`Night ${against}`, ({ hits_before: hits, runs_before: runs }) => counts(hits, runs), "number"],
+          ]),
+    )
+  );
+}
+
+/** @param {string | null} project @param {number} [before] */
+async function listNights(project, before) {
+  /** @type {Reply<"/api/v1/nightly">} */
+  const { nights } = await get("/nightly", { project, cells: false, limit: MENU_NIGHTS, cursor: before });
+  return nights;
 }
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function nightlyPage({ query, project }) {
-  /** @type {Reply<"/api/v1/nightly">} */
-  const { nights } = await get("/nightly", { project, limit: 1 });
-  const id = query.get("night");
+  const nights = await listNights(project);
+  const id = query.get("night") ?? nights[0]?.id;
   /** @type {Night | undefined} */
-  const night = id ? await get(`/nightly/${encodeURIComponent(id)}`) : nights[0];
+  const night = id ? await get(`/nightly/${encodeURIComponent(id)}`, { against: query.get("against") }) : undefined;
   if (!night) {
     return {
       title: "Nightly",
@@ -114,22 +201,27 @@ export async function nightlyPage({ query, project }) {
       ],
     };
   }
-  const failing = night.cells.filter(({ failures }) => failures).length;
+  const earlier = await listNights(night.project, night.id);
+  const older = [night, ...earlier].filter((other) => other.id < (nights.at(-1)?.id ?? 0));
+  const step = (/** @type {number | null} */ to, /** @type {string} */ text) =>
+    to && ui.link(here({ night: to, against: null }), text);
+  const menu = chooser(query, "night", [["", "The latest night"], ...choices([...nights, ...older])]);
+  menu.onchange = () => go(address("/nightly", { project, night: menu.value }));
   return {
     title: "Nightly",
-    refreshMs: night.state === "running" ? REFRESH_MS : undefined,
+    refreshMs: night.state === "running" ? RUNNING_REFRESH_MS : ENDED_REFRESH_MS,
     content: [
       ui.heading(
         `Night ${night.id} of ${night.project}`,
         [
           ui.badge(night.state),
-          ui.commit(night.commit),
+          h("span", {}, ui.commit(night.commit), night.branch && ` on ${night.branch}`),
           ui.time(night.created_at),
-          h("span", {}, `${failing} of ${format.count(night.cells.length, "cell")} had failures`),
-          night.note && h("span", {}, night.note),
+          tally(night),
         ],
-        chooser(query, "night", [["", "The latest night"], ...(await choices(project, nights[0]?.id))]),
+        [step(night.earlier, "← Earlier"), menu, step(night.later, "Later →")],
       ),
+      h("div", {}, obstacles(night), changesCard(night, earlier, query)),
       matrix(night),
     ],
   };

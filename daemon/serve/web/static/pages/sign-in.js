@@ -1,6 +1,7 @@
 import { explain, field, form } from "../actions.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
+import { recallPage, rememberPage } from "../navigation.js";
 import { commandBox, note } from "../widgets.js";
 
 /**
@@ -10,7 +11,8 @@ import { commandBox, note } from "../widgets.js";
 async function signIn(credential) {
   if (!/^[\x21-\x7e]+$/.test(credential)) throw new Error("that is not a token");
   await call("POST", "/session", {}, { headers: { Authorization: `Bearer ${credential}` } });
-  if (location.pathname === "/sign-in") location.replace("/");
+  const wanted = recallPage();
+  if (location.pathname === "/sign-in") location.replace(wanted);
   else location.reload();
 }
 
@@ -20,6 +22,7 @@ async function signIn(credential) {
  */
 export async function signInPage() {
   const code = location.pathname === "/sign-in" ? location.hash.slice(1) : "";
+  if (location.pathname !== "/sign-in") rememberPage();
   if (code) history.replaceState(null, "", "/sign-in");
   const refusal = code && (await signIn(code).then(() => "", explain));
   if (code && !refusal) return { title: "Signing in", content: [] };
@@ -39,7 +42,7 @@ export async function signInPage() {
             h("input", { name: "token", type: "password", required: true, autofocus: true, autocomplete: "off" }),
           ),
           h("button", "primary", "Sign in"),
-          ({ token = "" }) => signIn(token.trim().replace(/^.*#/, "")),
+          ({ token = "" }) => signIn(token.replace(/^.*#/, "")),
         ),
       ),
     ],

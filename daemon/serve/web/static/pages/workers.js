@@ -32,6 +32,10 @@ function workersCard({ workers }) {
       ["Name", ({ name, host, pool, fault }) => [name, ui.detail(host, pool && `pool ${pool}`, fault)]],
       ["State", ({ state }) => ui.badge(state)],
       [
+        "Last heard",
+        ({ seen_at: seen }) => `${format.duration(Math.max(1, Math.round(Date.now() / 1000 - seen)))} ago`,
+      ],
+      [
         "Platforms",
         ({ platforms, labels }) =>
           ui.chips([...platforms.map(({ name, emulated }) => name + (emulated ? " (emulated)" : "")), ...labels]),
@@ -87,7 +91,9 @@ function poolsCard({ pools }) {
 export async function workersPage({ project }) {
   /** @type {Fleet} */
   const fleet = await get("/workers", { project });
-  const { workers, queue } = fleet;
+  const { queue } = fleet;
+  const workers = fleet.workers.filter(({ state }) => state !== "silent");
+  const silent = fleet.workers.length - workers.length;
   return {
     title: "Workers",
     refreshMs: REFRESH_MS,
@@ -96,7 +102,7 @@ export async function workersPage({ project }) {
       h(
         "dl",
         "stats",
-        ui.stat("Workers", format.number(workers.length)),
+        ui.stat("Workers", format.number(workers.length), silent > 0 && `And ${format.number(silent)} silent`),
         ui.stat(
           "Slots in use",
           `${format.sum(workers, ({ busy }) => busy)} of ${format.sum(workers, ({ slots }) => slots)}`,
