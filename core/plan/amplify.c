@@ -12,6 +12,7 @@ enum {
     OTHER_RUNS_TO_GIVE_UP = 300,
     LEAST_RUNS_TO_GIVE_UP = 30,
     RUNS_BEFORE_NEIGHBOURS = 3,
+    SCREENING_RUNS = 4,         /* for each hit */
     EXPLORING_RUNS_FACTOR = 10, /* each run with random pauses tries something new */
 };
 
@@ -27,6 +28,8 @@ static const double BASELINE_FAVOUR = 1.25; /* the simplest command wins a near 
 static const double REPORTED_FAVOUR = 4;    /* share of time for the failing job's settings, until a hit */
 static const double EXPLORING_FAVOUR = 3;   /* time for random pauses over that for all else */
 static const double BATCH_GROWTH = 0.5;
+/* A test that takes this long is screened, for at most that share of the budget. */
+static const double SLOW_RUN_SECONDS = 0.1, SCREENING_SHARE = 0.2;
 
 /* A variant, as an arm of the bandit. */
 struct arm {
@@ -44,6 +47,7 @@ struct bandit {
     double setup_seconds;
     bool *built;          /* by scenario */
     bool stops_at_pauses; /* a hit under random pauses ends it, and they are never the leader */
+    bool screens;         /* it seeks only a scenario that fails often, and without pauses */
 };
 
 static void add_arm(struct bandit *bandit, struct plan_variant variant, bool waiting)
@@ -183,6 +187,9 @@ static const struct arm *leader(const struct bandit *bandit)
 static int64_t patience(const struct bandit *bandit, const struct arm *arm)
 {
     const struct plan_problem *problem = bandit->inquiry->problem;
+    if (bandit->screens)
+        return SCREENING_RUNS * (arm->tally.hits + 1) - tally_runs(&arm->tally) - arm->tally.others -
+               arm->tally.pending;
     if (problem->persists && bandit->total.hits == 0)
         return INT32_MAX;
     int64_t limit = arm == bandit->arms ? BASELINE_RUNS_TO_GIVE_UP : OTHER_RUNS_TO_GIVE_UP;
@@ -198,6 +205,8 @@ static bool is_open(const struct bandit *bandit, const struct arm *arm)
     const struct inquiry *inquiry = bandit->inquiry;
     if (inquiry->problem->scenarios[arm->variant.scenario].needs_failure &&
         !inquiry->evidence->failure_known && !inquiry->evidence->failure_given)
+        return false;
+    if (bandit->screens && arm->explores)
         return false;
     return !arm->waiting && !tally_is_closed(&arm->tally) && patience(bandit, arm) > 0;
 }
@@ -255,6 +264,16 @@ static bool is_untestable(const struct bandit *bandit)
     return bandit->arms[0].tally.status != TRIAL_RAN && tally_runs(&bandit->total) == 0;
 }
 
+static void count_pending(struct bandit *bandit)
+{
+    const struct plan_evidence *evidence = bandit->inquiry->evidence;
+    for (size_t i = 0; i < evidence->in_flight_count; i++) {
+        struct arm *arm = arm_of(bandit, &evidence->in_flight[i]);
+        if (arm)
+            arm->tally.pending += evidence->in_flight[i].runs;
+    }
+}
+
 static bool explore(struct bandit *bandit)
 {
     const struct inquiry *inquiry = bandit->inquiry;
@@ -264,11 +283,7 @@ static bool explore(struct bandit *bandit)
         inquiry_tally(inquiry, inquiry->failing_end, &plain, ALL_PHASES).status != TRIAL_RAN)
         return inquiry_finish(inquiry, VERDICT_UNTESTABLE, 1);
     bool settled = !next_arm(bandit);
-    for (size_t i = 0; i < inquiry->evidence->in_flight_count; i++) {
-        struct arm *arm = arm_of(bandit, &inquiry->evidence->in_flight[i]);
-        if (arm)
-            arm->tally.pending += inquiry->evidence->in_flight[i].runs;
-    }
+    count_pending(bandit);
     if (!settled) {
         const struct arm *arm = next_arm(bandit);
         return arm ? play(bandit, arm)
@@ -287,6 +302,42 @@ static bool race_scenarios(struct arm *best, const struct inquiry *inquiry, bool
     bool chosen = replay_until_chosen(&bandit);
     *best = *leader(&bandit);
     bool over = chosen || explore(&bandit);
+    g_free(bandit.arms);
+    g_free(bandit.built);
+    return over;
+}
+
+/* As replay_until_chosen(). A quick test needs no screening, and its first run shows that. */
+static bool replay_until_screened(struct bandit *bandit)
+{
+    const struct plan_evidence *evidence = bandit->inquiry->evidence;
+    double most_seconds = SCREENING_SHARE * (inquiry_seconds_spent(bandit->inquiry) + evidence->seconds_left);
+    for (size_t i = 0; i < evidence->trial_count; i++) {
+        struct arm *arm = arm_of(bandit, &evidence->trials[i].probe);
+        if (!arm || arm->explores)
+            continue;
+        count_trial(bandit, arm, &evidence->trials[i]);
+        if (run_seconds(bandit, bandit->arms) < SLOW_RUN_SECONDS || bandit->total.seconds > most_seconds ||
+            !next_arm(bandit))
+            return true;
+    }
+    return false;
+}
+
+/* A stage. With a slow test, pauses may hit before the other scenarios have had a run, and learning them can take
+ * the whole budget. So each of those gets a few runs first, and *rival becomes one that hits more. */
+static bool screen_scenarios(struct arm *rival, const struct inquiry *inquiry)
+{
+    struct bandit bandit = bandit_of(inquiry);
+    bandit.screens = bandit.stops_at_pauses = true;
+    bool over = replay_until_screened(&bandit);
+    if (leader(&bandit)->tally.hits > rival->tally.hits)
+        *rival = *leader(&bandit);
+    if (!over) {
+        count_pending(&bandit);
+        const struct arm *arm = next_arm(&bandit);
+        over = arm ? play(&bandit, arm) : inquiry_wait(inquiry, PHASE_AMPLIFY);
+    }
     g_free(bandit.arms);
     g_free(bandit.built);
     return over;
@@ -327,6 +378,10 @@ bool amplify(struct plan_variant *best, const struct inquiry *inquiry)
     *best = winner.variant;
     if (!over || explorer == PLAN_NONE || !has_hit(inquiry))
         return over;
+    if ((double)winner.tally.hits < HITS_TO_CHOOSE && !screen_scenarios(&winner, inquiry)) {
+        *best = winner.variant;
+        return false;
+    }
 
     struct lesson lesson = {inquiry->failing_end, variant_of_scenario(explorer), winner.variant};
     lesson.explorer.neighbours = winner.variant.neighbours;

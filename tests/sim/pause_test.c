@@ -8,15 +8,17 @@
 #include "tests/unit/check.h"
 
 enum { LINES = 40, COMMITS = 65, SEEDS = 20, MOST_SLOTS = 4, MOST_DRAWN = 8 };
-enum { PLAIN, CONTENTION, PAUSES, SCENARIOS };
+enum { PLAIN, CONTENTION, PAUSES, SCENARIOS, FAST_CLOCK = 9 };
 
-static const double RUN_SECONDS = 0.002, BUILD_SECONDS = 0.04;
+static const double RUN_SECONDS = 0.002, BUILD_SECONDS = 0.04, TRACING_SLOWDOWN = 5;
 
 struct race {
     enum plan_goal goal;
     int windows[2];      /* it needs a pause at each of these lines, or the next; 0 for none */
     int64_t hold_us;     /* and for so long */
     double plain_rate;   /* without those */
+    double fast_rate;    /* under one of many further scenarios */
+    double slow_seconds; /* on top of each run's, and several times that under pauses */
     double hit_seconds;  /* on top of a run's, as for a hang */
     int32_t first, last; /* the commits that have it */
     int32_t widened;     /* before this commit, only pauses show it */
@@ -86,7 +88,11 @@ static void run_once(struct plan_trial *trial, struct hunt *hunt)
         g_snprintf(places[i], sizeof places[i], "race.c:%d", g_rand_int_range(hunt->random, 1, LINES + 1));
         pauses[count++] = (struct pause){places[i], (int64_t)(300 * pow(33, g_rand_double(hunt->random)))};
     }
-    bool hit = g_rand_double(hunt->random) < chance(&hunt->race, trial->probe.commit, pauses, count);
+    double rate = chance(&hunt->race, trial->probe.commit, pauses, count);
+    if (variant->scenario == FAST_CLOCK && rate > 0)
+        rate = MAX(rate, hunt->race.fast_rate);
+    bool hit = g_rand_double(hunt->random) < rate;
+    trial->run_seconds += hunt->race.slow_seconds * (count ? TRACING_SLOWDOWN : 1);
     trial->hits += hit;
     trial->passes += !hit;
     trial->run_seconds += RUN_SECONDS + (hit ? hunt->race.hit_seconds : 0);
@@ -117,7 +123,7 @@ static void run_job(struct hunt *hunt, const struct plan_probe *probe)
 
 static void pose(struct hunt *hunt, bool with_pauses)
 {
-    static const struct plan_scenario scenarios[] = {
+    static const struct plan_scenario scenarios[FAST_CLOCK + 1] = {
         [CONTENTION] = {.setting_count = 1}, [PAUSES] = {.setting_count = 1, .exploring = 1}};
     enum plan_goal goal = hunt->race.goal;
     for (int32_t c = 0; c < COMMITS; c++) {
@@ -131,7 +137,9 @@ static void pose(struct hunt *hunt, bool with_pauses)
                         : goal == GOAL_VERIFY  ? 2
                                                : COMMITS,
         .scenarios = scenarios,
-        .scenario_count = with_pauses ? SCENARIOS : 1,
+        .scenario_count = hunt->race.fast_rate > 0 ? FAST_CLOCK + 1
+                          : with_pauses            ? SCENARIOS
+                                                   : 1,
         .pause_pool = pause_pool_new(),
         .persists = hunt->race.persists,
         .minimise = goal == GOAL_REPRODUCE,
@@ -273,6 +281,32 @@ static void test_a_rare_race_is_bisected_in_a_twentieth_of_the_time(void **state
     assert_true(plain_seconds > 20 * paused_seconds);
 }
 
+static void test_a_slow_test_tries_each_scenario_before_it_learns_pauses(void **state)
+{
+    int found = 0;
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        struct race race = {GOAL_CULPRIT,
+                            .plain_rate = 0.1,
+                            .fast_rate = 0.5,
+                            .slow_seconds = 2,
+                            .first = 3 + 3 * (int32_t)seed,
+                            .last = COMMITS,
+                            .budget_seconds = 600,
+                            .slots = 1 + (int)(seed % 2)};
+        struct hunt *hunt = hunt_for(race, true, seed);
+        bool is_tried = false;
+        for (guint i = 0; i < hunt->trials->len; i++) {
+            const struct plan_variant *tried =
+                &g_array_index(hunt->trials, struct plan_trial, i).probe.variant;
+            is_tried |= tried->scenario == FAST_CLOCK;
+            assert_true(is_tried || !tried->pauses);
+        }
+        found += hunt->belief.best.scenario == FAST_CLOCK;
+        hunt_free(hunt);
+    }
+    assert_true(found > SEEDS / 2);
+}
+
 static void test_the_commit_that_rewrote_the_lines_is_not_blamed(void **state)
 {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
@@ -331,6 +365,7 @@ int main(void)
         cmocka_unit_test(test_a_budget_is_spent_mostly_on_pauses),
         cmocka_unit_test(test_no_line_is_named_for_a_failure_that_is_no_race),
         cmocka_unit_test(test_a_rare_race_is_bisected_in_a_twentieth_of_the_time),
+        cmocka_unit_test(test_a_slow_test_tries_each_scenario_before_it_learns_pauses),
         cmocka_unit_test(test_the_commit_that_rewrote_the_lines_is_not_blamed),
         cmocka_unit_test(test_an_older_race_was_exposed_or_did_not_change),
         cmocka_unit_test(test_a_rewrite_is_not_taken_for_the_fix),
