@@ -1,5 +1,5 @@
 /* A local search among sets of pauses. The pauses of an exploring run that hit are a candidate, and one that does
- * better than the champion takes its place and is cut down. That goes on until the champion is steady.
+ * better than the champion takes its place. That goes on until the champion is steady, and then it is cut down.
  *
  * The search is written as if it ran the test itself. Where it wants runs, observe() reads the next stored trial, so
  * each step retraces the same decisions. When the trials run out, observe() asks for a job, and the search unwinds. */
@@ -24,6 +24,7 @@ enum {
     PATIENCE_RUNS = 1000,
     PATIENCE_RUNS_ON_DEMAND = 300,
     BASELINE_RUNS = 3000,
+    TELLING_HITS_OF_RIVAL = 4,
     LONGER_HOLD_FACTOR = 4,
 };
 
@@ -36,7 +37,10 @@ static const double SOUGHT_GAIN = 0.35, LEAST_GAIN = 0.05, MOST_LOSS = 0.1;
 static const double GAIN_ODDS = 10, NO_GAIN_ODDS = 4, LOSS_ODDS = 20;
 static const double STEADY_LOSS_RATIO = 0.75, LOSS_RATIO = 0.5;
 static const double STREAK_SHARE = 1.0 / 20, RATING_SHARE = 1.0 / 10; /* of the budget that is left */
+static const double TEST_SHARE = 1.0 / 8;                             /* likewise */
 static const double MEASURING_SHARE = 0.3, SEARCHING_SHARE = 0.5; /* of the whole budget, kept for later */
+static const double UNCUT_SHARE =
+    0.5; /* of the budget that is left, for bettering a champion before it is cut */
 static const double BASELINE_SHARE = 0.03, BASELINE_SECONDS = 1;
 /* When a search follows, a gain is sought for as long as this many hits take without it. */
 static const double PATIENCE_HITS = 15;
@@ -48,6 +52,7 @@ struct record {
     struct tally tally;
     bool queued;   /* as a candidate */
     bool varied;   /* its longer and wider forms have been tried */
+    bool is_cut;   /* the pauses that it can do without have been dropped */
     bool too_weak; /* it passed for as good as the champion, and was not */
 };
 
@@ -221,7 +226,9 @@ static bool has_high_rate(struct learner *learner, struct record *record, struct
     for (;;) {
         int64_t hits = record->tally.hits, runs = runs_of(&record->tally);
         double odds = (double)hits * per_hit + (double)(runs - hits) * per_miss;
-        if (odds >= test.accept || odds <= -test.reject || runs >= MOST_TEST_RUNS)
+        bool is_too_dear =
+            runs >= SHORTEST_STREAK && record->tally.seconds > TEST_SHARE * learner->seconds_left;
+        if (odds >= test.accept || odds <= -test.reject || runs >= MOST_TEST_RUNS || is_too_dear)
             return odds > 0;
         double to_go = MIN((test.accept - odds) / per_hit, (test.reject + odds) / -per_miss);
         if (!observe(learner, record, MAX((int64_t)ceil(to_go), runs / 2)))
@@ -375,6 +382,9 @@ static double hits_per_second(const struct record *record)
 static bool has_patience(struct learner *learner)
 {
     int64_t runs = runs_of(&learner->since_gain);
+    if (learner->champion && !learner->champion->is_cut &&
+        learner->since_gain.seconds > UNCUT_SHARE * learner->seconds_left)
+        return false;
     if (search_follows(learner)) {
         double yield = MAX(hits_per_second(learner->champion), hits_per_second(&learner->rival));
         yield = MAX(yield, hits_per_second(record_for(learner, NULL, true)));
@@ -432,6 +442,10 @@ static bool beats_rival(struct learner *learner)
 {
     if (!learner->champion)
         return false;
+    /* That many runs without a hit put the rival's rate below the champion's. */
+    double telling_runs = TELLING_HITS_OF_RIVAL / interval_of(learner->champion).low;
+    if (learner->rival.tally.hits == 0 && has_time(learner))
+        run_up_to(learner, &learner->rival, (int64_t)MIN(telling_runs, PATIENCE_RUNS_ON_DEMAND));
     if (learner->rival.tally.hits > 0 && !is_steady(learner->champion) && has_time(learner))
         run_up_to(learner, learner->champion, 2 * runs_of(&learner->champion->tally));
     run_up_to(learner, &learner->rival, runs_of(&learner->champion->tally));
@@ -457,13 +471,25 @@ static void run_baseline(struct learner *learner)
     }
 }
 
+/* To tell whether a weak champion needs a pause takes many runs, so a better one is sought first. */
+static void find_champion(struct learner *learner)
+{
+    while (!learner->blocked) {
+        if (!is_steady(learner->champion) && improve(learner))
+            continue;
+        if (!learner->champion || learner->champion->is_cut)
+            return;
+        simplify(learner, drop_pauses);
+        learner->champion->is_cut = true;
+    }
+}
+
 static bool search(struct learner *learner)
 {
     run_up_to(learner, &learner->rival, FEWEST_RATING_RUNS);
     if (is_steady(&learner->rival))
         return false;
-    while (!is_steady(learner->champion) && improve(learner))
-        simplify(learner, drop_pauses);
+    find_champion(learner);
     if (!beats_rival(learner))
         return false;
     simplify(learner, shorten_holds);

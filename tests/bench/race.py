@@ -31,7 +31,7 @@ def bisect(seed, stress):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=5)
+    parser.add_argument("--trials", type=int, default=3)
     seeds = range(parser.parse_args().trials)
     print(f"{'trial':>5}{'stress':>8}{'right':>7}{'runs':>8}{'seconds':>9}")
     rights, runs, seconds = zip(*(bisect(seed, "host") for seed in seeds))

@@ -8,7 +8,7 @@
 #define EXIT_PLACE "syscall:exit"
 
 enum { EXIT_HOLD_US = 1000 };
-enum { MAX_CALL_PLACES = 4096, FORGET_AFTER_RUNS = 100, FIRST_RUNS = 100, FEW_PLACES = 500 };
+enum { MAX_CALL_PLACES = 4096, FORGET_AFTER_RUNS = 100, TIMING_RUNS = 3, FIRST_RUNS = 100, FEW_PLACES = 500 };
 
 /* The weights of places that are unlikely to matter, where the others have 1. */
 static const double ALONE = 0.02, FIRST_ALONE = 0.2, SERVICE = 0.03;
@@ -150,7 +150,9 @@ enum focus explorer_begin(struct explorer *explorer, struct pauses *pauses, char
         list_code(others, explorer, false);
     if (focus == FOCUS_CALLS)
         list_calls(others, explorer);
-    draw_pauses(pauses, others->len ? others : own, explorer->seconds, explorer->runs > FIRST_RUNS, random);
+    /* The first runs are slowed by their probes, and may have hung. */
+    double seconds = explorer->runs < TIMING_RUNS ? 0 : explorer->seconds;
+    draw_pauses(pauses, others->len ? others : own, seconds, explorer->runs > FIRST_RUNS, random);
     if (!keeps_to_lines(explorer, own))
         add_exit(pauses, explorer->seconds, random);
     g_array_unref(others);
