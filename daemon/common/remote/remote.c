@@ -252,6 +252,9 @@ static json_t *parse_json(const struct http_reply *reply)
     json_t *value = json_loadb(reply->body, reply->body_size, JSON_ALLOW_NUL, NULL);
     if (value)
         return value;
+    /* Gitea writes some empty lists so. */
+    if (g_regex_match_simple("^null\\s*\\z", reply->body, G_REGEX_RAW, 0))
+        return json_null();
     GRegex *lone_half =
         g_regex_new("\\\\(?:\\\\|ud[89ab]\\w\\w\\\\ud[c-f])(*SKIP)(*FAIL)|\\\\ud[89a-f]\\w\\w",
                     G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
