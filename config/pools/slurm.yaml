@@ -25,6 +25,8 @@ slurm:
       --signal=B:TERM@60 $POOL_SBATCH_OPTIONS /dev/stdin "$POOL_PROGRAM" "$@" --token-file "$files.token" \
       ${HEISEN_CA_FILE:+--ca-file "$files.pem"} $POOL_WORKER_OPTIONS <<'END'
     #!/bin/sh
+    # A job may start with no PATH, which compilers need; and a test's own srun would inherit NONE.
+    export PATH SLURM_EXPORT_ENV=ALL
     exec "$@" --host "$SLURMD_NODENAME"
     END
   stop: |
