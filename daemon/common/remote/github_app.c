@@ -42,10 +42,9 @@ static void keep(const struct github_app *app, const char *token)
         if (json_get_int(entry, "until_ms", 0) <= clock_now_ms())
             json_object_del(kept, other);
     }
+    json_int_t until_ms = clock_now_ms() + TOKEN_KEPT_MS;
     if (token)
-        json_object_set_new(
-            kept, name,
-            json_pack("{s:s,s:I}", "token", token, "until_ms", (json_int_t)(clock_now_ms() + TOKEN_KEPT_MS)));
+        json_object_set_new(kept, name, json_pack("{s:s,s:I}", "token", token, "until_ms", until_ms));
     g_mutex_unlock(&kept_lock);
     g_free(name);
 }

@@ -440,7 +440,10 @@ static int add_result(void *context, const json_t *item, struct error *err)
     /* The retries of a test, and the cases of a parameterised one, have their messages in results under it. */
     bool hides_failures =
         is_word(test.group_type, "rerun") || (failed && is_word(test.group_type, "dataDriven"));
-    if (failed || hides_failures ? note_work_item(reader, &test) || reader->is_stored : !reader->with_passes)
+    bool has_failure = failed || hides_failures;
+    if (!has_failure && !reader->with_passes)
+        return 0;
+    if (has_failure && (note_work_item(reader, &test) || reader->is_stored))
         return 0;
     json_t *details = NULL;
     int rc = 0;
