@@ -114,8 +114,8 @@ static void on_breakpoint(struct run *run, struct thread *thread)
     struct space *space = &thread->process->space;
     if (breakpoint->is_load_hook)
         holds_check_access(run, thread, space_update(space, thread->id, &run->breakpoints));
-    bool probes =
-        breakpoint->is_probe && coverage_count(set->coverage, breakpoint->offset, run->threads.has_company);
+    bool probes = breakpoint->is_probe && coverage_count(set->coverage, breakpoint->offset, thread->ordinal,
+                                                         run->threads.has_company);
     int64_t hold_us = pauses_arrive(&run->pauses, breakpoint->pauses, set->image, breakpoint->offset);
     thread->spot_stays = !space->is_abandoned &&
                          (breakpoint->is_load_hook || probes || (breakpoint->pauses & run->pauses.live));

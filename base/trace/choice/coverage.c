@@ -1,5 +1,6 @@
 #include "base/trace/choice/coverage.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ enum {
     MAX_STEPS = 1500,       /* past probes that stay, in a run */
     IDLE_RUNS = 8,          /* between probing runs in a large image, once they find little */
     FEW_NEW_PLACES = 20,
+    FEW_PLACES_OF_A_THREAD = 200,
     MAX_HINTS = 200,
     NEAR_LINES = 10,
     NEAR_LINE = 240,
@@ -181,7 +183,7 @@ void coverage_choose_probes(GArray *offsets, struct coverage *coverage, bool wit
     g_array_unref(unreached);
 }
 
-bool coverage_count(struct coverage *coverage, uint32_t offset, bool has_company)
+bool coverage_count(struct coverage *coverage, uint32_t offset, int thread, bool has_company)
 {
     GArray *sites = coverage->image->sites;
     coverage->is_entered[function_number(coverage->image, offset)] = true;
@@ -189,8 +191,11 @@ bool coverage_count(struct coverage *coverage, uint32_t offset, bool has_company
     for (unsigned i = offset_search(sites, offset), end = offset_search(sites, offset + 1); i < end; i++) {
         uint32_t place = g_array_index(sites, struct site, i).place;
         struct reach *reach = &coverage->places[place];
-        if (!reach->arrivals)
+        if (!reach->arrivals) {
             g_array_append_val(coverage->reached, place);
+            reach->thread = (uint8_t)MIN(thread, COUNTED_THREADS - 1);
+            coverage->found_by[reach->thread]++;
+        }
         bool counts = coverage->steps_left && coverage_is_favoured(coverage, place);
         reach->counted = counts ? (uint8_t)MIN(reach->counted + 1, MANY_ARRIVALS) : MANY_ARRIVALS;
         reach->arrivals = MAX(reach->arrivals, reach->counted);
@@ -199,4 +204,10 @@ bool coverage_count(struct coverage *coverage, uint32_t offset, bool has_company
     }
     coverage->steps_left -= stays;
     return stays;
+}
+
+double coverage_share(const struct coverage *coverage, uint32_t place)
+{
+    unsigned found = coverage->found_by[coverage->places[place].thread];
+    return sqrt((double)FEW_PLACES_OF_A_THREAD / MAX(found, FEW_PLACES_OF_A_THREAD));
 }

@@ -7,12 +7,13 @@
 
 #include "base/trace/code/image.h"
 
-enum { MANY_ARRIVALS = 16 };
+enum { MANY_ARRIVALS = 16, COUNTED_THREADS = 32 };
 
 struct reach {
     uint8_t arrivals; /* the most in one run; MANY_ARRIVALS if they were not all counted */
     uint8_t counted;  /* in this run */
     uint8_t nearness; /* to the hints; 0 for none */
+    uint8_t thread;   /* that came first, by its number in its process */
     bool has_company; /* it was reached while the test had other threads */
 };
 
@@ -26,6 +27,7 @@ struct coverage {
 
     /* The rest is private. */
     bool *is_entered, *is_library_file;
+    unsigned found_by[COUNTED_THREADS]; /* how many places each thread was the first at */
     json_t *near;
     bool is_large;
     unsigned next_site, steps_left, idle_runs, reached_before;
@@ -40,4 +42,7 @@ bool coverage_is_favoured(const struct coverage *coverage, uint32_t place);
 /* Once in a run: appends the offsets to probe. */
 void coverage_choose_probes(GArray *offsets, struct coverage *coverage, bool with_libraries);
 /* Counts an arrival at a probe. Returns whether the probe stays. */
-bool coverage_count(struct coverage *coverage, uint32_t offset, bool has_company);
+bool coverage_count(struct coverage *coverage, uint32_t offset, int thread, bool has_company);
+/* The weight of a place that has been reached, up to 1. A thread with much code of its own must not crowd out one
+ * with little, since a race needs both. */
+double coverage_share(const struct coverage *coverage, uint32_t place);

@@ -59,13 +59,12 @@ static void list_code(GArray *candidates, const struct explorer *explorer, bool 
         ARRAY_EACH (uint32_t, place, coverage->reached) {
             const struct reach *reach = &coverage->places[*place];
             bool is_counted = reach->arrivals < MANY_ARRIVALS;
+            double weight = reach->has_company ? 1 : is_counted ? ALONE : FIRST_ALONE;
             struct candidate candidate = {
                 .image = coverage->image,
                 .place = *place,
                 .arrivals = is_counted ? reach->arrivals : 0,
-                .weight = reach->has_company ? 1
-                          : is_counted       ? ALONE
-                                             : FIRST_ALONE,
+                .weight = weight * coverage_share(coverage, *place),
                 .nearness = reach->nearness,
             };
             if (coverage_is_favoured(coverage, *place) == is_favoured)
