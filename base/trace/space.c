@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 4096 };
@@ -89,6 +90,24 @@ static void locate(struct mapping *mapping, uint64_t end, uint64_t file_offset)
         mapping->spare = mapping->start;
 }
 
+/* A process with mounts of its own may have another file at that path, whose lines would lead into the middle of
+ * instructions. An overlay may also change the number of a file, so then its code decides. */
+static bool is_same_code(struct space *space, pid_t thread, const struct mapping *mapping, const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_ino == mapping->inode)
+        return true;
+    const struct image *image = mapping->set->image;
+    uint8_t block[BLOCK_BYTES];
+    for (size_t at = 0; at < image->size; at += sizeof block) {
+        size_t size = MIN(sizeof block, image->size - at);
+        if (pread(memory_of(space, thread), block, size, (off_t)(mapping->code + at)) == (ssize_t)size &&
+            memcmp(block, image->code + at, size) != 0)
+            return false;
+    }
+    return true;
+}
+
 /* Takes a line of /proc/PID/maps. */
 static bool add_mapping(struct space *space, pid_t thread, char *line, GArray *known,
                         struct breakpoints *breakpoints)
@@ -108,6 +127,8 @@ static bool add_mapping(struct space *space, pid_t thread, char *line, GArray *k
     mapping.set = breakpoints_for(breakpoints, g_strchomp(path));
     if (mapping.set)
         locate(&mapping, end, file_offset);
+    if (mapping.set && !is_same_code(space, thread, &mapping, path))
+        mapping = (struct mapping){mapping.start, mapping.inode};
     g_array_append_val(space->mappings, mapping);
     return patch(space, thread, &mapping, true);
 }

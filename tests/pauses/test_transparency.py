@@ -30,6 +30,11 @@ def test_a_sanitizer_finds_nothing_in_a_correct_program(heisen, tmp_path, saniti
     explored(heisen, build(tmp_path / "work", f"{ODD} -fsanitize={sanitizer}"), 12, "./odd")
 
 
+def test_another_build_that_is_mounted_over_the_program_is_left_alone(heisen, tmp_path):
+    folder = build(tmp_path / "work", "cc -g sound.c -o sound && cc -g -fcf-protection sound.c -o other")
+    explored(heisen, folder, 3, "bwrap", "--dev-bind", "/", "/", "--ro-bind", "other", folder / "sound", "./sound")
+
+
 def test_a_program_keeps_its_own_traps(heisen, tmp_path):
     explored(heisen, build(tmp_path / "work", ODD), 20, "./odd", "trap")
 
