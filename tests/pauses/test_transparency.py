@@ -1,7 +1,10 @@
 """A test sees nothing of the tracer but delays. Where that cannot be, pauses are dropped with a reason."""
 
 import json
+import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from support.programs import BUILD
@@ -60,6 +63,16 @@ def test_a_debugger_can_run_the_test_and_no_pause_gets_the_credit(heisen, tmp_pa
     hunt = held(heisen, build(tmp_path / "work", ODD), "sh", "-c", gdb,
                 options=["--match", place_of("odd.c", "the bad store")])
     assert hunt["hits"] == 1 and "on_demand" not in hunt
+
+
+def test_pauses_need_no_privileges():
+    user = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as home:
+        build(Path(home), f"{ODD} -fsanitize=leak && cp {BUILD / 'heisen'} . && chmod 777 .")
+        done = subprocess.run(["./heisen", "repro", "--runs", "1", "--host", f"pause={WORK},1ms", "--", "./odd",
+                               "leak"], cwd=home, env={"HOME": home, "PATH": os.defpath}, capture_output=True,
+                              text=True, **user)
+    assert "leaks in misbehave" in done.stdout and f"{WORK} in work" in done.stdout, done.stderr
 
 
 def test_held_time_does_not_count_towards_the_timeout(heisen, tmp_path):

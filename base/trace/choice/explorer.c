@@ -7,7 +7,7 @@
 
 #define EXIT_PLACE "syscall:exit"
 
-enum { EXIT_HOLD_US = 1000 };
+enum { EXIT_HOLD_US = 1000, MANY_PLACES = 5000 };
 enum { MAX_CALL_PLACES = 4096, FORGET_AFTER_RUNS = 100, TIMING_RUNS = 3, FIRST_RUNS = 100, FEW_PLACES = 500 };
 
 /* The weights of places that are unlikely to matter, where the others have 1. */
@@ -114,7 +114,8 @@ static enum focus choose_focus(const struct explorer *explorer, GArray *own, GRa
 {
     if (keeps_to_lines(explorer, own))
         return FOCUS_OWN;
-    double own_share = !own->len ? 0 : is_native(explorer) ? 0.88 : 0.5;
+    /* Among very many lines the right one is seldom drawn, while a program has few kinds of call. */
+    double own_share = !own->len ? 0 : is_native(explorer) && own->len <= MANY_PLACES ? 0.88 : 0.5;
     double drawn = g_rand_double(random);
     if (drawn < own_share)
         return FOCUS_OWN;
