@@ -36,3 +36,8 @@ def test_a_bare_exception_is_told_apart_by_the_test_of_a_distant_verdict(heisen)
     log = "Passed: gc/TestA.java\nFAILED: gc/{}.java\nTEST RESULT: Failed. It threw: java.lang.RuntimeException: no\n"
     assert heisen.ingest(log.format("TestB")) != heisen.ingest(log.format("TestC"))
     assert heisen.json("recluster")["changes"] == []
+
+
+def test_brackets_and_numbers_that_are_part_of_a_name_tell_tests_apart(heisen):
+    names = ["parse() is strict", "parse() is quick", "generic/475", "generic/476"]
+    assert len({heisen.ingest(f"not ok 1 - {name}\n") for name in names}) == len(names)

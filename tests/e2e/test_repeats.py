@@ -156,3 +156,14 @@ def test_a_bare_verdict_on_a_program_is_that_programs_failure_in_the_result_file
         heisen.run("ingest", *JOB, heisen.home / name)
     assert counts(heisen)[:2] == (count, count)
     assert "q->size" in heisen.run("list").stdout
+
+
+def test_a_program_that_ctest_names_is_the_failure_in_its_own_xml(heisen):
+    (heisen.home / "till.xml").write_text(
+        '<testsuite name="Till"><testcase classname="Till" name="Sums"><failure>/w/till_test.cc:9\n'
+        'Expected equality of these values:\n  paid\n  due</failure></testcase></testsuite>')
+    (heisen.home / "ctest.log").write_text("1/2 Test #1: till_test ........***Failed    0.01 sec\n"
+                                           "2/2 Test #2: cart_test ........***Failed    0.01 sec\n")
+    heisen.run("ingest", "--job", "unit", "--run", 1, "ctest.log", "till.xml")
+    names = heisen.sql("SELECT name FROM failures JOIN tests t ON t.id = test_id ORDER BY name")
+    assert names == [("Till.Sums",), ("cart_test",)]

@@ -16,6 +16,7 @@ struct pair_candidate {
     char *test, *plain_test; /* NULL if it names no test */
     unsigned sources;        /* enum failure_source */
     char *kind;
+    char *file; /* the one in its signature, or NULL */
     bool weak;
     bool is_new; /* of the report that is being stored */
     bool merged; /* into a more exact candidate */
@@ -49,6 +50,12 @@ static char *by_signature(const struct pair_candidate *candidate)
 static char *by_last_word(const struct pair_candidate *candidate)
 {
     return candidate->plain_test ? g_strdup(test_last_word(candidate->plain_test)) : NULL;
+}
+
+static char *by_program(const struct pair_candidate *candidate)
+{
+    return candidate->file ? g_strndup(candidate->file, strcspn(candidate->file, "."))
+                           : g_strdup(candidate->test);
 }
 
 static char *by_nothing(const struct pair_candidate *candidate)
@@ -90,6 +97,12 @@ static bool is_bare_verdict(const struct pair_candidate *exact, const struct pai
     return same_test(exact, loose) && strcmp(loose->kind, "unrecognised") == 0;
 }
 
+/* The log says no more than that a program failed, and that is named after the source file of a failed test. */
+static bool is_bare_program(const struct pair_candidate *exact, const struct pair_candidate *loose)
+{
+    return exact->file && !loose->file && strcmp(loose->kind, "unrecognised") == 0;
+}
+
 /* The surest come first. Files may name a test differently, or word its failure differently; seldom both. */
 static const struct rule {
     char *(*key)(const struct pair_candidate *candidate);
@@ -103,6 +116,7 @@ static const struct rule {
     {by_last_word, same_test_and_kind},
     {by_signature},
     {by_last_word, is_bare_verdict},
+    {by_program, is_bare_program},
     {by_nothing, is_bare_ending, .shares_partner = true},
     {by_last_word, same_test, PAIR_SAME_RUN, .shares_partner = true},
 };
@@ -183,7 +197,7 @@ static GArray *find_pairs(GArray *candidates)
 }
 
 #define CANDIDATE_COLUMNS \
-    "SELECT f.id, f.report_id, f.signature_id, f.test_id, f.sources, t.name, s.kind, s.weak"
+    "SELECT f.id, f.report_id, f.signature_id, f.test_id, f.sources, t.name, s.kind, s.weak, s.fields ->> 'file'"
 #define CANDIDATE_JOINS " JOIN signatures s ON s.id = f.signature_id LEFT JOIN tests t ON t.id = f.test_id"
 
 static void candidate_clear(void *data)
@@ -192,20 +206,22 @@ static void candidate_clear(void *data)
     g_free(candidate->test);
     g_free(candidate->plain_test);
     g_free(candidate->kind);
+    g_free(candidate->file);
 }
 
 /* Takes rows. */
 static void add_candidates(GArray *candidates, struct db_result *rows, bool is_new)
 {
     struct pair_candidate next = {.is_new = is_new};
-    const char *test, *kind;
+    const char *test, *kind, *file;
     int sources;
     while (db_next(rows, &next.id, &next.report_id, &next.signature_id, &next.test_id, &sources, &test, &kind,
-                   &next.weak)) {
+                   &next.weak, &file)) {
         next.test = g_strdup(test);
         next.plain_test = test ? spelling_plain(test) : NULL;
         next.sources = (unsigned)sources;
         next.kind = g_strdup(kind);
+        next.file = g_strdup(file);
         g_array_append_val(candidates, next);
     }
     db_result_free(rows);
