@@ -81,6 +81,9 @@ void print_cluster_summary(const json_t *view)
                 cluster.infrastructure ? "; a fault of the infrastructure" : "");
     if (cluster.issue.state)
         print_field("Issue", "%s (%s)", cluster.issue.url, cluster.issue.state);
+    char *owners = wording_list(json_object_get(view, "owners"));
+    print_field("Owners", "%s", owners);
+    g_free(owners);
     struct quarantine quarantine = quarantine_decode(json_object_get(view, "quarantine"));
     if (quarantine.id)
         print_field("Quarantine", "until %s, by %s: %s", quarantine.until, quarantine.by, quarantine.reason);

@@ -43,6 +43,15 @@ bool body_is_news(const char *comment)
     return find_line(comment, NEWS_MARKER);
 }
 
+char *body_command(const char *comment)
+{
+    const char *start = comment + strspn(comment, "\r\n");
+    if (!g_str_has_prefix(start, "/heisen") || body_is_news(comment))
+        return NULL;
+    const char *words = start + strlen("/heisen");
+    return !*words || g_ascii_isspace(*words) ? g_strstrip(g_strndup(words, strcspn(words, "\r\n"))) : NULL;
+}
+
 /* A browser turns every line end into CRLF when it saves an edit. */
 static char **lines_of(const char *text)
 {

@@ -10,6 +10,9 @@ char *body_marked_cluster(const char *body);
 /* The line by which a comment of heisen's is recognised. key says what it tells. */
 char *body_news_marker(const char *key);
 bool body_is_news(const char *comment);
+/* What follows "/heisen" on its line, if a comment that is not heisen's begins with that; or NULL. Nothing later counts,
+ * so nothing that is quoted does. */
+char *body_command(const char *comment);
 
 /* body with section, which ends in a newline, as the part that heisen keeps up to date. The rest is kept byte for
  * byte, and lines that people wrote inside the part move to below it. written is the section as it was last put

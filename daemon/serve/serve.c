@@ -22,6 +22,7 @@
 #include "daemon/serve/http/server.h"
 #include "daemon/serve/journal.h"
 #include "daemon/triage/triage.h"
+#include "daemon/triage/webhooks.h"
 #include "daemon/upkeep/retention.h"
 #include "daemon/upkeep/upgrade.h"
 
@@ -93,6 +94,11 @@ static int start_branch_watch(void **state, struct app *app, const char *url, st
     return 0;
 }
 
+static int start_webhooks(void **state, struct app *app, const char *url, struct error *err)
+{
+    return webhooks_register(app, err);
+}
+
 static int start_triage(void **state, struct app *app, const char *url, struct error *err)
 {
     *state = triage_schedule_new(app);
@@ -119,11 +125,12 @@ static int announce_pages(void **state, struct app *app, const char *url, struct
     return rc;
 }
 
-/* They start in this order, and stop in reverse. The pools come before the scheduler, which would otherwise tell
+/* They start in this order, and stop in reverse. A new webhook takes its place before any event. The pools come before the scheduler, which would otherwise tell
  * a hunt that no worker serves it. Then come those that make work for the two. The pages come last, so that their
  * one-time link is not spent on a start that fails. Sources and triage tick only to see whose turn has come. */
 static const struct service services[] = {
     {"journal", journal_start, journal_stop, .tick = journal_round, .interval_ms = 500},
+    {"webhooks", start_webhooks, .tick = webhooks_send, .interval_ms = 500},
     {"pools", start_pools, stop_pools},
     {"scheduler", start_scheduler, stop_scheduler},
     {"sources", start_poller, stop_poller, .tick = poller_round, .interval_ms = 250},

@@ -7,42 +7,6 @@
 
 enum { MAX_OWN_EXCERPTS = 100, MAX_OTHER_EXCERPTS = 2000, LEAST_TELLING_BYTES = 12, MAX_PART_BYTES = 300 };
 
-static bool matches_any(const char *pattern, const json_t *texts)
-{
-    JSON_EACH (text, texts)
-        if (pattern_allows(pattern, json_string_value(text)))
-            return true;
-    return !pattern;
-}
-
-static bool rule_matches(const struct triage_match *match, const struct typical_failure *example)
-{
-    return pattern_allows(match->signature, example->signature) && matches_any(match->file, example->files) &&
-           pattern_allows(match->test, example->test) && pattern_allows(match->job, example->context.job) &&
-           pattern_allows(match->platform, example->context.platform) &&
-           matches_any(match->stress, example->context.stress);
-}
-
-static void add_names(json_t *names, const json_t *more)
-{
-    JSON_EACH (name, more)
-        if (!json_has_text(names, json_string_value(name)))
-            json_array_append(names, name);
-}
-
-/* Adds the project's own labels and assignees, and those of every rule that matches. */
-static void route(struct draft *draft, const struct triage_config *settings,
-                  const struct typical_failure *example)
-{
-    add_names(draft->labels, settings->labels);
-    add_names(draft->assignees, settings->assignees);
-    ARRAY_EACH (const struct triage_rule, rule, settings->rules)
-        if (rule_matches(&rule->match, example)) {
-            add_names(draft->labels, rule->labels);
-            add_names(draft->assignees, rule->assignees);
-        }
-}
-
 /* Lists of parts for a Known Issue's rule, the most telling first. They are pieces of the signature that may be in the
  * log as they stand. A type, a frame or a test's name never stands alone, since it would match other failures too. */
 static json_t *guess_parts(const struct typical_failure *example)
@@ -111,16 +75,17 @@ void draft_issue(struct draft *out, struct db *db, const struct sync *sync, cons
     const struct known_issues_config *known = &sync->settings->known_issues;
     struct facts facts;
     facts_gather(&facts, db, sync, cluster_id);
-    *out = (struct draft){text_title(&facts), NULL,         text_section(&facts),
-                          json_array(),       json_array(), text_news(&facts)};
-    route(out, sync->settings, &facts.example);
+    *out = (struct draft){text_title(&facts), NULL, text_section(&facts), routing_choose(sync, &facts),
+                          text_news(&facts)};
     GString *opening = g_string_new(NULL);
     text_opening(opening, &facts, candidates_breakage(db, sync, cluster_id));
+    if (out->routing.file)
+        text_owners(opening, out->routing.owners, json_string_value(out->routing.file));
     json_t *rule = known->write ? find_known_rule(db, sync->project_id, &facts) : NULL;
     if (rule)
         known_append_block(g_string_append(opening, "\n### Error Message\n\n"), rule);
-    if (rule && !json_has_text(out->labels, known->label))
-        json_array_append_new(out->labels, json_string(known->label));
+    if (rule && !json_has_text(out->routing.labels, known->label))
+        json_array_append_new(out->routing.labels, json_string(known->label));
     out->body = body_with_section(opening->str, out->section, NULL);
     json_decref(rule);
     g_string_free(opening, TRUE);
@@ -132,7 +97,6 @@ void draft_clear(struct draft *draft)
     g_free(draft->title);
     g_free(draft->body);
     g_free(draft->section);
-    json_decref(draft->labels);
-    json_decref(draft->assignees);
+    routing_clear(&draft->routing);
     g_clear_pointer(&draft->news, g_array_unref);
 }

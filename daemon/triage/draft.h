@@ -1,12 +1,12 @@
 /* The whole text of a new issue, with its labels and assignees. */
 #pragma once
 
-#include "daemon/triage/sync.h"
+#include "daemon/triage/routing.h"
 
 struct draft {
     char *title, *body;
     char *section; /* the part of the body that is kept up to date */
-    json_t *labels, *assignees;
+    struct routing routing;
     GArray *news; /* the struct news that the body already tells */
 };
 

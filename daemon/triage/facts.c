@@ -12,15 +12,15 @@ static const struct field context_fields[] = FIELDS(struct run_context, job, url
 
 static const struct field part_fields[] = FIELDS(struct signature_parts, expression, message, type, frames);
 
-static const struct field example_fields[] = FIELDS(struct typical_failure, signature, excerpt, test, files,
-                                                    NESTED(parts, part_fields, .key = "fields"));
+static const struct field example_fields[] = FIELDS(struct typical_failure, signature, excerpt, test, package,
+                                                    files, NESTED(parts, part_fields, .key = "fields"));
 
 static json_t *query_example(struct db *db, const struct sync *sync, const char *id)
 {
     return failure_for_people(db_row(
         db,
         "SELECT e.line AS signature, unzstd(e.excerpt) AS excerpt, s.fields AS \"fields:json\","
-        " s.files AS \"files:json\", t.name AS test, r.job, r.url, f.platform, f.stress AS \"stress:json\","
+        " s.files AS \"files:json\", t.name AS test, f.package, r.job, r.url, f.platform, f.stress AS \"stress:json\","
         " coalesce(r.commit_id, o.commit_id) AS \"commit\" FROM failures f"
         " JOIN evidence e ON e.id = f.evidence_id JOIN signatures s ON s.id = f.signature_id"
         " LEFT JOIN tests t ON t.id = f.test_id LEFT JOIN reports r ON r.id = f.report_id"

@@ -12,7 +12,7 @@ struct run_context {
 };
 
 struct typical_failure {
-    const char *signature, *excerpt, *test;
+    const char *signature, *excerpt, *test, *package;
     const json_t *files;
     struct run_context context;
     struct signature_parts {

@@ -116,9 +116,12 @@ static int search_markers(GTree *oldest, struct sync *sync, struct error *err)
         else
             any_new |= sync_is_due(sync, &row);
     db_result_free(pending);
-    struct tracker_filter labelled = {json_string_value(json_array_get(sync->settings->labels, 0))};
-    if (rc == 0 && any_new && labelled.label)
-        rc = tracker_list(sync->tracker, &labelled, note_marker, &(struct marker_search){oldest}, err);
+    /* The second stands for the first on the issue of a failure that shows every time. */
+    const char *labels[] = {json_string_value(json_array_get(sync->settings->labels, 0)),
+                            sync->settings->steady_label};
+    for (size_t i = 0; rc == 0 && any_new && labels[0] && i < G_N_ELEMENTS(labels); i++)
+        rc = tracker_list(sync->tracker, &(struct tracker_filter){labels[i]}, note_marker,
+                          &(struct marker_search){oldest}, err);
     if (rc < 0 || first_sent == INT64_MAX)
         return rc;
     struct marker_search by_age = {oldest, first_sent - CLOCK_SKEW_S};
@@ -146,8 +149,8 @@ static void report_draft(struct sync *sync, struct action action, const struct d
 {
     action.title = draft->title;
     action.body = draft->body;
-    action.labels = draft->labels;
-    action.assignees = draft->assignees;
+    action.labels = draft->routing.labels;
+    action.assignees = draft->routing.assignees;
     sync_report(sync, NULL, action);
 }
 
@@ -159,6 +162,9 @@ static int record_filed(struct sync *sync, const struct issue *row, struct actio
     report_draft(sync, action, draft);
     struct db *db = store_write(sync->store);
     issue_set_filed(db, row->id, action.number, action.url);
+    json_t *routed = record_encode(&draft->routing, routing_fields);
+    issue_set_routed(db, row->id, routed);
+    json_decref(routed);
     ARRAY_EACH (const struct news, news, draft->news)
         news_add(db, row->id, news->key, NULL, NEWS_ONLY);
     issue_append_event(db, row->id, "issue-filed", json_pack("{s:s}", "title", draft->title));
@@ -169,9 +175,10 @@ static int create(struct sync *sync, const struct issue *row, const struct draft
 {
     struct tracker_issue issue = {0};
     json_t *labels;
-    if (sync->tracker->ops->resolve_labels(&labels, sync->tracker, draft->labels, err) < 0)
+    if (sync->tracker->ops->resolve_labels(&labels, sync->tracker, draft->routing.labels, err) < 0)
         return -1;
-    struct tracker_new_issue request = {draft->title, draft->body, labels, draft->labels, draft->assignees};
+    struct tracker_new_issue request = {draft->title, draft->body, labels, draft->routing.labels,
+                                        draft->routing.assignees};
     struct db *db = store_write(sync->store);
     issue_set_sending(db, row->id, draft->section);
     int rc = store_end(sync->store, db, 0, err);
@@ -192,6 +199,7 @@ static int create(struct sync *sync, const struct issue *row, const struct draft
 static int file_one(struct sync *sync, const struct issue *row, void *oldest, struct error *err)
 {
     struct draft draft = {0};
+    sync_read_checkout(sync);
     struct db *db = store_read(sync->store);
     const struct marked_issue *found = find_marked(oldest, db, sync, row->cluster_id);
     bool waits = !found && !sync_may_send(sync, row->sent_at);

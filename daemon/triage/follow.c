@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "daemon/intake/known/known_table.h"
 #include "daemon/triage/steps.h"
 #include "daemon/upkeep/decisions.h"
@@ -139,7 +141,10 @@ static int note_change(void *data, const struct tracker_issue *issue, struct err
 {
     struct changed_issues *changed = data;
     char *digest = digest_of(issue);
-    json_array_append_new(changed->digests, json_pack("[I,s]", (json_int_t)issue->number, digest));
+    json_t *comments =
+        issue->comments ? json_sprintf("%" PRId64 " %" PRId64, issue->comments, issue->updated_at) : NULL;
+    json_array_append_new(changed->digests,
+                          json_pack("[I,s,o?]", (json_int_t)issue->number, digest, comments));
     g_free(digest);
     return changed->sync->progress.imported ? known_import_one(&(struct error){0}, changed->sync, issue, err)
                                             : 0;

@@ -109,6 +109,11 @@ void issues_mark_changed(struct db *db, const char *tracker, const json_t *diges
             "UPDATE issues SET heard = NULL FROM json_each(?) WHERE tracker = ? AND number = value ->> 0"
             " AND heard <> value ->> 1",
             digests, tracker);
+    db_exec(
+        db,
+        "UPDATE issues SET comments_listed = value ->> 2, comments_unread = 1 FROM json_each(?) WHERE tracker = ?"
+        " AND number = value ->> 0 AND value ->> 2 <> coalesce(comments_listed, '')",
+        digests, tracker);
 }
 
 void issue_set_problem(struct db *db, int64_t id, const char *problem, int64_t retry_at)
@@ -137,6 +142,17 @@ void issue_set_fix(struct db *db, int64_t id, const char *commit, int64_t verify
         db,
         "UPDATE issues SET fix_commit = ?, verify_hunt_id = nullif(?, 0), judged_failure_id = 0 WHERE id = ?",
         commit, verify_hunt_id, id);
+}
+
+void issue_set_routed(struct db *db, int64_t id, const json_t *routed)
+{
+    db_exec(db, "UPDATE issues SET routed = coalesce(?, routed) WHERE id = ?", routed, id);
+}
+
+void issue_set_comments_read(struct db *db, int64_t id, int64_t last_comment_id, bool all)
+{
+    db_exec(db, "UPDATE issues SET last_comment_id = ?, comments_unread = NOT ? WHERE id = ?",
+            last_comment_id, all, id);
 }
 
 void issue_set_judged(struct db *db, int64_t id, int64_t failure_id)

@@ -86,7 +86,8 @@ void issue_set_filed(struct db *db, int64_t id, int64_t number, const char *url)
 void issue_set_state(struct db *db, int64_t id, enum issue_state state, int64_t closed_at);
 void issue_set_heard(struct db *db, int64_t id, const char *digest, const char *url,
                      const char *closing_commit);
-/* digests is [[number, digest]]. An issue that was last heard of with another digest must be read again. */
+/* digests is [[number, digest, a digest of its comments or null]]. An issue that was last heard of with another digest must
+ * be read again, and likewise its comments. */
 void issues_mark_changed(struct db *db, const char *tracker, const json_t *digests);
 /* NULL and 0 clear them. */
 void issue_set_problem(struct db *db, int64_t id, const char *problem, int64_t retry_at);
@@ -95,6 +96,9 @@ void issue_set_kept(struct db *db, int64_t id, int64_t kept_id, int64_t decision
 void issue_set_reviewed(struct db *db, int64_t id, const char *section, int64_t now, int64_t failures,
                         int64_t event_id);
 void issue_set_fix(struct db *db, int64_t id, const char *commit, int64_t verify_hunt_id);
+/* routed may be NULL, for no change. */
+void issue_set_routed(struct db *db, int64_t id, const json_t *routed);
+void issue_set_comments_read(struct db *db, int64_t id, int64_t last_comment_id, bool all);
 void issue_set_judged(struct db *db, int64_t id, int64_t failure_id);
 void issue_set_verified(struct db *db, int64_t id);
 void issue_set_scrubbed(struct db *db, int64_t id);

@@ -1,4 +1,7 @@
+#include <inttypes.h>
+
 #include "core/issue/body.h"
+#include "daemon/triage/routing.h"
 #include "daemon/triage/steps.h"
 #include "daemon/triage/text.h"
 
@@ -28,19 +31,16 @@ static struct db_result *query_due(struct db *db, const struct sync *sync)
 
 /* The struct news that the issue has not had. *section is NULL unless it has changed; free it with g_free(). The body
  * of a Known Issue is left to its own tools. */
-static GArray *find_changes(char **section, struct db *db, const struct sync *sync, const struct issue *row)
+static GArray *find_changes(char **section, struct db *db, const struct facts *facts, const struct issue *row)
 {
-    struct facts facts;
-    facts_gather(&facts, db, sync, row->cluster_id);
-    GArray *news = text_news(&facts);
+    GArray *news = text_news(facts);
     for (guint i = news->len; i-- > 0;)
         if (db_int(db, "SELECT 1 FROM issue_news WHERE issue_id = ? AND key = ?", row->id,
                    g_array_index(news, struct news, i).key))
             g_array_remove_index(news, i);
-    *section = text_section(&facts);
+    *section = text_section(facts);
     if (row->origin == ISSUE_KNOWN || g_strcmp0(*section, row->written) == 0)
         g_clear_pointer(section, g_free);
-    facts_clear(&facts);
     return news;
 }
 
@@ -59,6 +59,21 @@ static int write_section(bool *open, struct sync *sync, const struct issue *row,
     return rc;
 }
 
+/* One comment has the first of the news, which includes the rest, and the mentions. */
+static void queue_comment(struct db *db, const struct issue *row, const GArray *news, const char *mentions,
+                          int64_t event_id)
+{
+    const struct news *first = news->len ? &g_array_index(news, struct news, 0) : NULL;
+    char *key = first ? g_strdup(first->key) : g_strdup_printf("mentions-%" PRId64, event_id);
+    char *text = g_strchug(g_strconcat(first ? first->text : "", mentions, NULL));
+    if (*text)
+        news_add(db, row->id, key, text, NEWS_ONLY);
+    ARRAY_EACH (const struct news, item, news)
+        news_add(db, row->id, item->key, NULL, NEWS_ONLY);
+    g_free(text);
+    g_free(key);
+}
+
 static int review_one(struct sync *sync, const struct issue *row, void *context, struct error *err)
 {
     struct review *review = context;
@@ -67,21 +82,28 @@ static int review_one(struct sync *sync, const struct issue *row, void *context,
         return 0;
     char *section;
     struct db *db = store_read(sync->store);
-    GArray *news = find_changes(&section, db, sync, row);
+    struct facts facts;
+    facts_gather(&facts, db, sync, row->cluster_id);
+    GArray *news = find_changes(&section, db, &facts, row);
     review->refreshes += only_counts && section;
     int rc = store_end(sync->store, db, 0, err);
     if (rc == 0 && section)
         rc = write_section(&open, sync, row, section, err);
+    json_t *routed = NULL;
+    GString *mentions = g_string_new(NULL);
+    if (rc == 0 && open && !only_counts)
+        rc = routing_update(&routed, mentions, sync, row, &facts, news->len, err);
     if (rc == 0 && open) {
         db = store_write(sync->store);
-        for (guint i = 0; i < news->len; i++) {
-            const struct news *item = &g_array_index(news, struct news, i);
-            news_add(db, row->id, item->key, i == 0 ? item->text : NULL, NEWS_ONLY);
-        }
+        queue_comment(db, row, news, mentions->str, review->event_id);
+        issue_set_routed(db, row->id, routed);
         issue_set_reviewed(db, row->id, section, sync->now, review->failures, review->event_id);
         rc = store_end(sync->store, db, 0, err);
     }
+    g_string_free(mentions, TRUE);
+    json_decref(routed);
     g_array_unref(news);
+    facts_clear(&facts);
     g_free(section);
     return rc;
 }
@@ -104,7 +126,10 @@ void review_preview(struct sync *sync, struct db *db)
     struct db_result *rows = query_due(db, sync);
     for (struct issue row; db_next(rows, ISSUE_MEMBERS(row), &review.failures, &review.event_id);) {
         char *section;
-        GArray *news = find_changes(&section, db, sync, &row);
+        struct facts facts;
+        facts_gather(&facts, db, sync, row.cluster_id);
+        GArray *news = find_changes(&section, db, &facts, &row);
+        facts_clear(&facts);
         if (section)
             sync_report(sync, &row, (struct action){ACTION_UPDATE, .body = section});
         if (news->len)

@@ -32,6 +32,9 @@ int merges_reconcile(struct sync *sync, struct error *err);
 int64_t merges_join(int64_t *decision, struct db *db, const struct sync *sync, const char *cluster_id,
                     enum issue_origin origin, int64_t number, const char *url);
 
+/* Carries out the commands in new comments, and queues their answers. */
+int commands_run(struct sync *sync, struct error *err);
+
 /* Verifies the fixes of closed issues by reruns, and reopens an issue whose failure comes back. */
 int fixes_follow(struct sync *sync, struct error *err);
 
@@ -43,7 +46,7 @@ void news_preview(struct sync *sync, struct db *db);
 int filing_run(struct sync *sync, struct error *err);
 void filing_preview(struct sync *sync, struct db *db);
 
-/* Keeps open issues up to date: edits the counts in place, and queues a comment for each new finding. */
+/* Keeps open issues up to date: edits the counts in place, routes them again, and queues a comment for each new finding. */
 int review_run(struct sync *sync, struct error *err);
 void review_preview(struct sync *sync, struct db *db);
 

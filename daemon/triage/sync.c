@@ -150,6 +150,7 @@ int sync_close(struct sync *sync, int rc, struct error *err)
     if (sync->tracker && save_troubles(sync, rc < 0 ? err->message : NULL, rc < 0 ? &second : err) < 0)
         rc = -1;
     tracker_close(sync->tracker);
+    checkout_free(sync->checkout);
     repo_close(sync->repo);
     if (sync->claim >= 0)
         close(sync->claim);
@@ -165,6 +166,19 @@ int sync_repo(git_repository **out, struct sync *sync, struct error *err)
         sync->repo ? 0 : repo_fetch(&sync->repo, sync->config, sync->project->repository, sync->cancel, err);
     *out = sync->repo;
     return rc;
+}
+
+void sync_read_checkout(struct sync *sync)
+{
+    if (sync->tried_checkout || !sync->project || !sync->project->repository ||
+        !(sync->settings->codeowners || sync->settings->rules->len))
+        return;
+    sync->tried_checkout = true;
+    git_repository *repo = NULL, *stale = NULL;
+    if (!sync->tracker || sync_repo(&repo, sync, &(struct error){0}) < 0)
+        repo = stale = repo_open_clone(sync->config, sync->project->repository);
+    sync->checkout = checkout_read(repo, sync->project);
+    repo_close(stale);
 }
 
 int sync_query_bound(struct db_result **rows, struct sync *sync, struct error *err,

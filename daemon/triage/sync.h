@@ -4,6 +4,7 @@
 #include <git2.h>
 
 #include "daemon/common/app/app.h"
+#include "daemon/triage/checkout.h"
 #include "daemon/triage/issue_table.h"
 #include "daemon/triage/tracker.h"
 
@@ -34,6 +35,10 @@ struct sync {
     struct backoff backoff;
     int claim;
     git_repository *repo; /* read through sync_repo() */
+
+    /* Set by sync_read_checkout(). */
+    struct checkout *checkout; /* or NULL */
+    bool tried_checkout;
 };
 
 /* Needs sync_close() even if it fails. */
@@ -49,6 +54,9 @@ void sync_reset_others(struct db *db, const struct sync *sync);
 
 /* The project's repository, fetched once in this sync. It belongs to the sync. */
 int sync_repo(git_repository **out, struct sync *sync, struct error *err);
+/* Reads the checkout, once, if routing needs one. A sync that is not connected, or cannot fetch, goes by the last fetch.
+ * Call it outside a write. */
+void sync_read_checkout(struct sync *sync);
 /* A query in a transaction of its own. Free *rows even if it fails. */
 #define sync_query(rows, sync, err, ...) sync_query_bound(rows, sync, err, DB_BIND(__VA_ARGS__))
 int sync_query_bound(struct db_result **rows, struct sync *sync, struct error *err,

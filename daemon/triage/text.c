@@ -337,6 +337,32 @@ GArray *text_news(const struct facts *facts)
     return news;
 }
 
+void text_owners(GString *out, const json_t *owners, const char *path)
+{
+    append_span(out, "\nBy CODEOWNERS, ", path);
+    append_and_free(g_string_append(out, " belongs to "), wording_list(owners));
+    g_string_append_c(out, '\n');
+}
+
+void text_author(GString *out, const char *login, const char *culprit)
+{
+    g_string_append_printf(out, "\n@%s, you are the author of", login);
+    append_commit(out, " ", culprit);
+    g_string_append(out, ", which reruns have shown to be the culprit.\n");
+}
+
+char *text_hunt_ended(const struct hunt_view *view)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "**Hunt %" PRId64 " has ended**", view->hunt.id);
+    append_commit(text, " at ", view->new);
+    append_hunt_context(text, view);
+    append_verdict(g_string_append(text, ". "), view);
+    if (view->hunt.note)
+        markdown_block(g_string_append_c(text, '\n'), "text", view->hunt.note);
+    return g_string_free(text, FALSE);
+}
+
 char *text_came_back(const struct run_context *failure, bool is_rerun, const char *fix_commit)
 {
     GString *text = g_string_new("**It came back.** ");

@@ -258,3 +258,24 @@ int tracker_edit(struct tracker *tracker, int64_t number, const char *title, con
         return error_set(err, ERR_TOO_LARGE, "its body has no room for heisen's part");
     return tracker->ops->edit(tracker, number, title, body, err);
 }
+
+int tracker_add_labels(struct tracker *tracker, int64_t number, json_t *names, struct error *err)
+{
+    json_t *labels = NULL;
+    int rc = tracker->ops->resolve_labels(&labels, tracker, names, err);
+    if (json_array_size(labels))
+        rc = tracker->ops->add_labels(tracker, number, labels, err);
+    json_decref(labels);
+    return rc;
+}
+
+int tracker_remove_label(struct tracker *tracker, int64_t number, const char *name, struct error *err)
+{
+    json_t *names = json_pack("[s]", name), *labels = NULL;
+    int rc = tracker->ops->resolve_labels(&labels, tracker, names, err);
+    if (json_array_size(labels))
+        rc = tracker->ops->remove_label(tracker, number, json_array_get(labels, 0), err);
+    json_decref(labels);
+    json_decref(names);
+    return rc < 0 && err->code == ERR_NOT_FOUND ? 0 : rc;
+}

@@ -27,3 +27,6 @@ int tracker_create(struct tracker_issue *out, struct tracker *tracker, struct tr
 /* A NULL title or body stays as it is. */
 int tracker_edit(struct tracker *tracker, int64_t number, const char *title, const char *body,
                  struct error *err);
+/* These take names. */
+int tracker_add_labels(struct tracker *tracker, int64_t number, json_t *names, struct error *err);
+int tracker_remove_label(struct tracker *tracker, int64_t number, const char *name, struct error *err);

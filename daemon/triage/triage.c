@@ -7,7 +7,7 @@
 static int take_steps(struct sync *sync, struct error *err)
 {
     if (follow_changes(sync, err) < 0 || known_import_settle(sync, err) < 0 || scrub_issues(sync, err) < 0 ||
-        merges_reconcile(sync, err) < 0)
+        merges_reconcile(sync, err) < 0 || commands_run(sync, err) < 0)
         return -1;
     /* Trouble with git holds up nothing else. */
     struct error git;
@@ -54,6 +54,7 @@ int triage_preview(json_t *actions, struct app *app, const char *project, struct
     int rc = sync_open(&sync, actions, app, project, NULL, err);
     if (rc == 0) {
         sync.by_hand = true;
+        sync_read_checkout(&sync);
         struct db *db = store_read(app->store);
         news_preview(&sync, db);
         filing_preview(&sync, db);

@@ -111,6 +111,13 @@ json_t *cluster_summary_in(struct db *db, const char *id, const struct place *pl
                                               culprit(db, id), "issue", issue));
     json_object_update_new(
         cluster, json_pack("{s:o?}", "quarantine", quarantine_view(db, quarantine_of_cluster(db, id))));
+    json_object_set_new(
+        cluster, "owners",
+        db_column(
+            db,
+            "SELECT value FROM cluster_issues kept JOIN issues i ON i.id = kept.id, json_each(i.routed, '$.owners')"
+            " WHERE kept.cluster_id = ?",
+            id));
     json_decref(rates);
     if (place_is_narrow(place))
         place_narrow_counts(cluster, db, place);

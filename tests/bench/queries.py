@@ -40,8 +40,11 @@ def queries(heisen):
               "hunts/1", "hunts/1/observations", "events", "workers", "nightly", "digest", "branches", "cost",
               "cost?days=7&sort=retries", "tests?sort=failures", "tests?sort=rate", "nightly?cells=false&limit=60",
               f"nightly/{large_database.NIGHTS}"]
+    paths += ["quarantines", "quarantines/tests"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],
                 ["search", "socket"], ["hunts"], ["digest"], ["cost"], ["check", "hot.xml"]]
+    for subject in [hot], [middling], ["--test", test_name(2)]:
+        heisen.run("quarantine", *subject, "--reason", "to be timed")
     (heisen.home / "hot.xml").write_text(junit({1: 1}))
     return [("GET", "/api/v1/" + path, None) for path in paths] + [
         ("POST", "/api/v1/search", failure_text(1)), ("POST", "/api/v1/check/file", junit({1: 1})),

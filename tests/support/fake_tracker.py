@@ -3,6 +3,7 @@
 import json
 import time
 from datetime import datetime, timezone
+from urllib.parse import unquote
 
 from support.fake_service import FakeService, Reply
 
@@ -27,6 +28,7 @@ class FakeTracker(FakeService):
         self.closers, self.authors = {}, {}
         self.labels, self.unlisted, self.users = [], set(), {"ada", "ben"}
         self.may_label = True
+        self.permissions, self.commit_authors = {"ada": "admin", "ben": "write"}, {}
         self.repository = f"/api/{'v3' if kind == 'github' else 'v1'}/repos/acme/widget"
         self.path = self.repository + "/issues"
         self.settings = {"kind": kind, "url": self.url, "repository": "acme/widget", "token_env": "TRACKER_TOKEN",
@@ -37,6 +39,9 @@ class FakeTracker(FakeService):
             ("POST", r"/issues/(\d+)/comments", self._comment), ("POST", "/labels", self._create_label),
             ("PATCH", r"/issues/comments/(\d+)(\d{3})", self._edit_comment),
             ("GET", "/labels", lambda request: self.page(request, self.labels, most=2).body),
+            ("POST", r"/issues/(\d+)/labels", self._add_labels), ("POST", r"/issues/(\d+)/assignees", self._assign),
+            ("GET", "/collaborators/[^/]+/permission", self._permission), ("GET", "/commits", self._list_commits),
+            ("DELETE", r"/issues/(\d+)/labels/.+", self._remove_label),
         ]:
             self.route(method, self.repository + path, self._authorised(handler))
         self.route("POST", "/api/graphql", self._authorised(self._graphql))
@@ -60,11 +65,12 @@ class FakeTracker(FakeService):
 
     def comment(self, number, text, by="ada", association="CONTRIBUTOR"):
         self.comments[number].append(text)
-        self.authors[number, text] = {"user": {"login": by}, "author_association": association, "updated_at": stamp()}
+        self.authors[number, text] = {"user": {"login": by}, "author_association": association, "updated_at": stamp(),
+                                      "created_at": stamp()}
         self.edit(number, comments=len(self.comments[number]))
 
     def writes(self):
-        return self.seen("POST|PATCH", self.repository + "/.*")
+        return self.seen("POST|PATCH|DELETE", self.repository + "/.*")
 
     def _authorised(self, handler):
         expected = f"{'Bearer' if self.kind == 'github' else 'token'} {TOKEN}"
@@ -101,6 +107,33 @@ class FakeTracker(FakeService):
     def _create_label(self, request):
         self.labels.append({"id": len(self.labels) + 1, "name": request.json["name"]})
         return Reply(201, self.labels[-1])
+
+    def label_names(self, number):
+        return [label["name"] for label in self.issues[number]["labels"]]
+
+    def _label_name(self, label):
+        return label if self.kind == "github" else self.labels[int(label) - 1]["name"]
+
+    def _add_labels(self, request, number):
+        self.edit(number, labels=self.label_names(number) + list(map(self._label_name, request.json["labels"])))
+        return self.issues[number]["labels"]
+
+    def _remove_label(self, request, number):
+        gone = self._label_name(unquote(request.path.rpartition("/")[2]))
+        self.edit(number, labels=[name for name in self.label_names(number) if name != gone])
+        return self.issues[number]["labels"]
+
+    def _assign(self, request, number):
+        logins = [login for login in request.json["assignees"] if login in self.users]
+        self.edit(number, assignees=self.issues[number].get("assignees", []) + logins)
+        return Reply(201, self.issues[number])
+
+    def _permission(self, request):
+        return {"permission": self.permissions.get(request.path.split("/")[-2], "read")}
+
+    def _list_commits(self, request):
+        login = self.commit_authors.get(request.query["sha"])
+        return [{"sha": request.query["sha"], "author": login and {"login": login}}]
 
     def _read(self, request, number):
         return self.issues[number]

@@ -59,8 +59,12 @@ def github_description(name):
 
 
 class Gitea:
-    def __init__(self, url, token):
-        self.url, self.token = url, token
+    def __init__(self, url, token, make_user=None):
+        self.url, self.token, self.make_user = url, token, make_user
+
+    def add_user(self, name):
+        """The same server, as that user."""
+        return Gitea(self.url, self.make_user(name))
 
     def send(self, method, target, body, headers):
         """The status, the body and the headers."""
@@ -109,12 +113,15 @@ def running_gitea():
         def run(words):
             return subprocess.check_output(command + words.split(), text=True, **options)
 
+        def make_user(name):
+            run(f"admin user create --username {name} --random-password --email {name}@example.invalid "
+                "--must-change-password=false")
+            return run(f"admin user generate-access-token -u {name} --raw "
+                       "--scopes write:issue,write:repository,write:user,write:misc").split()[-1]
+
         run("migrate")
-        run("admin user create --username bot --random-password --email bot@example.invalid "
-            "--must-change-password=false")
-        token = run("admin user generate-access-token -u bot --raw "
-                    "--scopes write:issue,write:repository,write:user,write:misc").split()[-1]
+        token = make_user("bot")
         cleanup.callback(Process([*command, "web"], home / "web.log", **options).kill)
-        gitea = Gitea(f"http://127.0.0.1:{port}", token)
+        gitea = Gitea(f"http://127.0.0.1:{port}", token, make_user)
         wait_for(gitea.is_up, "Gitea to start")
         yield gitea

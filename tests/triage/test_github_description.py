@@ -94,3 +94,18 @@ def test_requests_that_remove_secrets_are_valid(heisen, description):
         bot.round()
         assert [description.check(request) for request in tracker.seen("PATCH", ".*")] == [
             "issues/update", "issues/update-comment"]
+
+
+def test_requests_that_route_and_obey_are_valid(heisen, description, plant):
+    planted = plant(commits=4, culprit=2, period=1, changes={0: {"src/queue.c": "", "CODEOWNERS": "* @ben\n"}})
+    with FakeTracker() as tracker:
+        bot = Bot(heisen, tracker)
+        bot.configure(planted.project)
+        cluster = bot.fail(assertion("queue").replace("queue->", "q->"), "--commit", planted.bad)
+        bot.round()
+        tracker.comment(1, "/heisen quarantine")
+        heisen.run("hunt", cluster)
+        bot.round()
+    assert {description.check(request) for request in tracker.seen(".*", "/api/v3/.*")} >= {
+        "issues/add-assignees", "issues/add-labels", "issues/remove-label", "repos/list-commits",
+        "repos/get-collaborator-permission-level"}

@@ -152,7 +152,7 @@ static void find_secrets(struct config *config, json_t *settings)
         if (g_str_has_suffix(key, "_env") && json_is_string(value))
             g_ptr_array_add(config->secrets, (char *)json_string_value(value));
         else if ((g_str_has_suffix(key, "token_file") || g_str_has_suffix(key, "secret_file") ||
-                  g_str_has_suffix(key, "app_key_file")) &&
+                  g_str_has_suffix(key, "app_key_file") || g_str_has_suffix(key, "url_file")) &&
                  json_is_string(value))
             g_ptr_array_add(config->secret_files, (char *)json_string_value(value));
         else if (strcmp(key, "env") != 0)

@@ -37,7 +37,7 @@ static const struct field known_issues_fields[] = FIELDS(struct known_issues_con
 static const struct field triage_fields[] =
     FIELDS(struct triage_config, NESTED(tracker, tracker_fields), automatic, KEYED(interval_s, "interval"),
            KEYED(refresh_s, "refresh"), KEYED(window_s, "window"), threshold, daily_cap, breakage, labels,
-           assignees, NESTED(known_issues, known_issues_fields));
+           assignees, steady_label, codeowners, commands, NESTED(known_issues, known_issues_fields));
 
 static const struct field source_fields[] = FIELDS(
     struct source_config, NESTED(helix, endpoint_fields), KEYED(webhook_secret.env, "webhook_secret_env"),
@@ -45,6 +45,13 @@ static const struct field source_fields[] = FIELDS(
     KEYED(interval_s, "interval"), KEYED(backfill_s, "backfill"), max_file_mib);
 
 static const struct field part_fields[] = FIELDS(struct project_part, pattern, repository, branches, values);
+
+static const char *const webhook_format_names[] = {"json", "slack", NULL};
+
+static const struct field webhook_fields[] =
+    FIELDS(struct webhook_config, KEYED(url.env, "url_env"), KEYED(url.file, "url_file"),
+           KEYED(secret.env, "secret_env"), KEYED(secret.file, "secret_file"), ca_file,
+           ENUM(format, webhook_format_names), events);
 
 static const struct field quarantine_fields[] =
     FIELDS(struct quarantine_config, KEYED(duration_s, "duration"), threshold, at_once);
@@ -102,6 +109,19 @@ static void add_parts(GArray *parts, json_t *by_name)
     }
 }
 
+static GArray *decode_webhooks(json_t *by_name)
+{
+    GArray *webhooks = g_array_new(FALSE, FALSE, sizeof(struct webhook_config));
+    const char *name;
+    json_t *object;
+    json_object_foreach (by_name, name, object) {
+        struct webhook_config webhook = {name};
+        record_decode(&webhook, webhook_fields, object);
+        g_array_append_val(webhooks, webhook);
+    }
+    return webhooks;
+}
+
 void project_decode(struct project *project, const char *name, const json_t *object)
 {
     *project = (struct project){
@@ -110,6 +130,7 @@ void project_decode(struct project *project, const char *name, const json_t *obj
         .commands = decode_commands(object),
         .rules = decode_rules(json_object_get(object, "rules")),
         .sources = decode_sources(json_object_get(object, "sources")),
+        .webhooks = decode_webhooks(json_object_get(object, "webhooks")),
         .quarantine.duration_s = QUARANTINE_DEFAULT_S,
         .nightly.configured = json_object_get(object, "nightly"),
     };
@@ -125,6 +146,7 @@ void project_clear(void *data)
     g_array_unref(project->parts);
     g_array_unref(project->rules);
     g_array_unref(project->sources);
+    g_array_unref(project->webhooks);
     g_array_unref(project->triage.rules);
 }
 

@@ -80,6 +80,8 @@ struct triage_config {
     int threshold, daily_cap;
     int64_t breakage;
     const json_t *labels, *assignees;
+    const char *steady_label;
+    bool codeowners, commands;
     GArray *rules; /* of struct triage_rule */
     struct known_issues_config {
         bool import, write;
@@ -100,6 +102,14 @@ struct source_config {
     bool passes;
     double interval_s, backfill_s;
     int64_t max_file_mib;
+};
+
+struct webhook_config {
+    const char *name;
+    struct secret_place url, secret;
+    const char *ca_file;
+    enum webhook_format { WEBHOOK_JSON, WEBHOOK_SLACK } format;
+    const json_t *events;
 };
 
 enum { QUARANTINE_DEFAULT_S = 14 * 24 * 3600 };
@@ -127,8 +137,9 @@ struct project {
     GArray *parts; /* of struct project_part */
     const json_t *branches, *platforms;
     struct project_commands commands;
-    GArray *rules;   /* of struct project_rule */
-    GArray *sources; /* of struct source_config, in the order of their kinds */
+    GArray *rules;    /* of struct project_rule */
+    GArray *sources;  /* of struct source_config, in the order of their kinds */
+    GArray *webhooks; /* of struct webhook_config */
     struct hunts_config hunts;
     struct nightly_config nightly;
     struct triage_config triage;

@@ -70,6 +70,7 @@ static const struct {
     {"repository", doctor_check_repository}, {"rules", doctor_check_rules},
     {"workers", doctor_check_workers}, /* for the needs that the rules found */
     {"tracker", doctor_check_tracker},       {"sources", doctor_check_sources},
+    {"routing", doctor_check_routing},       {"webhooks", doctor_check_webhooks},
 };
 
 /* Projects are examined side by side, since their checks mostly wait for other machines. */

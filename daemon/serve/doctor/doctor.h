@@ -35,6 +35,6 @@ void examination_add(struct examination *exam, enum finding_level level, const c
 
 /* These look at one project. */
 examination_check doctor_check_repository, doctor_check_rules, doctor_check_workers, doctor_check_tracker,
-    doctor_check_sources;
+    doctor_check_sources, doctor_check_routing, doctor_check_webhooks;
 /* These look for faults in the workers and pools, and for a sandbox on this machine. */
 examination_check doctor_check_fleet, doctor_check_sandbox;

@@ -170,6 +170,41 @@ static int read_closing(struct tracker_closing *closing, struct tracker *tracker
     return rc;
 }
 
+/* Gitea answers with status 500, which looks like a passing fault, if an edit names anyone else. */
+static int check_assignable(struct tracker *tracker, const char *login, struct error *err)
+{
+    char *path = g_strdup_printf("/repos/%s/assignees", tracker->repository);
+    json_t *users = NULL;
+    int rc = remote_get(&users, tracker->remote, path, NULL, err);
+    bool listed = false;
+    JSON_EACH (user, users)
+        listed |= g_ascii_strcasecmp(json_get_text(user, "login", ""), login) == 0;
+    json_decref(users);
+    g_free(path);
+    return rc == 0 && !listed ? error_set(err, ERR_INPUT, "'%s' cannot be assigned", login) : rc;
+}
+
+/* Gitea can only replace the whole list. */
+static int assign(struct tracker *tracker, int64_t number, const char *login, struct error *err)
+{
+    struct tracker_issue issue;
+    if (check_assignable(tracker, login, err) < 0 || rest_read(&issue, tracker, number, err) < 0)
+        return -1;
+    json_t *logins = json_array();
+    JSON_EACH (user, json_object_get(issue.storage, "assignees"))
+        json_array_append(logins, json_object_get(user, "login"));
+    json_array_append_new(logins, json_string(login));
+    tracker_issue_clear(&issue);
+    return rest_patch(tracker, number, json_pack("{s:o}", "assignees", logins), err);
+}
+
+static int read_author(char **login, struct tracker *tracker, const char *commit, struct error *err)
+{
+    return rest_author(
+        login, tracker,
+        json_pack("{s:s,s:i,s:s,s:s}", "sha", commit, "limit", 1, "stat", "false", "files", "false"), err);
+}
+
 const struct tracker_ops tracker_gitea = {
     .auth = REMOTE_TOKEN,
     .lag_s = 2 * 60,
@@ -184,4 +219,9 @@ const struct tracker_ops tracker_gitea = {
     .set_open = set_open,
     .comment = rest_comment,
     .edit_comment = rest_edit_comment,
+    .add_labels = rest_add_labels,
+    .remove_label = rest_remove_label,
+    .assign = assign,
+    .may_write = rest_may_write,
+    .author = read_author,
 };

@@ -1,4 +1,5 @@
 /* GitHub, and GitHub Enterprise Server. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/triage/trackers/rest.h"
@@ -108,6 +109,17 @@ static int read_closing(struct tracker_closing *closing, struct tracker *tracker
     return issue->state == ISSUE_FIXED ? find_commit(closing, tracker, issue, err) : 0;
 }
 
+static int assign(struct tracker *tracker, int64_t number, const char *login, struct error *err)
+{
+    return remote_write(NULL, tracker->remote, "POST", json_pack("{s:[s]}", "assignees", login), err,
+                        "/repos/%s/issues/%" PRId64 "/assignees", tracker->repository, number);
+}
+
+static int read_author(char **login, struct tracker *tracker, const char *commit, struct error *err)
+{
+    return rest_author(login, tracker, json_pack("{s:s,s:i}", "sha", commit, "per_page", 1), err);
+}
+
 const struct tracker_ops tracker_github = {
     .auth = REMOTE_BEARER,
     .headers = (const char *const[]){"X-GitHub-Api-Version: 2022-11-28", NULL},
@@ -125,4 +137,9 @@ const struct tracker_ops tracker_github = {
     .set_open = set_open,
     .comment = rest_comment,
     .edit_comment = rest_edit_comment,
+    .add_labels = rest_add_labels,
+    .remove_label = rest_remove_label,
+    .assign = assign,
+    .may_write = rest_may_write,
+    .author = read_author,
 };

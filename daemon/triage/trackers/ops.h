@@ -27,7 +27,7 @@ static inline void tracker_issue_clear(struct tracker_issue *issue)
 }
 
 struct tracker_comment {
-    int64_t id, updated_at;
+    int64_t id, created_at, updated_at;
     const char *body, *author;
     bool by_maintainer; /* false if the tracker does not say */
     json_t *storage;    /* owns the text */
@@ -96,6 +96,16 @@ struct tracker_ops {
     int (*set_open)(struct tracker *tracker, int64_t number, bool open, struct error *err);
     int (*comment)(struct tracker *tracker, int64_t number, const char *text, struct error *err);
     int (*edit_comment)(struct tracker *tracker, int64_t comment_id, const char *text, struct error *err);
+
+    /* These take what resolve_labels() gives, or one item of that. */
+    int (*add_labels)(struct tracker *tracker, int64_t number, const json_t *labels, struct error *err);
+    int (*remove_label)(struct tracker *tracker, int64_t number, const json_t *label, struct error *err);
+    /* Besides those who are assigned already. */
+    int (*assign)(struct tracker *tracker, int64_t number, const char *login, struct error *err);
+    /* ERR_FORBIDDEN if the token may not ask. */
+    int (*may_write)(bool *out, struct tracker *tracker, const char *login, struct error *err);
+    /* *login stays NULL if the commit's author has no account. Free it with g_free(). */
+    int (*author)(char **login, struct tracker *tracker, const char *commit, struct error *err);
 };
 
 extern const struct tracker_ops tracker_github, tracker_gitea;

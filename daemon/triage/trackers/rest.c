@@ -51,6 +51,7 @@ static struct tracker_comment decode_comment(json_t *raw)
     static const char *const maintainers[] = {"OWNER", "MEMBER", "COLLABORATOR", NULL};
     return (struct tracker_comment){
         .id = json_get_int(raw, "id", 0),
+        .created_at = timestamp_of(raw, "created_at"),
         .updated_at = timestamp_of(raw, "updated_at"),
         .body = json_get_text(raw, "body", ""),
         .author = json_get_text(json_object_get(raw, "user"), "login", ""),
@@ -168,4 +169,46 @@ int rest_edit_comment(struct tracker *tracker, int64_t comment_id, const char *t
 {
     return remote_write(NULL, tracker->remote, "PATCH", json_pack("{s:s}", "body", text), err,
                         "/repos/%s/issues/comments/%" PRId64, tracker->repository, comment_id);
+}
+
+int rest_add_labels(struct tracker *tracker, int64_t number, const json_t *labels, struct error *err)
+{
+    return remote_write(NULL, tracker->remote, "POST", json_pack("{s:O}", "labels", labels), err,
+                        ISSUE_PATH "/labels", tracker->repository, number);
+}
+
+int rest_remove_label(struct tracker *tracker, int64_t number, const json_t *label, struct error *err)
+{
+    char *text = json_plain_text(label), *escaped = g_uri_escape_string(text, NULL, FALSE);
+    int rc = remote_write(NULL, tracker->remote, "DELETE", NULL, err, ISSUE_PATH "/labels/%s",
+                          tracker->repository, number, escaped);
+    g_free(escaped);
+    g_free(text);
+    return rc;
+}
+
+/* GitHub gives its roles "maintain" and "triage" as "write" and "read". */
+int rest_may_write(bool *out, struct tracker *tracker, const char *login, struct error *err)
+{
+    static const char *const enough[] = {"owner", "admin", "write", NULL};
+    char *escaped = g_uri_escape_string(login, NULL, FALSE);
+    char *path = g_strdup_printf("/repos/%s/collaborators/%s/permission", tracker->repository, escaped);
+    json_t *raw = NULL;
+    int rc = remote_get(&raw, tracker->remote, path, NULL, err);
+    *out = g_strv_contains(enough, json_get_text(raw, "permission", ""));
+    json_decref(raw);
+    g_free(path);
+    g_free(escaped);
+    return rc < 0 && err->code == ERR_NOT_FOUND ? 0 : rc;
+}
+
+int rest_author(char **login, struct tracker *tracker, json_t *query, struct error *err)
+{
+    char *path = g_strdup_printf("/repos/%s/commits", tracker->repository);
+    json_t *commits = NULL;
+    int rc = remote_get(&commits, tracker->remote, path, query, err);
+    *login = g_strdup(json_get_text(json_object_get(json_array_get(commits, 0), "author"), "login", NULL));
+    json_decref(commits);
+    g_free(path);
+    return rc < 0 && err->code == ERR_NOT_FOUND ? 0 : rc;
 }

@@ -9,6 +9,9 @@ int rest_list(struct tracker *tracker, json_t *query, const struct tracker_filte
 /* Takes changes. */
 int rest_patch(struct tracker *tracker, int64_t number, json_t *changes, struct error *err);
 
+/* The author of the first commit that query lists. Takes query. */
+int rest_author(char **login, struct tracker *tracker, json_t *query, struct error *err);
+
 /* These are the tracker_ops of the same names. */
 int rest_read(struct tracker_issue *out, struct tracker *tracker, int64_t number, struct error *err);
 int rest_comments(GArray **out, struct tracker *tracker, int64_t number, int64_t since, struct error *err);
@@ -18,3 +21,6 @@ int rest_edit(struct tracker *tracker, int64_t number, const char *title, const 
               struct error *err);
 int rest_comment(struct tracker *tracker, int64_t number, const char *text, struct error *err);
 int rest_edit_comment(struct tracker *tracker, int64_t comment_id, const char *text, struct error *err);
+int rest_add_labels(struct tracker *tracker, int64_t number, const json_t *labels, struct error *err);
+int rest_remove_label(struct tracker *tracker, int64_t number, const json_t *label, struct error *err);
+int rest_may_write(bool *out, struct tracker *tracker, const char *login, struct error *err);
