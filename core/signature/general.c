@@ -198,6 +198,7 @@ static void take_words(struct reduction *reduction, struct reader *reader, int n
     char *safe = shown(reader, text);
     if (strncmp(safe, text, said) == 0) {
         char *message = normalise_message(reader->window.match, reader->window.rules, safe + said);
+        /* The verdict may stand in a row of signs. */
         char *banner = strstr(message, " ####");
         if (banner && !banner[strspn(banner, " #")])
             *banner = '\0';
