@@ -77,7 +77,7 @@ json_t *reruns_observations(struct db *db, int64_t hunt_id, int64_t after, int64
     return db_rows(
         db,
         "SELECT id, commit_id AS \"commit\", platform, emulated AS \"emulated:bool\", worker, host, concurrency,"
-        " phase, scenario, stress AS \"stress:json\", status, message, runs, hits, passes,"
+        " probe -> 'pins' AS \"pins:json\", phase, scenario, stress AS \"stress:json\", status, message, runs, hits, passes,"
         " runs - hits - passes AS others, run_seconds, setup_seconds, built AS \"built:bool\", created_at"
         " FROM observation_hits WHERE hunt_id = ? AND id > ? ORDER BY id LIMIT ?",
         hunt_id, after, limit);

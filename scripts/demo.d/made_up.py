@@ -130,7 +130,10 @@ def results(commit: int, arch: str, scenario: str | None, rng: random.Random) ->
 
 
 def reports(commits: list[str], rng: random.Random) -> Iterator[tuple[str, list[str]]]:
-    """Each report, with its options for `heisen ingest`. CI tests every commit, and under stress once a day."""
+    """Each report, with its options for `heisen ingest`. CI tests every commit, and under stress once a day.
+
+    A pull request's job is run again if it fails.
+    """
     for index in range(len(commits)):
         stressed = ["gcstress0xc", "jitstress2"] if (index + 1) % COMMITS_PER_DAY == 0 else []
         for scenario in [None, *stressed]:
@@ -138,3 +141,11 @@ def reports(commits: list[str], rng: random.Random) -> Iterator[tuple[str, list[
                 yield results(index, arch, scenario, rng), [
                     "--project", NAME, "--commit", commits[index], "--branch", "main", "--job", scenario or "tests",
                     "--run", str(1000 + index), "--platform", f"linux-{arch}", "--ran-at", str(time_of(index) + 1800)]
+        for attempt in range(1, 4 if index % 2 else 1):
+            arch = ARCHES[index // 2 % len(ARCHES)]
+            report = results(index, arch, None, rng)
+            yield report, ["--project", NAME, "--pull-request", "--branch", f"topic-{index // 4}", "--job", "tests",
+                           "--run", str(5000 + index), "--attempt", str(attempt), "--platform", f"linux-{arch}",
+                           "--ran-at", str(time_of(index) + 600 * attempt)]
+            if "<failure>" not in report:
+                break

@@ -3,6 +3,7 @@
 import signal
 
 from support.browser import wait_on_page
+from support.causes import WithSubmodule, WithToolchains, bisect
 from support.planted import FAILURE
 from support.programs import wait_for
 
@@ -117,3 +118,22 @@ def test_a_killed_worker_is_silent_and_a_daemon_that_hangs_is_reported_in_view(h
     finally:
         daemon.process.send(signal.SIGCONT)
     browser.find("#offline[hidden]")
+
+
+def test_a_hunt_shows_an_answer_inside_a_submodule_and_one_among_values(heisen, browser):
+    for folder in "submodule", "values":
+        (heisen.home / folder).mkdir()
+    project = WithSubmodule(heisen.home / "submodule", seed=1)
+    hunt = bisect(heisen, project, "--good", project.commits[0])
+    toolchains = WithToolchains(heisen.home / "values", seed=1)
+    among_values = bisect(heisen, toolchains, "--values", "CC=" + ",".join(toolchains.values))
+    daemon = heisen.serve()
+    browser.sign_in(heisen)
+
+    browser.open(f"{daemon.url}/hunts/{hunt['id']}")
+    assert project.inner_culprit[:8] in browser.text("[aria-label='Inside the submodule lib'] tbody tr:first-child")
+    assert f"lib={project.inner_culprit[:8]}" in browser.text("[aria-label='Totals by commit'] tr:has(.good)")
+    browser.open(f"{daemon.url}/hunts/{among_values['id']}")
+    assert toolchains.culprit in browser.text("[aria-label='Which value caused it'] tbody tr:first-child")
+    assert toolchains.culprit in browser.text("[aria-label='Totals by value'] tr:has(.good)")
+    assert "Values in question" in browser.text(".stats") and "undefined" not in browser.text()

@@ -41,6 +41,7 @@ function askHunt({ id }) {
         h("summary", {}, "Commits, platform and budget"),
         textField("Older commit", "old", "chosen from the history"),
         textField("Newer commit", "new", "chosen from the history"),
+        textField("Variable whose values to search", "vary", "none: search the commits"),
         textField("Platform", "platform", "where it last failed"),
         textField("Budget of machine time", "budget", "the project's; or such as 30m"),
       ),

@@ -8,11 +8,11 @@ import { ciRateCard, heatMap } from "../rates.js";
 import * as ui from "../widgets.js";
 import { adminActions, confirmMerge } from "./cluster-admin.js";
 import { issueLink } from "./clusters.js";
-import { outcome } from "./hunts.js";
+import { innerAnswer, outcome } from "./hunts.js";
 import { quarantineNotice } from "./quarantine.js";
 import { timelineCard } from "./timeline.js";
 
-/** @import {Cluster, Failure, Reply, RerunRate, View, Visit} from "../../types.js" */
+/** @import {Cluster, Failure, Hunt, Reply, RerunRate, View, Visit} from "../../types.js" */
 
 const FAILURES_PER_PAGE = 8;
 const [HUNTING_REFRESH_MS, REFRESH_MS] = [2000, 30_000];
@@ -32,6 +32,18 @@ function sightings({ failures, nightly_failures: nightly, first_seen: first, las
   if (failures === 0) return "Only reruns have met it";
   const split = `${format.number(failures - nightly)} in CI, ${format.number(nightly)} in nights`;
   return [nightly > 0 && h("div", {}, split), "First seen ", ui.time(first), ", last ", ui.time(last)];
+}
+
+/** @param {Cluster} cluster */
+function blame({ culprit, hunts }) {
+  if (!culprit) return "Not known yet";
+  const hunt = hunts.find(({ id }) => id === culprit.hunt) ?? /** @type {Partial<Hunt>} */ ({});
+  const inside = innerAnswer(hunt);
+  return [
+    hunt.within && !inside && `In ${hunt.within.path}: `,
+    culprit.author && `${culprit.subject} (${culprit.author})`,
+    inside?.commits.length === 1 && h("div", {}, "It brings in ", ui.commit(inside.commits[0]), ` in ${inside.path}`),
+  ];
 }
 
 /** @param {Cluster} cluster */
@@ -65,7 +77,7 @@ function stats(cluster) {
             h("span", "sub", ` ${format.confidence(culprit.confidence)} sure`),
           ]
         : ui.nothing(),
-      culprit ? [culprit.subject, culprit.author && ` (${culprit.author})`] : "Not known yet",
+      blame(cluster),
     ),
   );
 }
@@ -306,6 +318,7 @@ export async function clusterPage({ id, query, admin }) {
           ui.link(address("/", { project: cluster.project }), cluster.project),
           h("span", {}, cluster.infrastructure ? "infrastructure" : cluster.kind),
           issueLink(cluster),
+          cluster.owners?.length ? h("span", {}, `Owned by ${cluster.owners.join(", ")}`) : null,
         ],
         admin && adminActions(cluster),
       ),

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import * as format from "../format.js";
 import { here } from "../navigation.js";
 import * as ui from "../widgets.js";
-import { GOALS, outcome } from "./hunts.js";
+import { GOALS, innerAnswer, outcome } from "./hunts.js";
 
 /** @import {Hunt, Observation, Reply, View, Visit} from "../../types.js" */
 
@@ -28,8 +28,14 @@ const PHASES = {
 };
 
 /** @param {Hunt} hunt */
-function title({ id, state, note, phase, summary }) {
-  return `Hunt ${id}: ${state === "running" && !note ? (PHASES[phase ?? ""] ?? phase ?? "starting") : summary}`;
+function pointName({ variable }) {
+  return variable ? "value" : "commit";
+}
+
+/** @param {Hunt} hunt */
+function title({ id, state, note, phase, summary, variable }) {
+  const doing = variable && phase === "bisect" ? `narrowing the values of ${variable}` : PHASES[phase ?? ""];
+  return `Hunt ${id}: ${state === "running" && !note ? (doing ?? phase ?? "starting") : summary}`;
 }
 
 /** @param {string} id @param {string} [cursor] @returns {Promise<Observation[]>} */
@@ -80,7 +86,11 @@ function stats(hunt) {
       toGo ? `; about ${format.duration(toGo)} to go` : null,
     ]),
     searched > 2 &&
-      ui.stat("Commits in question", format.number(remaining || searched), `Of ${format.number(searched)} searched`),
+      ui.stat(
+        `${format.sentence(pointName(hunt))}s in question`,
+        format.number(remaining || searched),
+        `Of ${format.number(searched)} searched`,
+      ),
     ui.stat(
       "Rerun rate",
       ui.rate(best?.unbiased ? best : null),
@@ -95,44 +105,69 @@ function stats(hunt) {
  * A long history comes in bins of several commits.
  * @param {Hunt} hunt
  */
-function bins({ distribution = [], searched = 0, suspects = [] }) {
+function bins(hunt) {
+  const { distribution = [], searched = 0, suspects = [] } = hunt;
+  const noun = format.sentence(pointName(hunt));
   const edge = (/** @type {number} */ bin) => Math.floor((bin * searched) / distribution.length);
   return distribution.map((probability, bin) => {
     const [first, end] = [edge(bin), edge(bin + 1)];
     const inside = suspects.filter(({ position }) => position >= first && position < end);
-    const place = end - first > 1 ? `Commits ${first + 1} to ${end}` : `Commit ${end}`;
+    const place = end - first > 1 ? `${noun}s ${first + 1} to ${end}` : `${noun} ${end}`;
     return {
       label: String(first + 1),
       probability,
       tip: [
         `${place}: ${format.percent(probability)}`,
-        ...inside.map(({ commit, subject }) => `${format.shortCommit(commit)} ${subject}`),
+        ...inside.map(({ commit, subject = "" }) => `${format.shortCommit(commit)} ${subject}`),
       ],
     };
   });
 }
 
+/** @param {NonNullable<Hunt["suspects"]>} suspects */
+function suspectTable(suspects) {
+  return ui.table(suspects, [
+    [
+      "Suspect",
+      ({ commit, path, subject, author }) => [
+        ui.commit(commit),
+        path && ` in ${path}`,
+        author && [" ", subject, " ", h("span", "sub", author)],
+      ],
+      "wide",
+    ],
+    ["Probability", ({ probability }) => [format.confidence(probability), ui.meter(probability)], "number"],
+  ]);
+}
+
 /** @param {Hunt} hunt */
 function beliefCard(hunt) {
-  const question = `Which commit ${hunt.goal === "fix" ? "fixed" : "caused"} it`;
+  const question = `Which ${pointName(hunt)} ${hunt.goal === "fix" ? "fixed" : "caused"} it`;
   if (!hunt.distribution?.some(Boolean)) {
     return (
       hunt.state === "running" &&
-      ui.card(question, null, ui.note("The search over commits starts once the failure has been reproduced."))
+      ui.card(question, null, ui.note("The search starts once the failure has been reproduced."))
     );
   }
   const suspects = hunt.suspects?.slice(0, SHOWN_SUSPECTS) ?? [];
   return ui.card(
     question,
-    "Probability by commit, oldest first",
-    probabilityChart(`${question}: the probability of each commit`, bins(hunt)),
-    suspects.length > 0 &&
-      ui.table(suspects, [
-        ["Suspect", ({ commit }) => ui.commit(commit)],
-        ["Subject", ({ subject }) => subject, "wide"],
-        ["Author", ({ author }) => author, "optional"],
-        ["Probability", ({ probability }) => [format.confidence(probability), ui.meter(probability)], "number"],
-      ]),
+    `Probability by ${pointName(hunt)}, oldest first`,
+    probabilityChart(`${question}: the probability of each ${pointName(hunt)}`, bins(hunt)),
+    suspects.length > 0 && suspectTable(suspects),
+  );
+}
+
+/** @param {Hunt} hunt */
+function submoduleCard(hunt) {
+  const inside = innerAnswer(hunt);
+  return (
+    inside &&
+    ui.card(
+      `Inside the submodule ${inside.path}`,
+      "Among the commits that the culprit brings in",
+      suspectTable(inside.suspects?.slice(0, SHOWN_SUSPECTS) ?? []),
+    )
   );
 }
 
@@ -161,27 +196,46 @@ function companionsCard({ id, state, started_with_it: hunts = [] }, admin) {
 }
 
 /**
+ * A job's commit, with the commits of companions or the value that it had.
+ * @param {Observation} observation
+ */
+function point({ commit, pins }) {
+  const pinned = Object.entries(pins ?? {}).map(
+    ([name, value]) => `${name}=${/^[0-9a-f]{40}$/.test(value) ? format.shortCommit(value) : value}`,
+  );
+  return [ui.commit(commit), pinned.length > 0 && ui.chips(pinned)];
+}
+
+/** @param {Hunt} hunt @param {Observation} observation */
+function isAnswer({ culprit, variable, within }, { commit, pins }) {
+  if (!culprit) return false;
+  if (variable) return `${variable}=${pins?.[variable]}` === culprit;
+  const pin = within && pins?.[within.path];
+  return pin ? within.commits.length === 1 && within.commits[0] === pin : commit === culprit;
+}
+
+/**
  * Counts and no rates, since a commit's runs differ in their stress, and many stop at a hit.
  * @param {Hunt} hunt
  * @param {Observation[]} observations
  */
-function commitsCard({ culprit, new: newest, old = [] }, observations) {
-  const commits = [...Map.groupBy(observations, ({ commit }) => commit)].map(([commit, jobs]) => ({ commit, jobs }));
+function commitsCard(hunt, observations) {
+  const commits = [...Map.groupBy(observations, ({ commit, pins }) => JSON.stringify([commit, pins])).values()].flatMap(
+    (jobs) => (jobs[0] ? { first: jobs[0], jobs } : []),
+  );
   const total = (/** @type {Observation[]} */ jobs, /** @type {"hits" | "runs" | "others"} */ key) =>
     format.sum(jobs, (job) => job[key]);
-  /** @param {string | null} commit */
-  const role = (commit) =>
-    commit &&
-    [commit === culprit && "the answer", commit === newest && "newest", old.includes(commit) && "oldest"]
-      .filter(Boolean)
-      .join(", ");
   return (
     commits.length > 0 &&
     ui.card(
-      "Totals by commit",
-      "This hunt's own runs, under any stress",
+      `Totals by ${pointName(hunt)}`,
+      "This hunt's own runs, under any stress, in the order tried",
       ui.table(commits, [
-        ["Commit", ({ commit }) => [ui.commit(commit), " ", h("span", "sub", role(commit))], "wide"],
+        [
+          "Commit",
+          ({ first }) => h("div", "facts", point(first), isAnswer(hunt, first) && ui.badge("the answer", "good")),
+          "wide",
+        ],
         [
           "Hits",
           ({ jobs }) =>
@@ -225,7 +279,7 @@ function jobsCard(observations, query) {
       ? ui.note("Nothing has run yet. ", ui.link("/workers", "See the workers and the queue"), ".")
       : ui.table(shown, [
           ["Phase", ({ phase }) => phase],
-          ["Commit", ({ commit }) => ui.commit(commit)],
+          ["Commit", (job) => h("div", "facts", point(job))],
           [
             "Stress",
             ({ scenario, stress }) => (stress.length ? h("span", { title: scenario }, ui.chips(stress)) : ui.nothing()),
@@ -311,7 +365,7 @@ export async function huntPage({ id, query, admin }) {
       h("div", {}, remarks(hunt)),
       stats(hunt),
       h("div", {}, proofCard(hunt)),
-      h("div", {}, (hunt.goal === "culprit" || hunt.goal === "fix") && beliefCard(hunt)),
+      h("div", {}, (hunt.goal === "culprit" || hunt.goal === "fix") && beliefCard(hunt), submoduleCard(hunt)),
       h("div", {}, findings(hunt)),
       h("div", {}, companionsCard(hunt, admin), commitsCard(hunt, observations)),
       jobsCard(observations, query),

@@ -4,7 +4,7 @@ import * as format from "../format.js";
 import { pager, tabs } from "../parameters.js";
 import * as ui from "../widgets.js";
 
-/** @import {HuntSummary, Reply, View, Visit} from "../../types.js" */
+/** @import {Hunt, HuntSummary, Reply, View, Visit} from "../../types.js" */
 
 export const GOALS = {
   culprit: "Find the culprit",
@@ -19,6 +19,14 @@ export function outcome({ state, verdict, note, goal }) {
   if (state === "running") return note ? ui.badge("waiting") : ui.badge(state);
   if (verdict === "culprit") return ui.badge(goal === "fix" ? "fix found" : "culprit found", "good");
   return ui.badge(verdict ?? state);
+}
+
+/**
+ * The answer inside a submodule that the culprit moves. A culprit in a companion is the hunt's own answer.
+ * @param {Pick<Hunt, "within" | "commits">} hunt
+ */
+export function innerAnswer({ within, commits = [] }) {
+  return within && within.commits.length > 0 && within.commits.join() !== commits.join() ? within : null;
 }
 
 /** @param {HuntSummary[]} hunts */
