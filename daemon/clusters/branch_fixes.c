@@ -72,8 +72,8 @@ static json_t *recent_fixes(struct db *db, int64_t project_id)
         db,
         "SELECT c.current_id, (SELECT max(last_seen) FROM signatures WHERE cluster_id = c.current_id) AS seen"
         " FROM (SELECT cluster_id FROM issues WHERE fix_commit IS NOT NULL"
-        "  UNION SELECT cluster_id FROM hunts WHERE verdict = 'fixed') fixed CROSS JOIN clusters c ON c.id = fixed.cluster_id"
-        " WHERE c.project_id = ? AND seen > unixepoch() - ? ORDER BY seen DESC LIMIT ?",
+        "  UNION SELECT cluster_id FROM hunts WHERE project_id = ?1 AND verdict = 'fixed') fixed CROSS JOIN clusters c ON c.id = fixed.cluster_id"
+        " WHERE c.project_id = ?1 AND seen > unixepoch() - ?2 ORDER BY seen DESC LIMIT ?3",
         project_id, RECENT_S, MAX_FIXES);
     json_t *fixes = json_array();
     int64_t seen;

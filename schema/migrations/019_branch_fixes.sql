@@ -8,3 +8,4 @@ CREATE TABLE branch_fixes (
     checked_at INTEGER NOT NULL,
     PRIMARY KEY (project_id, fix_commit, branch)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX hunts_that_verified ON hunts (project_id, cluster_id, verdict) WHERE verdict = 'fixed';

@@ -43,7 +43,9 @@ def queries(heisen):
     paths += ["quarantines", "quarantines/tests"]
     commands = [["list"], ["list", "--state", "open"], ["show", hot], ["history", hot], ["history", test_name(1)],
                 ["search", "socket"], ["hunts"], ["digest"], ["cost"], ["check", "hot.xml"]]
-    for subject in [hot], [middling], ["--test", test_name(2)]:
+    (heisen.home / "quarantined.xml").write_text(junit({2: 2}))
+    commands.append(["check", "quarantined.xml"])
+    for subject in [middling], ["--test", test_name(2)]:
         heisen.run("quarantine", *subject, "--reason", "to be timed")
     (heisen.home / "hot.xml").write_text(junit({1: 1}))
     return [("GET", "/api/v1/" + path, None) for path in paths] + [

@@ -25,10 +25,12 @@ def test_a_fix_counts_only_where_git_finds_it(heisen, plant):
     daemon = heisen.serve({"projects": {"default": project | {"hunts": {"automatic": False}}}})
     targets = ["main", "release/old", "release/picked"]
     for target in targets:
-        cluster = daemon.report(FAILURE, branch=target, commit=broken, run=target)
+        cluster = daemon.report(FAILURE, branch=target, commit=broken, run=target, test="pop")
+    daemon.call("POST", "/quarantines", test="pop", reason="flaky")
     daemon.worker("one")
     daemon.call("POST", f"/clusters/{cluster}/hunts", goal="verify", old=broken, new=fix)
     assert daemon.wait_for_hunts(cluster)["hunts"][0]["verdict"] == "fixed"
+    wait_for(lambda: not daemon.call("GET", "/quarantines")["quarantines"], "the fix to end the quarantine")
 
     def lacking():
         rows = wait_for(lambda: Api(daemon).get(f"/clusters/{cluster}")["fix"]["branches"], "git to be asked")
@@ -36,8 +38,8 @@ def test_a_fix_counts_only_where_git_finds_it(heisen, plant):
         return [row["branch"] for row in rows if not row["has_fix"]]
 
     def is_known(target, commit="f" * 40):
-        return heisen.json("check", "--target", target, "--commit", commit, "--pull-request", "-", input=FAILURE,
-                           env=daemon.client_env, status=None)["ok"]
+        return heisen.json("check", "--target", target, "--commit", commit, "--pull-request", "--test", "pop", "-",
+                           input=FAILURE, env=daemon.client_env, status=None)["ok"]
 
     assert lacking() == ["release/old"]
     assert [target for target in targets if is_known(target)] == ["release/old"]

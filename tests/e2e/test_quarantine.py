@@ -98,3 +98,16 @@ def test_a_policy_takes_a_flake_once_and_never_a_breakage(heisen):
         text = junit([], ["test_peek"]) if run % 2 else junit(["test_peek"], failure=FAILURE.replace("size", "top"))
         daemon.call("POST", "/reports", text, branch="main", job="third", run=run)
     assert [row["test"] for row in wait_for(lambda: daemon.call("GET", "/quarantines")["quarantines"])] == ["test_peek"]
+
+
+def test_it_covers_both_wordings_of_one_failure(heisen):
+    log = "FAILED tests/test_queue.py::test_pop - TimeoutError: waited too long\n1 failed in 0.1s\n"
+    results = ('<testsuite><testcase classname="tests.test_queue" name="test_pop">'
+               '<failure message="the queue stayed empty"/></testcase></testsuite>')
+    job = ["--pull-request", "--run", 1, "--job", "unit"]
+    clusters = {heisen.ingest(text, *job) for text in (results, log)}
+    ((kept,),) = heisen.sql("SELECT cluster_id FROM signatures WHERE failures")
+    assert len(clusters) == 2
+    heisen.run("quarantine", kept, "--reason", "flaky")
+    for text in results, log:
+        assert "quarantined until" in check(heisen, text, status=0)

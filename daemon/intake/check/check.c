@@ -263,7 +263,8 @@ static char *find_doubt(const struct comparison *comparison, const struct checke
     return difference ? difference : doubt_rate(comparison, failure);
 }
 
-/* A log's wording of a failure that is stored in a result file's words shares the quarantine of that one. */
+/* A job's log and its result file may word a failure differently. It is stored in one wording, whose quarantine covers
+ * the other. */
 static int64_t find_cluster_quarantine(struct db *db, const struct checked_failure *failure)
 {
     int64_t id = quarantine_of_cluster(db, failure->cluster);
@@ -308,7 +309,17 @@ static void excuse(struct checked_failure *failure, struct db *db, int64_t quara
     g_free(words);
 }
 
-static void judge(struct checked_failure *failure, const struct comparison *target, struct comparison *seen)
+/* It is read only once a failure needs it, which a quarantined one does not. */
+static void read_target(struct comparison *target, const char *cluster)
+{
+    if (target->earlier)
+        return;
+    target->earlier = past_failures(target->past, cluster);
+    target->is_closed = target->earlier->len && is_closed(target->past, cluster);
+    measure_breadth(target);
+}
+
+static void judge(struct checked_failure *failure, struct comparison *target, struct comparison *seen)
 {
     struct db *db = target->past->db;
     int64_t quarantines[] = {find_cluster_quarantine(db, failure), quarantine_of_test(db, failure->test_id)};
@@ -322,6 +333,7 @@ static void judge(struct checked_failure *failure, const struct comparison *targ
             return;
         }
     }
+    read_target(target, failure->cluster);
     char *doubt = find_doubt(target, failure);
     failure->known = !doubt;
     if (!doubt)
@@ -338,9 +350,7 @@ static void judge(struct checked_failure *failure, const struct comparison *targ
 
 static gboolean check_cluster(void *cluster, void *failures, void *past)
 {
-    struct comparison target = {past, failures, past_failures(past, cluster)}, seen = {past, failures};
-    target.is_closed = target.earlier->len && is_closed(past, cluster);
-    measure_breadth(&target);
+    struct comparison target = {past, failures}, seen = {past, failures};
     for (guint i = 0; i < target.failures->len; i++) {
         struct checked_failure *failure = target.failures->pdata[i];
         failure->issue =
@@ -348,7 +358,7 @@ static gboolean check_cluster(void *cluster, void *failures, void *past)
         judge(failure, &target, &seen);
     }
     g_clear_pointer(&seen.earlier, g_array_unref);
-    g_array_unref(target.earlier);
+    g_clear_pointer(&target.earlier, g_array_unref);
     return FALSE;
 }
 
