@@ -1,6 +1,7 @@
 """Real flakes of public projects, with and without each way to shake them.
 
 scripts/bench flakes FOLDER, where FOLDER has clones from GitHub of nodejs/undici, jonboulle/clockwork and spf13/pflag.
+Further arguments choose among those. It needs node, Go and libfaketime.
 """
 
 import sys
@@ -18,35 +19,27 @@ def order(test):
             "--", "./suite.test", "-test.v", "-test.run", f"^{test}$"]
 
 
-# Each has its clone, its commit, the scenarios to try one by one, its runs, and the rest of the command.
+# Each has its clone, its commit, the ways to shake it, its runs, and the rest of the command.
 FLAKES = [
-    ("undici", "v7.15.0", ["none", "host:fast_clock", "host:shifted_clock", "host:freeze"], 40,
+    ("undici", "v7.15.0", ["", "--host clock_speed=5", "--host freeze=4"], 40,
      ["--match", "strictly equal", "--", "node", "test/interceptors/cache-fastimers-fix.js"]),
-    ("clockwork", "138fb988ed26^", ["none", "go:many_threads", "go:race", "host:freeze", "host:pauses"], 300,
+    ("clockwork", "138fb988ed26^", ["", "--stress go", "--stress host --budget 1m"], 300,
      [*GO_BUILD, "--match", "wrong tick time", "--", "./suite.test", "-test.run", "TestFakeTickerTick$"]),
-    ("pflag", "5fdac2d", ["none"], 20, order("TestBoolP")),
-    ("pflag", "5fdac2d", ["none"], 20, order("TestEverything")),
+    ("pflag", "5fdac2d", [""], 20, order("TestBoolP")),
+    ("pflag", "5fdac2d", [""], 20, order("TestEverything")),
 ]
-
-
-def measure(clone, commit, scenario, runs, arguments):
-    with scratch_heisen() as heisen:
-        stress = scenario
-        if ":" in scenario:
-            stress = heisen.home / "only.yaml"
-            stress.write_text("{{extends: {}, only: [{}]}}".format(*scenario.split(":")))
-        return heisen.json("repro", "--commit", commit, "--stress", stress, "--runs", runs, "--jobs", 1, *arguments,
-                           cwd=clone)
 
 
 def main():
     if len(sys.argv) < 2:
         print(__doc__)
         return
-    for name, commit, scenarios, runs, arguments in FLAKES:
-        for scenario in scenarios if name in (sys.argv[2:] or [name]) else []:
-            answer = measure(Path(sys.argv[1], name), commit, scenario, runs, arguments)
-            print(f"{name:10}{scenario:20}{answer['hits']:>4} of {answer['runs']:<4} after {answer['total_runs']} runs",
+    for name, commit, ways, runs, arguments in FLAKES:
+        for way in ways if name in (sys.argv[2:] or [name]) else []:
+            with scratch_heisen() as heisen:
+                answer = heisen.json("repro", "--commit", commit, *way.split(), "--runs", runs, "--jobs", 1, *arguments,
+                                     cwd=Path(sys.argv[1], name))
+            print(f"{name:10}{way:26}{answer['hits']:>4} of {answer['runs']:<4} {answer['total_runs']} runs in all",
                   *answer["stress"], *answer.get("polluters", []), flush=True)
 
 
