@@ -15,7 +15,7 @@ enum {
 };
 
 /* To expect, had the commit the same race. Pauses that were reached there and did nothing say a good deal already. */
-static const double HITS_IF_REACHED = 5, HITS_IF_GONE = 10;
+static const double HITS_IF_REACHED = 5, HITS_IF_GONE = 25;
 
 bool variant_is_paused(const struct plan_problem *problem, const struct plan_variant *variant)
 {
