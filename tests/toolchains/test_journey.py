@@ -31,7 +31,7 @@ def test_from_init_to_a_verified_fix(heisen):
 
     heisen.run("init", cwd=project)
     config = project / "heisen.yaml"
-    config.write_text(config.read_text().replace("stress: host", "hunts: {measure_runs: 4}"))
+    config.write_text(config.read_text().replace("stress: host,python", "hunts: {measure_runs: 4}"))
     daemon = heisen.start("heisen", "serve", "--config", "heisen.yaml", "--listen", "127.0.0.1:0", cwd=project)
     url = daemon.wait_for_output(r"listening on (\S+)\n").group(1)
     ci, reader, admin = ({"cwd": project, "env": {"HEISEN_SERVER": url, "HEISEN_TOKEN": heisen.token(role)}}
