@@ -241,6 +241,15 @@ static int64_t days_known_before(const struct books *books, struct db *db)
         books->query->project, books->first_day, books->query->days, SECONDS_PER_DAY);
 }
 
+/* What has failed no job in the last quarter of the period is not getting worse, whatever it cost before that. */
+static bool has_stopped(const struct account *account, int64_t days)
+{
+    for (int64_t day = days - 1; day >= 0 && day >= days - 2 - days / 4; day--)
+        if (account->jobs_by_day[day])
+            return false;
+    return true;
+}
+
 /* If nothing had changed, the present period's share of the failed jobs would be its share of the time. */
 static const char *judge_change(const struct account *account, const struct books *books, int64_t days_before)
 {
@@ -250,7 +259,7 @@ static const char *judge_change(const struct account *account, const struct book
     struct rate share = rate_of(now, now + (int64_t)account->costs[PERIOD_BEFORE][MEASURE_JOBS]);
     double days_now = (double)time(NULL) / SECONDS_PER_DAY - (double)books->first_day;
     double expected = days_now / (days_now + (double)days_before);
-    if (share.low > expected)
+    if (share.low > expected && !has_stopped(account, books->query->days))
         return "worse";
     return share.high < expected ? "better" : "unclear";
 }

@@ -11,14 +11,17 @@
 enum { LATEST_RESULTS = 1000 };
 
 /* The rows of ?1 (the test) and ?2 (the cluster) from day ?3 to day ?4, on the branch ?5 or on any. One failed run can
- * show several of a cluster's signatures, so there are never more hits than failed runs. */
-#define WITH_COUNTS                                                                                                               \
-    "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                                 \
-    " counts AS (SELECT t.day, nullif(t.platform, '') AS platform, t.passed AS passes, iif(?2 IS NULL OR NOT t.failed, t.failed," \
-    "  (SELECT min(coalesce(sum(hits), 0), t.failed) FROM hit_days h WHERE h.day = t.day AND h.test_id = ?1"                      \
-    "   AND h.platform = t.platform AND h.branch = t.branch"                                                                      \
-    "   AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits"                                       \
-    "  FROM days CROSS JOIN test_days t ON t.day = days.day AND t.test_id = ?1 WHERE ?5 IS NULL OR t.branch = ?5) "
+ * show several of a cluster's signatures, so there are never more hits than failed runs. Branches are added up first,
+ * since rows from before they were told apart have none. */
+#define WITH_COUNTS                                                                                                        \
+    "WITH RECURSIVE days (day) AS (SELECT ?3 UNION ALL SELECT day + 1 FROM days WHERE day < ?4),"                          \
+    " runs AS (SELECT t.day, t.platform, sum(t.passed) AS passed, sum(t.failed) AS failed"                                 \
+    "  FROM days CROSS JOIN test_days t ON t.day = days.day AND t.test_id = ?1"                                            \
+    "  WHERE ?5 IS NULL OR t.branch = ?5 GROUP BY 1, 2),"                                                                  \
+    " counts AS (SELECT day, nullif(platform, '') AS platform, passed AS passes, iif(?2 IS NULL OR NOT failed, failed,"    \
+    "  (SELECT min(max(coalesce(sum(hits), 0), 0), runs.failed) FROM hit_days h WHERE h.day = runs.day AND h.test_id = ?1" \
+    "   AND h.platform = runs.platform AND (?5 IS NULL OR h.branch = ?5)"                                                  \
+    "   AND +h.signature_id IN (SELECT id FROM signatures WHERE cluster_id = ?2))) AS hits FROM runs) "
 
 int64_t test_find(struct db *db, const char *project, const char *name)
 {
@@ -64,8 +67,7 @@ static json_t *counts_by_day(struct db *db, const struct ci_subject *subject)
     return db_rows(
         db,
         WITH_COUNTS
-        "SELECT date(day * ?6, 'unixepoch') AS day, platform, sum(hits) AS hits, sum(passes) AS passes FROM counts"
-        " GROUP BY 1, 2 ORDER BY 1, 2",
+        "SELECT date(day * ?6, 'unixepoch') AS day, platform, hits, passes FROM counts ORDER BY 1, 2",
         subject->test_id, subject->cluster_id, subject->first_day, clock_today() + 1, subject->branch,
         SECONDS_PER_DAY);
 }

@@ -85,6 +85,12 @@ def test_cost_leaves_out_a_pull_requests_own_failure_and_says_whether_it_is_gett
     send(api, ["queue"], run=30)
     text = heisen.run("cost").stdout
     assert "It is getting better" in text and fading in text and "timer" not in text
+
+    for run in range(10):
+        over = send(api, ["cache"], run=40 + run, ran_at=days_ago(20))["cache"]
+        rising = send(api, ["socket"], run=50 + run, ran_at=days_ago(2))["socket"]
+    assert {entry["id"]: entry["change"] for entry in api.get("/cost")["clusters"]} == {
+        fading: "better", over: "unclear", rising: "worse"}
     assert "sort: expected" in heisen.run("cost", "--sort", "size", status=2).stderr
 
 

@@ -44,6 +44,15 @@ def test_its_answers_and_decisions_remain(stored):
     assert [cluster["failures"] for cluster in stored.json("list", "--state", "muted")["clusters"]] == [1]
 
 
+def test_its_failures_count_in_a_filtered_list(stored):
+    def counts(*filters):
+        return {cluster["id"]: cluster["failures"] for cluster in stored.json("list", *filters)["clusters"]}
+
+    assert counts("--since", "2020-01-01") == counts()
+    assert sum(counts("--arch", "arm64").values()) == stored.sql(
+        "SELECT count(*) FROM failure_details WHERE arch = 'arm64' AND hunt_id IS NULL")[0][0] > 0
+
+
 def test_the_failures_of_its_nights_count(heisen):
     with closing(sqlite3.connect(heisen.db)) as db, db:
         db.executescript((FOLDER / "format-9.sql").read_text())

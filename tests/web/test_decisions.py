@@ -50,6 +50,7 @@ def test_a_cluster_and_a_test_are_quarantined_and_released(heisen, browser):
     browser.click("q->size > 0")
     quarantine("<b>it blocks the release")
     assert in_force() == [(cluster, 3 * 86400)]
+    assert browser.text(".timeline li").startswith("Quarantined\n")
     for section in "Clusters", "Tests":
         browser.click(section, "header")
         browser.wait_for_text(section, "h1")
@@ -60,3 +61,17 @@ def test_a_cluster_and_a_test_are_quarantined_and_released(heisen, browser):
     wait_on_page(lambda: not browser.all("[aria-label=Quarantine]"), "the notice to go")
     quarantine("until it is rewritten")
     assert in_force() == [(None, 3 * 86400)]
+
+
+def test_a_cluster_shows_its_owners_and_which_branches_have_its_fix(heisen, browser):
+    daemon = heisen.serve()
+    cluster, fix = daemon.report(FAILURE), "f" * 40
+    heisen.sql("INSERT INTO issues (cluster_id, tracker, origin, state, number, url, fix_commit, closed_at, routed)"
+               " VALUES (?, 'tracker', 'filed', 'fixed', 17, 'https://git.example.org/17', ?, unixepoch() + 1, ?)",
+               cluster, fix, '{"owners": ["@acme/queues"]}')
+    heisen.sql("INSERT INTO branch_fixes VALUES (1, ?1, 'main', ?1, ?1, unixepoch()),"
+               " (1, ?1, 'release', ?1, NULL, unixepoch())", fix)
+    browser.sign_in(heisen)
+    browser.open(f"{daemon.url}/clusters/{cluster}")
+    assert "Owned by @acme/queues" in browser.text(".heading")
+    assert browser.text("[aria-label='The fix'] li").split("\n") == ["main", "has it", "release", "lacks it"]

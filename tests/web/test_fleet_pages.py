@@ -43,6 +43,10 @@ def test_a_night_shows_what_is_new_worse_or_fixed_and_leads_to_the_others(heisen
     browser.click("q->size > 0")
     browser.wait_for_text("0 in CI, 9 in nights", ".stats")
 
+    # One failure in eight runs may well be missed, and a night that ran nothing is none to go by.
+    later = [heisen.json("nightly", "--commit", planted.commits[commit], env=daemon.client_env) for commit in (8, 19)]
+    assert [(night["against"], night["changes"][0]["change"]) for night in later] == [(4, "back"), (6, "unseen")]
+
 
 def test_a_phone_shows_every_cell_of_a_wide_matrix_under_its_names(heisen, plant, browser):
     platforms = [*PLATFORMS, "linux-arm", "windows-x86-64"]

@@ -43,7 +43,7 @@ function stats({ total, days_before: days }) {
 }
 
 /** @param {Cost} cost @param {URLSearchParams} query */
-function clustersCard({ clusters }, query) {
+function clustersCard({ clusters, days_before: days }, query) {
   const mixed = new Set(clusters.map(({ project }) => project)).size > 1;
   return ui.card(
     "What costs most",
@@ -67,10 +67,10 @@ function clustersCard({ clusters }, query) {
       ["Machine time", ({ seconds }) => (seconds ? format.duration(seconds) : ui.nothing()), "number"],
       ["By day", ({ trend }) => ui.trend(trend), "optional"],
       [
-        "Change",
+        days > 0 ? `Against ${format.count(days, "day")} before` : "Change",
         ({ change, before }) =>
           change
-            ? [change !== "unclear" && ui.badge(change), ui.detail(`was ${format.count(before.jobs, "job")}`)]
+            ? ui.detail(change !== "unclear" && ui.badge(change), `was ${format.count(before.jobs, "job")}`)
             : ui.nothing(),
       ],
     ]),

@@ -234,7 +234,6 @@ function commitsCard(hunt, observations) {
         [
           "Commit",
           ({ first }) => h("div", "facts", point(first), isAnswer(hunt, first) && ui.badge("the answer", "good")),
-          "wide",
         ],
         [
           "Hits",

@@ -58,6 +58,7 @@ function resultsCard(results) {
         }),
       ),
     ),
+    results.some((result) => result.pull_request) && h("p", "sub", "Oldest first. The short marks are pull requests."),
     failed.length > 0 &&
       ui.table(failed, [
         ["Result", (result) => ui.badge(verdict(result), "bad")],

@@ -9,7 +9,7 @@ import * as ui from "../widgets.js";
 /** @import {Cluster, ClusterEvent} from "../../types.js" */
 /**
  * @typedef {Partial<{hunt: number, platform: string, verdict: string, culprit: string, note: string, from: string,
- * into: string, kind: string, number: number, url: string, reason: string}>} Detail
+ * into: string, kind: string, number: number, url: string}>} Detail
  */
 
 /**
@@ -36,7 +36,6 @@ function describe({ kind, detail }) {
   if (kind === "merged") return [h("code", {}, from), " merged into ", h("code", {}, into)];
   if (kind === "split") return [ui.clusterLink(into), " split off"];
   if (kind === "undone") return `Undone: ${undone}`;
-  if (kind === "quarantined") return `Quarantined: ${/** @type {Detail} */ (detail).reason}`;
   if (kind === "cluster-created") return "First report received";
   return [sentence(kind.replaceAll("-", " ")), number ? [" ", ui.outsideLink(url, `#${number}`)] : null];
 }
