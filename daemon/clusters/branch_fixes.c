@@ -106,7 +106,7 @@ static int newest_first(const void *a, const void *b)
     return (first->time < second->time) - (first->time > second->time);
 }
 
-/* The struct branch_tip of the project's branches that moved last. */
+/* The struct branch_tip of the project's branches that moved last. repo may be NULL. */
 static GArray *read_tips(git_repository *repo, const json_t *globs)
 {
     GArray *tips = g_array_new(FALSE, FALSE, sizeof(struct branch_tip));
@@ -114,7 +114,8 @@ static GArray *read_tips(git_repository *repo, const json_t *globs)
     git_branch_iterator *branches = NULL;
     git_reference *branch;
     git_branch_t type;
-    git_branch_iterator_new(&branches, repo, GIT_BRANCH_LOCAL);
+    if (repo)
+        git_branch_iterator_new(&branches, repo, GIT_BRANCH_LOCAL);
     while (branches && git_branch_next(&branch, &type, branches) == 0) {
         const char *name = git_reference_shorthand(branch);
         git_object *commit = NULL;
@@ -159,7 +160,7 @@ static int refresh(struct app *app, const struct config *config, const struct pr
     git_repository *repo = NULL;
     if (json_array_size(fixes) && repo_fetch(&repo, config, project->repository, stopping, err) < 0)
         return -1;
-    GArray *tips = repo ? read_tips(repo, project->branches) : NULL;
+    GArray *tips = read_tips(repo, project->branches);
     json_t *rows = json_array();
     int rc = 0;
     JSON_EACH (fix, fixes)
@@ -177,7 +178,7 @@ static int refresh(struct app *app, const struct config *config, const struct pr
         rc = store_end(app->store, db, 0, err);
     }
     json_decref(rows);
-    g_clear_pointer(&tips, g_array_unref);
+    g_array_unref(tips);
     repo_close(repo);
     return rc;
 }
