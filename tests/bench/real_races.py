@@ -40,7 +40,7 @@ def measure(name, options):
         print(f"{name}\n  plain   {rate(plain)}", flush=True)
         search = heisen.json("repro", "--jobs", 1, "--runs", 20, "--stress", "host", "--budget", options.budget, "--",
                              *test)
-        print(f"  search  {search['runs']} runs, {search['seconds']:.0f} s: {' '.join(search['stress'])}", flush=True)
+        print(f"  search  {search['total_runs']} runs, {search['seconds']:.0f} s: {' '.join(search['stress'])}", flush=True)
         if search["hits"]:
             replay = shlex.split(re.sub(r"--runs \d+", f"--runs {REPLAYS}", search["command"], count=1))[2:]
             print(f"  replay  {rate(heisen.json('repro', '--jobs', 1, '--db', 'replay.db', *replay))}", flush=True)

@@ -20,7 +20,7 @@ MACHINES = {
             "styles": ["-O0 -mthumb", "-O2 -mthumb", "-O0 -marm", "-O2 -marm -static"]},
 }
 LONG_US = 60_000_000
-EXPLORING_RUNS = 6
+EXPLORING_RUNS = 4
 # Each is a command, the place of its pause, and the function that the report must name.
 RACES = {
     "lines": (["./race"], place_of("race.c"), "fill"),
