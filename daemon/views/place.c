@@ -1,5 +1,9 @@
 #include "daemon/views/place.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/platform.h"
 #include "daemon/clusters/tallies.h"
 #include "daemon/common/app/clock.h"
@@ -41,21 +45,26 @@ GBytes *place_measure(struct db *db, const struct place *place, enum place_measu
     return db_bytes(db, "SELECT id_maxima(signature_id, last_seen)" FROM_PLACE, arch, branch, place->since);
 }
 
-static void narrow_trend(json_t *trend, struct db *db, const struct place *place, const char *id)
+/* What a cluster's rows in a place add up to. */
+struct place_counts {
+    int64_t failures, last_seen;
+    double impact;
+    json_t *trend;
+};
+
+/* days is compact JSON such as {"20820":3}. A full parser would take longer than the rest of a list. */
+static void add_days(struct place_counts *counts, const char *days, int64_t first_day)
 {
-    int64_t first_day = clock_today() + 1 - (int64_t)json_array_size(trend);
-    JSON_EACH (count, trend)
-        json_integer_set(count, 0);
-    struct db_result *days =
-        db_query(db,
-                 "SELECT d.key - ?5, d.value FROM (SELECT p.days" FROM_CLUSTER
-                 ") CROSS JOIN json_each(days) d WHERE d.key + 0 >= max(?5, " FIRST_DAY ")",
-                 place->arch, place->branch, place->since, id, first_day);
-    for (int64_t day, failures; db_next(days, &day, &failures);) {
-        json_t *count = json_array_get(trend, day);
-        json_integer_set(count, json_integer_value(count) + failures);
+    int64_t today = clock_today(), first_shown = today + 1 - (int64_t)json_array_size(counts->trend);
+    for (char *at = strchr(days, '"'); at; at = strchr(at, '"')) {
+        int64_t day = strtoll(at + 1, &at, 10), failures = strtoll(at + strlen("\":"), &at, 10);
+        if (day < first_day)
+            continue;
+        counts->failures += failures;
+        counts->impact += (double)failures * exp((double)(day - today) * IMPACT_DECAY_PER_DAY);
+        json_t *shown = day >= first_shown ? json_array_get(counts->trend, day - first_shown) : NULL;
+        json_integer_set(shown, json_integer_value(shown) + failures);
     }
-    db_result_free(days);
 }
 
 static int64_t nightly_failures(struct db *db, const struct place *place, const char *id)
@@ -72,14 +81,22 @@ static int64_t nightly_failures(struct db *db, const struct place *place, const 
 void place_narrow_counts(json_t *summary, struct db *db, const struct place *place)
 {
     const char *id = json_get_text(summary, "id", NULL);
-    json_object_update_new(
-        summary, db_row(db,
-                        "SELECT CAST(total(" FAILURES ") AS INTEGER) AS failures, ?7 AS all_failures,"
-                        " total(days_sum(p.days, " FIRST_DAY ", ?5, ?6)) AS impact,"
-                        " coalesce(nullif(max(p.last_seen), 0), ?8) AS last_seen" FROM_CLUSTER,
-                        place->arch, place->branch, place->since, id, clock_today(), IMPACT_DECAY_PER_DAY,
-                        json_get_int(summary, "failures", 0), json_get_int(summary, "last_seen", 0)));
-    narrow_trend(json_object_get(summary, "trend"), db, place, id);
+    struct place_counts counts = {.trend = json_object_get(summary, "trend")};
+    JSON_EACH (shown, counts.trend)
+        json_integer_set(shown, 0);
+    struct db_result *rows =
+        db_query(db, "SELECT p.last_seen, p.days" FROM_CLUSTER, place->arch, place->branch, place->since, id);
+    const char *days;
+    for (int64_t last_seen; db_next(rows, &last_seen, &days);) {
+        counts.last_seen = MAX(counts.last_seen, last_seen);
+        add_days(&counts, days, place->since / SECONDS_PER_DAY);
+    }
+    db_result_free(rows);
+    json_object_set(summary, "all_failures", json_object_get(summary, "failures"));
+    json_object_set_new(summary, "failures", json_integer(counts.failures));
+    json_object_set_new(summary, "impact", json_real(counts.impact));
+    if (counts.last_seen)
+        json_object_set_new(summary, "last_seen", json_integer(counts.last_seen));
     if (json_get_int(summary, "nightly_failures", 0))
         json_object_set_new(summary, "nightly_failures", json_integer(nightly_failures(db, place, id)));
 }
