@@ -1,10 +1,10 @@
 PRAGMA auto_vacuum = 2;
 PRAGMA application_id = 1752395297;
-PRAGMA user_version = 15;
+PRAGMA user_version = 23;
 PRAGMA foreign_keys=OFF;
 BEGIN TRANSACTION;
 CREATE TABLE daemon (config_path TEXT, reader TEXT) STRICT;
-INSERT INTO daemon VALUES('/srv/heisen/heisen.yaml','0.1.0 8285ed81088c0fa4');
+INSERT INTO daemon VALUES('/srv/heisen/heisen.yaml','0.1.0 6c93e389dd5aefb6');
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -20,8 +20,8 @@ CREATE TABLE tokens (
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     revoked_at INTEGER
 ) STRICT;
-INSERT INTO tokens VALUES(1,'1b29941cf43eaa2ffdc495ed606dc604d97b33421ef8d50964ec5404865914a7','admin',NULL,NULL,1798911763,NULL);
-INSERT INTO tokens VALUES(2,'835d735a5b1fd7b60bf42197c01d65dba2dce9adc3286856911ee66346b54361','worker',NULL,NULL,1798911763,NULL);
+INSERT INTO tokens VALUES(1,'ba18803e335df7cddd09b9d543ad468ecb200a2e87a3496ee1f60b71aa3fa54d','admin',NULL,NULL,1798948948,NULL);
+INSERT INTO tokens VALUES(2,'5f307e4c46c02b963e749c87b1aec31ec0e640f932e90827efef8a15f0957fd4','worker',NULL,NULL,1798948948,NULL);
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -41,9 +41,9 @@ CREATE TABLE reports (
     skipped INTEGER NOT NULL,
     created_at INTEGER NOT NULL, -- when CI ran it, if known
     received_at INTEGER NOT NULL -- retention counts from here, so that backfilled history stays as long as any
-, repeated INTEGER NOT NULL DEFAULT 0, job_key TEXT, result_sources INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO reports VALUES(1,1,'940bf757e945f339723855a51118a8c49c9673b5',NULL,'f0d2564989547e275a04fb7608940ef08fc3daec','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798911763,1798911763,0,'940bf757671bc9ef5af7e7e0',0);
-INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798911765,1798911765,0,'3453f95ab1bdcaeb443033fd',1);
+, repeated INTEGER NOT NULL DEFAULT 0, job_key TEXT, result_sources INTEGER NOT NULL DEFAULT 0, versions TEXT) STRICT;
+INSERT INTO reports VALUES(1,1,'e2d5319877bfe49d47024f0141e2f29e8bf2e7f5',NULL,'720dbf51acd95e8f5fa8e64a0d52c876471b7e90','main',NULL,NULL,1,NULL,NULL,0,0,0,0,0,1798948948,1798948948,0,'e2d53198c2f853f4e742e9fc',0,NULL);
+INSERT INTO reports VALUES(2,1,'3453f95a274bf97de76ea29ee9f5f5d4201103e1','-',NULL,NULL,'tests','7',1,'linux-arm64',NULL,0,1,2,1,0,1798948950,1798948950,0,'3453f95ab1bdcaeb443033fd',1,NULL);
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -66,7 +66,7 @@ CREATE TABLE result_blocks (
     exceptions TEXT, -- JSON: by bit, [passed, failed] of the tests that did not simply pass once
     PRIMARY KEY (block, created_at, report_id)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO result_blocks VALUES(0,1798911765,2,6,'{"2":[0,1]}');
+INSERT INTO result_blocks VALUES(0,1798948950,2,6,'{"2":[0,1]}');
 CREATE TABLE clusters (
     id TEXT PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -76,8 +76,8 @@ CREATE TABLE clusters (
     unhunted_failure_id INTEGER, -- the newest failure that may deserve an automatic hunt
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 , heir_id TEXT REFERENCES clusters) STRICT, WITHOUT ROWID;
-INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798911763,NULL);
-INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798911765,NULL);
+INSERT INTO clusters VALUES('6c05aedec5',1,NULL,0,NULL,1798948948,NULL);
+INSERT INTO clusters VALUES('9ef62f8ef8',1,NULL,1,NULL,1798948950,NULL);
 CREATE TABLE signatures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -99,8 +99,8 @@ CREATE TABLE signatures (
     main_test_id INTEGER, upgrade TEXT CHECK (upgrade IN ('due', 'skipped', 'done')), -- the test that it has failed most often
     UNIQUE (project_id, key)
 ) STRICT;
-INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,13,1798911763,1798911763,1798911764,2061.6177570368658961,NULL,NULL);
-INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798911765,1798911765,NULL,2061.6177570368658961,2,NULL);
+INSERT INTO signatures VALUES(1,1,'5ff47df1c846b637d7a10ef77011ecd7','6c05aedec5','6c05aedec5','c-assert','Assertion ''q->size > 0'' failed in queue_pop at queue.c','{"expression":"q->size > 0","file":"queue.c","function":"queue_pop"}','["src/queue.c"]',0,0,1,17,1798948948,1798948948,1798948950,2061.7167780626600688,NULL,NULL);
+INSERT INTO signatures VALUES(2,1,'ec31bb4304b0b7689ee16b8b1f960d44','9ef62f8ef8','9ef62f8ef8','c-assert','Assertion ''backlog > 0'' failed in socket_accept at socket.c','{"expression":"backlog > 0","file":"socket.c","function":"socket_accept"}','["src/socket.c"]',0,0,1,0,1798948950,1798948950,NULL,2061.7167780626600688,2,NULL);
 CREATE TABLE evidence (
     id INTEGER PRIMARY KEY,
     line TEXT NOT NULL, -- the signature as this failure words it
@@ -115,7 +115,11 @@ INSERT INTO evidence VALUES(4,'Assertion ''q->size > 0'' failed in queue_pop at 
 INSERT INTO evidence VALUES(5,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
 INSERT INTO evidence VALUES(6,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
 INSERT INTO evidence VALUES(7,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
-INSERT INTO evidence VALUES(8,'Assertion ''backlog > 0'' failed in socket_accept at socket.c','tests',0,X'28b52ffd204739020073756974653a207372632f736f636b65742e633a37373a20736f636b65745f6163636570743a20417373657274696f6e20606261636b6c6f67203e203027206661696c65642e0a');
+INSERT INTO evidence VALUES(8,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
+INSERT INTO evidence VALUES(9,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
+INSERT INTO evidence VALUES(10,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
+INSERT INTO evidence VALUES(11,'Assertion ''q->size > 0'' failed in queue_pop at queue.c',NULL,0,X'28b52ffd204211020073756974653a207372632f71756575652e633a34313a2071756575655f706f703a20417373657274696f6e2060712d3e73697a65203e203027206661696c65642e0a');
+INSERT INTO evidence VALUES(12,'Assertion ''backlog > 0'' failed in socket_accept at socket.c','tests',0,X'28b52ffd204739020073756974653a207372632f736f636b65742e633a37373a20736f636b65745f6163636570743a20417373657274696f6e20606261636b6c6f67203e203027206661696c65642e0a');
 CREATE TABLE failures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     signature_id INTEGER NOT NULL REFERENCES signatures,
@@ -131,21 +135,25 @@ CREATE TABLE failures (
     created_at INTEGER NOT NULL, package TEXT, parts TEXT, sources INTEGER NOT NULL DEFAULT 0, job_key TEXT,
     CHECK ((report_id IS NULL) <> (observation_id IS NULL))
 ) STRICT;
-INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798911763,NULL,'',8,'940bf757671bc9ef5af7e7e0');
-INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798911763,NULL,'',8,NULL);
-INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798911764,NULL,'',8,NULL);
-INSERT INTO failures VALUES(15,2,8,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798911765,NULL,'',1,'3453f95ab1bdcaeb443033fd');
+INSERT INTO failures VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL,'[]',1,1798948948,NULL,'',8,'e2d53198c2f853f4e742e9fc');
+INSERT INTO failures VALUES(2,1,2,NULL,2,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(3,1,3,NULL,3,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(4,1,3,NULL,3,2,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(5,1,3,NULL,3,3,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(6,1,3,NULL,3,4,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(7,1,3,NULL,3,5,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(8,1,3,NULL,3,6,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(9,1,3,NULL,3,7,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(10,1,4,NULL,4,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(11,1,4,NULL,4,2,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(12,1,5,NULL,5,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(13,1,6,NULL,6,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(14,1,7,NULL,9,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(15,1,8,NULL,10,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(16,1,9,NULL,11,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(17,1,10,NULL,13,1,NULL,'linux-x86-64','x86-64','[]',0,1798948949,NULL,'',8,NULL);
+INSERT INTO failures VALUES(18,1,11,NULL,15,1,NULL,'linux-x86-64','x86-64','[]',0,1798948950,NULL,'',8,NULL);
+INSERT INTO failures VALUES(19,2,12,2,NULL,NULL,2,'linux-arm64','arm64','[]',1,1798948950,NULL,'',1,'3453f95ab1bdcaeb443033fd');
 CREATE TABLE hunts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -174,8 +182,8 @@ CREATE TABLE hunts (
     seconds REAL NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
-, missing_revision TEXT) STRICT;
-INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"f0d2564989547e275a04fb7608940ef08fc3daec","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','de6ab57f63dc653d77c9db10816ba0e2',3514049973,3600.0,'finished',11,1798911764933,NULL,'reproduce','{"any_seed":false,"commits":["3e954c6182bd982d48ca029638a26220b2314071"],"distribution":[0.0,0.0061250000000000002,0.0063449999999999999,0.96509199999999995,0.012573000000000001,0.002,0.002081,0.0021679999999999998],"exposed":false,"only_host":null,"rate_after":0.52549000000000001,"rate_before":0.0095029999999999993,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"f0d2564989547e275a04fb7608940ef08fc3daec","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"stress":[],"suspects":[{"author":"Test","commit":"3e954c6182bd982d48ca029638a26220b2314071","position":3,"probability":0.96509199999999995,"subject":"Change 3","time":1700001800},{"author":"Test","commit":"21ae250d7a06eb6c78cfb3ac21057f8002f81b76","position":4,"probability":0.012573000000000001,"subject":"Change 4","time":1700002400},{"author":"Test","commit":"30c5c176442af82f1d85fd65fd8187a749634a50","position":2,"probability":0.0063449999999999999,"subject":"Change 2","time":1700001200},{"author":"Test","commit":"72d841fd4b4c2831858dc64db6b56b12b610a502","position":1,"probability":0.0061250000000000002,"subject":"Change 1","time":1700000600},{"author":"Test","commit":"f0d2564989547e275a04fb7608940ef08fc3daec","position":7,"probability":0.0021679999999999998,"subject":"Change 7","time":1700004200},{"author":"Test","commit":"063b76a263b594cf6ee1ead6004df3b0bf0652ae","position":6,"probability":0.002081,"subject":"Change 6","time":1700003600},{"author":"Test","commit":"f25c4920058d547180c4922fea8b2ba810b4c5e8","position":5,"probability":0.002,"subject":"Change 5","time":1700003000}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','3e954c6182bd982d48ca029638a26220b2314071',0.96509181999795645712,0,32,4,0.86375000000000012878,1798911763,1798911764,NULL);
+, missing_revision TEXT, started_with INTEGER) STRICT;
+INSERT INTO hunts VALUES(1,1,'6c05aedec5','culprit','automatic',NULL,'linux-x86-64',0,'{"adds_stress":true,"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"}},"isolation":{"GOFLAGS":"-count=1 {inherited}"},"jobs":16,"measure_runs":20,"minimise":true,"new":"720dbf51acd95e8f5fa8e64a0d52c876471b7e90","old":[],"pinned":true,"profile":{"accepts":[],"knobs":[],"lists":{},"runtime":{},"scenarios":[],"spare":[],"switches":[]},"source":{"branches":["main"],"repository":"/srv/heisen/planted/repository"},"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""}}}','4b6cff0bcd1170e5cbfb36cc818b58db',2918727207,3600.0,'finished',17,1798948950044,NULL,'reproduce','{"any_seed":false,"commits":["3bd565cc62e3ccafed63b1a60e6567886a693e0a"],"contradicted_at":null,"distribution":[0.0,0.0,0.0,0.994035,0.0,0.0,0.0,0.0],"exposed":false,"only_host":null,"other_change":null,"proof":{"commit":"3bd565cc62e3ccafed63b1a60e6567886a693e0a","hits":4,"parent_hits":0,"parent_runs":8,"parents":1,"runs":8,"scenario":null,"stress":[]},"rate_after":0.52078000000000002,"rate_before":0.0050800000000000003,"recipe":{"build":{"command":"./build.sh","env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64"},"timeout_s":14400.0},"scenario":null,"seen_at":"720dbf51acd95e8f5fa8e64a0d52c876471b7e90","source":{},"stress":[],"test":{"argv":["sh","-c","./test.sh"],"env":{"HEISEN_ARCH":"x86-64","HEISEN_FLAVOUR":"","HEISEN_PLATFORM":"linux-x86-64","HEISEN_TEST":"","HEISEN_TEST_PATH":""},"learns_timeout":true,"pass_codes":[0],"timeout_s":600.0}},"remaining":1,"scenario":null,"searched":8,"seconds_to_go":null,"since_added":false,"steady":false,"stress":[],"suspects":[{"author":"Test","commit":"3bd565cc62e3ccafed63b1a60e6567886a693e0a","position":3,"probability":0.994035,"subject":"Change 3","time":1700001800}],"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"switches":0},"workarounds":[]}','culprit','3bd565cc62e3ccafed63b1a60e6567886a693e0a',0.99403457547127782589,0,44,4,0.40710500000000005016,1798948949,1798948950,NULL,NULL);
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hunt_id INTEGER NOT NULL REFERENCES hunts,
@@ -200,18 +208,24 @@ CREATE TABLE observations (
     setup_seconds REAL NOT NULL,
     built INTEGER NOT NULL,
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
-, refused INTEGER NOT NULL DEFAULT 0) STRICT;
-INSERT INTO observations VALUES(1,1,1,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.015935999999999998777,0.10790299999999999891,1,1798911763,0);
-INSERT INTO observations VALUES(2,1,2,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.021121000000000000884,4.9999999999999995619e-06,0,1798911763,0);
-INSERT INTO observations VALUES(3,1,3,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.30237700000000000688,7.000000000000000742e-06,0,1798911764,0);
-INSERT INTO observations VALUES(4,1,4,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.067611000000000004428,5.9999999999999967638e-06,0,1798911764,0);
-INSERT INTO observations VALUES(5,1,5,'de6ab57f63dc653d77c9db10816ba0e2','f0d2564989547e275a04fb7608940ef08fc3daec','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.019962000000000000576,1.200000000000000708e-05,0,1798911764,0);
-INSERT INTO observations VALUES(6,1,6,'de6ab57f63dc653d77c9db10816ba0e2','21ae250d7a06eb6c78cfb3ac21057f8002f81b76','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.024258000000000001783,0.05598000000000000198,1,1798911764,0);
-INSERT INTO observations VALUES(7,1,7,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.043533000000000002249,0.039736000000000000487,1,1798911764,0);
-INSERT INTO observations VALUES(8,1,8,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.016556999999999998801,9.9999999999999991239e-06,0,1798911764,0);
-INSERT INTO observations VALUES(9,1,9,'de6ab57f63dc653d77c9db10816ba0e2','3e954c6182bd982d48ca029638a26220b2314071','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.030358999999999997099,0.032770000000000000517,1,1798911764,0);
-INSERT INTO observations VALUES(10,1,10,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.043268000000000000904,7.0000000000000075182e-06,0,1798911764,0);
-INSERT INTO observations VALUES(11,1,11,'de6ab57f63dc653d77c9db10816ba0e2','30c5c176442af82f1d85fd65fd8187a749634a50','linux-x86-64',0,'one','host',1,'confirm',NULL,'[]','{"alone":false,"phase":"confirm","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.042324000000000000509,7.9999999999999911676e-06,0,1798911764,0);
+, refused INTEGER NOT NULL DEFAULT 0, clean INTEGER NOT NULL DEFAULT 0, held TEXT, unreached TEXT, overdue INTEGER NOT NULL DEFAULT 0) STRICT;
+INSERT INTO observations VALUES(1,1,1,'4b6cff0bcd1170e5cbfb36cc818b58db','720dbf51acd95e8f5fa8e64a0d52c876471b7e90','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,1,NULL,0.0056229999999999995263,0.050372000000000000108,1,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(2,1,2,'4b6cff0bcd1170e5cbfb36cc818b58db','720dbf51acd95e8f5fa8e64a0d52c876471b7e90','linux-x86-64',0,'one','host',1,'reproduce',NULL,'[]','{"alone":false,"phase":"reproduce","runs":1,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0065310000000000003467,0.00085499999999999996575,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(3,1,3,'4b6cff0bcd1170e5cbfb36cc818b58db','720dbf51acd95e8f5fa8e64a0d52c876471b7e90','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":15,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',15,8,NULL,0.10277300000000000324,0.00041900000000000004731,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(4,1,4,'4b6cff0bcd1170e5cbfb36cc818b58db','720dbf51acd95e8f5fa8e64a0d52c876471b7e90','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":4,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',4,2,NULL,0.026804000000000001435,0.00053600000000000001809,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(5,1,5,'4b6cff0bcd1170e5cbfb36cc818b58db','720dbf51acd95e8f5fa8e64a0d52c876471b7e90','linux-x86-64',0,'one','host',1,'measure',NULL,'[]','{"alone":false,"phase":"measure","runs":1,"stop_at_failure":false,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0082850000000000006972,0.00049200000000000003279,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(6,1,6,'4b6cff0bcd1170e5cbfb36cc818b58db','674e13127bf5d67fc189b9438647b41c9928eb06','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.0080549999999999996602,0.019353000000000002145,1,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(7,1,7,'4b6cff0bcd1170e5cbfb36cc818b58db','ce9062c6b08b9ebb56beb293590739f75e72d834','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.012007000000000000311,0.018826000000000002454,1,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(8,1,8,'4b6cff0bcd1170e5cbfb36cc818b58db','ce9062c6b08b9ebb56beb293590739f75e72d834','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.013495000000000000051,0.00051499999999999994133,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(9,1,9,'4b6cff0bcd1170e5cbfb36cc818b58db','3bd565cc62e3ccafed63b1a60e6567886a693e0a','linux-x86-64',0,'one','host',1,'bisect',NULL,'[]','{"alone":false,"phase":"bisect","runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',1,0,NULL,0.007493000000000000528,0.019146000000000003293,1,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(10,1,10,'4b6cff0bcd1170e5cbfb36cc818b58db','3bd565cc62e3ccafed63b1a60e6567886a693e0a','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,1,NULL,0.012059999999999999539,0.00048500000000000002527,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(11,1,11,'4b6cff0bcd1170e5cbfb36cc818b58db','3bd565cc62e3ccafed63b1a60e6567886a693e0a','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,1,NULL,0.012382999999999999909,0.00054900000000000000882,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(12,1,12,'4b6cff0bcd1170e5cbfb36cc818b58db','ce9062c6b08b9ebb56beb293590739f75e72d834','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.01266699999999999944,0.00039399999999999998174,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(13,1,13,'4b6cff0bcd1170e5cbfb36cc818b58db','3bd565cc62e3ccafed63b1a60e6567886a693e0a','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,1,NULL,0.013632999999999999285,0.00038400000000000000972,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(14,1,14,'4b6cff0bcd1170e5cbfb36cc818b58db','ce9062c6b08b9ebb56beb293590739f75e72d834','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.011466999999999999762,0.00054500000000000002001,0,1798948949,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(15,1,15,'4b6cff0bcd1170e5cbfb36cc818b58db','3bd565cc62e3ccafed63b1a60e6567886a693e0a','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,1,NULL,0.013204000000000000458,0.00052300000000000002736,0,1798948950,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(16,1,16,'4b6cff0bcd1170e5cbfb36cc818b58db','ce9062c6b08b9ebb56beb293590739f75e72d834','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.012571999999999999841,0.00048199999999999995235,0,1798948950,0,1,NULL,NULL,0);
+INSERT INTO observations VALUES(17,1,17,'4b6cff0bcd1170e5cbfb36cc818b58db','ce9062c6b08b9ebb56beb293590739f75e72d834','linux-x86-64',0,'one','host',1,'prove',NULL,'[]','{"alone":false,"generation":1,"host":"vm","phase":"prove","round":{"failures":0,"high":3,"high_side":{"hits":6.0,"passes":5.0769230769230775},"low":2,"low_side":{"hits":0.0,"passes":1.8461538461538463},"number":1,"odds":45.0,"scope":"all","search_odds":3.0},"runs":2,"stop_at_failure":true,"variant":{"dropped":0,"knob":-1,"knob_high":0,"knob_low":0,"neighbours":false,"scenario":null,"seed":0,"switches":0}}','ran','',2,2,NULL,0.01371600000000000076,0.000460999999999999984,0,1798948950,0,1,NULL,NULL,0);
 CREATE TABLE run_files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     observation_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
@@ -273,10 +287,10 @@ CREATE TABLE outputs (
 CREATE TABLE spending (
     project_id INTEGER NOT NULL REFERENCES projects,
     day INTEGER NOT NULL,
-    seconds REAL NOT NULL,
+    seconds REAL NOT NULL, night_seconds REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (project_id, day)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO spending VALUES(1,20820,0.86375000000000012878);
+INSERT INTO spending VALUES(1,20821,0.40710500000000005016,0.0);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id INTEGER NOT NULL REFERENCES projects,
@@ -285,11 +299,11 @@ CREATE TABLE events (
     detail TEXT NOT NULL, -- JSON
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
-INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798911763);
-INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798911763);
-INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.96509181999795646,"culprit":"3e954c6182bd982d48ca029638a26220b2314071","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798911764);
-INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798911765);
-INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798911765);
+INSERT INTO events VALUES(1,1,'6c05aedec5','cluster-created','{"signature":"Assertion ''q->size > 0'' failed in queue_pop at queue.c"}',1798948948);
+INSERT INTO events VALUES(2,1,'6c05aedec5','hunt-started','{"confidence":null,"culprit":null,"goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":null}',1798948949);
+INSERT INTO events VALUES(3,1,'6c05aedec5','hunt-finished','{"confidence":0.99403457547127783,"culprit":"3bd565cc62e3ccafed63b1a60e6567886a693e0a","goal":"culprit","hunt":1,"note":null,"origin":"automatic","platform":"linux-x86-64","verdict":"culprit"}',1798948950);
+INSERT INTO events VALUES(4,1,'9ef62f8ef8','cluster-created','{"signature":"Assertion ''backlog > 0'' failed in socket_accept at socket.c"}',1798948950);
+INSERT INTO events VALUES(5,1,'9ef62f8ef8','muted','{"by":"admin"}',1798948950);
 CREATE TABLE decisions (
     event_id INTEGER PRIMARY KEY REFERENCES events,
     clusters TEXT NOT NULL, -- JSON: [{id, merged_into, muted}]
@@ -323,7 +337,7 @@ CREATE TABLE issues (
     verified_at INTEGER, -- when reruns confirmed the fix; NULL again if the failure comes back
     judged_failure_id INTEGER NOT NULL DEFAULT 0, -- no failure up to this one speaks against the fix
     created_at INTEGER NOT NULL DEFAULT (unixepoch())
-) STRICT;
+, routed TEXT, comments_listed TEXT, comments_unread INTEGER NOT NULL DEFAULT 0, last_comment_id INTEGER NOT NULL DEFAULT 0) STRICT;
 CREATE TABLE issue_news (
     id INTEGER PRIMARY KEY,
     issue_id INTEGER NOT NULL REFERENCES issues ON DELETE CASCADE,
@@ -341,7 +355,7 @@ CREATE TABLE trackers (
     surveyed TEXT, -- digest of how things stood when there was last nothing to file
     not_before_ms INTEGER NOT NULL DEFAULT 0,
     failures INTEGER NOT NULL DEFAULT 0, -- in a row
-    problem TEXT,
+    problem TEXT, shortfalls TEXT NOT NULL DEFAULT '{}',
     PRIMARY KEY (project_id, tracker)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE known_issues (
@@ -368,33 +382,14 @@ CREATE TABLE tallies (
     rerun_failures INTEGER NOT NULL,
     PRIMARY KEY (signature_id, facet, value)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO tallies VALUES(1,'arch','x86-64',0,13);
+INSERT INTO tallies VALUES(1,'arch','x86-64',0,17);
 INSERT INTO tallies VALUES(1,'branch','main',1,0);
-INSERT INTO tallies VALUES(1,'day',20820,1,0);
+INSERT INTO tallies VALUES(1,'day',20821,1,0);
 INSERT INTO tallies VALUES(1,'scenario','[null,[]]',1,0);
 INSERT INTO tallies VALUES(2,'arch','arm64',1,0);
-INSERT INTO tallies VALUES(2,'day',20820,1,0);
+INSERT INTO tallies VALUES(2,'day',20821,1,0);
 INSERT INTO tallies VALUES(2,'scenario','["arm64",[]]',1,0);
 INSERT INTO tallies VALUES(2,'test',2,1,0);
-CREATE TABLE test_days (
-    day INTEGER NOT NULL,
-    test_id INTEGER NOT NULL,
-    platform TEXT NOT NULL,
-    passed INTEGER NOT NULL,
-    failed INTEGER NOT NULL,
-    PRIMARY KEY (day, test_id, platform)
-) STRICT, WITHOUT ROWID;
-INSERT INTO test_days VALUES(20820,1,'linux-arm64',1,0);
-INSERT INTO test_days VALUES(20820,2,'linux-arm64',0,1);
-CREATE TABLE hit_days (
-    day INTEGER NOT NULL,
-    test_id INTEGER NOT NULL,
-    platform TEXT NOT NULL,
-    signature_id INTEGER NOT NULL,
-    hits INTEGER NOT NULL,
-    PRIMARY KEY (day, test_id, platform, signature_id)
-) STRICT, WITHOUT ROWID;
-INSERT INTO hit_days VALUES(20820,2,'linux-arm64',2,1);
 PRAGMA writable_schema=ON;
 INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)VALUES('table','signature_words','signature_words',0,'CREATE VIRTUAL TABLE signature_words USING fts5 (text, content = '''', columnsize = 0)');
 CREATE TABLE IF NOT EXISTS 'signature_words_data'(id INTEGER PRIMARY KEY, block BLOB);
@@ -408,14 +403,14 @@ INSERT INTO signature_words_idx VALUES(2,X'',2);
 CREATE TABLE IF NOT EXISTS 'signature_words_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO signature_words_config VALUES('version',4);
 CREATE TABLE pages (id INTEGER PRIMARY KEY CHECK (id = 1), url TEXT NOT NULL) STRICT;
-INSERT INTO pages VALUES(1,'http://127.0.0.1:37659');
+INSERT INTO pages VALUES(1,'http://127.0.0.1:36001');
 CREATE TABLE sign_in_links (
     sha256 TEXT PRIMARY KEY,
     role TEXT NOT NULL,
     project TEXT, -- NULL for all
     expires_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-INSERT INTO sign_in_links VALUES('040bc16030edd52270e39e878ee5460f6b28a62e78b90b50d3d11c751a700b02','admin',NULL,1798912663);
+INSERT INTO sign_in_links VALUES('7eb1af961f5e754760e4bcf5ec93897db75b65f8f737170783c21ae1954c75c5','admin',NULL,1798949848);
 CREATE TABLE sessions (
     sha256 TEXT PRIMARY KEY,
     token_sha256 TEXT NOT NULL REFERENCES tokens (sha256),
@@ -509,7 +504,7 @@ CREATE TABLE nights (
     retry_ms INTEGER NOT NULL DEFAULT 0, -- after a fetch has failed, it waits until then
     created_at INTEGER NOT NULL DEFAULT (unixepoch()),
     ended_at INTEGER
-) STRICT;
+, branch TEXT) STRICT;
 CREATE TABLE night_cells (
     id INTEGER PRIMARY KEY,
     night_id INTEGER NOT NULL REFERENCES nights ON DELETE CASCADE,
@@ -566,7 +561,17 @@ INSERT INTO run_outcomes VALUES(7,0,1,0);
 INSERT INTO run_outcomes VALUES(8,0,1,0);
 INSERT INTO run_outcomes VALUES(9,1,1,0);
 INSERT INTO run_outcomes VALUES(10,0,1,0);
+INSERT INTO run_outcomes VALUES(10,1,1,0);
 INSERT INTO run_outcomes VALUES(11,0,1,0);
+INSERT INTO run_outcomes VALUES(11,1,1,0);
+INSERT INTO run_outcomes VALUES(12,0,1,0);
+INSERT INTO run_outcomes VALUES(13,0,1,0);
+INSERT INTO run_outcomes VALUES(13,1,1,0);
+INSERT INTO run_outcomes VALUES(14,0,1,0);
+INSERT INTO run_outcomes VALUES(15,0,1,0);
+INSERT INTO run_outcomes VALUES(15,1,1,0);
+INSERT INTO run_outcomes VALUES(16,0,1,0);
+INSERT INTO run_outcomes VALUES(17,0,1,0);
 CREATE TABLE run_examples (
     hunt_id INTEGER NOT NULL,
     kind TEXT NOT NULL, -- its commit, outcomes and failures
@@ -574,11 +579,12 @@ CREATE TABLE run_examples (
     run INTEGER NOT NULL,
     PRIMARY KEY (hunt_id, kind)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO run_examples VALUES(1,'["21ae250d7a06eb6c78cfb3ac21057f8002f81b76",1,0,"1:0"]',6,1);
-INSERT INTO run_examples VALUES(1,'["30c5c176442af82f1d85fd65fd8187a749634a50",1,0,null]',7,0);
-INSERT INTO run_examples VALUES(1,'["3e954c6182bd982d48ca029638a26220b2314071",1,0,"1:0"]',9,1);
-INSERT INTO run_examples VALUES(1,'["f0d2564989547e275a04fb7608940ef08fc3daec",1,0,"1:0"]',2,1);
-INSERT INTO run_examples VALUES(1,'["f0d2564989547e275a04fb7608940ef08fc3daec",1,0,null]',1,0);
+INSERT INTO run_examples VALUES(1,'["3bd565cc62e3ccafed63b1a60e6567886a693e0a",1,0,"1:0"]',9,1);
+INSERT INTO run_examples VALUES(1,'["3bd565cc62e3ccafed63b1a60e6567886a693e0a",1,0,null]',10,0);
+INSERT INTO run_examples VALUES(1,'["674e13127bf5d67fc189b9438647b41c9928eb06",1,0,"1:0"]',6,1);
+INSERT INTO run_examples VALUES(1,'["720dbf51acd95e8f5fa8e64a0d52c876471b7e90",1,0,"1:0"]',2,1);
+INSERT INTO run_examples VALUES(1,'["720dbf51acd95e8f5fa8e64a0d52c876471b7e90",1,0,null]',1,0);
+INSERT INTO run_examples VALUES(1,'["ce9062c6b08b9ebb56beb293590739f75e72d834",1,0,null]',7,0);
 CREATE TABLE scrubbing (stage TEXT NOT NULL CHECK (stage IN ('rows', 'file'))) STRICT;
 CREATE TABLE unscrubbed_issues (issue_id INTEGER PRIMARY KEY REFERENCES issues ON DELETE CASCADE) STRICT;
 CREATE TABLE worker_rests (
@@ -598,15 +604,104 @@ CREATE TABLE told_failures (
     stress TEXT NOT NULL, -- JSON
     PRIMARY KEY (report_id, failure_id)
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE quarantines (
+    id INTEGER PRIMARY KEY REFERENCES events, -- the event that began it
+    project_id INTEGER NOT NULL REFERENCES projects,
+    cluster_id TEXT REFERENCES clusters, -- may since have been merged; NULL if it is of a test
+    test_id INTEGER, -- for a cluster, the test that it had failed most often
+    last_failure_id INTEGER NOT NULL, -- it excuses what had been seen up to this one
+    reason TEXT NOT NULL,
+    decided_by TEXT NOT NULL,
+    automatic INTEGER NOT NULL,
+    created_at INTEGER NOT NULL DEFAULT (unixepoch()),
+    expires_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    CHECK (cluster_id IS NOT NULL OR test_id IS NOT NULL)
+) STRICT;
+CREATE TABLE branch_fixes (
+    project_id INTEGER NOT NULL REFERENCES projects,
+    fix_commit TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    tip TEXT NOT NULL,
+    found_commit TEXT, -- the fix or its cherry-pick; NULL if the tip has neither
+    checked_at INTEGER NOT NULL,
+    PRIMARY KEY (project_id, fix_commit, branch)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE place_tallies (
+    branch TEXT NOT NULL,
+    arch TEXT NOT NULL,
+    signature_id INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    rerun_failures INTEGER NOT NULL,
+    last_seen INTEGER NOT NULL, -- 0 if only hunts have met it
+    days TEXT NOT NULL, -- JSON: failures by day. With a row for each day, a filter would read ten times as many
+    PRIMARY KEY (branch, arch, signature_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO place_tallies VALUES('','',1,1,0,1798948948,'{"20821":1}');
+INSERT INTO place_tallies VALUES('','arm64',2,1,0,1798948950,'{"20821":1}');
+INSERT INTO place_tallies VALUES('','x86-64',1,0,17,0,'{}');
+INSERT INTO place_tallies VALUES('main','',1,1,0,1798948948,'{"20821":1}');
+CREATE TABLE test_days (
+    day INTEGER NOT NULL,
+    test_id INTEGER NOT NULL,
+    platform TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    passed INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    PRIMARY KEY (day, test_id, platform, branch)
+) STRICT, WITHOUT ROWID;
+INSERT INTO test_days VALUES(20821,1,'linux-arm64','',1,0);
+INSERT INTO test_days VALUES(20821,2,'linux-arm64','',0,1);
+CREATE TABLE hit_days (
+    day INTEGER NOT NULL,
+    test_id INTEGER NOT NULL,
+    platform TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    signature_id INTEGER NOT NULL,
+    hits INTEGER NOT NULL,
+    PRIMARY KEY (day, test_id, platform, branch, signature_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO hit_days VALUES(20821,2,'linux-arm64','',2,1);
+CREATE TABLE failing_branches (
+    project_id INTEGER NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    last_day INTEGER NOT NULL,
+    PRIMARY KEY (project_id, name)
+) STRICT, WITHOUT ROWID;
+INSERT INTO failing_branches VALUES(1,'main',20821);
+CREATE TABLE failed_reports (
+    day INTEGER NOT NULL,
+    project_id INTEGER NOT NULL,
+    job TEXT NOT NULL, -- its run and name. A report that names no run is a job of its own
+    attempt INTEGER NOT NULL,
+    platform TEXT NOT NULL,
+    report_id INTEGER NOT NULL,
+    pull_request TEXT, -- equal for the reports of one
+    retried INTEGER NOT NULL, -- a later attempt at the job has reported
+    signatures TEXT, -- ids, with commas between them; negated where the test passed on a retry
+    PRIMARY KEY (day, project_id, job, attempt, platform, report_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO failed_reports VALUES(20821,1,'1',1,'',1,NULL,0,'1');
+INSERT INTO failed_reports VALUES(20821,1,'["7","tests"]',1,'linux-arm64',2,NULL,0,'2');
+CREATE TABLE joined_signatures (id INTEGER PRIMARY KEY, into_id INTEGER NOT NULL) STRICT;
+CREATE TABLE webhooks (
+    project TEXT NOT NULL,
+    name TEXT NOT NULL,
+    event_id INTEGER NOT NULL, -- it needs no event up to this one
+    not_before_ms INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0, -- in a row
+    problem TEXT,
+    PRIMARY KEY (project, name)
+) STRICT, WITHOUT ROWID;
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('tokens',2);
 INSERT INTO sqlite_sequence VALUES('reports',2);
 INSERT INTO sqlite_sequence VALUES('signatures',2);
 INSERT INTO sqlite_sequence VALUES('events',5);
-INSERT INTO sqlite_sequence VALUES('failures',15);
+INSERT INTO sqlite_sequence VALUES('failures',19);
 INSERT INTO sqlite_sequence VALUES('hunts',1);
-INSERT INTO sqlite_sequence VALUES('jobs',11);
-INSERT INTO sqlite_sequence VALUES('observations',11);
+INSERT INTO sqlite_sequence VALUES('jobs',17);
+INSERT INTO sqlite_sequence VALUES('observations',17);
 CREATE INDEX tests_by_last_word ON tests (project_id, last_word) WHERE last_word IS NOT NULL;
 CREATE VIEW test_results AS
 SELECT t.id AS test_id, report_id, created_at,
@@ -689,10 +784,6 @@ SELECT f.id, s.cluster_id, p.name AS project, e.line AS signature, t.name AS tes
 FROM failures f JOIN signatures s ON s.id = f.signature_id JOIN projects p ON p.id = s.project_id
 JOIN evidence e ON e.id = f.evidence_id LEFT JOIN reports r ON r.id = f.report_id
 LEFT JOIN observations o ON o.id = f.observation_id LEFT JOIN tests t ON t.id = f.test_id;
-CREATE VIEW test_history AS
-SELECT p.name AS project, t.name AS test, nullif(d.platform, '') AS platform, date(d.day * 86400, 'unixepoch') AS day,
-       d.passed, d.failed
-FROM test_days d JOIN tests t ON t.id = d.test_id JOIN projects p ON p.id = t.project_id;
 CREATE INDEX sessions_by_expiry ON sessions (expires_at);
 CREATE TRIGGER session_ends AFTER DELETE ON sessions WHEN old.owns_token BEGIN
     UPDATE tokens SET revoked_at = coalesce(revoked_at, unixepoch()) WHERE sha256 = old.token_sha256;
@@ -826,5 +917,31 @@ WHERE rerun_failures > 0 OR EXISTS (SELECT 1 FROM tallies WHERE signature_id = s
 CREATE INDEX signatures_by_upgrade ON signatures (upgrade, project_id) WHERE upgrade IS NOT NULL;
 CREATE INDEX decisions_undoable ON decisions (event_id) WHERE undone_by IS NULL AND NOT final;
 CREATE INDEX known_matches_by_signature ON known_matches (signature_id);
+CREATE INDEX quarantines_by_cluster ON quarantines (cluster_id);
+CREATE INDEX quarantines_by_test ON quarantines (test_id);
+CREATE INDEX quarantines_unended ON quarantines (project_id) WHERE ended_at IS NULL;
+CREATE INDEX hunts_that_verified ON hunts (project_id, cluster_id, verdict) WHERE verdict = 'fixed';
+CREATE INDEX failures_in_nights ON failures (signature_id, observation_id) WHERE observation_id IS NOT NULL AND on_branch;
+CREATE INDEX hunts_started_with ON hunts (started_with) WHERE started_with IS NOT NULL;
+CREATE VIEW test_history AS
+SELECT p.name AS project, t.name AS test, nullif(d.platform, '') AS platform, date(d.day * 86400, 'unixepoch') AS day,
+       sum(d.passed) AS passed, sum(d.failed) AS failed
+FROM test_days d JOIN tests t ON t.id = d.test_id JOIN projects p ON p.id = t.project_id
+GROUP BY d.day, d.test_id, d.platform;
+CREATE INDEX reports_of_retries ON reports (project_id, run, job, attempt) WHERE attempt > 1;
+CREATE VIEW fresh_failed_reports AS
+SELECT r.created_at / 86400 AS day, r.project_id, iif(r.run IS NULL, CAST(r.id AS TEXT), json_array(r.run, r.job)) AS job,
+       r.attempt, coalesce(r.platform, '') AS platform, r.id AS report_id,
+       iif(r.pull_request, r.project_id || ' ' || coalesce(r.branch, r.commit_id, r.run, r.id), NULL) AS pull_request,
+       EXISTS (SELECT 1 FROM reports later WHERE later.project_id = r.project_id AND later.run = r.run
+               AND later.job IS r.job AND later.attempt > 1 AND later.attempt > r.attempt) AS retried,
+       (SELECT group_concat(DISTINCT iif(EXISTS (SELECT 1 FROM test_results t WHERE t.test_id = f.test_id
+                                                 AND t.created_at = r.created_at AND t.report_id = r.id AND t.passed),
+                                         -f.signature_id, f.signature_id))
+        FROM failures f WHERE f.report_id = r.id) AS signatures
+FROM reports r;
+CREATE INDEX joined_signatures_by_into ON joined_signatures (into_id);
+CREATE INDEX hunts_by_cost ON hunts (ended_at, project_id, cluster_id, seconds, origin)
+WHERE origin IN ('person', 'automatic');
 PRAGMA writable_schema=OFF;
 COMMIT;
