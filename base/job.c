@@ -58,8 +58,8 @@ const struct field job_result_fields[] =
 
 const struct field offered_platform_fields[] = FIELDS(struct offered_platform, name, emulated);
 
-const struct field lease_request_fields[] =
-    FIELDS(struct lease_request, worker, host, slot, slots, platforms, labels, can_build, builds, wait_ms);
+const struct field lease_request_fields[] = FIELDS(struct lease_request, protocol, worker, host, slot, slots,
+                                                   platforms, labels, can_build, builds, wait_ms);
 
 struct job job_decode(const json_t *object)
 {

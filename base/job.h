@@ -171,7 +171,11 @@ struct offered_platform {
     bool emulated;
 };
 
+/* Rises when a worker that ignored a new member of a job would give a false result. */
+enum { JOB_PROTOCOL = 2 };
+
 struct lease_request {
+    int protocol; /* the JOB_PROTOCOL that the worker was built with */
     const char *worker, *host;
     int slot, slots;
     json_t *platforms; /* of struct offered_platform */

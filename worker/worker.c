@@ -63,6 +63,7 @@ static int lease(json_t **reply, struct worker *worker, struct slot *slot, struc
 {
     const struct worker_options *options = &worker->state.options;
     struct lease_request request = {
+        .protocol = JOB_PROTOCOL,
         .worker = options->name,
         .host = options->host,
         .slot = (int)(slot - worker->leases.slots),

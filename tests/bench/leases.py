@@ -92,7 +92,7 @@ class Fleet:
         while True:
             asked = time.perf_counter()
             job = (await connection.post("/jobs/lease", {
-                "worker": name, "host": name, "slot": 0, "slots": 1, "labels": [], "builds": builds,
+                "protocol": 2, "worker": name, "host": name, "slot": 0, "slots": 1, "labels": [], "builds": builds,
                 "platforms": [{"name": PLATFORM, "emulated": False}], "wait_ms": 30000}))["job"]
             if not job:
                 continue

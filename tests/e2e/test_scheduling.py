@@ -16,7 +16,7 @@ class Puppet:
 
     def __init__(self, daemon, name, slots=1, emulated=False, token=..., **offer):
         self.daemon, self.token = daemon, token
-        self.body = {"worker": name, "host": name, "slots": slots,
+        self.body = {"protocol": 2, "worker": name, "host": name, "slots": slots,
                      "platforms": [{"name": PLATFORM, "emulated": emulated}]} | offer
         self.ask()
 
@@ -277,3 +277,10 @@ def test_sigterm_lets_the_run_in_progress_count(heisen, plant):
     assert worker.popen.wait() == 0
     assert heisen.sql("SELECT sum(runs) FROM observations") == [(planted.runs(),)] == [(1,)]
     assert heisen.json("workers")["workers"] == []
+
+
+def test_a_worker_of_the_last_release_gets_no_job(heisen, plant):
+    daemon = serve(heisen, plant())
+    offer = {"worker": "old", "host": "old", "slots": 1, "platforms": [{"name": PLATFORM, "emulated": False}]}
+    status, reply = daemon.request("POST", "/api/v1/jobs/lease", offer)
+    assert status == 400 and "upgrade heisen-worker" in str(reply)

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/log.h"
 #include "base/protocol.h"
 #include "daemon/fleet/scheduler/outputs.h"
 #include "daemon/fleet/scheduler/overview.h"
@@ -25,6 +26,15 @@ static int check_worker_is_callers(struct db *db, const struct request *request,
     return 0;
 }
 
+/* It would run a job without the parts that it does not know. Whoever upgraded the daemon reads the daemon's log. */
+static int refuse_old_worker(const char *worker, struct error *err)
+{
+    error_set(err, ERR_INPUT, "the worker '%s' is too old for this daemon: upgrade heisen-worker on it",
+              worker);
+    log_line(LOG_WARNING, "%s", err->message);
+    return -1;
+}
+
 static int lease_job(json_t **reply, struct request *request, struct error *err)
 {
     struct lease_request asked = lease_request_decode(request->body);
@@ -32,6 +42,8 @@ static int lease_job(json_t **reply, struct request *request, struct error *err)
         !json_is_array(asked.platforms))
         return error_set(err, ERR_INPUT, "expected a worker, a host, its platforms, and 1 to %d slots",
                          MAX_SLOTS);
+    if (asked.protocol < JOB_PROTOCOL)
+        return refuse_old_worker(asked.worker, err);
     struct lease_holder holder = {asked.worker, asked.host, asked.slot};
     struct worker_offer offer = {asked.platforms, asked.labels, asked.can_build, request_scope(request),
                                  request->caller.local_hunt};
