@@ -1,4 +1,4 @@
-# The jitstress pipelines of dotnet/runtime. The addresses are placeholders. docs/examples.md says how much of this has
+# The jitstress pipelines of dotnet/runtime. The addresses are placeholders. docs/configuration.md says how much of this has
 # been run.
 listen: 0.0.0.0:7337
 tls: {certificate: fullchain.pem, key: key.pem}

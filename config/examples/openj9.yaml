@@ -1,5 +1,5 @@
 # Eclipse OpenJ9, built with OMR inside its extensions for OpenJDK, and tested with TKG. The addresses and folders are
-# placeholders. docs/examples.md says how much of this has been run.
+# placeholders. docs/configuration.md says how much of this has been run.
 projects:
   openj9:
     repository: https://git.example.org/example/openj9.git

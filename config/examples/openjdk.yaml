@@ -1,5 +1,5 @@
 # OpenJDK, tested with jtreg as make/RunTests.gmk does it. The addresses and folders are placeholders.
-# docs/examples.md says how much of this has been run.
+# docs/configuration.md says how much of this has been run.
 projects:
   jdk:
     repository: https://git.example.org/example/jdk.git

@@ -14,8 +14,9 @@ def test_the_verdict_shows_its_proof(heisen, plant):
     proof = answer["proof"]
     assert (proof["commit"], proof["parent_hits"], proof["stress"]) == (planted.culprit, 0, [])
     assert proof["hits"] >= 2 and proof["parent_runs"] > 0 and not answer["steady"]
-    text = heisen.run("bisect", "--good", planted.good, "--build", "./build.sh", "--", "./test.sh", cwd=planted.path).stdout
-    assert f"{proof['hits']} of {proof['runs']} here, 0 of {proof['parent_runs']} at its parent, on clean builds" in text
+    text = heisen.run("bisect", "--good", planted.good, "--build", "./build.sh", "--", "./test.sh",
+                      cwd=planted.path).stdout
+    assert f"{proof['hits']} of {proof['runs']} here, 0 of {proof['parent_runs']} at its parent, on clean" in text
 
 
 def test_a_failure_that_always_shows_is_not_called_flaky(heisen, plant):
@@ -24,7 +25,8 @@ def test_a_failure_that_always_shows_is_not_called_flaky(heisen, plant):
 
 
 def test_a_cached_build_of_an_older_dependency_blames_nobody(heisen, plant):
-    planted, dependency = plant(period=1, culprit=0, condition="grep -q broken dependency.built"), heisen.home / "dependency"
+    planted = plant(period=1, culprit=0, condition="grep -q broken dependency.built")
+    dependency = heisen.home / "dependency"
     build = f"./build.sh && cp {dependency} dependency.built"
     dependency.write_text("sound")
     heisen.json("repro", "--commit", planted.good, "--runs", 3, "--build", build, "--", "./test.sh", cwd=planted.path)

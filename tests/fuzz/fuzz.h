@@ -30,8 +30,10 @@ static inline void fuzz_check_failures(const GPtrArray *failures)
 
 static inline void fuzz_scan(const struct rules *rules, const char *text, size_t size)
 {
-    struct scan_context context = {
-        .test = size % 3 ? NULL : "a.test", .known_failed = size % 2, .count_lines = true};
+    struct scan_context context = {.test = size % 3 ? NULL : "a.test",
+                                   .known_failed = size % 2,
+                                   .count_lines = true,
+                                   .audit = size % 5 < 2};
     struct scanner *scanner = scanner_new(rules, &context);
     size_t cut = size / 2;
     scanner_feed(scanner, text, cut);
@@ -43,6 +45,7 @@ static inline void fuzz_scan(const struct rules *rules, const char *text, size_t
              rules != fuzz_rules());
     fuzz_check_failures(result.failures);
     g_ptr_array_unref(result.failures);
+    g_clear_pointer(&result.unexplained, g_ptr_array_unref);
     g_free(result.no_test_ran);
     scanner_free(scanner);
 }

@@ -1,8 +1,10 @@
-/* The one-line formats: durations, platform and job names, Link headers and reported settings. */
+/* The one-line formats: durations, platform and job names, Link headers, pauses and reported settings. */
 #include <math.h>
 
 #include "base/duration.h"
 #include "base/platform.h"
+#include "base/trace/code/places.h"
+#include "core/profile/pause.h"
 #include "core/profile/profile.h"
 #include "daemon/common/remote/url.h"
 #include "daemon/intake/sources/platform_hint.h"
@@ -39,6 +41,17 @@ static void read_link(const char *text)
     g_free(next);
 }
 
+static void read_pause(const char *text)
+{
+    json_t *host = json_object();
+    struct error err;
+    g_assert(pause_add_to_host(host, text, &err) < 0 ||
+             json_array_size(json_object_get(host, "pauses")) == 1);
+    json_decref(host);
+    struct place_name name = place_name_parse(text);
+    place_name_clear(&name);
+}
+
 /* Each line is a setting from a log, and the whole text is also the test's shell line. */
 static void read_settings(const char *text)
 {
@@ -69,6 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_platform(text);
     g_free(platform_hinted(text, NULL));
     read_link(text);
+    read_pause(text);
     read_settings(text);
     g_free(text);
     return 0;
