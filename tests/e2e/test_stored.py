@@ -1,13 +1,16 @@
 """What a release has stored opens in every later one. A released migration never changes: add another."""
 
+import json
 import math
 import re
 import sqlite3
 from contextlib import closing
 
 import pytest
+from support.fake_tracker import FakeTracker
+from support.planted import FAILURE
 from support.programs import Heisen
-from support.stored import FOLDER, RESULTS, RESULTS_ORIGIN
+from support.stored import BUSY_CULPRIT, FOLDER, HOME, RESULTS, RESULTS_ORIGIN, TRACKER, busy_project
 
 FORMATS = sorted(FOLDER.glob("format-*.sql"))
 
@@ -69,3 +72,25 @@ def test_the_failures_of_its_nights_count(heisen):
 def test_a_report_that_it_holds_still_counts_once(stored):
     cluster = stored.ingest(RESULTS, *RESULTS_ORIGIN)
     assert stored.sql("SELECT failures, muted FROM cluster_overview WHERE id = ?", cluster) == [(1, 1)]
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("busy-*.sql")), ids=lambda path: path.stem)
+def test_its_running_hunt_ends_and_its_issue_gets_the_news(heisen, path):
+    with FakeTracker() as tracker:
+        address = tracker.url.removeprefix("http://")
+        with closing(sqlite3.connect(heisen.db)) as db:
+            db.executescript(path.read_text().replace(HOME, str(heisen.home)).replace(TRACKER, address))
+        tracker.issues[tracker.add()] = json.loads(path.with_suffix(".json").read_text().replace(TRACKER, address))
+        ((cluster, state),) = heisen.sql("SELECT cluster_id, state FROM hunts")
+        assert state == "running" and heisen.sql("SELECT 1 FROM jobs WHERE lease IS NOT NULL")
+
+        bot, commits = busy_project(heisen, tracker)
+        daemon = heisen.serve(bot.config | {"lease": "1s"})
+        daemon.worker("two")
+        assert daemon.report(FAILURE, commit=commits[-1], branch="main", run=2) == cluster
+        assert daemon.wait_for_hunts(cluster)["culprit"]["commit"] == commits[BUSY_CULPRIT]
+        assert heisen.json("hunts", 1)["proof"]["parent_hits"] == 0
+
+        assert "file" not in bot.round() and list(tracker.issues) == [1]
+        assert commits[BUSY_CULPRIT][:10] in tracker.issues[1]["body"]
+        assert sum(commits[BUSY_CULPRIT][:10] in comment for comment in tracker.comments[1]) == 1
