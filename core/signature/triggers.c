@@ -237,12 +237,14 @@ static void search_block(const struct search *search, size_t start, size_t size)
         stops[likely] = (uint16_t)stop;
         likely += triggers->shared_bytes[hash_gram(GUINT32_FROM_LE(gram))] != 0;
     }
+    /* NOLINTBEGIN(clang-analyzer-core.*): the analyzer cannot tell that a count rises by at most one. */
     for (size_t i = 0; i < likely; i++) {
         uint16_t stop = stops[likelier] = stops[i];
         likelier += triggers->chains[hash_word(triggers, word_at(text + stop))] != 0;
     }
     for (size_t i = 0; i < likelier; i++)
         compare_anchors(search, start + stops[i], word_at(text + stops[i]));
+    /* NOLINTEND(clang-analyzer-core.*) */
 }
 
 /* Searches a block, or one stop near an edge. Returns the next stop. */
