@@ -58,7 +58,7 @@ static void finds_every_occurrence_once_and_in_order(void **state)
         for (size_t at = 0; at < size;) {
             const char *planted = texts[g_rand_int_range(random, 0, count)];
             size_t length = g_rand_boolean(random) ? MIN(strlen(planted), size - at) : 0;
-            memcpy(text + at, planted, length);
+            memcpy(text + at, planted, length); /* NOLINT(bugprone-not-null-terminated-result) */
             at += length;
             if (!length)
                 text[at++] = g_rand_int_range(random, 0, 8) ? random_letter(random, letters) : '\0';

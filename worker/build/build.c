@@ -76,7 +76,7 @@ static int run_command(struct task *task, struct error *err)
         rc = runner_run(&outcome, task->slot->runner, &command, err);
     workspace_leave(workspace);
     g_strfreev(command.env);
-    if (rc < 0)
+    if (rc != 0)
         return -1;
     task->result.built = true;
     task->result.build_seconds += outcome.seconds;

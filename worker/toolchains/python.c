@@ -28,7 +28,7 @@ int python_hook_install(char **folder, const char *cache_dir, struct error *err)
 int python_hook_add(char ***env, const char *parent, struct error *err)
 {
     char *folder;
-    if (python_hook_install(&folder, parent, err) < 0)
+    if (python_hook_install(&folder, parent, err) != 0)
         return -1;
     const char *before = g_environ_getenv(*env, "PYTHONPATH");
     if (!before || !strstr(before, strrchr(folder, '/'))) {
