@@ -1,4 +1,4 @@
-"""The example configurations, and the shell lines of docs/ci.md."""
+"""The example configurations, and the shell lines of the example pipelines."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-/* Prints the tables of docs/search.md, and draws its picture into the file named, if one is. Fails if eight
+/* Prints the figures for docs/benchmarks.md, and draws its picture into the file named, if one is. Fails if eight
  * workers or a step are too slow. */
 #include <math.h>
 

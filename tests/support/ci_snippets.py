@@ -1,4 +1,4 @@
-"""The pipelines in docs/ci.md, and how each service runs a script."""
+"""The pipelines in config/examples/ci, and how each service runs a script."""
 
 import re
 from dataclasses import dataclass
@@ -28,10 +28,12 @@ SERVICES = {
         "JENKINS_URL": "http://jenkins.invalid/", "CHANGE_ID": "7", "GIT_COMMIT": "{commit}", "BUILD_NUMBER": "{run}",
         "BRANCH_NAME": "PR-7", "CHANGE_TARGET": "main"}),
 }
+FILES = {"GitHub Actions": "github.yml", "Azure Pipelines": "azure-pipelines.yml", "GitLab": "gitlab-ci.yml",
+         "Jenkins": "Jenkinsfile"}
 
 
 def snippet(service):
-    return re.search(rf"^## {service}\n\n```\w+\n(.*?)^```", (ROOT / "docs/ci.md").read_text(), re.M | re.S)[1]
+    return (ROOT / "config/examples/ci" / FILES[service]).read_text()
 
 
 def snippet_jobs(service):
