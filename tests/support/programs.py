@@ -33,7 +33,7 @@ class Process:
     """A program in the background, with its output in a file."""
 
     def __init__(self, command, log, **options):
-        self.log = log
+        self.log, self.was_paused = log, False
         with open(log, "wb") as output:
             self.popen = subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL, stdout=output,
                                           stderr=output, start_new_session=True, **options)
@@ -54,12 +54,15 @@ class Process:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def send(self, number):
+        self.was_paused |= number == signal.SIGSTOP
         self.popen.send_signal(number)
 
     def stop(self, number=signal.SIGTERM):
         """The exit status."""
         self.send(number)
-        self.send(signal.SIGCONT)
+        # A needless SIGCONT can cancel the stop that LeakSanitizer waits for as the program exits.
+        if self.was_paused:
+            self.send(signal.SIGCONT)
         return self.popen.wait(PATIENCE_S)
 
     def kill(self):
