@@ -28,7 +28,7 @@ def start_worker(daemon, arch, *arguments):
 
 def test_a_bug_that_only_arm64_has_gets_a_rate_on_each_arch_and_a_culprit(heisen, plant):
     # The test's parent is a process of the worker, so only the worker that really is arm64 can see the bug.
-    planted = plant(condition="grep -q aarch64 /proc/$PPID/cmdline")
+    planted = plant(condition="grep -q build-arm64 /proc/$PPID/cmdline")
     platforms = ["linux-x86-64", "linux-arm", "linux-arm64"]
     project = {"platforms": platforms, "test": ["sh", "test.sh"]}
     daemon = heisen.serve({"projects": {"default": planted.project | project}})
@@ -61,7 +61,9 @@ def test_a_board_runs_what_another_worker_built_once(heisen, plant, arch):
     assert daemon.wait_for_hunts(daemon.report(FAILURE, commit=planted.bad))["culprit"]["commit"] == planted.culprit
 
     built = (planted.ledger / "builds").read_text().split()
-    assert len(built) == len(set(built))
+    # Only the proof builds a commit again, from clean.
+    proof = {str(planted.culprit_index), str(planted.culprit_index - 1)}
+    assert all(built.count(index) <= 1 + (index in proof) for index in built)
     assert heisen.sql("SELECT DISTINCT worker FROM observations WHERE runs > 0") == [(arch,)]
     assert heisen.sql("SELECT count(*) FROM clusters") == [(1,)]
     assert not (heisen.home / f"cache-{arch}" / "mirrors").exists()
