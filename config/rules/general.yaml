@@ -81,7 +81,7 @@ patterns:
     - '(?<failed>Failed tests|Failures): +%{g_identifier}(?:: +(?<said>.+))?$'
     # The heading of a failure's report
     - '(?:\w+ (?<numbered>>) )++(?=\w*[Tt]est)(?<test>\w+)$'
-    - '(?=\S*[#.]test)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
+    - '(?=\S*[#.]test)(?!\S+\.test\.\w+:$)%{g_word}(?: \[\S+:\d+\])?(?<numbered>:)$'
     - '(?<numbered>\d+\)|x(?= \w+ )|\xE2\x97\x8F|_{3,}|-{4}(?= \S+ stdout)) +(?:(?:Failure|Error): +|test:? |ERROR at \w+ of )?(?!(?:Failure|Error):$)%{g_words}(?: stdout -+| _{3,})?:?$'
     # In any other shape, a verdict in capitals beside what is plainly a test's name
     - '(?!.*(?i:\b(?:0|no|expected|ignored?|known|if|echo)\b|["`$=]))(?=(?:.*\W)?\b(?<doubtful>FAIL(?:ED)?)\b(?!\W*\d))(?:.*?[ (\[''])??(?<test>(?:[\w.:/-]*[._:/-])?(?:test[_A-Z-]|Test[_A-Z]|\w+(?:_test|Test)\b)[\w./-]*+)(?!:\d)'
@@ -135,7 +135,8 @@ patterns:
 
   # What a printed name has that the test's own lacks
   general_name_noise: ['(?:\xE2\x94.| )+$', '(?<=\w):\d+(?::\d+)?(?= |$)', '^\[\w+\] \xE2\x80\xBA ',
-                       '^[A-Z][\w ]+ \d[\d.]+ \([^()]+\) ', ' \([FE]\)(?: line: .*)?$', '\s{2,}\[[a-z ]+\]$']
+                       '^[A-Z][\w ]+ \d[\d.]+ \([^()]+\) ', ' \([FE]\)(?: line: .*)?$', '\s{2,}\[[a-z ]+\]$',
+                       ' (?:Error thrown in|Rejected promise returned by) test$']
   general_test_name: '^(?=\S+$).*(?:(?<![A-Za-z])(?:test|spec)|Test|Spec)'
   # Any line of evidence has one of these.
   general_complaint: '(?i)err|exception|fail|assert|expect|panic|fatal|bug|abort|crash|sig|fault|bus |illegal|numerical|time|hung|reach|race|overflow|terminat|uncaught|unhandled|trace|exit|violat|died|sanitizer|satisf|verify|oops|warning: cpu'

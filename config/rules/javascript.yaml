@@ -94,7 +94,7 @@ rules:
     find: ['%{js_caused_error}', '%{js_error}']
     before: 8
     since: '^\d+ failing$'
-    find_before: '^\h*\d+\) (?<test>(?:.+\n\h+)*?\S.*):\n\n?\z'
+    find_before: '^\h*\d+\) (?<test>(?:.+\n\h+)*?\S.*)(?<!  Message):\n\n?\z'
     stack: javascript
     require: test
     key: [type, frames]
@@ -125,6 +125,21 @@ rules:
     key: [type, frames]
     key_if_generic: test
     title: '{type} in {frames}[ ({test})]: {message}'
+
+  # A point is one assertion, often with a stock description. The comment above names its test.
+  - name: tape
+    role: check
+    triggers: 'not ok '
+    start: '^not ok \d+ (?!- )(?<message>(?<gist>.+))'
+    before: 200
+    since: '^TAP version'
+    lines: 80
+    until: ['^\.\.\.$', '^(?:not )?ok ']
+    find: '\A.*\n\h*---\n\h*operator: (?<assertion>\w+)$'
+    find_before: '^# (?<case>.+)\n(?:(?!# ).*\n)*\z'
+    require: [case, assertion]
+    key: [case, gist]
+    title: '{case} failed: {message}'
 
   - name: jest-expect
     role: check

@@ -18,6 +18,8 @@ struct tap_reader {
     struct stray stray;
     struct clip comments; /* since the last point */
     struct clip evidence;
+    char *comment;     /* the latest line that is one */
+    char *heading;     /* that, as it was at the latest failed point, unless the evidence has it */
     char *failed_test; /* while its lines are being read */
     bool failed_by_subtest;
     bool after_point;
@@ -113,8 +115,14 @@ static void close_point(struct tap_reader *reader)
     const char *text = clip_text(&reader->evidence);
     /* Node says when a group failed for a reason of its own, such as a hook. */
     bool has_own_cause = strstr(text, "failureType: ") && !strstr(text, "failureType: 'subtestsFailed'");
+    /* Under tape a point is one assertion, and only an earlier comment tells which test it is in. */
+    char *headed = reader->heading && strstr(text, "---\n    operator: ")
+                       ? g_strconcat(reader->heading, text, NULL)
+                       : NULL;
     if (reader->failed_test && (!reader->failed_by_subtest || has_own_cause))
-        collector_scan(reader->collector, reader->failed_test, text, true);
+        collector_scan(reader->collector, reader->failed_test, headed ? headed : text, true);
+    g_free(headed);
+    g_clear_pointer(&reader->heading, g_free);
     g_clear_pointer(&reader->failed_test, g_free);
     clip_clear(&reader->evidence);
     reader->after_point = false;
@@ -132,6 +140,7 @@ static void read_point(struct tap_reader *reader, const char *line, int indent)
         reader->failed_subtest_indent = point.outcome == TEST_FAILED ? indent : 0;
     if (point.outcome == TEST_FAILED) {
         reader->failed_test = g_steal_pointer(&point.name);
+        reader->heading = clip_size(&reader->comments) ? NULL : g_strdup(reader->comment);
         if (!reader->failed_by_subtest)
             clip_take(&reader->evidence, &reader->comments);
         clip_append(&reader->evidence, line, strlen(line));
@@ -163,6 +172,10 @@ static void tap_feed_line(void *data, const char *line, size_t size)
     struct tap_reader *reader = data;
     int indent = (int)strspn(line, " \t");
     const char *text = line + indent;
+    if (g_str_has_prefix(line, "# ")) {
+        g_free(reader->comment);
+        reader->comment = g_strdup(line);
+    }
     if (follow_block(reader, text, indent)) {
         if (reader->failed_test)
             clip_append(&reader->evidence, line, size);
@@ -215,6 +228,8 @@ static void tap_close(void *data)
     stray_clear(&reader->stray);
     clip_clear(&reader->comments);
     clip_clear(&reader->evidence);
+    g_free(reader->comment);
+    g_free(reader->heading);
     g_free(reader->failed_test);
     g_free(reader);
 }

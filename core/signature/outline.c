@@ -23,6 +23,7 @@ struct reader {
     unsigned packaged; /* how many of the failed tests came before the latest package's verdict */
     bool verdicts_last;
     bool excusing;    /* the latest list is not one of failures */
+    bool in_failures; /* the latest summary heads a list of failed tests */
     bool some_failed; /* a summary says so */
     bool run_failed;
 };
@@ -261,7 +262,7 @@ static bool is_borne_out(struct reader *reader, int number)
     const struct outline_line *line = &reader->outline->lines[number];
     const char *name = reader->names[number], *given = reader->context->test;
     const struct vocabulary *vocabulary = &reader->window->rules->vocabulary;
-    if (given && strcmp(given, name) == 0)
+    if ((given && strcmp(given, name) == 0) || (line->numbered && reader->in_failures))
         return true;
     if (!line->numbered)
         return line->backed || g_tree_lookup(reader->by_name, name) ||
@@ -334,6 +335,8 @@ static void name_tests(struct reader *reader)
             find_report(reader, i);
             continue;
         }
+        if (line->mark > LINE_FAILED)
+            reader->in_failures = line->list && strcasestr(text_at(reader, i), "test");
         if (!line->mark || line->mark > LINE_FAILED)
             continue;
         g_assert(reader->names[i]);
