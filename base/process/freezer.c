@@ -70,17 +70,26 @@ static void stop_threads(struct freezer *freezer, pid_t process)
     g_clear_pointer(&threads, g_dir_close);
 }
 
+/* The youngest stops first and runs on last, so a child that traces its parent, as LeakSanitizer's does, does not
+ * find us in its place. */
+static void stop_processes(struct freezer *freezer)
+{
+    freezer->refusal = 0;
+    GArray *processes = kill_tree_members(freezer->mark);
+    for (guint i = processes->len; i-- > 0;)
+        stop_threads(freezer, g_array_index(processes, pid_t, i));
+    g_array_unref(processes);
+}
+
 double freezer_freeze(struct freezer *freezer, double ran_s, int interrupt)
 {
     if (ran_s < freezer->due_s)
         return 0;
     int64_t started_us = g_get_monotonic_time();
-    /* The youngest stops first and runs on last, so a child that traces its parent, as LeakSanitizer's does, never
-     * finds us in its place. */
-    GArray *processes = kill_tree_members(freezer->mark);
-    for (guint i = processes->len; i-- > 0;)
-        stop_threads(freezer, g_array_index(processes, pid_t, i));
-    g_array_unref(processes);
+    stop_processes(freezer);
+    /* A thread also refuses while a child of its own traces it, and that child may be newer than our list. */
+    if (freezer->refusal && !freezer->has_frozen)
+        stop_processes(freezer);
     double length_s = freezer->longest_s * g_rand_double_range(freezer->random, 0.5, 1);
     if (freezer->has_frozen)
         poll(&(struct pollfd){interrupt, POLLIN}, 1, (int)ceil(length_s * 1000));

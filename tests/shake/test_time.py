@@ -45,7 +45,7 @@ for _ in range(30):
 
 def test_a_sanitizer_works_under_freezes(heisen):
     compile_c(heisen, "-fsanitize=address")
-    assert heisen.json("repro", "--host", "freeze=5", "--runs", 100, "--", "./program")["passes"] == 100
+    assert heisen.json("repro", "--host", "freeze=5", "--runs", 1000, "--", "./program")["passes"] == 1000
 
 
 def test_time_is_bent_only_for_a_failure_that_is_named(heisen):
