@@ -157,6 +157,19 @@ static void on_trap(struct run *run, struct thread *thread)
     on_breakpoint(run, thread);
 }
 
+/* On 32-bit Arm a breakpoint is an illegal instruction, which the kernel reads again to recognise it. If it has just
+ * been removed for another thread, SIGILL comes instead. An instruction that is really illegal fails twice. */
+static void on_illegal_instruction(struct run *run, struct thread *thread)
+{
+    siginfo_t info = {0};
+    ptrace(PTRACE_GETSIGINFO, thread->id, NULL, &info);
+    uint64_t address = arch_pc(thread->id);
+    bool retries = info.si_code > 0 && address != thread->retried_at &&
+                   space_find(&thread->process->space, address).breakpoint;
+    thread->retried_at = retries ? address : 0;
+    holds_resume(run, thread, retries ? 0 : SIGILL);
+}
+
 /* The kernel drops a signal that is ignored, except for a traced thread. There it ends calls such as epoll_wait(). */
 static void on_signal(struct run *run, struct thread *thread, int signal)
 {
@@ -193,6 +206,8 @@ void stops_handle(struct run *run, pid_t id, int status)
         on_call(run, thread);
     else if (signal == SIGTRAP)
         on_trap(run, thread);
+    else if (signal == SIGILL)
+        on_illegal_instruction(run, thread);
     else
         on_signal(run, thread, signal);
 }

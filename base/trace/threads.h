@@ -18,8 +18,9 @@ struct process {
 struct thread {
     pid_t id;
     struct process *process;
-    int ordinal;    /* in its process, from 0 */
-    bool owes_trap; /* the SIGTRAP of a step that has been ended is still to come */
+    int ordinal;         /* in its process, from 0 */
+    bool owes_trap;      /* the SIGTRAP of a step that has been ended is still to come */
+    uint64_t retried_at; /* where it last got SIGILL, which was kept from it */
     bool is_held;
     bool is_suspended;            /* by job control, until SIGCONT */
     int64_t due_us;               /* while it is held, by the run's clock; 0 for at once */

@@ -30,6 +30,24 @@ RACES = {
 }
 ROUNDS = place_of("sound.c", "pthread_mutex_unlock")
 
+# Threads run through the same lines at once, so that some meet a breakpoint just as it is removed.
+CROWD = """#include <pthread.h>
+static void *work(void *sum)
+{
+""" + "    sum = (char *)sum + 1;\n" * 600 + """    return sum;
+}
+int main(void)
+{
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        pthread_create(&threads[i], 0, work, 0);
+    void *sum = 0;
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], &sum);
+    return sum != (void *)600;
+}
+"""
+
 
 def add_libraries(root, program, folders):
     dynamic = subprocess.run(["readelf", "-d", program], capture_output=True, text=True, check=True).stdout
@@ -48,6 +66,7 @@ def plan_for(machine):
     # Three threads come here twelve times each.
     plan += [held(f"arrival {which}", ["./sound0"], ROUNDS, 1000, which) for which in (35, 36)]
     plan += [held("call", ["./sound0"], "syscall:kill", 1000)]
+    plan += [{"name": "sound", "argv": ["./crowd"], "runs": 1, "tracing": {"explore": {"seed": 1}}}]
     return plan + [{"name": "sound", "argv": [f"./sound{number}"], "runs": EXPLORING_RUNS,
                     "tracing": {"explore": {"seed": 1}}} for number in range(len(machine["styles"]))]
 
@@ -56,9 +75,11 @@ def make_initramfs(root, arch, machine):
     subprocess.run([ROOT / "scripts/cross-build", arch, "pauses_guest"], check=True)
     sysroot, triple = ROOT / f"build-{arch}/sysroot", machine["triple"]
     cc = f"{triple}-gcc -pthread"
+    (root / "work").mkdir(parents=True)
+    (root / "work/crowd.c").write_text(CROWD)
     build(root / "work", " && ".join([
         f"{cc} -g -O2 race.c main.c -o race", f"{cc} -O2 race.c main.c -o bare", f"{cc} main.c -o loader",
-        f"{cc} -g -shared -fPIC race.c -o librace.so",
+        f"{cc} -g -shared -fPIC race.c -o librace.so", f"{cc} -g crowd.c -o crowd",
         *[f"{cc} -g {style} sound.c -o sound{number}" for number, style in enumerate(machine["styles"])],
         f"rm *.c *.cpp && GOARCH={arch} go test -c -vet=off"]))
     for folder in ("dev", "lib", "proc"):

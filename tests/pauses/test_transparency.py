@@ -42,6 +42,13 @@ def test_a_program_keeps_its_own_traps(heisen, tmp_path):
     explored(heisen, build(tmp_path / "work", ODD), 20, "./odd", "trap")
 
 
+def test_an_illegal_instruction_under_a_breakpoint_still_ends_the_program(heisen, tmp_path):
+    pause = f"pause={place_of('odd.c', 'the illegal instruction')},1ms"
+    folder = build(tmp_path / "work", ODD)
+    hunt = heisen.json("repro", "--runs", 1, "--host", pause, "--", "./odd", "illegal", cwd=folder)
+    assert hunt["hits"] == 1 and "SIGILL" in hunt["signature"]
+
+
 @pytest.mark.parametrize("sanitizer, fault, signature", [
     ("address", "overflow", "heap-buffer-overflow in misbehave"),
     ("address", "leak", "detected memory leaks in misbehave"),

@@ -48,6 +48,8 @@ static void misbehave(const char *how)
         abort();
     } else if (strcmp(how, "crash") == 0) {
         *(volatile int *)kept = 0; /* the bad store */
+    } else if (strcmp(how, "illegal") == 0) {
+        __builtin_trap(); /* the illegal instruction */
     } else if (strcmp(how, "trap") == 0) {
         signal(SIGTRAP, on_trap);
         raise(SIGTRAP);
