@@ -39,6 +39,8 @@ class Browser:
 
     def reset(self):
         self.driver.get("about:blank")
+        # A full history drops entries that a script made, and Back would then skip them.
+        self.driver.execute_cdp_cmd("Page.resetNavigationHistory", {})
         self.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
         self.emulate()
         self.complaints()
