@@ -61,9 +61,10 @@ def wine(tmp_path_factory):
     variables = {"WINEPREFIX": str(prefix), "WINEDEBUG": "-all", "DISPLAY": "", "LC_ALL": "C.UTF-8",
                  "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
     quiet = {"env": os.environ | variables, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    subprocess.run(["wineserver", "--persistent"], check=True, **quiet)
     try:
-        subprocess.run(["wineboot"], check=True, **quiet)
+        # A sandboxed run has a server of its own, which reads the registry that the first one saves as it ends.
+        for command in (["wineboot"], ["wineserver", "--wait"], ["wineserver", "--persistent"]):
+            subprocess.run(command, check=True, **quiet)
         yield variables
     finally:
         subprocess.run(["wineserver", "--kill"], **quiet)
