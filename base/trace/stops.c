@@ -158,14 +158,17 @@ static void on_trap(struct run *run, struct thread *thread)
 }
 
 /* On 32-bit Arm a breakpoint is an illegal instruction, which the kernel reads again to recognise it. If it has just
- * been removed for another thread, SIGILL comes instead. An instruction that is really illegal fails twice. */
+ * been removed for another thread, SIGILL comes instead. It is removed once more, since QEMU can go on running a copy
+ * that it translated during the first write. An instruction that is really illegal fails twice. */
 static void on_illegal_instruction(struct run *run, struct thread *thread)
 {
     siginfo_t info = {0};
     ptrace(PTRACE_GETSIGINFO, thread->id, NULL, &info);
     uint64_t address = arch_pc(thread->id);
-    bool retries = info.si_code > 0 && address != thread->retried_at &&
-                   space_find(&thread->process->space, address).breakpoint;
+    struct spot spot = space_find(&thread->process->space, address);
+    bool retries = info.si_code > 0 && address != thread->retried_at && spot.breakpoint;
+    if (retries)
+        holds_check_access(run, thread, space_remove(&thread->process->space, thread->id, &spot));
     thread->retried_at = retries ? address : 0;
     holds_resume(run, thread, retries ? 0 : SIGILL);
 }

@@ -34,7 +34,7 @@ ROUNDS = place_of("sound.c", "pthread_mutex_unlock")
 CROWD = """#include <pthread.h>
 static void *work(void *sum)
 {
-""" + "    sum = (char *)sum + 1;\n" * 600 + """    return sum;
+""" + "    for (int i = 0; i < 12; i++)\n        sum = (char *)sum + 1;\n" * 300 + """    return sum;
 }
 int main(void)
 {
@@ -44,7 +44,7 @@ int main(void)
     void *sum = 0;
     for (int i = 0; i < 4; i++)
         pthread_join(threads[i], &sum);
-    return sum != (void *)600;
+    return sum != (void *)3600;
 }
 """
 
@@ -66,7 +66,7 @@ def plan_for(machine):
     # Three threads come here twelve times each.
     plan += [held(f"arrival {which}", ["./sound0"], ROUNDS, 1000, which) for which in (35, 36)]
     plan += [held("call", ["./sound0"], "syscall:kill", 1000)]
-    plan += [{"name": "sound", "argv": ["./crowd"], "runs": 1, "tracing": {"explore": {"seed": 1}}}]
+    plan += [{"name": "sound", "argv": ["./crowd"], "runs": EXPLORING_RUNS, "tracing": {"explore": {"seed": 1}}}]
     return plan + [{"name": "sound", "argv": [f"./sound{number}"], "runs": EXPLORING_RUNS,
                     "tracing": {"explore": {"seed": 1}}} for number in range(len(machine["styles"]))]
 
@@ -128,5 +128,6 @@ def test_a_call_is_held(runs):
 def test_a_correct_program_never_fails(runs):
     # On arm64, a call that was interrupted cannot be repeated. The tracer then disowns the failure.
     failed = [run for run in runs["sound"] if run["exit_code"] != 0]
-    assert all("epoll_wait" in run["output"] and "interrupt" in run["report"]["doubt"] for run in failed), failed
+    assert all("epoll_wait" in run["output"] and "interrupt" in run["report"]["doubt"] for run in failed), \
+        json.dumps(failed)
     assert len({pause["place"] for run in runs["sound"] for pause in run["report"]["pauses"]}) > 10
