@@ -96,6 +96,11 @@ def test_a_test_that_no_longer_runs_among_others_is_not_fixed(heisen, after, why
     assert why in heisen.run("verify", "--bad", suite.commits[0], "--", "./t.sh", cwd=suite.path, status=1).stderr
 
 
+def test_a_rare_failure_is_fixed_although_another_test_is_now_skipped(heisen):
+    after = say("t.py::test_hunted PASSED\nt.py::test_other SKIPPED\n1 passed, 1 skipped in 0.01s", 0)
+    assert Suite(heisen, every(9, failed("test_hunted")) + PASSED, after).verify()["verdict"] == "fixed"
+
+
 def cases(*values):
     return f"\n\n@parametrize('x', {list(values)})\ndef test_hunted(x):"
 

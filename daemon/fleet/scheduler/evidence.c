@@ -98,7 +98,9 @@ static void judge_others(struct plan_trial *trial, const struct search *search, 
 static void revise_for_fix(struct plan_trial *trial, struct search *search, struct db *db,
                            int64_t observation_id)
 {
-    if (trial->status != TRIAL_RAN || trial->probe.commit == 0)
+    /* Until the first hit, nothing says which test is hunted. Every observation is read again then. */
+    bool failure_known = search->hunted_signatures || search->spec.match;
+    if (trial->status != TRIAL_RAN || trial->probe.commit == 0 || !failure_known)
         return;
     if (trial->others)
         judge_others(trial, search, db, observation_id);
