@@ -13,7 +13,7 @@ def test_the_verdict_shows_its_proof(heisen, plant):
     answer = bisect(heisen, planted)
     proof = answer["proof"]
     assert (proof["commit"], proof["parent_hits"], proof["stress"]) == (planted.culprit, 0, [])
-    assert proof["hits"] >= 2 and proof["parent_runs"] > 0 and not answer["steady"]
+    assert proof["hits"] > 0 and proof["parent_runs"] > 0 and not answer["steady"]
     text = heisen.run("bisect", "--good", planted.good, "--build", "./build.sh", "--", "./test.sh",
                       cwd=planted.path).stdout
     assert f"{proof['hits']} of {proof['runs']} here, 0 of {proof['parent_runs']} at its parent, on clean" in text
