@@ -1,9 +1,14 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
 
 from support.planted import Planted  # noqa: E402
 from support.programs import Heisen  # noqa: E402
+
+# A shell starts a background job with SIGINT ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -89,11 +89,18 @@ def test_the_search_for_a_fix_goes_past_a_rewording(heisen):
     ("exit 0 # test_hunted", "no longer prints"),
     ("# def test_hunted():\n" + PASSED, "deleted or renamed"),
     (PASSED + "\n/*\nvoid test_hunted() {}\n*/", "deleted or renamed"),
-    (PASSED, "deleted or renamed"),
-    (every(2, failed("test_renamed")) + PASSED, "deleted or renamed")])
+    (PASSED, "deleted or renamed")])
 def test_a_test_that_no_longer_runs_among_others_is_not_fixed(heisen, after, why):
     suite = Suite(heisen, FLAKY, after)
     assert why in heisen.run("verify", "--bad", suite.commits[0], "--", "./t.sh", cwd=suite.path, status=1).stderr
+
+
+def test_a_test_that_fails_under_a_new_name_is_not_fixed(heisen):
+    suite = Suite(heisen, FLAKY, every(2, failed("test_renamed")) + PASSED)
+    result = heisen.run("verify", "--json", "--gate", "--bad", suite.commits[0], "--", "./t.sh", cwd=suite.path,
+                        status=1)
+    # If the new name fails before the old one is missed, the rename is followed.
+    assert "deleted or renamed" in result.stderr or '"not-fixed"' in result.stdout
 
 
 def test_a_rare_failure_is_fixed_although_another_test_is_now_skipped(heisen):
