@@ -25,8 +25,8 @@ def test_the_answer_names_the_lines_and_its_command_replays_elsewhere(heisen, tm
     raced = Raced(tmp_path / "raced")
     printed = heisen.run("repro", *HUNT, "--runs", 20, "--build", raced.project["build"], "--", "./test_cache",
                          cwd=raced.path).stdout
-    assert re.search(r"Race +fails \d+% of runs when a thread is held for \d+ ms at .*, against \d+ of [\d,]+ without",
-                     printed), printed
+    race = r"Race +fails [\d.]+% of runs when a thread is held for [\d.]+ [mu]s at .*, against \d+ of [\d,]+ without"
+    assert re.search(race, printed), printed
     assert_names_the_window(printed, raced)
 
     (tmp_path / "elsewhere").mkdir()
